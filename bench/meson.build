@@ -1,0 +1,4 @@
+benchmark_dep = dependency('benchmark', required: build_benchmarks, include_type: 'system')
+if not benchmark_dep.found()
+  subdir_done()
+endif

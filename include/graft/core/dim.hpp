@@ -1,0 +1,173 @@
+#pragma once
+
+#include <cstdint>
+#include <graft/core/detail/expression.hpp>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace graft {
+
+/// The answer to a question about symbolic values. A guard needs `yes`; only `no` is an error.
+enum class Truth : std::uint8_t { no, yes, unknown };
+
+/// An integer that is a constant, a symbolic expression such as `2*batch+1`, or unknown. It is a size in a
+/// Shape, or an element of a tensor that holds sizes. Arithmetic that overflows gives unknown.
+class Dim {
+ public:
+  /// Unknown.
+  constexpr Dim() = default;
+  constexpr Dim(std::int64_t value) : value_(value), is_constant_(true) {}
+
+  /// A named size. It is at least zero, and equal to every other of that name.
+  static Dim symbol(std::string_view name) {
+    return Dim(detail::Polynomial{{{detail::atom_for_symbol(name)}, 1}});
+  }
+
+  constexpr bool is_constant() const { return is_constant_; }
+  constexpr bool is_unknown() const { return !is_constant_ && expression_ == nullptr; }
+  constexpr std::optional<std::int64_t> constant() const {
+    return is_constant_ ? std::optional(value_) : std::nullopt;
+  }
+  /// Whether it is provably `value`.
+  constexpr bool is(std::int64_t value) const { return is_constant_ && value_ == value; }
+  /// The name, if this is one symbol and nothing more; otherwise empty.
+  std::string_view symbol_name() const {
+    return expression_ != nullptr ? expression_->symbol : std::string_view();
+  }
+
+  /// Spelled alike, which two unknowns are. To ask whether two sizes are equal, use `equal`.
+  friend bool operator==(const Dim& a, const Dim& b) {
+    if (a.expression_ != b.expression_)
+      return a.expression_ != nullptr && b.expression_ != nullptr &&
+             a.expression_->text == b.expression_->text;
+    return a.is_constant_ == b.is_constant_ && a.value_ == b.value_;
+  }
+
+  friend Dim operator+(const Dim& a, const Dim& b) {
+    if (a.is_constant_ && b.is_constant_) return from(detail::checked_add(a.value_, b.value_));
+    return a.is_unknown() || b.is_unknown() ? Dim() : from(detail::add(a.polynomial(), b.polynomial()));
+  }
+
+  friend Dim operator*(const Dim& a, const Dim& b) {
+    if (a.is_constant_ && b.is_constant_) return from(detail::checked_multiply(a.value_, b.value_));
+    if (a.is(0) || b.is(0)) return 0;
+    return a.is_unknown() || b.is_unknown() ? Dim() : from(detail::multiply(a.polynomial(), b.polynomial()));
+  }
+
+  friend Dim operator-(const Dim& a, const Dim& b) { return a + b * -1; }
+
+  /// Division towards zero, as in C++ and ONNX. A symbolic divisor is taken not to be zero.
+  friend Dim operator/(const Dim& a, const Dim& b) {
+    if (a.is_unknown() || b.is_unknown() || b.is(0)) return {};
+    if (b.is(-1)) return a * -1;
+    if (a.is_constant_ && b.is_constant_) return a.value_ / b.value_;
+    if (a == b) return 1;
+    if (const auto divisor = b.polynomial(); divisor.size() == 1) {
+      if (auto quotient = detail::divide_exactly(a.polynomial(), divisor[0])) return from(quotient);
+    }
+    return opaque("div", a, b);
+  }
+
+  friend Truth at_most(const Dim& a, const Dim& b);
+  friend Dim min(const Dim& a, const Dim& b);
+  friend Dim max(const Dim& a, const Dim& b);
+  friend std::optional<Dim> broadcast(const Dim& a, const Dim& b);
+  friend std::string to_string(const Dim& dim);
+
+ private:
+  // Past this an expression proves nothing useful, and a hostile file could make it grow without bound.
+  static constexpr std::size_t max_text_size = 512;
+
+  explicit Dim(const detail::Polynomial& polynomial) : expression_(detail::intern(polynomial)) {}
+
+  static Dim from(std::optional<std::int64_t> value) { return value ? Dim(*value) : Dim(); }
+
+  [[gnu::cold]] static Dim from(const std::optional<detail::Polynomial>& polynomial) {
+    if (!polynomial || detail::canonical_text(*polynomial).size() > max_text_size) return {};
+    if (polynomial->empty()) return 0;
+    if (polynomial->back().atoms.empty()) return polynomial->back().coefficient;
+    return Dim(*polynomial);
+  }
+
+  // An atom must not be negative, so neither may what it is made from.
+  [[gnu::cold]] static Dim opaque(std::string_view function, const Dim& a, const Dim& b) {
+    return at_most(0, a) == Truth::yes && at_most(0, b) == Truth::yes ? atom(function, a, b) : Dim();
+  }
+
+  [[gnu::cold]] static Dim atom(std::string_view function, const Dim& a, const Dim& b) {
+    std::string first = to_string(a);
+    std::string second = to_string(b);
+    if (function != "div" && second < first) first.swap(second);
+    return from(detail::Polynomial{{{detail::cat(function, "(", first, ",", second, ")")}, 1}});
+  }
+
+  [[gnu::cold]] detail::Polynomial polynomial() const {
+    if (expression_ != nullptr) return expression_->polynomial;
+    return value_ == 0 ? detail::Polynomial() : detail::Polynomial{{{}, value_}};
+  }
+
+  const detail::Expression* expression_ = nullptr;
+  std::int64_t value_ = 0;
+  bool is_constant_ = false;
+};
+
+/// "3", "2*batch+1" or "?"
+inline std::string to_string(const Dim& dim) {
+  if (dim.expression_ != nullptr) return dim.expression_->text;
+  return dim.is_constant_ ? detail::text_of(dim.value_) : "?";
+}
+
+/// Whether a <= b.
+inline Truth at_most(const Dim& a, const Dim& b) {
+  if (a.is_constant_ && b.is_constant_) return a.value_ <= b.value_ ? Truth::yes : Truth::no;
+  if (b.is(INT64_MAX)) return Truth::yes;
+  const Dim gap = b - a;
+  if (gap.is_unknown()) return Truth::unknown;
+  bool none_negative = true;
+  bool none_positive = true;
+  bool negative_constant = false;
+  for (const detail::Term& term : gap.polynomial()) {
+    (term.coefficient < 0 ? none_negative : none_positive) = false;
+    negative_constant = negative_constant || (term.atoms.empty() && term.coefficient < 0);
+  }
+  if (none_negative) return Truth::yes;
+  return none_positive && negative_constant ? Truth::no : Truth::unknown;
+}
+
+inline Truth equal(const Dim& a, const Dim& b) {
+  if (a.is_unknown() || b.is_unknown()) return Truth::unknown;
+  if (a == b) return Truth::yes;
+  return at_most(a, b) == Truth::no || at_most(b, a) == Truth::no ? Truth::no : Truth::unknown;
+}
+
+inline Dim min(const Dim& a, const Dim& b) {
+  if (at_most(a, b) == Truth::yes) return a;
+  return at_most(b, a) == Truth::yes ? b : Dim::opaque("min", a, b);
+}
+
+inline Dim max(const Dim& a, const Dim& b) {
+  if (at_most(a, b) == Truth::yes) return b;
+  return at_most(b, a) == Truth::yes ? a : Dim::opaque("max", a, b);
+}
+
+/// The size that two sizes broadcast to, or nothing if they provably clash.
+inline std::optional<Dim> broadcast(const Dim& a, const Dim& b) {
+  if (a == b || b.is(1)) return a;
+  if (a.is(1)) return b;
+  if (a.is_constant_ && b.is_constant_) return std::nullopt;
+  if (a.is_constant_ || b.is_constant_) return a.is_constant_ ? a : b;
+  if (a.is_unknown() || b.is_unknown()) return Dim();
+  // Broadcasting again with either side changes nothing, as in each residual layer of a transformer.
+  const auto absorbs = [](const Dim& whole, const Dim& part) {
+    const detail::Polynomial& terms = whole.expression_->polynomial;
+    const std::string& text = whole.expression_->text;
+    return terms.size() == 1 && terms[0].atoms.size() == 1 && text.starts_with("broadcast(") &&
+           (text.starts_with(detail::cat("broadcast(", part, ",")) ||
+            text.ends_with(detail::cat(",", part, ")")));
+  };
+  if (absorbs(a, b)) return a;
+  return absorbs(b, a) ? b : Dim::atom("broadcast", a, b);
+}
+
+}  // namespace graft

@@ -1,0 +1,24 @@
+project('graft', 'cpp',
+  version: '0.1.0',
+  meson_version: '>=1.0.0',
+  default_options: ['cpp_std=c++20', 'warning_level=3', 'optimization=2', 'debug=false'])
+
+cpp = meson.get_compiler('cpp')
+
+# Only Hana's and {fmt}'s headers are used, so graft_dep links nothing.
+graft_dep = declare_dependency(
+  include_directories: include_directories('include'),
+  dependencies: [
+    dependency('boost', include_type: 'system'),
+    dependency('fmt', include_type: 'system').partial_dependency(compile_args: true, includes: true),
+  ])
+meson.override_dependency('graft', graft_dep)
+install_subdir('include/graft', install_dir: get_option('includedir'))
+
+build_cli = get_option('cli').disable_auto_if(meson.is_subproject())
+build_tests = get_option('tests').disable_auto_if(meson.is_subproject())
+build_benchmarks = get_option('benchmarks').disable_auto_if(meson.is_subproject())
+
+subdir('examples')
+subdir('tests')
+subdir('bench')

@@ -1,0 +1,47 @@
+#include <graft/core/mapped_file.hpp>
+#include <graft/core/output_file.hpp>
+
+#include "support/errors.hpp"
+#include "support/scratch.hpp"
+
+using namespace graft;
+using namespace graft::test;
+
+TEST_CASE("a file that cannot be mapped is named, with the cause") {
+  const Scratch scratch;
+  CHECK(error_of([&] { MappedFile{scratch / "gone"}; }) == has("gone: cannot read: No such file"));
+  CHECK(error_of([&] { MappedFile{scratch.folder()}; }) == has("Is a directory"));
+  CHECK(MappedFile(scratch.file("empty", "")).bytes().empty());
+}
+
+TEST_CASE("an output replaces the old file only on commit, and leaves nothing else behind") {
+  const Scratch scratch;
+  const auto path = scratch.file("model", "old");
+  const MappedFile before(path);
+  OutputFile(path).write("abandoned");
+  CHECK(MappedFile(path).text() == "old");
+
+  const std::string large(1 << 20, 'x');
+  OutputFile output(path);
+  output.write("a");
+  output.write(large);
+  output.write("z");
+  output.commit();
+  CHECK((MappedFile(path).text() == "a" + large + "z"));
+  CHECK(before.text() == "old");
+  CHECK(std::distance(std::filesystem::directory_iterator(scratch.folder()), {}) == 1);
+}
+
+TEST_CASE("an output follows a symbolic link and keeps the file's permissions") {
+  namespace fs = std::filesystem;
+  const Scratch scratch;
+  const auto real = scratch.file("real", "old");
+  fs::permissions(real, fs::perms::owner_read | fs::perms::owner_write);
+  fs::create_symlink(real, scratch / "link");
+  OutputFile output(scratch / "link");
+  output.write("new");
+  output.commit();
+  CHECK(MappedFile(real).text() == "new");
+  CHECK(fs::status(real).permissions() == (fs::perms::owner_read | fs::perms::owner_write));
+  CHECK(error_of([&] { OutputFile{scratch / "no/such"}; }) == has("no/such: cannot write"));
+}

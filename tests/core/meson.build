@@ -1,0 +1,1 @@
+sources = files('files.cpp', 'shape.cpp', 'tensor.cpp', 'type_list.cpp')
