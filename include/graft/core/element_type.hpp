@@ -55,17 +55,17 @@ inline constexpr std::array<ElementTraits, 27> element_traits{{
     {"f8e8m0", 8},     {"u2", 2},     {"i2", 2},
 }};
 
-constexpr const ElementTraits& traits_of(ElementType type) {
+constexpr const ElementTraits& element_traits_of(ElementType type) {
   const auto index = static_cast<std::size_t>(type);
   return element_traits[index < element_traits.size() ? index : 0];
 }
 
 }  // namespace detail
 
-constexpr std::string_view to_string(ElementType type) { return detail::traits_of(type).name; }
+constexpr std::string_view to_string(ElementType type) { return detail::element_traits_of(type).name; }
 
 /// Zero for strings and unknown types.
-constexpr int bit_width(ElementType type) { return detail::traits_of(type).bits; }
+constexpr int bit_width(ElementType type) { return detail::element_traits_of(type).bits; }
 
 /// f16, bf16, f32 or f64: the floating-point types that graft computes with.
 constexpr bool is_floating(ElementType type) {

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <graft/ir/annotations.hpp>
+#include <graft/ir/attribute.hpp>
+#include <graft/ir/basic_ops.hpp>
+#include <graft/ir/builder.hpp>
+#include <graft/ir/clone.hpp>
+#include <graft/ir/dot.hpp>
+#include <graft/ir/func_graph.hpp>
+#include <graft/ir/manager.hpp>
+#include <graft/ir/model.hpp>
+#include <graft/ir/node.hpp>
+#include <graft/ir/op_info.hpp>
+#include <graft/ir/print.hpp>
+#include <graft/ir/target.hpp>
+#include <graft/ir/transaction.hpp>
+#include <graft/ir/type.hpp>
+#include <graft/ir/user_data.hpp>
+#include <graft/ir/verify.hpp>

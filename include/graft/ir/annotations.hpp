@@ -1,0 +1,49 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace graft {
+
+/// How a file wrote a node. Writers honour it, and version conversions change it.
+/// The views must outlive the model, as string literals do. All empty for a node made in code.
+struct Spelling {
+  std::string_view format;
+  std::string_view op;
+  int version = 0;
+
+  friend bool operator==(const Spelling&, const Spelling&) = default;
+};
+
+/// Notes that a file keeps on a node. A replacement inherits them from the nodes it replaces.
+struct Metadata {
+  struct Property {
+    std::string key;
+    std::string value;
+
+    friend bool operator==(const Property&, const Property&) = default;
+  };
+
+  std::string doc;
+  std::vector<Property> properties;
+};
+
+/// Where a node came from. It follows the node through copies and rewrites, and each adds a line to the
+/// trace.
+struct DebugInfo {
+  /// Such as "model.py:12".
+  std::string location;
+  /// Oldest first, such as "copied from #7" and "FuseGelu replaced #9".
+  std::vector<std::string> trace;
+};
+
+/// The kernel that a back end chose for a node. A back end derives from this to keep more.
+struct KernelInfo {
+  std::string name;
+
+  explicit KernelInfo(std::string kernel_name) : name(std::move(kernel_name)) {}
+  virtual ~KernelInfo() = default;
+};
+
+}  // namespace graft

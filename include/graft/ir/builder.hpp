@@ -1,0 +1,184 @@
+#pragma once
+
+#include <array>
+#include <graft/ir/detail/edits.hpp>
+#include <graft/ir/func_graph.hpp>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace graft {
+
+/// One result of a graph. Without a name it takes its value's.
+struct Output {
+  Node value;
+  std::string name;
+
+  Output(Node node, std::string output_name = {}) : value(node), name(std::move(output_name)) {}
+};
+
+/// What a Builder takes as an operand: a node, a tensor, or a number, which gets the element type of the
+/// first operand that is not one.
+template <class T>
+concept Operand = std::convertible_to<T, Node> || std::same_as<T, Tensor> || std::is_arithmetic_v<T>;
+
+/// Adds nodes to a graph, inferring the type of each. Operands that do not fit throw, and add nothing.
+///
+///     Builder b(model.graph());
+///     const Node x = b.parameter("x", {ElementType::f32, {Dim::symbol("batch"), 4}});
+///     b.outputs({b.call<op::Relu>(b.call<op::Mul>(x, 0.5))});
+class Builder {
+ public:
+  explicit Builder(FuncGraph graph) : graph_(&detail::Access::live(graph)) {}
+
+  FuncGraph graph() const { return detail::Access::handle(*graph_); }
+
+  /// A builder for the same graph whose nodes get the scope "this one's/name".
+  Builder scoped(std::string_view name) const {
+    Builder inner = *this;
+    inner.scope_ = detail::cat(scope_, scope_.empty() ? "" : "/", name);
+    return inner;
+  }
+
+  Parameter parameter(std::string_view name, Type type, const Tensor& default_value = {}) {
+    const auto node = add<Parameter>(draft(NodeKind::parameter, detail::parameter_info, {}), &default_value,
+                                     std::move(type));
+    node.set_name(name);
+    graph_->parameters.push_back(detail::Access::raw(node));
+    return node;
+  }
+
+  [[gnu::noinline]] Constant constant(const Tensor& value) {
+    if (!value) detail::fail("a constant needs a tensor");
+    return add<Constant>(draft(NodeKind::constant, detail::constant_info, {}), &value, Type::of(value));
+  }
+
+  /// A constant of rank 0.
+  Constant scalar(ElementType type, double value) { return constant(Tensor::filled(type, {}, value)); }
+
+  /// A call with default attributes. Pass `Node()` for an omitted operand.
+  template <NodeType Op, Operand... Inputs>
+  Call<Op> call(const Inputs&... operands) {
+    return call(Op{}, operands...);
+  }
+
+  template <NodeType Op, Operand... Inputs>
+  Call<Op> call(const Op& op, const Inputs&... operands) {
+    static_assert(Op::arity.allows(sizeof...(Inputs)),
+                  "graft: this node type does not take this number of operands");
+    [[maybe_unused]] ElementType number_type = ElementType::unknown;
+    if constexpr ((std::is_arithmetic_v<Inputs> || ...)) (note_element_type(operands, number_type), ...);
+    const std::array<Node, sizeof...(Inputs)> nodes{to_node(operands, number_type)...};
+    return call(op, std::span<const Node>(nodes));
+  }
+
+  template <NodeType Op>
+  Call<Op> call(const Op& op, std::span<const Node> operands) {
+    return detail::Access::handle<Call<Op>>(detail::Access::raw(call_erased(op_info<Op>, &op, operands)));
+  }
+
+  /// A call like `model`, which may be in any model, on other operands.
+  Node call_like(Node model, std::span<const Node> operands) {
+    if (model.kind() != NodeKind::call) detail::fail(model, " is not a call");
+    return call_erased(model.op(), detail::Access::live(model).payload, operands);
+  }
+
+  /// For readers: a call of a type chosen at run time. `op` points to a value of the type that `info`
+  /// describes. A `declared` type is taken instead of inferring one.
+  [[gnu::noinline]] Node call_erased(const OpInfo& info, const void* op, std::span<const Node> operands,
+                                     const Type* declared = nullptr) {
+    if (!info.arity.allows(operands.size())) detail::fail_arity(info, operands.size());
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+      if (operands[i]) {
+        detail::check_operand(detail::Access::live(operands[i]), *graph_);
+      } else if (i < info.arity.min) {
+        detail::fail("operand ", i, " of ", info.name, " cannot be omitted");
+      }
+    }
+    detail::NodeData& node = draft(NodeKind::call, info, operands);
+    return add<Node>(node, op, declared != nullptr ? *declared : info.infer(op, Operands(node.inputs())));
+  }
+
+  /// One result of a call that has several.
+  Node element(Node tuple, std::size_t index) {
+    return call(op::TupleGetItem{static_cast<std::int64_t>(index)}, tuple);
+  }
+
+  /// A nested graph, which `fill(Builder&)` builds and gives its outputs. It may use this graph's nodes.
+  template <class Fill>
+  Body body(Fill&& fill) {
+    detail::GraphData& nested = graph_->store->add_graph(graph_);
+    try {
+      Builder inner(detail::Access::handle(nested));
+      inner.scope_ = scope_;
+      fill(inner);
+      if (nested.return_node == nullptr) detail::fail("a body needs outputs");
+    } catch (...) {
+      detail::queue_whole_graph(nested);
+      detail::drop_queued(*nested.store, false);
+      throw;
+    }
+    const std::array end{detail::Access::handle(nested.return_node)};
+    return add<Body>(draft(NodeKind::body, detail::body_info, end), nullptr, end[0].type());
+  }
+
+  /// Ends the graph. Later changes to its outputs are edits of `graph().return_node()`.
+  void outputs(const std::vector<Output>& results) {
+    if (graph_->return_node != nullptr)
+      detail::fail("graph ", detail::quote(graph_->name), " has its outputs already");
+    std::vector<Node> values;
+    std::vector<std::string> names;
+    for (const Output& result : results) {
+      values.push_back(result.value);
+      names.emplace_back(result.name.empty() ? result.value.name() : result.name);
+    }
+    graph_->return_node = detail::Access::raw(call(op::Return{}, values));
+    graph_->output_names = std::move(names);
+  }
+
+ protected:
+  /// For a subclass that moves from graph to graph, and keeps a list of all that it makes.
+  explicit Builder(std::vector<Node>& made) : made_(&made) {}
+  void move_to(detail::GraphData& graph) { graph_ = &graph; }
+
+ private:
+  detail::NodeData& draft(NodeKind kind, const OpInfo& info, std::span<const Node> operands) const {
+    return detail::draft_node(detail::Access::live(graph()), kind, info, operands);
+  }
+
+  template <class Handle>
+  Handle add(detail::NodeData& draft, const void* payload, Type type) {
+    const auto node = detail::Access::handle<Handle>(&detail::insert_node(draft, payload, std::move(type)));
+    if (!scope_.empty()) node.set_scope(scope_);
+    if (made_ != nullptr) made_->push_back(node);
+    return node;
+  }
+
+  template <class T>
+  static void note_element_type(const T& operand, ElementType& type) {
+    if constexpr (!std::is_arithmetic_v<T>) {
+      // A condition says nothing about the numbers that it chooses between.
+      if (operand && (type == ElementType::unknown || type == ElementType::boolean))
+        type = operand.element_type();
+    }
+  }
+
+  template <class T>
+  Node to_node(const T& operand, ElementType number_type) {
+    if constexpr (std::is_arithmetic_v<T>) {
+      if (number_type == ElementType::unknown)
+        detail::fail("no operand says which element type ", operand, " should have");
+      return scalar(number_type, static_cast<double>(operand));
+    } else if constexpr (std::same_as<T, Tensor>) {
+      return constant(operand);
+    } else {
+      return operand;
+    }
+  }
+
+  detail::GraphData* graph_ = nullptr;
+  std::vector<Node>* made_ = nullptr;
+  std::string scope_;
+};
+
+}  // namespace graft

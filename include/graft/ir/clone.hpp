@@ -1,0 +1,98 @@
+#pragma once
+
+#include <graft/ir/builder.hpp>
+#include <graft/ir/model.hpp>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+namespace graft {
+namespace detail {
+
+class Cloner {
+ public:
+  void copy_graph(FuncGraph source, Builder& builder) {
+    const GraphData& from = Access::live(source);
+    std::vector<Node>& copies = copies_[&from] = std::vector<Node>(from.nodes.size());
+    builder.graph().set_name(source.name());
+    builder.graph().user_data() = source.user_data();
+    for (const Parameter parameter : source.parameters()) {
+      copies[Access::raw(parameter)->position] =
+          builder.parameter({}, parameter.type(), parameter.default_value());
+    }
+    for (const Node node : source.nodes()) {
+      Node& copy = copies[Access::raw(node)->position];
+      if (!copy) copy = copy_node(node, builder);
+      copy_annotations(node, copy);
+    }
+    Access::live(builder.graph()).output_names = source.output_names();
+  }
+
+  void link_interpreted_nodes() const {
+    for (const auto& [copy, original_link] : links_) copy.set_interpreted_node(copy_of(original_link));
+  }
+
+ private:
+  /// A value from outside what is being copied stands for itself.
+  Node copy_of(Node node) const {
+    const auto found = node ? copies_.find(Access::raw(node)->graph) : copies_.end();
+    return found == copies_.end() ? node : found->second[Access::raw(node)->position];
+  }
+
+  Node copy_node(Node node, Builder& builder) {
+    if (const auto constant = node.as<Constant>()) return builder.constant(*constant);
+    if (const auto body = node.as<Body>())
+      return builder.body([&](Builder& inner) { copy_graph(*body, inner); });
+    operands_.clear();
+    for (const Node input : node.inputs()) operands_.push_back(copy_of(input));
+    const Node copy = builder.call_erased(node.op(), Access::raw(node)->payload, operands_, &node.type());
+    if (node.is<op::Return>()) Access::live(builder.graph()).return_node = Access::raw(copy);
+    return copy;
+  }
+
+  void copy_annotations(Node node, Node copy) {
+    const NodeData& from = Access::live(node);
+    NodeData& to = Access::live(copy);
+    copy.set_name(node.name());
+    copy.set_label(node.label());
+    if (from.spelling != 0) copy.set_spelling(node.spelling());
+    to.origin = from.origin;
+    to.outdated = from.outdated;
+    to.interpret = from.interpret;
+    to.interpret_internal_type = from.interpret_internal_type;
+    to.interpret_special_type = from.interpret_special_type;
+    if (from.extras == nullptr) return;
+    Extras& extras = to.ensure_extras() = *from.extras;
+    extras.interpreted_node = nullptr;
+    if (extras.debug_info) extras.debug_info->trace.push_back(cat("copied from #", from.id));
+    if (node.interpreted_node()) links_.emplace_back(copy, node.interpreted_node());
+  }
+
+  std::unordered_map<const GraphData*, std::vector<Node>> copies_;
+  std::vector<std::pair<Node, Node>> links_;
+  std::vector<Node> operands_;
+};
+
+}  // namespace detail
+
+/// An independent model with the same graph, annotations, target and source record. Weights are shared.
+inline Model clone(const Model& model) {
+  Model copy;
+  copy.set_target(model.target());
+  copy.user_data() = model.user_data();
+  Builder builder(copy.graph());
+  detail::Cloner cloner;
+  cloner.copy_graph(model.graph(), builder);
+  cloner.link_interpreted_nodes();
+  return copy;
+}
+
+/// A copy of `graph` as a new body in the builder's graph, which must be able to see its free variables.
+inline Body clone(FuncGraph graph, Builder& builder) {
+  detail::Cloner cloner;
+  const Body body = builder.body([&](Builder& inner) { cloner.copy_graph(graph, inner); });
+  cloner.link_interpreted_nodes();
+  return body;
+}
+
+}  // namespace graft

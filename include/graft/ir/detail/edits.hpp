@@ -1,0 +1,176 @@
+#pragma once
+
+// The primitive changes to a graph. Each checks before it changes anything.
+
+#include <graft/ir/detail/levels.hpp>
+#include <graft/ir/func_graph.hpp>
+#include <optional>
+#include <vector>
+
+namespace graft::detail {
+
+inline constexpr OpInfo constant_info = storage_info<Tensor>(type_id<Constant>, "Constant");
+inline constexpr OpInfo parameter_info = storage_info<Tensor>(type_id<Parameter>, "Parameter");
+inline constexpr OpInfo body_info = storage_info<std::monostate>(type_id<Body>, "Body");
+
+inline bool is_return(const NodeData& node) { return node.op_id == type_id<op::Return>; }
+
+[[noreturn, gnu::cold, gnu::noinline]] inline void fail_at(NodeData& node,
+                                                           std::initializer_list<Piece> cause) {
+  throw Error(to_string(Access::handle(&node)), concatenate(cause));
+}
+
+[[gnu::noinline]] inline void check_unusual_operand(NodeData& value, const GraphData& graph) {
+  if (is_return(value)) fail_at(value, {"a Return cannot be an operand"});
+  if (value.graph->store != graph.store) fail_at(value, {"it belongs to another model"});
+  if (!graph.sees(value.graph)) {
+    fail_at(value, {"it belongs to graph ", quote(value.graph->name), ", which graph ", quote(graph.name),
+                    " is not nested in"});
+  }
+  if (value.kind == NodeKind::body && value.graph != &graph)
+    fail_at(value, {"a body can be used only in the graph that it is nested in"});
+}
+
+/// Throws unless nodes of `graph` may use `value`.
+inline void check_operand(NodeData& value, const GraphData& graph) {
+  if (value.graph != &graph || is_return(value)) check_unusual_operand(value, graph);
+}
+
+[[noreturn, gnu::cold, gnu::noinline]] inline void fail_arity(const OpInfo& op, std::size_t count) {
+  const auto [min, max] = op.arity;
+  const std::string wanted = max == min                ? cat(min)
+                             : max == Arity::unlimited ? cat("at least ", min)
+                                                       : cat(min, " to ", max);
+  fail(op.name, " takes ", wanted, max == 1 ? " operand" : " operands", ", but has ", count);
+}
+
+inline Edge* allocate_edges(Store& store, std::size_t count) {
+  return static_cast<Edge*>(store.arena.allocate(count * sizeof(Edge)));
+}
+
+/// A node whose slots hold their operands but are not yet uses, so that inference can still refuse it.
+inline NodeData& draft_node(GraphData& graph, NodeKind kind, const OpInfo& op,
+                            std::span<const Node> operands) {
+  NodeData& node = *new (graph.store->arena.allocate(sizeof(NodeData))) NodeData;
+  node.op_id = op.id;
+  node.op = &op;
+  node.kind = kind;
+  node.graph = &graph;
+  node.edges = allocate_edges(*graph.store, operands.size());
+  node.edge_count = static_cast<std::uint32_t>(operands.size());
+  for (std::size_t i = 0; i < operands.size(); ++i)
+    new (node.edges + i) Edge{Access::raw(operands[i]), &node};
+  return node;
+}
+
+/// Puts a draft into its graph, with a copy of `payload`.
+inline NodeData& insert_node(NodeData& node, const void* payload, Type type) {
+  GraphData& graph = *node.graph;
+  if (node.op->size != 0) {
+    void* place = graph.store->arena.allocate(node.op->size);
+    node.op->copy(place, payload);
+    node.payload = place;
+  }
+  node.type = std::move(type);
+  node.id = node.origin = graph.store->next_id++;
+  node.position = static_cast<std::uint32_t>(graph.nodes.size());
+  graph.nodes.push_back(&node);
+  for (Edge& edge : node.inputs()) {
+    if (edge.value != nullptr) node.level = std::max(node.level, edge.value->level + level_step);
+    link(edge, edge.value);
+  }
+  return node;
+}
+
+/// The type that a node's operands give it now.
+inline Type infer_again(const NodeData& node) {
+  if (node.kind == NodeKind::call) return node.op->infer(node.payload, Operands(node.inputs()));
+  return node.kind == NodeKind::body ? node.edges[0].value->type : node.type;
+}
+
+/// An edge by position, which survives its user's edges being moved, and the value that it held.
+struct EdgeChange {
+  NodeData* user;
+  std::size_t index;
+  NodeData* old_value;
+};
+
+/// `redirect` where the replacement is not known to come before every user.
+[[gnu::noinline]] inline void check_redirect(NodeData& old, NodeData& replacement) {
+  for_each_use(old, [&](const Edge& use) {
+    if (use.user->marked && replacement.use_count != 0) {
+      fail_at(old, {"replacing it with ", Access::handle(&replacement),
+                    ", which depends on it, would make a cycle"});
+    }
+    if (!use.user->marked) check_operand(replacement, *use.user->graph);
+  });
+}
+
+/// Points the uses of `old` at `replacement`, and tells `moved(Edge&)` of each. If nothing uses `replacement`
+/// yet, the uses that it depends on stay, so that `old` can give way to `f(old)`.
+template <class Moved>
+void redirect(NodeData& old, NodeData& replacement, Moved&& moved) {
+  if (is_return(old)) fail_at(old, {"a Return cannot be replaced: set its operands instead"});
+  if (&old == &replacement) return;
+  std::int64_t ceiling = INT64_MAX;
+  for_each_use(old, [&](const Edge& use) { ceiling = std::min(ceiling, use.user->level); });
+  std::optional<Overhang> overhang;
+  if (replacement.level >= ceiling) overhang.emplace(replacement, ceiling);
+  if (overhang || replacement.graph != old.graph || is_return(replacement)) check_redirect(old, replacement);
+  if (overhang) overhang->lower();
+  for_each_use(old, [&](Edge& use) {
+    if (use.user->marked) return;
+    unlink(use);
+    link(use, &replacement);
+    moved(use);
+  });
+}
+
+inline bool is_dead(const NodeData& node) {
+  return node.use_count == 0 && !node.dropped && node.kind != NodeKind::parameter && !is_return(node);
+}
+
+[[gnu::noinline]] inline void forget_dropped_nodes(GraphData& graph) {
+  std::erase_if(graph.nodes, [](const NodeData* node) { return node->dropped; });
+  renumber(graph);
+}
+
+[[gnu::noinline]] inline void queue_whole_graph(GraphData& graph) {
+  graph.dropped = true;
+  for (NodeData* node : graph.nodes) graph.store->worklist.push_back(node);
+}
+
+/// Drops the store's worklist, and with `cascade` whatever that leaves unused. `farewell(NodeData&)` sees
+/// each node that has extras before they go.
+template <class Farewell>
+void drop_queued(Store& store, bool cascade, Farewell&& farewell) {
+  std::vector<NodeData*>& queue = store.worklist;
+  while (!queue.empty()) {
+    NodeData& node = *queue.back();
+    queue.pop_back();
+    if (node.dropped) continue;
+    if (node.extras != nullptr) farewell(node);
+    if (node.kind == NodeKind::body) queue_whole_graph(graph_named_by(node));
+    node.dropped = true;
+    for (Edge& edge : node.inputs()) {
+      NodeData* input = unlink(edge);
+      if (cascade && input != nullptr && is_dead(*input)) queue.push_back(input);
+    }
+    node.release();
+    GraphData& graph = *node.graph;
+    if (++graph.dropped_count > graph.nodes.size() / 2 + 64) forget_dropped_nodes(graph);
+  }
+}
+
+[[gnu::noinline]] inline void drop_queued(Store& store, bool cascade) {
+  drop_queued(store, cascade, [](const NodeData&) {});
+}
+
+/// Drops `node` if nothing uses it, and then whatever only it used.
+inline void drop_if_dead(NodeData& node) {
+  if (!is_dead(node)) return;
+  node.graph->store->worklist.push_back(&node);
+  drop_queued(*node.graph->store, true);
+}
+
+}  // namespace graft::detail

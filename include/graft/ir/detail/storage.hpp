@@ -1,0 +1,200 @@
+#pragma once
+
+// What lies behind the Node, FuncGraph and Model handles.
+//
+// A whole model is one acyclic graph of edges: the value that names a body has an edge to that body's Return.
+// So a free variable is an ordinary use, and dropping and cycle checks need no case for nesting.
+
+#include <cstdint>
+#include <graft/ir/annotations.hpp>
+#include <graft/ir/detail/arena.hpp>
+#include <graft/ir/op_info.hpp>
+#include <graft/ir/target.hpp>
+#include <graft/ir/user_data.hpp>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace graft {
+
+/// The forms that a node takes in A-normal form.
+enum class NodeKind : std::uint8_t { call, parameter, constant, body };
+
+namespace detail {
+
+struct NodeData;
+struct GraphData;
+struct Store;
+
+/// One operand slot, and a link in the ring of its value's uses. An omitted operand has no value.
+struct Edge {
+  NodeData* value = nullptr;
+  NodeData* user = nullptr;
+  Edge* next = nullptr;
+  Edge* previous = nullptr;
+};
+
+/// State that most nodes lack.
+struct Extras {
+  Metadata metadata;
+  std::string scope;
+  std::optional<DebugInfo> debug_info;
+  UserData user_data;
+  std::shared_ptr<const KernelInfo> kernel_info;
+  NodeData* interpreted_node = nullptr;
+};
+
+struct NodeData {
+  TypeId op_id{};
+  Edge* edges = nullptr;
+  std::uint32_t edge_count = 0;
+  std::uint32_t use_count = 0;
+  NodeKind kind = NodeKind::call;
+  bool dropped : 1 = false;
+  /// An operand's type has been refined since this node's was inferred.
+  bool outdated : 1 = false;
+  /// Scratch for one search at a time.
+  bool marked : 1 = false;
+  /// The edges have been moved to an array whose capacity is a power of two.
+  bool grown : 1 = false;
+  bool interpret : 1 = false;
+  bool interpret_internal_type : 1 = false;
+  bool interpret_special_type : 1 = false;
+  std::uint16_t spelling = 0;
+  std::uint32_t id = 0;
+  Type type;
+  /// A call's attributes, a constant's tensor, or a parameter's default.
+  void* payload = nullptr;
+  const OpInfo* op = nullptr;
+  Edge* first_use = nullptr;
+  GraphData* graph = nullptr;
+  /// Never below an operand's. See levels.hpp.
+  std::int64_t level = 0;
+  /// In `graph->nodes`.
+  std::uint32_t position = 0;
+  /// The id that the first of a line of copies had.
+  std::uint32_t origin = 0;
+  ArenaText name;
+  ArenaText label;
+  Extras* extras = nullptr;
+
+  std::span<Edge> inputs() const { return {edges, edge_count}; }
+  NodeData* input_or_null(std::size_t index) const {
+    return index < edge_count ? edges[index].value : nullptr;
+  }
+
+  [[gnu::noinline]] Extras& ensure_extras() {
+    if (extras == nullptr) extras = new Extras;
+    return *extras;
+  }
+
+  /// Frees what the node holds outside the arena.
+  void release() {
+    type = {};
+    if (payload != nullptr) op->destroy(payload);
+    payload = nullptr;
+    if (extras != nullptr) delete_extras();
+  }
+
+ private:
+  [[gnu::noinline]] void delete_extras() {
+    delete extras;
+    extras = nullptr;
+  }
+};
+
+struct GraphData {
+  Store* store = nullptr;
+  GraphData* parent = nullptr;
+  std::string name;
+  /// Dropped nodes stay here until they are half of the list.
+  std::vector<NodeData*> nodes;
+  std::size_t dropped_count = 0;
+  /// Whether `nodes` is known to have every operand before its users.
+  bool sorted = true;
+  bool dropped = false;
+  std::vector<NodeData*> parameters;
+  NodeData* return_node = nullptr;
+  std::vector<std::string> output_names;
+  UserData user_data;
+
+  /// Whether nodes here may use values of `other`.
+  bool sees(const GraphData* other) const {
+    const GraphData* graph = this;
+    while (graph != nullptr && graph != other) graph = graph->parent;
+    return graph != nullptr;
+  }
+};
+
+struct Store {
+  Arena arena;
+  std::vector<std::unique_ptr<GraphData>> graphs;
+  std::vector<Spelling> spellings{Spelling{}};
+  std::uint32_t next_id = 0;
+  Target target;
+  UserData user_data;
+  /// Kept between edits so that they need not allocate.
+  std::vector<NodeData*> worklist;
+
+  Store() { add_graph(nullptr); }
+  Store(const Store&) = delete;
+  Store& operator=(const Store&) = delete;
+
+  ~Store() {
+    for (const auto& graph : graphs) {
+      for (NodeData* node : graph->nodes) node->release();
+    }
+  }
+
+  GraphData& add_graph(GraphData* parent) {
+    GraphData& graph = *graphs.emplace_back(std::make_unique<GraphData>());
+    graph.store = this;
+    graph.parent = parent;
+    return graph;
+  }
+};
+
+/// Makes an empty slot a use of `value`, after its other uses.
+inline void link(Edge& edge, NodeData* value) {
+  edge.value = value;
+  if (value == nullptr) return;
+  Edge*& first = value->first_use;
+  if (value->use_count++ == 0) {
+    first = edge.next = edge.previous = &edge;
+  } else {
+    edge.next = first;
+    edge.previous = first->previous;
+    first->previous = first->previous->next = &edge;
+  }
+  if (value->graph != edge.user->graph || value->position > edge.user->position) value->graph->sorted = false;
+}
+
+/// Empties a slot, and returns the value it held.
+inline NodeData* unlink(Edge& edge) {
+  NodeData* value = edge.value;
+  edge.value = nullptr;
+  if (value == nullptr) return nullptr;
+  edge.previous->next = edge.next;
+  edge.next->previous = edge.previous;
+  if (value->first_use == &edge) value->first_use = edge.next;
+  --value->use_count;
+  return value;
+}
+
+/// `visit` may unlink the edge that it is given.
+template <class Visit>
+void for_each_use(const NodeData& value, Visit&& visit) {
+  Edge* edge = value.first_use;
+  for (std::uint32_t left = value.use_count; left > 0; --left) {
+    Edge* next = edge->next;
+    visit(*edge);
+    edge = next;
+  }
+}
+
+/// The graph that a node of kind `body` names.
+inline GraphData& graph_named_by(const NodeData& body) { return *body.edges[0].value->graph; }
+
+}  // namespace detail
+}  // namespace graft

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <graft/ir/basic_ops.hpp>
+#include <graft/ir/detail/order.hpp>
+#include <graft/ir/node.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace graft {
+
+/// A handle to a function: parameters, and nodes that lead to one Return. A body nested in another graph may
+/// use that graph's values as free variables. Add to it with a Builder, and edit it with a FuncGraphManager.
+class FuncGraph {
+ public:
+  friend bool operator==(const FuncGraph&, const FuncGraph&) = default;
+
+  const std::string& name() const { return live().name; }
+  void set_name(std::string name) const { live().name = std::move(name); }
+
+  /// The graph that this one is nested in.
+  std::optional<FuncGraph> parent() const {
+    return live().parent != nullptr ? std::optional(FuncGraph(*data_->parent)) : std::nullopt;
+  }
+
+  std::vector<Parameter> parameters() const { return handles<Parameter>(live().parameters); }
+
+  /// Empty until the outputs have been set.
+  Node return_node() const { return detail::Access::handle(live().return_node); }
+  Operands outputs() const { return return_node() ? return_node().inputs() : Operands(); }
+  /// One for each output. They belong to the graph, and stay whatever comes to compute the output.
+  const std::vector<std::string>& output_names() const { return live().output_names; }
+
+  /// Every node of this graph, used or not, with operands before their users. Bodies' nodes are not included.
+  std::vector<Node> nodes() const { return handles<Node>(detail::sorted_nodes(live())); }
+  std::size_t node_count() const { return live().nodes.size() - data_->dropped_count; }
+
+  /// The values of enclosing graphs that are used here or in a body within, each once.
+  std::vector<Node> free_variables() const {
+    std::vector<detail::NodeData*> uses;
+    detail::append_captures(live(), live(), uses);
+    std::sort(uses.begin(), uses.end(), [](const auto* a, const auto* b) { return a->id < b->id; });
+    uses.erase(std::unique(uses.begin(), uses.end()), uses.end());
+    return handles<Node>(uses);
+  }
+
+  /// Where a reader keeps what only a round trip needs. It follows the graph through `clone`.
+  UserData& user_data() const { return live().user_data; }
+
+ private:
+  friend detail::Access;
+
+  explicit FuncGraph(detail::GraphData& data) : data_(&data) {}
+
+  detail::GraphData& live() const {
+    if (data_->dropped) detail::fail("stale handle: graph ", detail::quote(data_->name), " has been dropped");
+    return *data_;
+  }
+
+  template <class Handle>
+  static std::vector<Handle> handles(const std::vector<detail::NodeData*>& nodes) {
+    std::vector<Handle> result(nodes.size());
+    for (std::size_t i = 0; i < nodes.size(); ++i) result[i] = detail::Access::handle<Handle>(nodes[i]);
+    return result;
+  }
+
+  detail::GraphData* data_;
+};
+
+inline FuncGraph detail::Access::handle(GraphData& data) { return FuncGraph(data); }
+inline detail::GraphData& detail::Access::live(FuncGraph graph) { return graph.live(); }
+inline FuncGraph Node::graph() const { return detail::Access::handle(*live().graph); }
+inline FuncGraph Body::operator*() const { return detail::Access::handle(detail::graph_named_by(live())); }
+
+/// Calls `visit(Node)` for each node of a graph and of the bodies within it, a body's nodes before its user.
+/// `visit` may edit: nodes dropped meanwhile are skipped, and new ones are not visited.
+template <class Visit>
+void for_each_node(FuncGraph graph, Visit&& visit) {
+  for (const Node node : graph.nodes()) {
+    if (node.is_alive() && node.is<Body>()) for_each_node(*node.as<Body>(), visit);
+    if (node.is_alive()) visit(node);
+  }
+}
+
+}  // namespace graft

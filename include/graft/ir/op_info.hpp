@@ -1,0 +1,130 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <graft/core/type_id.hpp>
+#include <graft/ir/attribute.hpp>
+#include <graft/ir/type.hpp>
+#include <new>
+#include <string_view>
+
+namespace graft {
+
+class Operands;
+
+/// How many operands a node type takes. Those past `min` may be omitted.
+struct Arity {
+  static constexpr std::size_t unlimited = SIZE_MAX;
+
+  std::size_t min = 0;
+  std::size_t max = min;
+
+  constexpr bool allows(std::size_t count) const { return count >= min && count <= max; }
+};
+
+/// Facts about a node type that patterns and passes rely on. Combine them with `|`.
+enum class Traits : std::uint32_t {
+  none = 0,
+  /// Its two operands may change places.
+  commutative = 1,
+  /// Chains of it may be regrouped, up to rounding.
+  associative = 2,
+  /// Each result element depends on the same element of each operand, after NumPy broadcasting.
+  elementwise = 4,
+  /// Equal operands may give different results, so it is never folded or merged.
+  unrepeatable = 8,
+};
+
+constexpr Traits operator|(Traits a, Traits b) {
+  return static_cast<Traits>(static_cast<std::uint32_t>(a) | static_cast<std::uint32_t>(b));
+}
+
+/// Whether `set` holds all of `wanted`.
+constexpr bool has(Traits set, Traits wanted) { return (set | wanted) == set; }
+
+/// A node type is a struct whose fields are its attributes:
+///
+///     struct Scale {
+///       static constexpr Arity arity{1};
+///       static constexpr Traits traits = Traits::elementwise;  // optional
+///       float factor = 1;
+///       static void attributes(auto& self, auto& visit) { visit("factor", self.factor); }
+///       Type infer(Operands x) const { return x[0].type().without_values(); }
+///     };
+///
+/// `infer` throws an Error if the operands provably do not fit.
+template <class Op>
+concept NodeType = std::copyable<Op> && requires {
+  { Op::arity } -> std::convertible_to<Arity>;
+};
+
+template <class Op>
+inline constexpr Traits traits_of = [] {
+  if constexpr (requires { Op::traits; }) {
+    return Op::traits;
+  } else {
+    return Traits::none;
+  }
+}();
+
+/// A node type with its C++ type erased, which is how a graph holds it. `op` points to a value of that type.
+struct OpInfo {
+  TypeId id{};
+  std::string_view name;
+  Arity arity;
+  Traits traits = Traits::none;
+  /// Zero for a type without attributes.
+  std::size_t size = 0;
+  void (*copy)(void* place, const void* op) = nullptr;
+  void (*destroy)(void* op) = nullptr;
+  Type (*infer)(const void* op, const Operands& operands) = nullptr;
+  std::vector<Attribute> (*attributes)(const void* op) = nullptr;
+};
+
+namespace detail {
+
+/// The part of an OpInfo that lets a node keep a Payload.
+template <class Payload>
+constexpr OpInfo storage_info(TypeId id, std::string_view name) {
+  static_assert(alignof(Payload) <= alignof(void*), "graft: a node type must not be over-aligned");
+  OpInfo info;
+  info.id = id;
+  info.name = name;
+  if constexpr (!std::is_empty_v<Payload>) {
+    info.size = sizeof(Payload);
+    info.copy = [](void* place, const void* op) { new (place) Payload(*static_cast<const Payload*>(op)); };
+    info.destroy = [](void* op) { static_cast<Payload*>(op)->~Payload(); };
+  }
+  return info;
+}
+
+template <class Op>
+const Op& op_at(const void* op) {
+  if constexpr (std::is_empty_v<Op>) {
+    static constexpr Op stateless{};
+    return stateless;
+  } else {
+    return *static_cast<const Op*>(op);
+  }
+}
+
+template <class Op>
+constexpr OpInfo make_op_info() {
+  static_assert(
+      std::is_empty_v<Op> || ListsAttributes<Op>,
+      "graft: a node type with fields must list them in `static void attributes(auto& self, auto& visit)`");
+  OpInfo info = storage_info<Op>(type_id<Op>, short_name<Op>);
+  info.arity = Op::arity;
+  info.traits = graft::traits_of<Op>;
+  info.infer = [](const void* op, const Operands& operands) -> Type { return op_at<Op>(op).infer(operands); };
+  if constexpr (ListsAttributes<Op>)
+    info.attributes = [](const void* op) { return attributes_of(op_at<Op>(op)); };
+  return info;
+}
+
+}  // namespace detail
+
+template <NodeType Op>
+inline constexpr OpInfo op_info = detail::make_op_info<Op>();
+
+}  // namespace graft

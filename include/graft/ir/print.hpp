@@ -1,0 +1,133 @@
+#pragma once
+
+#include <cstdio>
+#include <graft/ir/model.hpp>
+#include <string>
+#include <unordered_map>
+#include <unordered_set>
+
+namespace graft {
+namespace detail {
+
+/// "0.5" or "[1, 2]" for a few numbers; otherwise "f32[64,3]".
+inline std::string summary_of(const Tensor& tensor) {
+  constexpr std::size_t most_shown = 8;
+  if (tensor.size() > most_shown || tensor.rank() > 1 || !is_computable(tensor.element_type()))
+    return tensor.describe();
+  const std::string values = is_floating(tensor.element_type()) ? join(tensor.to_vector<float>())
+                                                                : join(tensor.to_vector<std::int64_t>());
+  return tensor.rank() == 0 ? values : cat("[", values, "]");
+}
+
+/// "{axis=1, perm=[0,2,1]}", without those that are unset or empty.
+inline std::string attribute_text(Node node) {
+  const auto text = []<class T>(const T& value) -> std::string {
+    if constexpr (std::is_same_v<T, std::monostate>) {
+      return {};
+    } else if constexpr (std::is_same_v<T, Tensor>) {
+      return value ? summary_of(value) : "";
+    } else if constexpr (std::is_same_v<T, std::string>) {
+      return value.empty() ? "" : quote(value);
+    } else if constexpr (std::is_arithmetic_v<T>) {
+      return text_of(value);
+    } else {
+      return value.empty() ? "" : cat("[", join(value, ","), "]");
+    }
+  };
+  std::vector<std::string> shown;
+  for (const Attribute& attribute : node.attributes()) {
+    const std::string value = std::visit(text, attribute.value);
+    if (!value.empty()) shown.push_back(cat(attribute.name, "=", value));
+  }
+  return shown.empty() ? "" : cat("{", join(shown), "}");
+}
+
+class Printer {
+ public:
+  std::string print(FuncGraph graph) {
+    print_graph(graph, graph.name().empty() ? "graph" : "graph " + spelled(graph.name()), "");
+    return std::move(text_);
+  }
+
+ private:
+  static std::string spelled(std::string_view name) {
+    const std::string quoted = quote(name);
+    const bool plain =
+        quoted.size() == name.size() + 2 && name.find_first_of(" ,()'") == std::string_view::npos;
+    return plain ? std::string(name) : quoted;
+  }
+
+  /// Small constants appear in place. Unnamed nodes are numbered in order, so that equal graphs print alike.
+  std::string reference(Node node) {
+    if (!node) return "_";
+    if (is_inline(node)) return summary_of(*node.as<Constant>());
+    const auto [entry, is_new] = names_.try_emplace(node);
+    if (is_new) {
+      entry->second = cat("%", spelled(node.name()));
+      while (entry->second == "%" || !taken_.insert(entry->second).second)
+        entry->second = cat("%", next_number_++);
+    }
+    return entry->second;
+  }
+
+  static bool is_inline(Node node) {
+    const auto constant = node.as<Constant>();
+    return constant && summary_of(*constant) != constant->describe();
+  }
+
+  std::string references(Operands operands) {
+    std::vector<std::string> names;
+    for (const Node operand : operands) names.push_back(reference(operand));
+    return join(names);
+  }
+
+  void print_graph(FuncGraph graph, const std::string& title, const std::string& indent) {
+    std::vector<std::string> parameters;
+    for (const Node parameter : graph.parameters())
+      parameters.push_back(cat(reference(parameter), ": ", parameter.type()));
+    text_ += cat(indent, title, "(", join(parameters), ") {\n");
+    const std::string inner = indent + "  ";
+    for (const Node node : graph.nodes()) {
+      if (node.is<Parameter>() || node.is<op::Return>() || is_inline(node)) continue;
+      const std::string start = cat(reference(node), " = ", node.op().name);
+      if (node.is<Body>()) {
+        print_graph(*node.as<Body>(), start, inner);
+      } else if (node.is<Constant>()) {
+        text_ += cat(inner, start, " : ", node.type(), "\n");
+      } else {
+        text_ += cat(inner, start, attribute_text(node), "(", references(node.inputs()), ") : ", node.type(),
+                     "\n");
+      }
+    }
+    text_ += cat(inner, "return ", references(graph.outputs()), "\n", indent, "}\n");
+  }
+
+  std::string text_;
+  std::unordered_map<Node, std::string> names_;
+  std::unordered_set<std::string> taken_;
+  std::size_t next_number_ = 0;
+};
+
+}  // namespace detail
+
+/// A listing with one line for each node.
+inline std::string to_string(FuncGraph graph) { return detail::Printer().print(graph); }
+inline std::string to_string(const Model& model) { return to_string(model.graph()); }
+
+/// A node as an expression, "Mul(x, Relu(y))", with `depth` levels of operands. At 0 a call is its name
+/// alone.
+inline std::string debug_string(Node node, int depth = 1) {
+  if (!node) return "_";
+  if (const auto constant = node.as<Constant>()) return detail::summary_of(*constant);
+  if (node.kind() != NodeKind::call || depth <= 0) return node.full_name();
+  std::vector<std::string> operands;
+  for (const Node input : node.inputs()) operands.push_back(debug_string(input, depth - 1));
+  return detail::cat(operator_name(node), "(", detail::join(operands), ")");
+}
+
+/// Prints a node's name, `debug_string` and type on standard output, for use in a debugger.
+inline void dump(Node node, int depth = 1) {
+  std::puts(detail::cat(node.full_name(), " = ", debug_string(node, depth), " : ", node.type()).c_str());
+}
+
+}  // namespace graft

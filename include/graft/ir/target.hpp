@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+namespace graft {
+
+class Node;
+
+/// Which nodes a model's format has as one native operator. A rule whose result the target lacks does not
+/// fire, so a rewritten model loads wherever the original did.
+class Target {
+ public:
+  /// The first version of the format that can write a call, or nothing if none can.
+  using FirstVersion = std::function<std::optional<int>(const Node&)>;
+
+  /// Has every node.
+  Target() = default;
+  Target(std::string format, int version, FirstVersion first_version)
+      : format_(std::move(format)), version_(version), first_version_(std::move(first_version)) {}
+
+  /// "onnx", or empty if unrestricted.
+  const std::string& format() const { return format_; }
+  /// For ONNX, the opset.
+  int version() const { return version_; }
+
+  std::optional<int> first_version(const Node& call) const {
+    return first_version_ ? first_version_(call) : 0;
+  }
+
+  bool has(const Node& call) const {
+    const auto first = first_version(call);
+    return first && *first <= version_;
+  }
+
+  /// The same format at another version.
+  Target at_version(int version) const { return {format_, version, first_version_}; }
+
+ private:
+  std::string format_;
+  int version_ = 0;
+  FirstVersion first_version_;
+};
+
+}  // namespace graft

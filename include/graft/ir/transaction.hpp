@@ -1,0 +1,73 @@
+#pragma once
+
+#include <graft/ir/detail/journal.hpp>
+#include <utility>
+#include <vector>
+
+namespace graft {
+
+/// Edits that take effect together. Nothing changes until `commit`, and a transaction that is never committed
+/// does nothing. FuncGraphManager describes each edit, and its `transact` makes one of these.
+class Transaction {
+ public:
+  void replace(Node old, Node replacement) { edits_.push_back({Kind::replace, old, 0, replacement, {}}); }
+  void set_edge(Node user, std::size_t index, Node value) {
+    edits_.push_back({Kind::set_edge, user, index, value, {}});
+  }
+  void add_edge(Node user, Node value) { edits_.push_back({Kind::add_edge, user, 0, value, {}}); }
+  void set_type(Parameter parameter, Type type) {
+    edits_.push_back({Kind::set_type, parameter, 0, {}, std::move(type)});
+  }
+
+  /// Applies the edits in order, updates types, and only then drops what lost its last use.
+  /// If an edit is refused or types no longer fit, it throws and the graph is as it was.
+  void commit() {
+    const std::vector<Edit> edits = std::exchange(edits_, {});
+    detail::Journal journal;
+    try {
+      for (const Edit& edit : edits) apply(edit, journal);
+      journal.infer_types();
+    } catch (...) {
+      journal.undo();
+      throw;
+    }
+    for (detail::NodeData* node : journal.displaced()) detail::drop_if_dead(*node);
+  }
+
+ private:
+  friend class FuncGraphManager;
+
+  enum class Kind : std::uint8_t { replace, set_edge, add_edge, set_type };
+
+  struct Edit {
+    Kind kind;
+    Node node;
+    std::size_t index;
+    Node value;
+    Type type;
+  };
+
+  explicit Transaction(const detail::Store& store) : store_(&store) {}
+
+  detail::NodeData& own(Node node) const {
+    detail::NodeData& data = detail::Access::live(node);
+    if (data.graph->store != store_) detail::fail_at(data, {"it belongs to another model"});
+    return data;
+  }
+
+  void apply(const Edit& edit, detail::Journal& journal) const {
+    detail::NodeData& node = own(edit.node);
+    detail::NodeData* value = edit.value ? &own(edit.value) : nullptr;
+    switch (edit.kind) {
+      case Kind::replace: return journal.replace(node, own(edit.value));
+      case Kind::set_edge: return journal.set_edge(node, edit.index, value);
+      case Kind::add_edge: return journal.add_edge(node, value);
+      case Kind::set_type: return journal.set_type(node, edit.type);
+    }
+  }
+
+  const detail::Store* store_;
+  std::vector<Edit> edits_;
+};
+
+}  // namespace graft

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <graft/core/element_type.hpp>
+#include <graft/core/shape.hpp>
+#include <graft/core/tensor.hpp>
+#include <memory>
+#include <optional>
+#include <vector>
+
+namespace graft {
+
+/// What inference knows about a value: a tensor's element type and shape, or a tuple's members.
+/// Immutable and cheap to copy.
+class Type {
+ public:
+  /// The most elements that a tensor of sizes may have for `values` to follow them.
+  static constexpr std::size_t max_values = 64;
+
+  /// Nothing is known, not even that it is a tensor.
+  Type() = default;
+  [[gnu::noinline]] Type(ElementType element_type, Shape shape)
+      : Type(Data{element_type, false, std::move(shape), {}, {}}) {}
+
+  static Type of(const Tensor& tensor) { return {tensor.element_type(), Shape(tensor.extents())}; }
+  static Type tuple(std::vector<Type> members) {
+    return Type(Data{{}, true, Shape::unranked(), std::move(members), {}});
+  }
+
+  ElementType element_type() const { return data_ ? data_->element_type : ElementType::unknown; }
+  const Shape& shape() const { return data().shape; }
+  bool is_tuple() const { return data_ && data_->is_tuple; }
+  /// Empty unless this is a tuple.
+  const std::vector<Type>& members() const { return data().members; }
+
+  /// The elements of a small integer or boolean tensor, in row-major order, as far as they are known in terms
+  /// of sizes. Empty if none are followed. Inference reads them through `known_values`, which sees constants
+  /// too.
+  const std::vector<Dim>& values() const { return data().values; }
+
+  Type with_values(std::vector<Dim> values) const {
+    if (values.size() > max_values) values.clear();
+    return Type(Data{element_type(), false, shape(), {}, std::move(values)});
+  }
+
+  /// The type of another tensor with this element type and shape.
+  Type without_values() const { return data_ && !data_->values.empty() ? with_values({}) : *this; }
+
+  /// Spelled alike. Use `compatible` to ask whether one value could have both types.
+  friend bool operator==(const Type& a, const Type& b) {
+    return a.data_ == b.data_ || alike(a.data(), b.data());
+  }
+
+ private:
+  struct Data {
+    ElementType element_type = ElementType::unknown;
+    bool is_tuple = false;
+    Shape shape = Shape::unranked();
+    std::vector<Type> members;
+    std::vector<Dim> values;
+  };
+
+  [[gnu::noinline]] explicit Type(Data&& data) : data_(std::make_shared<const Data>(std::move(data))) {}
+
+  const Data& data() const { return data_ ? *data_ : nothing_known(); }
+
+  [[gnu::noinline]] static const Data& nothing_known() {
+    static const Data data;
+    return data;
+  }
+
+  [[gnu::noinline]] static bool alike(const Data& a, const Data& b) {
+    return a.element_type == b.element_type && a.is_tuple == b.is_tuple && a.shape == b.shape &&
+           a.values == b.values && a.members == b.members;
+  }
+
+  std::shared_ptr<const Data> data_;
+};
+
+/// "f32[batch,3]" or "(f32[2], i64[2])"
+inline std::string to_string(const Type& type) {
+  if (type.is_tuple()) return detail::cat("(", detail::join(type.members()), ")");
+  return type == Type() ? "?" : detail::cat(type.element_type(), type.shape());
+}
+
+/// False only if no value can have both types.
+inline bool compatible(const Type& a, const Type& b) {
+  if (a == b || a == Type() || b == Type()) return true;
+  if (a.is_tuple() != b.is_tuple() || a.members().size() != b.members().size()) return false;
+  for (std::size_t i = 0; i < a.members().size(); ++i) {
+    if (!compatible(a.members()[i], b.members()[i])) return false;
+  }
+  const bool both_known =
+      a.element_type() != ElementType::unknown && b.element_type() != ElementType::unknown;
+  return (!both_known || a.element_type() == b.element_type()) && equal(a.shape(), b.shape()) != Truth::no;
+}
+
+}  // namespace graft

@@ -1,0 +1,78 @@
+#pragma once
+
+// The four operations that patterns spell with operators. Like every node type named after an ONNX operator,
+// each means what that operator does in opset 26.
+
+#include <graft/ops/inference.hpp>
+
+namespace graft {
+namespace detail {
+
+/// `result`, with its values worked out by `combine` if it is a short list of sizes.
+[[gnu::noinline]] inline Type combine_values(Type result, Operands x,
+                                             Dim (*combine)(const Dim&, const Dim&)) {
+  const auto a = known_values(x[0]);
+  const auto b = known_values(x[1]);
+  if (!a || !b || a->empty() || b->empty()) return result;
+  if (a->size() != 1 && b->size() != 1 && x[0].shape() != x[1].shape()) return result;
+  std::vector<Dim> values(std::max(a->size(), b->size()));
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    values[i] = combine((*a)[i % a->size()], (*b)[i % b->size()]);
+    const auto number = values[i].constant();
+    if (number && result.element_type() == ElementType::i32 && *number != static_cast<std::int32_t>(*number))
+      values[i] = {};
+  }
+  return result.with_values(std::move(values));
+}
+
+/// The type of a broadcasting operation on two operands of one element type.
+inline Type infer_arithmetic(Operands x, Dim (*combine)(const Dim&, const Dim&)) {
+  Type result = broadcast_type(common_element_type(x), x);
+  const bool holds_sizes =
+      result.element_type() == ElementType::i64 || result.element_type() == ElementType::i32;
+  return holds_sizes ? combine_values(std::move(result), x, combine) : result;
+}
+
+}  // namespace detail
+
+namespace op {
+
+struct Add {
+  static constexpr Arity arity{2};
+  static constexpr Traits traits = Traits::elementwise | Traits::commutative | Traits::associative;
+
+  Type infer(Operands x) const {
+    return detail::infer_arithmetic(x, [](const Dim& a, const Dim& b) { return a + b; });
+  }
+};
+
+struct Sub {
+  static constexpr Arity arity{2};
+  static constexpr Traits traits = Traits::elementwise;
+
+  Type infer(Operands x) const {
+    return detail::infer_arithmetic(x, [](const Dim& a, const Dim& b) { return a - b; });
+  }
+};
+
+struct Mul {
+  static constexpr Arity arity{2};
+  static constexpr Traits traits = Traits::elementwise | Traits::commutative | Traits::associative;
+
+  Type infer(Operands x) const {
+    return detail::infer_arithmetic(x, [](const Dim& a, const Dim& b) { return a * b; });
+  }
+};
+
+/// Integers divide towards zero.
+struct Div {
+  static constexpr Arity arity{2};
+  static constexpr Traits traits = Traits::elementwise;
+
+  Type infer(Operands x) const {
+    return detail::infer_arithmetic(x, [](const Dim& a, const Dim& b) { return a / b; });
+  }
+};
+
+}  // namespace op
+}  // namespace graft
