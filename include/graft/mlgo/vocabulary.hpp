@@ -1,0 +1,87 @@
+#pragma once
+
+// The keywords of the .mlgo format, and how files spell them.
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace graft::mlgo {
+
+/// The kind of processor that a file is for.
+enum class IpType : std::uint8_t { gpu, cpu };
+
+/// The element type that a tree is for.
+enum class DataType : std::uint8_t { f32, f16, qasymm8 };
+
+/// What a tree was trained for. Queries ignore it.
+enum class Priority : std::uint8_t { best_performance, best_memory_usage };
+
+/// Whether a tree was trained for fixed or for changing shapes. Queries ignore it.
+enum class Behaviour : std::uint8_t { static_shapes, dynamic_shapes };
+
+/// Which operands a kernel packs: neither, B, or both.
+enum class Family : std::uint8_t { native, reshaped_only_rhs, reshaped };
+
+/// The question that a tree answers: which family, or which parameters within one family.
+enum class TreeType : std::uint8_t { gemm_type, config_native, config_reshaped_only_rhs, config_reshaped };
+
+/// What a branch looks at: a size, a ratio of sizes, or m * n * b / 20.
+enum class Feature : std::uint8_t { m, n, k, b, r_mn, r_mk, r_nk, r_mnk, workload };
+
+/// How a branch compares its feature with its threshold. `equal` means closer than 0.0001.
+enum class Comparison : std::uint8_t { less, less_equal, equal, greater_equal, greater };
+
+namespace detail {
+
+template <std::size_t Count>
+using Words = std::array<std::string_view, Count>;
+
+template <class Enum>
+inline constexpr Words<0> spellings{};
+template <>
+inline constexpr Words<2> spellings<IpType>{"gpu", "cpu"};
+template <>
+inline constexpr Words<3> spellings<DataType>{"f32", "f16", "qasymm8"};
+template <>
+inline constexpr Words<2> spellings<Priority>{"best-performance", "best-memory-usage"};
+template <>
+inline constexpr Words<2> spellings<Behaviour>{"static", "dynamic"};
+template <>
+inline constexpr Words<3> spellings<Family>{"native", "reshaped-only-rhs", "reshaped"};
+template <>
+inline constexpr Words<4> spellings<TreeType>{"gemm-type", "gemm-config-native",
+                                              "gemm-config-reshaped-only-rhs", "gemm-config-reshaped"};
+template <>
+inline constexpr Words<9> spellings<Feature>{"m", "n", "k", "b", "r_mn", "r_mk", "r_nk", "r_mnk", "workload"};
+template <>
+inline constexpr Words<5> spellings<Comparison>{"<", "<=", "==", ">=", ">"};
+
+template <class Enum>
+concept Keyword = !spellings<Enum>.empty();
+
+}  // namespace detail
+
+/// A keyword as files spell it: "reshaped-only-rhs".
+template <detail::Keyword Enum>
+constexpr std::string_view to_string(Enum keyword) {
+  return detail::spellings<Enum>[static_cast<std::size_t>(keyword)];
+}
+
+/// The keyword spelled exactly so: `from_string<DataType>("f16")`.
+template <detail::Keyword Enum>
+constexpr std::optional<Enum> from_string(std::string_view text) {
+  for (std::size_t i = 0; i < detail::spellings<Enum>.size(); ++i) {
+    if (detail::spellings<Enum>[i] == text) return static_cast<Enum>(i);
+  }
+  return std::nullopt;
+}
+
+/// The type of the trees that hold a family's parameters.
+constexpr TreeType config_tree_type(Family family) {
+  return static_cast<TreeType>(static_cast<int>(family) + 1);
+}
+
+}  // namespace graft::mlgo
