@@ -1,0 +1,11 @@
+#pragma once
+
+#include <graft/gemm/builtin_tables.hpp>
+#include <graft/gemm/choice.hpp>
+#include <graft/gemm/engine.hpp>
+#include <graft/gemm/epilogue.hpp>
+#include <graft/gemm/instruction_set.hpp>
+#include <graft/gemm/matrix.hpp>
+#include <graft/gemm/multiply.hpp>
+#include <graft/gemm/operand.hpp>
+#include <graft/gemm/threads.hpp>

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <cstdint>
+#include <graft/core/detail/text.hpp>
+#include <graft/gemm/instruction_set.hpp>
+#include <graft/gemm/matrix.hpp>
+#include <graft/mlgo/vocabulary.hpp>
+#include <string>
+
+namespace graft::gemm {
+
+using mlgo::Family;
+
+/// The block of C that a micro-kernel keeps in registers.
+struct Tile {
+  Index rows = 0;
+  Index columns = 0;
+
+  constexpr bool operator==(const Tile&) const = default;
+};
+
+/// Why an answer of the caller's table was not used. The list may grow.
+enum class Fallback : std::uint8_t {
+  /// It was used, or the caller gave no table.
+  none,
+  /// The table has no such tree for this instruction set and element type.
+  no_tree,
+  /// The leaf lies deeper than `mlgo::max_query_depth`.
+  too_deep,
+  /// The leaf names a tile that is not among the compiled ones.
+  tile_not_compiled,
+  /// The leaf asks for an OpenCL image.
+  needs_image,
+  /// The family cannot read the operands: one is packed ahead, or B's rows are not contiguous.
+  operand_layout,
+};
+
+/// The kernel that a product gets.
+struct Choice {
+  InstructionSet instruction_set = InstructionSet::portable;
+  Family family = Family::native;
+  Tile tile{};
+  /// The family and the tile fall back separately.
+  Fallback family_fallback = Fallback::none;
+  Fallback tile_fallback = Fallback::none;
+  /// The tile that the table named in vain, if it named one.
+  Tile refused_tile{};
+
+  constexpr bool operator==(const Choice&) const = default;
+};
+
+/// "6x16".
+inline std::string to_string(const Tile& tile) { return graft::detail::cat(tile.rows, "x", tile.columns); }
+
+/// "avx2 reshaped-only-rhs 6x16".
+inline std::string to_string(const Choice& choice) {
+  return graft::detail::cat(choice.instruction_set, " ", choice.family, " ", choice.tile);
+}
+
+namespace detail {
+
+inline std::string describe(Fallback fallback, mlgo::TreeType tree, const Choice& choice) {
+  using graft::detail::cat;
+  switch (fallback) {
+    case Fallback::none: break;
+    case Fallback::no_tree: return cat("the table has no ", tree, " tree for ", choice.instruction_set);
+    case Fallback::too_deep: return cat("the table's ", tree, " tree is too deep");
+    case Fallback::tile_not_compiled:
+      return cat("the table's tile ", choice.refused_tile, " is not compiled for ", choice.instruction_set);
+    case Fallback::needs_image:
+      return cat("the table's tile ", choice.refused_tile, " needs an OpenCL image");
+    case Fallback::operand_layout: return "the table's family cannot read the operands as they are laid out";
+  }
+  return {};
+}
+
+}  // namespace detail
+
+/// One line on why the choice is not the one in the caller's table. Empty if it is.
+inline std::string explain_fallback(const Choice& choice) {
+  const std::string family = detail::describe(choice.family_fallback, mlgo::TreeType::gemm_type, choice);
+  const std::string tile =
+      detail::describe(choice.tile_fallback, mlgo::config_tree_type(choice.family), choice);
+  return graft::detail::cat(family, family.empty() || tile.empty() ? "" : "; ", tile);
+}
+
+}  // namespace graft::gemm
