@@ -38,23 +38,22 @@ constexpr auto parse_flat(std::string_view text, Mode mode) {
   return flat;
 }
 
-/// Clang cuts long strings short in its messages, so a cause is shown in pieces.
-struct Text {
-  static constexpr std::size_t capacity = 32;
-  char characters[capacity + 1]{};
+/// Clang cuts long strings short in its messages, so a cause is shown in pieces of this size.
+inline constexpr std::size_t piece_size = 32;
 
-  constexpr Text(std::string_view whole, std::size_t piece) {
-    const std::string_view text = whole.substr(piece * capacity, capacity);
-    for (std::size_t i = 0; i < text.size(); ++i) characters[i] = text[i];
-  }
-};
+template <std::size_t Size>
+constexpr FixedString<Size + 1> fixed_string(std::string_view text) {
+  char characters[Size + 1]{};
+  for (std::size_t i = 0; i < Size; ++i) characters[i] = text[i];
+  return characters;
+}
 
 template <int Line>
 struct AtLine {};
 template <int Column>
 struct AtColumn {};
 
-template <class Line, class Column, Text... Cause>
+template <class Line, class Column, FixedString... Cause>
 struct BadTable {
   static_assert(sizeof...(Cause) == 0,
                 "invalid MLGO table: BadTable's arguments show the place and the cause");
@@ -81,13 +80,17 @@ struct Compilation {
 
   static constexpr TableView view{flat.header, trees};
 
+  static constexpr std::string_view piece(std::size_t index) {
+    return flat.diagnosis.cause().substr(index * piece_size, piece_size);
+  }
+
   template <std::size_t... Piece>
   static auto verdict(std::index_sequence<Piece...>)
       -> BadTable<AtLine<static_cast<int>(flat.diagnosis.position().line)>,
                   AtColumn<static_cast<int>(flat.diagnosis.position().column)>,
-                  Text(flat.diagnosis.cause(), Piece)...>;
+                  fixed_string<piece(Piece).size()>(piece(Piece))...>;
 
-  static constexpr std::size_t pieces = (flat.diagnosis.cause().size() + Text::capacity - 1) / Text::capacity;
+  static constexpr std::size_t pieces = (flat.diagnosis.cause().size() + piece_size - 1) / piece_size;
   using Verdict = decltype(verdict(std::make_index_sequence<pieces>()));
 };
 

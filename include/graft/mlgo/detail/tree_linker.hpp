@@ -21,7 +21,7 @@ struct WrittenNode {
 class TreeLinker {
  public:
   constexpr TreeLinker(std::uint32_t tree_id, std::vector<WrittenNode>& written, Diagnosis& diagnosis)
-      : tree_id_(tree_id), written_(written), slots_(2 * written.size() + 1), diagnosis_(diagnosis) {}
+      : tree_id_(tree_id), written_(written), slots_(2 * written.size() + 1, 0), diagnosis_(diagnosis) {}
 
   /// `body` is where the body starts.
   constexpr std::vector<Node> link(Position body) {
