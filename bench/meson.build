@@ -2,3 +2,4 @@ benchmark_dep = dependency('benchmark', required: build_benchmarks, include_type
 if not benchmark_dep.found()
   subdir_done()
 endif
+subdir('gemm')

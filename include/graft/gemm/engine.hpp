@@ -74,7 +74,7 @@ class Engine {
   PackedB<T> pack_b(const Matrix<const Unaligned<T>>& b) const {
     detail::check_sizes("B", b);
     const detail::Kernel<T>& any = selector_.set().kernels.front();
-    return pack<Side::b>(b, {{instruction_set()}, &any}, any.pack_b, any.lanes,
+    return pack<Side::b>(b, {{instruction_set()}, &any}, any.pack_b_ahead, any.lanes,
                          detail::padded_line_size<T>(b.rows, any.lanes));
   }
   PackedB<T> pack_b(const Matrix<const T>& b) const { return pack_b(detail::as_unaligned(b)); }

@@ -31,8 +31,9 @@ struct CompiledTile {
 
   static constexpr auto functions = list_functions<Isa, T, vectors>(
       std::make_integer_sequence<int, std::min(Rows* vectors, max_tile_vectors)>());
-  static constexpr Kernel<T> kernel{
-      {Rows, Columns}, Isa::lanes, functions.data(), &pack_panels<T, Rows>, &pack_panels<T, Isa::lanes>};
+  static constexpr Kernel<T> kernel{{Rows, Columns},          Isa::lanes,
+                                    functions.data(),         &pack_panels<T, Rows>,
+                                    &pack_panels<T, Columns>, &pack_panels<T, Isa::lanes>};
 };
 
 struct TileList {

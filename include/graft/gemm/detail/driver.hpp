@@ -16,8 +16,8 @@ struct Block {
   const T* data = nullptr;
   /// Times a line's number, this is where the tile that starts at that line begins.
   Index line_offset = 0;
-  /// From one line to the next within a tile.
-  Index line_stride = 0;
+  /// Within a tile, from one row of A to the next, or from one vector of B to the next.
+  Index inner_stride = 0;
   Index depth_stride = 0;
 };
 
@@ -60,8 +60,7 @@ class Driver {
 
   void run_pass(Range rows, Range steps) {
     start_pass(steps);
-    const Block<T> a = block_of(product_.a, rows, steps, packs_a_,
-                                {kernel_.pack_a, kernel_.tile.rows, steps.size(), a_scratch_});
+    const Block<T> a = block_of_a(rows, steps);
     for (Index column = part_.columns.begin; column < part_.columns.end;) {
       Range columns = part_.columns.piece(column, column_block_);
       bool packs = packs_b_;
@@ -70,10 +69,7 @@ class Driver {
         packs = columns.size() < kernel_.tile.columns;
         if (!packs) columns.end -= columns.size() % kernel_.tile.columns;
       }
-      run_block(a, rows,
-                block_of(product_.b, columns, steps, packs,
-                         {kernel_.pack_b, kernel_.lanes, b_line_size_, b_scratch_}),
-                columns);
+      run_block(a, rows, block_of_b(columns, steps, packs), columns);
       column = columns.end;
     }
   }
@@ -98,33 +94,42 @@ class Driver {
     job_.maximum = epilogue.maximum;
   }
 
-  struct Packing {
-    PackFunction<T> pack;
-    Index width;
-    Index line_size;
-    T* scratch;
-  };
-
-  Block<T> block_of(const Input<T>& input, Range lines, Range steps, bool packs,
-                    const Packing& packing) const {
-    const Matrix<const T>& source = input.lines;
+  Block<T> block_of_a(Range rows, Range steps) const {
+    const Input<T>& a = product_.a;
+    const Index height = kernel_.tile.rows;
     if (steps.size() == 0) return {};
-    if (input.is_packed()) {
-      const Index start = item_ * source.batch_stride + lines.begin * input.packed_line_size;
-      return {source.data + start + steps.begin * packing.width, input.packed_line_size, 1, packing.width};
-    }
-    if (!packs)
-      return {&source(lines.begin, steps.begin, item_), source.row_stride, source.row_stride,
-              source.column_stride};
-    packing.pack(part_of(as_unaligned(source), item_, lines.begin, lines.size(), steps.begin, steps.size()),
-                 packing.line_size, packing.scratch);
-    return {packing.scratch, packing.line_size, 1, packing.width};
+    if (a.is_packed()) return {packed_at(a, rows, steps, height), a.packed_line_size, 1, height};
+    if (!packs_a_)
+      return {&a.lines(rows.begin, steps.begin, item_), a.lines.row_stride, a.lines.row_stride,
+              a.lines.column_stride};
+    kernel_.pack_a(lines_of(a, rows, steps), steps.size(), a_scratch_);
+    return {a_scratch_, steps.size(), 1, height};
+  }
+
+  Block<T> block_of_b(Range columns, Range steps, bool packs) const {
+    const Input<T>& b = product_.b;
+    const Index lanes = kernel_.lanes;
+    if (steps.size() == 0) return {};
+    if (b.is_packed())
+      return {packed_at(b, columns, steps, lanes), b.packed_line_size, b.packed_line_size * lanes, lanes};
+    if (!packs) return {&b.lines(columns.begin, steps.begin, item_), 1, lanes, b.lines.column_stride};
+    kernel_.pack_b(lines_of(b, columns, steps), b_line_size_, b_scratch_);
+    return {b_scratch_, b_line_size_, lanes, kernel_.tile.columns};
+  }
+
+  const T* packed_at(const Input<T>& input, Range lines, Range steps, Index panel_width) const {
+    return input.lines.data + item_ * input.lines.batch_stride + lines.begin * input.packed_line_size +
+           steps.begin * panel_width;
+  }
+
+  Lines<T> lines_of(const Input<T>& input, Range lines, Range steps) const {
+    return part_of(as_unaligned(input.lines), item_, lines.begin, lines.size(), steps.begin, steps.size());
   }
 
   void run_block(const Block<T>& a, Range rows, const Block<T>& b, Range columns) {
-    job_.a_row_stride = a.line_stride;
+    job_.a_row_stride = a.inner_stride;
     job_.a_depth_stride = a.depth_stride;
-    job_.b_vector_stride = b.line_offset * kernel_.lanes;
+    job_.b_vector_stride = b.inner_stride;
     job_.b_depth_stride = b.depth_stride;
     for (Index row = rows.begin, height = 0; row < rows.end; row += height) {
       height = next_height(rows.end - row);

@@ -25,9 +25,12 @@ struct Kernel {
   Index lanes = 0;
   /// The micro-kernels of the tile and of each smaller one, for the edges of C: by rows, then by vectors.
   const TileFunction<T>* functions = nullptr;
-  /// A's panels are as high as the tile. B's are one vector wide, so that they suit every tile.
+  /// Makes panels as high as the tile.
   PackFunction<T> pack_a = nullptr;
+  /// Makes panels as wide as the tile, which are the quickest to make and to read.
   PackFunction<T> pack_b = nullptr;
+  /// Makes panels one vector wide, which suit every tile.
+  PackFunction<T> pack_b_ahead = nullptr;
 };
 
 /// The kernels that a compiled table names for one instruction set.

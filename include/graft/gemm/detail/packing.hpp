@@ -45,7 +45,10 @@ template <class T, Index Width>
 void pack_panel(const Lines<T> source, T* panel) {
   if (source.rows < Width) std::fill_n(panel, Width * source.columns, T{});
   Index step = 0;
-  if (Width >= 4 && source.rows >= 4 && source.column_stride == 1) {
+  if (source.row_stride == 1) {
+    for (; step < source.columns; ++step)
+      std::memcpy(panel + step * Width, &source(0, step), static_cast<std::size_t>(source.rows) * sizeof(T));
+  } else if (Width >= 4 && source.rows >= 4 && source.column_stride == 1) {
     for (; step + 4 <= source.columns; step += 4) {
       for (Index group = 0; group < source.rows; group += 4) {
         const Index line = std::min(group, source.rows - 4);  // the last group may overlap the one before
@@ -89,8 +92,8 @@ void pack_panels(const Lines<T>& source, Index line_size, T* panels) {
 
 inline constexpr Index cache_line_bytes = 64;
 
-/// The `line_size` for B. A kernel reads several panels at once, and they would share cache sets if they were
-/// not an odd number of cache lines apart.
+/// The `line_size` for B. Panels are read and written side by side, so each vector's worth of lines takes up
+/// an odd number of cache lines, which keeps them out of each other's cache sets.
 template <class T>
 constexpr Index padded_line_size(Index depth, Index lanes) {
   const Index steps_per_cache_line = std::max<Index>(1, cache_line_bytes / Index{sizeof(T)} / lanes);

@@ -54,16 +54,17 @@ inline Index even_piece(Index size, Index limit, Index unit) {
   return size <= limit ? size : round_up(divide_up(size, divide_up(size, limit)), unit);
 }
 
-/// The bytes of B to keep in the second-level cache, which A and C pass through as well.
-inline Index b_block_bytes() {
-  static const Index bytes = [] {
-    constexpr Index least = 128 << 10, usual = 256 << 10, most = 512 << 10;
+/// The size of the second-level cache in bytes, or a usual size where the system does not say.
+inline Index second_level_cache() {
 #if defined(_SC_LEVEL2_CACHE_SIZE)
-    if (const Index cache = ::sysconf(_SC_LEVEL2_CACHE_SIZE); cache > 0)
-      return std::clamp(cache / 2, least, most);
+  if (const Index bytes = ::sysconf(_SC_LEVEL2_CACHE_SIZE); bytes > 0) return bytes;
 #endif
-    return std::clamp(usual, least, most);
-  }();
+  return 512 << 10;
+}
+
+/// The bytes of B to keep in that cache, which A and C pass through as well.
+inline Index b_block_bytes() {
+  static const Index bytes = std::clamp<Index>(second_level_cache() / 2, 128 << 10, 512 << 10);
   return bytes;
 }
 
@@ -72,12 +73,13 @@ inline Index b_block_bytes() {
 template <class T>
 Index depth_block(const Product<T>& product) {
   const Sizes& sizes = product.sizes;
-  // Rows of a large B that is read in place must be few enough for the prefetcher to follow them all.
-  constexpr Index large_b = 64 << 10, streamed_rows = 16;
-  if (product.family == Family::native && sizes.k * sizes.n > large_b)
-    return even_piece(sizes.k, streamed_rows, 1);
+  // A large, wide B that is read in place streams best a few rows at a time: fewer if it comes from memory.
+  constexpr Index wide = 128, beyond_second_level = 1 << 16, beyond_caches = 1 << 21;
+  const Index b_size = sizes.k * sizes.n;
+  if (product.family == Family::native && sizes.n >= wide && b_size > beyond_second_level)
+    return even_piece(sizes.k, b_size > beyond_caches ? 8 : 16, 1);
   // With one row of tiles nothing of B is used twice, so long runs through its panels are best.
-  constexpr Index long_run = 4096, cached_run = 384;
+  constexpr Index long_run = 4096, cached_run = 512;
   const bool streams_b = product.b.is_packed() && sizes.m <= product.kernel.tile.rows;
   return even_piece(sizes.k, streams_b ? long_run : cached_run, 4);
 }

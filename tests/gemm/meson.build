@@ -1,0 +1,41 @@
+# The built-in kernels, optimised and compiled once, for this suite and those after it.
+gemm_kernels_dep = declare_dependency(
+  compile_args: '-DGRAFT_GEMM_EXTERN_KERNELS',
+  link_with: static_library('gemm_kernels', 'kernels.cpp',
+    dependencies: graft_dep, override_options: ['optimization=2']))
+
+sources = files('misuse.cpp', 'packing.cpp', 'selection.cpp', 'threads.cpp', 'variants.cpp')
+extra_dependencies = [gemm_kernels_dep, dependency('threads'), dependency('openmp', required: false)]
+
+if host_machine.cpu_family() != 'x86_64'
+  subdir_done()
+endif
+
+# Meson reports a test that exits with 77 as skipped.
+shell = find_program('sh')
+skip = ['-c', 'echo "skipped: needs $0"; exit 77']
+
+if cpp.has_header('simde/x86/avx512/fmadd.h')
+  test('gemm-emulated-avx512', executable('gemm_emulated_avx512', 'emulated_avx512.cpp',
+      cpp_args: '-Wno-psabi',
+      include_directories: test_includes,
+      dependencies: graft_dep,
+      override_options: ['optimization=0']),
+    timeout: 600)
+else
+  test('gemm-emulated-avx512', shell, args: [skip, 'libsimde-dev'])
+endif
+
+aarch64_cpp = find_program('aarch64-linux-gnu-g++', required: false)
+qemu = find_program('qemu-aarch64', required: false)
+if aarch64_cpp.found() and qemu.found()
+  neon_tests = custom_target('gemm_neon',
+    input: 'neon.cpp', output: 'gemm_neon', depfile: 'gemm_neon.d', build_by_default: true,
+    command: [aarch64_cpp, '-std=c++20', '-O2', '-Wall', '-Wextra', '-Wpedantic', '-static',
+              '-I' + meson.project_source_root() / 'include', '-I' + meson.project_source_root() / 'tests',
+              '-MD', '-MF', '@DEPFILE@', '@INPUT@', '-o', '@OUTPUT@'])
+  # The Cortex-A53 is a baseline Armv8.0 core.
+  test('gemm-neon', qemu, args: ['-cpu', 'cortex-a53', neon_tests], timeout: 600)
+else
+  test('gemm-neon', shell, args: [skip, 'g++-aarch64-linux-gnu and qemu-user'])
+endif

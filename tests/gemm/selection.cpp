@@ -1,0 +1,105 @@
+#include <doctest/doctest.h>
+
+#include <gemm/tables.hpp>
+#include <graft/gemm.hpp>
+#include <support/errors.hpp>
+#include <vector>
+
+using namespace graft;
+using gemm::Family;
+using gemm::Matrix;
+
+namespace {
+
+constexpr auto portable = gemm::InstructionSet::portable;
+
+constexpr auto two_tiles = mlgo::compile<R"(<header>, gemm-version, [1,0,0], ip-type, cpu, </header>
+<heuristics-table>
+0, portable, 1, f32, best-performance, static, gemm-type, [m]
+1, portable, 1, f32, best-performance, static, gemm-config-native, [n]
+2, portable, 1, f16, best-performance, static, gemm-config-native, []
+</heuristics-table>
+<heuristic, 0>
+b, 0, var, m, <, num, 100, 1, 2
+l, 1, gemm-type, native
+l, 2, gemm-type, reshaped
+</heuristic>
+<heuristic, 1>
+b, 0, var, n, <, num, 5, 1, 2
+l, 1, gemm-config-native, [3,4,1]
+l, 2, gemm-config-native, [1,12,1]
+</heuristic>
+<heuristic, 2>, l, 0, gemm-config-native, [7,7,7], </heuristic>)">;
+
+constexpr auto no_trees =
+    mlgo::compile<"<header>,gemm-version[1 0 0]ip-type,gpu,</header>,<heuristics-table>,</heuristics-table>">;
+
+gemm::Engine<float> portable_with(const mlgo::Table& table) { return gemm::Engine<float>({portable, table}); }
+
+}  // namespace
+
+TEST_CASE("the best supported instruction set is the default") {
+  auto best = portable;
+  for (const gemm::InstructionSet set : gemm::instruction_sets) {
+    if (is_supported(set)) {
+      best = set;
+    } else {
+      CHECK(test::error_of([&] { gemm::Engine<float>({set}); }) ==
+            detail::cat("this processor cannot run ", set, " kernels"));
+    }
+  }
+  CHECK(gemm::Engine<float>().instruction_set() == best);
+}
+
+TEST_CASE("a choice prints its instruction set, family and tile") {
+  const gemm::Engine<float> engine({portable});
+  CHECK(to_string(engine.choose({1, 500, 500})) == "portable native 1x16");
+  CHECK(to_string(engine.choose({99, 500, 500})) == "portable reshaped-only-rhs 4x8");
+  CHECK(explain_fallback(engine.choose({99, 500, 500})).empty());
+}
+
+TEST_CASE("a compiled table has only its own tiles") {
+  const gemm::Engine<float> engine(two_tiles);
+  CHECK(engine.tiles() == std::vector<gemm::Tile>{{3, 4}, {1, 12}});
+  CHECK(to_string(engine.choose({9, 9, 9})) == "portable native 1x12");
+  CHECK(to_string(engine.choose({100, 9, 9})) == "portable reshaped 3x4");
+  CHECK(explain_fallback(engine.choose({100, 9, 9})) ==
+        "the table has no gemm-config-reshaped tree for portable");
+
+  const float a[] = {1, 2, 3, 4};
+  std::vector<float> c(4);
+  const gemm::Choice choice =
+      gemm::multiply<two_tiles>(Matrix{a, 2, 2}, Matrix{a, 2, 2}, Matrix{c.data(), 2, 2});
+  CHECK(to_string(choice) == "portable native 3x4");
+  CHECK(c == std::vector<float>{7, 10, 15, 22});
+  gemm::multiply(Matrix{a, 2, 2}, Matrix{a, 2, 2}, Matrix{c.data(), 2, 2}, {.alpha = 2, .beta = 1});
+  CHECK(c == std::vector<float>{21, 30, 45, 66});
+}
+
+TEST_CASE("a compiled table without tiles for any processor of this kind gets the built-in kernels") {
+  CHECK(to_string(gemm::Engine<float>(no_trees).choose({50, 60, 70})) ==
+        to_string(gemm::Engine<float>().choose({50, 60, 70})));
+}
+
+TEST_CASE("a loaded table picks among the compiled tiles, or says why not") {
+  const auto verdict = [](const mlgo::Table& table) {
+    const gemm::Choice choice = portable_with(table).choose({99, 500, 500});
+    return to_string(choice) + ": " + explain_fallback(choice);
+  };
+  CHECK(verdict(test::table_forcing(portable, Family::reshaped, {1, 16})) == "portable reshaped 1x16: ");
+  CHECK(verdict(test::table_forcing(portable, Family::native, {0, 5})) ==
+        "portable native 4x8: the table's tile 0x5 is not compiled for portable");
+  CHECK(verdict(test::table_forcing(portable, Family::reshaped, {1, 16}, true)) ==
+        "portable reshaped 4x8: the table's tile 1x16 needs an OpenCL image");
+  CHECK(verdict(test::table_forcing(gemm::InstructionSet::neon, Family::native, {1, 16})) ==
+        "portable reshaped-only-rhs 4x8: the table has no gemm-type tree for portable; "
+        "the table has no gemm-config-reshaped-only-rhs tree for portable");
+}
+
+TEST_CASE("a transposed B is packed whatever the table says") {
+  const Matrix<float> square{nullptr, 9, 9};
+  const gemm::Choice choice = portable_with(test::table_forcing(portable, Family::native, {4, 8}))
+                                  .choose(square, square.transposed());
+  CHECK(choice.family == Family::reshaped_only_rhs);
+  CHECK(choice.family_fallback == gemm::Fallback::operand_layout);
+}

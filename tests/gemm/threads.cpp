@@ -1,0 +1,60 @@
+#include <doctest/doctest.h>
+
+#include <gemm/sweep.hpp>
+#include <thread>
+
+using namespace graft;
+using gemm::Index;
+
+namespace {
+
+/// Starts a thread for each task, and notes how many there were.
+gemm::Threads fresh_threads(int count, Index& last_tasks) {
+  return {count, [&last_tasks](Index tasks, gemm::Task task) {
+            last_tasks = tasks;
+            std::vector<std::jthread> threads;
+            threads.reserve(tasks);
+            for (Index i = 0; i < tasks; ++i) threads.emplace_back(task, i);
+          }};
+}
+
+std::vector<float> inexact_product(const gemm::Threads& threads) {
+  constexpr Index m = 70, n = 150, k = 700;
+  std::vector<float> values((m + n) * k);
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = 1 / static_cast<float>(1 + i % 97);
+  std::vector<float> c(m * n);
+  gemm::Engine<float>({.threads = threads})
+      .multiply(gemm::Matrix{values.data(), m, k}, gemm::Matrix{&values[m * k], k, n},
+                gemm::Matrix{c.data(), m, n});
+  return c;
+}
+
+}  // namespace
+
+TEST_CASE("products split by rows, columns or batch match the reference") {
+  test::Dice dice(3);
+  for (const int count : {2, 3, 4}) {
+    for (const gemm::Sizes& sizes :
+         {gemm::Sizes{601, 7, 261}, {1, 1203, 301}, {101, 103, 105}, {33, 35, 150, 7}}) {
+      Index tasks = 0;
+      CHECK(test::check_product(gemm::Engine<float>({.threads = fresh_threads(count, tasks)}), sizes, dice) ==
+            "");
+      CHECK(tasks == count);
+    }
+  }
+}
+
+TEST_CASE("a small product stays on the calling thread") {
+  test::Dice dice(4);
+  Index tasks = 0;
+  CHECK(test::check_product(gemm::Engine<float>({.threads = fresh_threads(8, tasks)}), {20, 20, 20}, dice) ==
+        "");
+  CHECK(tasks == 0);
+}
+
+TEST_CASE("threads do not change one bit of a result") {
+  Index tasks = 0;
+  const std::vector<float> alone = inexact_product({});
+  CHECK(inexact_product(fresh_threads(6, tasks)) == alone);
+  CHECK(inexact_product({.count = 2}) == alone);  // OpenMP, if the compiler has it
+}
