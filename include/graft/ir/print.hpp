@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdio>
+#include <graft/ir/detail/value_text.hpp>
 #include <graft/ir/model.hpp>
 #include <string>
 #include <unordered_map>
@@ -9,34 +10,11 @@
 namespace graft {
 namespace detail {
 
-/// "0.5" or "[1, 2]" for a few numbers; otherwise "f32[64,3]".
-inline std::string summary_of(const Tensor& tensor) {
-  constexpr std::size_t most_shown = 8;
-  if (tensor.size() > most_shown || tensor.rank() > 1 || !is_computable(tensor.element_type()))
-    return tensor.describe();
-  const std::string values = is_floating(tensor.element_type()) ? join(tensor.to_vector<float>())
-                                                                : join(tensor.to_vector<std::int64_t>());
-  return tensor.rank() == 0 ? values : cat("[", values, "]");
-}
-
 /// "{axis=1, perm=[0,2,1]}", without those that are unset or empty.
 inline std::string attribute_text(Node node) {
-  const auto text = []<class T>(const T& value) -> std::string {
-    if constexpr (std::is_same_v<T, std::monostate>) {
-      return {};
-    } else if constexpr (std::is_same_v<T, Tensor>) {
-      return value ? summary_of(value) : "";
-    } else if constexpr (std::is_same_v<T, std::string>) {
-      return value.empty() ? "" : quote(value);
-    } else if constexpr (std::is_arithmetic_v<T>) {
-      return text_of(value);
-    } else {
-      return value.empty() ? "" : cat("[", join(value, ","), "]");
-    }
-  };
   std::vector<std::string> shown;
   for (const Attribute& attribute : node.attributes()) {
-    const std::string value = std::visit(text, attribute.value);
+    const std::string value = attribute_value_text(attribute.value);
     if (!value.empty()) shown.push_back(cat(attribute.name, "=", value));
   }
   return shown.empty() ? "" : cat("{", join(shown), "}");

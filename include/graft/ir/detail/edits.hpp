@@ -141,7 +141,7 @@ inline bool is_dead(const NodeData& node) {
 }
 
 /// Drops the store's worklist, and with `cascade` whatever that leaves unused. `farewell(NodeData&)` sees
-/// each node that has extras before they go.
+/// each node before it goes.
 template <class Farewell>
 void drop_queued(Store& store, bool cascade, Farewell&& farewell) {
   std::vector<NodeData*>& queue = store.worklist;
@@ -149,7 +149,7 @@ void drop_queued(Store& store, bool cascade, Farewell&& farewell) {
     NodeData& node = *queue.back();
     queue.pop_back();
     if (node.dropped) continue;
-    if (node.extras != nullptr) farewell(node);
+    farewell(node);
     if (node.kind == NodeKind::body) queue_whole_graph(graph_named_by(node));
     node.dropped = true;
     for (Edge& edge : node.inputs()) {

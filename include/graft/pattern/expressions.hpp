@@ -1,0 +1,175 @@
+#pragma once
+
+// The words of the pattern language. A pattern has the shape of the expression that it finds:
+//
+//     constexpr auto x = any<"x">(is_float);
+//     constexpr auto hard_swish = x * call<op::Clip>(x + 3, 0, 6) / 6;
+//
+// The same words spell a rule's replacement.
+
+#include <graft/ops/arithmetic.hpp>
+#include <graft/pattern/detail/tree.hpp>
+
+namespace graft {
+namespace detail {
+
+template <class T>
+concept PatternOrNumber = pattern::Pattern<T> || std::is_arithmetic_v<T>;
+
+template <class A, class B>
+concept PatternOperands =
+    PatternOrNumber<A> && PatternOrNumber<B> && (pattern::Pattern<A> || pattern::Pattern<B>);
+
+template <class T>
+constexpr auto as_pattern(const T& value) {
+  static_assert(PatternOrNumber<T>, "graft: an operand of a pattern must be a pattern or a number");
+  if constexpr (std::is_arithmetic_v<T>) {
+    return NumberPattern{{}, static_cast<double>(value)};
+  } else {
+    return value;
+  }
+}
+
+template <class T>
+using AsPattern = decltype(as_pattern(std::declval<T>()));
+
+template <class... Inputs>
+constexpr bool rest_is_last() {
+  std::size_t after = sizeof...(Inputs);
+  return ((--after == 0 || !Inputs::is_rest) && ...);
+}
+
+}  // namespace detail
+
+namespace pattern {
+
+/// Any value. A name captures it, and a name that is used twice must be the same value both times.
+template <FixedString Name = "">
+inline constexpr detail::BindPattern<Name, detail::AnyPattern> any{};
+
+/// Any constant. It is captured as a Constant.
+template <FixedString Name = "">
+inline constexpr detail::BindPattern<Name, detail::ConstantPattern> constant{};
+
+/// An omitted operand.
+inline constexpr detail::AbsentPattern absent{};
+
+/// All remaining operands of a call, possibly none. They are captured as Operands.
+template <FixedString Name = "">
+inline constexpr detail::RestPattern<Name> rest{};
+
+/// A constant whose elements are all `value`, and which does not widen the result by broadcasting. A bare
+/// number in a pattern means this. Values such as 3 or 0.5 must match exactly, and values such as 1/6 to
+/// within rounding.
+constexpr auto number(double value) { return detail::NumberPattern{{}, value}; }
+
+/// The same, to within a relative tolerance.
+constexpr auto number(double value, double tolerance) { return detail::NumberPattern{{}, value, tolerance}; }
+
+/// A constant list of exactly these integers, such as axes. In a replacement it is i64.
+template <std::integral... Values>
+constexpr auto integers(Values... values) {
+  return detail::IntegersPattern<sizeof...(Values)>{{}, {static_cast<std::int64_t>(values)...}};
+}
+
+/// Captures what `inner` matches, typed by it: a call of one node type gives a `Call<Op>`.
+template <FixedString Name, class Inner>
+constexpr auto bind(const Inner& inner) {
+  return detail::BindPattern<Name, detail::AsPattern<Inner>>{{}, detail::as_pattern(inner)};
+}
+
+/// A call of one of the node types, whatever its attributes. Operands past those listed must be omitted.
+/// If the node type is commutative, both orders are tried.
+template <class... Ops, class... Inputs>
+constexpr auto call(const Inputs&... operands) {
+  static_assert(sizeof...(Ops) > 0 && (NodeType<Ops> && ...),
+                "graft: call<...> needs one or more node types, such as op::Add");
+  using Result = detail::CallPattern<detail::Pack<Ops...>, detail::AsPattern<Inputs>...>;
+  constexpr std::size_t listed = sizeof...(Inputs) - (Result::has_rest ? 1 : 0);
+  static_assert(Result::has_rest || ((listed >= Ops::arity.min) && ...),
+                "graft: call<Op>(...) lists fewer operands than Op needs");
+  static_assert(((listed <= Ops::arity.max) && ...),
+                "graft: call<Op>(...) lists more operands than Op takes");
+  static_assert(detail::rest_is_last<detail::AsPattern<Inputs>...>(),
+                "graft: rest<> must be the last operand");
+  return Result{{}, boost::hana::basic_tuple<detail::AsPattern<Inputs>...>(detail::as_pattern(operands)...)};
+}
+
+/// The first alternative that lets the whole pattern match. Names that only the others capture are left
+/// empty.
+template <class First, class... Others>
+constexpr auto either(const First& first, const Others&... others) {
+  if constexpr (sizeof...(Others) == 0) {
+    return detail::as_pattern(first);
+  } else {
+    return detail::EitherPattern<detail::AsPattern<First>, decltype(either(others...))>{
+        {}, detail::as_pattern(first), either(others...)};
+  }
+}
+
+/// A call that may be missing: `call<Ops...>(inner, others...)`, or else `inner` itself.
+template <class... Ops, class Inner, class... Others>
+constexpr auto optional(const Inner& inner, const Others&... others) {
+  return either(call<Ops...>(inner, others...), inner);
+}
+
+/// An operand that may be omitted.
+template <class Inner>
+constexpr auto or_absent(const Inner& inner) {
+  return either(absent, inner);
+}
+
+/// One result of a call that has several.
+template <Pattern Inner>
+constexpr auto element(const Inner& tuple, std::size_t index) {
+  return detail::ElementPattern<Inner>{{}, tuple, index};
+}
+
+/// The terms joined by an associative and commutative node type, in any order and any grouping.
+template <class Op, class... Terms>
+constexpr auto chain(const Terms&... terms) {
+  static_assert(has(traits_of<Op>, Traits::associative | Traits::commutative),
+                "graft: chain<Op> needs a node type that is associative and commutative");
+  static_assert(sizeof...(Terms) >= 2 && sizeof...(Terms) <= 6, "graft: a chain has 2 to 6 terms");
+  return detail::ChainPattern<Op, detail::AsPattern<Terms>...>{
+      {}, boost::hana::basic_tuple<detail::AsPattern<Terms>...>(detail::as_pattern(terms)...)};
+}
+
+/// `a + b + c` in any order and grouping. The operator alone matches only the grouping that is written.
+template <class... Terms>
+constexpr auto sum(const Terms&... terms) {
+  return chain<op::Add>(terms...);
+}
+
+/// `a * b * c` in any order and grouping.
+template <class... Terms>
+constexpr auto product(const Terms&... terms) {
+  return chain<op::Mul>(terms...);
+}
+
+template <class A, class B>
+  requires detail::PatternOperands<A, B>
+constexpr auto operator+(const A& a, const B& b) {
+  return call<op::Add>(a, b);
+}
+
+template <class A, class B>
+  requires detail::PatternOperands<A, B>
+constexpr auto operator-(const A& a, const B& b) {
+  return call<op::Sub>(a, b);
+}
+
+template <class A, class B>
+  requires detail::PatternOperands<A, B>
+constexpr auto operator*(const A& a, const B& b) {
+  return call<op::Mul>(a, b);
+}
+
+template <class A, class B>
+  requires detail::PatternOperands<A, B>
+constexpr auto operator/(const A& a, const B& b) {
+  return call<op::Div>(a, b);
+}
+
+}  // namespace pattern
+}  // namespace graft

@@ -1,0 +1,147 @@
+#pragma once
+
+#include <graft/ir/detail/value_text.hpp>
+#include <graft/ir/func_graph.hpp>
+#include <string>
+
+namespace graft {
+namespace pattern {
+
+/// A test of a node that can say what it wants, for `explain`. Combine them with `&&`, `||` and `!`.
+template <class Test, class Describe>
+struct Predicate {
+  Test test;
+  Describe describe;
+
+  template <class... Arguments>
+    requires std::invocable<const Test&, const Arguments&...>
+  constexpr bool operator()(const Arguments&... arguments) const {
+    return test(arguments...);
+  }
+};
+
+template <class Test, class Describe>
+Predicate(Test, Describe) -> Predicate<Test, Describe>;
+
+}  // namespace pattern
+
+namespace detail {
+
+struct FixedDescription {
+  const char* text;
+  std::string operator()() const { return text; }
+};
+
+/// Calls a test with the node, and with the match too if it takes one.
+template <class Test, class Handle, class Match>
+bool holds(const Test& test, const Handle& node, const Match& match) {
+  if constexpr (std::invocable<const Test&, const Handle&>) {
+    return test(node);
+  } else {
+    static_assert(std::invocable<const Test&, const Handle&, const Match&>,
+                  "graft: a predicate takes the matched node, or the node and the match so far");
+    return test(node, match);
+  }
+}
+
+template <class Op, class Field, class Value>
+struct AttributeEquals {
+  Field Op::* field;
+  Value value;
+
+  bool operator()(Node node) const { return node.is<Op>() && (*node.as<Op>()).*field == value; }
+
+  std::string describe() const {
+    Op op;
+    op.*field = value;
+    std::string_view field_name;
+    auto find = [&](std::string_view name, const auto& member) {
+      if (static_cast<const void*>(&member) == &(op.*field)) field_name = name;
+    };
+    Op::attributes(op, find);
+    return cat(field_name, " = ", attribute_value_text(to_attribute(op.*field)));
+  }
+};
+
+}  // namespace detail
+
+namespace pattern {
+
+/// Gives a test a description that reads after "wanted": `predicate("an even length", [](Node n) {...})`.
+template <class Test>
+constexpr auto predicate(const char* wanted, Test test) {
+  return Predicate{test, detail::FixedDescription{wanted}};
+}
+
+template <class... A, class... B>
+constexpr auto operator&&(const Predicate<A...>& a, const Predicate<B...>& b) {
+  return Predicate{[=](const auto& node, const auto& match) {
+                     return detail::holds(a, node, match) && detail::holds(b, node, match);
+                   },
+                   [=] { return detail::cat(a.describe(), " and ", b.describe()); }};
+}
+
+template <class... A, class... B>
+constexpr auto operator||(const Predicate<A...>& a, const Predicate<B...>& b) {
+  return Predicate{[=](const auto& node, const auto& match) {
+                     return detail::holds(a, node, match) || detail::holds(b, node, match);
+                   },
+                   [=] { return detail::cat(a.describe(), " or ", b.describe()); }};
+}
+
+template <class... A>
+constexpr auto operator!(const Predicate<A...>& a) {
+  return Predicate{[=](const auto& node, const auto& match) { return !detail::holds(a, node, match); },
+                   [=] { return detail::cat("anything but ", a.describe()); }};
+}
+
+// Each of these needs proof, so it is false for what is unknown.
+
+inline constexpr auto is_float =
+    predicate("a floating-point type", [](Node node) { return is_floating(node.element_type()); });
+inline constexpr auto is_integer =
+    predicate("an integer type", [](Node node) { return is_integral(node.element_type()); });
+inline constexpr auto has_static_rank =
+    predicate("a known rank", [](Node node) { return node.shape().has_rank(); });
+inline constexpr auto has_static_shape =
+    predicate("a static shape", [](Node node) { return node.shape().is_static(); });
+
+constexpr auto has_type(ElementType type) {
+  return Predicate{[=](Node node) { return node.element_type() == type; },
+                   [=] { return detail::cat("type ", type); }};
+}
+
+constexpr auto has_rank(std::size_t rank) {
+  return Predicate{[=](Node node) { return node.shape().has_rank(rank); },
+                   [=] { return detail::cat("rank ", rank); }};
+}
+
+/// A negative axis counts from the end.
+constexpr auto has_static_dim(std::int64_t axis) {
+  return Predicate{[=](Node node) { return node.shape()[axis].is_constant(); },
+                   [=] { return detail::cat("a static axis ", axis); }};
+}
+
+constexpr auto has_dim(std::int64_t axis, std::int64_t size) {
+  return Predicate{[=](Node node) { return node.shape()[axis].is(size); },
+                   [=] { return detail::cat("size ", size, " on axis ", axis); }};
+}
+
+/// Counts operand slots in all graphs, so `x * x` uses x twice, and a graph output is a use.
+constexpr auto has_uses(std::size_t count) {
+  return Predicate{[=](Node node) { return node.use_count() == count; },
+                   [=] { return detail::cat(count, count == 1 ? " use" : " uses"); }};
+}
+
+/// Nothing outside the match needs the value, so a rewrite makes it go away. Rewrites are right without this.
+inline constexpr auto used_once = has_uses(1);
+
+/// `has_attribute(&op::Gemm::trans_a, false)`
+template <class Op, class Field, class Value>
+constexpr auto has_attribute(Field Op::* field, Value value) {
+  const detail::AttributeEquals<Op, Field, Value> test{field, value};
+  return Predicate{test, [=] { return test.describe(); }};
+}
+
+}  // namespace pattern
+}  // namespace graft
