@@ -3,34 +3,30 @@
 // The four operations that patterns spell with operators. Like every node type named after an ONNX operator,
 // each means what that operator does in opset 26.
 
+#include <graft/core/type_list.hpp>
 #include <graft/ops/inference.hpp>
 
 namespace graft {
 namespace detail {
 
 /// `result`, with its values worked out by `combine` if it is a short list of sizes.
-[[gnu::noinline]] inline Type combine_values(Type result, Operands x,
+[[gnu::noinline]] inline Type combine_values(const Type& result, Operands x,
                                              Dim (*combine)(const Dim&, const Dim&)) {
   const auto a = known_values(x[0]);
   const auto b = known_values(x[1]);
   if (!a || !b || a->empty() || b->empty()) return result;
   if (a->size() != 1 && b->size() != 1 && x[0].shape() != x[1].shape()) return result;
   std::vector<Dim> values(std::max(a->size(), b->size()));
-  for (std::size_t i = 0; i < values.size(); ++i) {
+  for (std::size_t i = 0; i < values.size(); ++i)
     values[i] = combine((*a)[i % a->size()], (*b)[i % b->size()]);
-    const auto number = values[i].constant();
-    if (number && result.element_type() == ElementType::i32 && *number != static_cast<std::int32_t>(*number))
-      values[i] = {};
-  }
-  return result.with_values(std::move(values));
+  return with_known_values(result, std::move(values));
 }
 
 /// The type of a broadcasting operation on two operands of one element type.
 inline Type infer_arithmetic(Operands x, Dim (*combine)(const Dim&, const Dim&)) {
   Type result = broadcast_type(common_element_type(x), x);
-  const bool holds_sizes =
-      result.element_type() == ElementType::i64 || result.element_type() == ElementType::i32;
-  return holds_sizes ? combine_values(std::move(result), x, combine) : result;
+  if (!holds_sizes(result.element_type())) return result;
+  return combine_values(result, x, combine);
 }
 
 }  // namespace detail
@@ -73,6 +69,8 @@ struct Div {
     return detail::infer_arithmetic(x, [](const Dim& a, const Dim& b) { return a / b; });
   }
 };
+
+using Arithmetic = TypeList<Add, Sub, Mul, Div>;
 
 }  // namespace op
 }  // namespace graft

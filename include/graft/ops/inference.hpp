@@ -59,4 +59,31 @@ inline Type broadcast_type(ElementType element_type, Operands operands) {
                                                 : Type(element_type, widest->shape());
 }
 
+namespace detail {
+
+constexpr bool holds_sizes(ElementType type) { return type == ElementType::i64 || type == ElementType::i32; }
+
+/// `type` with those of `values` that are worth following and that its elements can hold.
+[[gnu::noinline]] inline Type with_known_values(const Type& type, std::vector<Dim> values) {
+  const ElementType element_type = type.element_type();
+  if (!holds_sizes(element_type) && element_type != ElementType::boolean) return type;
+  bool any_known = false;
+  for (Dim& value : values) {
+    const auto number = value.constant();
+    if (number && element_type == ElementType::i32 && *number != static_cast<std::int32_t>(*number))
+      value = {};
+    any_known = any_known || !value.is_unknown();
+  }
+  return any_known ? type.with_values(std::move(values)) : type;
+}
+
+/// The base of a node type that maps each element to another of the same type.
+struct Unary {
+  static constexpr Arity arity{1};
+  static constexpr Traits traits = Traits::elementwise;
+
+  Type infer(Operands x) const { return x[0].type().without_values(); }
+};
+
+}  // namespace detail
 }  // namespace graft

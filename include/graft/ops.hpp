@@ -1,0 +1,28 @@
+#pragma once
+
+#include <graft/ops/activation.hpp>
+#include <graft/ops/arithmetic.hpp>
+#include <graft/ops/control.hpp>
+#include <graft/ops/conversion.hpp>
+#include <graft/ops/convolution.hpp>
+#include <graft/ops/generation.hpp>
+#include <graft/ops/indexing.hpp>
+#include <graft/ops/inference.hpp>
+#include <graft/ops/logic.hpp>
+#include <graft/ops/math.hpp>
+#include <graft/ops/matrix.hpp>
+#include <graft/ops/movement.hpp>
+#include <graft/ops/normalization.hpp>
+#include <graft/ops/pooling.hpp>
+#include <graft/ops/reduction.hpp>
+#include <graft/ops/shape.hpp>
+#include <graft/ops/window.hpp>
+
+namespace graft::op {
+
+/// Every built-in node type but Return and Opaque. The list may grow.
+using All = Join<TypeList<MakeTuple, TupleGetItem>, Arithmetic, Math, Activations, Logic, Conversions, Shapes,
+                 Movements, Indexing, Generation, Reductions, Normalizations, Convolutions, Pooling, Matrices,
+                 Control>;
+
+}  // namespace graft::op

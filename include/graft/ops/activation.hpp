@@ -1,0 +1,88 @@
+#pragma once
+
+#include <array>
+#include <graft/ops/detail/checks.hpp>
+#include <string_view>
+
+namespace graft::op {
+
+struct Relu : detail::Unary {};
+struct Sigmoid : detail::Unary {};
+struct Tanh : detail::Unary {};
+/// x * clip(x / 6 + 1 / 2, 0, 1)
+struct HardSwish : detail::Unary {};
+/// log(exp(x) + 1)
+struct Softplus : detail::Unary {};
+
+/// Negative elements are multiplied by `alpha`.
+struct LeakyRelu {
+  static constexpr Arity arity{1};
+  static constexpr Traits traits = Traits::elementwise;
+
+  float alpha = 0.01F;
+
+  static void attributes(auto& self, auto& visit) { visit("alpha", self.alpha); }
+
+  Type infer(Operands x) const { return x[0].type().without_values(); }
+};
+
+/// (x, slope): negative elements are multiplied by the slope.
+struct PRelu {
+  static constexpr Arity arity{2};
+  static constexpr Traits traits = Traits::elementwise;
+
+  Type infer(Operands x) const {
+    common_element_type(x);
+    detail::require_broadcasts_into(x[1], x[0].shape(), "the slope");
+    return x[0].type().without_values();
+  }
+};
+
+/// clip(alpha * x + beta, 0, 1)
+struct HardSigmoid {
+  static constexpr Arity arity{1};
+  static constexpr Traits traits = Traits::elementwise;
+
+  float alpha = 0.2F;
+  float beta = 0.5F;
+
+  static void attributes(auto& self, auto& visit) {
+    visit("alpha", self.alpha);
+    visit("beta", self.beta);
+  }
+
+  Type infer(Operands x) const { return x[0].type().without_values(); }
+};
+
+/// (x, min?, max?), with scalar bounds. Where they cross, `max` wins.
+struct Clip {
+  static constexpr Arity arity{1, 3};
+  static constexpr Traits traits = Traits::elementwise;
+
+  Type infer(Operands x) const {
+    common_element_type(x);
+    for (const Node bound : x.after(1)) detail::require_element_count(bound, 1, "a bound");
+    return x[0].type().without_values();
+  }
+};
+
+enum class GeluApproximation : std::uint8_t { none, tanh };
+
+constexpr std::array<std::string_view, 2> enum_names(GeluApproximation) { return {"none", "tanh"}; }
+
+/// x * (1 + erf(x / sqrt(2))) / 2
+struct Gelu {
+  static constexpr Arity arity{1};
+  static constexpr Traits traits = Traits::elementwise;
+
+  GeluApproximation approximate = GeluApproximation::none;
+
+  static void attributes(auto& self, auto& visit) { visit("approximate", self.approximate); }
+
+  Type infer(Operands x) const { return x[0].type().without_values(); }
+};
+
+using Activations =
+    TypeList<Relu, LeakyRelu, PRelu, Sigmoid, Tanh, HardSigmoid, HardSwish, Softplus, Clip, Gelu>;
+
+}  // namespace graft::op

@@ -1,0 +1,86 @@
+#pragma once
+
+// Node types that hand their operand on, at most under another element type.
+
+#include <array>
+#include <graft/ops/detail/values.hpp>
+#include <string_view>
+
+namespace graft {
+namespace detail {
+
+inline Type infer_cast(Node operand, ElementType to) {
+  const Type result =
+      to == operand.element_type() ? operand.type().without_values() : Type(to, operand.shape());
+  if (to != ElementType::boolean) return map_values(result, operand, [](const Dim& value) { return value; });
+  return map_values(result, operand, [](const Dim& value) { return 1 - truth_value(equal(value, 0)); });
+}
+
+}  // namespace detail
+
+namespace op {
+
+struct Identity : detail::Unary {
+  Type infer(Operands x) const {
+    return x[0].is<Constant>() ? detail::infer_cast(x[0], x[0].element_type()) : x[0].type();
+  }
+};
+
+/// How a cast to f8e8m0 rounds.
+enum class RoundMode : std::uint8_t { up, down, nearest };
+
+constexpr std::array<std::string_view, 3> enum_names(RoundMode) { return {"up", "down", "nearest"}; }
+
+/// `round_mode` and `saturate` matter only for 8-bit floats.
+struct Cast {
+  static constexpr Arity arity{1};
+  static constexpr Traits traits = Traits::elementwise;
+
+  ElementType to = ElementType::unknown;
+  RoundMode round_mode = RoundMode::up;
+  bool saturate = true;
+
+  static void attributes(auto& self, auto& visit) {
+    visit("to", self.to);
+    visit("round_mode", self.round_mode);
+    visit("saturate", self.saturate);
+  }
+
+  Type infer(Operands x) const { return detail::infer_cast(x[0], to); }
+};
+
+/// (x, like): a Cast to the element type of the second operand, whose shape and values do not matter.
+struct CastLike {
+  static constexpr Arity arity{2};
+
+  RoundMode round_mode = RoundMode::up;
+  bool saturate = true;
+
+  static void attributes(auto& self, auto& visit) {
+    visit("round_mode", self.round_mode);
+    visit("saturate", self.saturate);
+  }
+
+  Type infer(Operands x) const { return detail::infer_cast(x[0], x[1].element_type()); }
+};
+
+/// (x, ratio?, training mode?) gives the tuple (output, mask). Outside training the output is x.
+struct Dropout {
+  static constexpr Arity arity{1, 3};
+  static constexpr Traits traits = Traits::unrepeatable;
+
+  std::optional<std::int64_t> seed = {};
+
+  static void attributes(auto& self, auto& visit) { visit("seed", self.seed); }
+
+  Type infer(Operands x) const {
+    detail::require_element_count(x[1], 1, "the ratio");
+    detail::require_element_count(x[2], 1, "the training mode");
+    return Type::tuple({x[0].type().without_values(), Type(ElementType::boolean, x[0].shape())});
+  }
+};
+
+using Conversions = TypeList<Identity, Cast, CastLike, Dropout>;
+
+}  // namespace op
+}  // namespace graft

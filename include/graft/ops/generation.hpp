@@ -1,0 +1,80 @@
+#pragma once
+
+// Node types that make a tensor from a few numbers.
+
+#include <graft/ops/detail/values.hpp>
+
+namespace graft {
+namespace detail {
+
+/// `result`, with the values start, start + step, ... if it is small.
+inline Type with_progression(const Type& result, const Dim& start, const Dim& step) {
+  const std::int64_t count = result.shape().element_count().constant().value_or(0);
+  if (count > std::int64_t{Type::max_values}) return result;
+  std::vector<Dim> values;
+  for (std::int64_t i = 0; i < count; ++i) values.push_back(start + step * i);
+  return with_known_values(result, std::move(values));
+}
+
+inline Dim real_range_length(Operands x) {
+  const auto start = x[0].as<Constant>();
+  const auto limit = x[1].as<Constant>();
+  const auto delta = x[2].as<Constant>();
+  if (!start || !limit || !delta) return {};
+  double distance = limit->at(0) - start->at(0);
+  // Runtimes subtract in the element type, and that rounding can decide the length.
+  if (start.element_type() == ElementType::f32) distance = limit->at<float>(0) - start->at<float>(0);
+  const double steps = distance / delta->at(0);
+  if (delta->at(0) == 0 || !(steps < 0x1p62))
+    fail("there is no range from ", start->at(0), " to ", limit->at(0), " in steps of ", delta->at(0));
+  return steps > 0 ? static_cast<std::int64_t>(__builtin_ceil(steps)) : 0;
+}
+
+inline Dim integer_range_length(const Dim& start, const Dim& limit, const Dim& delta) {
+  if (delta.is(0)) fail("the step is 0");
+  if (!delta.is_constant() || delta.is(INT64_MIN)) return {};
+  const std::int64_t step = *delta.constant();
+  return step > 0 ? divide_rounding_up(excess(limit, start), step)
+                  : divide_rounding_up(excess(start, limit), -step);
+}
+
+inline Type infer_range(Operands x) {
+  const ElementType type = common_element_type(x);
+  for (const Node operand : x) require_element_count(operand, 1, "each operand");
+  if (is_floating(type)) return {type, {real_range_length(x)}};
+  const auto number = [&](std::size_t i) { return known_values(x[i]).value_or(std::vector<Dim>(1))[0]; };
+  return with_progression({type, {integer_range_length(number(0), number(1), number(2))}}, number(0),
+                          number(2));
+}
+
+}  // namespace detail
+
+namespace op {
+
+/// (shape): a tensor with the one element of `value` everywhere.
+struct ConstantOfShape {
+  static constexpr Arity arity{1};
+
+  Tensor value = Tensor::filled(ElementType::f32, {1}, 0);
+
+  static void attributes(auto& self, auto& visit) { visit("value", self.value); }
+
+  Type infer(Operands x) const {
+    if (value.size() != 1) detail::fail("the value must have 1 element, but is ", value.describe());
+    Type result(value.element_type(), detail::listed_shape(x[0]));
+    if (!is_integral(value.element_type()) && value.element_type() != ElementType::boolean) return result;
+    return detail::with_progression(result, value.at<std::int64_t>(0), 0);
+  }
+};
+
+/// (start, limit, delta): the list start, start + delta, ... that stops short of the limit.
+struct Range {
+  static constexpr Arity arity{3};
+
+  Type infer(Operands x) const { return detail::infer_range(x); }
+};
+
+using Generation = TypeList<ConstantOfShape, Range>;
+
+}  // namespace op
+}  // namespace graft

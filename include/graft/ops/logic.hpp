@@ -1,0 +1,93 @@
+#pragma once
+
+// Comparisons, and operations on their results.
+
+#include <graft/ops/arithmetic.hpp>
+#include <graft/ops/detail/values.hpp>
+
+namespace graft {
+namespace detail {
+
+inline Dim is_equal(const Dim& a, const Dim& b) { return truth_value(equal(a, b)); }
+inline Dim is_at_most(const Dim& a, const Dim& b) {
+  return a.is_unknown() ? Dim() : truth_value(at_most(a, b));
+}
+inline Dim is_at_least(const Dim& a, const Dim& b) { return is_at_most(b, a); }
+inline Dim is_less(const Dim& a, const Dim& b) { return 1 - is_at_least(a, b); }
+inline Dim is_greater(const Dim& a, const Dim& b) { return 1 - is_at_most(a, b); }
+inline Dim both(const Dim& a, const Dim& b) { return a * b; }
+inline Dim either(const Dim& a, const Dim& b) { return 1 - (1 - a) * (1 - b); }
+inline Dim just_one(const Dim& a, const Dim& b) { return 1 - is_equal(a, b); }
+
+/// The base of a node type that takes two operands of one element type and gives booleans.
+template <Dim (*Decide)(const Dim&, const Dim&), Traits MoreTraits = Traits::none>
+struct Relation {
+  static constexpr Arity arity{2};
+  static constexpr Traits traits = Traits::elementwise | MoreTraits;
+
+  Type infer(Operands x) const {
+    common_element_type(x);
+    return combine_values(broadcast_type(ElementType::boolean, x), x, Decide);
+  }
+};
+
+/// A relation between booleans.
+template <Dim (*Decide)(const Dim&, const Dim&)>
+struct Connective : Relation<Decide, Traits::commutative | Traits::associative> {
+  Type infer(Operands x) const {
+    for (const Node operand : x) require_boolean(operand, "an operand");
+    return Relation<Decide>().infer(x);
+  }
+};
+
+inline Type infer_where(Operands x) {
+  require_boolean(x[0], "the condition");
+  Type result = broadcast_type(common_element_type(x.after(1)), x);
+  std::array<std::vector<Dim>, 3> values;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const auto known = values_to_follow(x[i], result);
+    if (!known) continue;
+    const Layout layout = broadcast_layout(*x[i].shape().extents(), result.shape().rank());
+    values[i] = with_values_at({ElementType::i64, result.shape()}, *known, layout).values();
+  }
+  std::vector<Dim> chosen(values[0].size());
+  for (std::size_t i = 0; i < chosen.size(); ++i) {
+    const std::vector<Dim>& source = values[values[0][i].is(0) ? 2 : 1];
+    if (values[0][i].is_constant() && !source.empty()) chosen[i] = source[i];
+  }
+  return with_known_values(result, std::move(chosen));
+}
+
+}  // namespace detail
+
+namespace op {
+
+struct Equal : detail::Relation<detail::is_equal, Traits::commutative> {};
+struct Less : detail::Relation<detail::is_less> {};
+struct LessOrEqual : detail::Relation<detail::is_at_most> {};
+struct Greater : detail::Relation<detail::is_greater> {};
+struct GreaterOrEqual : detail::Relation<detail::is_at_least> {};
+
+struct And : detail::Connective<detail::both> {};
+struct Or : detail::Connective<detail::either> {};
+struct Xor : detail::Connective<detail::just_one> {};
+
+struct Not : detail::Unary {
+  Type infer(Operands x) const {
+    detail::require_boolean(x[0], "the operand");
+    return detail::map_values(Unary::infer(x), x[0], [](const Dim& value) { return 1 - value; });
+  }
+};
+
+/// (condition, if true, if false)
+struct Where {
+  static constexpr Arity arity{3};
+  static constexpr Traits traits = Traits::elementwise;
+
+  Type infer(Operands x) const { return detail::infer_where(x); }
+};
+
+using Logic = TypeList<Equal, Less, LessOrEqual, Greater, GreaterOrEqual, And, Or, Xor, Not, Where>;
+
+}  // namespace op
+}  // namespace graft

@@ -1,0 +1,92 @@
+#pragma once
+
+// Elementwise mathematics beyond the four basic operations.
+
+#include <graft/ops/arithmetic.hpp>
+#include <graft/ops/detail/values.hpp>
+
+namespace graft {
+namespace detail {
+
+/// The base of Min and Max.
+struct Extremum {
+  static constexpr Arity arity{1, Arity::unlimited};
+  static constexpr Traits traits = Traits::elementwise | Traits::commutative | Traits::associative;
+
+ protected:
+  static Type infer_with(Operands x, Dim (*choose)(const Dim&, const Dim&)) {
+    return x.size() == 2 ? infer_arithmetic(x, choose) : broadcast_type(common_element_type(x), x);
+  }
+};
+
+/// The remainder with the sign of `a`.
+inline Dim truncated_remainder(const Dim& a, const Dim& b) { return a - a / b * b; }
+
+/// The remainder with the sign of `b`.
+inline Dim floored_remainder(const Dim& a, const Dim& b) {
+  const Dim remainder = truncated_remainder(a, b);
+  if (remainder.is(0) || (is_nonnegative(a) && is_nonnegative(b))) return remainder;
+  if (!remainder.is_constant() || !b.is_constant()) return {};
+  return is_nonnegative(remainder) == is_nonnegative(b) ? remainder : remainder + b;
+}
+
+}  // namespace detail
+
+namespace op {
+
+struct Abs : detail::Unary {
+  Type infer(Operands x) const {
+    return detail::map_values(Unary::infer(x), x[0], [](const Dim& value) { return max(value, 0 - value); });
+  }
+};
+
+struct Neg : detail::Unary {
+  Type infer(Operands x) const {
+    return detail::map_values(Unary::infer(x), x[0], [](const Dim& value) { return 0 - value; });
+  }
+};
+
+struct Sqrt : detail::Unary {};
+struct Reciprocal : detail::Unary {};
+struct Exp : detail::Unary {};
+struct Log : detail::Unary {};
+struct Erf : detail::Unary {};
+struct Sin : detail::Unary {};
+struct Cos : detail::Unary {};
+struct Floor : detail::Unary {};
+struct Ceil : detail::Unary {};
+
+/// The exponent may have another element type than the base, whose type the result takes.
+struct Pow {
+  static constexpr Arity arity{2};
+  static constexpr Traits traits = Traits::elementwise;
+
+  Type infer(Operands x) const { return broadcast_type(x[0].element_type(), x); }
+};
+
+/// The remainder has the sign of the divisor, or with `fmod` that of the dividend.
+struct Mod {
+  static constexpr Arity arity{2};
+  static constexpr Traits traits = Traits::elementwise;
+
+  bool fmod = false;
+
+  static void attributes(auto& self, auto& visit) { visit("fmod", self.fmod); }
+
+  Type infer(Operands x) const {
+    return detail::infer_arithmetic(x, fmod ? detail::truncated_remainder : detail::floored_remainder);
+  }
+};
+
+struct Min : detail::Extremum {
+  Type infer(Operands x) const { return infer_with(x, graft::min); }
+};
+
+struct Max : detail::Extremum {
+  Type infer(Operands x) const { return infer_with(x, graft::max); }
+};
+
+using Math = TypeList<Abs, Neg, Sqrt, Reciprocal, Exp, Log, Erf, Sin, Cos, Floor, Ceil, Pow, Mod, Min, Max>;
+
+}  // namespace op
+}  // namespace graft

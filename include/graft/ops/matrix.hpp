@@ -1,0 +1,70 @@
+#pragma once
+
+#include <graft/ops/detail/checks.hpp>
+
+namespace graft {
+namespace detail {
+
+/// The axes before the last two.
+inline Shape batch_shape(const Shape& shape) {
+  return std::vector<Dim>(shape.dims().begin(), shape.dims().end() - (shape.rank() > 1 ? 2 : 1));
+}
+
+inline void require_inner_sizes(const Dim& left, const Dim& right, Operands x) {
+  if (equal(left, right) == Truth::no)
+    fail("matrices of shapes ", x[0].shape(), " and ", x[1].shape(), " cannot be multiplied");
+}
+
+inline Shape matmul_shape(Operands x) {
+  for (const Node operand : x) require_rank_at_least(operand, 1, "each operand");
+  const Shape& a = x[0].shape();
+  const Shape& b = x[1].shape();
+  if (!a.has_rank() || !b.has_rank()) return Shape::unranked();
+  require_inner_sizes(a[-1], b[b.rank() > 1 ? -2 : -1], x);
+  std::vector<Dim> dims = broadcast(batch_shape(a), batch_shape(b)).dims();
+  if (a.rank() > 1) dims.push_back(a[-2]);
+  if (b.rank() > 1) dims.push_back(b[-1]);
+  return dims;
+}
+
+}  // namespace detail
+
+namespace op {
+
+/// NumPy's matmul: leading axes broadcast, and a list is a row on the left or a column on the right.
+struct MatMul {
+  static constexpr Arity arity{2};
+
+  Type infer(Operands x) const { return {common_element_type(x), detail::matmul_shape(x)}; }
+};
+
+/// (a, b, c?): alpha * a * b + beta * c, for matrices a and b, each transposed if asked.
+struct Gemm {
+  static constexpr Arity arity{2, 3};
+
+  float alpha = 1;
+  float beta = 1;
+  bool trans_a = false;
+  bool trans_b = false;
+
+  static void attributes(auto& self, auto& visit) {
+    visit("alpha", self.alpha);
+    visit("beta", self.beta);
+    visit("transA", self.trans_a);
+    visit("transB", self.trans_b);
+  }
+
+  Type infer(Operands x) const {
+    detail::require_rank(x[0], 2, "each factor");
+    detail::require_rank(x[1], 2, "each factor");
+    detail::require_inner_sizes(x[0].shape()[trans_a ? 0 : 1], x[1].shape()[trans_b ? 1 : 0], x);
+    Type result(common_element_type(x), {x[0].shape()[trans_a ? 1 : 0], x[1].shape()[trans_b ? 0 : 1]});
+    detail::require_broadcasts_into(x[2], result.shape(), "the addend");
+    return result;
+  }
+};
+
+using Matrices = TypeList<MatMul, Gemm>;
+
+}  // namespace op
+}  // namespace graft

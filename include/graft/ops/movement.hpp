@@ -1,0 +1,104 @@
+#pragma once
+
+// Node types that move, repeat or leave out elements.
+
+#include <array>
+#include <graft/ops/detail/movement.hpp>
+#include <graft/ops/detail/slice.hpp>
+#include <string_view>
+
+namespace graft::op {
+
+/// Axis i of the result is axis `perm[i]` of the operand. Without `perm` the axes are reversed.
+struct Transpose {
+  static constexpr Arity arity{1};
+
+  std::vector<std::int64_t> perm = {};
+
+  static void attributes(auto& self, auto& visit) { visit("perm", self.perm); }
+
+  Type infer(Operands x) const { return detail::infer_transpose(x[0], perm); }
+};
+
+/// Joins its operands along `axis`.
+struct Concat {
+  static constexpr Arity arity{1, Arity::unlimited};
+
+  std::int64_t axis = 0;
+
+  static void attributes(auto& self, auto& visit) { visit("axis", self.axis); }
+
+  Type infer(Operands x) const { return detail::infer_concat(x, axis); }
+};
+
+/// (x, sizes?) gives a tuple of `num_outputs` parts. Without sizes they are equal, but for a shorter last.
+struct Split {
+  static constexpr Arity arity{1, 2};
+
+  std::int64_t axis = 0;
+  std::int64_t num_outputs = 1;
+
+  static void attributes(auto& self, auto& visit) {
+    visit("axis", self.axis);
+    visit("num_outputs", self.num_outputs);
+  }
+
+  Type infer(Operands x) const { return detail::infer_split(x, axis, num_outputs); }
+};
+
+/// (x, starts, ends, axes?, steps?)
+struct Slice {
+  static constexpr Arity arity{3, 5};
+
+  Type infer(Operands x) const { return detail::infer_slice(x); }
+};
+
+/// (x, shape): x broadcast against that shape.
+struct Expand {
+  static constexpr Arity arity{2};
+
+  Type infer(Operands x) const { return detail::infer_expand(x); }
+};
+
+/// (x, repeats)
+struct Tile {
+  static constexpr Arity arity{2};
+
+  Type infer(Operands x) const { return detail::infer_tile(x); }
+};
+
+enum class PadMode : std::uint8_t { constant, reflect, edge, wrap };
+
+constexpr std::array<std::string_view, 4> enum_names(PadMode) {
+  return {"constant", "reflect", "edge", "wrap"};
+}
+
+/// (x, pads, fill value?, axes?). The pads list every axis's start, then every end. A negative pad crops.
+struct Pad {
+  static constexpr Arity arity{2, 4};
+
+  PadMode mode = PadMode::constant;
+
+  static void attributes(auto& self, auto& visit) { visit("mode", self.mode); }
+
+  Type infer(Operands x) const { return detail::infer_pad(x); }
+};
+
+/// (x, k?): zeroes what lies below the k-th diagonal of each matrix, or above it unless `upper` is set.
+struct Trilu {
+  static constexpr Arity arity{1, 2};
+
+  bool upper = true;
+
+  static void attributes(auto& self, auto& visit) { visit("upper", self.upper); }
+
+  Type infer(Operands x) const {
+    detail::require_rank_at_least(x[0], 2, "the operand");
+    detail::require_element_count(x[1], 1, "the diagonal");
+    return x[0].type().without_values();
+  }
+};
+
+using Movements = TypeList<Transpose, Concat, Split, Slice, Expand, Tile, Pad, Trilu>;
+
+}  // namespace graft::op

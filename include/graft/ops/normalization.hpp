@@ -1,0 +1,103 @@
+#pragma once
+
+#include <graft/ops/detail/checks.hpp>
+#include <string_view>
+
+namespace graft {
+namespace detail {
+
+/// For a node type whose operands after the first hold one number for each channel.
+inline Type infer_per_channel(Operands x) {
+  const Dim channels = x[0].shape().has_rank(1) ? 1 : x[0].shape()[1];
+  for (const Node operand : x.after(1)) require_element_count(operand, channels, "a per-channel operand");
+  return x[0].type().without_values();
+}
+
+}  // namespace detail
+
+namespace op {
+
+/// Softmax or its logarithm, over `axis`. A flat one is over that axis and all later ones together, which is
+/// what ONNX meant before opset 13.
+template <bool Logarithmic, bool Flat>
+struct BasicSoftmax {
+  static constexpr std::string_view name =
+      Flat ? (Logarithmic ? "FlatLogSoftmax" : "FlatSoftmax") : (Logarithmic ? "LogSoftmax" : "Softmax");
+  static constexpr Arity arity{1};
+
+  std::int64_t axis = Flat ? 1 : -1;
+
+  static void attributes(auto& self, auto& visit) { visit("axis", self.axis); }
+
+  Type infer(Operands x) const {
+    detail::require_axis(x[0], axis);
+    return x[0].type().without_values();
+  }
+};
+
+using Softmax = BasicSoftmax<false, false>;
+using LogSoftmax = BasicSoftmax<true, false>;
+using FlatSoftmax = BasicSoftmax<false, true>;
+using FlatLogSoftmax = BasicSoftmax<true, true>;
+
+/// (x, scale, bias, mean, variance), outside training. Channels are on axis 1.
+struct BatchNormalization {
+  static constexpr Arity arity{5};
+
+  float epsilon = 1e-5F;
+  float momentum = 0.9F;
+
+  static void attributes(auto& self, auto& visit) {
+    visit("epsilon", self.epsilon);
+    visit("momentum", self.momentum);
+  }
+
+  Type infer(Operands x) const {
+    detail::require_rank_at_least(x[0], 1, "the input");
+    return detail::infer_per_channel(x);
+  }
+};
+
+/// (x, scale, bias?): normalises over `axis` and all later axes together.
+struct LayerNormalization {
+  static constexpr Arity arity{2, 3};
+
+  std::int64_t axis = -1;
+  float epsilon = 1e-5F;
+  ElementType stash_type = ElementType::f32;
+
+  static void attributes(auto& self, auto& visit) {
+    visit("axis", self.axis);
+    visit("epsilon", self.epsilon);
+    visit("stash_type", self.stash_type);
+  }
+
+  Type infer(Operands x) const {
+    common_element_type(x);
+    detail::require_axis(x[0], axis);
+    detail::require_broadcasts_into(x[1], x[0].shape(), "the scale");
+    detail::require_broadcasts_into(x[2], x[0].shape(), "the bias");
+    return x[0].type().without_values();
+  }
+};
+
+/// (x, scale, bias): normalises each channel of each sample. Channels are on axis 1.
+struct InstanceNormalization {
+  static constexpr Arity arity{3};
+
+  float epsilon = 1e-5F;
+
+  static void attributes(auto& self, auto& visit) { visit("epsilon", self.epsilon); }
+
+  Type infer(Operands x) const {
+    common_element_type(x);
+    detail::require_rank_at_least(x[0], 2, "the input");
+    return detail::infer_per_channel(x);
+  }
+};
+
+using Normalizations = TypeList<Softmax, LogSoftmax, FlatSoftmax, FlatLogSoftmax, BatchNormalization,
+                                LayerNormalization, InstanceNormalization>;
+
+}  // namespace op
+}  // namespace graft

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <graft/ops/window.hpp>
+
+namespace graft {
+namespace detail {
+
+inline Type infer_pool(const Window& window, bool ceil_mode, Node input) {
+  if (window.kernel_shape.empty()) fail("kernel_shape is missing");
+  window.check(window.kernel_shape.size());
+  require_rank(input, window.kernel_shape.size() + 2, "the input");
+  const Shape& shape = input.shape();
+  std::vector<Dim> dims{shape[0], shape[1]};
+  for (std::size_t axis = 0; axis < window.kernel_shape.size(); ++axis)
+    dims.push_back(window.output_size(axis, shape[std::ssize(dims)], window.kernel_shape[axis], ceil_mode));
+  return {input.element_type(), std::move(dims)};
+}
+
+/// The base of a pool whose window is the whole of the spatial axes.
+struct GlobalPool {
+  static constexpr Arity arity{1};
+
+  Type infer(Operands x) const {
+    require_rank_at_least(x[0], 2, "the input");
+    if (!x[0].shape().has_rank()) return x[0].type();
+    std::vector<Dim> dims{x[0].shape()[0], x[0].shape()[1]};
+    dims.resize(x[0].shape().rank(), 1);
+    return {x[0].element_type(), std::move(dims)};
+  }
+};
+
+}  // namespace detail
+
+namespace op {
+
+/// The largest element in each window. Padding never wins.
+struct MaxPool {
+  static constexpr Arity arity{1};
+
+  AutoPad auto_pad = AutoPad::not_set;
+  bool ceil_mode = false;
+  std::vector<std::int64_t> dilations = {};
+  std::vector<std::int64_t> kernel_shape = {};
+  std::vector<std::int64_t> pads = {};
+  bool storage_order = false;
+  std::vector<std::int64_t> strides = {};
+
+  static void attributes(auto& self, auto& visit) {
+    detail::Window::list_attributes(self, visit);
+    visit("ceil_mode", self.ceil_mode);
+    visit("storage_order", self.storage_order);
+  }
+
+  Type infer(Operands x) const { return detail::infer_pool(detail::Window::of(*this), ceil_mode, x[0]); }
+};
+
+/// The mean of each window. With `count_include_pad`, padding counts as zeros.
+struct AveragePool {
+  static constexpr Arity arity{1};
+
+  AutoPad auto_pad = AutoPad::not_set;
+  bool ceil_mode = false;
+  bool count_include_pad = false;
+  std::vector<std::int64_t> dilations = {};
+  std::vector<std::int64_t> kernel_shape = {};
+  std::vector<std::int64_t> pads = {};
+  std::vector<std::int64_t> strides = {};
+
+  static void attributes(auto& self, auto& visit) {
+    detail::Window::list_attributes(self, visit);
+    visit("ceil_mode", self.ceil_mode);
+    visit("count_include_pad", self.count_include_pad);
+  }
+
+  Type infer(Operands x) const { return detail::infer_pool(detail::Window::of(*this), ceil_mode, x[0]); }
+};
+
+struct GlobalAveragePool : detail::GlobalPool {};
+struct GlobalMaxPool : detail::GlobalPool {};
+
+using Pooling = TypeList<MaxPool, AveragePool, GlobalAveragePool, GlobalMaxPool>;
+
+}  // namespace op
+}  // namespace graft

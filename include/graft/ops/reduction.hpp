@@ -1,0 +1,109 @@
+#pragma once
+
+#include <array>
+#include <graft/ops/detail/values.hpp>
+#include <string_view>
+
+namespace graft {
+namespace detail {
+
+/// For each axis, whether it is reduced. No axes mean all.
+inline std::vector<char> reduced_axes(std::span<const std::int64_t> axes, std::size_t rank) {
+  std::vector<char> reduced(rank, axes.empty() ? 1 : 0);
+  for (const std::int64_t axis : axes) reduced[normalize_axis(axis, rank)] = 1;
+  return reduced;
+}
+
+inline Shape reduced_shape(const Shape& shape, std::span<const std::int64_t> axes, bool keepdims) {
+  if (!shape.has_rank()) return axes.empty() && !keepdims ? Shape() : shape;
+  const std::vector<char> reduced = reduced_axes(axes, shape.rank());
+  std::vector<Dim> dims;
+  for (std::size_t axis = 0; axis < reduced.size(); ++axis) {
+    if (reduced[axis] == 0 || keepdims) dims.push_back(reduced[axis] == 0 ? shape.dims()[axis] : 1);
+  }
+  return dims;
+}
+
+inline Type infer_reduction(Operands x, bool keepdims, bool noop_with_empty_axes) {
+  require_integers(x[1], "the axes");
+  const Shape& shape = x[0].shape();
+  if (const auto axes = x[1] ? known_integers(x[1]) : Extents()) {
+    if (axes->empty() && noop_with_empty_axes) return x[0].type().without_values();
+    return {x[0].element_type(), reduced_shape(shape, *axes, keepdims)};
+  }
+  if (keepdims) return type_of_same_rank(x[0]);
+  const bool one_goes = x[1].shape().element_count().is(1) && !shape.dims().empty();
+  return {x[0].element_type(), one_goes ? Shape::of_rank(shape.rank() - 1) : Shape::unranked()};
+}
+
+/// Exporters count a tensor's elements as the product of its sizes.
+inline Type with_product_of(const Type& result, Node operand) {
+  const auto values = result.shape().element_count().is(1) ? values_to_follow(operand, result) : std::nullopt;
+  return values ? with_known_values(result, {product(*values)}) : result;
+}
+
+}  // namespace detail
+
+namespace op {
+
+enum class Reducer : std::uint8_t { mean, sum, max, min, product, l2 };
+
+/// (x, axes?). Without axes it reduces all of them, or with `noop_with_empty_axes` none.
+template <Reducer Kind>
+struct Reduce {
+  static constexpr std::string_view name =
+      std::array{"ReduceMean", "ReduceSum", "ReduceMax", "ReduceMin", "ReduceProd", "ReduceL2"}
+          [static_cast<std::size_t>(Kind)];
+  static constexpr Arity arity{1, 2};
+
+  bool keepdims = true;
+  bool noop_with_empty_axes = false;
+
+  static void attributes(auto& self, auto& visit) {
+    visit("keepdims", self.keepdims);
+    visit("noop_with_empty_axes", self.noop_with_empty_axes);
+  }
+
+  Type infer(Operands x) const {
+    const Type result = detail::infer_reduction(x, keepdims, noop_with_empty_axes);
+    return Kind == Reducer::product ? detail::with_product_of(result, x[0]) : result;
+  }
+};
+
+using ReduceMean = Reduce<Reducer::mean>;
+using ReduceSum = Reduce<Reducer::sum>;
+using ReduceMax = Reduce<Reducer::max>;
+using ReduceMin = Reduce<Reducer::min>;
+using ReduceProd = Reduce<Reducer::product>;
+using ReduceL2 = Reduce<Reducer::l2>;
+
+/// The index of the largest or smallest element along `axis`.
+template <Reducer Kind>
+  requires(Kind == Reducer::max || Kind == Reducer::min)
+struct ArgReduce {
+  static constexpr std::string_view name = Kind == Reducer::max ? "ArgMax" : "ArgMin";
+  static constexpr Arity arity{1};
+
+  std::int64_t axis = 0;
+  bool keepdims = true;
+  bool select_last_index = false;
+
+  static void attributes(auto& self, auto& visit) {
+    visit("axis", self.axis);
+    visit("keepdims", self.keepdims);
+    visit("select_last_index", self.select_last_index);
+  }
+
+  Type infer(Operands x) const {
+    return {ElementType::i64, detail::reduced_shape(x[0].shape(), std::span(&axis, 1), keepdims)};
+  }
+};
+
+using ArgMax = ArgReduce<Reducer::max>;
+using ArgMin = ArgReduce<Reducer::min>;
+
+using Reductions =
+    TypeList<ReduceMean, ReduceSum, ReduceMax, ReduceMin, ReduceProd, ReduceL2, ArgMax, ArgMin>;
+
+}  // namespace op
+}  // namespace graft
