@@ -1,0 +1,236 @@
+#pragma once
+
+#include <graft/ir/detail/journal.hpp>
+#include <graft/pattern/build.hpp>
+#include <graft/pattern/detail/search.hpp>
+#include <graft/rewrite/detail/inheritance.hpp>
+#include <graft/rewrite/pass_config.hpp>
+#include <graft/rewrite/rewriter.hpp>
+
+namespace graft::detail {
+
+class Attempt;
+
+/// One rule as a run sees it: type erased, configured, and with its score.
+struct ActiveRule {
+  PassInfo info;
+  void* rule = nullptr;
+  bool (*match_and_rewrite)(void* rule, NodeData& root, Attempt&) = nullptr;
+  bool enabled = true;
+  const PassConfig::Veto* veto = nullptr;
+  std::size_t count = 0;
+  int needs_version = 0;
+  bool still_firing = false;
+};
+
+/// Runs rules' callbacks, and commits or takes back what they ask for. This is what makes rewrites safe.
+class Attempt {
+ public:
+  explicit Attempt(PassObserver* observer = nullptr) : observer_(observer) {}
+
+  /// Check everything but change nothing, and say in `reason` why a match was not rewritten.
+  void rehearse(std::string& reason) { rewriter_.reason_ = &reason; }
+
+  bool run(ActiveRule& rule, NodeData& root) {
+    rule_ = &rule;
+    rewriter_.root_ = &root;
+    try {
+      return rule.match_and_rewrite(rule.rule, root, *this);
+    } catch (...) {
+      take_back_and_rethrow();
+    }
+  }
+
+  /// What the last rewrite asked to have visited next.
+  const std::vector<Node>& registered() const { return rewriter_.registered_; }
+
+  /// The pattern has matched. Null if the callback must not run.
+  [[gnu::noinline]] Rewriter* begin() {
+    NodeData& root = *rewriter_.root_;
+    if (rule_->veto != nullptr && (*rule_->veto)(Access::handle(&root))) {
+      rewriter_.decline("the PassConfig vetoes it");
+      return nullptr;
+    }
+    rewriter_.move_to(*root.graph);
+    rewriter_.registered_.clear();
+    first_new_id_ = root.graph->store->next_id;
+    return &rewriter_;
+  }
+
+  /// The callback has returned.
+  [[gnu::noinline]] bool finish(bool wanted) {
+    const bool accepted = wanted && replacements_fit() && target_has_new_nodes();
+    if (!accepted || rewriter_.reason_ != nullptr) {
+      take_back();
+      return accepted;
+    }
+    commit();
+    ++rule_->count;
+    if (observer_ != nullptr) observer_->after_change(rule_->info);
+    return true;
+  }
+
+ private:
+  using Replacement = Rewriter::Replacement;
+
+  bool is_new(const NodeData& node) const { return node.id >= first_new_id_; }
+
+  bool replacements_fit() {
+    for (const auto [old, with] : rewriter_.replacements_) {
+      if (old == with) return rewriter_.decline("the replacement is the node itself");
+      if (old->type != with->type && !compatible(old->type, with->type)) {
+        return rewriter_.decline("the replacement is ", with->type, ", but the node is ", old->type);
+      }
+    }
+    return true;
+  }
+
+  bool target_has_new_nodes() {
+    const Target& target = rewriter_.root_->graph->store->target;
+    return target.format().empty() || target_has_all(target, made_);
+  }
+
+  [[gnu::noinline]] bool target_has_all(const Target& target, const std::vector<Node>& nodes) {
+    for (const Node node : nodes) {
+      if (node.is<Body>() && !target_has_all(target, (*node.as<Body>()).nodes())) return false;
+      if (node.kind() != NodeKind::call || node.is<op::Return>() || node.is<op::MakeTuple>()) continue;
+      const auto first = target.first_version(node);
+      if (!first) return rewriter_.decline(target.format(), " has no such ", node.op().name);
+      if (*first <= target.version()) continue;
+      rule_->needs_version = std::max(rule_->needs_version, *first);
+      return rewriter_.decline(node.op().name, " needs ", target.format(), " ", *first,
+                               ", and the model is at ", target.version());
+    }
+    return true;
+  }
+
+  void commit() {
+    std::vector<Replacement>& replacements = rewriter_.replacements_;
+    for (std::size_t i = 0, asked = replacements.size(); i < asked; ++i) {
+      if (replacements[i].with->op_id == type_id<op::MakeTuple>) replace_members(replacements[i]);
+    }
+    for (std::size_t i = 0; observer_ != nullptr && i < replacements.size(); ++i) {
+      observer_->before_replacement(rule_->info, Access::handle(replacements[i].old),
+                                    Access::handle(replacements[i].with));
+    }
+    if (replacements.size() == 1) {
+      const bool refines = tells_more(replacements[0]);
+      redirect(*replacements[0].old, *replacements[0].with,
+               [&](Edge& use) { use.user->outdated = use.user->outdated || refines; });
+    } else {
+      redirect_together();
+    }
+    for (const Replacement& replacement : replacements) hand_over(replacement);
+    // Members come last, and must be gone before their tuple can go.
+    for (; !replacements.empty(); replacements.pop_back()) retire(replacements.back());
+    for (; !made_.empty(); made_.pop_back()) drop_if_dead(*Access::raw(made_.back()));
+  }
+
+  /// Whether users might infer more from the replacement.
+  static bool tells_more(const Replacement& replacement) {
+    return replacement.with->kind == NodeKind::constant || replacement.with->type != replacement.old->type;
+  }
+
+  [[gnu::noinline]] void replace_members(Replacement tuple) {
+    for_each_use(*tuple.old, [&](const Edge& use) {
+      if (use.user->op_id != type_id<op::TupleGetItem> || is_new(*use.user)) return;
+      const auto index = static_cast<std::size_t>(op_at<op::TupleGetItem>(use.user->payload).index);
+      rewriter_.replace(Access::handle(use.user), Access::handle(tuple.with->input_or_null(index)));
+    });
+  }
+
+  [[gnu::noinline]] void redirect_together() {
+    Journal journal;
+    try {
+      for (const auto [old, with] : rewriter_.replacements_) journal.replace(*old, *with);
+    } catch (...) {
+      journal.undo();
+      throw;
+    }
+    for (const EdgeChange& change : journal.changed_edges()) change.user->outdated = true;
+  }
+
+  void hand_over(const Replacement& replacement) {
+    auto& [old, with] = replacement;
+    // A node that was there before, or that only wraps the old one, has no claim to its names.
+    if (is_new(*with) && old->use_count == 0) {
+      if (with->name.empty()) with->name = old->name;
+      if (with->label.empty()) with->label = old->label;
+    }
+    if (old->extras == nullptr && !Access::handle(old).is_interpreted()) return;
+    for (const Node node : made_) {
+      NodeData& heir = *Access::raw(node);
+      if (&heir == with || heir.kind == NodeKind::call) inherit(heir, *old, rule_->info.name);
+    }
+  }
+
+  void retire(const Replacement& replacement) {
+    NodeData& old = *replacement.old;
+    NodeData& with = *replacement.with;
+    if (!is_dead(old)) return;
+    old.graph->store->worklist.push_back(&old);
+    drop_queued(*old.graph->store, true, [&](const NodeData& node) {
+      if (&node != &old && node.kind == NodeKind::call && is_new(with) && !is_new(node) && !with.dropped)
+        inherit(with, node, rule_->info.name);
+    });
+  }
+
+  void take_back() {
+    rewriter_.replacements_.clear();
+    rewriter_.registered_.clear();
+    if (made_.empty()) return;
+    Store& store = *rewriter_.root_->graph->store;
+    for (const Node node : made_) store.worklist.push_back(Access::raw(node));
+    made_.clear();
+    drop_queued(store, false);
+  }
+
+  [[noreturn, gnu::cold, gnu::noinline]] void take_back_and_rethrow() {
+    take_back();
+    try {
+      throw;
+    } catch (const Error& error) {
+      throw error.within(cat(rule_->info.name, " at ", rewriter_.root()));
+    }
+  }
+
+  std::vector<Node> made_;
+  Rewriter rewriter_{made_};
+  PassObserver* observer_;
+  ActiveRule* rule_ = nullptr;
+  std::uint32_t first_new_id_ = 0;
+};
+
+template <class R, class Match>
+bool call_rule([[maybe_unused]] R& rule, const Match& match, Rewriter& rewriter) {
+  if constexpr (requires { R::replacement; }) {
+    return rewriter.replace(pattern::build(rule.replacement, match, rewriter));
+  } else {
+    constexpr bool has_callback = requires { rule.rewrite(match, rewriter); };
+    static_assert(has_callback,
+                  "graft: a rule needs a `replacement`, or a `bool rewrite(const auto& match, Rewriter&)`");
+    if constexpr (has_callback) return rule.rewrite(match, rewriter);
+    return false;
+  }
+}
+
+/// A callback that declines sends the search on to the next way of matching.
+template <Rule R>
+bool match_and_rewrite(void* erased, NodeData& root, Attempt& attempt) {
+  R& rule = *static_cast<R*>(erased);
+  Search<std::remove_cvref_t<decltype(rule.pattern)>> search;
+  return search.run(rule.pattern, root, [&] {
+    Rewriter* rewriter = attempt.begin();
+    return rewriter != nullptr && attempt.finish(call_rule(rule, search.match, *rewriter));
+  });
+}
+
+template <Rule R>
+ActiveRule activate(R& rule, const PassInfo& info) {
+  return {info, &rule, &match_and_rewrite<R>};
+}
+
+/// Rules leave unused nodes alone: a replacement for one would be dropped at once.
+inline bool is_in_use(const NodeData& node) { return node.use_count != 0 || is_return(node); }
+
+}  // namespace graft::detail

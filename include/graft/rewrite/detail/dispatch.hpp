@@ -1,0 +1,117 @@
+#pragma once
+
+// From a node's type to the rules rooted at it. The rule list is unpacked once into arrays, and the rest is
+// ordinary loops at compile time, which costs far less than filtering the list for each node type.
+
+#include <array>
+#include <graft/core/detail/perfect_hash.hpp>
+#include <graft/rewrite/pass_info.hpp>
+#include <span>
+
+namespace graft::detail {
+
+struct Bucket {
+  TypeId key{};
+  std::uint32_t first = 0;
+  std::uint32_t size = 0;
+};
+
+struct Dispatch {
+  PerfectHashView hash;
+  const Bucket* buckets = nullptr;
+  const std::uint16_t* rule_indices = nullptr;
+  /// The rules that take any root. Every other bucket holds them too, in their place.
+  Bucket fallback;
+
+  constexpr std::span<const std::uint16_t> rules_for(TypeId id) const {
+    const Bucket& slot = buckets[hash.slot(id)];
+    const Bucket& bucket = slot.key == id ? slot : fallback;
+    return {rule_indices + bucket.first, bucket.size};
+  }
+};
+
+struct RootEntry {
+  TypeId id{};
+  std::string_view name;
+};
+
+template <class Roots>
+inline constexpr std::array<RootEntry, 0> root_entries{};
+template <class... Roots>
+inline constexpr std::array<RootEntry, sizeof...(Roots)> root_entries<Pack<Roots...>>{
+    {{type_id<Roots>, qualified_name<Roots>}...}};
+
+template <class R>
+inline constexpr std::span<const RootEntry> roots_of =
+    root_entries<typename std::remove_cvref_t<decltype(R::pattern)>::Roots>;
+
+constexpr bool has_root(std::span<const RootEntry> roots, TypeId id) {
+  for (const RootEntry& root : roots) {
+    if (root.id == id) return true;
+  }
+  return false;
+}
+
+template <class... Rules>
+class DispatchTable {
+  static constexpr std::array<std::span<const RootEntry>, sizeof...(Rules)> roots{roots_of<Rules>...};
+  static constexpr std::size_t root_count = (0 + ... + roots_of<Rules>.size());
+  static constexpr std::size_t wildcard_count =
+      (0 + ... + std::size_t{has_root(roots_of<Rules>, type_id<AnyRoot>)});
+
+  struct Keys {
+    std::array<TypeId, root_count + 1> ids{};
+    std::array<std::string_view, root_count + 1> names{};
+    std::size_t size = 0;
+    bool collide = false;
+  };
+
+  static constexpr Keys keys = [] {
+    Keys found;
+    for (const auto rule : roots) {
+      for (const RootEntry& root : rule) {
+        std::size_t index = 0;
+        while (index < found.size && found.ids[index] != root.id) ++index;
+        found.collide = found.collide || (index < found.size && found.names[index] != root.name);
+        found.ids[index] = root.id;
+        found.names[index] = root.name;
+        found.size = std::max(found.size, index + 1);
+      }
+    }
+    return found;
+  }();
+  static_assert(!keys.collide,
+                "graft: the names of two node types have the same hash, so one must be renamed");
+
+  static constexpr PerfectHash<keys.size> hash{std::span(keys.ids).first(keys.size)};
+
+  struct Buckets {
+    std::array<Bucket, hash.slot_count> slots{};
+    std::array<std::uint16_t, root_count + (keys.size + 1) * wildcard_count + 1> rule_indices{};
+    std::uint32_t used = 0;
+    Bucket fallback;
+
+    constexpr Bucket collect(TypeId id) {
+      const std::uint32_t first = used;
+      for (std::size_t rule = 0; rule != roots.size(); ++rule) {
+        if (has_root(roots[rule], id) || has_root(roots[rule], type_id<AnyRoot>))
+          rule_indices[used++] = static_cast<std::uint16_t>(rule);
+      }
+      return {id, first, used - first};
+    }
+  };
+
+  static constexpr Buckets buckets = [] {
+    Buckets table;
+    table.fallback = table.collect(type_id<AnyRoot>);
+    for (std::size_t i = 0; i != keys.size; ++i)
+      table.slots[hash.view().slot(keys.ids[i])] = table.collect(keys.ids[i]);
+    return table;
+  }();
+
+ public:
+  static constexpr Dispatch dispatch{hash.view(), buckets.slots.data(), buckets.rule_indices.data(),
+                                     buckets.fallback};
+};
+
+}  // namespace graft::detail

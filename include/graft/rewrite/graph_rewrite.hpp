@@ -1,0 +1,49 @@
+#pragma once
+
+#include <graft/rewrite/detail/group.hpp>
+#include <graft/rewrite/detail/sweep.hpp>
+
+namespace graft {
+namespace detail {
+
+template <class... Passes>
+struct AllRules {
+  static constexpr bool value = (Rule<Passes> && ...);
+};
+
+template <Direction Order, class... Members>
+class DirectedRewrite : public Group<Members...> {
+  static_assert(
+      Apply<AllRules, PassesOf<Members...>>::value,
+      "graft: a GraphRewrite holds only rules, which have a `pattern`; other passes go in a Pipeline");
+
+ public:
+  using Group<Members...>::Group;
+
+  Report run(Model& model, const PassConfig& config = {}) { return sweep(*this, Order, model, config); }
+};
+
+}  // namespace detail
+
+/// One sweep over a model, operands before users, and a body before the call that has it. At each node the
+/// rules rooted at its type are tried in the order listed, until one fires. New nodes are visited only if
+/// registered; to go on until nothing changes, put the rewrite in a Fixpoint.
+///
+/// A member is a rule, a MatcherPass, or another GraphRewrite, whose rules join this one's.
+template <class... Members>
+struct GraphRewrite : detail::DirectedRewrite<detail::Direction::forward, Members...> {
+  using detail::DirectedRewrite<detail::Direction::forward, Members...>::DirectedRewrite;
+};
+
+/// The same with users before operands, so that the largest match wins.
+template <class... Members>
+struct BackwardGraphRewrite : detail::DirectedRewrite<detail::Direction::backward, Members...> {
+  using detail::DirectedRewrite<detail::Direction::backward, Members...>::DirectedRewrite;
+};
+
+template <class... Members>
+GraphRewrite(Members...) -> GraphRewrite<Members...>;
+template <class... Members>
+BackwardGraphRewrite(Members...) -> BackwardGraphRewrite<Members...>;
+
+}  // namespace graft

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <graft/rewrite/detail/sweep.hpp>
+#include <string>
+#include <vector>
+
+namespace graft {
+namespace detail {
+
+template <class P, class Callback>
+struct InPlaceRule {
+  P pattern;
+  Callback callback;
+
+  bool rewrite(const pattern::Match<P>& match, Rewriter& rewriter) { return callback(match, rewriter); }
+};
+
+}  // namespace detail
+
+/// One rule as an object. Make it from a rule type, `MatcherPass<FuseGelu>{}`, or in place:
+///
+///     MatcherPass pass("DropNeg", call<op::Neg>(call<op::Neg>(any<"x">)),
+///                      [&](const auto& match, Rewriter& rewriter) { ... });
+template <Rule R>
+class MatcherPass {
+ public:
+  using Passes = TypeList<R>;
+
+  MatcherPass() = default;
+  explicit MatcherPass(R rule) : rule_(std::move(rule)) {}
+
+  template <pattern::Pattern P, class Callback>
+  MatcherPass(std::string name, const P& pattern, Callback callback, PassProperties properties = {})
+      : rule_{pattern, std::move(callback)}, name_(std::move(name)), properties_(properties) {}
+
+  /// Tries the rule with this one node as its root, whatever its properties. The node must be in use.
+  bool apply(Node node) {
+    new_nodes_.clear();
+    detail::NodeData& root = detail::Access::live(node);
+    detail::ActiveRule active = detail::activate(rule_, info());
+    detail::Attempt attempt;
+    if (!detail::is_in_use(root) || !attempt.run(active, root)) return false;
+    new_nodes_ = attempt.registered();
+    return true;
+  }
+
+  /// One forward sweep with this rule alone.
+  Report run(Model& model, const PassConfig& config = {}) {
+    return detail::sweep(*this, detail::Direction::forward, model, config);
+  }
+
+  /// What the last `apply` registered, in order.
+  const std::vector<Node>& new_nodes() const { return new_nodes_; }
+  void clear_new_nodes() { new_nodes_.clear(); }
+
+  /// The rule's pattern.
+  const auto& matcher() const { return rule_.pattern; }
+  R& rule() { return rule_; }
+
+  const std::string& name() const { return name_; }
+  void set_name(std::string name) { name_ = std::move(name); }
+  const PassProperties& properties() const { return properties_; }
+  /// Its `id` is the rule type's, which is how a PassConfig knows the pass under any name.
+  PassInfo info() const { return {type_id<R>, name_, pass_info<R>.description, properties_}; }
+
+  template <class Visit>
+  void for_each_pass(Visit&& visit) {
+    visit(rule_, info());
+  }
+
+ private:
+  R rule_{};
+  std::string name_{pass_info<R>.name};
+  PassProperties properties_ = pass_info<R>.properties;
+  std::vector<Node> new_nodes_;
+};
+
+template <pattern::Pattern P, class Callback>
+MatcherPass(std::string, P, Callback, PassProperties = {}) -> MatcherPass<detail::InPlaceRule<P, Callback>>;
+
+}  // namespace graft

@@ -1,0 +1,119 @@
+#pragma once
+
+#include <functional>
+#include <graft/ir/model.hpp>
+#include <graft/rewrite/pass_info.hpp>
+#include <string>
+#include <vector>
+
+namespace graft {
+
+/// Hears of each change that a run makes. Throwing stops the run, with the graph valid.
+class PassObserver {
+ public:
+  virtual ~PassObserver() = default;
+
+  /// A rule is about to point the users of `old` at `replacement`. Both are alive.
+  virtual void before_replacement(const PassInfo& /*pass*/, Node /*old*/, Node /*replacement*/) {}
+  /// A rule has made one rewrite, or a whole-model pass has made its changes.
+  virtual void after_change(const PassInfo& /*pass*/) {}
+};
+
+/// Which passes run, and on which nodes. It reaches every pass in a step, at any depth. Naming a group, such
+/// as a GraphRewrite, names its members. Of two settings for one pass, the later holds.
+class PassConfig {
+ public:
+  /// Is shown the root of a match, and returns true to leave it alone.
+  using Veto = std::function<bool(Node)>;
+
+  template <class... Steps>
+  PassConfig& enable() {
+    for_each_type<PassesOf<Steps...>>([&]<class Pass> { switches_.push_back({{type_id<Pass>, {}}, true}); });
+    return *this;
+  }
+
+  template <class... Steps>
+  PassConfig& disable() {
+    for_each_type<PassesOf<Steps...>>([&]<class Pass> { switches_.push_back({{type_id<Pass>, {}}, false}); });
+    return *this;
+  }
+
+  PassConfig& enable(std::string name) { return add_switch(std::move(name), true); }
+  PassConfig& disable(std::string name) { return add_switch(std::move(name), false); }
+
+  /// Only passes that are enabled after this call will run.
+  PassConfig& disable_all() {
+    switches_.clear();
+    only_enabled_ = true;
+    return *this;
+  }
+
+  /// A veto for the given rules. With none given, it serves every rule that has no veto of its own.
+  template <class... Steps>
+  PassConfig& veto(const Veto& callback) {
+    if constexpr (sizeof...(Steps) == 0) fallback_veto_ = callback;
+    for_each_type<PassesOf<Steps...>>(
+        [&]<class Pass> { vetoes_.push_back({{type_id<Pass>, {}}, callback}); });
+    return *this;
+  }
+
+  PassConfig& veto(std::string name, Veto callback) {
+    vetoes_.push_back({{{}, std::move(name)}, std::move(callback)});
+    return *this;
+  }
+
+  /// The observer must outlive the runs that use this config.
+  PassConfig& observe(PassObserver& observer) {
+    observer_ = &observer;
+    return *this;
+  }
+
+  bool is_enabled(const PassInfo& pass) const {
+    const bool* setting = latest(switches_, pass);
+    return setting != nullptr ? *setting : !only_enabled_ && !pass.properties.off_by_default;
+  }
+
+  /// Null if the pass has none.
+  const Veto* veto_for(const PassInfo& pass) const {
+    const Veto* own = latest(vetoes_, pass);
+    const Veto* chosen = own != nullptr ? own : &fallback_veto_;
+    return *chosen ? chosen : nullptr;
+  }
+
+  PassObserver* observer() const { return observer_; }
+
+ private:
+  /// A pass by type or by name.
+  struct Selector {
+    TypeId id{};
+    std::string name;
+  };
+
+  template <class Value>
+  struct Setting {
+    Selector pass;
+    Value value;
+  };
+
+  template <class Value>
+  static const Value* latest(const std::vector<Setting<Value>>& settings, const PassInfo& pass) {
+    const Value* found = nullptr;
+    for (const Setting<Value>& setting : settings) {
+      if (setting.pass.id == pass.id || setting.pass.name == pass.name) found = &setting.value;
+    }
+    return found;
+  }
+
+  PassConfig& add_switch(std::string name, bool on) {
+    switches_.push_back({{{}, std::move(name)}, on});
+    return *this;
+  }
+
+  std::vector<Setting<bool>> switches_;
+  std::vector<Setting<Veto>> vetoes_;
+  Veto fallback_veto_;
+  PassObserver* observer_ = nullptr;
+  bool only_enabled_ = false;
+};
+
+}  // namespace graft

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <graft/core/type_id.hpp>
+#include <graft/core/type_list.hpp>
+#include <graft/pattern/detail/tree.hpp>
+#include <string_view>
+#include <vector>
+
+namespace graft {
+
+/// A pass declares these as `static constexpr PassProperties properties{...}`.
+struct PassProperties {
+  /// Skip a rule while any shape in the graph is not static.
+  bool requires_static_shapes = false;
+  /// Run only where a PassConfig enables it by name or type.
+  bool off_by_default = false;
+};
+
+/// What a pass says about itself, in its optional `name`, `description` and `properties`.
+struct PassInfo {
+  TypeId id{};
+  std::string_view name;
+  std::string_view description;
+  PassProperties properties;
+};
+
+template <class Pass>
+inline constexpr PassInfo pass_info = [] {
+  PassInfo info{type_id<Pass>, short_name<Pass>, {}, {}};
+  if constexpr (requires { Pass::description; }) info.description = Pass::description;
+  if constexpr (requires { Pass::properties; }) info.properties = Pass::properties;
+  return info;
+}();
+
+/// A struct with a `pattern`, and either a `replacement` or `bool rewrite(match, Rewriter&)`.
+template <class T>
+concept Rule = pattern::Pattern<std::remove_cvref_t<decltype(T::pattern)>>;
+
+namespace detail {
+
+/// A MatcherPass, GraphRewrite, Pipeline or Fixpoint.
+template <class Step>
+concept Composite = requires { typename Step::Passes; };
+
+template <class Step>
+struct Leaves {
+  using List = TypeList<Step>;
+};
+template <Composite Step>
+struct Leaves<Step> {
+  using List = typename Step::Passes;
+};
+
+}  // namespace detail
+
+/// The single passes in the steps, at any depth and in order, as a type list.
+template <class... Steps>
+using PassesOf = Join<typename detail::Leaves<Steps>::List...>;
+
+/// Calls `visit(pass, PassInfo)` for each single pass in a step, at any depth and in order.
+template <class Step, class Visit>
+void for_each_pass(Step& step, Visit&& visit) {
+  if constexpr (detail::Composite<Step>) {
+    step.for_each_pass(visit);
+  } else {
+    visit(step, pass_info<Step>);
+  }
+}
+
+/// Calls `change(Pass&)` for each Pass in a step, which is how to set a pass's options.
+template <class Pass, class Step, class Change>
+void configure(Step& step, Change&& change) {
+  static_assert(list_contains<PassesOf<Step>, Pass>, "graft: the step does not hold this pass");
+  for_each_pass(step, [&]<class Found>(Found& pass, const PassInfo&) {
+    if constexpr (std::is_same_v<Found, Pass>) change(pass);
+  });
+}
+
+/// The single passes in a step, each name once.
+template <class Step>
+std::vector<PassInfo> list_passes(Step& step) {
+  std::vector<PassInfo> passes;
+  for_each_pass(step, [&](const auto&, const PassInfo& info) {
+    const auto same_name = [&](const PassInfo& other) { return other.name == info.name; };
+    if (std::none_of(passes.begin(), passes.end(), same_name)) passes.push_back(info);
+  });
+  return passes;
+}
+
+}  // namespace graft
