@@ -1,0 +1,131 @@
+#pragma once
+
+// The element types and other conditions that the rows of the standard operators share.
+
+#include <graft/formats/onnx/row.hpp>
+#include <graft/ops.hpp>
+
+namespace graft::onnx::detail {
+namespace types {
+
+using enum ElementType;
+
+inline constexpr ElementHistory floats = ElementHistory().from(1, {f16, f32, f64});
+inline constexpr ElementHistory booleans = ElementHistory().from(1, {boolean});
+
+constexpr ElementHistory bfloat(int opset) { return floats.from(opset, {bf16}); }
+
+/// Integers of 32 and 64 bits, and narrower ones, from these opsets on.
+constexpr ElementHistory numbers(int wide, int narrow, int bfloat_opset = 13) {
+  return bfloat(bfloat_opset).from(wide, {i32, i64, u32, u64}).from(narrow, {i8, i16, u8, u16});
+}
+
+inline constexpr int never = 0;
+inline constexpr ElementHistory signed_numbers = bfloat(13).from(1, {i8, i16, i32, i64});
+inline constexpr ElementHistory rectifiable = bfloat(13).from(14, {i8, i16, i32, i64});
+inline constexpr ElementHistory comparable =
+    numbers(11, 11).from(1, {boolean, i32, i64}).from(11, {f16, f32, f64}).from(19, {string});
+inline constexpr ElementHistory powers = bfloat(13).from(12, {i32, i64});
+inline constexpr ElementHistory steppable = ElementHistory().from(1, {f32, f64, i16, i32, i64});
+inline constexpr ElementHistory summable = numbers(1, never);
+inline constexpr ElementHistory multipliable = numbers(9, never);
+inline constexpr ElementHistory extrema = summable.from(12, {i8, u8}).from(20, {boolean});
+inline constexpr ElementHistory max_poolable = bfloat(22).from(12, {i8, u8});
+
+/// Numbers from the first opset, and booleans, strings and complex numbers from the second.
+constexpr ElementHistory common(int integers = 1, int others = 1, int bfloat_opset = 13) {
+  return numbers(integers, integers, bfloat_opset).from(others, {boolean, string, complex64, complex128});
+}
+
+constexpr ElementHistory with_float8(const ElementHistory& taken, int opset) {
+  return taken.from(opset, {f8e4m3fn, f8e4m3fnuz, f8e5m2, f8e5m2fnuz});
+}
+
+constexpr ElementHistory with_small(const ElementHistory& taken, int float8_opset) {
+  return with_float8(taken, float8_opset)
+      .from(21, {i4, u4})
+      .from(23, {f4e2m1})
+      .from(24, {f8e8m0})
+      .from(25, {i2, u2});
+}
+
+inline constexpr ElementHistory reshapable = with_small(common(), 19);
+inline constexpr ElementHistory movable = with_small(common(), 21);
+inline constexpr ElementHistory selectable = common(1, 1, 16);
+inline constexpr ElementHistory castable = with_small(numbers(1, 1).from(1, {boolean}).from(9, {string}), 19);
+inline constexpr ElementHistory fillable = with_small(numbers(1, 1, 20).from(1, {boolean}), 20);
+
+}  // namespace types
+
+template <const ElementHistory& Types>
+int result_type_opset(Node call) {
+  return Types.first_opset(call.element_type());
+}
+
+inline bool types_differ(Node a, Node b) {
+  return a.element_type() != b.element_type() && a.element_type() != ElementType::unknown &&
+         b.element_type() != ElementType::unknown;
+}
+
+inline int pow_opset(Node call) {
+  if (!types_differ(call.input(0), call.input(1))) return 0;
+  return call.input(1).element_type() == ElementType::bf16 ? 15 : 12;
+}
+
+inline int extremum_opset(Node call) {
+  for (const Node operand : call.inputs().after(1)) {
+    if (equal(operand.shape(), call.input(0).shape()) != Truth::yes) return 8;
+  }
+  return 0;
+}
+
+inline int gather_opset(Node call) {
+  const auto indices = call.input(1).as<Constant>();
+  for (std::size_t i = 0; indices && i < indices->size(); ++i) {
+    if (indices->at<std::int64_t>(i) < 0) return 11;
+  }
+  return 0;
+}
+
+inline int split_opset(Node call) {
+  const auto split = call.as<op::Split>();
+  const Dim size = call.input(0).shape()[split->axis];
+  const bool divides = equal(size / split->num_outputs * split->num_outputs, size) == Truth::yes;
+  return call.input(1) || divides ? 0 : 18;
+}
+
+inline int batch_normalization_opset(Node call) {
+  if (types_differ(call.input(0), call.input(1))) return 15;
+  return types_differ(call.input(0), call.input(3)) ? 14 : 0;
+}
+
+inline int pad_opset(Node call) { return call.as<op::Pad>()->mode == op::PadMode::wrap ? 19 : 0; }
+inline int gemm_opset(Node call) { return call.input(2) ? 0 : 11; }
+inline int loop_opset(Node call) { return call.input(3) ? 0 : 11; }
+
+constexpr Row reduction_row(std::string_view name, const ElementHistory& taken, int axes_operand_opset = 18) {
+  return {.name = name,
+          .types = taken,
+          .differences = {integers_became_operand("axes", 1, axes_operand_opset), negative_axis("axes", 11),
+                          added_attribute("noop_with_empty_axes", axes_operand_opset)}};
+}
+
+constexpr Row arg_reduction_row(std::string_view name) {
+  return {.name = name,
+          .types = types::numbers(1, 1),
+          .differences = {negative_axis("axis", 11), added_attribute("select_last_index", 12)}};
+}
+
+constexpr Row softmax_row(std::string_view name) {
+  return {.name = name, .types = types::bfloat(13), .differences = {last_axis_only("axis", 13, 1)}};
+}
+
+constexpr Row flat_softmax_row(std::string_view name) {
+  return {.name = name, .until = 12, .types = types::floats, .differences = {negative_axis("axis", 11)}};
+}
+
+constexpr Row plain_row(std::string_view name, const ElementHistory& taken, int since = 1) {
+  return {.name = name, .since = since, .types = taken};
+}
+
+}  // namespace graft::onnx::detail

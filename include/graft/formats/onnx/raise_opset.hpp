@@ -1,0 +1,186 @@
+#pragma once
+
+#include <graft/formats/onnx/detail/dialect.hpp>
+#include <graft/formats/onnx/detail/opset_changes.hpp>
+#include <graft/formats/onnx/detail/standard_rows.hpp>
+#include <graft/ir/builder.hpp>
+
+namespace graft::onnx {
+namespace detail {
+
+/// Throws unless the nodes in field `number` of a message that is kept whole mean the same at opset `to`.
+inline void check_unchanged(std::string_view message, std::uint32_t number, int from, int to) {
+  NodeMessage node;
+  for (const std::string_view bytes : repeated_field(message, number)) {
+    node.parse(bytes);
+    try {
+      Draft draft(node, node.op_type, {}, to);
+      if (is_standard(node.domain)) advance(draft, from, true);
+      for (const std::string_view graph : node.graphs) check_unchanged(graph, GraphField::node, from, to);
+    } catch (const Error& error) {
+      throw error.within(node.place());
+    }
+  }
+}
+
+inline std::string raised_function(std::string_view function, int opset) try {
+  Message out;
+  for (Field field(function); field.next();) {
+    if (field.number() != FunctionField::opset_import || !is_standard(decode_import(field.bytes()).domain)) {
+      out.borrow(field.whole());
+      continue;
+    }
+    Import import = decode_import(field.bytes());
+    if (import.version < oldest_opset) fail("graft cannot raise opset ", import.version);
+    check_unchanged(function, FunctionField::node, import.version, opset);
+    import.version = std::max(import.version, opset);
+    out.add_message(FunctionField::opset_import, encode_import(import));
+  }
+  return out.flattened();
+} catch (const Error& error) {
+  throw error.within("function " + quote(bytes_field(function, FunctionField::name)));
+}
+
+inline ModelSource raised_source(ModelSource source, int from, int opset) {
+  for (std::string& function : source.functions) function = raised_function(function, opset);
+  for (const std::string& step : source.training_info) {
+    for (const std::uint32_t graph : {TrainingField::initialization, TrainingField::algorithm})
+      check_unchanged(bytes_field(step, graph), GraphField::node, from, opset);
+  }
+  for (Import& import : source.imports) {
+    if (is_standard(import.domain)) import.version = opset;
+  }
+  source.ir_version = std::max(source.ir_version, ir_version_for(opset));
+  source.as_read = {};
+  return source;
+}
+
+/// Finds all that must change, or throws, before it changes anything.
+class Raiser {
+ public:
+  Raiser(const Model& model, const OperatorTable& table, int from, int to)
+      : table_(table), from_(from), to_(to) {
+    for_each_node(model.graph(), [&](Node node) {
+      try {
+        plan(node);
+      } catch (const Error& error) {
+        throw error.within(to_string(node));
+      }
+    });
+  }
+
+  void apply() {
+    // A draft holds handles to its operands, so users are replaced before what they use.
+    for (; !drafts_.empty(); drafts_.pop_back()) convert(drafts_.back().first, drafts_.back().second);
+    for (const Node node : flat_) {
+      if (!node.is_alive()) continue;
+      if (node.is<op::FlatSoftmax>()) {
+        unflatten<op::Softmax>(node, node.as<op::FlatSoftmax>()->axis);
+      } else {
+        unflatten<op::LogSoftmax>(node, node.as<op::FlatLogSoftmax>()->axis);
+      }
+    }
+    for (const Node node : spelled_) {
+      if (node.is_alive()) node.set_spelling({format_name, node.spelling().op, to_});
+    }
+  }
+
+ private:
+  void plan(Node node) {
+    if (const auto opaque = node.as<op::Opaque>()) {
+      if (!is_standard(opaque->domain)) return;
+      message_.parse(opaque->encoded);
+      Draft draft(message_, opaque->op_type, node.inputs().to_vector(), to_);
+      advance(draft, from_);
+      if (draft.is_changed) drafts_.emplace_back(opaque, std::move(draft));
+    } else if ((node.is<op::FlatSoftmax>() || node.is<op::FlatLogSoftmax>()) &&
+               to_ > row<op::FlatSoftmax>.until) {
+      flat_.push_back(node);
+    } else if (const Operator* op = table_.find(node); op != nullptr && op->row->domain.empty()) {
+      if (to_ > op->row->until) fail_to_convert(op->row->until + 1);
+      if (node.is<op::Erf>() && is_integral(node.element_type()) && from_ < 13 && to_ >= 13)
+        fail_to_convert(13);
+      if (node.spelling().format == format_name) spelled_.push_back(node);
+    }
+  }
+
+  /// Keeps the type, so that nothing downstream can come to disagree.
+  template <class Op>
+  static void replace(Node old, const Op& op, std::span<const Node> operands) {
+    const Node replacement = Builder(old.graph()).call_erased(op_info<Op>, &op, operands, &old.type());
+    replacement.set_name(old.name());
+    replacement.set_label(old.label());
+    if (const Extras* extras = Access::live(old).extras) Access::live(replacement).ensure_extras() = *extras;
+    FuncGraphManager::manage(old.graph()).replace(old, replacement);
+    if (old.is_alive()) drop_if_dead(Access::live(old));
+  }
+
+  static void convert(Call<op::Opaque> old, const Draft& draft) {
+    if (!old.is_alive()) return;
+    Builder builder(old.graph());
+    std::vector<Node> operands;
+    for (const Draft::Operand& operand : draft.operands) {
+      const Node node = operand.constant ? builder.constant(operand.constant) : operand.node;
+      operands.push_back(operand.needs_cast ? builder.call<op::CastLike>(node, operands[0]) : node);
+    }
+    replace(old, op::Opaque{old->domain, draft.op_type, old->result, draft.encoded(old->encoded)}, operands);
+  }
+
+  template <class Softmax>
+  void unflatten(Node old, std::int64_t axis) const {
+    const Node x = old.input(0);
+    const std::int64_t rank = std::ssize(x.shape().dims());
+    bool only_axis = x.shape().has_rank();
+    for (std::int64_t later = (axis < 0 ? axis + rank : axis) + 1; only_axis && later < rank; ++later)
+      only_axis = x.shape()[later].is(1);
+    if (only_axis) return replace(old, Softmax{axis}, std::array{x});
+    Builder builder(old.graph());
+    const Type matrix(x.element_type(), Shape::of_rank(2));
+    const op::Flatten flatten{axis};
+    const Node rows =
+        builder.call<Softmax>(builder.call_erased(op_info<op::Flatten>, &flatten, std::array{x}, &matrix));
+    replace(old, op::Reshape{.allowzero = to_ >= 14}, std::array<Node, 2>{rows, builder.call<op::Shape>(x)});
+  }
+
+  const OperatorTable& table_;
+  int from_;
+  int to_;
+  NodeMessage message_;
+  std::vector<std::pair<Call<op::Opaque>, Draft>> drafts_;
+  std::vector<Node> flat_;
+  std::vector<Node> spelled_;
+};
+
+inline void raise(Model& model, int opset, const OperatorTable& fallback) {
+  if (!is_known_opset(opset))
+    fail("graft writes opsets ", oldest_opset, " to ", newest_opset, ", not ", opset);
+  const auto* source = model.user_data().get<ModelSource>();
+  const OperatorTable& table = source != nullptr ? *source->table : fallback;
+  const bool has_opset = model.target().format() == format_name;
+  const int from = has_opset ? model.target().version() : opset;
+  if (opset < from) fail("the model has opset ", from, ", and cannot be lowered to ", opset);
+  if (opset == from && has_opset) return;
+  if (from < oldest_opset)
+    fail("the model has opset ", from, ", and graft raises only from ", oldest_opset, " on");
+  Raiser raiser(model, table, from, opset);
+  if (source == nullptr) {
+    raiser.apply();
+    return model.set_target({std::string(format_name), opset, FirstVersion{&table, {}, opset, nullptr}});
+  }
+  ModelSource raised = raised_source(*source, from, opset);
+  raiser.apply();
+  model.set_target(target_for(raised, opset));
+  model.user_data().set(std::move(raised));
+}
+
+}  // namespace detail
+
+/// Moves a model to a newer opset without changing what it computes. If that cannot be done it throws an
+/// Error that names the node at fault, and leaves the model as it was. A model built in code gets this opset,
+/// and its target from `Ops`.
+template <class Ops = op::All>
+void raise_opset(Model& model, int opset) {
+  detail::raise(model, opset, detail::table_of<Ops>());
+}
+
+}  // namespace graft::onnx
