@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <graft/core/error.hpp>
 #include <initializer_list>
+#include <protozero/buffer_string.hpp>
 #include <protozero/pbf_reader.hpp>
 #include <protozero/varint.hpp>
 #include <span>
@@ -35,7 +36,7 @@ class Field {
  public:
   explicit Field(std::string_view message) : reader_(message.data(), message.size()) {}
 
-  bool next() {
+  [[gnu::noinline]] bool next() {
     start_ = reader_.data().data();
     if (!reader_.next()) return false;
     switch (reader_.wire_type()) {
@@ -93,8 +94,9 @@ class Field {
 
   bool is(Wire wire) const { return reader_.wire_type() == wire; }
   void expect(Wire wire) const {
-    if (!is(wire)) throw protozero::unknown_pbf_wire_type_exception();
+    if (!is(wire)) refuse();
   }
+  [[noreturn, gnu::cold]] static void refuse() { throw protozero::unknown_pbf_wire_type_exception(); }
 
   protozero::pbf_reader reader_;
   const char* start_ = nullptr;
@@ -103,7 +105,7 @@ class Field {
 };
 
 /// A string or message field. Empty if it is absent.
-inline std::string_view bytes_field(std::string_view message, std::uint32_t number) {
+[[gnu::noinline]] inline std::string_view bytes_field(std::string_view message, std::uint32_t number) {
   std::string_view found;
   for (Field field(message); field.next();) {
     if (field.number() == number) found = field.bytes();
@@ -141,7 +143,7 @@ class Message {
 
   void add_integer(std::uint32_t number, std::int64_t value) {
     add_key(number, protozero::pbf_wire_type::varint);
-    protozero::add_varint_to_buffer(&own_, static_cast<std::uint64_t>(value));
+    add_varint(static_cast<std::uint64_t>(value));
   }
 
   void add_real(std::uint32_t number, float value) {
@@ -152,10 +154,10 @@ class Message {
   /// Starts a field whose `length` bytes come next.
   [[gnu::noinline]] void add_header(std::uint32_t number, std::size_t length) {
     add_key(number, protozero::pbf_wire_type::length_delimited);
-    protozero::add_varint_to_buffer(&own_, length);
+    add_varint(length);
   }
 
-  void add_bytes(std::uint32_t number, std::string_view bytes) {
+  [[gnu::noinline]] void add_bytes(std::uint32_t number, std::string_view bytes) {
     add_header(number, bytes.size());
     append(bytes);
   }
@@ -171,7 +173,7 @@ class Message {
   void append(std::string_view bytes) { own_ += bytes; }
 
   /// The same, for bytes that outlive this message.
-  void borrow(std::string_view bytes) {
+  [[gnu::noinline]] void borrow(std::string_view bytes) {
     if (bytes.size() < smallest_loan) return append(bytes);
     borrowed_.push_back({own_.size(), bytes});
     borrowed_size_ += bytes.size();
@@ -210,8 +212,10 @@ class Message {
     std::string_view bytes;
   };
 
+  [[gnu::noinline]] void add_varint(std::uint64_t value) { protozero::add_varint_to_buffer(&own_, value); }
+
   void add_key(std::uint32_t number, protozero::pbf_wire_type wire) {
-    protozero::add_varint_to_buffer(&own_, (number << 3) | static_cast<std::uint32_t>(wire));
+    add_varint((number << 3) | static_cast<std::uint32_t>(wire));
   }
 
   std::string own_;
