@@ -7,6 +7,10 @@ test_includes = include_directories('.')
 doctest_main = static_library('doctest_main', 'support/main.cpp',
   dependencies: doctest_dep, override_options: ['optimization=0'])
 
+test_evaluators_dep = declare_dependency(link_with: static_library('test_evaluators', 'support/evaluators.cpp',
+  cpp_args: ['-D_GLIBCXX_ASSERTIONS'], include_directories: test_includes, dependencies: graft_dep,
+  override_options: ['optimization=0']))
+
 # Each folder's meson.build sets `sources`, and may change the other variables reset here.
 # Tests are unoptimised by default, because compiling them takes far longer than running them.
 foreach suite : ['core', 'mlgo', 'gemm', 'ir', 'ops', 'eval', 'pattern', 'rewrite', 'passes', 'formats',

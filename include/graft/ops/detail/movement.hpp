@@ -141,6 +141,8 @@ inline Type infer_pad(Operands x) {
   require_integers(x[1], "the pads");
   require_element_count(x[2], 1, "the fill value");
   require_integers(x[3], "the axes");
+  if (x[2] && !compatible({x[0].element_type(), {}}, {x[2].element_type(), {}}))
+    fail("a tensor of ", x[0].element_type(), " cannot be padded with ", x[2].element_type());
   if (!x[0].shape().has_rank()) return x[0].type();
   std::vector<Dim> dims = x[0].shape().dims();
   const auto listed_axes = x[3] ? known_integers(x[3]) : first_axes(dims.size());

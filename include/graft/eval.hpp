@@ -1,0 +1,27 @@
+#pragma once
+
+#include <graft/eval/activation.hpp>
+#include <graft/eval/arithmetic.hpp>
+#include <graft/eval/conversion.hpp>
+#include <graft/eval/convolution.hpp>
+#include <graft/eval/evaluators.hpp>
+#include <graft/eval/generation.hpp>
+#include <graft/eval/indexing.hpp>
+#include <graft/eval/inputs.hpp>
+#include <graft/eval/interpreter.hpp>
+#include <graft/eval/logic.hpp>
+#include <graft/eval/math.hpp>
+#include <graft/eval/matrix.hpp>
+#include <graft/eval/movement.hpp>
+#include <graft/eval/normalization.hpp>
+#include <graft/eval/pooling.hpp>
+#include <graft/eval/reduction.hpp>
+#include <graft/eval/shape.hpp>
+#include <graft/ops.hpp>
+
+namespace graft {
+
+/// The evaluators of the built-in node types. They take a while to compile, so call this from one file.
+inline const Evaluators& standard_evaluators() { return Evaluators::of<op::All>(); }
+
+}  // namespace graft

@@ -1,0 +1,171 @@
+#pragma once
+
+// One run of a Plan.
+
+#include <cstring>
+#include <graft/eval/detail/plan.hpp>
+#include <memory>
+
+namespace graft::detail {
+
+/// What a slot holds: one tensor, a tuple's members, or the reason why it has neither.
+struct SlotValue {
+  std::vector<Tensor> tensors;
+  std::shared_ptr<const Error> failure;
+};
+
+/// The values of a Loop's scanned output along a new first axis. `declared` serves if there are none.
+inline Tensor stacked(const std::vector<Tensor>& iterations, const Type& declared) {
+  Extents extents{std::ssize(iterations)};
+  if (iterations.empty()) {
+    if (declared.element_type() == ElementType::unknown)
+      fail("a scanned output of no iterations has no type");
+    for (const Dim& dim : declared.shape().dims()) extents.push_back(dim.constant().value_or(0));
+    return Tensor::share(declared.element_type(), std::move(extents), {}, nullptr);
+  }
+  const Tensor& first = iterations.front();
+  if (bit_width(first.element_type()) < 8)
+    fail("elements of type ", first.element_type(), " cannot be scanned");
+  extents.insert(extents.end(), first.extents().begin(), first.extents().end());
+  return Tensor::generate_bytes(first.element_type(), std::move(extents), [&](std::span<std::byte> out) {
+    auto next = out.begin();
+    for (const Tensor& tensor : iterations) {
+      if (tensor.element_type() != first.element_type() || tensor.extents() != first.extents())
+        fail("a scanned output changes from ", first.describe(), " to ", tensor.describe());
+      next = std::copy(tensor.bytes().begin(), tensor.bytes().end(), next);
+    }
+  });
+}
+
+class Execution {
+ public:
+  struct Options {
+    /// Whether a step that fails spoils only what depends on it, instead of throwing.
+    bool keep_going = false;
+    std::int64_t iteration_limit = INT64_MAX;
+  };
+
+  Execution(const Plan& plan, Options options) : values_(plan.slot_count), options_(options) {
+    values_[empty_slot].tensors.resize(1);
+  }
+
+  void run(const Block& block, std::vector<Tensor> arguments) {
+    if (arguments.size() != block.parameters.size())
+      fail("a body with ", block.parameters.size(), " parameters cannot take ", arguments.size(), " values");
+    for (std::size_t i = 0; i < arguments.size(); ++i)
+      values_[block.parameters[i]] = {as_results(std::move(arguments[i])), nullptr};
+    for (const Step& step : block.steps) {
+      values_[step.result] = outcome(step);
+      for (const Slot slot : step.last_uses) values_[slot] = {};
+    }
+  }
+
+  /// Throws the reason if the slot could not be computed.
+  const Tensor& tensor(Slot slot) const {
+    const SlotValue& value = values_[slot];
+    if (value.failure) throw Error(*value.failure);
+    if (value.tensors.size() != 1) fail("a tuple is used as a tensor");
+    return value.tensors[0];
+  }
+
+ private:
+  SlotValue outcome(const Step& step) {
+    if (!options_.keep_going) return {compute(step), nullptr};
+    for (const Slot operand : step.operands) {
+      if (values_[operand].failure) return {{}, values_[operand].failure};
+    }
+    try {
+      return {compute(step), nullptr};
+    } catch (const Error& error) {
+      return {{}, std::make_shared<const Error>(error)};
+    }
+  }
+
+  std::vector<Tensor> compute(const Step& step) {
+    const Node node = step.node;
+    if (step.kernel) return step.kernel(naming(node, [&] { return tensors(step.operands); }));
+    if (const auto constant = node.as<Constant>()) return as_results(*constant);
+    if (node.is<op::MakeTuple>()) return naming(node, [&] { return tensors(step.operands); });
+    if (node.is<op::TupleGetItem>()) return naming(node, [&] { return member(step); });
+    if (node.op().id == type_id<op::If>) return naming(node, [&] { return branch(step); });
+    if (node.op().id == type_id<op::Loop>) return naming(node, [&] { return loop(step); });
+    throw missing_evaluator(node);
+  }
+
+  template <class Action>
+  static std::vector<Tensor> naming(Node node, const Action& action) {
+    try {
+      return action();
+    } catch (const Error& error) {
+      throw error.within(to_string(node));
+    }
+  }
+
+  std::vector<Tensor> tensors(std::span<const Slot> slots) const {
+    std::vector<Tensor> result(slots.size());
+    for (std::size_t i = 0; i < slots.size(); ++i) result[i] = tensor(slots[i]);
+    return result;
+  }
+
+  std::vector<Tensor> member(const Step& step) const {
+    const std::vector<Tensor>& members = values_[step.operands[0]].tensors;
+    const std::int64_t index = step.node.as<op::TupleGetItem>()->index;
+    if (index < 0 || index >= std::ssize(members))
+      fail("a tuple of ", members.size(), " has no member ", index);
+    return as_results(members[static_cast<std::size_t>(index)]);
+  }
+
+  std::vector<Tensor> call(const Block& body, std::vector<Tensor> arguments) {
+    run(body, std::move(arguments));
+    return tensors(body.outputs);
+  }
+
+  static std::int64_t only_number(const Tensor& tensor, const char* role) {
+    if (tensor.size() != 1) fail(role, " must have 1 element, but is ", tensor.describe());
+    return tensor.at<std::int64_t>(0);
+  }
+
+  static bool holds(const Tensor& condition) { return only_number(condition, "the condition") != 0; }
+
+  std::vector<Tensor> branch(const Step& step) {
+    if (step.bodies.size() != 2) fail("it needs two bodies");
+    return call(step.bodies[holds(tensor(step.operands[0])) ? 0 : 1], {});
+  }
+
+  /// The iteration number or the condition, as a scalar unless the body declares a list of one.
+  static Tensor shaped_for(Node parameter, const Tensor& value) {
+    return value.reshaped(Extents(parameter.shape().dims().size(), 1));
+  }
+
+  std::vector<Tensor> loop(const Step& step) {
+    const Body body = step.node.input(0).as<Body>();
+    std::vector<Tensor> operands = tensors(step.operands);
+    operands.resize(std::max<std::size_t>(operands.size(), 3));
+    std::vector<Tensor> carried(operands.begin() + 3, operands.end());
+    if (!body || step.bodies[0].outputs.size() <= carried.size() || step.bodies[0].parameters.size() < 2)
+      fail("its body does not fit its operands");
+    const std::vector<Parameter> parameters = (*body).parameters();
+    const std::int64_t trips = operands[1] ? only_number(operands[1], "the trip count") : INT64_MAX;
+    std::vector<std::vector<Tensor>> scanned(step.bodies[0].outputs.size() - 1 - carried.size());
+    bool goes_on = !operands[2] || holds(operands[2]);
+    for (std::int64_t iteration = 0; goes_on && iteration < trips; ++iteration) {
+      if (iteration == options_.iteration_limit) fail("it has not ended after ", iteration, " iterations");
+      std::vector<Tensor> arguments{shaped_for(parameters[0], Tensor::scalar(iteration)),
+                                    shaped_for(parameters[1], Tensor::scalar(true))};
+      arguments.insert(arguments.end(), carried.begin(), carried.end());
+      std::vector<Tensor> outputs = call(step.bodies[0], std::move(arguments));
+      auto next = outputs.begin();
+      goes_on = holds(*next++);
+      for (Tensor& value : carried) value = std::move(*next++);
+      for (std::vector<Tensor>& values : scanned) values.push_back(std::move(*next++));
+    }
+    for (const std::vector<Tensor>& values : scanned)
+      carried.push_back(stacked(values, (*body).outputs()[1 + carried.size()].type()));
+    return carried;
+  }
+
+  std::vector<SlotValue> values_;
+  Options options_;
+};
+
+}  // namespace graft::detail

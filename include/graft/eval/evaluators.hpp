@@ -1,0 +1,110 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <graft/core/type_list.hpp>
+#include <graft/eval/inputs.hpp>
+
+namespace graft {
+namespace op {
+struct If;
+struct Loop;
+}  // namespace op
+
+namespace detail {
+
+struct EvaluatorEntry {
+  TypeId id{};
+  /// Null for a node type without an evaluator.
+  std::vector<Tensor> (*run)(Node call, Inputs x) = nullptr;
+
+  friend constexpr bool operator<(const EvaluatorEntry& a, const EvaluatorEntry& b) { return a.id < b.id; }
+};
+
+inline std::vector<Tensor> as_results(std::vector<Tensor> results) { return results; }
+
+[[gnu::noinline]] inline std::vector<Tensor> as_results(Tensor result) {
+  std::vector<Tensor> results(1);
+  results[0] = std::move(result);
+  return results;
+}
+
+/// The node types that need no evaluator, or can have none.
+using Structural = Members<op::MakeTuple, op::TupleGetItem, op::Return, op::Opaque, op::If, op::Loop>;
+
+template <class Op>
+constexpr EvaluatorEntry evaluator_entry() {
+  if constexpr (requires(const Op& op, Inputs x) { evaluate(op, x); }) {
+    return {type_id<Op>, [](Node call, Inputs x) { return as_results(evaluate(*call.as<Op>(), x)); }};
+  } else {
+    static_assert(Structural::has<Op> || !qualified_name<Op>.starts_with("graft::op::"),
+                  "graft: include <graft/eval.hpp> for the evaluators of the built-in node types");
+    return {type_id<Op>, nullptr};
+  }
+}
+
+template <class... Ops>
+struct EvaluatorTable {
+  static constexpr auto entries = [] {
+    std::array<EvaluatorEntry, sizeof...(Ops)> sorted{evaluator_entry<Ops>()...};
+    std::sort(sorted.begin(), sorted.end());
+    return sorted;
+  }();
+
+  static_assert(std::adjacent_find(entries.begin(), entries.end(),
+                                   [](const auto& a, const auto& b) { return a.id == b.id; }) ==
+                    entries.end(),
+                "graft: two node types in this set have one hash, or one is listed twice");
+};
+
+inline Error missing_evaluator(Node call) {
+  return {to_string(call), cat("there is no evaluator for operator ", quote(operator_name(call)))};
+}
+
+}  // namespace detail
+
+/// The evaluators of a set of node types, found by a node's type.
+class Evaluators {
+ public:
+  /// For a TypeList of node types. Those of your own that have no `evaluate` are left out.
+  template <class Ops>
+  static const Evaluators& of() {
+    static constexpr Evaluators evaluators(Apply<detail::EvaluatorTable, Ops>::entries);
+    return evaluators;
+  }
+
+  /// False for tuples, If and Loop too, which only an Interpreter runs.
+  bool has(Node call) const { return find(call) != nullptr; }
+
+  /// The call's result on these operands, or its results if it gives a tuple. Throws an Error that names the
+  /// call if there is no evaluator or the operands do not fit.
+  std::vector<Tensor> run(Node call, std::span<const Tensor> operands) const {
+    const detail::EvaluatorEntry* entry = find(call);
+    if (entry == nullptr) throw detail::missing_evaluator(call);
+    try {
+      const auto is_aligned = [](const Tensor& tensor) { return tensor.is_aligned(); };
+      if (std::all_of(operands.begin(), operands.end(), is_aligned))
+        return entry->run(call, Inputs(operands));
+      std::vector<Tensor> aligned(operands.size());
+      for (std::size_t i = 0; i < operands.size(); ++i) aligned[i] = operands[i].aligned();
+      return entry->run(call, Inputs(aligned));
+    } catch (const Error& error) {
+      throw error.within(to_string(call));
+    } catch (const std::bad_alloc&) {
+      throw Error(to_string(call), "there is not enough memory for its result");
+    }
+  }
+
+ private:
+  constexpr explicit Evaluators(std::span<const detail::EvaluatorEntry> entries) : entries_(entries) {}
+
+  const detail::EvaluatorEntry* find(Node call) const {
+    const detail::EvaluatorEntry wanted{call.op().id};
+    const auto found = std::lower_bound(entries_.begin(), entries_.end(), wanted);
+    return found != entries_.end() && found->id == wanted.id && found->run != nullptr ? &*found : nullptr;
+  }
+
+  std::span<const detail::EvaluatorEntry> entries_;
+};
+
+}  // namespace graft

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <graft/eval/detail/copy.hpp>
+#include <graft/eval/inputs.hpp>
+#include <graft/ops/indexing.hpp>
+
+namespace graft {
+namespace detail {
+
+/// An index counted from the start. Throws if it is out of range.
+inline std::int64_t checked_index(std::int64_t index, std::int64_t size) {
+  if (index < -size || index >= size) fail("index ", index, " is out of range for an axis of size ", size);
+  return index < 0 ? index + size : index;
+}
+
+inline std::vector<std::int64_t> checked_indices(const Tensor& tensor, std::int64_t size) {
+  std::vector<std::int64_t> indices = integers(tensor);
+  for (std::int64_t& index : indices) index = checked_index(index, size);
+  return indices;
+}
+
+}  // namespace detail
+
+namespace op {
+
+inline Tensor evaluate(const Gather& op, Inputs x) {
+  const Extents extents = result_extents(op, x);
+  const std::size_t axis = normalize_axis(op.axis, x[0].rank());
+  return detail::take(x[0], axis, detail::checked_indices(x[1], x[0].extents()[axis])).reshaped(extents);
+}
+
+inline Tensor evaluate(const GatherElements& op, Inputs x) {
+  const Extents extents = result_extents(op, x);
+  const std::size_t axis = normalize_axis(op.axis, extents.size());
+  for (std::size_t other = 0; other < extents.size(); ++other) {
+    if (other != axis && extents[other] > x[0].extents()[other])
+      detail::fail("indices of ", x[1].describe(), " reach outside data of ", x[0].describe());
+  }
+  std::vector<std::int64_t> positions = detail::checked_indices(x[1], x[0].extents()[axis]);
+  detail::Layout layout{0, detail::row_major_strides(x[0].extents())};
+  const std::int64_t stride = std::exchange(layout.strides[axis], 0);
+  for (detail::Rows row(extents, {layout}); row; row.next()) {
+    std::int64_t* position = positions.data() + row.start();
+    for (std::int64_t i = 0; i < row.length(); ++i)
+      position[i] = row.offset(0) + i * row.step(0) + position[i] * stride;
+  }
+  return detail::take(x[0].reshaped({std::ssize(x[0])}), 0, positions).reshaped(extents);
+}
+
+inline Tensor evaluate(const GatherND& op, Inputs x) {
+  const Extents extents = result_extents(op, x);
+  if (element_count(extents) == 0) return Tensor::share(x[0].element_type(), extents, {}, nullptr);
+  const Extents& data = x[0].extents();
+  const auto first_axis = static_cast<std::size_t>(op.batch_dims);
+  const auto end_axis = first_axis + static_cast<std::size_t>(x[1].extents().back());
+  const std::int64_t slices_per_batch = detail::size_between(x[1].extents(), first_axis, x[1].rank() - 1);
+  const std::vector<std::int64_t> indices = detail::integers(x[1]);
+  std::vector<std::int64_t> slices(
+      static_cast<std::size_t>(detail::size_between(data, 0, first_axis) * slices_per_batch));
+  auto index = indices.begin();
+  for (std::size_t i = 0; i < slices.size(); ++i) {
+    slices[i] = static_cast<std::int64_t>(i) / slices_per_batch;
+    for (std::size_t axis = first_axis; axis < end_axis; ++axis)
+      slices[i] = slices[i] * data[axis] + detail::checked_index(*index++, data[axis]);
+  }
+  const Tensor rows =
+      x[0].reshaped({detail::size_between(data, 0, end_axis), detail::size_between(data, end_axis)});
+  return detail::take(rows, 0, slices).reshaped(extents);
+}
+
+}  // namespace op
+}  // namespace graft

@@ -1,0 +1,144 @@
+#pragma once
+
+#include <cmath>
+#include <graft/eval/arithmetic.hpp>
+#include <graft/ops/math.hpp>
+
+namespace graft {
+namespace detail {
+
+template <class T>
+T negated(T value) {
+  if constexpr (std::is_integral_v<T>) {
+    return Minus()(T{0}, value);
+  } else {
+    return -value;
+  }
+}
+
+template <class T>
+T magnitude(T value) {
+  if constexpr (std::is_integral_v<T>) {
+    return is_negative(value) ? negated(value) : value;
+  } else {
+    return std::abs(value);
+  }
+}
+
+template <class T>
+[[gnu::noinline]] T integer_power(T base, T exponent) {
+  auto bits = static_cast<std::uint64_t>(magnitude(exponent));
+  if (is_negative(exponent)) base = Quotient()(T{1}, base);
+  T result = 1;
+  for (; bits != 0; bits /= 2, base = Times()(base, base)) {
+    if (bits % 2 == 1) result = Times()(result, base);
+  }
+  return result;
+}
+
+struct Power {
+  template <class T>
+  T operator()(T base, T exponent) const {
+    if constexpr (std::is_integral_v<T>) {
+      return integer_power(base, exponent);
+    } else {
+      return exponent == 2 ? base * base : std::pow(base, exponent);
+    }
+  }
+};
+
+struct TruncatedRemainder {
+  template <class T>
+  T operator()(T a, T b) const {
+    if constexpr (std::is_integral_v<T>) {
+      return divisor_is_minus_one(b) ? 0 : a % b;
+    } else {
+      return std::fmod(a, b);
+    }
+  }
+};
+
+struct FlooredRemainder {
+  template <class T>
+  T operator()(T a, T b) const {
+    const T remainder = TruncatedRemainder()(a, b);
+    return remainder != 0 && is_negative(remainder) != is_negative(b) ? remainder + b : remainder;
+  }
+};
+
+template <class Choose, class Op>
+Tensor choose_among(const Op& op, Inputs x) {
+  result_type(op, x);
+  Tensor result = x[0];
+  for (std::size_t i = 1; i < x.size(); ++i) result = combine<Choose>(result, x[i]);
+  return result;
+}
+
+}  // namespace detail
+
+namespace op {
+
+inline Tensor evaluate(const Abs& op, Inputs x) {
+  return detail::map_numbers(op, x, [](auto v) { return detail::magnitude(v); });
+}
+
+inline Tensor evaluate(const Neg& op, Inputs x) {
+  return detail::map_numbers(op, x, [](auto v) { return detail::negated(v); });
+}
+
+inline Tensor evaluate(const Sqrt& op, Inputs x) {
+  return detail::map_reals(op, x, [](auto v) { return std::sqrt(v); });
+}
+
+inline Tensor evaluate(const Reciprocal& op, Inputs x) {
+  return detail::map_reals(op, x, [](auto v) { return 1 / v; });
+}
+
+inline Tensor evaluate(const Exp& op, Inputs x) {
+  return detail::map_reals(op, x, [](auto v) { return std::exp(v); });
+}
+
+inline Tensor evaluate(const Log& op, Inputs x) {
+  return detail::map_reals(op, x, [](auto v) { return std::log(v); });
+}
+
+inline Tensor evaluate(const Erf& op, Inputs x) {
+  return detail::map_reals(op, x, [](auto v) { return std::erf(v); });
+}
+
+inline Tensor evaluate(const Sin& op, Inputs x) {
+  return detail::map_reals(op, x, [](auto v) { return std::sin(v); });
+}
+
+inline Tensor evaluate(const Cos& op, Inputs x) {
+  return detail::map_reals(op, x, [](auto v) { return std::cos(v); });
+}
+
+inline Tensor evaluate(const Floor& op, Inputs x) {
+  return detail::map_reals(op, x, [](auto v) { return std::floor(v); });
+}
+
+inline Tensor evaluate(const Ceil& op, Inputs x) {
+  return detail::map_reals(op, x, [](auto v) { return std::ceil(v); });
+}
+
+inline Tensor evaluate(const Pow& op, Inputs x) {
+  result_type(op, x);
+  const ElementType type = x[0].element_type();
+  ElementType common = type;
+  if (type != x[1].element_type())
+    common = is_integral(type) && is_integral(x[1].element_type()) ? ElementType::i64 : ElementType::f64;
+  return detail::cast(detail::combine<detail::Power>(detail::cast(x[0], common), detail::cast(x[1], common)),
+                      type);
+}
+
+inline Tensor evaluate(const Mod& op, Inputs x) {
+  return op.fmod ? detail::combine<detail::TruncatedRemainder>(op, x)
+                 : detail::combine<detail::FlooredRemainder>(op, x);
+}
+
+inline Tensor evaluate(const Min& op, Inputs x) { return detail::choose_among<detail::Smaller>(op, x); }
+inline Tensor evaluate(const Max& op, Inputs x) { return detail::choose_among<detail::Larger>(op, x); }
+
+}  // namespace op
+}  // namespace graft

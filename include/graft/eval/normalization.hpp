@@ -1,0 +1,110 @@
+#pragma once
+
+#include <cmath>
+#include <graft/eval/detail/copy.hpp>
+#include <graft/eval/detail/elementwise.hpp>
+#include <graft/ops/normalization.hpp>
+
+namespace graft {
+namespace detail {
+
+/// Calls `function(in, out, length)` on each run of `length` elements. The result is of the wide type.
+template <class Function>
+Tensor map_rows(const Tensor& source, std::int64_t length, const Function& function) {
+  return with_wide_real(source.element_type(), [&]<class T> {
+    const Tensor wide = widened(source);
+    return make_tensor<T>(wide.extents(), [&](T* out) {
+      const T* in = elements<T>(wide);
+      for (std::int64_t start = 0; start < std::ssize(wide); start += length)
+        function(in + start, out + start, length);
+    });
+  });
+}
+
+template <class T>
+void softmax_row(const T* in, T* out, std::int64_t length, bool logarithmic) {
+  const T largest = *std::max_element(in, in + length);
+  for (std::int64_t i = 0; i < length; ++i) out[i] = std::exp(in[i] - largest);
+  double total = 0;
+  for (std::int64_t i = 0; i < length; ++i) total += out[i];
+  const auto scale = static_cast<T>(logarithmic ? std::log(total) : total);
+  for (std::int64_t i = 0; i < length; ++i) out[i] = logarithmic ? in[i] - largest - scale : out[i] / scale;
+}
+
+inline Tensor softmax(const Tensor& source, std::size_t axis, bool logarithmic, bool flat) {
+  const bool contiguous = flat || size_between(source.extents(), axis + 1) == 1;
+  const std::int64_t length = contiguous ? size_between(source.extents(), axis) : source.extents()[axis];
+  Tensor result =
+      map_rows(contiguous ? source : with_axis_last(source, axis), length,
+               [&](const auto* in, auto* out, auto count) { softmax_row(in, out, count, logarithmic); });
+  if (!contiguous) result = transposed(result, {0, 2, 1}).reshaped(source.extents());
+  return cast(result, source.element_type());
+}
+
+template <class T>
+void standardize_row(const T* in, T* out, std::int64_t length, double epsilon) {
+  double total = 0;
+  for (std::int64_t i = 0; i < length; ++i) total += in[i];
+  const double mean = total / static_cast<double>(length);
+  double squares = 0;
+  for (std::int64_t i = 0; i < length; ++i) squares += (in[i] - mean) * (in[i] - mean);
+  const double scale = 1 / std::sqrt(squares / static_cast<double>(length) + epsilon);
+  for (std::int64_t i = 0; i < length; ++i) out[i] = static_cast<T>((in[i] - mean) * scale);
+}
+
+/// With mean 0 and variance 1 over the axes from `axis` on, in the wide type.
+inline Tensor standardized(const Tensor& source, std::size_t axis, float epsilon) {
+  return map_rows(source, size_between(source.extents(), axis),
+                  [&](const auto* in, auto* out, auto length) { standardize_row(in, out, length, epsilon); });
+}
+
+/// (x - mean) * scale + bias in the wide type, with one of each for a channel.
+inline Tensor scale_channels(const Tensor& x, const std::vector<double>& mean,
+                             const std::vector<double>& scale, const std::vector<double>& bias) {
+  std::size_t channel = 0;
+  return map_rows(x, size_between(x.extents(), 2), [&]<class T>(const T* in, T* out, std::int64_t length) {
+    const auto centre = static_cast<T>(mean[channel]);
+    const auto factor = static_cast<T>(scale[channel]);
+    const auto shift = static_cast<T>(bias[channel]);
+    for (std::int64_t i = 0; i < length; ++i) out[i] = (in[i] - centre) * factor + shift;
+    channel = (channel + 1) % scale.size();
+  });
+}
+
+}  // namespace detail
+
+namespace op {
+
+template <bool Logarithmic, bool Flat>
+Tensor evaluate(const BasicSoftmax<Logarithmic, Flat>& op, Inputs x) {
+  result_type(op, x);
+  return detail::softmax(x[0], normalize_axis(op.axis, x[0].rank()), Logarithmic, Flat);
+}
+
+inline Tensor evaluate(const BatchNormalization& op, Inputs x) {
+  result_type(op, x);
+  std::vector<double> scale = x[1].to_vector<double>();
+  for (std::size_t i = 0; i < scale.size(); ++i) scale[i] /= std::sqrt(x[4].at(i) + op.epsilon);
+  const Tensor result =
+      detail::scale_channels(x[0], x[3].to_vector<double>(), scale, x[2].to_vector<double>());
+  return detail::cast(result, x[0].element_type());
+}
+
+inline Tensor evaluate(const LayerNormalization& op, Inputs x) {
+  result_type(op, x);
+  Tensor result = detail::standardized(x[0], normalize_axis(op.axis, x[0].rank()), op.epsilon);
+  result = detail::combine<detail::Times>(result, detail::widened(x[1]));
+  if (x[2]) result = detail::combine<detail::Plus>(result, detail::widened(x[2]));
+  return detail::cast(result, x[0].element_type());
+}
+
+inline Tensor evaluate(const InstanceNormalization& op, Inputs x) {
+  result_type(op, x);
+  const Tensor result =
+      detail::scale_channels(detail::standardized(x[0], 2, op.epsilon), std::vector<double>(x[1].size()),
+                             x[1].to_vector<double>(), x[2].to_vector<double>());
+  return detail::cast(result, x[0].element_type());
+}
+
+}  // namespace op
+}  // namespace graft
