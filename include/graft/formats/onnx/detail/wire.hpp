@@ -39,7 +39,9 @@ class Field {
   [[gnu::noinline]] bool next() {
     start_ = reader_.data().data();
     if (!reader_.next()) return false;
-    switch (reader_.wire_type()) {
+    number_ = reader_.tag();
+    wire_ = reader_.wire_type();
+    switch (wire_) {
       case Wire::varint: scalar_ = reader_.get_uint64(); break;
       case Wire::fixed32: scalar_ = reader_.get_fixed32(); break;
       case Wire::fixed64: scalar_ = reader_.get_fixed64(); break;
@@ -48,7 +50,7 @@ class Field {
     return true;
   }
 
-  std::uint32_t number() const { return reader_.tag(); }
+  std::uint32_t number() const { return number_; }
   bool is_any_of(std::initializer_list<std::uint32_t> numbers) const {
     for (const std::uint32_t candidate : numbers) {
       if (candidate == number()) return true;
@@ -92,7 +94,7 @@ class Field {
  private:
   using Wire = protozero::pbf_wire_type;
 
-  bool is(Wire wire) const { return reader_.wire_type() == wire; }
+  bool is(Wire wire) const { return wire_ == wire; }
   void expect(Wire wire) const {
     if (!is(wire)) refuse();
   }
@@ -100,6 +102,8 @@ class Field {
 
   protozero::pbf_reader reader_;
   const char* start_ = nullptr;
+  std::uint32_t number_ = 0;
+  Wire wire_ = Wire::unknown;
   std::uint64_t scalar_ = 0;
   protozero::data_view payload_;
 };
