@@ -1,0 +1,128 @@
+#pragma once
+
+// Choosing sizes for the dynamic dimensions of a model's inputs.
+
+#include <charconv>
+#include <graft/eval/detail/arguments.hpp>
+#include <graft/testing/detail/random.hpp>
+
+namespace graft::detail {
+
+/// Which dynamic dimensions share a size, beyond those with one name.
+enum class Sharing : std::uint8_t { none, by_axis, all };
+
+/// Dimensions that need not share get `first`, `first + step`, and so on.
+struct Sizing {
+  std::int64_t first = 1;
+  std::int64_t step = 0;
+  /// If not 0, the size of the first axis of inputs that have several.
+  std::int64_t batch = 0;
+  Sharing sharing = Sharing::all;
+};
+
+/// The inputs of one run: those that are fixed beforehand, and extents for the others.
+class InputPlan {
+ public:
+  InputPlan(FuncGraph graph, std::span<const Tensor> given, const Sizing& sizing)
+      : parameters_(graph.parameters()), fixed_(given.begin(), given.end()), sizing_(sizing) {
+    if (given.size() > parameters_.size())
+      fail(given.size(), " inputs were given, but the model takes ", parameters_.size());
+    fixed_.resize(parameters_.size());
+    for (std::size_t i = 0; i < parameters_.size(); ++i) {
+      if (!fixed_[i]) fixed_[i] = parameters_[i].default_value();
+      if (fixed_[i]) learn_from(parameters_[i], fixed_[i]);
+    }
+    for (std::size_t i = 0; i < parameters_.size(); ++i)
+      extents_.push_back(fixed_[i] ? fixed_[i].extents() : choose_extents(parameters_[i]));
+  }
+
+  const std::vector<Extents>& extents() const { return extents_; }
+  /// Whether the sizing decided anything.
+  bool is_dynamic() const { return chosen_count_ > 0; }
+
+  std::vector<Tensor> generate(std::uint64_t seed, SeededValues values) const {
+    std::vector<Tensor> inputs = fixed_;
+    SeededRandom seeds(seed);
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      // A stream for each input, so that giving one does not change the others.
+      SeededRandom random(static_cast<std::uint64_t>(seeds.next(63)));
+      if (!inputs[i]) inputs[i] = seeded_tensor(parameters_[i].element_type(), extents_[i], random, values);
+    }
+    return inputs;
+  }
+
+ private:
+  void learn_from(Parameter parameter, const Tensor& tensor) {
+    checker_.check(parameter, tensor);
+    for (std::size_t axis = 0; axis < parameter.shape().dims().size(); ++axis) {
+      if (!parameter.shape().dims()[axis].is_constant())
+        given_by_axis_.try_emplace(axis, tensor.extents()[axis]);
+    }
+  }
+
+  Extents choose_extents(Parameter parameter) {
+    const Shape& shape = parameter.shape();
+    bool can_choose = shape.has_rank() && is_computable(parameter.element_type());
+    Extents extents;
+    for (const Dim& dim : shape.dims()) {
+      can_choose = can_choose && (dim.is_constant() || dim.is_unknown() || !dim.symbol_name().empty());
+      const Place place{extents.size(), extents.empty() && shape.rank() > 1};
+      extents.push_back(dim.is_constant() ? *dim.constant() : size_named(dim.symbol_name(), place));
+    }
+    if (!can_choose)
+      throw Error(cat("input ", quote(parameter.name())),
+                  cat("values of type ", parameter.type(), " cannot be made up"));
+    return extents;
+  }
+
+  struct Place {
+    std::size_t axis;
+    bool is_batch;
+  };
+
+  std::int64_t size_named(std::string_view name, Place place) {
+    if (name.empty()) return new_size(place);
+    if (const auto size = checker_.size_of(name)) return *size;
+    if (const auto found = chosen_.find(name); found != chosen_.end()) return found->second;
+    const std::int64_t size =
+        name.find('+') == std::string_view::npos ? new_size(place) : sum_named(name, place);
+    return chosen_[name] = size;
+  }
+
+  /// Exporters name the length of a decoder's mask "past_length + 1".
+  std::int64_t sum_named(std::string_view name, Place place) {
+    std::int64_t sum = 0;
+    while (!name.empty()) {
+      const std::string_view term = name.substr(0, name.find_first_of("+ "));
+      name.remove_prefix(std::min(term.size() + 1, name.size()));
+      std::int16_t number = 0;
+      const bool is_number =
+          std::from_chars(term.data(), term.data() + term.size(), number).ptr == term.data() + term.size();
+      sum += is_number ? number : size_named(term, place);
+    }
+    return sum;
+  }
+
+  std::int64_t new_size(Place place) {
+    if (const auto given = given_by_axis_.find(place.axis); given != given_by_axis_.end())
+      return given->second;
+    const std::size_t index = chosen_count_++;
+    if (place.is_batch && sizing_.batch != 0) return sizing_.batch;
+    if (sizing_.sharing == Sharing::all) return sizing_.first;
+    // Sizes repeat after a while, so that a model with many symbols stays small.
+    constexpr std::size_t distinct_sizes = 6;
+    const std::size_t steps = (sizing_.sharing == Sharing::by_axis ? place.axis : index) % distinct_sizes;
+    return sizing_.first + sizing_.step * static_cast<std::int64_t>(steps);
+  }
+
+  std::vector<Parameter> parameters_;
+  std::vector<Tensor> fixed_;
+  Sizing sizing_;
+  InputChecker checker_;
+  std::map<std::size_t, std::int64_t> given_by_axis_;
+  std::map<std::string_view, std::int64_t> chosen_;
+  std::size_t chosen_count_ = 0;
+  std::vector<Extents> extents_;
+};
+
+}  // namespace graft::detail

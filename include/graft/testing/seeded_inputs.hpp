@@ -1,0 +1,26 @@
+#pragma once
+
+#include <graft/ir/model.hpp>
+#include <graft/testing/detail/sizes.hpp>
+
+namespace graft::testing {
+
+struct InputOptions {
+  std::uint64_t seed = 0;
+  /// For each dynamic dimension that no given input decides.
+  std::int64_t size = 1;
+  /// Inputs to keep, in the order of the parameters; empty and missing ones are made up. A dynamic dimension
+  /// takes its size from a given one of the same name, or else from a given dynamic one on the same axis.
+  std::vector<Tensor> given = {};
+};
+
+/// A tensor for each of the model's inputs, the same on every platform. An input with a default keeps it.
+/// Floats lie in [-8, 8), most in [-1, 1). Integers are 0 or 1 with a 1 at the start of each row, so they are
+/// safe as token ids, token types and masks. Throws an Error that names the input if a given one does not
+/// fit, or if too little is known of a type.
+inline std::vector<Tensor> seeded_inputs(const Model& model, const InputOptions& options = {}) {
+  const detail::InputPlan plan(model.graph(), options.given, {.first = options.size});
+  return plan.generate(options.seed, detail::SeededValues::usual);
+}
+
+}  // namespace graft::testing
