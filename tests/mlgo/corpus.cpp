@@ -9,6 +9,10 @@
 #include <string>
 #include <vector>
 
+#if !defined(GRAFT_SOURCE_ROOT)
+#define GRAFT_SOURCE_ROOT "."
+#endif
+
 using namespace graft;
 
 namespace {

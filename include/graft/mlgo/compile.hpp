@@ -57,6 +57,8 @@ template <class Line, class Column, FixedString... Cause>
 struct BadTable {
   static_assert(sizeof...(Cause) == 0,
                 "invalid MLGO table: BadTable's arguments show the place and the cause");
+  /// Naming this makes the compiler check the assertion.
+  static constexpr bool reported = true;
 };
 
 template <FixedString Source, Mode ReadMode>
@@ -99,7 +101,7 @@ struct Compilation {
 /// A table that the compiler has read. The type holds it all, so an object can be a template argument.
 template <FixedString Source, Mode ReadMode = Mode::forgiving>
 struct CompiledTable {
-  static_assert(sizeof(typename detail::Compilation<Source, ReadMode>::Verdict) > 0);
+  static_assert(detail::Compilation<Source, ReadMode>::Verdict::reported);
 
   static constexpr TableView view() { return detail::Compilation<Source, ReadMode>::view; }
   constexpr operator TableView() const { return view(); }

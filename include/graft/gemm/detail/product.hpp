@@ -64,7 +64,7 @@ inline Index second_level_cache() {
 
 /// The bytes of B to keep in that cache, which A and C pass through as well.
 inline Index b_block_bytes() {
-  static const Index bytes = std::clamp<Index>(second_level_cache() / 2, 128 << 10, 512 << 10);
+  static const Index bytes = std::clamp<Index>(second_level_cache() * 3 / 8, 96 << 10, 512 << 10);
   return bytes;
 }
 
