@@ -64,7 +64,10 @@ class Raiser {
       try {
         plan(node);
       } catch (const Error& error) {
-        throw error.within(to_string(node));
+        // A call with several results has no name of its own.
+        const bool is_nameless = node.is<op::Opaque>() && node.name().empty() && node.label().empty();
+        if (is_nameless) message_.op_type = node.as<op::Opaque>()->op_type;
+        throw error.within(is_nameless ? message_.place() : to_string(node));
       }
     });
   }

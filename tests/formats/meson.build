@@ -1,0 +1,2 @@
+sources = files('npy.cpp', 'onnx_files.cpp', 'onnx_graphs.cpp', 'onnx_opsets.cpp', 'onnx_support.cpp')
+extra_dependencies = [test_evaluators_dep]
