@@ -120,6 +120,20 @@ TEST_CASE("a constant is a node while it has that spelling") {
   CHECK(count_operators(reread(model)) == Counts{{"Add", 1}});
 }
 
+TEST_CASE("at IR version 3 every weight is listed as an input, and is a constant all the same") {
+  Sketch sketch;
+  const Node sum = sketch.call<op::Add>(sketch.x, 1);
+  named(sum.input(1), "addend").set_spelling({"onnx", "Constant"});
+  std::string bytes = to_bytes(sketch.end(sum));
+  bytes[1] = 3;
+  const Model model = from_bytes(bytes);
+  model.graph().outputs()[0].input(1).set_spelling({});
+  bytes = to_bytes(model);
+  CHECK(from_bytes(bytes).graph().outputs()[0].input(1).is<Constant>());
+  bytes[1] = 4;
+  CHECK(from_bytes(bytes).graph().outputs()[0].input(1).is<Parameter>());
+}
+
 TEST_CASE("an input's default is not a constant") {
   Sketch sketch;
   const Tensor ones = Tensor::filled(ElementType::f32, {4}, 1);

@@ -307,6 +307,15 @@ def test_external_data_goes_to_one_side_file_and_may_be_overwritten(tmp_path):
     assert_same_results(source, target)
 
 
+def test_the_side_file_of_a_renamed_input_is_left_alone(tmp_path):
+    target, backup = tmp_path / "out.onnx", tmp_path / "backup.onnx"
+    convert(model_with_side_file(tmp_path / "from"), target)
+    target.rename(backup)
+    convert(backup, target)
+    assert (tmp_path / "out.onnx.1.data").exists()
+    assert_same_results(backup, target)
+
+
 def test_a_model_made_of_symbolic_links_loads(tmp_path):
     source = model_with_side_file(tmp_path / "blobs")
     (tmp_path / "snapshot").mkdir()

@@ -49,7 +49,7 @@ class OperatorCounter {
  private:
   void count_graph(FuncGraph graph) {
     for (NodeData* node : Access::live(graph).nodes) {
-      if (!node->dropped) count_node(Access::handle(node));
+      if (node != nullptr) count_node(Access::handle(node));
     }
     for (const OutputRoute route : route_outputs(graph)) {
       if (route == OutputRoute::copied) ++counts_["Identity"];

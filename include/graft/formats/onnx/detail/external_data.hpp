@@ -38,7 +38,7 @@ class ExternalData {
   explicit ExternalData(std::filesystem::path model) : model_(std::move(model)) {}
 
   /// A tensor that states no length takes `default_length` bytes, or else the rest of the file.
-  SharedBytes bytes_of(std::string_view tensor, std::optional<std::size_t> default_length) {
+  [[gnu::cold]] SharedBytes bytes_of(std::string_view tensor, std::optional<std::size_t> default_length) {
     std::string_view location;
     std::size_t offset = 0;
     std::optional<std::size_t> length = default_length;
@@ -55,7 +55,7 @@ class ExternalData {
     return {file.text().substr(offset, length.value_or(std::string_view::npos)), file.owner()};
   }
 
-  std::vector<std::filesystem::path> files() const {
+  [[gnu::cold]] std::vector<std::filesystem::path> files() const {
     std::vector<std::filesystem::path> paths;
     paths.reserve(files_.size());
     for (const auto& entry : files_) paths.push_back(folder() / entry.first);
@@ -77,7 +77,7 @@ class ExternalData {
 
   std::filesystem::path folder() const { return std::filesystem::absolute(model_).parent_path(); }
 
-  const MappedFile& open(std::string_view location) {
+  [[gnu::cold]] const MappedFile& open(std::string_view location) {
     if (const auto found = files_.find(location); found != files_.end()) return found->second;
     if (model_.empty()) fail("its data is in ", quote(location), ", but the model was not read from a file");
     try {

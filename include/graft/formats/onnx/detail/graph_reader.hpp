@@ -19,6 +19,7 @@ class GraphReader {
     scope_.read_inputs_and_initializers();
     states_.resize(scope_.nodes().size());
     for (std::size_t index = 0; index < states_.size(); ++index) {
+      scope_.expect(index + lookahead);
       for (stack_.push_back(index); !stack_.empty();) advance(stack_.back());
     }
     scope_.finish();

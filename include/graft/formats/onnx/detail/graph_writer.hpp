@@ -59,10 +59,12 @@ class GraphWriter {
   }
 
   void write_nodes(std::span<const Node> producers, std::span<const OutputRoute> routes) {
-    for (const Node node : producers) {
+    for (std::size_t i = 0; i < producers.size(); ++i) {
+      if (i + lookahead < producers.size()) node_writer_.expect(producers[i + lookahead]);
+      const Node node = producers[i];
       if (node.is<Parameter>()) {
         if (node.as<Parameter>().default_value()) initializers_.push_back(node);
-      } else if (node.is<Constant>() ? !writing_.dialect.is_constant_node(node) : is_initializer_node(node)) {
+      } else if (is_weight(node)) {
         initializers_.push_back(node);
       } else {
         out_.add_message(GraphField::node, node_writer_.encode(node));
@@ -136,20 +138,21 @@ class GraphWriter {
       }
       const std::string_view name = value_name(input.message);
       const Node weight = survivor(name);
-      if (lists_weights() && weight && is_listed_weight(weight) && still_holds(input, weight) &&
+      if (lists_weights() && weight && is_weight(weight) && still_holds(input, weight) &&
           listed.insert(name, true).second)
         out_.add_bytes(GraphField::input, input.message);
     }
     for (; next < parameters.size(); ++next) write_input(parameters[next], {});
+    if (!lists_weights()) return;
     for (const Node weight : initializers_) {
       const std::string_view name = writing_.names.of(weight);
-      if (lists_weights() && !writing_.is_untouched && is_listed_weight(weight) &&
-          listed.insert(name, true).second)
+      const bool is_as_read = writing_.is_untouched && !writing_.original_initializer(weight).empty();
+      if (weight.is<Constant>() && !is_as_read && listed.insert(name, true).second)
         declare(GraphField::input, name, {}, weight.type());
     }
   }
 
-  bool is_listed_weight(Node node) const {
+  bool is_weight(Node node) const {
     return node.is<Constant>() ? !writing_.dialect.is_constant_node(node) : is_initializer_node(node);
   }
 

@@ -10,6 +10,9 @@
 
 namespace graft::onnx::detail {
 
+/// How many nodes ahead to prefetch.
+inline constexpr std::size_t lookahead = 8;
+
 /// A flat hash table whose keys are views. Entries lie in the order they were added, which is about the order
 /// in which a graph asks for them.
 template <class Value>
@@ -25,6 +28,11 @@ class NameTable {
     if (entries_.empty()) return nullptr;
     const Slot& slot = slots_[position_of(name, hash_of(name))];
     return slot.entry == 0 ? nullptr : &entries_[slot.entry - 1].value;
+  }
+
+  /// Says that `name` will be inserted soon. In a large table, waiting for its slot is most of the cost.
+  void prefetch(std::string_view name) const {
+    if (!slots_.empty()) __builtin_prefetch(&slots_[hash_of(name) & (slots_.size() - 1)]);
   }
 
   /// The value under `name`, and whether it is the new one.

@@ -12,6 +12,8 @@ class UniqueNames {
  public:
   void reserve(std::size_t count) { holders_.reserve(count); }
 
+  void prefetch(std::string_view name) const { holders_.prefetch(name); }
+
   /// Empty if the name is free.
   Node holder(std::string_view name) const {
     const Node* found = holders_.find(name);
@@ -68,10 +70,6 @@ class Naming {
   /// Names the values of `producers`, and gives the names of the graph's outputs.
   std::vector<std::string_view> name_graph(FuncGraph graph, std::span<const Node> producers,
                                            std::span<const OutputRoute> routes) {
-    for (const Node node : producers) {
-      first_name_[node.id()] = static_cast<std::uint32_t>(names_.size());
-      names_.resize(names_.size() + result_count(node));
-    }
     for (const Node parameter : graph.parameters()) offer({parameter}, parameter.name(), parameter);
     std::vector<std::string_view> outputs(routes.size());
     for (std::size_t i = 0; i < routes.size(); ++i) {
@@ -79,8 +77,7 @@ class Naming {
       if (routes[i] == OutputRoute::direct) offer(resolve(graph.outputs()[i]), wanted, graph.outputs()[i]);
       if (routes[i] == OutputRoute::copied && claim(wanted, graph.return_node())) outputs[i] = wanted;
     }
-    for (const Node node : producers) offer_own_names(node);
-    for (const Node node : producers) invent_missing_names(node);
+    name_producers(producers);
     for (std::size_t i = 0; i < routes.size(); ++i) {
       if (routes[i] != OutputRoute::copied) outputs[i] = of(graph.outputs()[i]);
       if (outputs[i].empty()) outputs[i] = unique_.invent("output", graph.return_node());
@@ -90,7 +87,28 @@ class Naming {
 
  private:
   std::string_view& name_of(const Value& value) {
-    return names_[first_name_[value.producer.id()] + value.index];
+    std::uint32_t& first = first_name_[value.producer.id()];
+    if (first == 0) {
+      first = static_cast<std::uint32_t>(names_.size());
+      names_.resize(names_.size() + result_count(value.producer));
+    }
+    return names_[first + value.index];
+  }
+
+  /// Names are invented last, so that they take none that a value has.
+  void name_producers(std::span<const Node> producers) {
+    std::vector<Value> unnamed;
+    for (std::size_t i = 0; i < producers.size(); ++i) {
+      if (i + lookahead < producers.size()) unique_.prefetch(producers[i + lookahead].name());
+      offer_own_names(producers[i]);
+      for (Value value{producers[i]}; value.index < result_count(value.producer); ++value.index) {
+        if (name_of(value).empty()) unnamed.push_back(value);
+      }
+    }
+    for (const Value& value : unnamed) {
+      const Node node = value.producer;
+      name_of(value) = unique_.invent(node.name().empty() ? node.op().name : node.name(), node);
+    }
   }
 
   void offer(const Value& value, std::string_view name, Node holder) {
@@ -106,15 +124,8 @@ class Naming {
     });
   }
 
-  void invent_missing_names(Node node) {
-    for (std::size_t i = 0; i < result_count(node); ++i) {
-      if (name_of({node, i}).empty())
-        name_of({node, i}) = unique_.invent(node.name().empty() ? node.op().name : node.name(), node);
-    }
-  }
-
   UniqueNames unique_;
-  /// By node id: where its results' names start.
+  /// By node id: where its results' names start, or zero until it has any.
   std::vector<std::uint32_t> first_name_;
   std::vector<std::string_view> names_;
   bool is_untouched_;

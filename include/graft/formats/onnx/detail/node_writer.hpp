@@ -53,6 +53,11 @@ class NodeWriter {
  public:
   NodeWriter(Writing& writing, int depth) : writing_(writing), depth_(depth) {}
 
+  /// Prepares for a node that comes soon.
+  void expect(Node node) const {
+    if (!writing_.is_untouched) labels_.prefetch(node.label());
+  }
+
   const Message& encode(Node node) {
     out_.clear();
     try {

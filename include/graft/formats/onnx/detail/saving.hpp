@@ -24,6 +24,11 @@ inline fs::file_status status_of(const fs::path& path) {
   return fs::status(path, ignored);
 }
 
+/// A folder, a device or a pipe.
+inline bool is_special(const fs::path& path) {
+  return fs::exists(status_of(path)) && !fs::is_regular_file(status_of(path));
+}
+
 inline bool is_same_file(const fs::path& a, const fs::path& b) {
   std::error_code ignored;
   return fs::equivalent(a, b, ignored);
@@ -63,8 +68,8 @@ class Provisional {
 };
 
 /// Writes a draft of a model that refers to `side`, and gives the contents of that.
-inline SideFile draft_model(const Model& model, const OperatorTable& table, const fs::path& side,
-                            OutputFile& file) {
+[[gnu::cold]] inline SideFile draft_model(const Model& model, const OperatorTable& table,
+                                          const fs::path& side, OutputFile& file) {
   SideFile contents(side.filename().string());
   const EncodedModel encoded(model, table, &contents);
   check_size(encoded, " even without its weights");
@@ -80,8 +85,8 @@ inline void write_whole(const Message& contents, const fs::path& path) {
 
 /// The model at `path` may be using `side`, and two files cannot be replaced at once. So the new model goes
 /// in first with its weights under a spare name, and they take their proper name when nothing uses that.
-inline void replace_pair(const Model& model, const OperatorTable& table, const fs::path& path,
-                         const fs::path& side, OutputFile& final_model) {
+[[gnu::cold]] inline void replace_pair(const Model& model, const OperatorTable& table, const fs::path& path,
+                                       const fs::path& side, OutputFile& final_model) {
   const auto is_free = [](const fs::path& candidate) { return !fs::exists(status_of(candidate)); };
   Provisional spare(side_path(path, is_free));
   OutputFile interim_model(path);
@@ -101,10 +106,11 @@ inline void replace_pair(const Model& model, const OperatorTable& table, const f
   ::unlink(in_use.c_str());
 }
 
-inline void save_with_side_file(const Model& model, const OperatorTable& table, const fs::path& path) {
+[[gnu::cold]] inline void save_with_side_file(const Model& model, const OperatorTable& table,
+                                              const fs::path& path) {
   const auto* source = model.user_data().get<ModelSource>();
-  const fs::path side =
-      side_path(path, [&](const fs::path& one) { return !belongs_to_input(one, path, source); });
+  const fs::path side = side_path(
+      path, [&](const fs::path& one) { return !is_special(one) && !belongs_to_input(one, path, source); });
   OutputFile file(path);
   const SideFile weights = draft_model(model, table, side, file);
   if (weights.contents().size() == 0) return file.commit();
@@ -117,7 +123,7 @@ inline void save_with_side_file(const Model& model, const OperatorTable& table, 
 
 inline void save(const Model& model, const OperatorTable& table, const fs::path& path) {
   const auto* source = model.user_data().get<ModelSource>();
-  const bool is_stream = fs::exists(status_of(path)) && !fs::is_regular_file(status_of(path));
+  const bool is_stream = is_special(path);
   if (!is_stream && source != nullptr && !source->file->side_files.empty())
     return save_with_side_file(model, table, path);
   const EncodedModel encoded(model, table, nullptr);

@@ -43,6 +43,13 @@ class ScopeReader {
     return {};
   }
 
+  /// Prepares for the outputs of the node at this index, if there is one.
+  void expect(std::size_t index) const {
+    for (Field field(index < nodes_.size() ? nodes_[index] : ""); field.next();) {
+      if (field.number() == NodeField::output) return values_.prefetch(field.bytes());
+    }
+  }
+
   void define(std::string_view name, Node value) {
     if (!values_.insert(name, value).second) fail(quote(name), " is defined twice");
     value.set_name(name);
