@@ -1,0 +1,63 @@
+#pragma once
+
+#include <algorithm>
+#include <cctype>
+#include <graft/gemm/matrix.hpp>
+#include <graft/gemm/opencl/detail/bindings.hpp>
+#include <string>
+#include <string_view>
+
+namespace graft::gemm::opencl::detail {
+
+/// What the choice of a kernel, and its launch, need to know of a device.
+struct Capabilities {
+  std::string name{};
+  bool is_cpu = false;
+  bool has_fp16 = false;
+  /// In pixels. Zero without images.
+  Index image_width = 0;
+  Index image_height = 0;
+  /// In pixels. Zero where an image cannot share a buffer's memory.
+  Index image_pitch_alignment = 0;
+};
+
+inline Capabilities capabilities_of(const cl::Device& device) {
+  constexpr cl_device_info image_pitch_alignment = 0x104A;  // OpenCL 1.2's headers leave it to an extension
+  const std::string extensions = cat(" ", info<std::string>(device, CL_DEVICE_EXTENSIONS), " ");
+  const auto has = [&](const char* name) {
+    return extensions.find(cat(" ", name, " ")) != std::string::npos;
+  };
+  const auto type = info<cl_device_type>(device, CL_DEVICE_TYPE);
+
+  Capabilities capabilities{
+      .name = info<std::string>(device, CL_DEVICE_NAME),
+      .is_cpu = (type & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU)) == CL_DEVICE_TYPE_CPU,
+      .has_fp16 = has("cl_khr_fp16")};
+  if (info<cl_bool>(device, CL_DEVICE_IMAGE_SUPPORT) == CL_FALSE) return capabilities;
+  capabilities.image_width = static_cast<Index>(info<std::size_t>(device, CL_DEVICE_IMAGE2D_MAX_WIDTH));
+  capabilities.image_height = static_cast<Index>(info<std::size_t>(device, CL_DEVICE_IMAGE2D_MAX_HEIGHT));
+  if (has("cl_khr_image2d_from_buffer"))
+    capabilities.image_pitch_alignment = info<cl_uint>(device, image_pitch_alignment);
+  return capabilities;
+}
+
+/// A driver's name for a device as one word of an .mlgo file. A Mali gets Arm Compute Library's name.
+inline std::string table_name_of(std::string_view device_name) {
+  std::string name;
+  for (const unsigned char c : device_name) {
+    if (std::isalnum(c)) {
+      name += static_cast<char>(std::tolower(c));
+    } else if (!name.empty() && name.back() != '-') {
+      name += '-';
+    }
+  }
+  if (name.ends_with('-')) name.pop_back();
+  if (name.starts_with("mali-") || name.starts_with("immortalis-")) {
+    name.erase(0, name.find('-') + 1);
+    name.resize(std::min(name.size(), name.find('-')));
+    if (name.size() == 4 && name[0] == 't') name[2] = name[3] = '0';  // a T860 is a t800
+  }
+  return !name.empty() && std::isalpha(name[0]) ? name : "device" + name;
+}
+
+}  // namespace graft::gemm::opencl::detail

@@ -1,0 +1,194 @@
+#pragma once
+
+// The OpenCL C of the multiplying kernel. One source serves every family and element type; `recipe.hpp` says
+// which definitions specialise it.
+
+#include <graft/gemm/opencl/detail/pack_source.hpp>
+#include <string>
+
+namespace graft::gemm::opencl::detail {
+
+/// Vectors of any width, one included, and how each stored type is read and written.
+inline constexpr const char* vector_source = R"cl(
+// Drivers rename built-ins with macros, so no part of a name that is pasted may itself be a built-in's name.
+#define PASTE(a, b, c) a##b##c
+#define JOIN(a, b, c) PASTE(a, b, c)
+#define UNROLL _Pragma("unroll")
+#define INLINE static inline __attribute__((always_inline))
+
+#define SUFFIX_1
+#define SUFFIX_2 2
+#define SUFFIX_3 3
+#define SUFFIX_4 4
+#define SUFFIX_8 8
+#define SUFFIX_16 16
+#define SUFFIX(width) JOIN(SUFFIX_, width, )
+#define WIDE(type, width) JOIN(type, SUFFIX(width), )
+#define CONVERT(type, width, value) JOIN(convert_, type, SUFFIX(width))(value)
+#define LANES_OF(type, width) union { WIDE(type, width) whole; type lanes[width]; }
+
+#define vload1(offset, from) (from)[offset]
+#define vstore1(value, offset, to) (to)[offset] = (value)
+#define LOAD(width, from) JOIN(v, load, width)(0, from)
+#define STORE(width, value, to) JOIN(v, store, width)(value, 0, to)
+#define LOAD_HALF(width, from) JOIN(v, load_half, SUFFIX(width))(0, from)
+#define STORE_HALF(width, value, to) JOIN(v, store_half, SUFFIX(width))(value, 0, to)
+
+// An optional array comes with its place: an offset, and a stride for each product of the batch.
+#define VALUES_OF(array, item) (array ? array + array##_place.s0 + (item) * array##_place.s1 : array)
+
+#if STORES_HALF && !SUMS_IN_HALF
+#define LOAD_VALUES LOAD_HALF
+#elif QUANTISED
+#define LOAD_VALUES(width, from) CONVERT(int, width, LOAD(width, from))
+#else
+#define LOAD_VALUES LOAD
+#endif
+
+#if SUMS_IN_HALF
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+#define READ_PIXEL read_imageh
+#else
+#define READ_PIXEL read_imagef
+#endif
+)cl";
+
+/// Sums one tile. A block is read in chunks: vectors that divide its lines, or single lanes where those are
+/// not adjacent. Once the loops are unrolled, every array is registers.
+inline constexpr const char* tile_source = R"cl(
+#define PARTS (N0 / LANES)
+typedef LANES_OF(VALUE, LANES) Values;
+typedef LANES_OF(SUM, LANES) Sums;
+typedef LANES_OF(VALUE, A_CHUNK) ChunkOfA;
+typedef LANES_OF(VALUE, B_CHUNK) ChunkOfB;
+
+#define A_LINES (A_ALONG_K ? M0 : K0)
+#define A_WIDTH (A_ALONG_K ? K0 : M0)
+#define B_LINES (B_ALONG_K ? N0 : K0)
+#define B_WIDTH (B_ALONG_K ? K0 : N0)
+#define A_OFFSET(line, lane) ((line) * A_LINE_STRIDE + (lane) * A_LANE_STRIDE)
+#define B_OFFSET(line, lane) ((line) * B_LINE_STRIDE + (lane) * B_LANE_STRIDE)
+#define LINE(side, x, p) (side##_ALONG_K ? (x) : (p))
+#define LANE(side, x, p) (side##_ALONG_K ? (p) : (x))
+#define ELEMENT(side, block, x, p) \
+  block[LINE(side, x, p)][LANE(side, x, p) / side##_CHUNK].lanes[LANE(side, x, p) % side##_CHUNK]
+
+#if B_IN_IMAGE
+constant sampler_t exact = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_NONE | CLK_FILTER_NEAREST;
+#define B_MEMORY read_only image2d_t
+#define LOAD_CHUNK_OF_B(at) READ_PIXEL(b, exact, (int2)((int)(at) / 4, b_row))
+#define LOAD_ONE_OF_B(at) lane_of(LOAD_CHUNK_OF_B(at), (int)(at) % 4)
+INLINE VALUE lane_of(WIDE(VALUE, 4) pixel, int lane) {
+  return lane == 0 ? pixel.s0 : lane == 1 ? pixel.s1 : lane == 2 ? pixel.s2 : pixel.s3;
+}
+#else
+#define B_MEMORY global const B_TYPE*
+#define LOAD_CHUNK_OF_B(at) LOAD_VALUES(B_CHUNK, b + (at))
+#define LOAD_ONE_OF_B(at) LOAD_VALUES(1, b + (at))
+#endif
+
+INLINE void add_outer_product(Sums sums[M0][PARTS], const VALUE column[M0], const Values row[PARTS],
+                              const Epilogue* epilogue) {
+  UNROLL for (int i = 0; i < M0; ++i) {
+    UNROLL for (int part = 0; part < PARTS; ++part) {
+      sums[i][part].whole += PRODUCT(column[i], row[part].whole, epilogue, i, part);
+    }
+  }
+}
+
+INLINE void sum_tile(Sums sums[M0][PARTS], int k, global const A_TYPE* a, Walk a_walk, B_MEMORY b, long b_at,
+                     int b_row, Walk b_walk, const Epilogue* epilogue) {
+  VALUE column[M0];
+  Values row[PARTS];
+  long a_at = 0;
+  for (int blocks = k / K0; blocks > 0; --blocks, a_at += a_walk.block_stride, b_at += b_walk.block_stride) {
+    ChunkOfA a_block[A_LINES][A_WIDTH / A_CHUNK];
+    ChunkOfB b_block[B_LINES][B_WIDTH / B_CHUNK];
+    UNROLL for (int line = 0; line < B_LINES; ++line) {
+      UNROLL for (int chunk = 0; chunk < B_WIDTH / B_CHUNK; ++chunk) {
+        b_block[line][chunk].whole = LOAD_CHUNK_OF_B(b_at + B_OFFSET(line, chunk * B_CHUNK));
+      }
+    }
+    UNROLL for (int line = 0; line < A_LINES; ++line) {
+      UNROLL for (int chunk = 0; chunk < A_WIDTH / A_CHUNK; ++chunk) {
+        a_block[line][chunk].whole = LOAD_VALUES(A_CHUNK, a + a_at + A_OFFSET(line, chunk * A_CHUNK));
+      }
+    }
+    UNROLL for (int p = 0; p < K0; ++p) {
+      UNROLL for (int i = 0; i < M0; ++i) column[i] = ELEMENT(A, a_block, i, p);
+      UNROLL for (int j = 0; j < N0; ++j) row[j / LANES].lanes[j % LANES] = ELEMENT(B, b_block, j, p);
+      add_outer_product(sums, column, row, epilogue);
+    }
+  }
+  // The last steps go one by one, so padding is never summed and nothing is read beyond an operand in place.
+  for (int p = 0; p < k % K0; ++p) {
+    UNROLL for (int i = 0; i < M0; ++i) {
+      column[i] = LOAD_VALUES(1, a + a_at + A_OFFSET(LINE(A, i, p), LANE(A, i, p)));
+    }
+    UNROLL for (int j = 0; j < N0; ++j) {
+      row[j / LANES].lanes[j % LANES] = LOAD_ONE_OF_B(b_at + B_OFFSET(LINE(B, j, p), LANE(B, j, p)));
+    }
+    add_outer_product(sums, column, row, epilogue);
+  }
+}
+)cl";
+
+/// A work-item makes one tile of C. `band` tiles that share their columns come before the next columns.
+inline constexpr const char* kernel_source = R"cl(
+kernel void multiply(int m, int n, int k, int band, global const A_TYPE* a, Walk a_walk, B_MEMORY b,
+                     Walk b_walk, global C_TYPE* c, Walk c_walk, EPILOGUE_PARAMETERS) {
+  const int a_panel = get_global_id(1) * band + get_global_id(0) % band;
+  const int b_panel = get_global_id(0) / band;
+  const long item = get_global_id(2);
+  const int first_row = a_panel * M0, first_column = b_panel * N0;
+  if (first_row >= m || first_column >= n) return;
+
+  // Over an operand in place, a ragged tile moves back to end where that does. It stores only its own part.
+  const int top = A_PACKED ? first_row : min(first_row, m - M0);
+  const int left = B_PACKED ? first_column : min(first_column, n - N0);
+  a += a_walk.offset + item * a_walk.item_stride +
+       (A_PACKED ? packed_panel_start(a_walk, a_panel) : top * a_walk.row_stride);
+  long b_at = b_walk.offset + item * b_walk.item_stride +
+              (B_PACKED ? packed_panel_start(b_walk, b_panel) : left * b_walk.row_stride);
+  int b_row = 0;
+#if B_IN_IMAGE
+  b_row = b_at / b_walk.row_stride;
+  b_at %= b_walk.row_stride;
+#endif
+
+  const Epilogue epilogue = EPILOGUE(item, top, left, m, n);
+  Sums sums[M0][PARTS];
+  UNROLL for (int i = 0; i < M0 * PARTS; ++i) sums[i / PARTS][i % PARTS].whole = 0;
+  sum_tile(sums, k, a, a_walk, b, b_at, b_row, b_walk, &epilogue);
+
+  // The loops below index a copy, so that the sums themselves can stay in registers.
+  Sums tile[M0][PARTS];
+  UNROLL for (int i = 0; i < M0 * PARTS; ++i) tile[i / PARTS][i % PARTS].whole = sums[i / PARTS][i % PARTS].whole;
+  c += c_walk.offset + item * c_walk.item_stride;
+  for (int row = first_row; row < min(top + M0, m); ++row) {
+    global C_TYPE* line = c + row * c_walk.line_stride;
+    for (int part = 0; part < PARTS; ++part) {
+      const int start = left + part * LANES;
+      if (c_walk.lane_stride == 1 && start >= first_column && start + LANES <= n) {
+        finish_vector(tile[row - top][part].whole, line + start, row, start, &epilogue);
+        continue;
+      }
+      for (int column = max(start, first_column); column < min(start + LANES, n); ++column) {
+        finish_one(tile[row - top][part].lanes[column - start], line + column * c_walk.lane_stride, row, column,
+                   &epilogue);
+      }
+    }
+  }
+}
+)cl";
+
+/// `epilogue` defines Epilogue, EPILOGUE_PARAMETERS, EPILOGUE and PRODUCT. `finish` defines a function that
+/// stores WIDTH sums, and is used twice: for whole vectors, and for ragged or strided rows.
+inline std::string multiply_source(const char* epilogue, const char* finish) {
+  return std::string(vector_source) + walk_source + epilogue +
+         "#define FINISH finish_vector\n#define WIDTH LANES\n" + finish +
+         "#undef FINISH\n#undef WIDTH\n#define FINISH finish_one\n#define WIDTH 1\n" + finish + tile_source +
+         kernel_source;
+}
+
+}  // namespace graft::gemm::opencl::detail

@@ -1,0 +1,131 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <graft/gemm/opencl/build_error.hpp>
+#include <graft/gemm/opencl/detail/bindings.hpp>
+#include <graft/gemm/opencl/detail/capabilities.hpp>
+#include <map>
+#include <mutex>
+#include <string>
+#include <utility>
+
+namespace graft::gemm::opencl::detail {
+
+/// A program with one kernel. `definitions` are the compiler options that specialise its source.
+struct Recipe {
+  const char* kernel_name;
+  std::string (*source)();
+  std::string definitions;
+};
+
+/// How many work-items there are along each axis. A kernel must ignore any beyond these.
+using Grid = std::array<Index, 3>;
+
+/// A command queue with what its products share: built programs and scratch memory.
+class Queue {
+ public:
+  Queue(cl::CommandQueue queue, std::string build_options)
+      : queue_(std::move(queue)),
+        context_(info<cl::Context>(queue_, CL_QUEUE_CONTEXT)),
+        device_(info<cl::Device>(queue_, CL_QUEUE_DEVICE)),
+        capabilities_(capabilities_of(device_)),
+        build_options_(std::move(build_options)),
+        is_out_of_order_((info<cl_command_queue_properties>(queue_, CL_QUEUE_PROPERTIES) &
+                          CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0) {}
+
+  const cl::CommandQueue& handle() const { return queue_; }
+  const cl::Context& context() const { return context_; }
+  const Capabilities& capabilities() const { return capabilities_; }
+
+  /// OpenCL has no empty buffers, so this one has at least a byte.
+  cl::Buffer allocate(Index bytes) const {
+    return create<cl::Buffer>("allocate a buffer", context_, cl_mem_flags{CL_MEM_READ_WRITE},
+                              static_cast<std::size_t>(std::max<Index>(bytes, 1)), nullptr);
+  }
+
+  /// Enqueues a command that waits for all before it, and that all after it wait for.
+  template <class Command>
+  void in_order(const char* action, const Command& command) const {
+    wait_for_earlier_commands();
+    must(action, command);
+    wait_for_earlier_commands();
+  }
+
+  /// The members below need this lock. Held for a whole product, it also keeps others out of its scratch.
+  std::unique_lock<std::mutex> lock() { return std::unique_lock(mutex_); }
+
+  std::size_t program_count() const { return kernels_.size(); }
+
+  /// One of two buffers that each product may overwrite.
+  const cl::Buffer& scratch(std::size_t which, Index bytes) {
+    auto& [buffer, size] = scratch_.at(which);
+    if (!buffer() || size < bytes) {
+      buffer = allocate(bytes);
+      size = bytes;
+    }
+    return buffer;
+  }
+
+  template <class... Arguments>
+  void launch(const Recipe& recipe, const Grid& grid, const Arguments&... arguments) {
+    cl::Kernel& kernel = kernel_for(recipe);
+    cl_uint index = 0;
+    (must("set a kernel's argument", [&] { return kernel.setArg(index++, arguments); }), ...);
+    enqueue(kernel, grid);
+  }
+
+ private:
+  void wait_for_earlier_commands() const {
+    if (is_out_of_order_) must("enqueue a barrier", [&] { return queue_.enqueueBarrierWithWaitList(); });
+  }
+
+  /// On a CPU each work-item is a micro-kernel, and a group of its own; one group size also means that PoCL
+  /// generates code once. Elsewhere the driver picks the size, from a grid that has enough divisors.
+  void enqueue(const cl::Kernel& kernel, const Grid& grid) const {
+    const bool is_cpu = capabilities_.is_cpu;
+    const auto padded = [&](Index size, Index multiple) {
+      return static_cast<std::size_t>(is_cpu || size < multiple ? size
+                                                                : gemm::detail::round_up(size, multiple));
+    };
+    const cl::NDRange global(padded(grid[0], 16), padded(grid[1], 4), padded(grid[2], 1));
+    in_order("launch a kernel", [&] {
+      return queue_.enqueueNDRangeKernel(kernel, cl::NullRange, global,
+                                         is_cpu ? cl::NDRange(1, 1, 1) : cl::NullRange);
+    });
+  }
+
+  cl::Kernel& kernel_for(const Recipe& recipe) {
+    std::string key = recipe.kernel_name + recipe.definitions;
+    const auto found = kernels_.find(key);
+    return found != kernels_.end() ? found->second
+                                   : kernels_.emplace(std::move(key), build(recipe)).first->second;
+  }
+
+  cl::Kernel build(const Recipe& recipe) const {
+    const auto program = create<cl::Program>("create a program", context_, recipe.source(), false);
+    // Without -w, some compilers print to the user's terminal that wide vectors change their own ABI.
+    const std::string options = cat("-cl-std=CL1.2 -w", recipe.definitions, " ", build_options_);
+    const cl_int status = status_of([&] { return program.build({device_}, options.c_str()); });
+    if (status == CL_SUCCESS) return create<cl::Kernel>("create a kernel", program, recipe.kernel_name);
+
+    std::string log;
+    status_of([&] { return program.getBuildInfo(device_, CL_PROGRAM_BUILD_LOG, &log); });
+    throw BuildError(cat("cannot build the ", recipe.kernel_name, " kernel for ", quote(capabilities_.name),
+                         status == CL_BUILD_PROGRAM_FAILURE ? "" : ": " + describe_status(status)),
+                     log);
+  }
+
+  cl::CommandQueue queue_;
+  cl::Context context_;
+  cl::Device device_;
+  Capabilities capabilities_;
+  std::string build_options_;
+  bool is_out_of_order_;
+
+  std::mutex mutex_;
+  std::map<std::string, cl::Kernel> kernels_;
+  std::array<std::pair<cl::Buffer, Index>, 2> scratch_;
+};
+
+}  // namespace graft::gemm::opencl::detail

@@ -1,0 +1,82 @@
+#pragma once
+
+// The definitions that specialise the multiplying kernel. Sizes, strides, v0 and h0 are arguments instead, so
+// that one program serves many shapes.
+
+#include <algorithm>
+#include <graft/core/half.hpp>
+#include <graft/gemm/opencl/detail/float_epilogue.hpp>
+#include <graft/gemm/opencl/detail/layout.hpp>
+#include <graft/gemm/opencl/detail/queue.hpp>
+#include <graft/gemm/opencl/detail/selector.hpp>
+#include <string>
+
+namespace graft::gemm::opencl::detail {
+
+/// An element type, as kernels and tables know it.
+struct Element {
+  const char* name;
+  Index size;
+  mlgo::DataType data_type;
+};
+
+template <class T>
+inline constexpr Element element_of = [] {
+  static_assert(sizeof(T) == 0, "the OpenCL kernels multiply float or Half");
+  return Element{};
+}();
+template <>
+inline constexpr Element element_of<float>{"float", 4, mlgo::DataType::f32};
+template <>
+inline constexpr Element element_of<Half>{"half", 2, mlgo::DataType::f16};
+
+struct Arithmetic {
+  Element a, b, c;
+  bool sums_in_half = false;
+};
+
+template <class Value>
+std::string define(std::string_view name, const Value& value) {
+  return cat(" -D", name, "=", value);
+}
+
+inline std::string define(std::string_view name, bool value) { return define(name, value ? 1 : 0); }
+
+/// The widest vector that divides a line.
+inline Index widest_vector(Index width) { return width % 3 == 0 ? 3 : std::min<Index>(width & -width, 16); }
+
+inline std::string define_arithmetic(const Arithmetic& arithmetic) {
+  const bool is_quantised = arithmetic.a.data_type == mlgo::DataType::qasymm8;
+  const char* real = arithmetic.sums_in_half ? "half" : "float";
+  return cat(define("A_TYPE", arithmetic.a.name), define("B_TYPE", arithmetic.b.name),
+             define("C_TYPE", arithmetic.c.name), define("VALUE", is_quantised ? "int" : real),
+             define("SUM", is_quantised ? "uint" : real), define("QUANTISED", is_quantised),
+             define("STORES_HALF", arithmetic.a.data_type == mlgo::DataType::f16),
+             define("SUMS_IN_HALF", arithmetic.sums_in_half));
+}
+
+/// `side` is "A_" or "B_", and `walk` the name of its kernel argument. A stride is a number where the config
+/// decides it.
+inline std::string define_input(const std::string& side, const std::string& walk, const Input& input,
+                                Index chunk) {
+  const bool has_adjacent_lanes = input.walk.lane_stride == 1;
+  const bool has_adjacent_lines = input.is_packed && !input.blocking.interleaved;
+  return cat(define(side + "PACKED", input.is_packed),
+             define(side + "ALONG_K", input.blocking.lines_along_depth),
+             define(side + "CHUNK", has_adjacent_lanes ? chunk : 1),
+             define(side + "LANE_STRIDE", has_adjacent_lanes ? "1" : walk + ".lane_stride"),
+             define(side + "LINE_STRIDE",
+                    has_adjacent_lines ? cat(input.blocking.line_width()) : walk + ".line_stride"));
+}
+
+inline Recipe multiply_recipe(const Arithmetic& arithmetic, const Config& config, const Input& a,
+                              const Input& b) {
+  const Index b_chunk = config.export_cl_image ? elements_per_pixel : widest_vector(b.blocking.line_width());
+  return {"multiply", &float_source,
+          cat(define_arithmetic(arithmetic), define("M0", config.m0), define("N0", config.n0),
+              define("K0", config.k0), define("LANES", widest_vector(config.n0)),
+              define_input("A_", "a_walk", a, widest_vector(a.blocking.line_width())),
+              define_input("B_", "b_walk", b, b_chunk), define("B_IN_IMAGE", config.export_cl_image))};
+}
+
+}  // namespace graft::gemm::opencl::detail

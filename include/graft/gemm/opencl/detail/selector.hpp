@@ -1,0 +1,158 @@
+#pragma once
+
+// Which config a product gets: the caller's, the table's or the built-in one, clamped to its sizes.
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <graft/gemm/opencl/config.hpp>
+#include <graft/gemm/opencl/detail/capabilities.hpp>
+#include <graft/gemm/opencl/detail/layout.hpp>
+#include <graft/mlgo/table.hpp>
+#include <optional>
+#include <string>
+
+namespace graft::gemm::opencl::detail {
+
+using mlgo::Family;
+
+inline constexpr Index elements_per_pixel = 4;
+
+/// One of OpenCL's vector widths, or a larger power of two up to `limit`.
+inline bool is_width(std::uint32_t width, std::uint32_t limit) {
+  return width == 3 || (std::has_single_bit(width) && width <= limit);
+}
+
+/// A group is at most the whole panels that there are. Zero asks for all of them.
+inline std::uint32_t clamp_group(std::uint32_t group, Index rows, std::uint32_t tile) {
+  const Index panels = std::max<Index>(rows / tile, 1);
+  return static_cast<std::uint32_t>(group == 0 ? panels : std::min<Index>(group, panels));
+}
+
+/// A tile over an operand in place is no larger than the operand, so that it reads nothing beyond it.
+inline Config clamp_to(const Config& wanted, const Sizes& sizes) {
+  Config config{mlgo::config_tree_type(wanted.family), wanted.family, wanted.m0, wanted.n0, wanted.k0};
+  if (config.family == Family::reshaped) {
+    config.v0 = clamp_group(wanted.v0, sizes.m, config.m0);
+    config.interleave_lhs = wanted.interleave_lhs;
+  } else {
+    config.m0 = static_cast<std::uint32_t>(std::clamp<Index>(sizes.m, 1, config.m0));
+  }
+  if (config.family == Family::native) {
+    while (config.n0 > std::max<Index>(sizes.n, 1) || !is_width(config.n0, wanted.n0)) --config.n0;
+    return config;
+  }
+  config.h0 = clamp_group(wanted.h0, sizes.n, config.n0);
+  config.interleave_rhs = wanted.interleave_rhs;
+  config.transpose_rhs = wanted.transpose_rhs;
+  config.export_cl_image = wanted.export_cl_image && sizes.n > 0 && sizes.k > 0 && sizes.batch > 0;
+  return config;
+}
+
+inline Family builtin_family(const Capabilities& device, const Sizes& sizes) {
+  const Index rows_to_repay_packing = device.is_cpu ? 13 : 8;
+  return sizes.m < rows_to_repay_packing ? Family::native : Family::reshaped_only_rhs;
+}
+
+/// On a CPU, a tile that fills AVX2's registers. Elsewhere, one small enough for a GPU's thread.
+inline Config builtin_config(const Capabilities& device, Family family) {
+  if (device.is_cpu) return {.family = family, .m0 = 6, .n0 = 16, .k0 = 1, .v0 = 1, .h0 = 1};
+  return {.family = family,
+          .m0 = 4,
+          .n0 = 4,
+          .k0 = 4,
+          .v0 = 4,
+          .h0 = 16,
+          .interleave_lhs = true,
+          .interleave_rhs = true};
+}
+
+class Selector {
+ public:
+  Selector(const Capabilities& device, mlgo::DataType data_type, std::optional<mlgo::Table> table,
+           std::string table_name, std::optional<Config> forced)
+      : device_(&device),
+        data_type_(data_type),
+        table_(std::move(table)),
+        table_name_(std::move(table_name)),
+        forced_(forced) {}
+
+  /// Empty if `config` can run a product of these sizes.
+  std::string why_unusable(const Config& config, const Sizes& sizes) const {
+    if (config.m0 < 1 || config.m0 > 8) return "m0 must be from 1 to 8";
+    if (!is_width(config.n0, 64)) return "n0 must be 1, 2, 3, 4, 8, 16, 32 or 64";
+    if (!is_width(config.k0, 16)) return "k0 must be 1, 2, 3, 4, 8 or 16";
+    if (config.family == Family::native || !config.export_cl_image) return {};
+    return why_no_image(clamp_to(config, sizes), sizes);
+  }
+
+  /// `b_batch` is 1 where the products share B. `packs_b` rules `native` out.
+  Choice select(const Sizes& sizes, Index b_batch, bool packs_b) const {
+    const Sizes stored{sizes.m, sizes.n, sizes.k, b_batch};
+    if (forced_) return select_forced(stored, packs_b);
+    Choice choice;
+    const std::optional<Config> answer = ask(mlgo::TreeType::gemm_type, sizes, choice);
+    Family family = answer ? answer->family : builtin_family(*device_, sizes);
+    if (packs_b && family == Family::native) {
+      family = Family::reshaped_only_rhs;
+      if (answer) note(choice, "the table's family, native, cannot read a B that is packed ahead");
+    }
+    const std::optional<Config> config = ask(mlgo::config_tree_type(family), sizes, choice);
+    const std::string reason = config ? why_unusable(*config, stored) : "";
+    if (!reason.empty()) note(choice, "the table's " + unusable(*config, reason));
+    choice.config = clamp_to(config && reason.empty() ? *config : builtin_config(*device_, family), stored);
+    return choice;
+  }
+
+ private:
+  static void note(Choice& choice, const std::string& reason) {
+    choice.fallback += cat(choice.fallback.empty() ? "" : "; ", reason);
+  }
+
+  static std::string unusable(Config config, const std::string& reason) {
+    config.type = mlgo::config_tree_type(config.family);
+    return cat(config.family, " config ", config, " is unusable: ", reason);
+  }
+
+  std::string why_no_image(const Config& config, const Sizes& sizes) const {
+    if (data_type_ == mlgo::DataType::qasymm8) return "an image holds only f32 or f16";
+    if (device_->image_width == 0) return "the device has no images";
+    const Blocking blocking = blocking_of_b(config);
+    if (blocking.line_width() % elements_per_pixel != 0)
+      return cat("an image needs ", config.transpose_rhs ? "k0" : "n0", " to be a multiple of 4");
+    const Index width = blocking.packed_row_length(sizes.k) / elements_per_pixel;
+    const Index height = blocking.packed_rows(sizes.n) * sizes.batch;
+    if (width <= device_->image_width && height <= device_->image_height) return {};
+    return cat("B needs an image of ", width, "x", height, " pixels, but the device's largest is ",
+               device_->image_width, "x", device_->image_height);
+  }
+
+  Choice select_forced(const Sizes& sizes, bool packs_b) const {
+    const std::string reason = packs_b && forced_->family == Family::native
+                                   ? "it cannot read a B that is packed ahead"
+                                   : why_unusable(*forced_, sizes);
+    if (!reason.empty()) fail("the ", unusable(*forced_, reason));
+    return {clamp_to(*forced_, sizes)};
+  }
+
+  std::optional<Config> ask(mlgo::TreeType type, const Sizes& sizes, Choice& choice) const {
+    if (!table_) return std::nullopt;
+    const auto narrow = [](Index size) { return static_cast<std::uint32_t>(size); };
+    const std::optional<mlgo::Tree> tree = table_->find(type, table_name_, data_type_);
+    if (!tree) {
+      note(choice, cat("the table has no ", data_type_, " ", type, " tree for ", quote(table_name_)));
+      return std::nullopt;
+    }
+    const auto answer = tree->query({narrow(sizes.m), narrow(sizes.n), narrow(sizes.k), narrow(sizes.batch)});
+    if (!answer) note(choice, cat("the table's ", type, " tree is too deep"));
+    return answer;
+  }
+
+  const Capabilities* device_;
+  mlgo::DataType data_type_;
+  std::optional<mlgo::Table> table_;
+  std::string table_name_;
+  std::optional<Config> forced_;
+};
+
+}  // namespace graft::gemm::opencl::detail

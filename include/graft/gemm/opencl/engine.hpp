@@ -1,0 +1,141 @@
+#pragma once
+
+#include <graft/gemm/opencl/config.hpp>
+#include <graft/gemm/opencl/detail/product.hpp>
+#include <graft/gemm/opencl/device.hpp>
+#include <graft/gemm/opencl/epilogue.hpp>
+#include <graft/gemm/opencl/matrix.hpp>
+#include <graft/mlgo/compile.hpp>
+#include <optional>
+#include <string>
+#include <utility>
+
+namespace graft::gemm::opencl {
+
+/// How an Engine works. It gains only trailing fields with defaults.
+struct Options {
+  /// Picks the family and the config. The built-in choice stands in where it cannot.
+  std::optional<mlgo::Table> table{};
+  /// The device whose trees to use. By default, `Device::table_name()`.
+  std::string table_name{};
+  /// Every product gets this config, whatever the table says, or else an Error that says why it cannot.
+  std::optional<Config> config{};
+};
+
+template <class T>
+class Engine;
+
+/// A B that an Engine has laid out on its device. It is immutable, needs nothing of its source, and copies
+/// share their contents.
+template <class T>
+class PackedB {
+ public:
+  Index rows() const { return shape_.rows; }
+  Index columns() const { return shape_.columns; }
+  Index batch() const { return shape_.batch; }
+  /// The kernel that it was packed for, which serves any number of rows of A.
+  const Choice& choice() const { return choice_; }
+
+ private:
+  friend class Engine<T>;
+
+  PackedB(detail::View shape, Choice choice, detail::Input input)
+      : shape_(std::move(shape)), choice_(std::move(choice)), input_(std::move(input)) {}
+
+  /// Only its sizes are set.
+  detail::View shape_;
+  Choice choice_;
+  detail::Input input_;
+};
+
+/// Multiplies matrices of T on a device. It is cheap to make, since programs are the device's, and several
+/// threads may use one at once. Misuse throws an Error.
+template <class T>
+class Engine {
+ public:
+  explicit Engine(const Device& device = {}, Options options = {})
+      : device_(device),
+        arithmetic_{detail::element_of<T>, detail::element_of<T>, detail::element_of<T>},
+        selector_(queue().capabilities(), arithmetic_.a.data_type, std::move(options.table),
+                  options.table_name.empty() ? device.table_name() : std::move(options.table_name),
+                  options.config) {}
+
+  /// A table in `options` takes the place of the compiled one.
+  template <FixedString Source, mlgo::Mode Mode>
+  Engine(const Device& device, mlgo::CompiledTable<Source, Mode> table, Options options = {})
+      : Engine(device, or_table(std::move(options), table.view())) {}
+
+  const Device& device() const { return device_; }
+
+  /// The kernel that matrices of these sizes get, without multiplying.
+  Choice choose(const Sizes& sizes) const { return selector_.select(sizes, sizes.batch, false); }
+
+  /// Why `config` cannot run a product of these sizes here. Empty if it can. It builds nothing.
+  std::string why_unusable(const Config& config, const Sizes& sizes) const {
+    return selector_.why_unusable(config, sizes);
+  }
+
+  /// Enqueues the packing of a constant B, for the kernel that suits an A of about `expected_rows`.
+  PackedB<T> pack_b(const Matrix<T>& b, Index expected_rows) const {
+    const detail::View source = checked("B", b);
+    if (expected_rows < 1) detail::fail("the expected rows must be at least 1, not ", expected_rows);
+    Choice choice = selector_.select({expected_rows, b.columns, b.rows, b.batch}, b.batch, true);
+    const auto lock = queue().lock();
+    detail::Input input = detail::pack(queue(), detail::packing_of_b(source, sizeof(T), choice.config));
+    return {{.rows = b.rows, .columns = b.columns, .batch = b.batch}, std::move(choice), std::move(input)};
+  }
+
+  /// Enqueues C = A * B, then the epilogue, and does not wait. C must not overlap an input. Returns the
+  /// kernel that it used.
+  Choice multiply(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c,
+                  const Epilogue<T>& epilogue = {}) const {
+    detail::Product product = product_of(a, checked("B", b), c);
+    Choice choice = selector_.select(product.sizes, b.batch, false);
+    product.config = choice.config;
+    run(product, epilogue);
+    return choice;
+  }
+
+  Choice multiply(const Matrix<T>& a, const PackedB<T>& b, const Matrix<T>& c,
+                  const Epilogue<T>& epilogue = {}) const {
+    detail::check_context("B", b.input_.memory, device_.context());
+    detail::Product product = product_of(a, b.shape_, c);
+    product.config = detail::clamp_to(b.choice_.config, {a.rows, b.columns(), b.rows(), b.batch()});
+    product.packed_b = &b.input_;
+    run(product, epilogue);
+    return {product.config, b.choice_.fallback};
+  }
+
+ private:
+  static Options or_table(Options options, const mlgo::TableView& compiled) {
+    if (!options.table) options.table = mlgo::Table(compiled, nullptr);
+    return options;
+  }
+
+  detail::Queue& queue() const { return detail::queue_of(device_); }
+
+  template <class Stored>
+  detail::View checked(const char* name, const Matrix<Stored>& matrix) const {
+    detail::View view = detail::view_of(matrix);
+    detail::check_fits(name, view, sizeof(Stored), device_.context());
+    return view;
+  }
+
+  detail::Product product_of(const Matrix<T>& a, const detail::View& b, const Matrix<T>& c) const {
+    detail::Product product{arithmetic_, {}, {}, checked("A", a), b, checked("C", c)};
+    product.sizes = gemm::detail::sizes_of_product(detail::shape_of(product.a), detail::shape_of(b));
+    gemm::detail::check_result(detail::shape_of(product.c), product.sizes);
+    return product;
+  }
+
+  void run(const detail::Product& product, const Epilogue<T>& epilogue) const {
+    const auto arguments = detail::arguments_of(epilogue, product.sizes, device_.context());
+    if (!detail::is_empty(product.c)) detail::enqueue(queue(), product, arguments);
+  }
+
+  Device device_;
+  detail::Arithmetic arithmetic_;
+  detail::Selector selector_;
+};
+
+}  // namespace graft::gemm::opencl
