@@ -45,7 +45,7 @@ class FuncGraphManager {
     for (const auto& graph : store_->graphs) {
       if (graph->return_node == nullptr) continue;
       for (detail::NodeData* node : graph->nodes) {
-        if (detail::is_dead(*node)) store_->worklist.push_back(node);
+        if (node != nullptr && detail::is_dead(*node)) store_->worklist.push_back(node);
       }
     }
     detail::drop_queued(*store_, true);

@@ -1,10 +1,10 @@
 #pragma once
 
+#include <graft/core/detail/shared.hpp>
 #include <graft/core/element_type.hpp>
 #include <graft/core/shape.hpp>
 #include <graft/core/tensor.hpp>
-#include <memory>
-#include <optional>
+
 #include <vector>
 
 namespace graft {
@@ -59,7 +59,7 @@ class Type {
     std::vector<Dim> values;
   };
 
-  [[gnu::noinline]] explicit Type(Data&& data) : data_(std::make_shared<const Data>(std::move(data))) {}
+  [[gnu::noinline]] explicit Type(Data&& data) : data_(std::move(data)) {}
 
   const Data& data() const { return data_ ? *data_ : nothing_known(); }
 
@@ -73,7 +73,7 @@ class Type {
            a.values == b.values && a.members == b.members;
   }
 
-  std::shared_ptr<const Data> data_;
+  detail::Shared<Data> data_;
 };
 
 /// "f32[batch,3]" or "(f32[2], i64[2])"

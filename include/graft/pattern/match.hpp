@@ -37,7 +37,7 @@ struct CommonHandle<Pack<First, Others...>> {
 };
 
 /// A captured node; or for `rest`, the call and how many of its operands come before.
-struct Slot {
+struct Captured {
   NodeData* node = nullptr;
   std::size_t skipped = 0;
 
@@ -85,7 +85,7 @@ class Match {
   friend struct detail::Search;
 
   detail::NodeData* root_ = nullptr;
-  std::array<detail::Slot, Table::size> slots_{};
+  std::array<detail::Captured, Table::size> slots_{};
 };
 
 /// `get<"x">(match)`: the same as `match.get<"x">()`, without the `template` keyword that a generic callback

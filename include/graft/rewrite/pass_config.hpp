@@ -8,23 +8,15 @@
 
 namespace graft {
 
-/// Hears of each change that a run makes. Throwing stops the run, with the graph valid.
-class PassObserver {
- public:
-  virtual ~PassObserver() = default;
-
-  /// A rule is about to point the users of `old` at `replacement`. Both are alive.
-  virtual void before_replacement(const PassInfo& /*pass*/, Node /*old*/, Node /*replacement*/) {}
-  /// A rule has made one rewrite, or a whole-model pass has made its changes.
-  virtual void after_change(const PassInfo& /*pass*/) {}
-};
-
 /// Which passes run, and on which nodes. It reaches every pass in a step, at any depth. Naming a group, such
 /// as a GraphRewrite, names its members. Of two settings for one pass, the later holds.
 class PassConfig {
  public:
   /// Is shown the root of a match, and returns true to leave it alone.
   using Veto = std::function<bool(Node)>;
+  /// Is called after each rewrite by a rule, and after a whole-model pass that made changes. Throwing stops
+  /// the run, with the graph valid.
+  using Observer = std::function<void(const PassInfo&)>;
 
   template <class... Steps>
   PassConfig& enable() {
@@ -62,9 +54,8 @@ class PassConfig {
     return *this;
   }
 
-  /// The observer must outlive the runs that use this config.
-  PassConfig& observe(PassObserver& observer) {
-    observer_ = &observer;
+  PassConfig& observe(Observer observer) {
+    observer_ = std::move(observer);
     return *this;
   }
 
@@ -80,7 +71,8 @@ class PassConfig {
     return *chosen ? chosen : nullptr;
   }
 
-  PassObserver* observer() const { return observer_; }
+  /// Null if there is none.
+  const Observer* observer() const { return observer_ ? &observer_ : nullptr; }
 
  private:
   /// A pass by type or by name.
@@ -112,7 +104,7 @@ class PassConfig {
   std::vector<Setting<bool>> switches_;
   std::vector<Setting<Veto>> vetoes_;
   Veto fallback_veto_;
-  PassObserver* observer_ = nullptr;
+  Observer observer_;
   bool only_enabled_ = false;
 };
 

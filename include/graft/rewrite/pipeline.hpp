@@ -20,7 +20,7 @@ Report run_model_pass(Pass& pass, Model& model, const PassConfig& config) {
   } else {
     report.add({std::string(info.name), static_cast<std::size_t>(pass.run(model))});
   }
-  if (report.changed() && config.observer() != nullptr) config.observer()->after_change(info);
+  if (report.changed() && config.observer() != nullptr) (*config.observer())(info);
   return report;
 }
 

@@ -13,22 +13,25 @@ using OperatorCounts = std::map<std::string, std::size_t>;
 
 namespace detail {
 
-inline void write_file(const Model& model, const OperatorTable& table, const std::filesystem::path& path) {
-  try {
-    save(model, table, path);
-  } catch (const Error& error) {
-    if (error.place() == path.string()) throw;
-    throw error.within(path.string());
-  }
+inline void write_file(const Model& model, const OperatorTable& table,
+                       const std::filesystem::path& path) try {
+  save(model, table, path);
+} catch (const Error& error) {
+  if (error.place() == path.string()) throw;
+  throw error.within(path.string());
+} catch (const protozero::exception&) {
+  fail_damaged();
 }
 
-inline std::string write_bytes(const Model& model, const OperatorTable& table) {
+inline std::string write_bytes(const Model& model, const OperatorTable& table) try {
   const EncodedModel encoded(model, table, nullptr);
   check_size(encoded, ": write it to a file");
   std::string bytes;
   bytes.reserve(encoded.size());
   encoded.for_each_piece([&](std::string_view piece) { bytes += piece; });
   return bytes;
+} catch (const protozero::exception&) {
+  fail_damaged();
 }
 
 class OperatorCounter {

@@ -131,13 +131,12 @@ inline bool is_dead(const NodeData& node) {
 }
 
 [[gnu::noinline]] inline void forget_dropped_nodes(GraphData& graph) {
-  std::erase_if(graph.nodes, [](const NodeData* node) { return node->dropped; });
-  renumber(graph);
+  store_order(graph, without_nulls(std::move(graph.nodes)));
 }
 
 [[gnu::noinline]] inline void queue_whole_graph(GraphData& graph) {
   graph.dropped = true;
-  for (NodeData* node : graph.nodes) graph.store->worklist.push_back(node);
+  for (NodeData* node : without_nulls(graph.nodes)) graph.store->worklist.push_back(node);
 }
 
 /// Drops the store's worklist, and with `cascade` whatever that leaves unused. `farewell(NodeData&)` sees
@@ -158,7 +157,8 @@ void drop_queued(Store& store, bool cascade, Farewell&& farewell) {
     }
     node.release();
     GraphData& graph = *node.graph;
-    if (++graph.dropped_count > graph.nodes.size() / 2 + 64) forget_dropped_nodes(graph);
+    graph.nodes[node.position] = nullptr;
+    if (++graph.dropped_count > graph.nodes.size() / 8 * 7 + 64) forget_dropped_nodes(graph);
   }
 }
 

@@ -8,7 +8,7 @@ namespace graft::detail {
 /// Appends each value that `graph`, or a graph within it, takes from outside `boundary`, once for each use.
 inline void append_captures(const GraphData& graph, const GraphData& boundary, std::vector<NodeData*>& out) {
   for (const NodeData* node : graph.nodes) {
-    if (node->dropped) continue;
+    if (node == nullptr) continue;
     if (node->kind == NodeKind::body) append_captures(graph_named_by(*node), boundary, out);
     for (const Edge& edge : node->inputs()) {
       if (edge.value != nullptr && !edge.value->graph->sees(&boundary)) out.push_back(edge.value);
@@ -16,10 +16,15 @@ inline void append_captures(const GraphData& graph, const GraphData& boundary, s
   }
 }
 
+inline std::vector<NodeData*> without_nulls(std::vector<NodeData*> nodes) {
+  std::erase(nodes, nullptr);
+  return nodes;
+}
+
 /// The live nodes, each after those it depends on, and otherwise in the order they were made. So a file keeps
 /// its order, and a replacement comes just before its first user.
 [[gnu::noinline]] inline std::vector<NodeData*> sorted_nodes(const GraphData& graph) {
-  if (graph.sorted && graph.dropped_count == 0) return graph.nodes;
+  if (graph.sorted) return without_nulls(graph.nodes);
   enum class State : std::uint8_t { unseen, waiting, placed };
   std::vector<State> states(graph.nodes.size());
   std::vector<NodeData*> order;
@@ -31,7 +36,7 @@ inline void append_captures(const GraphData& graph, const GraphData& boundary, s
       stack.push_back(value);
   };
   for (NodeData* start : graph.nodes) {
-    if (!start->dropped) require(start);
+    require(start);
     while (!stack.empty()) {
       NodeData* node = stack.back();
       State& state = states[node->position];
@@ -51,18 +56,32 @@ inline void append_captures(const GraphData& graph, const GraphData& boundary, s
   return order;
 }
 
-inline void renumber(GraphData& graph) {
+inline void store_order(GraphData& graph, std::vector<NodeData*> order) {
+  graph.nodes = std::move(order);
   graph.dropped_count = 0;
   std::uint32_t position = 0;
   for (NodeData* node : graph.nodes) node->position = position++;
 }
 
-/// Stores the order, so that asking for it again is free until an edit disturbs it.
-inline void sort_nodes(GraphData& graph) {
-  if (graph.sorted && graph.dropped_count == 0) return;
-  graph.nodes = sorted_nodes(graph);
+/// `sorted_nodes`, with the order kept so that asking again is cheap until an edit disturbs it.
+[[gnu::noinline]] inline std::vector<NodeData*> sort_nodes(GraphData& graph) {
+  std::vector<NodeData*> order = sorted_nodes(graph);
+  if (!graph.sorted) store_order(graph, order);
   graph.sorted = true;
-  renumber(graph);
+  return order;
+}
+
+/// Lets the newest node and an older one change places in the list. When a replacement takes the place of the
+/// node it replaces, the list mostly stays sorted.
+inline void take_place_of(NodeData& newest, NodeData& older) {
+  GraphData& graph = *older.graph;
+  for (const Edge& edge : newest.inputs()) {
+    if (edge.value != nullptr && (edge.value->graph != &graph || edge.value->position >= older.position))
+      return;
+  }
+  if (newest.graph != &graph || newest.position <= older.position) return;
+  std::swap(graph.nodes[newest.position], graph.nodes[older.position]);
+  std::swap(newest.position, older.position);
 }
 
 }  // namespace graft::detail

@@ -45,11 +45,27 @@ struct Extras {
   NodeData* interpreted_node = nullptr;
 };
 
+/// What matching reads comes last, next to the node's edges.
 struct NodeData {
-  TypeId op_id{};
-  Edge* edges = nullptr;
-  std::uint32_t edge_count = 0;
+  ArenaText name;
+  ArenaText label;
+  std::uint32_t id = 0;
+  /// The id that the first of a line of copies had.
+  std::uint32_t origin = 0;
+  const OpInfo* op = nullptr;
+  Extras* extras = nullptr;
+  /// A call's attributes, a constant's tensor, or a parameter's default.
+  void* payload = nullptr;
+  GraphData* graph = nullptr;
+  /// Never below an operand's. See levels.hpp.
+  std::int64_t level = 0;
+  Type type;
+  Edge* first_use = nullptr;
+  /// In `graph->nodes`.
+  std::uint32_t position = 0;
   std::uint32_t use_count = 0;
+  std::uint32_t edge_count = 0;
+  std::uint16_t spelling = 0;
   NodeKind kind = NodeKind::call;
   bool dropped : 1 = false;
   /// An operand's type has been refined since this node's was inferred.
@@ -61,23 +77,8 @@ struct NodeData {
   bool interpret : 1 = false;
   bool interpret_internal_type : 1 = false;
   bool interpret_special_type : 1 = false;
-  std::uint16_t spelling = 0;
-  std::uint32_t id = 0;
-  Type type;
-  /// A call's attributes, a constant's tensor, or a parameter's default.
-  void* payload = nullptr;
-  const OpInfo* op = nullptr;
-  Edge* first_use = nullptr;
-  GraphData* graph = nullptr;
-  /// Never below an operand's. See levels.hpp.
-  std::int64_t level = 0;
-  /// In `graph->nodes`.
-  std::uint32_t position = 0;
-  /// The id that the first of a line of copies had.
-  std::uint32_t origin = 0;
-  ArenaText name;
-  ArenaText label;
-  Extras* extras = nullptr;
+  TypeId op_id{};
+  Edge* edges = nullptr;
 
   std::span<Edge> inputs() const { return {edges, edge_count}; }
   NodeData* input_or_null(std::size_t index) const {
@@ -108,7 +109,7 @@ struct GraphData {
   Store* store = nullptr;
   GraphData* parent = nullptr;
   std::string name;
-  /// Dropped nodes stay here until they are half of the list.
+  /// A dropped node leaves a null, until the list is next sorted or is mostly nulls.
   std::vector<NodeData*> nodes;
   std::size_t dropped_count = 0;
   /// Whether `nodes` is known to have every operand before its users.
@@ -143,7 +144,9 @@ struct Store {
 
   ~Store() {
     for (const auto& graph : graphs) {
-      for (NodeData* node : graph->nodes) node->release();
+      for (NodeData* node : graph->nodes) {
+        if (node != nullptr) node->release();
+      }
     }
   }
 

@@ -96,7 +96,7 @@ struct Search {
 
  private:
   template <FixedString Name>
-  Slot& slot() {
+  Captured& slot() {
     return match
         .slots_[std::integral_constant<std::size_t, pattern::Match<P>::Table::index_of(Name.view())>::value];
   }
@@ -236,13 +236,13 @@ struct Search {
   }
 
   template <FixedString Name, class Next>
-  bool find_rest([[maybe_unused]] const RestPattern<Name>& part, [[maybe_unused]] Slot found,
+  bool find_rest([[maybe_unused]] const RestPattern<Name>& part, [[maybe_unused]] Captured found,
                  const Next& next) {
     if constexpr (Name.view().empty()) {
       return next();
     } else {
-      Slot& bound = slot<Name>();
-      const Slot earlier = bound;
+      Captured& bound = slot<Name>();
+      const Captured earlier = bound;
       const Operands before = earlier.operands();
       const Operands now = found.operands();
       if (earlier.node != nullptr && !std::equal(before.begin(), before.end(), now.begin(), now.end())) {

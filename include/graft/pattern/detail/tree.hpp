@@ -9,6 +9,7 @@
 #include <graft/core/fixed_string.hpp>
 #include <graft/core/type_list.hpp>
 #include <graft/ir/func_graph.hpp>
+#include <graft/pattern/detail/tolerance.hpp>
 
 namespace graft {
 
@@ -91,6 +92,12 @@ struct NumberPattern : ConstantPart<NumberPattern> {
   double value = 0;
   /// Relative. Below zero, it follows from the value and the element type.
   double tolerance = -1;
+  /// Worked out at compile time, since most constants are f32.
+  Interval f32_range = range_in(ElementType::f32);
+
+  constexpr Interval range_in(ElementType type) const {
+    return range_around(value, tolerance < 0 ? default_tolerance(value, type) : tolerance);
+  }
 };
 
 template <std::size_t Size>

@@ -26,7 +26,7 @@ struct ActiveRule {
 /// Runs rules' callbacks, and commits or takes back what they ask for. This is what makes rewrites safe.
 class Attempt {
  public:
-  explicit Attempt(PassObserver* observer = nullptr) : observer_(observer) {}
+  explicit Attempt(const PassConfig::Observer* observer = nullptr) : observer_(observer) {}
 
   /// Check everything but change nothing, and say in `reason` why a match was not rewritten.
   void rehearse(std::string& reason) { rewriter_.reason_ = &reason; }
@@ -66,7 +66,7 @@ class Attempt {
     }
     commit();
     ++rule_->count;
-    if (observer_ != nullptr) observer_->after_change(rule_->info);
+    if (observer_ != nullptr) (*observer_)(rule_->info);
     return true;
   }
 
@@ -109,11 +109,9 @@ class Attempt {
     for (std::size_t i = 0, asked = replacements.size(); i < asked; ++i) {
       if (replacements[i].with->op_id == type_id<op::MakeTuple>) replace_members(replacements[i]);
     }
-    for (std::size_t i = 0; observer_ != nullptr && i < replacements.size(); ++i) {
-      observer_->before_replacement(rule_->info, Access::handle(replacements[i].old),
-                                    Access::handle(replacements[i].with));
-    }
     if (replacements.size() == 1) {
+      if (made_.size() == 1 && is_new(*replacements[0].with))
+        take_place_of(*replacements[0].with, *replacements[0].old);
       const bool refines = tells_more(replacements[0]);
       redirect(*replacements[0].old, *replacements[0].with,
                [&](Edge& use) { use.user->outdated = use.user->outdated || refines; });
@@ -196,7 +194,7 @@ class Attempt {
 
   std::vector<Node> made_;
   Rewriter rewriter_{made_};
-  PassObserver* observer_;
+  const PassConfig::Observer* observer_;
   ActiveRule* rule_ = nullptr;
   std::uint32_t first_new_id_ = 0;
 };

@@ -25,8 +25,7 @@ enum class Direction : std::uint8_t { forward, backward };
 }
 
 inline void refresh_types(GraphData& graph) {
-  sort_nodes(graph);
-  for (NodeData* node : graph.nodes) {
+  for (NodeData* node : sort_nodes(graph)) {
     if (node->kind == NodeKind::body) refresh_types(graph_named_by(*node));
     if (node->outdated) refresh_type(*node);
   }
@@ -34,7 +33,7 @@ inline void refresh_types(GraphData& graph) {
 
 inline bool has_static_shapes(const GraphData& graph) {
   return std::all_of(graph.nodes.begin(), graph.nodes.end(), [](const NodeData* node) {
-    return node->dropped || node->type.is_tuple() || node->type.shape().is_static();
+    return node == nullptr || node->type.is_tuple() || node->type.shape().is_static();
   });
 }
 
@@ -66,13 +65,13 @@ class Sweep {
 
  private:
   void visit_graph(GraphData& graph) {
-    sort_nodes(graph);
-    const bool is_static = !any_needs_static_ || has_static_shapes(graph);
-    std::vector<NodeData*> pending = graph.nodes;
+    std::vector<NodeData*> pending = sort_nodes(graph);
     if (direction_ == Direction::forward) std::reverse(pending.begin(), pending.end());
+    const bool is_static = !any_needs_static_ || has_static_shapes(graph);
     while (!pending.empty()) {
       NodeData& node = *pending.back();
       pending.pop_back();
+      if (pending.size() > look_ahead) prefetch(*pending[pending.size() - look_ahead]);
       if (node.kind == NodeKind::body && !node.dropped) visit_graph(graph_named_by(node));
       if (node.dropped) continue;
       if (node.outdated) refresh_type(node);
@@ -86,6 +85,14 @@ class Sweep {
         break;
       }
     }
+  }
+
+  static constexpr std::size_t look_ahead = 24;
+
+  /// The node, and the edges that follow it in the arena.
+  static void prefetch(const NodeData& node) {
+    const auto* start = reinterpret_cast<const char*>(&node.extras);
+    for (const int line : {0, 64, 128}) __builtin_prefetch(start + line);
   }
 
   // Rules that keep registering each other's input would never end, hence the limit.
