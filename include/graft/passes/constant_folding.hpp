@@ -1,0 +1,97 @@
+#pragma once
+
+#include <graft/eval/evaluators.hpp>
+#include <graft/ops/inference.hpp>
+#include <graft/rewrite.hpp>
+#include <optional>
+#include <vector>
+
+namespace graft {
+namespace detail {
+
+inline bool has_constant_values(Node node) {
+  const std::vector<Dim>& values = node.type().values();
+  return !values.empty() && node.shape().is_static() &&
+         std::all_of(values.begin(), values.end(), [](const Dim& value) { return value.is_constant(); });
+}
+
+inline bool is_foldable(Node node) {
+  if (node.kind() != NodeKind::call || has(node.op().traits, Traits::unrepeatable) ||
+      node.is<op::MakeTuple>())
+    return false;
+  const Operands inputs = node.inputs();
+  return std::all_of(inputs.begin(), inputs.end(),
+                     [](Node input) { return !input || input.is<Constant>(); }) ||
+         has_constant_values(node);
+}
+
+/// The sizes that inference followed into a node, as a tensor.
+inline Tensor tensor_of_values(Node node) {
+  const Extents values = *known_integers(node);
+  return with_element_type(node.element_type(), [&]<class T> {
+    if constexpr (std::is_integral_v<T>) {
+      return Tensor::generate<T>(*node.shape().extents(), [&](std::span<T> out) {
+        for (std::size_t i = 0; i < out.size(); ++i) out[i] = static_cast<T>(values.at(i));
+      });
+    } else {
+      return Tensor();
+    }
+  });
+}
+
+/// Infinite if it is not known.
+inline double size_in_bytes(const Type& type) {
+  double total = 0;
+  for (const Type& member : type.members()) total += size_in_bytes(member);
+  if (type.is_tuple()) return total;
+  const auto count = type.shape().element_count().constant();
+  return count ? static_cast<double>(*count) * bit_width(type.element_type()) / 8 : __builtin_inf();
+}
+
+inline bool fold(const Evaluators& evaluators, std::size_t max_growth, Rewriter& rewriter) {
+  const Node call = rewriter.root();
+  if (has_constant_values(call)) return rewriter.replace(rewriter.constant(tensor_of_values(call)));
+  if (!evaluators.has(call)) return rewriter.decline("there is no evaluator for ", call.op().name);
+
+  std::vector<Tensor> operands;
+  double growth = size_in_bytes(call.type());
+  for (const Node input : call.inputs()) {
+    operands.push_back(input ? *input.as<Constant>() : Tensor());
+    if (input && input.use_count() == 1) growth -= size_in_bytes(input.type());
+  }
+  if (growth > static_cast<double>(max_growth))
+    return rewriter.decline("a constant of ", call.type(), " may add more than ", max_growth, " bytes");
+
+  std::vector<Node> results;
+  try {
+    for (const Tensor& result : evaluators.run(call, operands)) results.push_back(rewriter.constant(result));
+  } catch (const Error& error) {
+    // It may lie in a branch that is never taken, or use a type that only another runtime computes with.
+    return rewriter.decline(error.what());
+  }
+  return rewriter.replace(call.type().is_tuple() ? Node(rewriter.call(op::MakeTuple{}, results))
+                                                 : results.at(0));
+}
+
+}  // namespace detail
+
+namespace passes {
+
+/// Constant folding over an op set, whose evaluators must be declared where it is used.
+template <class Ops>
+struct BasicConstantFolding {
+  static constexpr std::string_view name = "ConstantFolding";
+  static constexpr std::string_view description = "Computes calls on constants, and sizes that are known";
+  static constexpr auto pattern =
+      pattern::any<>(pattern::predicate("constant operands", detail::is_foldable));
+
+  /// The most bytes that one fold may add to the model, after counting the constants that it makes unused.
+  std::size_t max_growth = std::size_t{1} << 20;
+
+  bool rewrite(const auto& /*match*/, Rewriter& rewriter) const {
+    return detail::fold(Evaluators::of<Ops>(), max_growth, rewriter);
+  }
+};
+
+}  // namespace passes
+}  // namespace graft

@@ -1,0 +1,98 @@
+#pragma once
+
+// Arithmetic on one number for each channel, done in double and rounded once.
+
+#include <cmath>
+#include <graft/ir/node.hpp>
+#include <optional>
+#include <vector>
+
+namespace graft::detail {
+
+using Channels = std::vector<double>;
+
+/// A constant's value for each channel, if it is a constant that varies along no other axis of `result` and
+/// does not widen it. The channels are the axes from `first_axis` up to `end_axis`, whose sizes must be
+/// known.
+inline std::optional<Channels> per_channel(Node operand, const Shape& result, std::size_t first_axis,
+                                           std::size_t end_axis) {
+  const auto constant = operand.as<Constant>();
+  if (!constant || !result.has_rank() || !broadcasts_into(constant.shape(), result)) return std::nullopt;
+  Dim count = 1;
+  for (std::size_t axis = 0; axis < result.rank(); ++axis) {
+    const Dim own = constant.shape()[static_cast<std::int64_t>(axis - result.rank())];
+    if (axis >= first_axis && axis < end_axis) {
+      count = count * result.dims()[axis];
+    } else if (own.is_constant() && !own.is(1)) {
+      return std::nullopt;
+    }
+  }
+  // The bound keeps a scalar from being spread over an absurd declared size.
+  if (!count.is_constant() ||
+      *count.constant() > std::max<std::int64_t>(1 << 24, std::ssize(constant->bytes())))
+    return std::nullopt;
+  const auto size = static_cast<std::size_t>(*count.constant());
+  if (constant->size() == size) return constant->to_vector<double>();
+  return constant->size() == 1 ? std::optional(Channels(size, constant->at(0))) : std::nullopt;
+}
+
+/// A floating-point tensor whose elements `source<T>(put)` gives by `put(index, value)`; none if one is not
+/// finite.
+template <class Source>
+Tensor finite_tensor(ElementType type, const Extents& extents, const Source& source) {
+  return with_element_type(type, [&]<class T> {
+    if constexpr (is_floating(element_type_of<T>)) {
+      using Wide = std::conditional_t<std::is_same_v<T, double>, double, float>;
+      bool finite = true;
+      const Tensor tensor = Tensor::generate<T>(extents, [&](std::span<T> out) {
+        source.template operator()<T>([&](std::size_t index, double value) {
+          out[index] = T(static_cast<Wide>(value));
+          finite &= std::isfinite(static_cast<Wide>(out[index]));
+        });
+      });
+      return finite ? tensor : Tensor();
+    } else {
+      return Tensor();
+    }
+  });
+}
+
+/// No tensor if a value is not finite in that type.
+inline Tensor channel_tensor(ElementType type, const Extents& extents, const Channels& values) {
+  return finite_tensor(type, extents, [&]<class T>(const auto& put) {
+    for (std::size_t i = 0; i < values.size(); ++i) put(i, values[i]);
+  });
+}
+
+/// Where each output channel lies in a weight tensor that is read as [groups, inputs, channels / groups,
+/// run].
+struct WeightLayout {
+  std::size_t groups = 1;
+  std::size_t inputs = 1;
+};
+
+/// Each channel's weights times its scale. No tensor if that leaves the type's range.
+inline Tensor scaled_weights(const Tensor& weights, WeightLayout layout, const Channels& scale) {
+  if (weights.size() == 0) return weights;
+  const std::size_t group_size = scale.size() / layout.groups;
+  const std::size_t run = weights.size() / (layout.inputs * scale.size());
+  Channels largest(scale.size());
+  const Tensor result =
+      finite_tensor(weights.element_type(), weights.extents(), [&]<class T>(const auto& put) {
+        const ElementView<T> old = weights.view<T>();
+        for (std::size_t line = 0, index = 0; index < old.size(); ++line) {
+          const std::size_t channel = line / (layout.inputs * group_size) * group_size + line % group_size;
+          for (const std::size_t end = index + run; index < end; ++index) {
+            const double value = static_cast<double>(old[index]) * scale[channel];
+            put(index, value);
+            if constexpr (std::is_same_v<T, Half>)
+              largest[channel] = std::max(largest[channel], std::abs(value));
+          }
+        }
+      });
+  // Below this a half has fewer digits than the weights had.
+  const auto underflows = [](double magnitude) { return magnitude > 0 && magnitude < 0x1p-14; };
+  return std::any_of(largest.begin(), largest.end(), underflows) ? Tensor() : result;
+}
+
+}  // namespace graft::detail

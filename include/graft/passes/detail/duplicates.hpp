@@ -1,0 +1,120 @@
+#pragma once
+
+#include <bit>
+#include <graft/ir/detail/edits.hpp>
+#include <graft/ir/detail/value_text.hpp>
+#include <vector>
+
+namespace graft::detail {
+
+/// Reads at most a few pieces of a large weight, so that most of a mapped file is never touched. Equal hashes
+/// are followed by a full comparison.
+inline std::uint64_t hash_tensor(const Tensor& tensor) {
+  constexpr std::size_t piece = 512;
+  const std::span bytes = tensor.bytes();
+  std::uint64_t hash = mix(static_cast<std::uint64_t>(tensor.element_type()), bytes.size());
+  const auto add = [&](std::span<const std::byte> part) {
+    for (std::size_t at = 0; at < part.size(); at += sizeof hash) {
+      std::uint64_t word = 0;
+      std::memcpy(&word, &part[at], std::min(sizeof word, part.size() - at));
+      hash = mix(hash, word);
+    }
+  };
+  if (bytes.size() <= 8 * piece) {
+    add(bytes);
+  } else {
+    add(bytes.first(piece));
+    add(bytes.last(piece));
+  }
+  return hash;
+}
+
+inline bool commutes(const NodeData& call) {
+  return call.edge_count == 2 && has(call.op->traits, Traits::commutative);
+}
+
+inline std::uint64_t hash_computation(NodeData& node) {
+  const Node handle = Access::handle(&node);
+  if (node.kind == NodeKind::constant) return hash_tensor(*handle.as<Constant>());
+  auto hash = static_cast<std::uint64_t>(node.op_id);
+  if (commutes(node)) {
+    hash += mix(0, handle.input(0).hash()) + mix(0, handle.input(1).hash());
+  } else {
+    for (const Node input : handle.inputs()) hash = mix(hash, input.hash());
+  }
+  for (const Attribute& attribute : handle.attributes())
+    hash = mix(hash, hash_text(attribute_value_text(attribute.value)));
+  return hash;
+}
+
+inline bool same_computation(Node a, Node b) {
+  if (a.op().id != b.op().id) return false;
+  if (a.is<Constant>()) return *a.as<Constant>() == *b.as<Constant>();
+  const Operands x = a.inputs();
+  const Operands y = b.inputs();
+  const bool swapped = commutes(Access::live(a)) && y.size() == 2 && x[0] == y[1] && x[1] == y[0];
+  return (swapped || std::equal(x.begin(), x.end(), y.begin(), y.end())) && a.attributes() == b.attributes();
+}
+
+inline bool may_have_twin(const NodeData& node) {
+  if (node.kind == NodeKind::constant) return node.use_count != 0;
+  if (node.kind != NodeKind::call || node.use_count == 0 || has(node.op->traits, Traits::unrepeatable))
+    return false;
+  // A twin would use the same operands, so one unshared operand rules it out. That spares most of the
+  // hashing.
+  const auto inputs = node.inputs();
+  return std::none_of(inputs.begin(), inputs.end(),
+                      [](const Edge& edge) { return edge.value != nullptr && edge.value->use_count == 1; });
+}
+
+/// The computations seen so far in one graph, by open addressing.
+class Computations {
+ public:
+  explicit Computations(std::size_t most) : entries_(std::bit_ceil(most + most / 2 + 1)) {}
+
+  /// An earlier node that computes the same; or else `node`, which is remembered.
+  NodeData& first_like(NodeData& node) {
+    const std::uint64_t hash = mix(hash_computation(node), 0);
+    const auto tag = static_cast<std::uint32_t>(hash >> 32);
+    for (std::size_t index = hash;; ++index) {
+      Entry& entry = entries_[index & (entries_.size() - 1)];
+      if (entry.number == 0) {
+        nodes_.push_back(&node);
+        entry = {tag, static_cast<std::uint32_t>(nodes_.size())};
+        return node;
+      }
+      if (entry.tag != tag) continue;
+      NodeData& earlier = *nodes_[entry.number - 1];
+      if (same_computation(Access::handle(&earlier), Access::handle(&node))) return earlier;
+    }
+  }
+
+ private:
+  struct Entry {
+    std::uint32_t tag = 0;
+    /// In `nodes_`, from 1.
+    std::uint32_t number = 0;
+  };
+
+  std::vector<Entry> entries_;
+  std::vector<NodeData*> nodes_;
+};
+
+/// Operands are merged before their users, so one pass finds whole duplicate subgraphs.
+inline std::size_t merge_duplicates(GraphData& graph) {
+  const std::vector<NodeData*> nodes = sort_nodes(graph);
+  Computations seen(nodes.size());
+  std::size_t count = 0;
+  for (NodeData* node : nodes) {
+    if (node->kind == NodeKind::body) count += merge_duplicates(graph_named_by(*node));
+    if (!may_have_twin(*node)) continue;
+    NodeData& first = seen.first_like(*node);
+    if (&first == node) continue;
+    redirect(*node, first, [](const Edge&) {});
+    drop_if_dead(*node);
+    ++count;
+  }
+  return count;
+}
+
+}  // namespace graft::detail
