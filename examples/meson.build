@@ -1,1 +1,19 @@
+if build_cli.disabled() and build_tests.disabled()
+  subdir_done()
+endif
 
+has_protozero = cpp.has_header('protozero/pbf_reader.hpp', required: build_cli)
+
+# The evaluators and the GEMM kernels, compiled once for the command, the examples and the tests.
+openmp_dep = dependency('openmp', required: false)
+compiled_dep = declare_dependency(
+  compile_args: ['-DGRAFT_EXTERN_EVALUATORS', '-DGRAFT_GEMM_EXTERN_KERNELS'],
+  dependencies: [graft_dep, openmp_dep],
+  link_with: [
+    # g++ 12 vectorises the evaluators' loops only at -O3.
+    static_library('evaluators', 'compiled/evaluators.cpp', dependencies: graft_dep,
+      override_options: ['optimization=3']),
+    static_library('kernels', 'compiled/kernels.cpp', dependencies: [graft_dep, openmp_dep]),
+  ])
+
+subdir('cli')

@@ -21,7 +21,11 @@
 
 namespace graft {
 
-/// The evaluators of the built-in node types. They take a while to compile, so call this from one file.
+#ifdef GRAFT_EXTERN_EVALUATORS
+extern template const Evaluators& Evaluators::of<op::All>();
+#endif
+
+/// The evaluators of the built-in node types. To compile them only once, see eval/instantiate.hpp.
 inline const Evaluators& standard_evaluators() { return Evaluators::of<op::All>(); }
 
 }  // namespace graft

@@ -38,11 +38,16 @@ struct GroupConvolution {
     columns.resize(element_count(Extents{block, taps, output_plane}));
     for (std::int64_t first = 0; first < channels; first += block) {
       const std::int64_t count = std::min(block, channels - first);
-      for (std::int64_t i = 0; i < count; ++i)
-        gather(in + (first + i) * input_plane, columns.data() + i * taps * output_plane);
+      gather_channels(in + first * input_plane, count, columns.data());
       add_product(weights + first * taps, channels * taps, columns.data(), out,
                   {filters, count * taps, output_plane});
     }
+  }
+
+  /// Writes the columns of `count` channels, but for the places that are padding.
+  template <class T>
+  void gather_channels(const T* in, std::int64_t count, T* columns) const {
+    for (std::int64_t i = 0; i < count; ++i) gather(in + i * input_plane, columns + i * taps * output_plane);
   }
 
   /// The weights are [filters, taps, channels].

@@ -57,6 +57,17 @@ struct EvaluatorTable {
                 "graft: two node types in this set have one hash, or one is listed twice");
 };
 
+/// `compute()`, with any failure placed at the call.
+std::vector<Tensor> as_call(Node call, const auto& compute) {
+  try {
+    return compute();
+  } catch (const Error& error) {
+    throw error.within(to_string(call));
+  } catch (const std::bad_alloc&) {
+    throw Error(to_string(call), "there is not enough memory for its result");
+  }
+}
+
 inline Error missing_evaluator(Node call) {
   return {to_string(call), cat("there is no evaluator for operator ", quote(operator_name(call)))};
 }
@@ -68,10 +79,7 @@ class Evaluators {
  public:
   /// For a TypeList of node types. Those of your own that have no `evaluate` are left out.
   template <class Ops>
-  static const Evaluators& of() {
-    static constexpr Evaluators evaluators(Apply<detail::EvaluatorTable, Ops>::entries);
-    return evaluators;
-  }
+  static const Evaluators& of();
 
   /// False for tuples, If and Loop too, which only an Interpreter runs.
   bool has(Node call) const { return find(call) != nullptr; }
@@ -81,18 +89,14 @@ class Evaluators {
   std::vector<Tensor> run(Node call, std::span<const Tensor> operands) const {
     const detail::EvaluatorEntry* entry = find(call);
     if (entry == nullptr) throw detail::missing_evaluator(call);
-    try {
+    return detail::as_call(call, [&] {
       const auto is_aligned = [](const Tensor& tensor) { return tensor.is_aligned(); };
       if (std::all_of(operands.begin(), operands.end(), is_aligned))
         return entry->run(call, Inputs(operands));
       std::vector<Tensor> aligned(operands.size());
       for (std::size_t i = 0; i < operands.size(); ++i) aligned[i] = operands[i].aligned();
       return entry->run(call, Inputs(aligned));
-    } catch (const Error& error) {
-      throw error.within(to_string(call));
-    } catch (const std::bad_alloc&) {
-      throw Error(to_string(call), "there is not enough memory for its result");
-    }
+    });
   }
 
  private:
@@ -106,5 +110,12 @@ class Evaluators {
 
   std::span<const detail::EvaluatorEntry> entries_;
 };
+
+// Not inline, so that `extern template` can keep it to one file.
+template <class Ops>
+const Evaluators& Evaluators::of() {
+  static constexpr Evaluators evaluators(Apply<detail::EvaluatorTable, Ops>::entries);
+  return evaluators;
+}
 
 }  // namespace graft

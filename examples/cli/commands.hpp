@@ -1,0 +1,116 @@
+#pragma once
+
+// The graph commands: what each takes, and what it gives for printing.
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace cli {
+
+/// Ends the command with status 2. Any other exception ends it with 1.
+struct UsageError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// Operator name to number of nodes.
+using Census = std::map<std::string, std::size_t>;
+
+struct OptArguments {
+  std::string input;
+  std::string output;
+  std::vector<std::string> passes;
+  std::vector<std::string> disabled;
+  std::optional<int> opset;
+  bool check = false;
+  std::optional<std::string> explain;
+};
+
+struct PassResult {
+  std::string name;
+  std::size_t count = 0;
+  /// If not zero, the pass would have fired, or fired more, at this opset.
+  int needs_opset = 0;
+};
+
+struct CheckResult {
+  bool complete = false;
+  double largest_difference = 0;
+  std::string message;
+};
+
+struct OptResult {
+  Census before;
+  Census after;
+  std::vector<PassResult> passes;
+  std::optional<CheckResult> check;
+  std::optional<std::vector<std::string>> near_misses;
+  std::vector<std::string> warnings;
+};
+
+OptResult opt(const OptArguments& arguments);
+
+struct PassDescription {
+  std::string name;
+  std::string description;
+};
+
+std::vector<PassDescription> passes();
+
+struct RunArguments {
+  std::string model;
+  /// Each is NAME=FILE.
+  std::vector<std::string> inputs;
+  std::string output_folder;
+  int threads = 1;
+  int repeat = 1;
+  bool profile = false;
+  std::string table;
+};
+
+/// An input or output.
+struct Port {
+  std::string name;
+  std::string type;
+};
+
+struct LayerTime {
+  std::string name;
+  std::string op;
+  std::string kernel;
+  double milliseconds = 0;
+  double gflops = 0;
+};
+
+struct RunResult {
+  double load_ms = 0;
+  double median_ms = 0;
+  std::vector<Port> outputs;
+  std::optional<std::vector<LayerTime>> profile;
+  std::vector<std::string> warnings;
+};
+
+RunResult run(const RunArguments& arguments);
+
+struct ShowArguments {
+  std::string model;
+  bool dot = false;
+};
+
+struct ShowResult {
+  std::string format;
+  int version = 0;
+  std::vector<Port> inputs;
+  std::vector<Port> outputs;
+  Census operators;
+  std::size_t weight_bytes = 0;
+  bool is_dot = false;
+  std::string graph;
+};
+
+ShowResult show(const ShowArguments& arguments);
+
+}  // namespace cli

@@ -1,0 +1,148 @@
+#include "output.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+namespace cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+void print_json(const Json& object) {
+  fmt::print("{}\n", object.dump(2, ' ', false, Json::error_handler_t::replace));
+}
+
+void print_warnings(const std::vector<std::string>& warnings) {
+  for (const std::string& warning : warnings) print_problem("warning", warning);
+}
+
+std::size_t total(const Census& census) {
+  std::size_t sum = 0;
+  for (const auto& [name, count] : census) sum += count;
+  return sum;
+}
+
+Json json_of(const std::vector<Port>& ports) {
+  Json list = Json::array();
+  for (const Port& port : ports) list.push_back({{"name", port.name}, {"type", port.type}});
+  return list;
+}
+
+void print_ports(std::string_view role, const std::vector<Port>& ports) {
+  for (const Port& port : ports) fmt::print("{:<8} {}: {}\n", role, port.name, port.type);
+}
+
+Json json_of(const OptResult& result) {
+  Json object{{"nodes_before", total(result.before)},
+              {"nodes_after", total(result.after)},
+              {"passes", Json::object()}};
+  for (const PassResult& pass : result.passes) {
+    if (pass.count != 0) object["passes"][pass.name] = pass.count;
+    if (pass.needs_opset != 0) object["needs_opset"][pass.name] = pass.needs_opset;
+  }
+  if (const auto& check = result.check) {
+    object["check"] = {{"complete", check->complete},
+                       {"largest_difference", check->largest_difference},
+                       {"message", check->message}};
+  }
+  if (result.near_misses) object["near_misses"] = *result.near_misses;
+  return object;
+}
+
+void print_before_and_after(Census before, Census after) {
+  constexpr std::string_view row = "{:<28}{:>9}{:>9}\n";
+  for (const auto& [name, count] : after) before.try_emplace(name);
+  fmt::print(row, "operator", "before", "after");
+  for (const auto& [name, count] : before) fmt::print(row, name, count, after[name]);
+  fmt::print(row, "total", total(before), total(after));
+}
+
+Json json_of(const RunResult& result) {
+  Json object{
+      {"load_ms", result.load_ms}, {"median_ms", result.median_ms}, {"outputs", json_of(result.outputs)}};
+  if (!result.profile) return object;
+  Json& layers = object["profile"] = Json::array();
+  for (const LayerTime& layer : *result.profile) {
+    layers.push_back({{"name", layer.name},
+                      {"op", layer.op},
+                      {"kernel", layer.kernel},
+                      {"ms", layer.milliseconds},
+                      {"gflops", layer.gflops}});
+  }
+  return object;
+}
+
+}  // namespace
+
+void print_problem(std::string_view severity, std::string message) {
+  std::replace_if(message.begin(), message.end(), [](unsigned char c) { return c < ' '; }, ' ');
+  fmt::print(stderr, "graft: {}: {}\n", severity, message);
+}
+
+void print(const OptResult& result, bool as_json) {
+  print_warnings(result.warnings);
+  if (as_json) return print_json(json_of(result));
+  print_before_and_after(result.before, result.after);
+  if (!result.passes.empty()) fmt::print("\n");
+  for (const PassResult& pass : result.passes) {
+    const std::string hint =
+        pass.needs_opset != 0 ? fmt::format("  (would fire with --opset {})", pass.needs_opset) : "";
+    fmt::print("{:<28}{:>9}{}\n", pass.name, pass.count, hint);
+  }
+  if (result.check && result.check->complete) fmt::print("\ncheck: {}\n", result.check->message);
+  if (result.near_misses)
+    fmt::print("\n{}\n", result.near_misses->empty() ? "no near misses"
+                                                     : fmt::to_string(fmt::join(*result.near_misses, "\n")));
+}
+
+void print(const RunResult& result, bool as_json) {
+  print_warnings(result.warnings);
+  if (as_json) return print_json(json_of(result));
+  if (result.profile) {
+    constexpr std::string_view row = "{:>9}  {:>7}  {:<20}{:<32}{}\n";
+    fmt::print(row, "ms", "GFLOP/s", "operator", "kernel", "node");
+    for (const LayerTime& layer : *result.profile) {
+      fmt::print(row, fmt::format("{:.3f}", layer.milliseconds),
+                 layer.gflops > 0 ? fmt::format("{:.1f}", layer.gflops) : "", layer.op, layer.kernel,
+                 layer.name);
+    }
+    fmt::print("\n");
+  }
+  print_ports("output", result.outputs);
+  fmt::print("load     {:.2f} ms\nmedian   {:.2f} ms\n", result.load_ms, result.median_ms);
+}
+
+void print(const ShowResult& result, bool as_json) {
+  if (as_json) {
+    return print_json({{"format", result.format},
+                       {"version", result.version},
+                       {"inputs", json_of(result.inputs)},
+                       {"outputs", json_of(result.outputs)},
+                       {"nodes", total(result.operators)},
+                       {"operators", result.operators},
+                       {"weight_bytes", result.weight_bytes},
+                       {result.is_dot ? "dot" : "graph", result.graph}});
+  }
+  if (!result.is_dot) {
+    fmt::print("format   {} {}\nweights  {} bytes\nnodes    {}\n", result.format, result.version,
+               result.weight_bytes, total(result.operators));
+    for (const auto& [name, count] : result.operators) fmt::print("{:>8} {}\n", count, name);
+    print_ports("input", result.inputs);
+    print_ports("output", result.outputs);
+    fmt::print("\n");
+  }
+  fmt::print("{}", result.graph);
+}
+
+void print(const std::vector<PassDescription>& passes, bool as_json) {
+  Json descriptions;
+  for (const PassDescription& pass : passes) {
+    descriptions[pass.name] = pass.description;
+    if (!as_json) fmt::print("{:<27} {}\n", pass.name, pass.description);
+  }
+  if (as_json) print_json({{"passes", descriptions}});
+}
+
+}  // namespace cli

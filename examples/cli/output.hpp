@@ -1,0 +1,19 @@
+#pragma once
+
+// Results go to standard output, as text or as one JSON object. Warnings and errors go to standard error.
+
+#include <string_view>
+
+#include "commands.hpp"
+
+namespace cli {
+
+void print(const OptResult& result, bool as_json);
+void print(const RunResult& result, bool as_json);
+void print(const ShowResult& result, bool as_json);
+void print(const std::vector<PassDescription>& passes, bool as_json);
+
+/// Always one line, whatever a name in the message holds.
+void print_problem(std::string_view severity, std::string message);
+
+}  // namespace cli

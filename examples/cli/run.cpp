@@ -1,0 +1,100 @@
+#include <algorithm>
+#include <chrono>
+#include <filesystem>
+#include <graft/formats/npy.hpp>
+#include <graft/mlgo/read.hpp>
+#include <graft/runtime.hpp>
+#include <graft/testing/seeded_inputs.hpp>
+
+#include "commands.hpp"
+#include "model_file.hpp"
+
+namespace cli {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using graft::Tensor;
+
+double milliseconds_since(Clock::time_point start) {
+  return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
+}
+
+/// Both an input's name and a path may hold '=', so the model's own names decide where to split.
+std::vector<Tensor> given_inputs(const RunArguments& arguments, const graft::Model& model) {
+  const std::vector<graft::Parameter> parameters = model.graph().parameters();
+  std::vector<Tensor> given(parameters.size());
+  for (const std::string& assignment : arguments.inputs) {
+    const auto named = std::find_if(parameters.begin(), parameters.end(), [&](graft::Node input) {
+      return assignment.starts_with(std::string(input.name()) + "=");
+    });
+    if (named == parameters.end()) {
+      std::string names;
+      for (const graft::Node input : parameters) names.append(names.empty() ? "" : ", ").append(input.name());
+      throw graft::Error(arguments.model, "there is no input '" + assignment.substr(0, assignment.find('=')) +
+                                              "'; the inputs are: " + names);
+    }
+    Tensor& slot = given[static_cast<std::size_t>(named - parameters.begin())];
+    if (slot) throw UsageError("input '" + std::string(named->name()) + "' is given twice");
+    slot = graft::npy::read(assignment.substr(named->name().size() + 1));
+  }
+  return given;
+}
+
+void add_profile(const graft::Session& session, std::span<const Tensor> inputs, RunResult& result) {
+  graft::Profile profile;
+  session.run(inputs, profile);
+  result.profile.emplace();
+  for (const graft::ProfileEntry& entry : profile) {
+    const double gflops = entry.seconds > 0 ? entry.flops / entry.seconds / 1e9 : 0;
+    result.profile->push_back(
+        {entry.node.full_name(), operator_name(entry.node), entry.kernel, entry.seconds * 1e3, gflops});
+    if (!entry.fallback.empty() &&
+        std::count(result.warnings.begin(), result.warnings.end(), entry.fallback) == 0)
+      result.warnings.push_back(entry.fallback);
+  }
+}
+
+void save_outputs(const std::vector<Tensor>& outputs, const std::filesystem::path& folder) {
+  std::error_code failure;
+  std::filesystem::create_directories(folder, failure);
+  if (failure) throw graft::Error(folder.string(), "cannot make the folder: " + failure.message());
+  for (std::size_t i = 0; i < outputs.size(); ++i)
+    graft::npy::write(outputs[i], folder / (std::to_string(i) + ".npy"));
+}
+
+}  // namespace
+
+RunResult run(const RunArguments& arguments) {
+  graft::SessionOptions options;
+  options.gemm.threads.count = arguments.threads;
+  if (!arguments.table.empty())
+    options.gemm.table = graft::mlgo::read(std::filesystem::path(arguments.table));
+
+  RunResult result;
+  const Clock::time_point opened = Clock::now();
+  const graft::Model model = load(arguments.model);
+  const graft::Session session = in_file(arguments.model, [&] { return graft::Session(model, options); });
+  result.load_ms = milliseconds_since(opened);
+
+  const std::vector<Tensor> given = given_inputs(arguments, model);
+  std::vector<Tensor> outputs;
+  std::vector<double> times;
+  in_file(arguments.model, [&] {
+    const std::vector<Tensor> inputs = graft::testing::seeded_inputs(model, {.given = given});
+    for (int i = 0; i < arguments.repeat; ++i) {
+      const Clock::time_point start = Clock::now();
+      outputs = session.run(inputs);
+      times.push_back(milliseconds_since(start));
+    }
+    if (arguments.profile) add_profile(session, inputs, result);
+  });
+  std::sort(times.begin(), times.end());
+  result.median_ms = (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
+
+  for (std::size_t i = 0; i < outputs.size(); ++i)
+    result.outputs.push_back({model.graph().output_names()[i], outputs[i].describe()});
+  if (!arguments.output_folder.empty()) save_outputs(outputs, arguments.output_folder);
+  return result;
+}
+
+}  // namespace cli

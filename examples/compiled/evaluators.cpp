@@ -1,0 +1,1 @@
+#include <graft/eval/instantiate.hpp>

@@ -1,0 +1,1 @@
+#include <graft/gemm/instantiate.hpp>

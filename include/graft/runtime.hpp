@@ -1,0 +1,4 @@
+#pragma once
+
+#include <graft/runtime/profile.hpp>
+#include <graft/runtime/session.hpp>

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <graft/ir/node.hpp>
+#include <string>
+#include <vector>
+
+namespace graft {
+
+/// Where one call's time went in one run. It gains only trailing fields.
+struct ProfileEntry {
+  /// In the Session's own model.
+  Node node;
+  /// Such as "avx2 reshaped-only-rhs 6x16", or "plain" for an evaluator.
+  std::string kernel;
+  double seconds = 0;
+  /// Multiplications and additions done by a GEMM kernel; otherwise zero.
+  double flops = 0;
+  /// Why a loaded MLGO table's answer was not used. Empty if it was, or if there is no table.
+  std::string fallback = {};
+};
+
+/// The calls in the order that they ran. One in a Loop has an entry for each iteration.
+using Profile = std::vector<ProfileEntry>;
+
+}  // namespace graft
