@@ -4,6 +4,7 @@
 
 #include "commands.hpp"
 #include "output.hpp"
+#include "table_commands.hpp"
 
 namespace {
 
@@ -66,6 +67,45 @@ void add_passes(CLI::App& app) {
   add_command(app, "passes", "List the passes", +[](const std::nullptr_t&) { return cli::passes(); });
 }
 
+void add_mlgo(CLI::App& app) {
+  CLI::App& group = *app.add_subcommand("mlgo", "Check, query or embed an MLGO table")->require_subcommand(1);
+
+  auto [check, checking] = add_command(group, "check", "Say whether a table is valid", cli::check_table);
+  check.add_option("table", checking.table, "The table to check")->required();
+  check.add_flag("--strict", checking.strict, "Accept only what Arm Compute Library does");
+  check.add_flag("--dot", checking.dot, "Print the trees for Graphviz");
+
+  auto [query, asking] = add_command(group, "query", "Print a tree's answer, or 'none'", cli::query_table);
+  query.add_option("table", asking.table, "The table to ask")->required();
+  query.add_option("--ip", asking.device, "The device, such as g78 or avx2")->required();
+  query.add_option("--dtype", asking.data_type, "f32, f16 or qasymm8")->required();
+  query.add_option("--type", asking.tree_type, "gemm-type, or gemm-config- and a family")->required();
+  query.add_option("--shape", asking.shape, "M,N,K,B")->required();
+
+  auto [embed, embedding] = add_command(group, "embed", "Write a table as a C++ header", cli::embed_table);
+  embed.add_option("table", embedding.table, "The table to embed")->required();
+  embed.add_option("-o,--output", embedding.output, "The header to write")->required();
+  embed.add_option("--name", embedding.name, "The constant to define")->capture_default_str();
+}
+
+void add_tune(CLI::App& app) {
+  auto [command, arguments] =
+      add_command(app, "tune", "Time GEMM kernels and write an MLGO table", cli::tune);
+  command.add_option("-o,--output", arguments.output, "The table to write")->required();
+  command.add_option("--model", arguments.model, "Tune for this model's shapes, instead of a general sweep")
+      ->excludes(
+          command.add_option("--shapes", arguments.shapes, "Tune for a file of lines M,N,K or M,N,K,B"));
+  command.add_option("--device", arguments.device, "Where to run")->check(CLI::IsMember({"cpu", "opencl"}));
+  command.add_option("--dtype", arguments.data_types, "Any of f32,f16,qasymm8; f32 by default")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  command.add_option("--isa", arguments.instruction_set, "The instruction set; the best one by default");
+  command.add_option("--threads", arguments.threads, "Threads for each product")->check(CLI::Range(1, 1024));
+  command.add_option("--rounds", arguments.rounds, "Take the best of at least this many timings")
+      ->check(CLI::Range(1, 1000))
+      ->capture_default_str();
+}
+
 int fail(int status, const char* message) {
   cli::print_problem("error", message);
   return status;
@@ -80,6 +120,8 @@ int main(int argc, char** argv) {
   add_run(app);
   add_show(app);
   add_passes(app);
+  add_mlgo(app);
+  add_tune(app);
   try {
     app.parse(argc, argv);
     if (app.get_subcommands().empty()) return fail(2, "a command is needed; 'graft --help' lists them");

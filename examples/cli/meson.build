@@ -5,12 +5,21 @@ if not (cli11_dep.found() and json_dep.found() and has_protozero)
 endif
 
 # Arguments and printing are slow to compile and take no time to run.
-cli_front = static_library('cli_front', 'main.cpp', 'output.cpp',
+cli_front = static_library('cli_front', 'main.cpp', 'output.cpp', 'table_output.cpp', 'mlgo.cpp',
   cpp_args: '-DFMT_HEADER_ONLY',
   dependencies: [graft_dep, cli11_dep, json_dep],
   override_options: ['optimization=0'])
 
-graft_command = executable('graft', 'model_file.cpp', 'opt.cpp', 'run.cpp', 'show.cpp',
+# Without OpenCL, `graft tune --device opencl` says that it is missing.
+cli_opencl_dep = dependency('OpenCL', required: false, include_type: 'system')
+cli_has_opencl = cli_opencl_dep.found() and cpp.has_header('CL/opencl.hpp', dependencies: cli_opencl_dep)
+cli_opencl = static_library('cli_opencl', 'tune_opencl.cpp',
+  cpp_args: cli_has_opencl ? ['-DGRAFT_CLI_OPENCL'] : [],
+  dependencies: [graft_dep, cli_has_opencl ? cli_opencl_dep : []],
+  override_options: ['optimization=1'])
+
+graft_command = executable('graft', 'model_file.cpp', 'opt.cpp', 'run.cpp', 'show.cpp', 'tune.cpp', 'tune_model.cpp',
+  link_with: cli_opencl,
   link_whole: cli_front,
   dependencies: compiled_dep,
   install: true)

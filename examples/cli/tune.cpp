@@ -1,0 +1,137 @@
+#include "tune.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <graft/core/output_file.hpp>
+#include <graft/gemm/tuning/cpu.hpp>
+#include <graft/gemm/tuning/measure.hpp>
+#include <graft/gemm/tuning/read_problems.hpp>
+#include <graft/gemm/tuning/sweep.hpp>
+#include <graft/mlgo/train.hpp>
+
+#include "keyword.hpp"
+#include "table_commands.hpp"
+
+namespace cli {
+namespace {
+
+namespace gemm = graft::gemm;
+namespace mlgo = graft::mlgo;
+namespace tuning = gemm::tuning;
+
+struct Plan {
+  std::vector<tuning::Problem> training;
+  /// Measured only to judge the table.
+  std::vector<tuning::Problem> held_out;
+};
+
+Plan plan_for(const TuneArguments& arguments) {
+  constexpr std::size_t sweep_size = 320, sweep_held_out = 80, least_held_out = 8;
+  if (arguments.model.empty() && arguments.shapes.empty()) {
+    const std::vector<tuning::Problem> training = tuning::sweep(sweep_size);
+    return {training, tuning::sweep(sweep_held_out, training)};
+  }
+  const std::vector<tuning::Problem> given =
+      arguments.model.empty() ? tuning::read_problems(arguments.shapes) : problems_of_model(arguments.model);
+  return {given, tuning::neighbours(given, std::max(given.size() / 2, least_held_out))};
+}
+
+gemm::Options cpu_options(const TuneArguments& arguments) {
+  gemm::Options options{.threads = {arguments.threads}};
+  std::string names;
+  for (const gemm::InstructionSet set : gemm::instruction_sets) {
+    if (to_string(set) == arguments.instruction_set) options.instruction_set = set;
+    names.append(names.empty() ? "" : ", ").append(to_string(set));
+  }
+  if (!arguments.instruction_set.empty() && !options.instruction_set)
+    throw UsageError("--isa must be one of " + names + ", not '" + arguments.instruction_set + "'");
+  return options;
+}
+
+tuning::Candidates cpu_candidates(mlgo::DataType data_type, const gemm::Options& options) {
+  if (data_type != mlgo::DataType::f32) throw graft::Error("only f32 can be tuned");
+  return tuning::cpu_candidates<float>(options);
+}
+
+std::vector<tuning::Candidates> candidates_for(const TuneArguments& arguments) {
+  const bool is_cpu = arguments.device == "cpu";
+  if (!is_cpu && (arguments.threads != 1 || !arguments.instruction_set.empty()))
+    throw UsageError("--threads and --isa are only for --device cpu");
+  std::vector<tuning::Candidates> all;
+  for (const std::string& name : arguments.data_types) {
+    const mlgo::DataType data_type = data_type_named(name);
+    if (std::count(arguments.data_types.begin(), arguments.data_types.end(), name) > 1)
+      throw UsageError("--dtype names " + name + " twice");
+    all.push_back(is_cpu ? cpu_candidates(data_type, cpu_options(arguments)) : opencl_candidates(data_type));
+  }
+  return all;
+}
+
+/// So that a bad path does not come to light only after the measuring.
+void require_writable(const TuneArguments& arguments) {
+  std::error_code missing;
+  for (const std::string& input : {arguments.model, arguments.shapes}) {
+    if (std::filesystem::equivalent(input, arguments.output, missing))
+      throw UsageError(arguments.output + ": the table would replace the input");
+  }
+  if (!std::filesystem::is_fifo(arguments.output, missing)) const graft::OutputFile probe(arguments.output);
+}
+
+/// One line that is rewritten on a terminal, and otherwise a line for each tenth.
+class Progress {
+ public:
+  Progress(const tuning::Candidates& candidates, std::size_t total)
+      : subject_(candidates.device + " " + std::string(to_string(candidates.data_type))), total_(total) {
+    show();
+  }
+
+  void advance() {
+    ++done_;
+    if (is_terminal_ || done_ * 10 / total_ != (done_ - 1) * 10 / total_) show();
+  }
+
+ private:
+  void show() const {
+    std::fprintf(stderr, "%s: measured %zu of %zu shapes%c", subject_.c_str(), done_, total_,
+                 is_terminal_ && done_ < total_ ? '\r' : '\n');
+  }
+
+  std::string subject_;
+  std::size_t total_;
+  std::size_t done_ = 0;
+  bool is_terminal_ = ::isatty(STDERR_FILENO) != 0;
+};
+
+}  // namespace
+
+TuneResult tune(const TuneArguments& arguments) {
+  const auto start = std::chrono::steady_clock::now();
+  const std::vector<tuning::Candidates> all = candidates_for(arguments);
+  require_writable(arguments);
+  const Plan plan = plan_for(arguments);
+
+  std::vector<mlgo::Measurements> training, held_out;
+  for (const tuning::Candidates& candidates : all) {
+    Progress progress(candidates, plan.training.size() + plan.held_out.size());
+    const tuning::MeasureOptions options{.rounds = arguments.rounds,
+                                         .progress = [&](const tuning::Problem&) { progress.advance(); }};
+    training.push_back(measure(candidates, plan.training, options));
+    held_out.push_back(measure(candidates, plan.held_out, options));
+  }
+
+  const mlgo::Table table =
+      train(arguments.device == "cpu" ? mlgo::IpType::cpu : mlgo::IpType::gpu, training);
+  write(table, arguments.output);
+  std::vector<TuningScore> scores;
+  scores.reserve(all.size());
+  for (std::size_t i = 0; i < all.size(); ++i)
+    scores.push_back(
+        {all[i].data_type, all[i].variants.size(), regret(table, training[i]), regret(table, held_out[i])});
+  return {arguments.output, table, scores,
+          std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()};
+}
+
+}  // namespace cli

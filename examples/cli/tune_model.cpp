@@ -1,0 +1,100 @@
+#include <algorithm>
+#include <graft/ops/convolution.hpp>
+#include <graft/ops/matrix.hpp>
+#include <unordered_set>
+
+#include "model_file.hpp"
+#include "output.hpp"
+#include "tune.hpp"
+
+namespace cli {
+namespace {
+
+using graft::Dim;
+using graft::Node;
+using graft::Shape;
+using graft::gemm::tuning::PackedAhead;
+using graft::gemm::tuning::Problem;
+
+/// A Problem whose sizes may be open until the model runs.
+struct Product {
+  Dim m, n, k, batch = 1;
+  PackedAhead packed = PackedAhead::neither;
+};
+
+Product product_of(graft::Call<graft::op::Conv> conv, bool has_constant_weights) {
+  const Shape& weights = conv.input(1).shape();
+  const auto plane = [](const Shape& shape) {
+    Dim size = shape.has_rank() ? Dim(1) : Dim();
+    for (std::size_t axis = 2; axis < shape.dims().size(); ++axis) size = size * shape.dims()[axis];
+    return size;
+  };
+  return {weights[0] / conv->group, plane(conv.shape()), weights[1] * plane(weights), 1,
+          has_constant_weights ? PackedAhead::a : PackedAhead::neither};
+}
+
+Product product_of(graft::Call<graft::op::Gemm> dense, bool has_constant_weights) {
+  return {dense.shape()[0], dense.shape()[1], dense.input(1).shape()[dense->trans_b ? 1 : 0], 1,
+          has_constant_weights ? PackedAhead::b : PackedAhead::neither};
+}
+
+Product product_of(graft::Call<graft::op::MatMul> call, bool has_constant_weights) {
+  const Shape& a = call.input(0).shape();
+  const Shape& b = call.input(1).shape();
+  if (!b.has_rank(1) && !b.has_rank(2)) {
+    const bool is_vector = a.has_rank(1);
+    // Sizes before the last batch axis only repeat the product.
+    return {is_vector ? 1 : a[-2], b[-1], a[-1].is_constant() ? a[-1] : b[-2],
+            call.shape()[is_vector ? -2 : -3]};
+  }
+  Dim rows = a.has_rank() ? Dim(1) : Dim();
+  for (std::size_t axis = 0; axis + 1 < a.dims().size(); ++axis) rows = rows * a.dims()[axis];
+  if (b.has_rank(1)) return {rows, 1, b[0]};
+  return {rows, b[1], b[0], 1, has_constant_weights ? PackedAhead::b : PackedAhead::neither};
+}
+
+std::vector<Product> products_in(const graft::Model& model) {
+  std::vector<Product> products;
+  // What constant folding would leave as constants.
+  std::unordered_set<std::uint32_t> constants;
+  const auto is_constant = [&](Node node) {
+    return !node || node.is<graft::Constant>() || constants.contains(node.id());
+  };
+  for_each_node(model.graph(), [&](Node node) {
+    const auto inputs = node.inputs();
+    if (node.input(0) && std::all_of(inputs.begin(), inputs.end(), is_constant)) {
+      constants.insert(node.id());
+    } else if (const auto conv = node.as<graft::op::Conv>()) {
+      products.push_back(product_of(conv, is_constant(node.input(1))));
+    } else if (const auto dense = node.as<graft::op::Gemm>()) {
+      products.push_back(product_of(dense, is_constant(node.input(1))));
+    } else if (const auto call = node.as<graft::op::MatMul>()) {
+      products.push_back(product_of(call, is_constant(node.input(1))));
+    }
+  });
+  return products;
+}
+
+}  // namespace
+
+std::vector<Problem> problems_of_model(const std::string& path) {
+  std::vector<Problem> problems;
+  bool has_open_sizes = false;
+  for (const Product& product : products_in(load(path))) {
+    has_open_sizes = has_open_sizes || !Shape{product.m, product.n, product.k}.is_static();
+    for (const std::int64_t open : {1, 4, 16, 64, 256}) {
+      const Problem problem{product.m.constant().value_or(open), product.n.constant().value_or(open),
+                            product.k.constant().value_or(open), product.batch.constant().value_or(1),
+                            product.packed};
+      const bool is_empty = std::min({problem.m, problem.n, problem.k, problem.batch}) < 1;
+      if (!is_empty && std::count(problems.begin(), problems.end(), problem) == 0)
+        problems.push_back(problem);
+    }
+  }
+  if (problems.empty()) throw graft::Error(path, "there is no Conv, Gemm or MatMul to tune for");
+  if (has_open_sizes)
+    print_problem("warning", path + " leaves some sizes open, so they are tried at 1, 4, 16, 64 and 256");
+  return problems;
+}
+
+}  // namespace cli
