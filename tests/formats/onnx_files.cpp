@@ -86,7 +86,11 @@ TEST_CASE("a damaged model is refused in one line, or else can be written") {
     for (const int flip : {0x01, 0x08, 0x80}) {
       std::string damaged = bytes;
       damaged[i] = static_cast<char>(damaged[i] ^ flip);
-      const std::string message = error_of([&] { reread(from_bytes(damaged)); });
+      const std::string message = error_of([&] {
+        Model model = from_bytes(damaged);
+        reread(model);
+        reread_at(model, 21);
+      });
       CHECK(message.find('\n') == std::string::npos);
       refused += message != "no error" ? 1 : 0;
     }
@@ -94,13 +98,23 @@ TEST_CASE("a damaged model is refused in one line, or else can be written") {
   CHECK(refused > bytes.size());
 }
 
+/// A field that holds a string or a message.
+std::string field(char key, const std::string& contents) {
+  std::string out(1, key);
+  std::size_t size = contents.size();
+  for (; size >= 128; size /= 128) out += static_cast<char>(128 + size % 128);
+  return out + static_cast<char>(size) + contents;
+}
+
+TEST_CASE("damage in a part that is kept whole is an Error once that part is needed") {
+  Sketch sketch;
+  const std::string cut_off_integers = field('\x2a', field('\x0a', "axes") + field('\x42', "\x80"));
+  sketch.end(sketch.call(op::Opaque{"", "ReduceL1", sketch.x.type(), cut_off_integers}, sketch.x));
+  Model model = reread_at(sketch, 13);
+  CHECK(error_of([&] { raise_opset(model, 18); }) == has("damaged"));
+}
+
 TEST_CASE("nesting is bounded") {
-  const auto field = [](char key, const std::string& contents) {
-    std::string out(1, key);
-    std::size_t size = contents.size();
-    for (; size >= 128; size /= 128) out += static_cast<char>(128 + size % 128);
-    return out + static_cast<char>(size) + contents;
-  };
   std::string graph;
   for (int depth = 0; depth < 1000; ++depth)
     graph = field('\x0a', field('\x22', "Nest") + field('\x2a', field('\x32', graph)));

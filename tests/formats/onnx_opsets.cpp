@@ -1,6 +1,7 @@
 // Lowering to old opsets, the target, and raising.
 
 #include <graft/eval/interpreter.hpp>
+#include <numeric>
 #include <support/evaluators.hpp>
 
 #include "onnx_support.hpp"

@@ -154,7 +154,7 @@ class Raiser {
   std::vector<Node> spelled_;
 };
 
-inline void raise(Model& model, int opset, const OperatorTable& fallback) {
+inline void raise(Model& model, int opset, const OperatorTable& fallback) try {
   if (!is_known_opset(opset))
     fail("graft writes opsets ", oldest_opset, " to ", newest_opset, ", not ", opset);
   const auto* source = model.user_data().get<ModelSource>();
@@ -174,6 +174,8 @@ inline void raise(Model& model, int opset, const OperatorTable& fallback) {
   raiser.apply();
   model.set_target(target_for(raised, opset));
   model.user_data().set(std::move(raised));
+} catch (const protozero::exception&) {
+  fail_damaged();
 }
 
 }  // namespace detail

@@ -83,15 +83,23 @@ class GraphWriter {
     out_.add_message(GraphField::initializer, scratch_);
   }
 
+  /// Into the file's order, with new ones last.
+  void sort_initializers() {
+    std::vector<std::pair<std::uintptr_t, std::size_t>> order;
+    order.reserve(initializers_.size());
+    for (const Node node : initializers_) {
+      // Originals are views of one file, so their addresses compare as their offsets do.
+      const std::string_view original = writing_.original_initializer(node);
+      order.emplace_back(original.empty() ? UINTPTR_MAX : reinterpret_cast<std::uintptr_t>(original.data()),
+                         order.size());
+    }
+    std::sort(order.begin(), order.end());
+    const std::vector<Node> unsorted = initializers_;
+    for (std::size_t i = 0; i < order.size(); ++i) initializers_[i] = unsorted[order[i].second];
+  }
+
   void write_initializers() {
-    // Originals are views of one file, so this is the file's order, with new initializers last.
-    const auto comes_first = [&](Node a, Node b) {
-      const std::string_view first = writing_.original_initializer(a);
-      const std::string_view second = writing_.original_initializer(b);
-      return !first.empty() && (second.empty() || first.data() < second.data());
-    };
-    if (!std::is_sorted(initializers_.begin(), initializers_.end(), comes_first))
-      std::stable_sort(initializers_.begin(), initializers_.end(), comes_first);
+    sort_initializers();
     for (const Node node : initializers_) {
       const std::string_view name = writing_.names.of(node);
       if (const auto opaque = node.as<op::Opaque>()) {

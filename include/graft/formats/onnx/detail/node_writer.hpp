@@ -134,7 +134,8 @@ class NodeWriter {
   }
 
   void encode_opaque(Call<op::Opaque> call) {
-    writing_.dialect.require_import(call->domain, 1);
+    // If a file did not say which opset its operators are of, a guess could change their meaning.
+    if (!is_standard(call->domain) || call->encoded.empty()) writing_.dialect.require_import(call->domain, 1);
     std::vector<Body> bodies;
     for (const Node operand : call.inputs()) {
       if (operand.is<Body>()) {

@@ -108,6 +108,9 @@ class Field {
   protozero::data_view payload_;
 };
 
+/// Parts that are kept whole are parsed only when they are needed, so damage can show after reading.
+[[noreturn]] inline void fail_damaged() { fail("the file that the model came from is damaged"); }
+
 /// A string or message field. Empty if it is absent.
 [[gnu::noinline]] inline std::string_view bytes_field(std::string_view message, std::uint32_t number) {
   std::string_view found;
