@@ -17,3 +17,12 @@ compiled_dep = declare_dependency(
   ])
 
 subdir('cli')
+
+# Unoptimised, because they take far longer to compile than to run.
+quick = ['optimization=0']
+test('example-first-rule', executable('first_rule', 'first_rule.cpp', dependencies: graft_dep, override_options: quick))
+if has_protozero
+  executable('small_model', 'small_model.cpp', dependencies: graft_dep, override_options: quick)
+  test('example-custom-op', executable('custom_op', 'custom_op.cpp', dependencies: graft_dep, override_options: quick))
+endif
+

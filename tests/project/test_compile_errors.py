@@ -1,0 +1,84 @@
+"""A mistake in a rule does not compile, and the compiler's first error says what it is."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+INCLUDE = Path(__file__).parents[2] / "include"
+
+PRELUDE = """
+#include <graft/ops/activation.hpp>
+#include <graft/rewrite.hpp>
+using namespace graft;
+using namespace graft::pattern;
+constexpr auto x = any<"x">;
+"""
+
+
+def rule(pattern, rest):
+    return f"""
+    struct R {{ static constexpr auto pattern = {pattern}; {rest} }};
+    void run(Model& model) {{ GraphRewrite<R>{{}}.run(model); }}"""
+
+
+def declarative(pattern, replacement):
+    return rule(pattern, f"static constexpr auto replacement = {replacement};")
+
+
+def inverses(holder):
+    return f"""
+    struct Down;
+    struct Up {{
+      using Inverse = Down;
+      static constexpr auto pattern = x + x;
+      static constexpr auto replacement = x * 2;
+    }};
+    struct Down {{ static constexpr auto pattern = x * 2; static constexpr auto replacement = x + x; }};
+    {holder}<GraphRewrite<Up>, Pipeline<Down>> both;"""
+
+
+MISTAKES = {
+    "call<Op>(...) lists more operands than Op takes": declarative("call<op::Relu>(x, x)", "x"),
+    "call<Op>(...) lists fewer operands than Op needs": declarative("x * 1", "call<op::Add>(x)"),
+    "rest<> must be the last operand": declarative("call<op::Clip>(rest<>, x)", "x"),
+    "the pattern has no capture of this name": rule(
+        "x * 1", 'static bool rewrite(const auto& m, Rewriter& r) { return r.replace(get<"y">(m)); }'
+    ),
+    "the replacement uses a name that the pattern does not capture": declarative("x * 1", 'x + any<"y">'),
+    "a replacement cannot hold a choice": declarative("x * 1", "either(x, x + 0)"),
+    "a rule needs a `replacement`": rule("x * 1", ""),
+    "a pass and its Inverse are in the same Fixpoint": inverses("Fixpoint"),
+    "this node type does not take this number of operands": "void f(Builder& b) { b.call<op::Add>(Node()); }",
+    "a node type with fields must list them": """
+        struct Op { static constexpr Arity arity{0}; int size = 0; Type infer(Operands) const; };
+        void f(Builder& b) { b.call<Op>(); }""",
+}
+
+
+@pytest.fixture(scope="module", params=["g++", "clang++-19"])
+def errors_of(request, tmp_path_factory):
+    compiler = request.param
+    if not shutil.which(compiler):
+        pytest.skip(f"needs {compiler}")
+    prelude = tmp_path_factory.mktemp("prelude") / "prelude.hpp"
+    prelude.write_text(PRELUDE)
+    command = [compiler, "-std=c++20", f"-I{INCLUDE}"]
+    subprocess.run([*command, "-x", "c++-header", prelude, "-o", f"{prelude}.gch"], check=True)
+
+    def compile_source(source):
+        arguments = [*command, "-include", prelude, "-fsyntax-only", "-x", "c++", "-"]
+        result = subprocess.run(arguments, input=source, capture_output=True, text=True)
+        return [line for line in result.stderr.splitlines() if "error:" in line]
+
+    return compile_source
+
+
+def test_the_same_code_without_a_mistake_compiles(errors_of):
+    assert errors_of(declarative("x * 1", "x") + inverses("Pipeline")) == []
+
+
+@pytest.mark.parametrize("message", MISTAKES)
+def test_the_first_error_says_what_is_wrong(errors_of, message):
+    assert f"graft: {message}" in errors_of(MISTAKES[message])[0]

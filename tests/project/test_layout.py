@@ -1,0 +1,77 @@
+"""The rules that keep the project's structure, and the docs' code, from drifting."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+LIBRARY = ROOT / "include" / "graft"
+
+DEPENDS_ON = {
+    "core": [],
+    "mlgo": ["core"],
+    "gemm": ["mlgo"],
+    "ir": ["core"],
+    "ops": ["ir"],
+    "eval": ["ops"],
+    "pattern": ["ops"],
+    "rewrite": ["pattern", "eval"],
+    "passes": ["rewrite"],
+    "formats": ["ops"],
+    "runtime": ["passes", "gemm"],
+    "testing": ["passes"],
+}
+
+
+def reach(folder):
+    return {folder}.union(*(reach(other) for other in DEPENDS_ON[folder]))
+
+
+def includes(header):
+    return re.findall(r"#include <(.+?)>", header.read_text())
+
+
+def folder_of(path):
+    return re.split(r"[/.]", path)[0]
+
+
+def closure(name, seen):
+    if name not in seen:
+        seen.add(name)
+        for included in includes(ROOT / "include" / name) if name.startswith("graft/") else []:
+            closure(included, seen)
+    return seen
+
+
+def test_each_folder_includes_only_what_it_may():
+    for header in LIBRARY.rglob("*.hpp"):
+        allowed = reach(folder_of(str(header.relative_to(LIBRARY))))
+        for name in includes(header):
+            if name.startswith("graft/"):
+                assert folder_of(name.removeprefix("graft/")) in allowed, f"{header} includes {name}"
+
+
+@pytest.mark.parametrize("folder", sorted(set(DEPENDS_ON) - {"formats"}))
+def test_an_umbrella_header_needs_no_further_dependency(folder):
+    third_party = [name for name in closure(f"graft/{folder}.hpp", set()) if "/" in name]
+    assert {folder_of(name) for name in third_party} <= {"graft", "boost", "fmt", "sys"}
+
+
+def test_the_command_uses_public_headers_alone():
+    for source in (ROOT / "examples").rglob("*pp"):
+        assert "detail" not in source.read_text(), source
+
+
+def squeezed(code):
+    return re.sub(r"\s+", "", code)
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/rules.md", "docs/node-types.md"])
+def test_code_in_the_docs_comes_from_an_example(page):
+    examples = squeezed("".join(source.read_text() for source in (ROOT / "examples").rglob("*.cpp")))
+    snippets = re.findall(r"```cpp\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+    assert snippets
+    for snippet in snippets:
+        for paragraph in snippet.split("\n\n"):
+            assert squeezed(paragraph) in examples, paragraph

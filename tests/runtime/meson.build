@@ -1,0 +1,2 @@
+sources = files('session.cpp')
+extra_dependencies = [compiled_dep, dependency('threads')]

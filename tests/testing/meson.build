@@ -1,0 +1,2 @@
+sources = files('checks.cpp')
+extra_dependencies = compiled_dep
