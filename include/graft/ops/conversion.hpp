@@ -9,9 +9,21 @@
 namespace graft {
 namespace detail {
 
+/// Exporters write the 0 and 1 of a Range as floats, and cast them.
+inline Type with_truncated_values(const Type& result, const Tensor& reals) {
+  if (reals.size() > Type::max_values || !holds_sizes(result.element_type())) return result;
+  std::vector<Dim> values(reals.size());
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (__builtin_fabs(reals.at(i)) < 0x1p63) values[i] = reals.at<std::int64_t>(i);
+  }
+  return with_known_values(result, std::move(values));
+}
+
 inline Type infer_cast(Node operand, ElementType to) {
   const Type result =
       to == operand.element_type() ? operand.type().without_values() : Type(to, operand.shape());
+  if (const auto constant = operand.as<Constant>(); constant && is_floating(constant.element_type()))
+    return with_truncated_values(result, *constant);
   if (to != ElementType::boolean) return map_values(result, operand, [](const Dim& value) { return value; });
   return map_values(result, operand, [](const Dim& value) { return 1 - truth_value(equal(value, 0)); });
 }

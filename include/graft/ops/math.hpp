@@ -20,7 +20,7 @@ struct Extremum {
 };
 
 /// The remainder with the sign of `a`.
-inline Dim truncated_remainder(const Dim& a, const Dim& b) { return a - a / b * b; }
+inline Dim truncated_remainder(const Dim& a, const Dim& b) { return b.is(0) ? Dim() : a - a / b * b; }
 
 /// The remainder with the sign of `b`.
 inline Dim floored_remainder(const Dim& a, const Dim& b) {

@@ -72,10 +72,11 @@ class Rows {
   std::int64_t count_;
 };
 
-/// The product of the extents from axis `first` up to `last`.
-inline std::int64_t size_between(const Extents& extents, std::size_t first, std::size_t last = SIZE_MAX) {
+/// The product of the extents from axis `first` up to `last`, or up to the end.
+[[gnu::noinline]] inline std::int64_t size_between(const Extents& extents, std::size_t first,
+                                                   std::optional<std::size_t> last = {}) {
   std::int64_t size = 1;
-  for (std::size_t axis = first; axis < std::min(last, extents.size()); ++axis) size *= extents[axis];
+  for (std::size_t axis = first; axis < last.value_or(extents.size()); ++axis) size *= extents[axis];
   return size;
 }
 

@@ -1,0 +1,2 @@
+sources = files('equivalence.cpp', 'interpreter.cpp', 'operators.cpp')
+extra_dependencies = [test_evaluators_dep]

@@ -1,0 +1,1 @@
+sources = files('computing.cpp', 'graphs.cpp', 'shaping.cpp')
