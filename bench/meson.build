@@ -3,3 +3,4 @@ if not benchmark_dep.found()
   subdir_done()
 endif
 subdir('gemm')
+subdir('opencl')

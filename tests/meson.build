@@ -30,3 +30,5 @@ foreach suite : ['core', 'mlgo', 'gemm', 'ir', 'ops', 'eval', 'pattern', 'rewrit
     override_options: ['optimization=' + optimization])
   test(suite, suite_tests, timeout: 600)
 endforeach
+
+subdir('gemm/opencl')

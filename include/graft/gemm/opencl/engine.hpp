@@ -20,6 +20,9 @@ struct Options {
   std::string table_name{};
   /// Every product gets this config, whatever the table says, or else an Error that says why it cannot.
   std::optional<Config> config{};
+  /// f16 products sum in f16 where the device has `cl_khr_fp16`, and in f32 elsewhere. This makes it f32
+  /// everywhere.
+  bool sum_in_f32 = false;
 };
 
 template <class T>
@@ -55,7 +58,8 @@ class Engine {
  public:
   explicit Engine(const Device& device = {}, Options options = {})
       : device_(device),
-        arithmetic_{detail::element_of<T>, detail::element_of<T>, detail::element_of<T>},
+        arithmetic_{detail::element_of<T>, detail::element_of<T>, detail::element_of<T>,
+                    std::same_as<T, Half> && queue().capabilities().has_fp16 && !options.sum_in_f32},
         selector_(queue().capabilities(), arithmetic_.a.data_type, std::move(options.table),
                   options.table_name.empty() ? device.table_name() : std::move(options.table_name),
                   options.config) {}
@@ -67,8 +71,8 @@ class Engine {
 
   const Device& device() const { return device_; }
 
-  /// The kernel that matrices of these sizes get, without multiplying.
-  Choice choose(const Sizes& sizes) const { return selector_.select(sizes, sizes.batch, false); }
+  /// The kernel that dense row-major matrices of these sizes get, without multiplying.
+  Choice choose(const Sizes& sizes) const { return selector_.select(sizes, {sizes.batch}); }
 
   /// Why `config` cannot run a product of these sizes here. Empty if it can. It builds nothing.
   std::string why_unusable(const Config& config, const Sizes& sizes) const {
@@ -79,7 +83,7 @@ class Engine {
   PackedB<T> pack_b(const Matrix<T>& b, Index expected_rows) const {
     const detail::View source = checked("B", b);
     if (expected_rows < 1) detail::fail("the expected rows must be at least 1, not ", expected_rows);
-    Choice choice = selector_.select({expected_rows, b.columns, b.rows, b.batch}, b.batch, true);
+    Choice choice = selector_.select({expected_rows, b.columns, b.rows, b.batch}, {b.batch, true});
     const auto lock = queue().lock();
     detail::Input input = detail::pack(queue(), detail::packing_of_b(source, sizeof(T), choice.config));
     return {{.rows = b.rows, .columns = b.columns, .batch = b.batch}, std::move(choice), std::move(input)};
@@ -90,7 +94,7 @@ class Engine {
   Choice multiply(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c,
                   const Epilogue<T>& epilogue = {}) const {
     detail::Product product = product_of(a, checked("B", b), c);
-    Choice choice = selector_.select(product.sizes, b.batch, false);
+    Choice choice = selector_.select(product.sizes, {b.batch, false, b.column_stride == 1});
     product.config = choice.config;
     run(product, epilogue);
     return choice;

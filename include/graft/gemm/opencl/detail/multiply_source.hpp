@@ -62,16 +62,11 @@ typedef LANES_OF(SUM, LANES) Sums;
 typedef LANES_OF(VALUE, A_CHUNK) ChunkOfA;
 typedef LANES_OF(VALUE, B_CHUNK) ChunkOfB;
 
-#define A_LINES (A_ALONG_K ? M0 : K0)
-#define A_WIDTH (A_ALONG_K ? K0 : M0)
-#define B_LINES (B_ALONG_K ? N0 : K0)
-#define B_WIDTH (B_ALONG_K ? K0 : N0)
-#define A_OFFSET(line, lane) ((line) * A_LINE_STRIDE + (lane) * A_LANE_STRIDE)
-#define B_OFFSET(line, lane) ((line) * B_LINE_STRIDE + (lane) * B_LANE_STRIDE)
+// Where step p of row x of A, or of column x of B, is in its block.
 #define LINE(side, x, p) (side##_ALONG_K ? (x) : (p))
 #define LANE(side, x, p) (side##_ALONG_K ? (p) : (x))
-#define ELEMENT(side, block, x, p) \
-  block[LINE(side, x, p)][LANE(side, x, p) / side##_CHUNK].lanes[LANE(side, x, p) % side##_CHUNK]
+#define OFFSET(side, x, p) (LINE(side, x, p) * side##_LINE_STRIDE + LANE(side, x, p) * side##_LANE_STRIDE)
+#define CHUNK_INDEX(side, x) (side##_ALONG_K ? (x) : (x) / side##_CHUNK)
 
 #if B_IN_IMAGE
 constant sampler_t exact = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_NONE | CLK_FILTER_NEAREST;
@@ -102,31 +97,27 @@ INLINE void sum_tile(Sums sums[M0][PARTS], int k, global const A_TYPE* a, Walk a
   Values row[PARTS];
   long a_at = 0;
   for (int blocks = k / K0; blocks > 0; --blocks, a_at += a_walk.block_stride, b_at += b_walk.block_stride) {
-    ChunkOfA a_block[A_LINES][A_WIDTH / A_CHUNK];
-    ChunkOfB b_block[B_LINES][B_WIDTH / B_CHUNK];
-    UNROLL for (int line = 0; line < B_LINES; ++line) {
-      UNROLL for (int chunk = 0; chunk < B_WIDTH / B_CHUNK; ++chunk) {
-        b_block[line][chunk].whole = LOAD_CHUNK_OF_B(b_at + B_OFFSET(line, chunk * B_CHUNK));
-      }
-    }
-    UNROLL for (int line = 0; line < A_LINES; ++line) {
-      UNROLL for (int chunk = 0; chunk < A_WIDTH / A_CHUNK; ++chunk) {
-        a_block[line][chunk].whole = LOAD_VALUES(A_CHUNK, a + a_at + A_OFFSET(line, chunk * A_CHUNK));
-      }
-    }
+    ChunkOfA a_chunks[M0];
+    ChunkOfB b_chunks[N0];
     UNROLL for (int p = 0; p < K0; ++p) {
-      UNROLL for (int i = 0; i < M0; ++i) column[i] = ELEMENT(A, a_block, i, p);
-      UNROLL for (int j = 0; j < N0; ++j) row[j / LANES].lanes[j % LANES] = ELEMENT(B, b_block, j, p);
+      UNROLL for (int j = 0; j < N0; ++j) {
+        const int chunk = CHUNK_INDEX(B, j), lane = LANE(B, j, p) % B_CHUNK;
+        if (lane == 0) b_chunks[chunk].whole = LOAD_CHUNK_OF_B(b_at + OFFSET(B, j, p));
+        row[j / LANES].lanes[j % LANES] = b_chunks[chunk].lanes[lane];
+      }
+      UNROLL for (int i = 0; i < M0; ++i) {
+        const int chunk = CHUNK_INDEX(A, i), lane = LANE(A, i, p) % A_CHUNK;
+        if (lane == 0) a_chunks[chunk].whole = LOAD_VALUES(A_CHUNK, a + a_at + OFFSET(A, i, p));
+        column[i] = a_chunks[chunk].lanes[lane];
+      }
       add_outer_product(sums, column, row, epilogue);
     }
   }
   // The last steps go one by one, so padding is never summed and nothing is read beyond an operand in place.
   for (int p = 0; p < k % K0; ++p) {
-    UNROLL for (int i = 0; i < M0; ++i) {
-      column[i] = LOAD_VALUES(1, a + a_at + A_OFFSET(LINE(A, i, p), LANE(A, i, p)));
-    }
+    UNROLL for (int i = 0; i < M0; ++i) column[i] = LOAD_VALUES(1, a + a_at + OFFSET(A, i, p));
     UNROLL for (int j = 0; j < N0; ++j) {
-      row[j / LANES].lanes[j % LANES] = LOAD_ONE_OF_B(b_at + B_OFFSET(LINE(B, j, p), LANE(B, j, p)));
+      row[j / LANES].lanes[j % LANES] = LOAD_ONE_OF_B(b_at + OFFSET(B, j, p));
     }
     add_outer_product(sums, column, row, epilogue);
   }

@@ -28,8 +28,9 @@ struct Packing {
 inline void launch_packing(Queue& queue, const Packing& packing, const cl::Buffer& packed, const Walk& walk) {
   const View& source = packing.source;
   const Blocking& blocking = packing.blocking;
-  // A CPU's work-item must do enough to repay its call, and few enough rows for the cache to follow.
-  const Index run = queue.capabilities().is_cpu ? divide_up(32, blocking.depth) : 1;
+  // A CPU's work-item takes a long run where that is contiguous, and else as many as its prefetcher follows.
+  const Index columns_in_run = source.column_stride == 1 ? 1024 : 32;
+  const Index run = queue.capabilities().is_cpu ? divide_up(columns_in_run, blocking.depth) : 1;
   const Index panels = blocking.packed_rows(source.rows) * blocking.group;
   const auto narrow = [](Index value) { return static_cast<cl_int>(value); };
   queue.launch(pack_recipe(packing.element_size, blocking.line_width()),

@@ -62,7 +62,7 @@ void enqueue(Queue& queue, const Product& product, const std::tuple<Arguments...
   const auto lock = queue.lock();
   const Input a = input_a(queue, product);
   const Input b = input_b(queue, product);
-  const Recipe recipe = multiply_recipe(product.arithmetic, product.config, a, b);
+  const Recipe recipe = multiply_recipe(queue.capabilities(), product.arithmetic, product.config, a, b);
   std::apply([&](const auto&... arguments) { queue.launch(recipe, grid, arguments...); },
              std::tuple_cat(counts, std::tie(a.memory, a.walk, b.memory, b.walk, product.c.buffer, c_walk),
                             epilogue));

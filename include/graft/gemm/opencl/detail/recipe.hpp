@@ -69,14 +69,17 @@ inline std::string define_input(const std::string& side, const std::string& walk
                     has_adjacent_lines ? cat(input.blocking.line_width()) : walk + ".line_stride"));
 }
 
-inline Recipe multiply_recipe(const Arithmetic& arithmetic, const Config& config, const Input& a,
-                              const Input& b) {
+inline Recipe multiply_recipe(const Capabilities& device, const Arithmetic& arithmetic, const Config& config,
+                              const Input& a, const Input& b) {
+  // A CPU broadcasts a float straight from memory, and has no registers to spare for chunks of A.
+  const bool broadcasts_a = device.is_cpu && arithmetic.a.data_type == mlgo::DataType::f32;
+  const Index a_chunk = broadcasts_a ? 1 : widest_vector(a.blocking.line_width());
   const Index b_chunk = config.export_cl_image ? elements_per_pixel : widest_vector(b.blocking.line_width());
   return {"multiply", &float_source,
           cat(define_arithmetic(arithmetic), define("M0", config.m0), define("N0", config.n0),
               define("K0", config.k0), define("LANES", widest_vector(config.n0)),
-              define_input("A_", "a_walk", a, widest_vector(a.blocking.line_width())),
-              define_input("B_", "b_walk", b, b_chunk), define("B_IN_IMAGE", config.export_cl_image))};
+              define_input("A_", "a_walk", a, a_chunk), define_input("B_", "b_walk", b, b_chunk),
+              define("B_IN_IMAGE", config.export_cl_image))};
 }
 
 }  // namespace graft::gemm::opencl::detail

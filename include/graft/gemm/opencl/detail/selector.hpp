@@ -49,22 +49,37 @@ inline Config clamp_to(const Config& wanted, const Sizes& sizes) {
   return config;
 }
 
-inline Family builtin_family(const Capabilities& device, const Sizes& sizes) {
-  const Index rows_to_repay_packing = device.is_cpu ? 13 : 8;
-  return sizes.m < rows_to_repay_packing ? Family::native : Family::reshaped_only_rhs;
+/// How B is given.
+struct Constraints {
+  /// It is 1 where the products share B.
+  Index b_batch = 1;
+  bool b_is_packed_ahead = false;
+  bool b_has_contiguous_rows = true;
+};
+
+/// Packing B is repaid over the rows of A. A CPU needs more of them while its cache holds what it reads of B.
+inline Family builtin_family(const Capabilities& device, const Sizes& sizes, const Constraints& constraints) {
+  const bool is_cached = sizes.k <= 256 && constraints.b_has_contiguous_rows;
+  const Index most_rows = !device.is_cpu ? 8 : is_cached ? 256 : 24;
+  return sizes.m <= most_rows ? Family::native : Family::reshaped_only_rhs;
 }
 
 /// On a CPU, a tile that fills AVX2's registers. Elsewhere, one small enough for a GPU's thread.
-inline Config builtin_config(const Capabilities& device, Family family) {
-  if (device.is_cpu) return {.family = family, .m0 = 6, .n0 = 16, .k0 = 1, .v0 = 1, .h0 = 1};
-  return {.family = family,
-          .m0 = 4,
-          .n0 = 4,
-          .k0 = 4,
-          .v0 = 4,
-          .h0 = 16,
-          .interleave_lhs = true,
-          .interleave_rhs = true};
+inline Config builtin_config(const Capabilities& device, Family family, const Sizes& sizes,
+                             const Constraints& constraints) {
+  if (!device.is_cpu)
+    return {.family = family,
+            .m0 = 4,
+            .n0 = 4,
+            .k0 = 4,
+            .v0 = 4,
+            .h0 = 16,
+            .interleave_lhs = true,
+            .interleave_rhs = true};
+  Config config{.family = family, .m0 = 6, .n0 = 16, .k0 = 4, .v0 = 1, .h0 = 1};
+  if (family != Family::native) return config;
+  config.n0 = !constraints.b_has_contiguous_rows ? 8 : sizes.m == 1 ? 64 : sizes.m <= 3 ? 32 : 16;
+  return config;
 }
 
 class Selector {
@@ -79,6 +94,7 @@ class Selector {
 
   /// Empty if `config` can run a product of these sizes.
   std::string why_unusable(const Config& config, const Sizes& sizes) const {
+    check(sizes);
     if (config.m0 < 1 || config.m0 > 8) return "m0 must be from 1 to 8";
     if (!is_width(config.n0, 64)) return "n0 must be 1, 2, 3, 4, 8, 16, 32 or 64";
     if (!is_width(config.k0, 16)) return "k0 must be 1, 2, 3, 4, 8 or 16";
@@ -86,25 +102,33 @@ class Selector {
     return why_no_image(clamp_to(config, sizes), sizes);
   }
 
-  /// `b_batch` is 1 where the products share B. `packs_b` rules `native` out.
-  Choice select(const Sizes& sizes, Index b_batch, bool packs_b) const {
-    const Sizes stored{sizes.m, sizes.n, sizes.k, b_batch};
-    if (forced_) return select_forced(stored, packs_b);
+  Choice select(const Sizes& sizes, const Constraints& constraints) const {
+    check(sizes);
+    const Sizes stored{sizes.m, sizes.n, sizes.k, constraints.b_batch};
+    if (forced_) return select_forced(stored, constraints.b_is_packed_ahead);
     Choice choice;
     const std::optional<Config> answer = ask(mlgo::TreeType::gemm_type, sizes, choice);
-    Family family = answer ? answer->family : builtin_family(*device_, sizes);
-    if (packs_b && family == Family::native) {
+    Family family = answer ? answer->family : builtin_family(*device_, sizes, constraints);
+    if (constraints.b_is_packed_ahead && family == Family::native) {
       family = Family::reshaped_only_rhs;
       if (answer) note(choice, "the table's family, native, cannot read a B that is packed ahead");
     }
     const std::optional<Config> config = ask(mlgo::config_tree_type(family), sizes, choice);
     const std::string reason = config ? why_unusable(*config, stored) : "";
     if (!reason.empty()) note(choice, "the table's " + unusable(*config, reason));
-    choice.config = clamp_to(config && reason.empty() ? *config : builtin_config(*device_, family), stored);
+    choice.config = clamp_to(
+        config && reason.empty() ? *config : builtin_config(*device_, family, sizes, constraints), stored);
     return choice;
   }
 
  private:
+  static void check(const Sizes& sizes) {
+    for (const Index size : {sizes.m, sizes.n, sizes.k, sizes.batch}) {
+      if (size < 0 || size > largest_size)
+        fail("a product's sizes must be from 0 to ", largest_size, ", not ", size);
+    }
+  }
+
   static void note(Choice& choice, const std::string& reason) {
     choice.fallback += cat(choice.fallback.empty() ? "" : "; ", reason);
   }
