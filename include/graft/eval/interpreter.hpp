@@ -43,6 +43,7 @@ class Interpreter {
     detail::Execution execution(plan_, {});
     execution.run(plan_.main, detail::checked_arguments(graph_, inputs));
     std::vector<Tensor> outputs;
+    outputs.reserve(plan_.main.outputs.size());
     for (const detail::Slot slot : plan_.main.outputs) outputs.push_back(execution.tensor(slot).aligned());
     return outputs;
   }

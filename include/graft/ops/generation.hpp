@@ -10,9 +10,9 @@ namespace detail {
 /// `result`, with the values start, start + step, ... if it is small.
 inline Type with_progression(const Type& result, const Dim& start, const Dim& step) {
   const std::int64_t count = result.shape().element_count().constant().value_or(0);
-  if (count > std::int64_t{Type::max_values}) return result;
-  std::vector<Dim> values;
-  for (std::int64_t i = 0; i < count; ++i) values.push_back(start + step * i);
+  if (count < 0 || count > std::int64_t{Type::max_values}) return result;
+  std::vector<Dim> values(static_cast<std::size_t>(count));
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = start + step * static_cast<std::int64_t>(i);
   return with_known_values(result, std::move(values));
 }
 

@@ -121,7 +121,7 @@ inline Type infer_split(Operands x, std::int64_t axis, std::int64_t count) {
 }
 
 inline Type infer_expand(Operands x) {
-  const Type result(x[0].element_type(), broadcast(x[0].shape(), listed_shape(x[1])));
+  Type result(x[0].element_type(), broadcast(x[0].shape(), listed_shape(x[1])));
   const auto values = values_to_follow(x[0], result);
   if (!values) return result;
   return with_values_at(result, *values, broadcast_layout(*x[0].shape().extents(), result.shape().rank()));
