@@ -45,7 +45,8 @@ std::string check_product(const opencl::Engine<T>& engine, const Variant& varian
 
 template <class T>
 void check_variants(const std::vector<Variant>& variants) {
-  for (const Variant& variant : with_random_variants(variants, true)) {
+  const bool uses_images = variants.front().config.export_cl_image;
+  for (const Variant& variant : with_random_variants(variants, uses_images)) {
     const opencl::Engine<T> engine(device(), {.config = variant.config});
     for (const gemm::Sizes& sizes : awkward_sizes(variant.config))
       CHECK(check_product(engine, variant, sizes) == "");
@@ -62,16 +63,20 @@ TEST_CASE("f32 kernels match a plain loop exactly") {
                          {native(2, 8, 3), Layout::scattered, Layout::backwards},
                          {only_rhs(3, 32, 2, 1, 0, 0, 0)},
                          {only_rhs(4, 2, 16, 0, 1, 1, 0), Layout::column_major},
-                         {only_rhs(2, 4, 8, 3, 0, 1, 1)},
-                         {only_rhs(7, 8, 3, 2, 1, 0, 1), Layout::backwards},
                          {reshaped(4, 4, 4, 2, 2, 1, 1, 0, 0)},
-                         {reshaped(8, 3, 4, 3, 2, 1, 0, 1, 0)},
-                         {reshaped(3, 4, 4, 2, 3, 0, 1, 1, 1)}});
+                         {reshaped(8, 3, 4, 3, 2, 1, 0, 1, 0)}});
 }
 
 TEST_CASE("f16 kernels match a plain loop exactly") {
   check_variants<Half>(
-      {{native(3, 8, 3)}, {only_rhs(2, 4, 8, 2, 1, 1, 1)}, {reshaped(4, 8, 2, 2, 2, 1, 0, 0, 0)}});
+      {{native(3, 8, 3)}, {only_rhs(2, 4, 8, 2, 1, 1, 0)}, {reshaped(4, 8, 2, 2, 2, 1, 0, 0, 0)}});
+}
+
+TEST_CASE("so do kernels that read B through an image") {
+  check_variants<float>({{only_rhs(2, 4, 8, 3, 0, 1, 1)},
+                         {only_rhs(7, 8, 3, 2, 1, 0, 1), Layout::backwards},
+                         {reshaped(3, 4, 4, 2, 3, 0, 1, 1, 1)}});
+  check_variants<Half>({{only_rhs(3, 8, 2, 2, 1, 0, 1)}});
 }
 
 TEST_CASE("the built-in choices serve single rows, columns and steps, and several bands of rows") {

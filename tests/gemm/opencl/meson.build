@@ -35,7 +35,7 @@ if oclgrind.found()
   test('opencl-oclgrind', shell,
     args: [files('oclgrind.sh'), oclgrind.full_path(), '--check-api', '--data-races', '--uniform-writes', opencl_tests,
            '--test-suite=kernels'],
-    env: {'GRAFT_TEST_RANDOM_KERNELS': '12'}, timeout: 900)
+    env: {'GRAFT_TEST_RANDOM_KERNELS': '10'}, timeout: 900)
 else
   test('opencl-oclgrind', shell, args: [skip, 'oclgrind'])
 endif

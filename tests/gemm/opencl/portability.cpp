@@ -44,8 +44,8 @@ TEST_CASE("clang takes the kernels" * doctest::skip()) {
   for (int round = 0; round < 16; ++round) {
     const bool has_fp16 = round % 2 == 0;
     check_with_clang(internal::pack_recipe(1 << roll(3), 1 + roll(16)), has_fp16);
-    check_with_clang(recipe_of({f32, f32, f32}, random_variant(true)), has_fp16);
-    check_with_clang(recipe_of({f16, f16, f16}, random_variant(true)), has_fp16);
-    check_with_clang(recipe_of({f16, f16, f16, true}, random_variant(true)), true);
+    check_with_clang(recipe_of({f32, f32, f32}, random_variant(round % 4 < 2)), has_fp16);
+    check_with_clang(recipe_of({f16, f16, f16}, random_variant(round % 4 < 2)), has_fp16);
+    check_with_clang(recipe_of({f16, f16, f16, true}, random_variant(round % 4 < 2)), true);
   }
 }

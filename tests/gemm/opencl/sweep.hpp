@@ -14,23 +14,25 @@ struct Variant {
   Layout b = Layout::row_major;
 };
 
-inline Variant random_variant(bool may_use_image) {
+inline Variant random_variant(bool uses_image) {
   constexpr unsigned widths[] = {1, 2, 3, 4, 8, 16, 32, 64};
   const auto below = [](unsigned limit) { return static_cast<unsigned>(roll(limit)); };
   const auto flag = [] { return static_cast<int>(roll(2)); };
   opencl::Config config = reshaped(1 + below(8), widths[roll(roll(4) == 0 ? 8 : 6)], widths[roll(6)],
                                    below(4), below(4), flag(), flag(), flag(), 0);
   config.family = static_cast<Family>(roll(3));
-  config.export_cl_image =
-      may_use_image && (config.transpose_rhs ? config.k0 : config.n0) % 4 == 0 && roll(2) == 0;
+  config.export_cl_image = uses_image;
+  const bool is_usable =
+      config.family != Family::native && (config.transpose_rhs ? config.k0 : config.n0) % 4 == 0;
+  if (uses_image && !is_usable) return random_variant(true);
   return {config, random_layout(), random_layout()};
 }
 
 /// Followed by as many random ones as GRAFT_TEST_RANDOM_KERNELS says, for devices that build quickly.
-inline std::vector<Variant> with_random_variants(std::vector<Variant> variants, bool may_use_image) {
+inline std::vector<Variant> with_random_variants(std::vector<Variant> variants, bool uses_image) {
   const char* count = std::getenv("GRAFT_TEST_RANDOM_KERNELS");
   for (int left = count ? std::stoi(count) : 0; left > 0; --left)
-    variants.push_back(random_variant(may_use_image));
+    variants.push_back(random_variant(uses_image));
   return variants;
 }
 

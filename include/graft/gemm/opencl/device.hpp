@@ -40,8 +40,14 @@ class Device {
   Device() : Device(first_device()) {}
 
   /// Makes a context and a queue. `build_options` go to the device's compiler.
-  explicit Device(const cl::Device& device, std::string build_options = {})
-      : Device(new_queue(device), std::move(build_options)) {}
+  explicit Device(const cl::Device& device, std::string build_options = {}) {
+    if (!device()) detail::fail("the OpenCL device is null");
+    // Some drivers forget a context that only a queue refers to, so it is held until the Queue holds it.
+    const auto context = detail::create<cl::Context>("create a context", device, nullptr, nullptr, nullptr);
+    const auto queue =
+        detail::create<cl::CommandQueue>("create a queue", context, device, cl_command_queue_properties{0});
+    queue_ = std::make_shared<detail::Queue>(queue, std::move(build_options));
+  }
 
   /// Uses the caller's queue. Even on an out-of-order queue, graft's commands run in order with all others.
   explicit Device(const cl::CommandQueue& queue, std::string build_options = {}) {
@@ -76,13 +82,6 @@ class Device {
     if (all.empty())
       detail::fail("there is no OpenCL device: install a GPU's driver, or PoCL to use the CPU");
     return all.front();
-  }
-
-  static cl::CommandQueue new_queue(const cl::Device& device) {
-    if (!device()) detail::fail("the OpenCL device is null");
-    const auto context = detail::create<cl::Context>("create a context", device, nullptr, nullptr, nullptr);
-    return detail::create<cl::CommandQueue>("create a queue", context, device,
-                                            cl_command_queue_properties{0});
   }
 
   std::shared_ptr<detail::Queue> queue_;
