@@ -62,6 +62,9 @@ TEST_CASE("the corpus's invalid files are refused for their reasons") {
       mlgo::read(corpus / row[0], mlgo::Mode::strict);
     } catch (const mlgo::ParseError& error) {
       fault = to_string(error.fault());
+      CHECK(error.place() == detail::cat((corpus / row[0]).string(), ":", error.position().line, ":",
+                                         error.position().column));
+      CHECK_FALSE(error.cause().empty());
     }
     CHECK(fault == row[1]);
   }

@@ -1,4 +1,5 @@
-sources = files('compile.cpp', 'corpus.cpp', 'read.cpp', 'thresholds.cpp', 'token_stream.cpp', 'tree.cpp')
+sources = files('compile.cpp', 'corpus.cpp', 'read.cpp', 'render.cpp', 'thresholds.cpp', 'token_stream.cpp',
+  'train.cpp', 'tree.cpp')
 extra_dependencies = declare_dependency(compile_args: '-DGRAFT_SOURCE_ROOT="@0@"'.format(meson.project_source_root()))
 
 test('mlgo-compile-time', find_program('check_compile_time'),

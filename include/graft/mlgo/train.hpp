@@ -45,7 +45,7 @@ class Trainer {
     // A pick that cannot run falls back to the built-in one, which is bad but not infinitely so.
     constexpr double largest_loss = 10;
     // The choice within a family matters less where the family is far from the best.
-    constexpr double least_weight = 0.05;
+    constexpr double least_weight = 0.25;
     const double best = least(costs);
     if (best == cannot_run) return;
     const double weight = std::max(std::pow(least(sample.costs) / best, 4), least_weight);

@@ -28,7 +28,7 @@ class GrownTree {
   }
 
  private:
-  static constexpr int max_depth = 16;
+  static constexpr int max_depth = 24;
 
   struct Draft {
     std::size_t choice = 0;
@@ -50,17 +50,15 @@ class GrownTree {
     const std::size_t index = drafts_.size();
     drafts_.push_back({totals.best_choice(), totals.loss()});
     if (totals.loss() <= leaf_price_ || depth == max_depth) return index;
-    std::optional<Split> split = best_split(examples, &Totals::loss);
+    const std::optional<Condition> split = best_split(examples);
     if (!split) return index;
-    // Where one cut alone saves nothing, as round an island, parting unlike examples lets later cuts save.
-    if (totals.loss() - split->score <= leaf_price_) split = best_split(examples, &Totals::scatter);
 
     Examples holding, failing;
     for (const Example* example : examples)
-      (split->condition.holds(example->sizes) ? holding : failing).push_back(example);
+      (split->holds(example->sizes) ? holding : failing).push_back(example);
     const std::size_t if_true = grow(holding, depth + 1);
     const std::size_t if_false = grow(failing, depth + 1);
-    drafts_[index] = {totals.best_choice(), totals.loss(), split->condition, if_true, if_false};
+    drafts_[index] = {totals.best_choice(), totals.loss(), *split, if_true, if_false};
     return index;
   }
 

@@ -40,11 +40,13 @@ class Totals {
   /// Of one leaf for them all.
   double loss() const { return losses_[best_choice()]; }
 
-  /// The squared error of the mean losses, less a term that no split changes.
-  double scatter() const {
+  /// A smooth minimum in place of `loss`. It also falls when a cut parts unlike examples but changes neither
+  /// side's choice yet, as the first cut round an island does.
+  double soft_loss(double softness) const {
+    const double least = loss(), scale = softness * count_;
     double sum = 0;
-    for (const double loss : losses_) sum -= loss * loss / count_;
-    return sum;
+    for (const double one : losses_) sum += std::exp((least - one) / scale);
+    return least - scale * std::log(sum);
   }
 
  private:
@@ -65,30 +67,32 @@ inline float threshold_between(float low, float high) {
   return low;
 }
 
-struct Split {
-  Condition condition;
-  double score = 0;
-};
-
-/// The `feature <= threshold` whose two sides have the least `score`. None if no feature varies.
-inline std::optional<Split> best_split(Examples examples, double (Totals::*score)() const) {
+/// The `feature <= threshold` whose two sides have the least soft loss. None if no feature varies.
+inline std::optional<Condition> best_split(Examples examples) {
   // Rounding must not decide between equal splits: the plainer feature, which is tried first, wins.
   constexpr double tie = 1e-9;
-  std::optional<Split> best;
+  const Totals all(examples);
+  // Wide enough to see past the losses at stake here, and never narrower than timing noise.
+  const double softness = 0.04 + 2 * all.loss() / static_cast<double>(examples.size());
+  std::optional<Condition> best;
+  double best_total = infinity;
   for (std::size_t index = 0; index < spellings<Feature>.size(); ++index) {
     const auto feature = static_cast<Feature>(index);
     // Like infinity, 0/0 is at or under no threshold.
     const auto value = [&](const Example* one) { return value_of(feature, one->sizes).value_or(infinity); };
     std::stable_sort(examples.begin(), examples.end(), [&](auto a, auto b) { return value(a) < value(b); });
     Totals under(examples.front()->losses.size());
-    Totals over(examples);
+    Totals over = all;
     for (std::size_t i = 1; i < examples.size(); ++i) {
       under.add(*examples[i - 1], 1);
       over.add(*examples[i - 1], -1);
       const float low = value(examples[i - 1]), high = value(examples[i]);
-      const double total = (under.*score)() + (over.*score)();
-      if (low < high && (!best || total < best->score - tie))
-        best = {{feature, Comparison::less_equal, threshold_between(low, high)}, total};
+      if (low == high) continue;
+      if (const double total = under.soft_loss(softness) + over.soft_loss(softness);
+          total < best_total - tie) {
+        best = {feature, Comparison::less_equal, threshold_between(low, high)};
+        best_total = total;
+      }
     }
   }
   return best;
