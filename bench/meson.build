@@ -4,3 +4,4 @@ if not benchmark_dep.found()
 endif
 subdir('gemm')
 subdir('opencl')
+subdir('rewrite')

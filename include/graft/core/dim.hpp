@@ -166,8 +166,15 @@ inline std::optional<Dim> broadcast(const Dim& a, const Dim& b) {
            (text.starts_with(detail::cat("broadcast(", part, ",")) ||
             text.ends_with(detail::cat(",", part, ")")));
   };
-  if (absorbs(a, b)) return a;
-  return absorbs(b, a) ? b : Dim::atom("broadcast", a, b);
+  // A table cut to min(512,n) rows either has n of them or does not broadcast against n.
+  const auto is_capped = [](const Dim& part, const Dim& whole) {
+    const std::string& text = part.expression_->text;
+    std::int64_t cap = 0;
+    if (text.starts_with("min(")) std::from_chars(text.data() + 4, text.data() + text.size(), cap);
+    return cap > 0 && part == min(cap, whole);
+  };
+  if (absorbs(a, b) || is_capped(b, a)) return a;
+  return absorbs(b, a) || is_capped(a, b) ? b : Dim::atom("broadcast", a, b);
 }
 
 }  // namespace graft

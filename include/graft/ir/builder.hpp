@@ -85,8 +85,9 @@ class Builder {
 
   /// For readers: a call of a type chosen at run time. `op` points to a value of the type that `info`
   /// describes. A `declared` type is taken instead of inferring one.
-  [[gnu::noinline]] Node call_erased(const OpInfo& info, const void* op, std::span<const Node> operands,
-                                     const Type* declared = nullptr) {
+  [[gnu::noinline, gnu::flatten]] Node call_erased(const OpInfo& info, const void* op,
+                                                   std::span<const Node> operands,
+                                                   const Type* declared = nullptr) {
     if (!info.arity.allows(operands.size())) detail::fail_arity(info, operands.size());
     for (std::size_t i = 0; i < operands.size(); ++i) {
       if (operands[i]) {
@@ -114,8 +115,7 @@ class Builder {
       fill(inner);
       if (nested.return_node == nullptr) detail::fail("a body needs outputs");
     } catch (...) {
-      detail::queue_whole_graph(nested);
-      detail::drop_queued(*nested.store, false);
+      detail::drop_graph(nested, {});
       throw;
     }
     const std::array end{detail::Access::handle(nested.return_node)};
@@ -149,10 +149,12 @@ class Builder {
   template <class Handle>
   Handle add(detail::NodeData& draft, const void* payload, Type type) {
     const auto node = detail::Access::handle<Handle>(&detail::insert_node(draft, payload, std::move(type)));
-    if (!scope_.empty()) node.set_scope(scope_);
+    if (!scope_.empty()) give_scope(node);
     if (made_ != nullptr) made_->push_back(node);
     return node;
   }
+
+  [[gnu::noinline]] void give_scope(Node node) const { node.set_scope(scope_); }
 
   template <class T>
   static void note_element_type(const T& operand, ElementType& type) {

@@ -53,8 +53,12 @@ class FuncGraph {
   explicit FuncGraph(detail::GraphData& data) : data_(&data) {}
 
   detail::GraphData& live() const {
-    if (data_->dropped) detail::fail("stale handle: graph ", detail::quote(data_->name), " has been dropped");
+    if (data_->dropped) fail_stale();
     return *data_;
+  }
+
+  [[noreturn, gnu::cold, gnu::noinline]] void fail_stale() const {
+    detail::fail("stale handle: graph ", detail::quote(data_->name), " has been dropped");
   }
 
   template <class Handle>

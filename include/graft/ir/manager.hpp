@@ -44,11 +44,8 @@ class FuncGraphManager {
     const std::size_t before = node_count();
     for (const auto& graph : store_->graphs) {
       if (graph->return_node == nullptr) continue;
-      for (detail::NodeData* node : graph->nodes) {
-        if (node != nullptr && detail::is_dead(*node)) store_->worklist.push_back(node);
-      }
+      for (detail::NodeData* node : detail::without_nulls(graph->nodes)) detail::drop_if_dead(*node);
     }
-    detail::drop_queued(*store_, true);
     return before - node_count();
   }
 

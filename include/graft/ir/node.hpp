@@ -177,7 +177,7 @@ class Node {
   }
 
  protected:
-  detail::NodeData& live() const {
+  [[gnu::always_inline]] detail::NodeData& live() const {
     if (!is_alive()) [[unlikely]]
       detail::fail_unusable(data_);
     return *data_;

@@ -24,6 +24,8 @@ namespace detail {
 
 /// The type of a broadcasting operation on two operands of one element type.
 inline Type infer_arithmetic(Operands x, Dim (*combine)(const Dim&, const Dim&)) {
+  const Type& first = x[0].type();
+  if (is_floating(first.element_type()) && first == x[1].type()) return first;
   Type result = broadcast_type(common_element_type(x), x);
   if (!holds_sizes(result.element_type())) return result;
   return combine_values(result, x, combine);

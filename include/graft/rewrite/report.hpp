@@ -46,7 +46,7 @@ class Report {
     return names;
   }
 
-  [[gnu::cold]] void add(const Entry& more) {
+  [[gnu::noinline]] void add(const Entry& more) {
     if (more.count == 0 && more.needs_version == 0 && !more.still_firing) return;
     const std::size_t index = find(more.pass);
     if (index == entries_.size()) return entries_.push_back(more);

@@ -2,6 +2,9 @@
 
 #include <cstddef>
 #include <utility>
+#if __has_include(<sys/single_threaded.h>)
+#include <sys/single_threaded.h>
+#endif
 
 namespace graft::detail {
 
@@ -12,15 +15,15 @@ class Shared {
   Shared() = default;
   explicit Shared(T&& value) : box_(new Box{1, std::move(value)}) {}
   Shared(const Shared& other) : box_(other.box_) {
-    if (box_ != nullptr) __atomic_fetch_add(&box_->owners, 1, __ATOMIC_RELAXED);
+    if (box_ != nullptr) add_owners(1);
   }
   Shared(Shared&& other) noexcept : box_(std::exchange(other.box_, nullptr)) {}
   Shared& operator=(Shared other) noexcept {
     std::swap(box_, other.box_);
     return *this;
   }
-  ~Shared() {
-    if (box_ != nullptr && __atomic_sub_fetch(&box_->owners, 1, __ATOMIC_ACQ_REL) == 0) destroy(box_);
+  [[gnu::always_inline]] ~Shared() {
+    if (box_ != nullptr && add_owners(-1) == 0) destroy(box_);
   }
 
   explicit operator bool() const { return box_ != nullptr; }
@@ -30,9 +33,17 @@ class Shared {
 
  private:
   struct Box {
-    std::size_t owners;
+    std::ptrdiff_t owners;
     T value;
   };
+
+  [[gnu::always_inline]] std::ptrdiff_t add_owners(std::ptrdiff_t change) const {
+#if __has_include(<sys/single_threaded.h>)
+    // As shared_ptr does, skip the locked instruction while the process has one thread.
+    if (__libc_single_threaded != 0) return box_->owners += change;
+#endif
+    return __atomic_add_fetch(&box_->owners, change, __ATOMIC_ACQ_REL);
+  }
 
   [[gnu::noinline]] static void destroy(Box* box) { delete box; }
 

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
 #include <new>
 #include <string_view>
@@ -20,7 +23,7 @@ class Arena {
   ~Arena() {
     while (newest_ != nullptr) {
       Block* older = newest_->older;
-      ::operator delete(newest_);
+      std::free(newest_);
       newest_ = older;
     }
   }
@@ -38,11 +41,20 @@ class Arena {
     Block* older;
   };
 
+  static constexpr std::size_t huge_page = std::size_t{1} << 21;
+
   [[gnu::noinline]] void grow(std::size_t needed) {
-    block_size_ = std::min(2 * block_size_, std::size_t{1} << 20);
-    room_ = std::max(needed, block_size_);
-    newest_ = new (::operator new(sizeof(Block) + room_)) Block{newest_};
+    block_size_ = std::min(2 * block_size_, huge_page);
+    const std::size_t size = (sizeof(Block) + needed + block_size_ - 1) / block_size_ * block_size_;
+    void* block = std::aligned_alloc(block_size_ == huge_page ? huge_page : alignof(std::max_align_t), size);
+    if (block == nullptr) throw std::bad_alloc();
+#ifdef MADV_HUGEPAGE
+    // On a large graph, page faults and TLB misses would cost as much as the rewriting.
+    if (block_size_ == huge_page) ::madvise(block, size, MADV_HUGEPAGE);
+#endif
+    newest_ = new (block) Block{newest_};
     next_ = reinterpret_cast<std::byte*>(newest_ + 1);
+    room_ = size - sizeof(Block);
   }
 
   Block* newest_ = nullptr;

@@ -2,6 +2,7 @@
 
 // The primitive changes to a graph. Each checks before it changes anything.
 
+#include <graft/ir/detail/dropping.hpp>
 #include <graft/ir/detail/levels.hpp>
 #include <graft/ir/func_graph.hpp>
 #include <optional>
@@ -12,8 +13,6 @@ namespace graft::detail {
 inline constexpr OpInfo constant_info = storage_info<Tensor>(type_id<Constant>, "Constant");
 inline constexpr OpInfo parameter_info = storage_info<Tensor>(type_id<Parameter>, "Parameter");
 inline constexpr OpInfo body_info = storage_info<std::monostate>(type_id<Body>, "Body");
-
-inline bool is_return(const NodeData& node) { return node.op_id == type_id<op::Return>; }
 
 [[noreturn, gnu::cold, gnu::noinline]] inline void fail_at(NodeData& node,
                                                            std::initializer_list<Piece> cause) {
@@ -71,7 +70,9 @@ inline NodeData& insert_node(NodeData& node, const void* payload, Type type) {
     node.op->copy(place, payload);
     node.payload = place;
   }
-  node.type = std::move(type);
+  const NodeData* first = node.input_or_null(0);
+  const bool is_shared = first != nullptr && &first->type.shape() == &type.shape();
+  node.type = is_shared ? std::move(type) : graph.store->recent_types.share(std::move(type));
   node.id = node.origin = graph.store->next_id++;
   node.position = static_cast<std::uint32_t>(graph.nodes.size());
   graph.nodes.push_back(&node);
@@ -95,8 +96,8 @@ struct EdgeChange {
   NodeData* old_value;
 };
 
-/// `redirect` where the replacement is not known to come before every user.
 [[gnu::noinline]] inline void check_redirect(NodeData& old, NodeData& replacement) {
+  if (is_return(old)) fail_at(old, {"a Return cannot be replaced: set its operands instead"});
   for_each_use(old, [&](const Edge& use) {
     if (use.user->marked && replacement.use_count != 0) {
       fail_at(old, {"replacing it with ", Access::handle(&replacement),
@@ -106,18 +107,18 @@ struct EdgeChange {
   });
 }
 
-/// Points the uses of `old` at `replacement`, and tells `moved(Edge&)` of each. If nothing uses `replacement`
-/// yet, the uses that it depends on stay, so that `old` can give way to `f(old)`.
+inline std::int64_t lowest_user_level(const NodeData& value) {
+  std::int64_t lowest = INT64_MAX;
+  for_each_use(value, [&](const Edge& use) { lowest = std::min(lowest, use.user->level); });
+  return lowest;
+}
+
+/// `redirect` where the replacement is not known to come before every user.
 template <class Moved>
-void redirect(NodeData& old, NodeData& replacement, Moved&& moved) {
-  if (is_return(old)) fail_at(old, {"a Return cannot be replaced: set its operands instead"});
-  if (&old == &replacement) return;
-  std::int64_t ceiling = INT64_MAX;
-  for_each_use(old, [&](const Edge& use) { ceiling = std::min(ceiling, use.user->level); });
-  std::optional<Overhang> overhang;
-  if (replacement.level >= ceiling) overhang.emplace(replacement, ceiling);
-  if (overhang || replacement.graph != old.graph || is_return(replacement)) check_redirect(old, replacement);
-  if (overhang) overhang->lower();
+[[gnu::noinline]] void redirect_with_search(NodeData& old, NodeData& replacement, Moved& moved) {
+  const Overhang overhang(replacement, lowest_user_level(old));
+  check_redirect(old, replacement);
+  overhang.lower();
   for_each_use(old, [&](Edge& use) {
     if (use.user->marked) return;
     unlink(use);
@@ -126,51 +127,17 @@ void redirect(NodeData& old, NodeData& replacement, Moved&& moved) {
   });
 }
 
-inline bool is_dead(const NodeData& node) {
-  return node.use_count == 0 && !node.dropped && node.kind != NodeKind::parameter && !is_return(node);
-}
-
-[[gnu::noinline]] inline void forget_dropped_nodes(GraphData& graph) {
-  store_order(graph, without_nulls(std::move(graph.nodes)));
-}
-
-[[gnu::noinline]] inline void queue_whole_graph(GraphData& graph) {
-  graph.dropped = true;
-  for (NodeData* node : without_nulls(graph.nodes)) graph.store->worklist.push_back(node);
-}
-
-/// Drops the store's worklist, and with `cascade` whatever that leaves unused. `farewell(NodeData&)` sees
-/// each node before it goes.
-template <class Farewell>
-void drop_queued(Store& store, bool cascade, Farewell&& farewell) {
-  std::vector<NodeData*>& queue = store.worklist;
-  while (!queue.empty()) {
-    NodeData& node = *queue.back();
-    queue.pop_back();
-    if (node.dropped) continue;
-    farewell(node);
-    if (node.kind == NodeKind::body) queue_whole_graph(graph_named_by(node));
-    node.dropped = true;
-    for (Edge& edge : node.inputs()) {
-      NodeData* input = unlink(edge);
-      if (cascade && input != nullptr && is_dead(*input)) queue.push_back(input);
-    }
-    node.release();
-    GraphData& graph = *node.graph;
-    graph.nodes[node.position] = nullptr;
-    if (++graph.dropped_count > graph.nodes.size() / 8 * 7 + 64) forget_dropped_nodes(graph);
+/// Points the uses of `old` at `replacement`, and tells `moved(Edge&)` of each. If nothing uses `replacement`
+/// yet, the uses that it depends on stay, so that `old` can give way to `f(old)`.
+template <class Moved>
+void redirect(NodeData& old, NodeData& replacement, Moved&& moved) {
+  if (replacement.level >= old.level) {
+    if (&old == &replacement) return;
+    if (replacement.level >= lowest_user_level(old)) return redirect_with_search(old, replacement, moved);
   }
-}
-
-[[gnu::noinline]] inline void drop_queued(Store& store, bool cascade) {
-  drop_queued(store, cascade, [](const NodeData&) {});
-}
-
-/// Drops `node` if nothing uses it, and then whatever only it used.
-inline void drop_if_dead(NodeData& node) {
-  if (!is_dead(node)) return;
-  node.graph->store->worklist.push_back(&node);
-  drop_queued(*node.graph->store, true);
+  if (replacement.graph != old.graph || is_return(old) || is_return(replacement))
+    check_redirect(old, replacement);
+  move_all_uses(old, replacement, moved);
 }
 
 }  // namespace graft::detail

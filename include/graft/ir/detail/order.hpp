@@ -63,12 +63,11 @@ inline void store_order(GraphData& graph, std::vector<NodeData*> order) {
   for (NodeData* node : graph.nodes) node->position = position++;
 }
 
-/// `sorted_nodes`, with the order kept so that asking again is cheap until an edit disturbs it.
-[[gnu::noinline]] inline std::vector<NodeData*> sort_nodes(GraphData& graph) {
-  std::vector<NodeData*> order = sorted_nodes(graph);
-  if (!graph.sorted) store_order(graph, order);
+/// Sorts the graph's own list, so that asking for the order is cheap until an edit disturbs it.
+inline void sort_nodes(GraphData& graph) {
+  if (graph.sorted || graph.in_sweep) return;
+  store_order(graph, sorted_nodes(graph));
   graph.sorted = true;
-  return order;
 }
 
 /// Lets the newest node and an older one change places in the list. When a replacement takes the place of the

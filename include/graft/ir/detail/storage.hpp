@@ -5,6 +5,7 @@
 // A whole model is one acyclic graph of edges: the value that names a body has an edge to that body's Return.
 // So a free variable is an ordinary use, and dropping and cycle checks need no case for nesting.
 
+#include <array>
 #include <cstdint>
 #include <graft/ir/annotations.hpp>
 #include <graft/ir/detail/arena.hpp>
@@ -14,6 +15,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace graft {
@@ -60,7 +62,12 @@ struct NodeData {
   /// Never below an operand's. See levels.hpp.
   std::int64_t level = 0;
   Type type;
-  Edge* first_use = nullptr;
+  union {
+    /// While there are uses.
+    Edge* first_use = nullptr;
+    /// While it waits to be dropped.
+    NodeData* next_dead;
+  };
   /// In `graph->nodes`.
   std::uint32_t position = 0;
   std::uint32_t use_count = 0;
@@ -85,23 +92,25 @@ struct NodeData {
     return index < edge_count ? edges[index].value : nullptr;
   }
 
+  bool is_annotated() const {
+    return extras != nullptr || interpret || interpret_internal_type || interpret_special_type;
+  }
+
   [[gnu::noinline]] Extras& ensure_extras() {
     if (extras == nullptr) extras = new Extras;
     return *extras;
   }
 
   /// Frees what the node holds outside the arena.
-  void release() {
-    type = {};
-    if (payload != nullptr) op->destroy(payload);
-    payload = nullptr;
-    if (extras != nullptr) delete_extras();
+  [[gnu::always_inline]] void release() {
+    const Type released = std::move(type);
+    if (payload != nullptr || extras != nullptr) release_rare_parts();
   }
 
  private:
-  [[gnu::noinline]] void delete_extras() {
-    delete extras;
-    extras = nullptr;
+  [[gnu::noinline]] void release_rare_parts() {
+    if (payload != nullptr) op->destroy(std::exchange(payload, nullptr));
+    delete std::exchange(extras, nullptr);
   }
 };
 
@@ -114,6 +123,8 @@ struct GraphData {
   std::size_t dropped_count = 0;
   /// Whether `nodes` is known to have every operand before its users.
   bool sorted = true;
+  /// A sweep is going through `nodes`, so its nulls must stay.
+  bool in_sweep = false;
   bool dropped = false;
   std::vector<NodeData*> parameters;
   NodeData* return_node = nullptr;
@@ -128,6 +139,22 @@ struct GraphData {
   }
 };
 
+/// A graph repeats a few types over and over. Sharing them saves memory, and makes most comparisons one of
+/// pointers.
+class RecentTypes {
+ public:
+  [[gnu::noinline]] Type share(Type type) {
+    for (const Type& recent : types_) {
+      if (recent == type) return recent;
+    }
+    return types_[next_++ % types_.size()] = std::move(type);
+  }
+
+ private:
+  std::array<Type, 4> types_;
+  std::size_t next_ = 0;
+};
+
 struct Store {
   Arena arena;
   std::vector<std::unique_ptr<GraphData>> graphs;
@@ -135,8 +162,8 @@ struct Store {
   std::uint32_t next_id = 0;
   Target target;
   UserData user_data;
-  /// Kept between edits so that they need not allocate.
-  std::vector<NodeData*> worklist;
+
+  RecentTypes recent_types;
 
   Store() { add_graph(nullptr); }
   Store(const Store&) = delete;
@@ -158,8 +185,13 @@ struct Store {
   }
 };
 
+[[gnu::always_inline]] inline void note_order(const Edge& edge) {
+  const NodeData& value = *edge.value;
+  if (value.position > edge.user->position || value.graph != edge.user->graph) value.graph->sorted = false;
+}
+
 /// Makes an empty slot a use of `value`, after its other uses.
-inline void link(Edge& edge, NodeData* value) {
+[[gnu::always_inline]] inline void link(Edge& edge, NodeData* value) {
   edge.value = value;
   if (value == nullptr) return;
   Edge*& first = value->first_use;
@@ -170,30 +202,48 @@ inline void link(Edge& edge, NodeData* value) {
     edge.previous = first->previous;
     first->previous = first->previous->next = &edge;
   }
-  if (value->graph != edge.user->graph || value->position > edge.user->position) value->graph->sorted = false;
+  note_order(edge);
 }
 
 /// Empties a slot, and returns the value it held.
-inline NodeData* unlink(Edge& edge) {
+[[gnu::always_inline]] inline NodeData* unlink(Edge& edge) {
   NodeData* value = edge.value;
   edge.value = nullptr;
   if (value == nullptr) return nullptr;
+  if (--value->use_count == 0) return value;
   edge.previous->next = edge.next;
   edge.next->previous = edge.previous;
   if (value->first_use == &edge) value->first_use = edge.next;
-  --value->use_count;
   return value;
 }
 
 /// `visit` may unlink the edge that it is given.
 template <class Visit>
 void for_each_use(const NodeData& value, Visit&& visit) {
-  Edge* edge = value.first_use;
+  Edge* edge = value.use_count != 0 ? value.first_use : nullptr;
   for (std::uint32_t left = value.use_count; left > 0; --left) {
     Edge* next = edge->next;
     visit(*edge);
     edge = next;
   }
+}
+
+/// Gives all uses of `old` to `value`, after its own, and tells `moved(Edge&)` of each.
+template <class Moved>
+void move_all_uses(NodeData& old, NodeData& value, Moved&& moved) {
+  if (old.use_count == 0) return;
+  for_each_use(old, [&](Edge& use) {
+    use.value = &value;
+    note_order(use);
+    moved(use);
+  });
+  if (value.use_count == 0) {
+    value.first_use = old.first_use;
+  } else {
+    std::swap(value.first_use->previous->next, old.first_use->previous->next);
+    std::swap(value.first_use->previous, old.first_use->previous);
+  }
+  value.use_count += std::exchange(old.use_count, 0);
 }
 
 /// The graph that a node of kind `body` names.

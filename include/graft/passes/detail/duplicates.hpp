@@ -102,7 +102,8 @@ class Computations {
 
 /// Operands are merged before their users, so one pass finds whole duplicate subgraphs.
 inline std::size_t merge_duplicates(GraphData& graph) {
-  const std::vector<NodeData*> nodes = sort_nodes(graph);
+  sort_nodes(graph);
+  const std::vector<NodeData*> nodes = sorted_nodes(graph);
   Computations seen(nodes.size());
   std::size_t count = 0;
   for (NodeData* node : nodes) {

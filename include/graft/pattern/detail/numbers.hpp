@@ -13,7 +13,7 @@ namespace graft::detail {
   return std::memcmp(bytes.data(), bytes.data() + width, bytes.size() - width) == 0;
 }
 
-inline bool has_value(const Tensor& tensor, const NumberPattern& number) {
+[[gnu::always_inline]] inline bool has_value(const Tensor& tensor, const NumberPattern& number) {
   const bool one_float = tensor.element_type() == ElementType::f32 && tensor.size() == 1;
   return one_float ? number.f32_range.holds(ElementView<float>(tensor.bytes())[0])
                    : all_elements_are(tensor, number);

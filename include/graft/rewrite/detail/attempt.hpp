@@ -17,6 +17,8 @@ struct ActiveRule {
   void* rule = nullptr;
   bool (*match_and_rewrite)(void* rule, NodeData& root, Attempt&) = nullptr;
   bool enabled = true;
+  /// Enabled, and its properties allow the current graph.
+  bool runs = true;
   const PassConfig::Veto* veto = nullptr;
   std::size_t count = 0;
   int needs_version = 0;
@@ -31,7 +33,7 @@ class Attempt {
   /// Check everything but change nothing, and say in `reason` why a match was not rewritten.
   void rehearse(std::string& reason) { rewriter_.reason_ = &reason; }
 
-  bool run(ActiveRule& rule, NodeData& root) {
+  [[gnu::always_inline]] bool run(ActiveRule& rule, NodeData& root) {
     rule_ = &rule;
     rewriter_.root_ = &root;
     try {
@@ -58,7 +60,7 @@ class Attempt {
   }
 
   /// The callback has returned.
-  [[gnu::noinline]] bool finish(bool wanted) {
+  [[gnu::noinline, gnu::flatten]] bool finish(bool wanted) {
     const bool accepted = wanted && replacements_fit() && target_has_new_nodes();
     if (!accepted || rewriter_.reason_ != nullptr) {
       take_back();
@@ -77,12 +79,15 @@ class Attempt {
 
   bool replacements_fit() {
     for (const auto [old, with] : rewriter_.replacements_) {
-      if (old == with) return rewriter_.decline("the replacement is the node itself");
-      if (old->type != with->type && !compatible(old->type, with->type)) {
-        return rewriter_.decline("the replacement is ", with->type, ", but the node is ", old->type);
-      }
+      if ((old == with || old->type != with->type) && !fits(*old, *with)) return false;
     }
     return true;
+  }
+
+  [[gnu::noinline]] bool fits(const NodeData& old, const NodeData& with) {
+    if (&old == &with) return rewriter_.decline("the replacement is the node itself");
+    return compatible(old.type, with.type) ||
+           rewriter_.decline("the replacement is ", with.type, ", but the node is ", old.type);
   }
 
   bool target_has_new_nodes() {
@@ -106,22 +111,36 @@ class Attempt {
 
   void commit() {
     std::vector<Replacement>& replacements = rewriter_.replacements_;
+    if (replacements.size() == 1 && replacements[0].with->op_id != type_id<op::MakeTuple>) {
+      commit_one(replacements[0]);
+    } else {
+      commit_together();
+    }
+    replacements.clear();
+    for (; !made_.empty(); made_.pop_back()) drop_if_dead(*Access::raw(made_.back()));
+  }
+
+  void commit_one(Replacement replacement) {
+    NodeData& old = *replacement.old;
+    NodeData& with = *replacement.with;
+    if (made_.size() == 1 && &old == rewriter_.root_ && is_new(with)) take_place_of(with, old);
+    const bool refines = tells_more(replacement);
+    redirect(old, with, [refines](Edge& use) {
+      if (refines) use.user->outdated = true;
+    });
+    hand_over(replacement);
+    retire(replacement);
+  }
+
+  [[gnu::noinline]] void commit_together() {
+    std::vector<Replacement>& replacements = rewriter_.replacements_;
     for (std::size_t i = 0, asked = replacements.size(); i < asked; ++i) {
       if (replacements[i].with->op_id == type_id<op::MakeTuple>) replace_members(replacements[i]);
     }
-    if (replacements.size() == 1) {
-      if (made_.size() == 1 && is_new(*replacements[0].with))
-        take_place_of(*replacements[0].with, *replacements[0].old);
-      const bool refines = tells_more(replacements[0]);
-      redirect(*replacements[0].old, *replacements[0].with,
-               [&](Edge& use) { use.user->outdated = use.user->outdated || refines; });
-    } else {
-      redirect_together();
-    }
+    redirect_together();
     for (const Replacement& replacement : replacements) hand_over(replacement);
     // Members come last, and must be gone before their tuple can go.
     for (; !replacements.empty(); replacements.pop_back()) retire(replacements.back());
-    for (; !made_.empty(); made_.pop_back()) drop_if_dead(*Access::raw(made_.back()));
   }
 
   /// Whether users might infer more from the replacement.
@@ -129,7 +148,7 @@ class Attempt {
     return replacement.with->kind == NodeKind::constant || replacement.with->type != replacement.old->type;
   }
 
-  [[gnu::noinline]] void replace_members(Replacement tuple) {
+  void replace_members(Replacement tuple) {
     for_each_use(*tuple.old, [&](const Edge& use) {
       if (use.user->op_id != type_id<op::TupleGetItem> || is_new(*use.user)) return;
       const auto index = static_cast<std::size_t>(op_at<op::TupleGetItem>(use.user->payload).index);
@@ -137,7 +156,7 @@ class Attempt {
     });
   }
 
-  [[gnu::noinline]] void redirect_together() {
+  void redirect_together() {
     Journal journal;
     try {
       for (const auto [old, with] : rewriter_.replacements_) journal.replace(*old, *with);
@@ -155,7 +174,7 @@ class Attempt {
       if (with->name.empty()) with->name = old->name;
       if (with->label.empty()) with->label = old->label;
     }
-    if (old->extras == nullptr && !Access::handle(old).is_interpreted()) return;
+    if (!old->is_annotated()) return;
     for (const Node node : made_) {
       NodeData& heir = *Access::raw(node);
       if (&heir == with || heir.kind == NodeKind::call) inherit(heir, *old, rule_->info.name);
@@ -166,21 +185,18 @@ class Attempt {
     NodeData& old = *replacement.old;
     NodeData& with = *replacement.with;
     if (!is_dead(old)) return;
-    old.graph->store->worklist.push_back(&old);
-    drop_queued(*old.graph->store, true, [&](const NodeData& node) {
+    drop(old, [&](const NodeData& node) {
       if (&node != &old && node.kind == NodeKind::call && is_new(with) && !is_new(node) && !with.dropped)
         inherit(with, node, rule_->info.name);
     });
   }
 
-  void take_back() {
+  [[gnu::noinline]] void take_back() {
     rewriter_.replacements_.clear();
     rewriter_.registered_.clear();
-    if (made_.empty()) return;
-    Store& store = *rewriter_.root_->graph->store;
-    for (const Node node : made_) store.worklist.push_back(Access::raw(node));
-    made_.clear();
-    drop_queued(store, false);
+    for (; !made_.empty(); made_.pop_back()) {
+      if (made_.back().is_alive()) unmake(*Access::raw(made_.back()));
+    }
   }
 
   [[noreturn, gnu::cold, gnu::noinline]] void take_back_and_rethrow() {

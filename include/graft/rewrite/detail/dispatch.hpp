@@ -22,6 +22,7 @@ struct Dispatch {
   const std::uint16_t* rule_indices = nullptr;
   /// The rules that take any root. Every other bucket holds them too, in their place.
   Bucket fallback;
+  std::size_t rule_count = 0;
 
   constexpr std::span<const std::uint16_t> rules_for(TypeId id) const {
     const Bucket& slot = buckets[hash.slot(id)];
@@ -111,7 +112,7 @@ class DispatchTable {
 
  public:
   static constexpr Dispatch dispatch{hash.view(), buckets.slots.data(), buckets.rule_indices.data(),
-                                     buckets.fallback};
+                                     buckets.fallback, sizeof...(Rules)};
 };
 
 }  // namespace graft::detail

@@ -20,7 +20,7 @@ namespace graft::detail {
 }
 
 /// Gives a new node the annotations of one that it stands for, except those it has already.
-inline void inherit(NodeData& heir, const NodeData& from, std::string_view pass) {
+[[gnu::noinline]] inline void inherit(NodeData& heir, const NodeData& from, std::string_view pass) {
   heir.interpret = heir.interpret || from.interpret;
   heir.interpret_internal_type = heir.interpret_internal_type || from.interpret_internal_type;
   heir.interpret_special_type = heir.interpret_special_type || from.interpret_special_type;

@@ -25,7 +25,7 @@ enum class Direction : std::uint8_t { forward, backward };
 }
 
 inline void refresh_types(GraphData& graph) {
-  for (NodeData* node : sort_nodes(graph)) {
+  for (NodeData* node : sorted_nodes(graph)) {
     if (node->kind == NodeKind::body) refresh_types(graph_named_by(*node));
     if (node->outdated) refresh_type(*node);
   }
@@ -41,12 +41,14 @@ inline bool has_static_shapes(const GraphData& graph) {
 class Sweep {
  public:
   [[gnu::noinline]] Sweep(const Dispatch& dispatch, Direction direction, const PassConfig& config)
-      : dispatch_(dispatch), direction_(direction), config_(config), attempt_(config.observer()) {}
+      : dispatch_(dispatch), direction_(direction), config_(config), attempt_(config.observer()) {
+    rules_.reserve(dispatch.rule_count);
+  }
 
   /// In the order of the dispatch table's list.
   [[gnu::noinline]] void add(const ActiveRule& rule) {
     ActiveRule& added = rules_.emplace_back(rule);
-    added.enabled = config_.is_enabled(rule.info);
+    added.runs = added.enabled = config_.is_enabled(rule.info);
     added.veto = config_.veto_for(rule.info);
     any_enabled_ = any_enabled_ || added.enabled;
     any_needs_static_ = any_needs_static_ || (added.enabled && rule.info.properties.requires_static_shapes);
@@ -57,48 +59,97 @@ class Sweep {
     revisits_left_ = 1000 + std::size_t{100} * graph.store->next_id;
     if (any_enabled_) visit_graph(graph);
     Report report;
-    for (const ActiveRule& rule : rules_)
-      report.add({std::string(rule.info.name), rule.count, rule.needs_version, rule.still_firing});
+    for (const ActiveRule& rule : rules_) {
+      if (rule.count != 0 || rule.needs_version != 0)
+        report.add({std::string(rule.info.name), rule.count, rule.needs_version, rule.still_firing});
+    }
     if (direction_ == Direction::backward && report.changed()) refresh_types(graph);
     return report;
   }
 
  private:
-  void visit_graph(GraphData& graph) {
-    std::vector<NodeData*> pending = sort_nodes(graph);
-    if (direction_ == Direction::forward) std::reverse(pending.begin(), pending.end());
-    const bool is_static = !any_needs_static_ || has_static_shapes(graph);
+  /// Keeps the positions in a graph's list as they are, while it lives.
+  class Hold {
+   public:
+    explicit Hold(GraphData& graph) : graph_(graph) {
+      if (std::exchange(graph.in_sweep, true))
+        fail("a rule cannot run passes on the graph that it is rewriting");
+    }
+    Hold(const Hold&) = delete;
+    Hold& operator=(const Hold&) = delete;
+    ~Hold() { graph_.in_sweep = false; }
+
+   private:
+    GraphData& graph_;
+  };
+
+  [[gnu::noinline]] void visit_graph(GraphData& graph) {
+    sort_nodes(graph);
+    const Hold hold(graph);
+    const bool was_static = is_static_;
+    if (any_needs_static_) set_static(has_static_shapes(graph));
+    const Dispatch dispatch = dispatch_;
+    // Nodes made meanwhile lie past these, or take a place that has been visited. Going back ends by
+    // wrapping.
+    const std::size_t count = graph.nodes.size();
+    const std::size_t step = direction_ == Direction::forward ? 1 : SIZE_MAX;
+    for (std::size_t i = step == 1 ? 0 : count - 1; i < count; i += step) {
+      NodeData* node = graph.nodes[i];
+      if (node == nullptr) continue;
+      prefetch_after(node);
+      ActiveRule* fired = visit(*node, dispatch);
+      if (fired != nullptr && !attempt_.registered().empty()) visit_registered(*fired);
+    }
+    if (any_needs_static_) set_static(was_static);
+  }
+
+  /// Nodes mostly lie in the arena in the order that they are visited.
+  static void prefetch_after(const void* node) {
+    constexpr std::size_t distance = 3072;
+    __builtin_prefetch(static_cast<const char*>(node) + distance);
+    __builtin_prefetch(static_cast<const char*>(node) + distance + 64);
+  }
+
+  /// The rule that fired, or null.
+  [[gnu::always_inline]] ActiveRule* visit(NodeData& node, const Dispatch& dispatch) {
+    if ((node.outdated || node.use_count == 0 || node.kind == NodeKind::body) && !prepare(node))
+      return nullptr;
+    for (const std::uint16_t index : dispatch.rules_for(node.op_id)) {
+      ActiveRule& rule = rules_[index];
+      if (rule.runs && attempt_.run(rule, node)) return &rule;
+    }
+    return nullptr;
+  }
+
+  /// False if the rules must leave the node alone.
+  [[gnu::noinline]] bool prepare(NodeData& node) {
+    if (node.kind == NodeKind::body && !node.dropped) visit_graph(graph_named_by(node));
+    if (node.dropped) return false;
+    if (node.outdated) refresh_type(node);
+    return is_in_use(node);
+  }
+
+  void set_static(bool is_static) {
+    is_static_ = is_static;
+    for (ActiveRule& rule : rules_)
+      rule.runs = rule.enabled && (is_static || !rule.info.properties.requires_static_shapes);
+  }
+
+  [[gnu::noinline]] void visit_registered(ActiveRule& registrar) {
+    std::vector<NodeData*> pending;
+    queue_registered(registrar, pending);
     while (!pending.empty()) {
       NodeData& node = *pending.back();
       pending.pop_back();
-      if (pending.size() > look_ahead) prefetch(*pending[pending.size() - look_ahead]);
-      if (node.kind == NodeKind::body && !node.dropped) visit_graph(graph_named_by(node));
-      if (node.dropped) continue;
-      if (node.outdated) refresh_type(node);
-      if (!is_in_use(node)) continue;
-      for (const std::uint16_t index : dispatch_.rules_for(node.op_id)) {
-        ActiveRule& rule = rules_[index];
-        if (!rule.enabled || (!is_static && rule.info.properties.requires_static_shapes) ||
-            !attempt_.run(rule, node))
-          continue;
-        queue_registered(rule, pending);
-        break;
-      }
+      ActiveRule* fired = node.dropped ? nullptr : visit(node, dispatch_);
+      if (fired != nullptr && !attempt_.registered().empty()) queue_registered(*fired, pending);
     }
   }
 
-  static constexpr std::size_t look_ahead = 24;
-
-  /// The node, and the edges that follow it in the arena.
-  static void prefetch(const NodeData& node) {
-    const auto* start = reinterpret_cast<const char*>(&node.extras);
-    for (const int line : {0, 64, 128}) __builtin_prefetch(start + line);
-  }
-
   // Rules that keep registering each other's input would never end, hence the limit.
-  void queue_registered(ActiveRule& rule, std::vector<NodeData*>& pending) {
+  [[gnu::noinline]] void queue_registered(ActiveRule& rule, std::vector<NodeData*>& pending) {
     const std::vector<Node>& nodes = attempt_.registered();
-    if (nodes.empty()) return;
+
     if (revisits_left_ < nodes.size() + last_revisits) rule.still_firing = true;
     if (revisits_left_ < nodes.size()) return;
     revisits_left_ -= nodes.size();
@@ -118,6 +169,7 @@ class Sweep {
   std::size_t revisits_left_ = 0;
   bool any_enabled_ = false;
   bool any_needs_static_ = false;
+  bool is_static_ = true;
 };
 
 /// Runs a rule, or a step that holds only rules, over a model.
