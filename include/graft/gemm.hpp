@@ -6,6 +6,7 @@
 #include <graft/gemm/epilogue.hpp>
 #include <graft/gemm/instruction_set.hpp>
 #include <graft/gemm/matrix.hpp>
+#include <graft/gemm/multiplier.hpp>
 #include <graft/gemm/multiply.hpp>
 #include <graft/gemm/operand.hpp>
 #include <graft/gemm/threads.hpp>

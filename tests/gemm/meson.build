@@ -4,8 +4,14 @@ gemm_kernels_dep = declare_dependency(
   link_with: static_library('gemm_kernels', 'kernels.cpp',
     dependencies: graft_dep, override_options: ['optimization=2']))
 
-sources = files('misuse.cpp', 'packing.cpp', 'selection.cpp', 'threads.cpp', 'variants.cpp')
-extra_dependencies = [gemm_kernels_dep, dependency('threads'), dependency('openmp', required: false)]
+gemm_narrow_kernels_dep = declare_dependency(
+  compile_args: ['-DGRAFT_GEMM_EXTERN_F16_KERNELS', '-DGRAFT_GEMM_EXTERN_QASYMM8_KERNELS'],
+  link_with: static_library('gemm_narrow_kernels', 'narrow_kernels.cpp',
+    dependencies: graft_dep, override_options: ['optimization=2']))
+
+sources = files('misuse.cpp', 'packing.cpp', 'quantized.cpp', 'selection.cpp', 'threads.cpp', 'variants.cpp')
+extra_dependencies = [gemm_kernels_dep, gemm_narrow_kernels_dep,
+                      dependency('threads'), dependency('openmp', required: false)]
 
 if host_machine.cpu_family() != 'x86_64'
   subdir_done()
@@ -17,7 +23,7 @@ skip = ['-c', 'echo "skipped: needs $0"; exit 77']
 
 if cpp.has_header('simde/x86/avx512/fmadd.h')
   test('gemm-emulated-avx512', executable('gemm_emulated_avx512', 'emulated_avx512.cpp',
-      cpp_args: '-Wno-psabi',
+      cpp_args: ['-Wno-psabi', '-mavx'],
       include_directories: test_includes,
       dependencies: graft_dep,
       override_options: ['optimization=0']),
@@ -34,8 +40,11 @@ if aarch64_cpp.found() and qemu.found()
     command: [aarch64_cpp, '-std=c++20', '-O2', '-Wall', '-Wextra', '-Wpedantic', '-static',
               '-I' + meson.project_source_root() / 'include', '-I' + meson.project_source_root() / 'tests',
               '-MD', '-MF', '@DEPFILE@', '@INPUT@', '-o', '@OUTPUT@'])
-  # The Cortex-A53 is a baseline Armv8.0 core.
-  test('gemm-neon', qemu, args: ['-cpu', 'cortex-a53', neon_tests], timeout: 600)
+  # The Cortex-A53 is a baseline Armv8.0 core. The argument lists the sets that must be found, by element type.
+  test('gemm-neon', qemu, timeout: 600,
+    args: ['-cpu', 'cortex-a53', neon_tests, 'portable neon portable neon portable neon'])
+  test('gemm-neon-extensions', qemu, timeout: 600,
+    args: ['-cpu', 'max', neon_tests, 'portable neon portable neon neon-fp16 portable neon neon-dot neon-i8mm'])
 else
   test('gemm-neon', shell, args: [skip, 'g++-aarch64-linux-gnu and qemu-user'])
 endif

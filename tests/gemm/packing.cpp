@@ -22,7 +22,7 @@ std::vector<float> random_values(Index count) {
 
 std::vector<float> plain_product(const Matrix<float>& a, const Matrix<float>& b) {
   std::vector<float> c(a.rows * b.columns);
-  test::reference_multiply(a, b, {c.data(), a.rows, b.columns}, {});
+  test::reference_multiply(a, b, {c.data(), a.rows, b.columns});
   return c;
 }
 

@@ -19,7 +19,7 @@ gemm::Threads fresh_threads(int count, Index& last_tasks) {
 }
 
 std::vector<float> inexact_product(const gemm::Threads& threads) {
-  constexpr Index m = 70, n = 150, k = 700;
+  constexpr Index m = 70, n = 146, k = 700;
   std::vector<float> values((m + n) * k);
   for (std::size_t i = 0; i < values.size(); ++i) values[i] = 1 / static_cast<float>(1 + i % 97);
   std::vector<float> c(m * n);
@@ -31,13 +31,14 @@ std::vector<float> inexact_product(const gemm::Threads& threads) {
 
 }  // namespace
 
-TEST_CASE("products split by rows, columns or batch match the reference") {
+TEST_CASE_TEMPLATE("products split by rows, columns or batch match the reference", T, float, Half,
+                   std::uint8_t) {
   test::Dice dice(3);
   for (const int count : {2, 3, 4}) {
     for (const gemm::Sizes& sizes :
          {gemm::Sizes{601, 7, 261}, {1, 1203, 301}, {101, 103, 105}, {33, 35, 150, 7}}) {
       Index tasks = 0;
-      CHECK(test::check_product(gemm::Engine<float>({.threads = fresh_threads(count, tasks)}), sizes, dice) ==
+      CHECK(test::check_product(gemm::Engine<T>({.threads = fresh_threads(count, tasks)}), sizes, dice) ==
             "");
       CHECK(tasks == count);
     }

@@ -4,24 +4,46 @@
 
 using namespace graft;
 
-TEST_CASE("every variant of each instruction set here matches the reference") {
+TEST_CASE_TEMPLATE("every variant of each instruction set here matches the reference", T, float, Half,
+                   std::uint8_t) {
+  std::string checked;
+  CHECK(test::check_every_set<T>(checked) == "");
+  CHECK(checked.ends_with(to_string(gemm::Engine<T>().instruction_set())));
+  MESSAGE("checked: ", checked);
+}
+
+TEST_CASE_TEMPLATE("the built-in choices match the reference on random sizes", T, float, Half, std::int8_t) {
+  const gemm::Engine<T> engine;
+  test::Dice dice(2);
+  for (int round = 0; round < 150; ++round) {
+    const gemm::Sizes sizes{dice.roll(40), dice.roll(150), dice.roll(70), 1 + dice.roll(2)};
+    REQUIRE(test::check_product(engine, sizes, dice) == "");
+  }
+  // Several blocks of rows, of columns and of steps, with prefetching.
+  for (const gemm::Sizes& sizes : {gemm::Sizes{20, 401, 1203}, {1100, 35, 601}, {1030, 1100, 3}})
+    CHECK(test::check_product(engine, sizes, dice) == "");
+}
+
+TEST_CASE("every f16 value passes through a product unchanged") {
+  std::vector<Half> values(1 << 16), copy(values.size());
+  for (std::size_t bits = 0; bits < values.size(); ++bits)
+    values[bits].bits = static_cast<std::uint16_t>(bits);
+  const Half one(1);
   for (const gemm::InstructionSet set : gemm::instruction_sets) {
-    if (!is_supported(set)) {
-      MESSAGE("skipped: this processor has no ", std::string(to_string(set)));
-      continue;
-    }
-    CHECK(test::check_every_variant(
-              set, [](const gemm::Options& options) { return gemm::Engine<float>(options); }) == "");
+    if (!is_supported(set)) continue;
+    gemm::Engine<Half>({set}).multiply(gemm::Matrix{&one, 1, 1}, gemm::Matrix{values.data(), 1, 1 << 16},
+                                       {copy.data(), 1, 1 << 16});
+    CHECK(std::equal(values.begin(), values.end(), copy.begin(),
+                     [](float x, float y) { return x == y || (std::isnan(x) && std::isnan(y)); }));
   }
 }
 
-TEST_CASE("the built-in choices match the reference on random sizes") {
-  const gemm::Engine<float> engine;
-  test::Dice dice(2);
-  for (int round = 0; round < 150; ++round) {
-    const gemm::Sizes sizes{dice.roll(40), dice.roll(150), dice.roll(40), 1 + dice.roll(2)};
-    REQUIRE(test::check_product(engine, sizes, dice) == "");
-  }
+TEST_CASE("an f16 sum does not stall at 2048") {
+  const std::vector<Half> ones(10000, Half(1));
+  Half sum;
+  gemm::multiply(gemm::Matrix{ones.data(), 1, 10000}, gemm::Matrix{ones.data(), 10000, 1},
+                 gemm::Matrix{&sum, 1, 1});
+  CHECK(static_cast<float>(sum) == 10000);
 }
 
 TEST_CASE("strides may be negative, or zero in an input") {

@@ -4,6 +4,8 @@
 #include <graft/gemm/detail/catalogue.hpp>
 #include <graft/gemm/detail/checks.hpp>
 #include <graft/gemm/detail/driver.hpp>
+#include <graft/gemm/detail/pack_ahead.hpp>
+#include <graft/gemm/detail/partition.hpp>
 #include <graft/gemm/detail/selector.hpp>
 #include <graft/gemm/epilogue.hpp>
 #include <graft/gemm/operand.hpp>
@@ -17,23 +19,28 @@ namespace graft::gemm {
 
 /// How an Engine works. It gains only trailing fields with defaults.
 struct Options {
-  /// By default, the best that the processor supports.
+  /// By default, the best that the processor supports. One that has no kernels for the element type stands
+  /// for the set that it extends.
   std::optional<InstructionSet> instruction_set{};
   /// A table loaded at run time. It picks among the compiled tiles, and is passed over where it cannot.
   std::optional<mlgo::Table> table{};
   Threads threads{};
 };
 
-/// Multiplies matrices of T. It picks its instruction set and finds its trees once, when it is made, and is
-/// immutable after that, so several threads may use one at once. Misuse throws an Error.
+/// Multiplies matrices of T, which is float, Half, std::uint8_t or std::int8_t. It picks its instruction set
+/// and finds its trees once, when it is made, and is immutable after that, so several threads may use one at
+/// once. Misuse throws an Error.
 template <class T>
 class Engine {
+  using Stored = detail::KernelType<T>;
+
  public:
   using A = Operand<T, Side::a>;
   using B = Operand<T, Side::b>;
 
   /// Uses the built-in tables and their kernels.
-  explicit Engine(Options options = {}) : Engine(detail::builtin_catalogue<T>(), std::move(options), {}) {}
+  explicit Engine(Options options = {})
+      : Engine(detail::builtin_catalogue<Stored>(), std::move(options), {}) {}
 
   /// Instantiates only the tiles that `table` names, and uses the best instruction set that it has tiles for.
   template <FixedString Source, mlgo::Mode Mode>
@@ -45,7 +52,7 @@ class Engine {
   /// The compiled tiles, which a loaded table may name in any family.
   std::vector<Tile> tiles() const {
     std::vector<Tile> list;
-    for (const detail::Kernel<T>& kernel : selector_.set().kernels) list.push_back(kernel.tile);
+    for (const detail::Kernel<Stored>& kernel : selector_.set().kernels) list.push_back(kernel.tile);
     return list;
   }
 
@@ -57,41 +64,47 @@ class Engine {
     return select(a, b, detail::sizes_of_product(a.matrix_, b.matrix_)).choice;
   }
 
-  /// Packs a constant A, such as a convolution's weights, for the kernel that suits a B of about
-  /// `expected_columns`.
-  PackedA<T> pack_a(const Matrix<const Unaligned<T>>& a, Index expected_columns) const {
-    detail::check_sizes("A", a);
-    const auto selection =
-        selector_.select({a.rows, expected_columns, a.columns, a.batch}, {.packs_a = true});
-    const detail::Kernel<T>& kernel = *selection.kernel;
-    return pack<Side::a>(a, selection, kernel.pack_a, kernel.tile.rows, std::max<Index>(a.columns, 1));
+  /// Packs a constant A, such as a convolution's weights. It serves any B, whatever `expected_columns` says.
+  template <OperandOf<T> U>
+  PackedA<U> pack_a(const Matrix<const Unaligned<U>>& a, [[maybe_unused]] Index expected_columns = 0) const {
+    return pack<Side::a>(a);
   }
-  PackedA<T> pack_a(const Matrix<const T>& a, Index expected_columns) const {
-    return pack_a(detail::as_unaligned(a), expected_columns);
+  template <OperandOf<T> U>
+  auto pack_a(const Matrix<U>& a, Index expected_columns = 0) const {
+    return pack_a(detail::as_unaligned<std::remove_const_t<U>>(a), expected_columns);
   }
 
   /// Packs a constant B, such as a dense layer's weights.
-  PackedB<T> pack_b(const Matrix<const Unaligned<T>>& b) const {
-    detail::check_sizes("B", b);
-    const detail::Kernel<T>& any = selector_.set().kernels.front();
-    return pack<Side::b>(b, {{instruction_set()}, &any}, any.pack_b_ahead, any.lanes,
-                         detail::padded_line_size<T>(b.rows, any.lanes));
+  template <OperandOf<T> U>
+  PackedB<U> pack_b(const Matrix<const Unaligned<U>>& b) const {
+    return pack<Side::b>(b);
   }
-  PackedB<T> pack_b(const Matrix<const T>& b) const { return pack_b(detail::as_unaligned(b)); }
+  template <OperandOf<T> U>
+  auto pack_b(const Matrix<U>& b) const {
+    return pack_b(detail::as_unaligned<std::remove_const_t<U>>(b));
+  }
 
   /// C = A * B, then the epilogue. C must not overlap an input. Returns the kernel that it used.
-  Choice multiply(const A& a, const B& b, const Matrix<T>& c, const Epilogue<T>& epilogue = {}) const {
-    const Sizes sizes = detail::sizes_of_product(a.matrix_, b.matrix_);
-    detail::check_result(c, sizes);
-    detail::check_bias("column", epilogue.column_bias, sizes.n, sizes.batch);
-    detail::check_bias("row", epilogue.row_bias, sizes.m, sizes.batch);
-    const auto [choice, kernel] = select(a, b, sizes);
-    if (!detail::is_empty(c)) run({sizes, input_of(a), input_of(b), c, epilogue, choice.family, *kernel});
-    return choice;
+  Choice multiply(const A& a, const B& b, const Matrix<T>& c, const EpilogueOf<T>& epilogue = {}) const {
+    const Sizes sizes = check(a, b, c, epilogue);
+    if constexpr (Quantized<T>) {
+      detail::check_requantization(epilogue, sizes, std::is_signed_v<T>);
+      return run(a, b, sizes, {detail::reinterpret<Stored>(c), {}, epilogue, std::is_signed_v<T>});
+    } else {
+      return run(a, b, sizes, {c, epilogue});
+    }
+  }
+
+  /// For bytes: C is the 32-bit sums, with the zero points of A and B and the biases applied.
+  Choice multiply_to_sums(const A& a, const B& b, const Matrix<std::int32_t>& c,
+                          const Requantization& epilogue = {}) const
+    requires Quantized<T>
+  {
+    return run(a, b, check(a, b, c, epilogue), {{}, detail::reinterpret<std::uint32_t>(c), epilogue});
   }
 
  private:
-  Engine(const detail::Catalogue<T>& catalogue, Options options, std::optional<mlgo::TableView> compiled)
+  Engine(const detail::Catalogue<Stored>& catalogue, Options options, std::optional<mlgo::TableView> compiled)
       : options_(std::move(options)),
         selector_(find_set(catalogue, options_.instruction_set),
                   options_.table ? std::optional<mlgo::TableView>(*options_.table) : compiled) {
@@ -100,82 +113,93 @@ class Engine {
   }
 
   template <class Table>
-  static const detail::Catalogue<T>& catalogue_for() {
-    if constexpr (detail::names_any_tile<T, Table>(detail::EachSet())) {
-      return detail::catalogue_of<T, Table>();
+  static const detail::Catalogue<Stored>& catalogue_for() {
+    if constexpr (detail::names_any_tile<Stored, Table>(detail::EachSet())) {
+      return detail::catalogue_of<Stored, Table>();
     } else {
-      return detail::builtin_catalogue<T>();
+      return detail::builtin_catalogue<Stored>();
     }
   }
 
-  static const detail::KernelSet<T>& find_set(const detail::Catalogue<T>& catalogue,
-                                              std::optional<InstructionSet> forced) {
+  static const detail::KernelSet<Stored>& find_set(const detail::Catalogue<Stored>& catalogue,
+                                                   std::optional<InstructionSet> forced) {
     if (forced) {
-      const detail::KernelSet<T>& set = catalogue.at(static_cast<std::size_t>(*forced));
+      const detail::KernelSet<Stored>* set = &catalogue.at(static_cast<std::size_t>(*forced));
       if (!is_supported(*forced)) detail::fail("this processor cannot run ", *forced, " kernels");
-      if (set.kernels.empty()) detail::fail("the compiled table names no tile for ", *forced);
-      return set;
+      while (!set->serves_type)
+        set = &catalogue[static_cast<std::size_t>(detail::base_of(set->instruction_set))];
+      if (set->kernels.empty()) detail::fail("the compiled table names no tile for ", set->instruction_set);
+      return *set;
     }
     auto set = catalogue.rbegin();
     while (set->kernels.empty() || !is_supported(set->instruction_set)) ++set;  // the portable set stops this
     return *set;
   }
 
-  template <Side Which>
-  void check_packed_here(const Operand<T, Which>& operand) const {
-    if (!operand.packed_ || !operand.packed_->panels_) return;
-    const InstructionSet packed_for = operand.packed_->selection_.choice.instruction_set;
-    if (packed_for != instruction_set())
-      detail::fail(name_of(Which), " was packed for ", packed_for, " but this engine uses ",
-                   instruction_set());
-  }
-
-  detail::Selection<T> select(const A& a, const B& b, const Sizes& sizes) const {
-    check_packed_here(a);
-    check_packed_here(b);
-    const bool packs_b = b.packed_ || (b.matrix_.column_stride != 1 && sizes.n > 1);
-    if (!a.packed_ || !a.packed_->panels_) return selector_.select(sizes, {.packs_b = packs_b});
-    detail::Selection<T> selection = a.packed_->selection_;
-    if (packs_b) selection.choice.family = Family::reshaped;
-    return selection;
-  }
+  const detail::Routines<Stored>& routines() const { return *selector_.set().kernels.front().routines; }
 
   static const char* name_of(Side side) { return side == Side::a ? "A" : "B"; }
 
-  template <Side Which>
-  static detail::Input<T> input_of(const Operand<T, Which>& operand) {
-    detail::Input<T> input{Which == Side::a ? operand.matrix_ : operand.matrix_.transposed()};
-    if (operand.packed_) {
-      input.lines.data = operand.packed_->panels_.get();
-      input.lines.batch_stride = operand.packed_->item_size_;
-      input.packed_line_size = operand.packed_->line_size_;
+  template <class Element>
+  static Sizes check(const A& a, const B& b, const Matrix<Element>& c, const EpilogueOf<T>& epilogue) {
+    const Sizes sizes = detail::sizes_of_product(a.matrix_, b.matrix_);
+    detail::check_result(c, sizes);
+    detail::check_bias("column", epilogue.column_bias, sizes.n, sizes.batch);
+    detail::check_bias("row", epilogue.row_bias, sizes.m, sizes.batch);
+    if constexpr (Quantized<T>) {
+      detail::check_zero_point("A", epilogue.a_zero_point, a.is_signed_);
+      detail::check_zero_point("B", epilogue.b_zero_point, b.is_signed_);
     }
-    detail::check_data(name_of(Which), input.lines);
-    if (input.lines.batch == 1) input.lines.batch_stride = 0;
+    return sizes;
+  }
+
+  /// Whether a kernel cannot read the operand in place.
+  template <Side Which>
+  bool is_or_must_be_packed(const Operand<T, Which>& operand) const {
+    if (!operand.panels_.data) return !detail::has_contiguous_rows(operand.matrix_);
+    if (operand.packed_for_ != instruction_set())
+      detail::fail(name_of(Which), " was packed for ", operand.packed_for_, " but this engine uses ",
+                   instruction_set());
+    return true;
+  }
+
+  detail::Selection<Stored> select(const A& a, const B& b, const Sizes& sizes) const {
+    return selector_.select(sizes, {.packs_b = is_or_must_be_packed(b), .packs_a = is_or_must_be_packed(a)});
+  }
+
+  template <Side Which>
+  detail::Input<Stored> input_of(const Operand<T, Which>& operand) const {
+    detail::Input<Stored> input{
+        detail::as_unaligned(operand.matrix_), operand.panels_,
+        detail::flip_for<Stored>(routines().format, Which == Side::a, operand.is_signed_),
+        operand.is_signed_};
+    if (!input.is_packed()) detail::check_data(name_of(Which), input.matrix);
+    if (input.matrix.batch == 1) input.matrix.batch_stride = input.panels.item_size = 0;
     return input;
   }
 
-  template <Side Which>
-  static Packed<T, Which> pack(const Matrix<const Unaligned<T>>& source,
-                               const detail::Selection<T>& selection, detail::PackFunction<T> pack_panels,
-                               Index width, Index line_size) {
+  template <Side Which, class U>
+  Packed<U, Which> pack(const Matrix<const Unaligned<U>>& source) const {
+    detail::check_sizes(name_of(Which), source);
     detail::check_data(name_of(Which), source);
-    const detail::Lines<T> lines = Which == Side::a ? source : source.transposed();
-    Packed<T, Which> packed;
+    Packed<U, Which> packed;
+    detail::Buffer memory;
     packed.shape_ = {.rows = source.rows, .columns = source.columns, .batch = source.batch};
-    packed.line_size_ = line_size;
-    packed.item_size_ = detail::round_up(lines.rows, width) * line_size;
-    packed.selection_ = selection;
-    detail::Buffer<T> panels = detail::allocate<T>(packed.item_size_ * source.batch);
-    for (Index item = 0; item < source.batch && !detail::is_empty(source); ++item) {
-      pack_panels(detail::part_of(lines, item, 0, lines.rows, 0, lines.columns), line_size,
-                  panels.get() + item * packed.item_size_);
-    }
-    packed.panels_ = std::move(panels);
+    packed.panels_ = detail::pack_ahead(routines(), detail::reinterpret<const Unaligned<Stored>>(source),
+                                        Which == Side::a, std::is_signed_v<U>, memory);
+    packed.memory_ = std::move(memory);
+    packed.instruction_set_ = instruction_set();
     return packed;
   }
 
-  void run(const detail::Product<T>& product) const {
+  Choice run(const A& a, const B& b, const Sizes& sizes, const detail::Result<Stored>& result) const {
+    const auto [choice, kernel] = select(a, b, sizes);
+    if (sizes.m > 0 && sizes.n > 0 && sizes.batch > 0)
+      run({sizes, input_of(a), input_of(b), result, choice.family, *kernel});
+    return choice;
+  }
+
+  void run(const detail::Product<Stored>& product) const {
     const Sizes& sizes = product.sizes;
     if (const Index threads = detail::usable_count(options_.threads); threads > 1) {
       const detail::Partition parts(sizes, product.kernel.tile, threads);
@@ -186,7 +210,7 @@ class Engine {
   }
 
   Options options_;
-  detail::Selector<T> selector_;
+  detail::Selector<Stored> selector_;
 };
 
 }  // namespace graft::gemm

@@ -1,24 +1,53 @@
 #pragma once
 
+#include <concepts>
+#include <cstdint>
+#include <graft/gemm/multiplier.hpp>
 #include <limits>
 #include <span>
 
 namespace graft::gemm {
 
-/// What happens to each sum while it is still in a register:
+/// An element of a qasymm8 matrix.
+template <class T>
+concept Quantized = std::same_as<T, std::uint8_t> || std::same_as<T, std::int8_t>;
+
+/// What happens to each sum on its way to C, in f32:
 /// `C = clamp(alpha * A * B + beta * C + column_bias + row_bias, minimum, maximum)`.
 template <class T>
 struct Epilogue {
-  T alpha = 1;
+  float alpha = 1;
   /// When this is zero, C is never read.
-  T beta = 0;
+  float beta = 0;
   /// Empty, or a value for each column of C, or such a set for each product of the batch.
   std::span<const T> column_bias{};
   /// Empty, or a value for each row of C, or such a set for each product of the batch.
   std::span<const T> row_bias{};
   /// A NaN stays a NaN.
-  T minimum = -std::numeric_limits<T>::infinity();
-  T maximum = std::numeric_limits<T>::infinity();
+  float minimum = -std::numeric_limits<float>::infinity();
+  float maximum = std::numeric_limits<float>::infinity();
 };
+
+/// `sum = (A - a_zero_point) * (B - b_zero_point) + column_bias + row_bias`, in 32 bits, and then
+/// `C = clamp(sum * multiplier + c_zero_point, minimum, maximum)`.
+struct Requantization {
+  std::int32_t a_zero_point = 0;
+  std::int32_t b_zero_point = 0;
+  std::int32_t c_zero_point = 0;
+  Multiplier multiplier{};
+  /// Each span is empty, or has a value for each column or row of C, or such a set for each product of the
+  /// batch. One of these two may replace `multiplier`.
+  std::span<const Multiplier> column_multipliers{};
+  std::span<const Multiplier> row_multipliers{};
+  std::span<const std::int32_t> column_bias{};
+  std::span<const std::int32_t> row_bias{};
+  /// C's type bounds it as well.
+  std::int32_t minimum = std::numeric_limits<std::int32_t>::min();
+  std::int32_t maximum = std::numeric_limits<std::int32_t>::max();
+};
+
+/// The last argument of a product of T.
+template <class T>
+using EpilogueOf = std::conditional_t<Quantized<T>, Requantization, Epilogue<T>>;
 
 }  // namespace graft::gemm

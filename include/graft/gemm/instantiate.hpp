@@ -1,7 +1,7 @@
 #pragma once
 
-// To compile the built-in kernels once for a whole program, define GRAFT_GEMM_EXTERN_KERNELS everywhere and
-// include this header in exactly one source file.
+// To compile the built-in f32 kernels once for a whole program, define GRAFT_GEMM_EXTERN_KERNELS everywhere
+// and include this header in exactly one source file.
 
 #include <graft/gemm/engine.hpp>
 

@@ -5,35 +5,109 @@
 #include <cstdint>
 #include <string_view>
 
+#if defined(__x86_64__)
+#include <cpuid.h>
+#elif defined(__aarch64__) && defined(__linux__)
+#include <sys/auxv.h>
+#endif
+
 namespace graft::gemm {
 
-/// What a kernel is written for. The list may grow.
-enum class InstructionSet : std::uint8_t { portable, neon, avx2, avx512 };
+/// What a kernel is written for. A set whose name has a suffix adds kernels for one element type only. The
+/// list may grow.
+enum class InstructionSet : std::uint8_t {
+  portable,
+  neon,
+  avx2,
+  avx512,
+  neon_fp16,
+  neon_dot,
+  neon_i8mm,
+  avx512_vnni,
+};
 
 /// All of them, the more preferred later.
-inline constexpr std::array instruction_sets{InstructionSet::portable, InstructionSet::neon,
-                                             InstructionSet::avx2, InstructionSet::avx512};
+inline constexpr std::array instruction_sets{InstructionSet::portable,  InstructionSet::neon,
+                                             InstructionSet::avx2,      InstructionSet::avx512,
+                                             InstructionSet::neon_fp16, InstructionSet::neon_dot,
+                                             InstructionSet::neon_i8mm, InstructionSet::avx512_vnni};
 
 /// "avx2". MLGO tables use this as the device name.
 constexpr std::string_view to_string(InstructionSet set) {
-  constexpr std::array<std::string_view, instruction_sets.size()> names{"portable", "neon", "avx2", "avx512"};
+  constexpr std::array<std::string_view, instruction_sets.size()> names{
+      "portable", "neon", "avx2", "avx512", "neon-fp16", "neon-dot", "neon-i8mm", "avx512-vnni"};
   return names[static_cast<std::size_t>(set)];
 }
 
+namespace detail {
+
+/// The set whose kernels serve an element type for which `set` adds none.
+constexpr InstructionSet base_of(InstructionSet set) {
+  using enum InstructionSet;
+  constexpr std::array<InstructionSet, instruction_sets.size()> bases{portable, portable, portable, avx2,
+                                                                      neon,     neon,     neon,     avx512};
+  return bases[static_cast<std::size_t>(set)];
+}
+
+#if defined(__x86_64__)
+
+inline bool has_f16c() {
+  static const bool has = [] {
+    unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
+    return __get_cpuid(1, &eax, &ebx, &ecx, &edx) != 0 && (ecx & bit_F16C) != 0;
+  }();
+  return has;
+}
+
+inline bool processor_has(InstructionSet set) {
+  __builtin_cpu_init();  // the caller may be a static initialiser
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") || !has_f16c()) return false;
+#if defined(GRAFT_EMULATE_AVX512)
+  if (set == InstructionSet::avx512 || set == InstructionSet::avx512_vnni) return true;
+#endif
+  if (set == InstructionSet::avx512) return __builtin_cpu_supports("avx512f");
+  if (set == InstructionSet::avx512_vnni) return __builtin_cpu_supports("avx512vnni");
+  return set == InstructionSet::avx2;
+}
+
+#elif defined(__aarch64__) && defined(__linux__)
+
+inline bool processor_has(InstructionSet set) {
+  // Older C libraries do not name all of these bits.
+  constexpr unsigned long fp16_bit = 1 << 10, dot_bit = 1 << 20, i8mm_bit = 1 << 13;
+  if (set == InstructionSet::neon_fp16) return (::getauxval(AT_HWCAP) & fp16_bit) != 0;
+  if (set == InstructionSet::neon_dot) return (::getauxval(AT_HWCAP) & dot_bit) != 0;
+  if (set == InstructionSet::neon_i8mm) return (::getauxval(AT_HWCAP2) & i8mm_bit) != 0;
+  return set == InstructionSet::neon;
+}
+
+#elif defined(__aarch64__)
+
+/// Without a way to ask, the compiler's target says what is there.
+inline bool processor_has(InstructionSet set) {
+#if defined(__ARM_FEATURE_FP16_VECTOR_ARITHMETIC)
+  if (set == InstructionSet::neon_fp16) return true;
+#endif
+#if defined(__ARM_FEATURE_DOTPROD)
+  if (set == InstructionSet::neon_dot) return true;
+#endif
+#if defined(__ARM_FEATURE_MATMUL_INT8)
+  if (set == InstructionSet::neon_i8mm) return true;
+#endif
+  return set == InstructionSet::neon;
+}
+
+#else
+
+inline bool processor_has(InstructionSet) { return false; }
+
+#endif
+
+}  // namespace detail
+
 /// Whether this processor and its operating system can run the set.
 inline bool is_supported(InstructionSet set) {
-#if defined(__x86_64__)
-  __builtin_cpu_init();  // the caller may be a static initialiser
-  if (set == InstructionSet::avx2) return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-#if defined(GRAFT_EMULATE_AVX512)
-  if (set == InstructionSet::avx512) return true;
-#else
-  if (set == InstructionSet::avx512) return __builtin_cpu_supports("avx512f");
-#endif
-#elif defined(__aarch64__)
-  if (set == InstructionSet::neon) return true;
-#endif
-  return set == InstructionSet::portable;
+  return set == InstructionSet::portable || detail::processor_has(set);
 }
 
 }  // namespace graft::gemm

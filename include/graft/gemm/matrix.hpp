@@ -72,15 +72,22 @@ namespace detail {
 constexpr Index divide_up(Index value, Index divisor) { return (value + divisor - 1) / divisor; }
 constexpr Index round_up(Index value, Index multiple) { return divide_up(value, multiple) * multiple; }
 
-template <class T>
-Matrix<const Unaligned<T>> as_unaligned(const Matrix<const T>& matrix) {
-  return {reinterpret_cast<const Unaligned<T>*>(matrix.data),
+/// The same memory as elements of another type of the same size.
+template <class To, class From>
+Matrix<To> reinterpret(const Matrix<From>& matrix) {
+  static_assert(sizeof(To) == sizeof(From));
+  return {reinterpret_cast<To*>(matrix.data),
           matrix.rows,
           matrix.columns,
           matrix.row_stride,
           matrix.column_stride,
           matrix.batch,
           matrix.batch_stride};
+}
+
+template <class T>
+Matrix<const Unaligned<T>> as_unaligned(const Matrix<const T>& matrix) {
+  return reinterpret<const Unaligned<T>>(matrix);
 }
 
 }  // namespace detail

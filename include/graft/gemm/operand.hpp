@@ -1,9 +1,8 @@
 #pragma once
 
 #include <graft/core/error.hpp>
-#include <graft/gemm/choice.hpp>
-#include <graft/gemm/detail/buffer.hpp>
-#include <graft/gemm/detail/selector.hpp>
+#include <graft/gemm/detail/product.hpp>
+#include <graft/gemm/instruction_set.hpp>
 #include <graft/gemm/matrix.hpp>
 #include <memory>
 
@@ -14,6 +13,9 @@ enum class Side : bool { a, b };
 
 template <class T>
 class Engine;
+
+template <class T, Side Which>
+class Operand;
 
 /// An operand that an Engine has laid out for its kernels. It is immutable, needs nothing of its source, and
 /// copies share their contents.
@@ -31,23 +33,25 @@ class Packed {
   Packed item(Index index) const {
     if (index < 0 || index >= batch()) graft::detail::fail("a batch of ", batch(), " has no item ", index);
     Packed one = *this;
-    one.panels_ = {panels_, panels_.get() + index * item_size_};
+    one.panels_.data += index * panels_.item_size;
     one.shape_.batch = 1;
     return one;
   }
 
  private:
-  friend class Engine<T>;
+  template <class>
+  friend class Engine;
+  template <class, Side>
+  friend class Operand;
 
   /// Only its sizes are set.
   Matrix<const T> shape_;
-  std::shared_ptr<const T> panels_;
-  Index line_size_ = 0;
-  Index item_size_ = 0;
-  detail::Selection<T> selection_;
+  std::shared_ptr<const std::byte> memory_;
+  detail::Panels panels_;
+  InstructionSet instruction_set_ = InstructionSet::portable;
 };
 
-/// Serves any number of columns of B, with the kernel that it was packed for.
+/// Serves any number of columns of B, with any tile of its instruction set.
 template <class T>
 using PackedA = Packed<T, Side::a>;
 
@@ -55,21 +59,32 @@ using PackedA = Packed<T, Side::a>;
 template <class T>
 using PackedB = Packed<T, Side::b>;
 
+/// Whether an Engine of T takes operands of U: its own type, or for bytes, either signedness.
+template <class U, class T>
+concept OperandOf = std::same_as<detail::KernelType<std::remove_const_t<U>>, detail::KernelType<T>>;
+
 /// A parameter that takes a matrix or a packed operand. It refers to its argument, so do not keep one.
 template <class T, Side Which>
 class Operand {
  public:
-  Operand(const Matrix<const T>& matrix) : matrix_(matrix) {}
-  Operand(const Matrix<T>& matrix) : matrix_(matrix) {}
-  Operand(const Packed<T, Which>& packed)
+  template <OperandOf<T> U>
+  Operand(const Matrix<U>& matrix)
+      : matrix_(detail::reinterpret<const detail::KernelType<T>>(matrix)), is_signed_(std::is_signed_v<U>) {}
+
+  template <OperandOf<T> U>
+  Operand(const Packed<U, Which>& packed)
       : matrix_{.rows = packed.rows(), .columns = packed.columns(), .batch = packed.batch()},
-        packed_(&packed) {}
+        panels_(packed.panels_),
+        packed_for_(packed.instruction_set_),
+        is_signed_(std::is_signed_v<U>) {}
 
  private:
   friend class Engine<T>;
 
-  Matrix<const T> matrix_;
-  const Packed<T, Which>* packed_ = nullptr;
+  Matrix<const detail::KernelType<T>> matrix_;
+  detail::Panels panels_;
+  InstructionSet packed_for_ = InstructionSet::portable;
+  bool is_signed_ = false;
 };
 
 }  // namespace graft::gemm

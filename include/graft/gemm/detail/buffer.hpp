@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/mman.h>
+
 #include <cstddef>
 #include <graft/gemm/detail/packing.hpp>
 #include <memory>
@@ -8,26 +10,35 @@
 namespace graft::gemm::detail {
 
 struct AlignedDelete {
-  void operator()(void* memory) const { ::operator delete(memory, std::align_val_t{cache_line_bytes}); }
+  std::align_val_t alignment{};
+
+  void operator()(void* memory) const { ::operator delete(memory, alignment); }
 };
 
-/// Uninitialised elements that start on a cache line.
-template <class T>
-using Buffer = std::unique_ptr<T, AlignedDelete>;
+/// Uninitialised bytes that start on a cache line.
+using Buffer = std::unique_ptr<std::byte, AlignedDelete>;
 
-template <class T>
-Buffer<T> allocate(Index size) {
-  const std::size_t bytes = static_cast<std::size_t>(size) * sizeof(T);
-  return Buffer<T>(static_cast<T*>(::operator new(bytes, std::align_val_t{cache_line_bytes})));
+/// A large buffer asks for huge pages, since a kernel reads many parts of it side by side.
+inline Buffer allocate(Index size) {
+  constexpr std::size_t huge_page = 2 << 20;
+  const auto bytes = static_cast<std::size_t>(size);
+  const std::align_val_t alignment{bytes >= huge_page ? huge_page : cache_line_bytes};
+  Buffer buffer(static_cast<std::byte*>(::operator new(bytes, alignment)), {alignment});
+#if defined(MADV_HUGEPAGE)
+  if (bytes >= huge_page) ::madvise(buffer.get(), bytes / huge_page * huge_page, MADV_HUGEPAGE);
+#endif
+  return buffer;
 }
 
-/// The calling thread's room for packed blocks. It only grows, so a repeated product allocates nothing.
-template <class T>
-T* thread_scratch(Index size) {
-  thread_local Buffer<T> buffer;
+enum class Scratch { operands, sums };
+
+/// The calling thread's room for one purpose. It only grows, so a repeated product allocates nothing.
+template <Scratch Purpose>
+std::byte* thread_scratch(Index size) {
+  thread_local Buffer buffer;
   thread_local Index capacity = 0;
   if (size > capacity) {
-    buffer = allocate<T>(size);
+    buffer = allocate(size);
     capacity = size;
   }
   return buffer.get();

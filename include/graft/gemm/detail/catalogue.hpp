@@ -8,33 +8,62 @@
 #include <graft/gemm/detail/avx2.hpp>
 #include <graft/gemm/detail/avx512.hpp>
 #include <graft/gemm/detail/kernel.hpp>
-#include <graft/gemm/detail/neon.hpp>
+#include <graft/gemm/detail/neon_extensions.hpp>
 #include <graft/gemm/detail/portable.hpp>
 #include <span>
 #include <utility>
 
 namespace graft::gemm::detail {
 
-template <class Isa, class T, int Vectors, int... Smaller>
-constexpr std::array<TileFunction<T>, sizeof...(Smaller)> list_functions(
-    std::integer_sequence<int, Smaller...>) {
-  return {
-      &Isa::template run<MicroKernel<Isa, T, Smaller / Vectors + 1, Smaller % Vectors + 1>, TileJob<T>>...};
-}
+template <class Isa, class T>
+inline constexpr Routines<T> routines = [] {
+  Routines<T> list{Isa::format, &Isa::template run<PackA<Isa, T>, PackJob<T>>,
+                   &Isa::template run<PackB<Isa, T>, PackJob<T>>};
+  if constexpr (std::is_same_v<T, float>) {
+    list.dot = &Isa::template run<DotKernel<Isa>, DotJob>;
+  } else {
+    list.finish = &Isa::Finish::template run<FinishKernel<typename Isa::Finish, T>, FinishJob<T>>;
+  }
+  return list;
+}();
 
 template <InstructionSet Set, class T, Index Rows, Index Columns>
 struct CompiledTile {
   using Isa = Traits<Set, T>;
-  static constexpr int vectors = Columns / Isa::lanes;
-  static_assert(Rows > 0 && Columns > 0 && Columns % Isa::lanes == 0 && Rows * vectors <= max_tile_vectors,
+  static constexpr Format format = Isa::format;
+  static constexpr int vectors = Columns / format.lanes;
+  static_assert(Rows > 0 && Columns > 0 && Columns % format.lanes == 0 && Rows * vectors <= max_tile_vectors,
                 "a leaf's n0 must be a whole number of vectors, and its tile must have 1 to 32 vectors");
+  static_assert(Rows % format.stack == 0, "a leaf's m0 must be even for neon-i8mm");
 
-  static constexpr auto functions = list_functions<Isa, T, vectors>(
-      std::make_integer_sequence<int, std::min(Rows* vectors, max_tile_vectors)>());
-  static constexpr Kernel<T> kernel{{Rows, Columns},          Isa::lanes,
-                                    functions.data(),         &pack_panels<T, Rows>,
-                                    &pack_panels<T, Columns>, &pack_panels<T, Isa::lanes>};
+  /// f32 has one kernel for all the families, so it can afford every width.
+  template <int Height, int Width, bool RawA, bool RawB>
+  static constexpr Routine<TileJob> function() {
+    if constexpr (std::is_same_v<T, float> || Width == 1 || Width == vectors)
+      return &Isa::template run<MicroKernel<Isa, T, Height, Width, RawA, RawB>, TileJob>;
+    return nullptr;
+  }
+
+  template <bool RawA, bool RawB, int... I>
+  static constexpr std::array<Routine<TileJob>, sizeof...(I)> list(std::integer_sequence<int, I...>) {
+    return {function<I / vectors + 1, I % vectors + 1, RawA, RawB>()...};
+  }
+
+  template <bool RawA, bool RawB>
+  static constexpr auto functions =
+      list<RawA, RawB>(std::make_integer_sequence<int, std::min(Rows* vectors, max_tile_vectors)>());
+
+  static constexpr bool converts_a = format.converted_a_size != 0, converts_b = format.converted_b_size != 0;
+  static constexpr Kernel<T> kernel{
+      {Rows, Columns},
+      vectors,
+      &routines<Isa, T>,
+      {{functions<converts_a, converts_b>.data(), functions<converts_a, false>.data()},
+       {functions<false, converts_b>.data(), functions<false, false>.data()}}};
 };
+
+template <InstructionSet Set, class T>
+inline constexpr bool serves_type = Traits<Set, T>::lanes > 0;
 
 struct TileList {
   /// More than there are valid tiles.
@@ -46,11 +75,11 @@ struct TileList {
   }
 };
 
-/// The distinct tiles in the table's leaves. None if the set is another architecture's.
+/// The distinct tiles in the table's leaves. None if the set has no kernels for T on this architecture.
 template <InstructionSet Set, class T>
 constexpr TileList tiles_named(const mlgo::TableView& table) {
   TileList list;
-  if (Traits<Set, T>::lanes == 0) return list;
+  if (!serves_type<Set, T>) return list;
   for (const Family family : {Family::reshaped_only_rhs, Family::reshaped, Family::native}) {
     const auto tree = table.find(mlgo::config_tree_type(family), to_string(Set), Element<T>::data_type);
     for (const mlgo::Node& node : tree.value_or(mlgo::Tree{}).nodes) {
@@ -73,12 +102,17 @@ struct KernelsNamed {
 template <InstructionSet Set, class T, class Source>
 constexpr KernelSet<T> kernel_set() {
   if constexpr (tiles_named<Set, T>(Source::view()).size > 0) {
-    return {Set, KernelsNamed<Set, T, Source>::kernels, Source::view(), builtin_table<Set>};
+    return {Set, true, KernelsNamed<Set, T, Source>::kernels, Source::view(),
+            builtin_table<Set, Element<T>::data_type>};
   } else if constexpr (Set == InstructionSet::portable) {
     // Something must run on a processor that the table does not cover.
-    return {Set, {&CompiledTile<Set, T, 4, 8>::kernel, 1}, Source::view(), builtin_table<Set>};
+    return {Set,
+            true,
+            {&CompiledTile<Set, T, 4, 8>::kernel, 1},
+            Source::view(),
+            builtin_table<Set, Element<T>::data_type>};
   } else {
-    return {Set};
+    return {Set, serves_type<Set, T>};
   }
 }
 
@@ -88,14 +122,14 @@ using Catalogue = std::array<KernelSet<T>, instruction_sets.size()>;
 
 using EachSet = std::make_index_sequence<instruction_sets.size()>;
 
-template <InstructionSet Set>
+template <InstructionSet Set, class T>
 struct BuiltinSource {
-  static constexpr mlgo::TableView view() { return builtin_table<Set>; }
+  static constexpr mlgo::TableView view() { return builtin_table<Set, Element<T>::data_type>; }
 };
 
 template <InstructionSet Set, class T>
 constexpr KernelSet<T> builtin_kernel_set() {
-  if constexpr (Traits<Set, T>::lanes > 0) return kernel_set<Set, T, BuiltinSource<Set>>();
+  if constexpr (serves_type<Set, T>) return kernel_set<Set, T, BuiltinSource<Set, T>>();
   return {Set};
 }
 
@@ -109,6 +143,12 @@ const Catalogue<T>& builtin_catalogue() {
 
 #if defined(GRAFT_GEMM_EXTERN_KERNELS)
 extern template const Catalogue<float>& builtin_catalogue<float>();
+#endif
+#if defined(GRAFT_GEMM_EXTERN_F16_KERNELS)
+extern template const Catalogue<Half>& builtin_catalogue<Half>();
+#endif
+#if defined(GRAFT_GEMM_EXTERN_QASYMM8_KERNELS)
+extern template const Catalogue<Byte>& builtin_catalogue<Byte>();
 #endif
 
 template <class T, class Source, std::size_t... I>

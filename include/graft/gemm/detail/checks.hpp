@@ -54,4 +54,25 @@ void check_bias(const char* line, std::span<const T> bias, Index lines, Index ba
     fail("the ", line, " bias has ", size, " values but C has ", lines, " ", line, "s");
 }
 
+inline void check_multipliers(const char* line, std::span<const Multiplier> values, Index lines,
+                              Index batch) {
+  const Index size = std::ssize(values);
+  if (size != 0 && size != lines && size != lines * batch)
+    fail("there are ", size, " ", line, " multipliers but C has ", lines, " ", line, "s");
+}
+
+inline void check_zero_point(const char* name, std::int32_t zero_point, bool is_signed) {
+  const std::int32_t lowest = is_signed ? -128 : 0;
+  if (zero_point < lowest || zero_point > lowest + 255)
+    fail(name, "'s zero point must be from ", lowest, " to ", lowest + 255, ", not ", zero_point);
+}
+
+inline void check_requantization(const Requantization& epilogue, const Sizes& sizes, bool is_signed) {
+  check_zero_point("C", epilogue.c_zero_point, is_signed);
+  check_multipliers("column", epilogue.column_multipliers, sizes.n, sizes.batch);
+  check_multipliers("row", epilogue.row_multipliers, sizes.m, sizes.batch);
+  if (!epilogue.column_multipliers.empty() && !epilogue.row_multipliers.empty())
+    fail("there are multipliers for both columns and rows");
+}
+
 }  // namespace graft::gemm::detail

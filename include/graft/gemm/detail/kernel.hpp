@@ -1,6 +1,11 @@
 #pragma once
 
+// Compiled code with its instruction set and tile erased, so that one driver serves it all.
+
+#include <array>
 #include <graft/gemm/choice.hpp>
+#include <graft/gemm/detail/dot_kernel.hpp>
+#include <graft/gemm/detail/finish.hpp>
 #include <graft/gemm/detail/micro_kernel.hpp>
 #include <graft/gemm/detail/packing.hpp>
 #include <graft/mlgo/table.hpp>
@@ -12,44 +17,45 @@ namespace graft::gemm::detail {
 inline constexpr Index max_tile_vectors = 32;
 inline constexpr Index max_lanes = 16;
 
-template <class T>
-using TileFunction = void (*)(const TileJob<T>&);
+template <class Job>
+using Routine = void (*)(const Job&);
 
+/// What an instruction set has for T besides its micro-kernels.
 template <class T>
-using PackFunction = void (*)(const Lines<T>& source, Index line_size, T* panels);
+struct Routines {
+  Format format{};
+  Routine<PackJob<T>> pack_a = nullptr;
+  Routine<PackJob<T>> pack_b = nullptr;
+  /// All but f32 have this.
+  Routine<FinishJob<T>> finish = nullptr;
+  /// Only f32 has this.
+  Routine<DotJob> dot = nullptr;
+};
 
-/// A compiled tile, with its type erased so that one driver serves them all.
+/// The micro-kernels of a tile and of smaller ones, for the edges of C: by rows, then by vectors. Those that
+/// were not worth compiling are null, but each height has the whole width and a single vector.
+using TileFunctions = const Routine<TileJob>*;
+
+/// A compiled tile.
 template <class T>
 struct Kernel {
   Tile tile{};
-  Index lanes = 0;
-  /// The micro-kernels of the tile and of each smaller one, for the edges of C: by rows, then by vectors.
-  const TileFunction<T>* functions = nullptr;
-  /// Makes panels as high as the tile.
-  PackFunction<T> pack_a = nullptr;
-  /// Makes panels as wide as the tile, which are the quickest to make and to read.
-  PackFunction<T> pack_b = nullptr;
-  /// Makes panels one vector wide, which suit every tile.
-  PackFunction<T> pack_b_ahead = nullptr;
+  Index vectors = 0;
+  const Routines<T>* routines = nullptr;
+  /// By whether A is packed, then by whether B is.
+  TileFunctions functions[2][2]{};
 };
 
 /// The kernels that a compiled table names for one instruction set.
 template <class T>
 struct KernelSet {
   InstructionSet instruction_set = InstructionSet::portable;
+  /// Whether the set could have kernels for T. If not, its base serves.
+  bool serves_type = false;
   std::span<const Kernel<T>> kernels{};
   mlgo::TableView table{};
   /// Answers what `table` does not.
   mlgo::TableView builtin_table{};
-};
-
-/// How tables name T. An element type without a specialisation has no kernels.
-template <class T>
-struct Element;
-
-template <>
-struct Element<float> {
-  static constexpr mlgo::DataType data_type = mlgo::DataType::f32;
 };
 
 }  // namespace graft::gemm::detail

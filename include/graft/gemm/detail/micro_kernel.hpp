@@ -1,119 +1,198 @@
 #pragma once
 
-#include <graft/gemm/matrix.hpp>
+#include <graft/gemm/detail/traits.hpp>
 
 namespace graft::gemm::detail {
 
-/// One tile's work. The strides describe packed and unpacked operands alike, so all three families share
-/// their micro-kernels. A kernel touches whole vectors of B, C and the column bias; the caller sees to edges.
-template <class T>
+/// The work of some tiles side by side. The strides, in bytes, describe packed and unpacked operands alike.
+/// A kernel touches whole groups of steps, and whole vectors of B, the sums and the column bias; the caller
+/// sees to edges.
 struct TileJob {
-  Index depth = 0;
-  const T* a = nullptr;
+  Index tiles = 0;
+  Index groups = 0;
+  Bytes a = nullptr;
   Index a_row_stride = 0;
-  Index a_depth_stride = 0;
-  const T* b = nullptr;
+  Bytes b = nullptr;
+  Index b_tile_stride = 0;
   Index b_vector_stride = 0;
-  Index b_depth_stride = 0;
-  T* c = nullptr;
-  Index c_row_stride = 0;
-  T alpha = 1;
-  T beta = 0;
-  const T* column_bias = nullptr;
-  const T* row_bias = nullptr;
+  Index b_group_stride = 0;
+  Byte a_flip = 0;
+  Byte b_flip = 0;
+
+  /// For f32 this is C itself. Every kind of sum takes four bytes.
+  std::byte* sums = nullptr;
+  Index sums_row_stride = 0;
+  /// From a tile's sums to those that it prefetches.
+  Index prefetch_offset = 0;
+  /// Whether what is there counts.
+  bool adds = false;
+
+  // The epilogue of f32.
+  bool does_more_than_add = false;
   bool clamps = false;
-  T minimum = 0;
-  T maximum = 0;
+  float alpha = 1;
+  float beta = 0;
+  float minimum = 0;
+  float maximum = 0;
+  const float* column_bias = nullptr;
+  const float* row_bias = nullptr;
 };
 
-// The sums stay in registers only if every loop over them is unrolled whole.
-#define GRAFT_UNROLLED _Pragma("GCC unroll 32")
+inline constexpr Index sum_size = 4;
 
-/// Computes `Rows` rows by `Vectors` vectors of C as a sum of outer products.
-template <class Isa, class T, int Rows, int Vectors>
+/// Computes `Rows` rows by `Vectors` vectors as a sum of outer products. An operand is "raw" if the kernel
+/// must convert it as it reads. f32 has no such operands, so its three families share their kernels.
+template <class Isa, class T, int Rows, int Vectors, bool RawA, bool RawB>
 class MicroKernel {
  public:
-  [[gnu::always_inline]] static void compute(const TileJob<T>& job) {
-    Sums sums;
-    start(sums, job);
-    accumulate(sums, job);
-    if (job.alpha != 1) scale(sums, job.alpha);
-    if (job.beta != 0) add_old_c(sums, job);
-    if (job.column_bias) add_column_bias(sums, job.column_bias);
-    if (job.row_bias) add_row_bias(sums, job.row_bias);
-    if (job.clamps) clamp(sums, job);
-    store(sums, job.c, job.c_row_stride);
-  }
-
- private:
-  using Vector = typename Isa::Vector;
-  static constexpr int count = Rows * Vectors;
-  using Sums = Vector[count];
-
-  [[gnu::always_inline]] static Index offset_in_c(int sum, Index row_stride) {
-    return sum / Vectors * row_stride + sum % Vectors * Isa::lanes;
-  }
-
-  [[gnu::always_inline]] static void start(Sums& sums, const TileJob<T>& job) {
-    GRAFT_UNROLLED for (int i = 0; i < count; ++i) Isa::fill(sums[i], 0);
-    GRAFT_UNROLLED for (int row = 0; row < Rows; ++row) {
-      __builtin_prefetch(job.c + row * job.c_row_stride + Vectors * Isa::lanes - 1);
-    }
-  }
-
-  [[gnu::always_inline]] static void accumulate(Sums& sums, const TileJob<T>& job) {
-    const T* a = job.a;
-    const T* b = job.b;
-    for (Index left = job.depth; left > 0; --left, a += job.a_depth_stride, b += job.b_depth_stride) {
-      Vector b_row[Vectors];
-      GRAFT_UNROLLED for (int v = 0; v < Vectors; ++v) Isa::load(b_row[v], b + v * job.b_vector_stride);
-      GRAFT_UNROLLED for (int i = 0; i < count; ++i) {
-        Isa::multiply_add(sums[i], b_row[i % Vectors], a[i / Vectors * job.a_row_stride]);
+  [[gnu::always_inline]] static void compute(const TileJob& job) {
+    Bytes b = job.b;
+    std::byte* place = job.sums;
+    for (Index left = job.tiles; left > 0; --left, b += job.b_tile_stride, place += row_size) {
+      Sums sums;
+      start(sums, place + job.prefetch_offset, job.sums_row_stride);
+      accumulate(sums, b, job);
+      if constexpr (std::is_same_v<T, float>) {
+        finish(sums, place, job);
+      } else if (job.adds) {
+        store_sums(sums, place, job.sums_row_stride, true);
+      } else {
+        store_sums(sums, place, job.sums_row_stride, false);
       }
     }
   }
 
-  [[gnu::always_inline]] static void scale(Sums& sums, T alpha) {
-    GRAFT_UNROLLED for (int i = 0; i < count; ++i) Isa::scale(sums[i], alpha);
+ private:
+  static constexpr Format format = Isa::format;
+  static constexpr int stacks = divide_up(Rows, format.stack);
+  static constexpr int count = stacks * Vectors;
+  static constexpr Index a_group_size =
+      format.group *
+      (RawA || format.converted_a_size == 0 ? Index{sizeof(T)} : format.stack * format.converted_a_size);
+  static constexpr int unrolled = Rows * Vectors >= format.main_tile_vectors && !RawA && !RawB ? 4 : 1;
+  static constexpr Index vector_size = format.lanes * sum_size, row_size = Vectors * vector_size;
+  using Sum = typename Isa::Sum;
+  using Sums = Sum[count];
+
+  /// Steps to the next row. Left to itself, a compiler works out every row's address early and spills them.
+  template <class Pointer>
+  [[gnu::always_inline]] static void advance(Pointer& row, Index stride) {
+    row += stride;
+    asm volatile("" : "+r"(row));
   }
 
-  [[gnu::always_inline]] static void add_old_c(Sums& sums, const TileJob<T>& job) {
-    GRAFT_UNROLLED for (int i = 0; i < count; ++i) {
-      Vector old;
-      Isa::load(old, job.c + offset_in_c(i, job.c_row_stride));
-      Isa::multiply_add(sums[i], old, job.beta);
+  [[gnu::always_inline]] static void start(Sums& sums, Bytes ahead, Index row_stride) {
+    GRAFT_UNROLLED for (int i = 0; i < count; ++i) Isa::clear(sums[i]);
+    if constexpr (std::is_same_v<T, float>) {
+      GRAFT_UNROLLED for (int row = 0; row < Rows; ++row, advance(ahead, row_stride))
+          __builtin_prefetch(ahead + row_size - 1, 1);
     }
   }
 
-  [[gnu::always_inline]] static void add_column_bias(Sums& sums, const T* values) {
+  [[gnu::always_inline]] static void accumulate(Sums& sums, Bytes b, const TileJob& job) {
+    Bytes a = job.a;
+    Index left = job.groups;
+    if constexpr (unrolled > 1) {
+      for (; left % unrolled != 0; --left) add_group(sums, a, b, job);
+    }
+    for (; left != 0; left -= unrolled) {
+      GRAFT_UNROLLED for (int i = 0; i < unrolled; ++i) add_group(sums, a, b, job);
+    }
+  }
+
+  /// The shorter side of the tile waits in registers while the longer one goes by.
+  [[gnu::always_inline]] static void add_group(Sums& sums, Bytes& a, Bytes& b, const TileJob& job) {
+    typename Isa::A rows[stacks];
+    typename Isa::B columns[Vectors];
     GRAFT_UNROLLED for (int i = 0; i < count; ++i) {
-      Vector bias;
-      Isa::load(bias, values + i % Vectors * Isa::lanes);
+      const int stack = stacks > Vectors ? i / Vectors : i % stacks;
+      const int vector = stacks > Vectors ? i % Vectors : i / stacks;
+      if (stack == 0) fetch_b(columns[vector], b + vector * job.b_vector_stride, job);
+      if (vector == 0) fetch_a(rows[stack], a, stack * format.stack, job);
+      Isa::multiply_add(sums[stack * Vectors + vector], columns[vector], rows[stack]);
+    }
+    a += a_group_size;
+    advance(b, job.b_group_stride);
+  }
+
+  [[gnu::always_inline]] static void fetch_a(typename Isa::A& out, Bytes a, Index row, const TileJob& job) {
+    if constexpr (RawA) {
+      Isa::read_a(out, a + row * job.a_row_stride, row + 1 < Rows ? job.a_row_stride : 0, job.a_flip);
+    } else {
+      Isa::load_a(out, a + row * job.a_row_stride);
+    }
+  }
+
+  [[gnu::always_inline]] static void fetch_b(typename Isa::B& out, Bytes b, const TileJob& job) {
+    if constexpr (RawB) {
+      std::byte packed[format.lanes * format.group * format.converted_b_size];  // never leaves the registers
+      Isa::pack_b(packed, b, job.b_group_stride / format.group, job.b_flip);
+      Isa::load_b(out, packed);
+    } else {
+      Isa::load_b(out, b);
+    }
+  }
+
+  [[gnu::always_inline]] static void store_sums(Sums& sums, std::byte* place, Index row_stride, bool adds) {
+    GRAFT_UNROLLED for (int i = 0; i < Rows * Vectors; ++i) {
+      const int row = i / Vectors, vector = i % Vectors;
+      if (row > 0 && vector == 0) advance(place, row_stride);
+      Isa::store_sums(place + vector * vector_size, sums[row / format.stack * Vectors + vector],
+                      row % format.stack, adds);
+    }
+  }
+
+  [[gnu::always_inline]] static void finish(Sums& sums, std::byte* c, const TileJob& job) {
+    const Index row_stride = job.sums_row_stride;
+    if (job.does_more_than_add && job.alpha != 1) {
+      GRAFT_UNROLLED for (int i = 0; i < count; ++i) Isa::scale(sums[i], job.alpha);
+    }
+    if (job.adds) add_old_c(sums, c, job);
+    if (job.does_more_than_add) {
+      if (job.column_bias) add_column_bias(sums, job.column_bias + (c - job.sums) / sum_size);
+      if (job.row_bias) add_row_bias(sums, job.row_bias);
+      if (job.clamps) clamp(sums, job);
+    }
+    GRAFT_UNROLLED for (int i = 0; i < count; ++i) {
+      if (i > 0 && i % Vectors == 0) advance(c, row_stride);
+      Isa::store(c + i % Vectors * vector_size, sums[i]);
+    }
+  }
+
+  [[gnu::always_inline]] static void add_old_c(Sums& sums, Bytes c, const TileJob& job) {
+    Sum beta;
+    Isa::fill(beta, job.beta);
+    GRAFT_UNROLLED for (int i = 0; i < count; ++i) {
+      if (i > 0 && i % Vectors == 0) advance(c, job.sums_row_stride);
+      Sum old;
+      Isa::load(old, c + i % Vectors * vector_size);
+      Isa::multiply_add(sums[i], old, beta);
+    }
+  }
+
+  [[gnu::always_inline]] static void add_column_bias(Sums& sums, const float* values) {
+    GRAFT_UNROLLED for (int i = 0; i < count; ++i) {
+      Sum bias;
+      Isa::load(bias, values + i % Vectors * format.lanes);
       Isa::add(sums[i], bias);
     }
   }
 
-  [[gnu::always_inline]] static void add_row_bias(Sums& sums, const T* values) {
+  [[gnu::always_inline]] static void add_row_bias(Sums& sums, const float* values) {
     GRAFT_UNROLLED for (int i = 0; i < count; ++i) {
-      Vector bias;
+      Sum bias;
       Isa::fill(bias, values[i / Vectors]);
       Isa::add(sums[i], bias);
     }
   }
 
-  [[gnu::always_inline]] static void clamp(Sums& sums, const TileJob<T>& job) {
-    Vector low;
-    Vector high;
+  [[gnu::always_inline]] static void clamp(Sums& sums, const TileJob& job) {
+    Sum low;
+    Sum high;
     Isa::fill(low, job.minimum);
     Isa::fill(high, job.maximum);
     GRAFT_UNROLLED for (int i = 0; i < count; ++i) Isa::clamp(sums[i], low, high);
   }
-
-  [[gnu::always_inline]] static void store(const Sums& sums, T* c, Index row_stride) {
-    GRAFT_UNROLLED for (int i = 0; i < count; ++i) Isa::store(c + offset_in_c(i, row_stride), sums[i]);
-  }
 };
-
-#undef GRAFT_UNROLLED
 
 }  // namespace graft::gemm::detail

@@ -1,44 +1,147 @@
 #pragma once
 
-#include <cstring>
-#include <graft/gemm/instruction_set.hpp>
-#include <graft/gemm/matrix.hpp>
+#include <graft/gemm/detail/traits.hpp>
 
 namespace graft::gemm::detail {
 
-/// An instruction set's operations on vectors of T. This is all that a micro-kernel knows of a processor.
-///
-/// Vectors are wrapped in a struct and passed by reference, so that no signature depends on the instructions
-/// that a function is compiled for. `run` is the door into code that may use those instructions.
-/// The primary template stands for the sets of other architectures.
-template <InstructionSet Set, class T>
-struct Traits {
-  static constexpr Index lanes = 0;
-};
-
-/// The compiler's generic vectors, which become whatever the baseline processor has.
 template <>
-struct Traits<InstructionSet::portable, float> {
+struct Traits<InstructionSet::portable, float> : Baseline {
   static constexpr Index lanes = 4;
-  using Lanes [[gnu::vector_size(16)]] = float;
+  static constexpr Format format{.lanes = lanes};
+  using Floats = Generic<float, 4>;
   struct Vector {
-    Lanes value;
+    Floats value;
   };
+  using Sum = Vector;
+  using A = Vector;
+  using B = Vector;
 
-  static void fill(Vector& out, float x) { out.value = Lanes{x, x, x, x}; }
-  static void load(Vector& out, const float* from) { std::memcpy(&out.value, from, sizeof(Lanes)); }
-  static void store(float* to, const Vector& x) { std::memcpy(to, &x.value, sizeof(Lanes)); }
+  static void clear(Sum& sum) { fill(sum, 0); }
+  static void load_a(A& out, Bytes from) { fill(out, load_unaligned<float>(from)); }
+  static void load_b(B& out, Bytes from) { load(out, from); }
+  static void multiply_add(Sum& sum, const B& b, const A& a) { sum.value += b.value * a.value; }
+
+  static void fill(Vector& out, float x) { out.value = Floats{x, x, x, x}; }
+  static void load(Vector& out, const void* from) { out.value = load_unaligned<Floats>(from); }
+  static void store(void* to, const Vector& x) { store_unaligned(to, x.value); }
   static void add(Vector& sum, const Vector& x) { sum.value += x.value; }
   static void scale(Vector& x, float factor) { x.value *= factor; }
-  static void multiply_add(Vector& sum, const Vector& x, float factor) { sum.value += x.value * factor; }
+  static float total(const Vector& x) { return (x.value[0] + x.value[2]) + (x.value[1] + x.value[3]); }
   static void clamp(Vector& x, const Vector& low, const Vector& high) {
     x.value = x.value < low.value ? low.value : x.value;
     x.value = x.value > high.value ? high.value : x.value;
   }
+};
 
-  template <class Kernel, class Job>
-  [[gnu::flatten]] static void run(const Job& job) {
-    Kernel::compute(job);
+/// What the f16 kernels that sum in f32 have in common. `Self` converts with `load_halves`.
+template <class Self, class Floats>
+struct WidenedHalves : Floats {
+  using Finish = Self;
+  using Vector = typename Floats::Vector;
+
+  static void load_b(Vector& out, Bytes from) { Self::load_halves(out, from); }
+  static void pack_a(std::byte* to, Bytes from, Byte) {
+    GRAFT_UNROLLED for (Index step = 0; step < a_chunk; step += Floats::lanes) {
+      Vector values;
+      Self::load_halves(values, from + step * sizeof(Half));
+      Floats::store(to + step * sizeof(float), values);
+    }
+  }
+  static void store_sums(void* to, Vector& sum, int, bool adds) {
+    if (adds) {
+      Vector old;
+      Floats::load(old, to);
+      Floats::add(sum, old);
+    }
+    Floats::store(to, sum);
+  }
+};
+
+template <>
+struct Traits<InstructionSet::portable, Half>
+    : WidenedHalves<Traits<InstructionSet::portable, Half>, Traits<InstructionSet::portable, float>> {
+  static constexpr Index lanes = 4;
+  static constexpr Format format{.lanes = lanes, .converted_a_size = sizeof(float)};
+
+  static void read_a(A& out, Bytes from, Index, Byte) { fill(out, load_unaligned<Half>(from)); }
+  static void load_halves(Vector& out, const void* from) {
+    using Words = Generic<std::int32_t, 4>;
+    constexpr std::int32_t exponent_gap = (127 - 15) << 23;
+    const Words bits = __builtin_convertvector(load_unaligned<Generic<std::uint16_t, 4>>(from), Words);
+    const Words magnitude = bits & 0x7fff;
+    const Words normal = (magnitude << 13) + exponent_gap + ((magnitude >= 0x7c00) & exponent_gap);
+    const auto subnormal = reinterpret_cast<Words>(__builtin_convertvector(magnitude, Floats) * 0x1p-24F);
+    out.value = reinterpret_cast<Floats>((magnitude < 0x400 ? subnormal : normal) | (bits & 0x8000) << 16);
+  }
+  static void store_halves(Half* to, const Vector& x) {
+    for (int lane = 0; lane < 4; ++lane) to[lane] = Half(x.value[lane]);
+  }
+};
+
+/// Requantises four sums at a time.
+struct PortableFinish : Baseline {
+  static constexpr Index lanes = 4;
+  using Ints = Generic<std::int32_t, 4>;
+  using Words = Generic<std::uint32_t, 4>;
+
+  /// The product over 2^31, to nearest with ties upwards. `mantissa` is not negative.
+  static void multiply_high(Ints& x, const Ints& mantissa) {
+    for (int lane = 0; lane < 4; ++lane)
+      x[lane] = static_cast<std::int32_t>((std::int64_t{x[lane]} * mantissa[lane] + (1 << 30)) >> 31);
+  }
+  static void clamp(Ints& x, const Ints& low, const Ints& high) {
+    x = x < low ? low : x;
+    x = x > high ? high : x;
+  }
+  static void store_low_bytes(Byte* to, const Ints& x) {
+    store_unaligned(to, __builtin_convertvector(x, Generic<Byte, 4>));
+  }
+};
+
+/// An unsigned byte times a signed one fits in 16 bits, so each lane multiplies two steps at once.
+template <>
+struct Traits<InstructionSet::portable, Byte> : Baseline {
+  static constexpr Index lanes = 4;
+  static constexpr Format format{.lanes = lanes, .group = 2, .converted_a_size = 2, .converted_b_size = 2};
+  using Finish = PortableFinish;
+  using Shorts = Generic<std::int16_t, 8>;
+  using Sum = Finish::Words;
+  using A = Shorts;
+  using B = Shorts;
+
+  static void clear(Sum& sum) { sum = Sum{}; }
+  static void load_a(A& out, Bytes from) {
+    out = reinterpret_cast<A>(Sum{} + load_unaligned<std::uint32_t>(from));
+  }
+  static void load_b(B& out, Bytes from) { out = load_unaligned<B>(from); }
+  static void multiply_add(Sum& sum, const B& b, const A& a) {
+    const auto pairs = reinterpret_cast<Finish::Ints>(a * b);
+    sum += reinterpret_cast<Sum>((pairs >> 16) + (pairs << 16 >> 16));
+  }
+  static void store_sums(void* to, Sum& sum, int, bool adds) {
+    store_unaligned(to, adds ? sum + load_unaligned<Sum>(to) : sum);
+  }
+
+  static void read_a(A& out, Bytes from, Index, Byte flip) {
+    std::int16_t pair[2];
+    widen_a(pair, from, 2, flip);
+    load_a(out, reinterpret_cast<Bytes>(pair));
+  }
+  static void pack_a(std::byte* to, Bytes from, Byte flip) {
+    std::int16_t steps[a_chunk];
+    widen_a(steps, from, a_chunk, flip);
+    store_unaligned(to, steps);
+  }
+  static void pack_b(std::byte* to, Bytes from, Index row_stride, Byte flip) {
+    using Four = Generic<Byte, 4>;
+    const auto pairs = __builtin_shufflevector(
+        load_unaligned<Four>(from), load_unaligned<Four>(from + row_stride), 0, 4, 1, 5, 2, 6, 3, 7);
+    store_unaligned(to, __builtin_convertvector(reinterpret_cast<Generic<std::int8_t, 8>>(pairs ^ flip), B));
+  }
+
+ private:
+  static void widen_a(std::int16_t* to, Bytes from, Index count, Byte flip) {
+    for (Index i = 0; i < count; ++i) to[i] = static_cast<std::int16_t>(static_cast<Byte>(from[i]) ^ flip);
   }
 };
 

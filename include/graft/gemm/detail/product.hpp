@@ -1,24 +1,52 @@
 #pragma once
 
-// One call's work, and its division into cache blocks and into tasks.
-
-#include <unistd.h>
+// One call's work, as the driver sees it.
 
 #include <algorithm>
 #include <graft/gemm/detail/kernel.hpp>
 #include <graft/gemm/epilogue.hpp>
 #include <graft/gemm/matrix.hpp>
+#include <span>
 
 namespace graft::gemm::detail {
 
-/// An operand as lines: A, or the transpose of B. A shared one has a batch stride of zero.
+/// An operand that is packed ahead.
+struct Panels {
+  Bytes data = nullptr;
+  /// The bytes that each line takes up, and each item of the batch.
+  Index line_size = 0;
+  Index item_size = 0;
+  /// For bytes, each item has the sums of its lines, this far in.
+  Index sums_offset = 0;
+};
+
+/// An operand. A shared one has a batch stride, or an item size, of zero.
 template <class T>
 struct Input {
-  Matrix<const T> lines{};
-  /// Set if `lines.data` is panels packed ahead, in which each line takes up this many elements.
-  Index packed_line_size = 0;
+  Source<T> matrix{};
+  Panels panels{};
+  /// For bytes: 0x80 if the kernel takes the other signedness.
+  Byte flip = 0;
+  bool is_signed = false;
 
-  bool is_packed() const { return packed_line_size != 0; }
+  bool is_packed() const { return panels.data != nullptr; }
+  Bytes packed_item(Index item) const { return panels.data + item * panels.item_size; }
+};
+
+/// C and how to make it.
+template <class T>
+struct Result {
+  Matrix<T> c;
+  const Epilogue<T>& epilogue;
+};
+
+template <>
+struct Result<Byte> {
+  /// One of these has data.
+  Matrix<Byte> c;
+  Matrix<std::uint32_t> wide_c;
+  const Requantization& epilogue;
+  bool is_signed = false;
 };
 
 template <class T>
@@ -26,10 +54,12 @@ struct Product {
   Sizes sizes;
   Input<T> a;
   Input<T> b;
-  Matrix<T> c;
-  const Epilogue<T>& epilogue;
+  Result<T> result;
   Family family;
   const Kernel<T>& kernel;
+
+  const Routines<T>& routines() const { return *kernel.routines; }
+  const Format& format() const { return kernel.routines->format; }
 };
 
 struct Range {
@@ -48,94 +78,38 @@ struct Part {
   Range columns;
 };
 
-/// The length of the fewest equal pieces, each a multiple of `unit` and about `limit` at most, that cover
-/// `size`.
-inline Index even_piece(Index size, Index limit, Index unit) {
-  return size <= limit ? size : round_up(divide_up(size, divide_up(size, limit)), unit);
+/// One item's values, from a span that is empty, or shared by the batch, or has a set for each item.
+template <class V>
+std::span<const V> values_of_item(std::span<const V> values, Index lines, Index item) {
+  return std::ssize(values) <= lines ? values : values.subspan(item * lines, lines);
 }
 
-/// The size of the second-level cache in bytes, or a usual size where the system does not say.
-inline Index second_level_cache() {
-#if defined(_SC_LEVEL2_CACHE_SIZE)
-  if (const Index bytes = ::sysconf(_SC_LEVEL2_CACHE_SIZE); bytes > 0) return bytes;
-#endif
-  return 512 << 10;
-}
-
-/// The bytes of B to keep in that cache, which A and C pass through as well.
-inline Index b_block_bytes() {
-  static const Index bytes = std::clamp<Index>(second_level_cache() * 3 / 8, 96 << 10, 512 << 10);
-  return bytes;
-}
-
-/// How much of k one pass sums. It depends on the whole product alone, so that threads do not change
-/// rounding.
-template <class T>
-Index depth_block(const Product<T>& product) {
-  const Sizes& sizes = product.sizes;
-  // A large, wide B that is read in place streams best a few rows at a time: fewer if it comes from memory.
-  constexpr Index wide = 128, beyond_second_level = 1 << 16, beyond_caches = 1 << 21;
-  const Index b_size = sizes.k * sizes.n;
-  if (product.family == Family::native && sizes.n >= wide && b_size > beyond_second_level)
-    return even_piece(sizes.k, b_size > beyond_caches ? 8 : 16, 1);
-  // With one row of tiles nothing of B is used twice, so long runs through its panels are best.
-  constexpr Index long_run = 4096, cached_run = 512;
-  const bool streams_b = product.b.is_packed() && sizes.m <= product.kernel.tile.rows;
-  return even_piece(sizes.k, streams_b ? long_run : cached_run, 4);
-}
-
-/// A grid of parts over the batch, the rows and the columns.
-class Partition {
- public:
-  Partition(const Sizes& sizes, Tile tile, Index threads) : sizes_(sizes), tile_(tile) {
-    // Waking a thread costs about as much as this many multiply-adds. A thin product is bound by its loads.
-    constexpr double least_work = 1 << 18;
-    const double work = static_cast<double>(sizes.batch) * static_cast<double>(std::max<Index>(sizes.m, 4)) *
-                        static_cast<double>(sizes.n) * static_cast<double>(sizes.k);
-    const auto tasks = static_cast<Index>(std::min(static_cast<double>(threads), work / least_work));
-    for (Index items = std::min(tasks, sizes.batch); items >= 1; --items) {
-      for (Index rows = 1; rows <= tasks / items; ++rows) consider({items, rows, tasks / items / rows});
-    }
-  }
-
-  Index size() const { return grid_.items * grid_.rows * grid_.columns; }
-
-  Part operator[](Index task) const {
-    return {share(sizes_.batch, 1, task / grid_.columns / grid_.rows, grid_.items),
-            share(sizes_.m, tile_.rows, task / grid_.columns % grid_.rows, grid_.rows),
-            share(sizes_.n, tile_.columns, task % grid_.columns, grid_.columns)};
-  }
-
- private:
-  struct Grid {
-    Index items = 1, rows = 1, columns = 1;
-  };
-
-  static Range share(Index size, Index unit, Index index, Index count) {
-    const Index units = divide_up(size, unit);
-    return {units * index / count * unit, std::min(size, units * (index + 1) / count * unit)};
-  }
-
-  /// The time of the largest part, for each step of k: its sums, and the elements that it fetches or packs.
-  double cost(const Grid& grid) const {
-    constexpr double row_cost = 8, column_cost = 16;
-    const auto largest = [](Index size, Index unit, Index count) {
-      return static_cast<double>(std::min(size, divide_up(divide_up(size, unit), count) * unit));
-    };
-    const double rows = largest(sizes_.m, tile_.rows, grid.rows);
-    const double columns = largest(sizes_.n, tile_.columns, grid.columns);
-    return largest(sizes_.batch, 1, grid.items) * (rows * columns + row_cost * rows + column_cost * columns);
-  }
-
-  void consider(Grid grid) {
-    grid.rows = std::min(grid.rows, divide_up(sizes_.m, tile_.rows));
-    grid.columns = std::min(grid.columns, divide_up(sizes_.n, tile_.columns));
-    if (cost(grid) < cost(grid_)) grid_ = grid;
-  }
-
-  Sizes sizes_;
-  Tile tile_;
-  Grid grid_;
+/// A few rows of A against a block of B: what the driver hands to an output.
+struct Strip {
+  Range rows;
+  Range columns;
+  /// The micro-kernels of this height, by vectors.
+  TileFunctions functions = nullptr;
+  /// Where B's first column is.
+  Bytes b = nullptr;
 };
+
+/// Runs `vectors` vectors of a strip from its start: whole tiles, then a narrower one. `job` says where the
+/// sums go.
+inline void run_vectors(TileJob& job, TileFunctions functions, Index tile_vectors, Index lanes,
+                        Index vectors) {
+  job.tiles = vectors == tile_vectors ? 1 : vectors / tile_vectors;
+  if (job.tiles > 0) functions[tile_vectors - 1](job);
+  const Index done = job.tiles * tile_vectors;
+  if (done == vectors) return;
+  TileJob rest = job;
+  rest.b += job.tiles * job.b_tile_stride;
+  rest.sums += done * lanes * sum_size;
+  if (rest.column_bias) rest.column_bias += done * lanes;
+  const Routine<TileJob> narrower = functions[vectors - done - 1];
+  rest.tiles = narrower ? 1 : vectors - done;
+  rest.b_tile_stride = job.b_vector_stride;
+  (narrower ? narrower : functions[0])(rest);
+}
 
 }  // namespace graft::gemm::detail

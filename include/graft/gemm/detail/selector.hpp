@@ -21,7 +21,7 @@ struct Selection {
 struct Constraints {
   /// B is packed ahead, or its rows are not contiguous, so `native` cannot read it.
   bool packs_b = false;
-  /// A is packed ahead, so `reshaped-only-rhs` is `reshaped`.
+  /// A is packed ahead, or its rows are not contiguous, so `reshaped-only-rhs` is `reshaped`.
   bool packs_a = false;
 };
 

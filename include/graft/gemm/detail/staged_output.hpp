@@ -1,0 +1,102 @@
+#pragma once
+
+// The outputs of f16 and of bytes, whose sums are wider than C's elements.
+
+#include <graft/gemm/detail/float_output.hpp>
+
+namespace graft::gemm::detail {
+
+/// Holds the sums of the open part of C until the last pass. With a single pass, one strip's room is enough.
+template <class T>
+class StagedSums {
+ public:
+  /// `extra_size` more bytes are left at `extra()`.
+  StagedSums(const Product<T>& product, const Blocking& blocking, Index extra_size)
+      : product_(product),
+        has_one_pass_(product.sizes.k <= blocking.depth && product.sizes.k % product.format().group == 0),
+        row_stride_((divide_up(has_one_pass_ ? blocking.columns : blocking.open_columns, max_lanes) | 1) *
+                    max_lanes) {
+    const Index size = (has_one_pass_ ? product.kernel.tile.rows : blocking.rows) * row_stride_ * sum_size;
+    sums_ = thread_scratch<Scratch::sums>(size + extra_size);
+    extra_ = sums_ + size;
+  }
+
+  std::byte* extra() const { return extra_; }
+  Index row_stride() const { return row_stride_; }
+  bool is_last_pass() const { return is_last_pass_; }
+  Index item() const { return item_; }
+  Range rows() const { return rows_; }
+  Range columns() const { return columns_; }
+
+  void open(Index item, Range rows, Range columns) {
+    item_ = item;
+    rows_ = rows;
+    columns_ = columns;
+  }
+
+  void start_pass(Range steps, TileJob& job) {
+    is_last_pass_ = steps.end == product_.sizes.k;
+    job.adds = steps.begin != 0;
+    job.sums_row_stride = row_stride_ * sum_size;
+  }
+
+  /// Returns where the strip's sums are.
+  const void* run(const Strip& strip, TileJob& job) const {
+    const Index offset =
+        (strip.rows.begin - rows_.begin) * row_stride_ + strip.columns.begin - columns_.begin;
+    const Index lanes = product_.format().lanes;
+    job.b = strip.b;
+    job.sums = sums_ + (has_one_pass_ ? 0 : offset * sum_size);
+    run_vectors(job, strip.functions, product_.kernel.vectors, lanes, divide_up(strip.columns.size(), lanes));
+    return job.sums;
+  }
+
+  template <class Element>
+  Matrix<Element> part_of(const Matrix<Element>& c, const Strip& strip) const {
+    if (c.data == nullptr) return {};
+    return {&c(strip.rows.begin, strip.columns.begin, item_), strip.rows.size(), strip.columns.size(),
+            c.row_stride, c.column_stride};
+  }
+
+ private:
+  const Product<T>& product_;
+  const bool has_one_pass_;
+  const Index row_stride_;
+  std::byte* sums_ = nullptr;
+  std::byte* extra_ = nullptr;
+  Index item_ = 0;
+  Range rows_;
+  Range columns_;
+  bool is_last_pass_ = false;
+};
+
+/// A partial specialisation, so that a program without f16 does not compile it.
+template <std::same_as<Half> T>
+class Output<T> {
+ public:
+  Output(const Product<T>& product, const Blocking& blocking)
+      : product_(product), sums_(product, blocking, 0) {}
+
+  void open(Index item, Range rows, Range columns) { sums_.open(item, rows, columns); }
+  void start_pass(Range steps, TileJob& job) { sums_.start_pass(steps, job); }
+
+  void run(const Strip& strip, TileJob& job) const {
+    const auto* sums = static_cast<const float*>(sums_.run(strip, job));
+    if (!sums_.is_last_pass()) return;
+    FinishJob<T> finish{sums, sums_.row_stride(), sums_.part_of(product_.result.c, strip),
+                        product_.result.epilogue};
+    narrow(finish.epilogue.column_bias, product_.sizes.n, strip.columns);
+    narrow(finish.epilogue.row_bias, product_.sizes.m, strip.rows);
+    product_.routines().finish(finish);
+  }
+
+ private:
+  void narrow(std::span<const T>& bias, Index lines, Range wanted) const {
+    if (!bias.empty()) bias = values_of_item(bias, lines, sums_.item()).subspan(wanted.begin);
+  }
+
+  const Product<T>& product_;
+  StagedSums<T> sums_;
+};
+
+}  // namespace graft::gemm::detail

@@ -1,0 +1,13 @@
+#pragma once
+
+// To compile the built-in qasymm8 kernels once for a whole program, define GRAFT_GEMM_EXTERN_QASYMM8_KERNELS
+// everywhere and include this header in exactly one source file.
+
+#include <graft/gemm/engine.hpp>
+
+namespace graft::gemm::detail {
+
+template const Catalogue<Byte>& builtin_catalogue<Byte>();
+template void multiply_part<Byte>(const Product<Byte>&, const Part&);
+
+}  // namespace graft::gemm::detail
