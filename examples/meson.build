@@ -17,6 +17,7 @@ compiled_dep = declare_dependency(
   ])
 
 subdir('cli')
+subdir('tuning')
 
 # Unoptimised, because they take far longer to compile than to run.
 quick = ['optimization=0']

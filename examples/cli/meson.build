@@ -18,7 +18,8 @@ cli_opencl = static_library('cli_opencl', 'tune_opencl.cpp',
   dependencies: [graft_dep, cli_has_opencl ? cli_opencl_dep : []],
   override_options: ['optimization=1'])
 
-graft_command = executable('graft', 'model_file.cpp', 'opt.cpp', 'run.cpp', 'show.cpp', 'tune.cpp', 'tune_model.cpp',
+graft_command = executable('graft', 'model_file.cpp', 'opt.cpp', 'run.cpp', 'show.cpp',
+  'tune.cpp', 'tune_model.cpp', 'tune_narrow.cpp',
   link_with: cli_opencl,
   link_whole: cli_front,
   dependencies: compiled_dep,

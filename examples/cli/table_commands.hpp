@@ -55,8 +55,8 @@ EmbedResult embed_table(const EmbedArguments& arguments);
 
 struct TuneArguments {
   std::string output;
-  std::string model;
-  std::string shapes;
+  std::optional<std::string> model;
+  std::optional<std::string> shapes;
   std::string device = "cpu";
   std::vector<std::string> data_types{"f32"};
   std::string instruction_set;
@@ -75,6 +75,8 @@ struct TuningScore {
 struct TuneResult {
   std::string output;
   graft::mlgo::Table table;
+  /// Those that it was trained on.
+  std::vector<std::string> shapes;
   std::vector<TuningScore> scores;
   double seconds = 0;
 };

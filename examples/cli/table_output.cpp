@@ -102,7 +102,8 @@ void print(const TuneResult& result, bool as_json) {
     return print_object({{"output", result.output},
                          {"seconds", result.seconds},
                          {"trees", trees_of(result.table)},
-                         {"scores", scores}});
+                         {"scores", scores},
+                         {"shapes", result.shapes}});
   }
   print_trees(result.table);
   for (const TuningScore& score : result.scores) {

@@ -29,13 +29,13 @@ struct Plan {
 };
 
 Plan plan_for(const TuneArguments& arguments) {
-  constexpr std::size_t sweep_size = 320, sweep_held_out = 80, least_held_out = 8;
-  if (arguments.model.empty() && arguments.shapes.empty()) {
+  constexpr std::size_t sweep_size = 800, sweep_held_out = 200, least_held_out = 8;
+  if (!arguments.model && !arguments.shapes) {
     const std::vector<tuning::Problem> training = tuning::sweep(sweep_size);
     return {training, tuning::sweep(sweep_held_out, training)};
   }
   const std::vector<tuning::Problem> given =
-      arguments.model.empty() ? tuning::read_problems(arguments.shapes) : problems_of_model(arguments.model);
+      arguments.model ? problems_of_model(*arguments.model) : tuning::read_problems(*arguments.shapes);
   return {given, tuning::neighbours(given, std::max(given.size() / 2, least_held_out))};
 }
 
@@ -52,8 +52,8 @@ gemm::Options cpu_options(const TuneArguments& arguments) {
 }
 
 tuning::Candidates cpu_candidates(mlgo::DataType data_type, const gemm::Options& options) {
-  if (data_type != mlgo::DataType::f32) throw graft::Error("only f32 can be tuned");
-  return tuning::cpu_candidates<float>(options);
+  if (data_type == mlgo::DataType::f32) return tuning::cpu_candidates<float>(options);
+  return narrow_cpu_candidates(data_type, options);
 }
 
 std::vector<tuning::Candidates> candidates_for(const TuneArguments& arguments) {
@@ -71,10 +71,11 @@ std::vector<tuning::Candidates> candidates_for(const TuneArguments& arguments) {
 }
 
 /// So that a bad path does not come to light only after the measuring.
-void require_writable(const TuneArguments& arguments) {
+void check_paths(const TuneArguments& arguments) {
   std::error_code missing;
-  for (const std::string& input : {arguments.model, arguments.shapes}) {
-    if (std::filesystem::equivalent(input, arguments.output, missing))
+  for (const auto& input : {arguments.model, arguments.shapes}) {
+    if (input && input->empty()) throw UsageError("--model and --shapes need a file's name");
+    if (input && std::filesystem::equivalent(*input, arguments.output, missing))
       throw UsageError(arguments.output + ": the table would replace the input");
   }
   if (!std::filesystem::is_fifo(arguments.output, missing)) const graft::OutputFile probe(arguments.output);
@@ -110,7 +111,7 @@ class Progress {
 TuneResult tune(const TuneArguments& arguments) {
   const auto start = std::chrono::steady_clock::now();
   const std::vector<tuning::Candidates> all = candidates_for(arguments);
-  require_writable(arguments);
+  check_paths(arguments);
   const Plan plan = plan_for(arguments);
 
   std::vector<mlgo::Measurements> training, held_out;
@@ -122,16 +123,17 @@ TuneResult tune(const TuneArguments& arguments) {
     held_out.push_back(measure(candidates, plan.held_out, options));
   }
 
-  const mlgo::Table table =
-      train(arguments.device == "cpu" ? mlgo::IpType::cpu : mlgo::IpType::gpu, training);
-  write(table, arguments.output);
-  std::vector<TuningScore> scores;
-  scores.reserve(all.size());
-  for (std::size_t i = 0; i < all.size(); ++i)
-    scores.push_back(
-        {all[i].data_type, all[i].variants.size(), regret(table, training[i]), regret(table, held_out[i])});
-  return {arguments.output, table, scores,
-          std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()};
+  TuneResult result;
+  result.output = arguments.output;
+  result.table = train(arguments.device == "cpu" ? mlgo::IpType::cpu : mlgo::IpType::gpu, training);
+  write(result.table, arguments.output);
+  for (const tuning::Problem& problem : plan.training) result.shapes.push_back(to_string(problem));
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    result.scores.push_back({all[i].data_type, all[i].variants.size(), regret(result.table, training[i]),
+                             regret(result.table, held_out[i])});
+  }
+  result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return result;
 }
 
 }  // namespace cli

@@ -6,7 +6,9 @@
 
 graft::gemm::tuning::Candidates cli::opencl_candidates(graft::mlgo::DataType data_type) {
   const graft::gemm::opencl::Device device;
-  if (data_type != graft::mlgo::DataType::f32) throw graft::Error("only f32 can be tuned");
+  if (data_type == graft::mlgo::DataType::f16)
+    return graft::gemm::tuning::opencl_candidates<graft::Half>(device);
+  if (data_type != graft::mlgo::DataType::f32) throw graft::Error("the OpenCL kernels have no qasymm8");
   return graft::gemm::tuning::opencl_candidates<float>(device);
 }
 

@@ -15,7 +15,7 @@ struct MeasureOptions {
   /// The fewest timings of each variant that is in the running. The best one counts.
   int rounds = 5;
   /// A quick problem gets more rounds, until it has had this long.
-  double seconds_for_each = 0.02;
+  double seconds_for_each = 0.006;
   /// Called after each problem.
   std::function<void(const Problem& done)> progress{};
   /// The time in seconds.

@@ -91,6 +91,14 @@ inline double work_of(Problem problem) {
   return flops(problem);
 }
 
+/// Large problems are few, since they take long and agree on the best variant.
+inline bool suits_place(const Problem& problem, std::size_t place) {
+  constexpr double small = 1 << 25, medium = 1 << 28, large = 3 << 29;
+  const double work = work_of(problem);
+  if (place % 80 == 40) return work > medium && work <= large;
+  return work <= (place % 3 == 2 ? medium : small);
+}
+
 inline bool has_sizes_of(const std::vector<Problem>& problems, Problem problem) {
   return std::any_of(problems.begin(), problems.end(), [&](const Problem& other) {
     problem.packed = other.packed;
@@ -101,19 +109,14 @@ inline bool has_sizes_of(const std::vector<Problem>& problems, Problem problem) 
 }  // namespace detail
 
 /// `count` problems like those of dense layers, convolutions and attention, and some of odd sizes. They are
-/// the same on every call, and none has the sizes of another or of one in `excluded`. One in 40 is large.
+/// the same on every call, and none has the sizes of another or of one in `excluded`.
 inline std::vector<Problem> sweep(std::size_t count, const std::vector<Problem>& excluded = {}) {
-  constexpr double most_for_small = 1 << 28, most_for_large = 3 << 29;
-  constexpr std::size_t large_every = 40;
   detail::ProblemSource source(excluded.size());
   std::vector<Problem> problems;
   while (problems.size() < count) {
     const Problem problem = source.next();
-    const double work = detail::work_of(problem);
-    const bool fits = (problems.size() + 1) % large_every == 0
-                          ? work > most_for_small && work <= most_for_large
-                          : work <= most_for_small;
-    if (fits && !detail::has_sizes_of(problems, problem) && !detail::has_sizes_of(excluded, problem))
+    if (detail::suits_place(problem, problems.size()) && !detail::has_sizes_of(problems, problem) &&
+        !detail::has_sizes_of(excluded, problem))
       problems.push_back(problem);
   }
   return problems;

@@ -53,11 +53,14 @@ constexpr auto table_naming(InstructionSet set, mlgo::DataType data_type, Index 
   return FixedString(text);
 }
 
-/// Another architecture's kernels are not even compiled.
+/// Not so for another architecture's variant, or for a set that adds nothing for T.
+template <class T, class Listed>
+inline constexpr bool can_compile = gemm::detail::Traits<Listed::instruction_set, T>::lanes > 0;
+
 template <class T, class Listed>
 void add_variant(CpuVariants<T>& variants, const Options& options) {
   constexpr InstructionSet set = Listed::instruction_set;
-  if constexpr (gemm::detail::Traits<set, T>::lanes > 0) {
+  if constexpr (can_compile<T, Listed>) {
     constexpr auto text = table_naming(set, data_type_of<T>, Listed::tile.rows, Listed::tile.columns);
     const mlgo::Answer& leaf = variants.leaves.emplace_back(leaf_of(Listed::family, Listed::tile));
     variants.engines.push_back(
@@ -73,7 +76,8 @@ template <class T, class Variants>
 Candidates cpu_candidates(const Options& options = {}) {
   std::optional<InstructionSet> set = options.instruction_set;
   for_each_type<Variants>([&]<class Listed> {
-    if (!options.instruction_set && is_supported(Listed::instruction_set) && set < Listed::instruction_set)
+    if (!options.instruction_set && detail::can_compile<T, Listed> && is_supported(Listed::instruction_set) &&
+        set < Listed::instruction_set)
       set = Listed::instruction_set;
   });
   if (set && !is_supported(*set)) detail::fail("this processor cannot run ", *set, " kernels");

@@ -30,6 +30,14 @@ inline std::string_view trimmed(std::string_view text) {
   return first == std::string_view::npos ? "" : text.substr(first, text.find_last_not_of(" \t") + 1 - first);
 }
 
+/// A '#' does, unless it is part of a name such as "conv#1" or "conv #2".
+inline bool starts_comment(std::string_view line, std::size_t place) {
+  if (line[place] != '#') return false;
+  if (trimmed(line.substr(0, place)).empty()) return true;
+  const bool follows_blank = line[place - 1] == ' ' || line[place - 1] == '\t';
+  return follows_blank && (place + 1 == line.size() || !is_digit(line[place + 1]));
+}
+
 /// In lower case, without its comment, and with plain spaces for those that do not break.
 inline std::string normalised(std::string_view line) {
   constexpr std::string_view no_break_space = "\xC2\xA0";
@@ -38,7 +46,7 @@ inline std::string normalised(std::string_view line) {
   for (std::size_t i = 0; i < line.size(); ++i) {
     const char c = line[i];
     if (c == '"') quoted = !quoted;
-    if (c == '#' && !quoted && (trimmed(text).empty() || text.back() == ' ' || text.back() == '\t')) break;
+    if (!quoted && starts_comment(line, i)) break;
     if (line.substr(i).starts_with(no_break_space)) {
       text += ' ';
       ++i;

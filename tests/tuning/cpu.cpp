@@ -1,0 +1,82 @@
+#include <doctest/doctest.h>
+
+#include <graft/gemm/tuning.hpp>
+
+#include "support/errors.hpp"
+
+using namespace graft;
+using namespace graft::gemm;
+using namespace graft::gemm::tuning;
+
+namespace {
+
+/// The families that have a run, after making each run.
+std::string families_that_run(const Candidates& candidates, PackedAhead packed) {
+  std::vector<Family> families;
+  const std::vector<Run> runs = candidates.prepare({5, 19, 7, 2, packed});
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    if (!runs[i]) continue;
+    runs[i]();
+    if (families.empty() || families.back() != candidates.variants[i].family)
+      families.push_back(candidates.variants[i].family);
+  }
+  return graft::detail::join(families);
+}
+
+}  // namespace
+
+TEST_CASE("the built-in candidates are each tile in each family, and a table trained on one picks it") {
+  for (const InstructionSet set : instruction_sets) {
+    if (!is_supported(set)) continue;
+    const Candidates candidates = cpu_candidates<float>({.instruction_set = set});
+    CHECK(candidates.device == to_string(set));
+    CHECK(candidates.variants.size() == 3 * Engine<float>({.instruction_set = set}).tiles().size());
+    for (const mlgo::Answer& variant : candidates.variants) {
+      const mlgo::Measurements alone{candidates.device, candidates.data_type, {variant}, {{{1, 1, 1}, {1}}}};
+      const mlgo::Table table = train(mlgo::IpType::cpu, alone);
+      const Choice wanted{set, variant.family, {variant.m0, variant.n0}};
+      CHECK(regret(table, alone).shapes == 1);
+      CHECK(Engine<float>({set, table}).choose({9, 9, 9}) == wanted);
+      CHECK(
+          Engine<float>(tuning::detail::forcing(variant, set, candidates.data_type, {})).choose({9, 9, 9}) ==
+          wanted);
+    }
+  }
+}
+
+TEST_CASE("a packed operand rules out the family that the engine would replace") {
+  const Candidates candidates = cpu_candidates<float>();
+  CHECK(families_that_run(candidates, PackedAhead::neither) == "native, reshaped-only-rhs, reshaped");
+  CHECK(families_that_run(candidates, PackedAhead::a) == "native, reshaped");
+  CHECK(families_that_run(candidates, PackedAhead::b) == "reshaped-only-rhs, reshaped");
+
+  const std::vector<float> data(64);
+  for (const Family family : {Family::native, Family::reshaped_only_rhs, Family::reshaped}) {
+    const Engine<float> builtin;
+    const Engine<float> engine(tuning::detail::forcing(tuning::detail::leaf_of(family, builtin.tiles()[0]),
+                                                       builtin.instruction_set(), mlgo::DataType::f32, {}));
+    const Matrix square{data.data(), 8, 8};
+    CHECK(engine.choose(engine.pack_a(square, 8), square).family == family_as_run(family, PackedAhead::a));
+    CHECK(engine.choose(square, engine.pack_b(square)).family == family_as_run(family, PackedAhead::b));
+  }
+}
+
+TEST_CASE("a type list gives its own variants, for one instruction set") {
+#if defined(__x86_64__)
+  constexpr InstructionSet foreign = InstructionSet::neon;
+#else
+  constexpr InstructionSet foreign = InstructionSet::avx2;
+#endif
+  using Foreign = TypeList<Variant<foreign, Family::native, 2, 16>>;
+  using Mine = Join<Foreign, EachFamily<InstructionSet::portable, 1, 12>>;
+  const Candidates candidates = cpu_candidates<float, Mine>({.threads = {2}});
+  CHECK(candidates.device == "portable");
+  CHECK(candidates.cores == 2);
+  CHECK(graft::detail::join(candidates.variants, " ") == "[1,12,1] [1,12,1,1,0,0,0] [1,12,1,1,1,0,0,0,0]");
+  CHECK(families_that_run(candidates, PackedAhead::b) == "reshaped-only-rhs, reshaped");
+
+  CHECK(test::error_of([] { cpu_candidates<float, Foreign>(); }) ==
+        "the list has no variant for this processor");
+  CHECK(test::error_of([] { cpu_candidates<float, Mine>({.instruction_set = foreign}); }) ==
+        test::has("cannot run"));
+}
