@@ -1,5 +1,5 @@
-#include <algorithm>
 #include <gemm/opencl/sweep.hpp>
+#include <gemm/reference.hpp>
 
 using namespace graft;
 using namespace graft::test;
@@ -7,39 +7,18 @@ using namespace graft::test;
 namespace {
 
 template <class T>
-void multiply_plainly(const gemm::Matrix<T>& a, const gemm::Matrix<T>& b, const gemm::Matrix<T>& c,
-                      const opencl::Epilogue<T>& epilogue, const std::vector<T>& column_bias,
-                      const std::vector<T>& row_bias) {
-  const auto bias = [](const std::vector<T>& values, Index index) {
-    return values.empty() ? 0.0F : static_cast<float>(values[index % std::ssize(values)]);
-  };
-  for (Index item = 0; item < c.batch; ++item) {
-    for (Index i = 0; i < c.rows; ++i) {
-      for (Index j = 0; j < c.columns; ++j) {
-        float sum = 0;
-        for (Index p = 0; p < a.columns; ++p) sum += a(i, p, item % a.batch) * b(p, j, item % b.batch);
-        sum = epilogue.alpha * sum + (epilogue.beta == 0 ? 0 : epilogue.beta * c(i, j, item));
-        sum += bias(column_bias, item * c.columns + j) + bias(row_bias, item * c.rows + i);
-        c(i, j, item) = T(std::clamp(sum, epilogue.minimum, epilogue.maximum));
-      }
-    }
-  }
-}
-
-template <class T>
 std::string check_product(const opencl::Engine<T>& engine, const Variant& variant, const gemm::Sizes& sizes) {
   Operands<T> operands(variant, sizes);
-  const auto random_bias = [&](Index lines) {
-    return random_values<T>(roll(2) * lines * (roll(2) == 0 ? 1 : sizes.batch));
-  };
-  const std::vector<T> column_bias = random_bias(sizes.n), row_bias = random_bias(sizes.m);
-  opencl::Epilogue<T> epilogue{roll(2) == 0 ? 1 : -0.5F, static_cast<float>(roll(3)),
-                               upload_with_offset<T>(column_bias), upload_with_offset<T>(row_bias)};
-  if (roll(3) == 0) epilogue.minimum = -10;
-  if (roll(3) == 0) epilogue.maximum = 15;
-  if (epilogue.beta == 0) operands.c.spoil();
-  multiply_plainly(operands.a.on_host(), operands.b.on_host(), operands.c.on_host(), epilogue, column_bias,
-                   row_bias);
+  const std::vector<T> column_bias = random_values<T>(random_count(sizes.n, sizes.batch));
+  const std::vector<T> row_bias = random_values<T>(random_count(sizes.m, sizes.batch));
+  gemm::Epilogue<T> host{roll(2) == 0 ? 1 : -0.5F, static_cast<float>(roll(3)), column_bias, row_bias};
+  if (roll(3) == 0) host.minimum = -10;
+  if (roll(3) == 0) host.maximum = 15;
+  if (host.beta == 0) operands.c.spoil();
+  reference_multiply(operands.a.on_host(), operands.b.on_host(), operands.c.on_host(), host);
+
+  opencl::Epilogue<T> epilogue = opencl::upload(device(), host);
+  epilogue.column_bias = upload_with_offset(host.column_bias);
   return operands.multiply(engine, epilogue);
 }
 
@@ -99,14 +78,17 @@ TEST_CASE("a NaN survives the clamp, and an infinity stays in its own row") {
   for (int i = 0; i < 25; ++i) CHECK((i < 5 ? std::isnan(c[i]) : c[i] == (i < 10 ? 6 : 5)));
 }
 
-TEST_CASE("f16 sums in f32 on request") {
-  const std::vector<Half> ones(3000, Half(1));  // a sum in f16 stalls at 2048
-  const auto row = opencl::upload(device(), gemm::Matrix{ones.data(), 1, 3000});
-  const auto result = opencl::allocate<Half>(device(), 1, 1);
-  opencl::Engine<Half>(device(), {.sum_in_f32 = true}).multiply(row, row.transposed(), result);
-  Half sum;
-  opencl::download(device(), result, gemm::Matrix{&sum, 1, 1});
-  CHECK(sum == 3000.0F);
+TEST_CASE("a long f16 sum does not stall, and in f32 a large one does not overflow") {
+  const auto square = [](const std::vector<Half>& values, const opencl::Options& options, float alpha) {
+    const auto row = opencl::upload(device(), gemm::Matrix{values.data(), 1, std::ssize(values)});
+    const auto result = opencl::allocate<Half>(device(), 1, 1);
+    opencl::Engine<Half>(device(), options).multiply(row, row.transposed(), result, {alpha});
+    Half sum;
+    opencl::download(device(), result, gemm::Matrix{&sum, 1, 1});
+    return static_cast<float>(sum);
+  };
+  CHECK(square(std::vector(3002, Half(1)), {}, 1) == 3002);
+  CHECK(square(std::vector(2, Half(512)), {.sum_in_f32 = true}, 0x1p-10F) == 512);
 }
 
 TEST_SUITE_END();

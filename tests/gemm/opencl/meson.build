@@ -14,7 +14,7 @@ opencl_test_settings = {
   'override_options': ['optimization=0'],
 }
 opencl_tests = executable('opencl_tests',
-  'device.cpp', 'floats.cpp', 'main.cpp', 'packing.cpp', 'portability.cpp', 'selection.cpp',
+  'bytes.cpp', 'device.cpp', 'floats.cpp', 'main.cpp', 'packing.cpp', 'portability.cpp', 'selection.cpp',
   cpp_args: '-D_GLIBCXX_ASSERTIONS', cpp_pch: 'pch/bindings.hpp', kwargs: opencl_test_settings)
 opencl_cache = {'POCL_CACHE_DIR': meson.current_build_dir() / 'pocl-cache'}
 test('opencl', opencl_tests, env: opencl_cache, timeout: 900)

@@ -41,9 +41,13 @@ internal::Recipe recipe_of(const internal::Arithmetic& arithmetic, const Variant
 
 TEST_CASE("clang takes the kernels" * doctest::skip()) {
   constexpr internal::Element f32 = internal::element_of<float>, f16 = internal::element_of<Half>;
+  constexpr internal::Element u8 = internal::element_of<std::uint8_t>;
   for (int round = 0; round < 16; ++round) {
     const bool has_fp16 = round % 2 == 0;
     check_with_clang(internal::pack_recipe(1 << roll(3), 1 + roll(16)), has_fp16);
+    const internal::Element result = round % 4 < 2 ? u8 : internal::element_of<std::int32_t>;
+    check_with_clang(recipe_of({u8, internal::element_of<std::int8_t>, result}, random_variant(false)),
+                     has_fp16);
     check_with_clang(recipe_of({f32, f32, f32}, random_variant(round % 4 < 2)), has_fp16);
     check_with_clang(recipe_of({f16, f16, f16}, random_variant(round % 4 < 2)), has_fp16);
     check_with_clang(recipe_of({f16, f16, f16, true}, random_variant(round % 4 < 2)), true);

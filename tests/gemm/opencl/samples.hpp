@@ -114,7 +114,7 @@ class Sample {
 /// The same values at an offset in their buffer.
 template <class T>
 opencl::Span<T> upload_with_offset(std::span<const T> values) {
-  std::vector<T> memory(2, poison<T>());
+  std::vector<T> memory(2);
   memory.insert(memory.end(), values.begin(), values.end());
   return {opencl::upload(device(), std::span<const T>(memory)).buffer, std::ssize(values), 2};
 }

@@ -98,6 +98,7 @@ TEST_CASE("a config is clamped to the sizes") {
   CHECK(clamped(native(8, 4, 4), {0, 3, 1}) == "native [1,3,4]");
   CHECK(clamped(only_rhs(8, 4, 4, 16, 1, 0, 0), {3, 23, 9}) == "reshaped-only-rhs [3,4,4,5,1,0,0]");
   CHECK(clamped(only_rhs(2, 4, 4, 0, 1, 0, 0), {3, 403, 9}) == "reshaped-only-rhs [2,4,4,100,1,0,0]");
+  CHECK(clamped(reshaped(4, 8, 2, 0, 0, 0, 1, 1, 0), {16, 16, 9}) == "reshaped [4,8,2,1,2,0,1,1,0]");
   CHECK(clamped(reshaped(4, 8, 2, 9, 9, 0, 1, 1, 0), {13, 5, 9}) == "reshaped [4,8,2,3,1,0,1,1,0]");
 }
 

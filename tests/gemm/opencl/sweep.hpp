@@ -43,10 +43,16 @@ inline std::vector<gemm::Sizes> awkward_sizes(const opencl::Config& config) {
           {m0 + 1, n0 + 1, 2 * k0 + 1, 2},
           {4 * m0 - 1, 4 * n0 - 1, 3 * k0 - 1},
           {m0 + roll(3 * m0), n0 + roll(3 * n0), 2 + roll(20), 3},
+          {m0, n0, 67},
           {2 * m0, 2 * n0, 0},
           {0, n0, k0},
           {m0, 0, k0},
           {m0, n0, k0, 0}};
+}
+
+/// The size of an array that is absent, or has a value for each line, or such a set for each product.
+inline Index random_count(Index lines, Index batch) {
+  return roll(3) == 0 ? 0 : lines * (roll(2) == 0 ? 1 : batch);
 }
 
 /// A, B and C. An operand that the kernel reads in place has the variant's layout, and the others any.
@@ -63,10 +69,14 @@ struct Operands {
   std::string multiply(const auto& engine, const auto& epilogue) {
     const gemm::Sizes sizes{c.on_host().rows, c.on_host().columns, a.on_host().columns, c.on_host().batch};
     const bool packs_ahead = engine.choose(sizes).config.family != Family::native && roll(2) == 0;
-    const opencl::Choice choice =
-        packs_ahead
-            ? engine.multiply(a.on_device(), engine.pack_b(b.on_device(), 64), c.on_device(), epilogue)
-            : engine.multiply(a.on_device(), b.on_device(), c.on_device(), epilogue);
+    const auto with = [&](const auto& right) {
+      if constexpr (std::is_same_v<C, std::int32_t>) {
+        return engine.multiply_to_sums(a.on_device(), right, c.on_device(), epilogue);
+      } else {
+        return engine.multiply(a.on_device(), right, c.on_device(), epilogue);
+      }
+    };
+    const opencl::Choice choice = packs_ahead ? with(engine.pack_b(b.on_device(), 64)) : with(b.on_device());
     const std::string difference = c.difference();
     if (difference.empty()) return {};
     return detail::cat(choice, " at m ", sizes.m, ", n ", sizes.n, ", k ", sizes.k, ", batch ", sizes.batch,

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <concepts>
+#include <cstdint>
 #include <graft/gemm/opencl/config.hpp>
 #include <graft/gemm/opencl/detail/product.hpp>
 #include <graft/gemm/opencl/device.hpp>
@@ -20,13 +22,21 @@ struct Options {
   std::string table_name{};
   /// Every product gets this config, whatever the table says, or else an Error that says why it cannot.
   std::optional<Config> config{};
-  /// f16 products sum in f16 where the device has `cl_khr_fp16`, and in f32 elsewhere. This makes it f32
-  /// everywhere.
+  /// Where the device has `cl_khr_fp16`, f16 products sum runs of up to 32 steps in f16. This sums in f32
+  /// alone, as other devices do.
   bool sum_in_f32 = false;
 };
 
 template <class T>
 class Engine;
+
+namespace detail {
+
+/// An Engine of T takes operands of its own type, or for bytes, of either signedness.
+template <class U, class T>
+concept OperandOf = std::same_as<U, T> || (Quantized<U> && Quantized<T>);
+
+}  // namespace detail
 
 /// A B that an Engine has laid out on its device. It is immutable, needs nothing of its source, and copies
 /// share their contents.
@@ -40,7 +50,8 @@ class PackedB {
   const Choice& choice() const { return choice_; }
 
  private:
-  friend class Engine<T>;
+  template <class>
+  friend class Engine;
 
   PackedB(detail::View shape, Choice choice, detail::Input input)
       : shape_(std::move(shape)), choice_(std::move(choice)), input_(std::move(input)) {}
@@ -51,16 +62,18 @@ class PackedB {
   detail::Input input_;
 };
 
-/// Multiplies matrices of T on a device. It is cheap to make, since programs are the device's, and several
-/// threads may use one at once. Misuse throws an Error.
+/// Multiplies matrices of T, which is float, Half, std::uint8_t or std::int8_t. It is cheap to make, since
+/// programs are the device's, and several threads may use one at once. Misuse throws an Error.
 template <class T>
 class Engine {
+  static_assert(std::same_as<T, float> || std::same_as<T, Half> || Quantized<T>,
+                "there are no kernels for T");
+
  public:
   explicit Engine(const Device& device = {}, Options options = {})
       : device_(device),
-        arithmetic_{detail::element_of<T>, detail::element_of<T>, detail::element_of<T>,
-                    std::same_as<T, Half> && queue().capabilities().has_fp16 && !options.sum_in_f32},
-        selector_(queue().capabilities(), arithmetic_.a.data_type, std::move(options.table),
+        sums_in_half_(std::same_as<T, Half> && queue().capabilities().has_fp16 && !options.sum_in_f32),
+        selector_(queue().capabilities(), detail::element_of<T>.data_type, std::move(options.table),
                   options.table_name.empty() ? device.table_name() : std::move(options.table_name),
                   options.config) {}
 
@@ -80,7 +93,8 @@ class Engine {
   }
 
   /// Enqueues the packing of a constant B, for the kernel that suits an A of about `expected_rows`.
-  PackedB<T> pack_b(const Matrix<T>& b, Index expected_rows) const {
+  template <detail::OperandOf<T> B = T>
+  PackedB<B> pack_b(const Matrix<B>& b, Index expected_rows) const {
     const detail::View source = checked("B", b);
     if (expected_rows < 1) detail::fail("the expected rows must be at least 1, not ", expected_rows);
     Choice choice = selector_.select({expected_rows, b.columns, b.rows, b.batch}, {b.batch, true});
@@ -89,25 +103,20 @@ class Engine {
     return {{.rows = b.rows, .columns = b.columns, .batch = b.batch}, std::move(choice), std::move(input)};
   }
 
-  /// Enqueues C = A * B, then the epilogue, and does not wait. C must not overlap an input. Returns the
-  /// kernel that it used.
-  Choice multiply(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c,
-                  const Epilogue<T>& epilogue = {}) const {
-    detail::Product product = product_of(a, checked("B", b), c);
-    Choice choice = selector_.select(product.sizes, {b.batch, false, b.column_stride == 1});
-    product.config = choice.config;
-    run(product, epilogue);
-    return choice;
+  /// Enqueues C = A * B, then the epilogue, and does not wait. `b` is a Matrix or a PackedB. C must not
+  /// overlap an input. Returns the kernel that it used.
+  template <detail::OperandOf<T> A = T, detail::OperandOf<T> B = T, template <class> class Operand = Matrix>
+  Choice multiply(const Matrix<A>& a, const Operand<B>& b, const Matrix<T>& c,
+                  const EpilogueOf<T>& epilogue = {}) const {
+    return run(a, b, c, epilogue);
   }
 
-  Choice multiply(const Matrix<T>& a, const PackedB<T>& b, const Matrix<T>& c,
-                  const Epilogue<T>& epilogue = {}) const {
-    detail::check_context("B", b.input_.memory, device_.context());
-    detail::Product product = product_of(a, b.shape_, c);
-    product.config = detail::clamp_to(b.choice_.config, {a.rows, b.columns(), b.rows(), b.batch()});
-    product.packed_b = &b.input_;
-    run(product, epilogue);
-    return {product.config, b.choice_.fallback};
+  /// For bytes: C is the 32-bit sums, with the zero points of A and B and the biases applied.
+  template <Quantized A = T, Quantized B = T, template <class> class Operand = Matrix>
+    requires Quantized<T>
+  Choice multiply_to_sums(const Matrix<A>& a, const Operand<B>& b, const Matrix<std::int32_t>& c,
+                          const Requantization& epilogue = {}) const {
+    return run(a, b, c, epilogue);
   }
 
  private:
@@ -125,20 +134,50 @@ class Engine {
     return view;
   }
 
-  detail::Product product_of(const Matrix<T>& a, const detail::View& b, const Matrix<T>& c) const {
-    detail::Product product{arithmetic_, {}, {}, checked("A", a), b, checked("C", c)};
+  template <class A, class B, class C>
+  Choice run(const Matrix<A>& a, const Matrix<B>& b, const Matrix<C>& c,
+             const EpilogueOf<T>& epilogue) const {
+    detail::Product product = product_of<B>(a, checked("B", b), c);
+    Choice choice = selector_.select(product.sizes, {b.batch, false, b.column_stride == 1});
+    product.config = choice.config;
+    enqueue<A, B, C>(product, epilogue);
+    return choice;
+  }
+
+  template <class A, class B, class C>
+  Choice run(const Matrix<A>& a, const PackedB<B>& b, const Matrix<C>& c,
+             const EpilogueOf<T>& epilogue) const {
+    detail::check_context("B", b.input_.memory, device_.context());
+    detail::Product product = product_of<B>(a, b.shape_, c);
+    product.config = detail::clamp_to(b.choice_.config, {a.rows, b.columns(), b.rows(), b.batch()});
+    product.packed_b = &b.input_;
+    enqueue<A, B, C>(product, epilogue);
+    return {product.config, b.choice_.fallback};
+  }
+
+  template <class B, class A, class C>
+  detail::Product product_of(const Matrix<A>& a, const detail::View& b, const Matrix<C>& c) const {
+    const detail::Arithmetic arithmetic{detail::element_of<A>, detail::element_of<B>, detail::element_of<C>,
+                                        sums_in_half_};
+    detail::Product product{arithmetic, {}, {}, checked("A", a), b, checked("C", c)};
     product.sizes = gemm::detail::sizes_of_product(detail::shape_of(product.a), detail::shape_of(b));
     gemm::detail::check_result(detail::shape_of(product.c), product.sizes);
     return product;
   }
 
-  void run(const detail::Product& product, const Epilogue<T>& epilogue) const {
-    const auto arguments = detail::arguments_of(epilogue, product.sizes, device_.context());
-    if (!detail::is_empty(product.c)) detail::enqueue(queue(), product, arguments);
+  template <class A, class B, class C>
+  void enqueue(const detail::Product& product, const EpilogueOf<T>& epilogue) const {
+    const cl::Context& context = device_.context();
+    if constexpr (Quantized<T>) {
+      detail::enqueue(queue(), product,
+                      detail::quantized_arguments<A, B, C>(epilogue, product.sizes, context));
+    } else {
+      detail::enqueue(queue(), product, detail::float_arguments(epilogue, product.sizes, context));
+    }
   }
 
   Device device_;
-  detail::Arithmetic arithmetic_;
+  bool sums_in_half_;
   detail::Selector selector_;
 };
 

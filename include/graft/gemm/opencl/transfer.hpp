@@ -69,10 +69,24 @@ Span<T> upload(const Device& device, std::span<const T> values) {
           std::ssize(values)};
 }
 
+/// The same epilogue, with copies of its arrays.
 template <class T>
 Epilogue<T> upload(const Device& device, const gemm::Epilogue<T>& epilogue) {
   return {epilogue.alpha,
           epilogue.beta,
+          upload(device, epilogue.column_bias),
+          upload(device, epilogue.row_bias),
+          epilogue.minimum,
+          epilogue.maximum};
+}
+
+inline Requantization upload(const Device& device, const gemm::Requantization& epilogue) {
+  return {epilogue.a_zero_point,
+          epilogue.b_zero_point,
+          epilogue.c_zero_point,
+          epilogue.multiplier,
+          upload(device, epilogue.column_multipliers),
+          upload(device, epilogue.row_multipliers),
           upload(device, epilogue.column_bias),
           upload(device, epilogue.row_bias),
           epilogue.minimum,

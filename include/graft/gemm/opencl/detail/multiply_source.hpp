@@ -35,11 +35,12 @@ inline constexpr const char* vector_source = R"cl(
 #define STORE_HALF(width, value, to) JOIN(v, store_half, SUFFIX(width))(value, 0, to)
 
 // An optional array comes with its place: an offset, and a stride for each product of the batch.
+#define ARRAY(type, array) global const type* array, long2 array##_place
 #define VALUES_OF(array, item) (array ? array + array##_place.s0 + (item) * array##_place.s1 : array)
 
 #if STORES_HALF && !SUMS_IN_HALF
 #define LOAD_VALUES LOAD_HALF
-#elif QUANTISED
+#elif QUANTIZED
 #define LOAD_VALUES(width, from) CONVERT(int, width, LOAD(width, from))
 #else
 #define LOAD_VALUES LOAD
@@ -57,8 +58,14 @@ inline constexpr const char* vector_source = R"cl(
 /// not adjacent. Once the loops are unrolled, every array is registers.
 inline constexpr const char* tile_source = R"cl(
 #define PARTS (N0 / LANES)
+#define EACH_PART UNROLL for (int i = 0; i < M0; ++i) UNROLL for (int part = 0; part < PARTS; ++part)
 typedef LANES_OF(VALUE, LANES) Values;
 typedef LANES_OF(SUM, LANES) Sums;
+#if SUMS_IN_HALF
+typedef Values Run;
+#else
+typedef Sums Run;
+#endif
 typedef LANES_OF(VALUE, A_CHUNK) ChunkOfA;
 typedef LANES_OF(VALUE, B_CHUNK) ChunkOfB;
 
@@ -82,17 +89,14 @@ INLINE VALUE lane_of(WIDE(VALUE, 4) pixel, int lane) {
 #define LOAD_ONE_OF_B(at) LOAD_VALUES(1, b + (at))
 #endif
 
-INLINE void add_outer_product(Sums sums[M0][PARTS], const VALUE column[M0], const Values row[PARTS],
+INLINE void add_outer_product(Run sums[M0][PARTS], const VALUE column[M0], const Values row[PARTS],
                               const Epilogue* epilogue) {
-  UNROLL for (int i = 0; i < M0; ++i) {
-    UNROLL for (int part = 0; part < PARTS; ++part) {
-      sums[i][part].whole += PRODUCT(column[i], row[part].whole, epilogue, i, part);
-    }
-  }
+  EACH_PART sums[i][part].whole += PRODUCT(column[i], row[part].whole, epilogue);
 }
 
-INLINE void sum_tile(Sums sums[M0][PARTS], int k, global const A_TYPE* a, Walk a_walk, B_MEMORY b, long b_at,
-                     int b_row, Walk b_walk, const Epilogue* epilogue) {
+INLINE void sum_run(Run sums[M0][PARTS], int k, global const A_TYPE* a, Walk a_walk, B_MEMORY b, long b_at,
+                    int b_row, Walk b_walk, const Epilogue* epilogue) {
+  EACH_PART sums[i][part].whole = 0;
   VALUE column[M0];
   Values row[PARTS];
   long a_at = 0;
@@ -147,14 +151,24 @@ kernel void multiply(int m, int n, int k, int band, global const A_TYPE* a, Walk
   b_at %= b_walk.row_stride;
 #endif
 
-  const Epilogue epilogue = EPILOGUE(item, top, left, m, n);
+  const Epilogue epilogue = EPILOGUE(item);
   Sums sums[M0][PARTS];
-  UNROLL for (int i = 0; i < M0 * PARTS; ++i) sums[i / PARTS][i % PARTS].whole = 0;
-  sum_tile(sums, k, a, a_walk, b, b_at, b_row, b_walk, &epilogue);
+#if SUMS_IN_HALF
+  // A long sum in f16 stalls, so short runs are added up in f32.
+  EACH_PART sums[i][part].whole = 0;
+  for (int block = 0; block * K0 < k; block += 32 / K0) {
+    Run run[M0][PARTS];
+    sum_run(run, min(32 / K0 * K0, k - block * K0), a + block * a_walk.block_stride, a_walk, b,
+            b_at + block * b_walk.block_stride, b_row, b_walk, &epilogue);
+    EACH_PART sums[i][part].whole += CONVERT(float, LANES, run[i][part].whole);
+  }
+#else
+  sum_run(sums, k, a, a_walk, b, b_at, b_row, b_walk, &epilogue);
+#endif
 
   // The loops below index a copy, so that the sums themselves can stay in registers.
   Sums tile[M0][PARTS];
-  UNROLL for (int i = 0; i < M0 * PARTS; ++i) tile[i / PARTS][i % PARTS].whole = sums[i / PARTS][i % PARTS].whole;
+  EACH_PART tile[i][part].whole = sums[i][part].whole;
   c += c_walk.offset + item * c_walk.item_stride;
   for (int row = first_row; row < min(top + M0, m); ++row) {
     global C_TYPE* line = c + row * c_walk.line_stride;

@@ -7,7 +7,7 @@
 
 namespace graft::gemm::opencl::detail {
 
-/// A checked product whose C has elements.
+/// A product whose operands have been checked.
 struct Product {
   Arithmetic arithmetic;
   Config config;
@@ -51,6 +51,7 @@ inline Index band_of(const Capabilities& device, const Product& product, Index a
 /// `epilogue` holds the kernel's last arguments.
 template <class... Arguments>
 void enqueue(Queue& queue, const Product& product, const std::tuple<Arguments...>& epilogue) {
+  if (is_empty(product.c)) return;
   const auto [m, n, k, batch] = product.sizes;
   const Index a_panels = divide_up(m, product.config.m0);
   const Index b_panels = divide_up(n, product.config.n0);

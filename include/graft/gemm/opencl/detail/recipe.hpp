@@ -7,6 +7,7 @@
 #include <graft/core/half.hpp>
 #include <graft/gemm/opencl/detail/float_epilogue.hpp>
 #include <graft/gemm/opencl/detail/layout.hpp>
+#include <graft/gemm/opencl/detail/quantized_epilogue.hpp>
 #include <graft/gemm/opencl/detail/queue.hpp>
 #include <graft/gemm/opencl/detail/selector.hpp>
 #include <string>
@@ -15,24 +16,30 @@ namespace graft::gemm::opencl::detail {
 
 /// An element type, as kernels and tables know it.
 struct Element {
-  const char* name;
-  Index size;
-  mlgo::DataType data_type;
+  const char* name = nullptr;
+  Index size = 0;
+  mlgo::DataType data_type{};
 };
 
 template <class T>
-inline constexpr Element element_of = [] {
-  static_assert(sizeof(T) == 0, "the OpenCL kernels multiply float or Half");
-  return Element{};
-}();
+inline constexpr Element element_of{};
 template <>
 inline constexpr Element element_of<float>{"float", 4, mlgo::DataType::f32};
 template <>
 inline constexpr Element element_of<Half>{"half", 2, mlgo::DataType::f16};
 
+template <>
+inline constexpr Element element_of<std::uint8_t>{"uchar", 1, mlgo::DataType::qasymm8};
+template <>
+inline constexpr Element element_of<std::int8_t>{"char", 1, mlgo::DataType::qasymm8};
+template <>
+inline constexpr Element element_of<std::int32_t>{"int", 4, mlgo::DataType::qasymm8};
+
 struct Arithmetic {
   Element a, b, c;
   bool sums_in_half = false;
+
+  bool is_quantized() const { return a.data_type == mlgo::DataType::qasymm8; }
 };
 
 template <class Value>
@@ -46,12 +53,12 @@ inline std::string define(std::string_view name, bool value) { return define(nam
 inline Index widest_vector(Index width) { return width % 3 == 0 ? 3 : std::min<Index>(width & -width, 16); }
 
 inline std::string define_arithmetic(const Arithmetic& arithmetic) {
-  const bool is_quantised = arithmetic.a.data_type == mlgo::DataType::qasymm8;
-  const char* real = arithmetic.sums_in_half ? "half" : "float";
+  const bool is_quantized = arithmetic.is_quantized();
+  const char* value = is_quantized ? "int" : arithmetic.sums_in_half ? "half" : "float";
   return cat(define("A_TYPE", arithmetic.a.name), define("B_TYPE", arithmetic.b.name),
-             define("C_TYPE", arithmetic.c.name), define("VALUE", is_quantised ? "int" : real),
-             define("SUM", is_quantised ? "uint" : real), define("QUANTISED", is_quantised),
-             define("STORES_HALF", arithmetic.a.data_type == mlgo::DataType::f16),
+             define("C_TYPE", arithmetic.c.name), define("VALUE", value),
+             define("SUM", is_quantized ? "uint" : "float"), define("QUANTIZED", is_quantized),
+             define("STORES_BYTES", arithmetic.c.size == 1), define("STORES_HALF", arithmetic.c.size == 2),
              define("SUMS_IN_HALF", arithmetic.sums_in_half));
 }
 
@@ -75,7 +82,7 @@ inline Recipe multiply_recipe(const Capabilities& device, const Arithmetic& arit
   const bool broadcasts_a = device.is_cpu && arithmetic.a.data_type == mlgo::DataType::f32;
   const Index a_chunk = broadcasts_a ? 1 : widest_vector(a.blocking.line_width());
   const Index b_chunk = config.export_cl_image ? elements_per_pixel : widest_vector(b.blocking.line_width());
-  return {"multiply", &float_source,
+  return {"multiply", arithmetic.is_quantized() ? &quantized_source : &float_source,
           cat(define_arithmetic(arithmetic), define("M0", config.m0), define("N0", config.n0),
               define("K0", config.k0), define("LANES", widest_vector(config.n0)),
               define_input("A_", "a_walk", a, a_chunk), define_input("B_", "b_walk", b, b_chunk),

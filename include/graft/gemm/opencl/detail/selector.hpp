@@ -23,7 +23,7 @@ inline bool is_width(std::uint32_t width, std::uint32_t limit) {
   return width == 3 || (std::has_single_bit(width) && width <= limit);
 }
 
-/// A group is at most the whole panels that there are. Zero asks for all of them.
+/// A group is at most the whole panels that there are. An h0 of zero asks for all of them.
 inline std::uint32_t clamp_group(std::uint32_t group, Index rows, std::uint32_t tile) {
   const Index panels = std::max<Index>(rows / tile, 1);
   return static_cast<std::uint32_t>(group == 0 ? panels : std::min<Index>(group, panels));
@@ -33,7 +33,7 @@ inline std::uint32_t clamp_group(std::uint32_t group, Index rows, std::uint32_t 
 inline Config clamp_to(const Config& wanted, const Sizes& sizes) {
   Config config{mlgo::config_tree_type(wanted.family), wanted.family, wanted.m0, wanted.n0, wanted.k0};
   if (config.family == Family::reshaped) {
-    config.v0 = clamp_group(wanted.v0, sizes.m, config.m0);
+    config.v0 = clamp_group(std::max(wanted.v0, 1U), sizes.m, config.m0);
     config.interleave_lhs = wanted.interleave_lhs;
   } else {
     config.m0 = static_cast<std::uint32_t>(std::clamp<Index>(sizes.m, 1, config.m0));

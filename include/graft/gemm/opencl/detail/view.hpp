@@ -3,13 +3,14 @@
 // Device matrices without their element type, and the checks on them.
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
 #include <graft/core/detail/checked.hpp>
 #include <graft/gemm/detail/checks.hpp>
 #include <graft/gemm/opencl/matrix.hpp>
 #include <limits>
 #include <optional>
+#include <string>
+#include <tuple>
 #include <utility>
 
 namespace graft::gemm::opencl::detail {
@@ -84,6 +85,21 @@ inline void check_fits(const char* name, const View& view, Index element_size, c
   const auto [lowest, highest] = extent_of(name, view);
   if (lowest < 0 || highest >= capacity)
     fail(name, " spans elements ", lowest, " to ", highest, " of a buffer that holds ", capacity);
+}
+
+/// An optional array as a kernel takes it: a buffer, which is null if there is none, and a place in it.
+using ArrayArguments = std::tuple<cl::Buffer, cl_long2>;
+
+/// For an array of `what` with a value for each `line` of C, of which there are `lines`.
+template <class T>
+ArrayArguments array_arguments(const char* line, const char* what, const Span<T>& values, Index lines,
+                               Index batch, const cl::Context& context) {
+  if (values.size == 0) return {};
+  const std::string name = cat("the ", line, " ", what);
+  if (values.size != lines && values.size != lines * batch)
+    fail(name, " has ", values.size, " values but C has ", lines, " ", line, "s");
+  check_fits(name.c_str(), view_of(values), sizeof(T), context);
+  return {values.buffer, {{values.offset, values.size == lines ? 0 : lines}}};
 }
 
 inline Index size_in_bytes(std::initializer_list<Index> factors) {
