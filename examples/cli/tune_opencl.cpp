@@ -5,11 +5,11 @@
 #include <graft/gemm/tuning/opencl.hpp>
 
 graft::gemm::tuning::Candidates cli::opencl_candidates(graft::mlgo::DataType data_type) {
+  namespace tuning = graft::gemm::tuning;
   const graft::gemm::opencl::Device device;
-  if (data_type == graft::mlgo::DataType::f16)
-    return graft::gemm::tuning::opencl_candidates<graft::Half>(device);
-  if (data_type != graft::mlgo::DataType::f32) throw graft::Error("the OpenCL kernels have no qasymm8");
-  return graft::gemm::tuning::opencl_candidates<float>(device);
+  if (data_type == graft::mlgo::DataType::f32) return tuning::opencl_candidates<float>(device);
+  if (data_type == graft::mlgo::DataType::f16) return tuning::opencl_candidates<graft::Half>(device);
+  return tuning::opencl_candidates<std::uint8_t>(device);
 }
 
 #else

@@ -56,7 +56,7 @@ TEST_CASE("a packed operand rules out the family that the engine would replace")
     const Engine<float> engine(tuning::detail::forcing(tuning::detail::leaf_of(family, builtin.tiles()[0]),
                                                        builtin.instruction_set(), mlgo::DataType::f32, {}));
     const Matrix square{data.data(), 8, 8};
-    CHECK(engine.choose(engine.pack_a(square, 8), square).family == family_as_run(family, PackedAhead::a));
+    CHECK(engine.choose(engine.pack_a(square), square).family == family_as_run(family, PackedAhead::a));
     CHECK(engine.choose(square, engine.pack_b(square)).family == family_as_run(family, PackedAhead::b));
   }
 }

@@ -41,6 +41,9 @@ TEST_CASE("a list of shapes is read as people type and save it") {
            "My shapes;;;\n;;;\nM;N;K;Batch\n1;512;64;\n8;16;32;4\n",
            "name,k,b,n,m,note\n\"fc, last\",64,1,512,1,\nconv #2,32,4,16,8,slow\n",
            "\"m\",\"n\",\"k\",\"b\"\n\"1.0\",\"512.0\",\"64.00\",\"1\"\n8,16,32,4\n",
+           "# k n m b\n6.4e+01 5.120000e+02 1e0 1\n32 16 8 4\n",
+           "sep=;\n# M,N,K\n# B is k by n, and A has m rows\n#9;9;9\n1;512;64\n8;16;32;4\n",
+           "layer,m,n,k,b\nx,1,512,64,1\ny,8,16,32,4\nTotal,9,528,96,5\n",
            "m n k\n1 512 64\nk n m b\n32 16 8 4\n",
        }) {
     INFO(std::string(text));
@@ -55,8 +58,10 @@ TEST_CASE("a bad list is refused with its line and cause") {
   CHECK(listed("m,n,k\n1,2,-3") == test::has("not '-3'"));
   CHECK(listed("1,2,3,1,c") == test::has("must be a, b or neither, not 'c'"));
   CHECK(listed("m,n,k\n1,512,3,4") == "shapes:2: there are 4 fields for 3 columns");
-  for (const char* text : {"1.000;2;3", "\"1,024\",2,3", "1.5,2,3", "99999999999999999999,2,3", "a,b,c"})
+  for (const char* text : {"1.000;2;3", "\"1,024\",2,3", "1.5,2,3", "99999999999999999999,2,3", "a,b,c",
+                           "#DIV/0!,2,3", "nan,2,3"})
     CHECK(listed(text) == test::has("shapes:1: m"));
+  CHECK(listed("name,m,n,k\n\"two\nlines\",1,2,3") == "shapes:2: a quote is not closed on its line");
   CHECK(listed("1,024,768,64") == test::has("not '024'"));
   for (const char* text : {"", "# nothing\n", "m,n,k\n"})
     CHECK(listed(text) == test::has("there are no shapes"));

@@ -48,7 +48,8 @@ struct CpuVariants {
 
   std::vector<Run> operator()(const Problem& problem) const {
     const auto operands = std::make_shared<Operands<T>>(problem);
-    // B's layout is the same for every tile.
+    // A packed operand suits every tile.
+    const auto a = problem.packed == PackedAhead::a ? engines.front()->pack_a(operands->a) : PackedA<T>();
     const auto b = problem.packed == PackedAhead::b ? engines.front()->pack_b(operands->b) : PackedB<T>();
     std::vector<Run> runs(leaves.size());
     for (std::size_t i = 0; i < runs.size(); ++i) {
@@ -58,7 +59,7 @@ struct CpuVariants {
       };
       switch (problem.packed) {
         case PackedAhead::neither: runs[i] = run(operands->a, operands->b); break;
-        case PackedAhead::a: runs[i] = run(engines[i]->pack_a(operands->a, problem.n), operands->b); break;
+        case PackedAhead::a: runs[i] = run(a, operands->b); break;
         case PackedAhead::b: runs[i] = run(operands->a, b); break;
       }
     }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cmath>
 #include <filesystem>
 #include <graft/gemm/tuning/detail/rows.hpp>
 #include <graft/gemm/tuning/problem.hpp>
@@ -42,16 +43,30 @@ inline std::optional<Columns> heading_of(const Row& row) {
   return columns;
 }
 
-/// "512", or "512.0" as a spreadsheet has it. "1.000" and "024" may be thousands, so they are refused.
+/// Notes, marks of the file's own format, and a spreadsheet's sums.
+inline bool is_aside(const Row& row) {
+  const std::string& first = row.fields.front();
+  // NumPy writes its heading as a comment. One that only repeats the usual order changes nothing.
+  if (row.is_comment) {
+    const auto heading = heading_of(row);
+    if (!heading) return true;
+    const auto& places = heading->sizes;
+    const bool has_only_sizes = row.fields.size() == (places[3] == Columns::absent ? 3 : 4);
+    return !has_only_sizes || (places[0] == 0 && places[1] == 1 && places[2] == 2);
+  }
+  return first.starts_with("sep=") || first.starts_with("```") || first == "total" || first == "totals";
+}
+
+/// "512", "512.0" or "5.12e+02". "1.000" and "024" may come from thousands, so they are refused.
 inline Index size_of(std::string_view name, std::string_view field) {
-  Index size = 0;
+  double size = 0;
   const char* const end = field.data() + field.size();
-  const std::string_view rest(std::from_chars(field.data(), end, size).ptr, end);
-  if (size < 1 || size > largest_size || field.starts_with('0') ||
-      !(rest.empty() || rest == ".0" || rest == ".00"))
+  const bool is_number = std::from_chars(field.data(), end, size).ptr == end;
+  if (!is_number || !(size >= 1 && size <= largest_size) || size != std::floor(size) ||
+      field.starts_with('0') || field.ends_with(".000"))
     fail(name, " must be a whole number from 1 to ", largest_size, " in plain digits, not ",
          graft::detail::quote(field.substr(0, 40)));
-  return size;
+  return static_cast<Index>(size);
 }
 
 inline PackedAhead packed_of(std::string_view field) {
@@ -63,6 +78,7 @@ inline PackedAhead packed_of(std::string_view field) {
 }
 
 inline Problem problem_of(const Row& row, const Columns& columns) {
+  if (row.has_open_quote) fail("a quote is not closed on its line");
   if (row.fields.size() > columns.count)
     fail("there are ", row.fields.size(), " fields for ", columns.count, " columns");
   const auto field = [&](std::size_t column) {
@@ -77,7 +93,8 @@ inline Problem problem_of(const Row& row, const Columns& columns) {
 inline std::vector<Problem> problems_in(std::string_view text, const std::string& source) {
   if (text.find('\0') != std::string_view::npos)
     throw Error(source, "this is not plain text; save it as UTF-8");
-  const std::vector<Row> rows = rows_of(text);
+  std::vector<Row> rows = rows_of(text);
+  std::erase_if(rows, is_aside);
   const auto is_heading = [](const Row& row) { return heading_of(row).has_value(); };
   auto row = std::find_if(rows.begin(), rows.end(), is_heading);
   // What stands above a heading is a title, unless it starts like a shape.

@@ -16,6 +16,9 @@ struct Row {
   std::vector<std::string> fields{};
   /// With those.
   std::size_t width = 0;
+  bool has_open_quote = false;
+  /// Then the fields are the comment's.
+  bool is_comment = false;
 };
 
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
@@ -30,9 +33,12 @@ inline std::string_view trimmed(std::string_view text) {
   return first == std::string_view::npos ? "" : text.substr(first, text.find_last_not_of(" \t") + 1 - first);
 }
 
-/// A '#' does, unless it is part of a name such as "conv#1" or "conv #2".
+/// A '#' does, unless it is part of a name such as "conv #2", or of a spreadsheet's error.
 inline bool starts_comment(std::string_view line, std::size_t place) {
   if (line[place] != '#') return false;
+  for (const std::string_view error : {"#DIV/0!", "#N/A", "#NAME?", "#NUM!", "#REF!", "#VALUE!"}) {
+    if (line.substr(place).starts_with(error)) return false;
+  }
   if (trimmed(line.substr(0, place)).empty()) return true;
   const bool follows_blank = line[place - 1] == ' ' || line[place - 1] == '\t';
   return follows_blank && (place + 1 == line.size() || !is_digit(line[place + 1]));
@@ -83,15 +89,24 @@ inline std::vector<std::string> fields_of(std::string line) {
   return split(line, ' ');
 }
 
+inline Row row_of(std::string_view text, std::size_t line) {
+  const bool is_comment = !trimmed(text).empty() && starts_comment(trimmed(text), 0);
+  const std::string content = normalised(is_comment ? trimmed(text).substr(1) : text);
+  Row row{line, fields_of(content)};
+  row.width = row.fields.size();
+  row.has_open_quote = std::count(content.begin(), content.end(), '"') % 2 != 0;
+  row.is_comment = is_comment;
+  while (!row.fields.empty() && row.fields.back().empty()) row.fields.pop_back();
+  return row;
+}
+
 /// The lines that hold anything. Any line ends will do, and a byte order mark is dropped.
 inline std::vector<Row> rows_of(std::string_view text) {
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   std::vector<Row> rows;
   for (std::size_t line = 1; !text.empty(); ++line) {
     const std::size_t end = std::min(text.find_first_of("\r\n"), text.size());
-    Row row{line, fields_of(normalised(text.substr(0, end)))};
-    row.width = row.fields.size();
-    while (!row.fields.empty() && row.fields.back().empty()) row.fields.pop_back();
+    Row row = row_of(text.substr(0, end), line);
     if (!row.fields.empty()) rows.push_back(std::move(row));
     text.remove_prefix(std::min(end + (text.substr(end).starts_with("\r\n") ? 2 : 1), text.size()));
   }
