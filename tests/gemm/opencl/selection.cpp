@@ -1,6 +1,5 @@
 // Which config a product gets. No program is built here.
 
-#include <filesystem>
 #include <gemm/opencl/samples.hpp>
 #include <graft/mlgo/read.hpp>
 #include <support/errors.hpp>

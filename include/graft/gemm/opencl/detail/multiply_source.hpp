@@ -15,6 +15,9 @@ inline constexpr const char* vector_source = R"cl(
 #define JOIN(a, b, c) PASTE(a, b, c)
 #define UNROLL _Pragma("unroll")
 #define INLINE static inline __attribute__((always_inline))
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wpass-failed"  // the largest blocks are not unrolled, which is only slower
+#endif
 
 #define SUFFIX_1
 #define SUFFIX_2 2
@@ -126,10 +129,48 @@ INLINE void sum_run(Run sums[M0][PARTS], int k, global const A_TYPE* a, Walk a_w
     add_outer_product(sums, column, row, epilogue);
   }
 }
+
+#if SUMS_IN_HALF
+// A long sum in f16 stalls, so short runs are added up in f32.
+INLINE void sum_tile(Sums sums[M0][PARTS], int k, global const A_TYPE* a, Walk a_walk, B_MEMORY b, long b_at,
+                     int b_row, Walk b_walk, const Epilogue* epilogue) {
+  EACH_PART sums[i][part].whole = 0;
+  for (int block = 0; block * K0 < k; block += 32 / K0) {
+    Run run[M0][PARTS];
+    sum_run(run, min(32 / K0 * K0, k - block * K0), a + block * a_walk.block_stride, a_walk, b,
+            b_at + block * b_walk.block_stride, b_row, b_walk, epilogue);
+    EACH_PART sums[i][part].whole += CONVERT(float, LANES, run[i][part].whole);
+  }
+}
+#else
+#define sum_tile sum_run
+#endif
 )cl";
 
 /// A work-item makes one tile of C. `band` tiles that share their columns come before the next columns.
 inline constexpr const char* kernel_source = R"cl(
+// The tile starts at `corner`, a row and a column. Only what lies from `first` up to `end` is stored.
+INLINE void store_tile(Sums sums[M0][PARTS], int2 corner, int2 first, int2 end, global C_TYPE* c, Walk walk,
+                       const Epilogue* epilogue) {
+  // The loops index a copy, so that the sums themselves can stay in registers.
+  Sums tile[M0][PARTS];
+  EACH_PART tile[i][part].whole = sums[i][part].whole;
+  for (int row = first.s0; row < min(corner.s0 + M0, end.s0); ++row) {
+    global C_TYPE* line = c + row * walk.line_stride;
+    for (int part = 0; part < PARTS; ++part) {
+      const Sums* from = &tile[row - corner.s0][part];
+      const int start = corner.s1 + part * LANES;
+      if (walk.lane_stride == 1 && start >= first.s1 && start + LANES <= end.s1) {
+        finish_vector(from->whole, line + start, row, start, epilogue);
+        continue;
+      }
+      for (int column = max(start, first.s1); column < min(start + LANES, end.s1); ++column) {
+        finish_one(from->lanes[column - start], line + column * walk.lane_stride, row, column, epilogue);
+      }
+    }
+  }
+}
+
 kernel void multiply(int m, int n, int k, int band, global const A_TYPE* a, Walk a_walk, B_MEMORY b,
                      Walk b_walk, global C_TYPE* c, Walk c_walk, EPILOGUE_PARAMETERS) {
   const int a_panel = get_global_id(1) * band + get_global_id(0) % band;
@@ -153,37 +194,9 @@ kernel void multiply(int m, int n, int k, int band, global const A_TYPE* a, Walk
 
   const Epilogue epilogue = EPILOGUE(item);
   Sums sums[M0][PARTS];
-#if SUMS_IN_HALF
-  // A long sum in f16 stalls, so short runs are added up in f32.
-  EACH_PART sums[i][part].whole = 0;
-  for (int block = 0; block * K0 < k; block += 32 / K0) {
-    Run run[M0][PARTS];
-    sum_run(run, min(32 / K0 * K0, k - block * K0), a + block * a_walk.block_stride, a_walk, b,
-            b_at + block * b_walk.block_stride, b_row, b_walk, &epilogue);
-    EACH_PART sums[i][part].whole += CONVERT(float, LANES, run[i][part].whole);
-  }
-#else
-  sum_run(sums, k, a, a_walk, b, b_at, b_row, b_walk, &epilogue);
-#endif
-
-  // The loops below index a copy, so that the sums themselves can stay in registers.
-  Sums tile[M0][PARTS];
-  EACH_PART tile[i][part].whole = sums[i][part].whole;
-  c += c_walk.offset + item * c_walk.item_stride;
-  for (int row = first_row; row < min(top + M0, m); ++row) {
-    global C_TYPE* line = c + row * c_walk.line_stride;
-    for (int part = 0; part < PARTS; ++part) {
-      const int start = left + part * LANES;
-      if (c_walk.lane_stride == 1 && start >= first_column && start + LANES <= n) {
-        finish_vector(tile[row - top][part].whole, line + start, row, start, &epilogue);
-        continue;
-      }
-      for (int column = max(start, first_column); column < min(start + LANES, n); ++column) {
-        finish_one(tile[row - top][part].lanes[column - start], line + column * c_walk.lane_stride, row, column,
-                   &epilogue);
-      }
-    }
-  }
+  sum_tile(sums, k, a, a_walk, b, b_at, b_row, b_walk, &epilogue);
+  store_tile(sums, (int2)(top, left), (int2)(first_row, first_column), (int2)(m, n),
+             c + c_walk.offset + item * c_walk.item_stride, c_walk, &epilogue);
 }
 )cl";
 

@@ -65,8 +65,8 @@ inline Family builtin_family(const Capabilities& device, const Sizes& sizes, con
 }
 
 /// On a CPU, a tile that fills AVX2's registers. Elsewhere, one small enough for a GPU's thread.
-inline Config builtin_config(const Capabilities& device, Family family, const Sizes& sizes,
-                             const Constraints& constraints) {
+inline Config builtin_config(const Capabilities& device, mlgo::DataType data_type, Family family,
+                             const Sizes& sizes, const Constraints& constraints) {
   if (!device.is_cpu)
     return {.family = family,
             .m0 = 4,
@@ -79,6 +79,8 @@ inline Config builtin_config(const Capabilities& device, Family family, const Si
   Config config{.family = family, .m0 = 6, .n0 = 16, .k0 = 4, .v0 = 1, .h0 = 1};
   if (family != Family::native) return config;
   config.n0 = !constraints.b_has_contiguous_rows ? 8 : sizes.m == 1 ? 64 : sizes.m <= 3 ? 32 : 16;
+  // A deeper step in place pays only where it transposes B, or converts several halves at once.
+  if (constraints.b_has_contiguous_rows && data_type != mlgo::DataType::f16) config.k0 = 1;
   return config;
 }
 
@@ -117,7 +119,8 @@ class Selector {
     const std::string reason = config ? why_unusable(*config, stored) : "";
     if (!reason.empty()) note(choice, "the table's " + unusable(*config, reason));
     choice.config = clamp_to(
-        config && reason.empty() ? *config : builtin_config(*device_, family, sizes, constraints), stored);
+        config && reason.empty() ? *config : builtin_config(*device_, data_type_, family, sizes, constraints),
+        stored);
     return choice;
   }
 
