@@ -1,4 +1,4 @@
-#include <graft/ir/clone.hpp>
+#include <graft/ir/verify.hpp>
 #include <graft/passes.hpp>
 #include <graft/testing/equivalence.hpp>
 
@@ -8,6 +8,7 @@
 namespace cli {
 namespace {
 
+using graft::passes::ConstantFolding;
 using graft::passes::Simplify;
 
 const std::string& known_pass(const std::string& name) {
@@ -15,6 +16,13 @@ const std::string& known_pass(const std::string& name) {
     if (pass.name == name) return name;
   }
   throw UsageError("there is no pass '" + name + "'; 'graft passes' lists them");
+}
+
+void require_rule(const std::string& name) {
+  graft::for_each_type<Simplify::Passes>([&]<class Pass> {
+    if (!graft::Rule<Pass> && graft::pass_info<Pass>.name == name)
+      throw UsageError("pass '" + name + "' has no pattern, so there is nothing to explain");
+  });
 }
 
 graft::PassConfig config_for(const OptArguments& arguments) {
@@ -25,6 +33,21 @@ graft::PassConfig config_for(const OptArguments& arguments) {
   }
   for (const std::string& name : arguments.disabled) config.disable(known_pass(name));
   return config;
+}
+
+graft::Model simplified(const OptArguments& arguments, const graft::PassConfig& config, OptResult& result) {
+  graft::Model model = load(arguments.input);
+  in_file(arguments.input, [&] {
+    result.before = census(model);
+    if (arguments.opset) raise_opset(model, *arguments.opset);
+    const graft::Report report = Simplify().run(model, config);
+    for (const graft::Report::Entry& entry : report.entries()) {
+      result.passes.push_back({entry.pass, entry.count, entry.needs_version});
+      if (entry.still_firing)
+        result.warnings.push_back(entry.pass + " was still making changes when the pipeline stopped");
+    }
+  });
+  return model;
 }
 
 std::vector<std::string> near_misses(const std::string& pass, graft::Model& model) {
@@ -54,22 +77,24 @@ std::vector<PassDescription> passes() {
 }
 
 OptResult opt(const OptArguments& arguments) {
-  const graft::PassConfig config = config_for(arguments);
-  if (arguments.explain) known_pass(*arguments.explain);
+  graft::PassConfig config = config_for(arguments);
+  if (arguments.explain) require_rule(known_pass(*arguments.explain));
   require_same_format(arguments.input, arguments.output);
 
-  graft::Model model = load(arguments.input);
   OptResult result;
+  graft::Model model = simplified(arguments, config, result);
+  // Folding can show a runtime that a branch does not fit, where before it could not tell and loaded the
+  // model.
+  const graft::Node misfit = find_misfit_in_bodies(model);
+  if (misfit && config.is_enabled(graft::pass_info<ConstantFolding>)) {
+    result = {};
+    result.warnings.push_back("constants were not folded, because " + to_string(misfit) +
+                              " would fail if its branch were taken");
+    model = simplified(arguments, config.disable<ConstantFolding>(), result);
+  }
+
+  const auto original = arguments.check ? std::optional(load(arguments.input)) : std::nullopt;
   in_file(arguments.input, [&] {
-    result.before = census(model);
-    const auto original = arguments.check ? std::optional(clone(model)) : std::nullopt;
-    if (arguments.opset) raise_opset(model, *arguments.opset);
-    const graft::Report report = Simplify().run(model, config);
-    for (const graft::Report::Entry& entry : report.entries()) {
-      result.passes.push_back({entry.pass, entry.count, entry.needs_version});
-      if (entry.still_firing)
-        result.warnings.push_back(entry.pass + " was still making changes when the pipeline stopped");
-    }
     if (arguments.explain) result.near_misses = near_misses(*arguments.explain, model);
     if (original) result.check = check(*original, model);
     result.after = census(model);

@@ -57,6 +57,7 @@ def test_a_bad_file_is_named_and_an_old_output_survives(command, kind, tmp_path)
         (["--passes", "FuseGelu,FuseJello"], 2, "'FuseJello'"),
         (["--disable", "FuseJello"], 2, "'FuseJello'"),
         (["--explain", "FuseJello"], 2, "'FuseJello'"),
+        (["--explain", "LiftConstants"], 2, "no pattern"),
         (["--opset", "99"], 2, "--opset"),
         (["--colour"], 2, "--colour"),
         (["--opset", "11"], 1, "cannot be lowered"),

@@ -8,7 +8,7 @@ import huggingface_hub
 import numpy as np
 import onnx
 import pytest
-from judge import parsed, simplified
+from judge import assert_close, graft, graft_run, parsed, reference, simplified
 
 RANDOM = np.random.default_rng(0)
 
@@ -130,3 +130,54 @@ def test_a_fused_node_inherits_name_and_notes(tmp_path):
         "from the Conv",
         "model.py:3",
     )
+
+
+@pytest.mark.parametrize("opset", [13, 17])
+@pytest.mark.parametrize("width", [1, 3])
+def test_a_squeeze_that_is_guarded_by_its_size(opset, width, tmp_path):
+    """Once the shape folds, the branch that is not taken no longer fits, and runtimes would refuse it."""
+    graph = """g (float[WIDTH,4] x) => (float[n] y)
+        <int64[1] zero = {0}, int64[1] one = {1}, int64[1] flat = {-1}, int64[2] tail = {2, 2}> {
+        shape = Shape(x)
+        rows = Slice(shape, zero, one)
+        hidden = Div(rows, one)
+        target = Concat<axis=0>(hidden, tail)
+        cube = Reshape(x, target)
+        single = Equal(hidden, one)
+        picked = If(single) <then_branch = yes () => (tmp) { tmp = Squeeze(cube, zero) },
+                             else_branch = no () => (tmp) { tmp = Relu(cube) }>
+        y = Reshape(picked, flat)
+    }""".replace("WIDTH", str(width))
+    assert simplified(parsed(tmp_path, opset, graph), [{"x": floats(width, 4)}], tmp_path)["If"] == 0
+
+
+def test_folding_does_not_expose_a_branch_that_cannot_be_taken(tmp_path):
+    graph = """g (float[2,6] x, bool c) => (float[a,b] y) <int64[2] sizes = {3, 4}> {
+        hidden = Abs(sizes)
+        same = Identity(x)
+        u = Reshape(same, hidden)
+        y = If(c) <then_branch = yes () => (p) { p = MatMul(u, w) }, else_branch = no () => (q) { q = Neg(u) }>
+    }"""
+    path = parsed(tmp_path, 13, graph, {"w": floats(5, 2)})
+    result = graft("opt", path, "-o", tmp_path / "out.onnx")
+    assert "MatMul 'p' would fail" in result.stderr
+    feed = {"x": floats(2, 6), "c": np.array(False)}
+    assert_close(reference(tmp_path / "out.onnx", feed), reference(path, feed), 0)
+    assert_close(graft_run(path, feed, tmp_path), reference(path, feed), 0)
+
+
+@pytest.mark.parametrize("value", ["Neg(k)", "Constant<value = float[2] {3, 4}>()"])
+def test_a_branch_whose_untyped_output_becomes_an_initializer(value, tmp_path):
+    graph = """g (bool c, float[2] x) => (float[2] y) <float[2] k = {1, 2}> {
+        y = If(c) <then_branch = yes () => (p) { p = VALUE }, else_branch = no () => (q) { q = Mul(x, k) }>
+    }""".replace("VALUE", value)
+    simplified(parsed(tmp_path, 16, graph), [{"c": np.array(True), "x": floats(2)}], tmp_path)
+
+
+def test_a_backward_slice_to_the_largest_integer(tmp_path):
+    graph = """g (float[4] x) => (float[n] y) <int64[1] last = {-1}, int64[1] end = {9223372036854775807},
+                                               int64[1] axis = {0}> {
+        same = Identity(x)
+        y = Slice(same, last, end, axis, last)
+    }"""
+    simplified(parsed(tmp_path, 13, graph), [{"x": floats(4)}], tmp_path)

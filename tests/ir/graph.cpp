@@ -37,6 +37,13 @@ TEST_CASE("the builder infers types, and adds nothing when operands do not fit")
   CHECK(wrong.use_count() == 0);
 }
 
+TEST_CASE("a number becomes an integer only exactly") {
+  Sketch g({ElementType::i64, {}});
+  CHECK(g.call<op::Add>(g.x, 9007199254740993).input(1).as<Constant>()->at<std::int64_t>(0) ==
+        9007199254740993);
+  CHECK(error_of([&] { g.call<op::Mul>(g.x, 0.5); }) == "i64 cannot hold 0.5");
+}
+
 TEST_CASE("a body uses outer values as free variables, but nothing outside can use its values") {
   Sketch g = branching();
   const FuncGraph yes = *g.graph().outputs()[0].input(0).input(1).as<Body>();

@@ -77,6 +77,21 @@ TEST_CASE("edits reach into bodies, and a dropped body lets go of outer values")
   CHECK(g.manager().node_count() == 3);
 }
 
+TEST_CASE("an unused node in a body still needs its free variables computed first") {
+  Sketch g;
+  const Node captured = g.call<op::Relu>(g.call<op::Tanh>(g.call<op::Tanh>(g.call<op::Tanh>(g.x))));
+  const Body yes = g.body([&](Builder& b) {
+    b.call<op::Tanh>(captured);
+    b.outputs({g.x});
+  });
+  const Node result = g.element(g.call<op::If>(Tensor::scalar(true), yes, clone(*yes, g)), 0);
+  g.end(result);
+  CHECK(error_of([&] { g.manager().replace(captured, result); }) == has("cycle"));
+  CHECK(error_of([&] { g.manager().set_edge(captured, 0, result); }) == has("cycle"));
+  CHECK(error_of([&] { Builder(*yes).call<op::Tanh>(result); }) == has("cycle"));
+  verify(g);
+}
+
 TEST_CASE("types follow edits downstream") {
   Sketch g;
   const Node joined = g.call<op::Concat>(g.x);

@@ -66,6 +66,12 @@ TEST_CASE("a call that cannot be computed is left for the runtime to report") {
   CHECK(g.formula() == "Add(x, Div([1], [0]))");
 }
 
+TEST_CASE("a fold that overflows f16 is left to the runtime") {
+  Sketch g({ElementType::f16, {}});
+  g.end(g.call<op::Add>(g.x, g.call<op::Mul>(g.scalar(ElementType::f16, 300), 400)));
+  CHECK_FALSE(simplify(g).changed());
+}
+
 TEST_CASE("no-ops go") {
   Sketch g(f32({Dim::symbol("n"), 4}));
   Node y = g.element(g.call<op::Dropout>(g.call<op::Identity>(g.x), 0.5), 0);

@@ -96,3 +96,11 @@ TEST_CASE("what is nearly LayerNorm stays") {
     CHECK_FALSE(fuses(g, normalised(g, g.parameter("open", f32({2, Dim::symbol("n")})))));
   }
 }
+
+TEST_CASE("a fused LayerNorm uses the model's own scale and bias") {
+  Sketch g;
+  const Node scale = g.constant(weights({4}));
+  const Node bias = g.constant(weights({4}));
+  simplified(g, g.call<op::Add>(g.call<op::Mul>(normalised(g, g.x), scale), bias));
+  CHECK(g.graph().outputs()[0].inputs().to_vector() == std::vector<Node>{g.x, scale, bias});
+}

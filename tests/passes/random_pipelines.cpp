@@ -95,6 +95,7 @@ TEST_CASE("random pipelines keep random graphs valid and their results equal") {
   const std::array names{"EliminateDeadNodes",
                          "EliminateDuplicates",
                          "ConstantFolding",
+                         "InlineKnownIf",
                          "EliminateIdentity",
                          "EliminateNeutralArithmetic",
                          "EliminateNoOpMovement",

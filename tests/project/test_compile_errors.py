@@ -49,6 +49,9 @@ MISTAKES = {
     "the replacement uses a name that the pattern does not capture": declarative("x * 1", 'x + any<"y">'),
     "a replacement cannot hold a choice": declarative("x * 1", "either(x, x + 0)"),
     "a rule needs a `replacement`": rule("x * 1", ""),
+    "a rule has a `replacement` or a `rewrite`, not both": rule(
+        "x * 1", "static constexpr auto replacement = x; static bool rewrite(const auto&, Rewriter&);"
+    ),
     "a pass and its Inverse are in the same Fixpoint": inverses("Fixpoint"),
     "this node type does not take this number of operands": "void f(Builder& b) { b.call<op::Add>(Node()); }",
     "a node type with fields must list them": """

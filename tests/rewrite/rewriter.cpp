@@ -74,6 +74,8 @@ TEST_CASE("the graph is untouched when a callback declines, throws, or offers wh
   CHECK(outcome([&](Rewriter& r) { return r.replace(r.call(op::Cast{ElementType::f16}, g.x)); }) ==
         "declined");
   CHECK(outcome([&](Rewriter& r) { return r.replace(relu); }) == "declined");
+  CHECK(outcome([&](Rewriter&) { return g.manager().drop_dead_nodes() != 0; }) ==
+        has("through its Rewriter"));
   CHECK(outcome([&](Rewriter& r) {
           return r.replace(r.call<op::Abs>(g.x)) ? throw std::runtime_error("mine") : false;
         }) == "mine");

@@ -117,7 +117,7 @@ TEST_CASE("an interpreted node's stand-in runs in its place") {
         "vendor.Flip 'flip': there is no evaluator for operator 'vendor.Flip'");
   vendor.set_interpret(true);
   const Session session(g);
-  CHECK(session.run(std::array{Tensor::list<float>({1, -2})})[0] == Tensor::list<float>({-1, 2}));
+  CHECK(session.run({Tensor::list<float>({1, -2})})[0] == Tensor::list<float>({-1, 2}));
   CHECK(error_of([&] { session.run(std::array{Tensor::list<float>({1})}); }) == has("input 'x'"));
 }
 

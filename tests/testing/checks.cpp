@@ -31,12 +31,23 @@ struct WrongOnlyPastFive {
 };
 
 struct WrongForIntegers {
-  static constexpr auto pattern = x / 2;
-  static constexpr auto replacement = x * 0.5;
+  static constexpr auto pattern = x / 2 * 2;
+  static constexpr auto replacement = x;
 };
 
-struct RightForFloats : WrongForIntegers {
-  static constexpr auto pattern = x(is_float) / 2;
+struct RightForFloats {
+  static constexpr auto pattern = x / 2;
+  static constexpr auto replacement = x * 0.5;  // declines for integers, which cannot hold 0.5
+};
+
+struct WrongForPermutations {
+  static constexpr auto pattern = call<op::Transpose>(call<op::Transpose>(x));
+  static constexpr auto replacement = x;
+};
+
+struct ForgetsTheAxis {
+  static constexpr auto pattern = call<op::Softmax>(call<op::Identity>(x));
+  static constexpr auto replacement = call<op::Softmax>(x);
 };
 
 struct WrongForMatrices {
@@ -62,7 +73,7 @@ TEST_CASE_TEMPLATE("a self-check passes a right rule", R, AddNegToSub, RightForF
 }
 
 TEST_CASE_TEMPLATE("a self-check catches wrong maths", R, WrongWayRound, WrongOnlyPastFive, WrongForIntegers,
-                   WrongForMatrices) {
+                   WrongForMatrices, WrongForPermutations, ForgetsTheAxis) {
   const auto check = testing::self_check<R>(standard_evaluators());
   CHECK(check.verdict == Verdict::different);
   CHECK(check.message == has("before: graph("));

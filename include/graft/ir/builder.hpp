@@ -53,8 +53,12 @@ class Builder {
     return add<Constant>(draft(NodeKind::constant, detail::constant_info, {}), &value, Type::of(value));
   }
 
-  /// A constant of rank 0.
-  Constant scalar(ElementType type, double value) { return constant(Tensor::filled(type, {}, value)); }
+  /// A constant of rank 0. A floating-point type rounds the value; any other must hold it exactly.
+  Constant scalar(ElementType type, double value) {
+    const Tensor tensor = Tensor::filled(type, {}, value);
+    if (!is_floating(type) && tensor.at(0) != value) detail::fail(type, " cannot hold ", value);
+    return constant(tensor);
+  }
 
   /// A call with default attributes. Pass `Node()` for an omitted operand.
   template <NodeType Op, Operand... Inputs>
@@ -97,6 +101,9 @@ class Builder {
       }
     }
     detail::NodeData& node = draft(NodeKind::call, info, operands);
+    for (std::size_t i = 0; graph_->parent != nullptr && i < operands.size(); ++i) {
+      if (operands[i]) detail::check_capture(*detail::Access::raw(operands[i]), node);
+    }
     return add<Node>(node, op, declared != nullptr ? *declared : info.infer(op, Operands(node.inputs())));
   }
 
@@ -119,7 +126,9 @@ class Builder {
       throw;
     }
     const std::array end{detail::Access::handle(nested.return_node)};
-    return add<Body>(draft(NodeKind::body, detail::body_info, end), nullptr, end[0].type());
+    const auto node = add<Body>(draft(NodeKind::body, detail::body_info, end), nullptr, end[0].type());
+    detail::attach_body(*detail::Access::raw(node));
+    return node;
   }
 
   /// Ends the graph. Later changes to its outputs are edits of `graph().return_node()`.
@@ -170,6 +179,8 @@ class Builder {
     if constexpr (std::is_arithmetic_v<T>) {
       if (number_type == ElementType::unknown)
         detail::fail("no operand says which element type ", operand, " should have");
+      if (std::is_signed_v<T> && std::is_integral_v<T> && number_type == ElementType::i64)
+        return constant(Tensor::scalar(static_cast<std::int64_t>(operand)));
       return scalar(number_type, static_cast<double>(operand));
     } else if constexpr (std::same_as<T, Tensor>) {
       return constant(operand);

@@ -28,6 +28,23 @@ class Cloner {
     Access::live(builder.graph()).output_names = source.output_names();
   }
 
+  /// The nodes alone, with `arguments` for the parameters. Gives the outputs.
+  std::vector<Node> copy_in_place(FuncGraph source, std::span<const Node> arguments, Builder& builder) {
+    const GraphData& from = Access::live(source);
+    if (arguments.size() != from.parameters.size())
+      fail("graph ", quote(from.name), " takes ", from.parameters.size(), " arguments, not ",
+           arguments.size());
+    std::vector<Node>& copies = copies_[&from] = std::vector<Node>(from.nodes.size());
+    for (std::size_t i = 0; i < arguments.size(); ++i) copies[from.parameters[i]->position] = arguments[i];
+    for (const Node node : source.nodes()) {
+      if (node.is<Parameter>() || node.is<op::Return>()) continue;
+      copy_annotations(node, copies[Access::raw(node)->position] = copy_node(node, builder));
+    }
+    std::vector<Node> outputs = source.outputs().to_vector();
+    for (Node& output : outputs) output = copy_of(output);
+    return outputs;
+  }
+
   void link_interpreted_nodes() const {
     for (const auto& [copy, original_link] : links_) copy.set_interpreted_node(copy_of(original_link));
   }
@@ -93,6 +110,15 @@ inline Body clone(FuncGraph graph, Builder& builder) {
   const Body body = builder.body([&](Builder& inner) { cloner.copy_graph(graph, inner); });
   cloner.link_interpreted_nodes();
   return body;
+}
+
+/// Copies `graph`'s nodes into the builder's graph itself, with `arguments` for its parameters, and gives its
+/// outputs.
+inline std::vector<Node> inline_graph(FuncGraph graph, std::span<const Node> arguments, Builder& builder) {
+  detail::Cloner cloner;
+  std::vector<Node> outputs = cloner.copy_in_place(graph, arguments, builder);
+  cloner.link_interpreted_nodes();
+  return outputs;
 }
 
 }  // namespace graft

@@ -41,6 +41,7 @@ class FuncGraphManager {
   /// Drops the nodes that no output depends on, such as those built and never used. Parameters stay.
   /// Returns how many nodes went.
   std::size_t drop_dead_nodes() const {
+    detail::check_editable(*store_);
     const std::size_t before = node_count();
     for (const auto& graph : store_->graphs) {
       if (graph->return_node == nullptr) continue;

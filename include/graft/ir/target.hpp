@@ -12,7 +12,7 @@ class Node;
 /// fire, so a rewritten model loads wherever the original did.
 class Target {
  public:
-  /// The first version of the format that can write a call, or nothing if none can.
+  /// The first version of the format that can write a call or a constant, or nothing if none can.
   using FirstVersion = std::function<std::optional<int>(const Node&)>;
 
   /// Has every node.
@@ -25,12 +25,12 @@ class Target {
   /// For ONNX, the opset.
   int version() const { return version_; }
 
-  std::optional<int> first_version(const Node& call) const {
-    return first_version_ ? first_version_(call) : 0;
+  std::optional<int> first_version(const Node& node) const {
+    return first_version_ ? first_version_(node) : 0;
   }
 
-  bool has(const Node& call) const {
-    const auto first = first_version(call);
+  bool has(const Node& node) const {
+    const auto first = first_version(node);
     return first && *first <= version_;
   }
 

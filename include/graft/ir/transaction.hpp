@@ -23,6 +23,7 @@ class Transaction {
   /// If an edit is refused or types no longer fit, it throws and the graph is as it was.
   void commit() {
     const std::vector<Edit> edits = std::exchange(edits_, {});
+    detail::check_editable(*store_);
     detail::Journal journal;
     try {
       for (const Edit& edit : edits) apply(edit, journal);

@@ -48,6 +48,16 @@ inline double size_in_bytes(const Type& type) {
   return count ? static_cast<double>(*count) * bit_width(type.element_type()) / 8 : __builtin_inf();
 }
 
+/// Runtimes may compute f16 arithmetic in f32, where a later step can bring such a value back into range.
+inline bool overflows_half(Node call, const Tensor& result) {
+  if (result.element_type() != ElementType::f16 || !has(call.op().traits, Traits::elementwise)) return false;
+  const ElementView<Half> elements = result.view<Half>();
+  for (std::size_t i = 0; i < elements.size(); ++i) {
+    if (__builtin_isinf(float{elements[i]})) return true;
+  }
+  return false;
+}
+
 inline bool fold(const Evaluators& evaluators, std::size_t max_growth, Rewriter& rewriter) {
   const Node call = rewriter.root();
   if (has_constant_values(call)) return rewriter.replace(rewriter.constant(tensor_of_values(call)));
@@ -64,7 +74,10 @@ inline bool fold(const Evaluators& evaluators, std::size_t max_growth, Rewriter&
 
   std::vector<Node> results;
   try {
-    for (const Tensor& result : evaluators.run(call, operands)) results.push_back(rewriter.constant(result));
+    for (const Tensor& result : evaluators.run(call, operands)) {
+      if (overflows_half(call, result)) return rewriter.decline("the result does not fit f16");
+      results.push_back(rewriter.constant(result));
+    }
   } catch (const Error& error) {
     // It may lie in a branch that is never taken, or use a type that only another runtime computes with.
     return rewriter.decline(error.what());

@@ -30,9 +30,8 @@ inline bool fuse_layer_norm(Node x, Node mean, Node variance, Constant epsilon, 
   const std::vector<Dim>& dims = x.shape().dims();
   const auto extents =
       Shape(std::vector(dims.end() - static_cast<std::ptrdiff_t>(count), dims.end())).extents();
-  if (!extents || element_count(*extents) > 1 << 24)
-    return rewriter.decline("the normalised sizes of ", x.shape(),
-                            " are not static, or are too large for a scale");
+  if (!extents || element_count(*extents) == 0 || element_count(*extents) > 1 << 24)
+    return rewriter.decline("the normalised sizes of ", x.shape(), " are not static, or do not suit a scale");
   const op::LayerNormalization norm{.axis = -static_cast<std::int64_t>(count),
                                     .epsilon = epsilon->at<float>(0)};
   return rewriter.replace(rewriter.call(norm, x, Tensor::filled(x.element_type(), *extents, 1)));

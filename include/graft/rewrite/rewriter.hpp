@@ -46,6 +46,10 @@ class Rewriter : public Builder {
     return node;
   }
 
+  /// A rule cannot change a graph's interface.
+  void parameter(auto&&...) = delete;
+  void outputs(auto&&...) = delete;
+
   Rewriter(const Rewriter&) = delete;
   Rewriter& operator=(const Rewriter&) = delete;
 

@@ -34,6 +34,8 @@ class Session {
   /// An input of the wrong type or shape throws an Error that names it.
   std::vector<Tensor> run(std::span<const Tensor> inputs) const { return interpreter_.run(inputs); }
 
+  std::vector<Tensor> run(std::initializer_list<Tensor> inputs) const { return run(std::span(inputs)); }
+
   /// The same, adding an entry for each call to `profile`.
   std::vector<Tensor> run(std::span<const Tensor> inputs, Profile& profile) const {
     return Interpreter(model_, [&](Node call) { return timed_kernel(call, profile); }).run(inputs);

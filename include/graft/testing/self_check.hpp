@@ -93,9 +93,8 @@ inline testing::SelfCheck check_samples(const std::string& name, const SampleMak
 
 namespace testing {
 
-/// Builds graphs from a rule's own pattern, over shapes, element types, alternatives and operand orders,
-/// applies the rule, and compares results before and after. Attributes keep their defaults unless
-/// `has_attribute` asks for another value.
+/// Builds graphs from a rule's own pattern, over shapes, element types, attributes, alternatives and operand
+/// orders, applies the rule, and compares results before and after.
 template <Rule R>
 SelfCheck self_check(MatcherPass<R> pass, const Evaluators& evaluators,
                      const SelfCheckOptions& options = {}) {

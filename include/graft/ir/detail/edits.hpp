@@ -62,6 +62,22 @@ inline NodeData& draft_node(GraphData& graph, NodeKind kind, const OpInfo& op,
   return node;
 }
 
+/// Prepares for a draft in a nested graph to use an outer value.
+[[gnu::noinline]] inline void check_capture(NodeData& value, NodeData& draft) {
+  NodeData& holder = holder_in(*value.graph, draft);
+  if (&holder != &draft && !lower_below(value, holder))
+    fail_at(value, {"using it in a body that it depends on would make a cycle"});
+}
+
+/// Ties a nested graph to the new node that names it.
+inline void attach_body(NodeData& body) {
+  GraphData& nested = graph_named_by(body);
+  nested.body = &body;
+  std::vector<NodeData*> captures;
+  append_captures(nested, nested, captures);
+  for (const NodeData* value : captures) body.level = std::max(body.level, value->level + level_step);
+}
+
 /// Puts a draft into its graph, with a copy of `payload`.
 inline NodeData& insert_node(NodeData& node, const void* payload, Type type) {
   GraphData& graph = *node.graph;
@@ -96,31 +112,43 @@ struct EdgeChange {
   NodeData* old_value;
 };
 
+/// Whether an Overhang of `replacement` has reached a use, so that the replacement depends on it.
+inline bool leads_to(const Edge& use, const NodeData& replacement) {
+  return use.user->marked || holder_in(*replacement.graph, *use.user).marked;
+}
+
 [[gnu::noinline]] inline void check_redirect(NodeData& old, NodeData& replacement) {
   if (is_return(old)) fail_at(old, {"a Return cannot be replaced: set its operands instead"});
   for_each_use(old, [&](const Edge& use) {
-    if (use.user->marked && replacement.use_count != 0) {
+    if (!leads_to(use, replacement)) return check_operand(replacement, *use.user->graph);
+    if (replacement.use_count != 0)
       fail_at(old, {"replacing it with ", Access::handle(&replacement),
                     ", which depends on it, would make a cycle"});
-    }
-    if (!use.user->marked) check_operand(replacement, *use.user->graph);
   });
 }
 
-inline std::int64_t lowest_user_level(const NodeData& value) {
+/// The level that `replacement` must be below to take all of `old`'s uses.
+inline std::int64_t ceiling_for(const NodeData& old, const NodeData& replacement) {
   std::int64_t lowest = INT64_MAX;
-  for_each_use(value, [&](const Edge& use) { lowest = std::min(lowest, use.user->level); });
+  for_each_use(old, [&](const Edge& use) {
+    lowest = std::min({lowest, use.user->level, holder_in(*replacement.graph, *use.user).level});
+  });
   return lowest;
 }
 
 /// `redirect` where the replacement is not known to come before every user.
 template <class Moved>
 [[gnu::noinline]] void redirect_with_search(NodeData& old, NodeData& replacement, Moved& moved) {
-  const Overhang overhang(replacement, lowest_user_level(old));
+  const std::int64_t ceiling = ceiling_for(old, replacement);
+  if (replacement.level < ceiling) {
+    check_redirect(old, replacement);
+    return move_all_uses(old, replacement, moved);
+  }
+  const Overhang overhang(replacement, ceiling);
   check_redirect(old, replacement);
   overhang.lower();
   for_each_use(old, [&](Edge& use) {
-    if (use.user->marked) return;
+    if (leads_to(use, replacement)) return;
     unlink(use);
     link(use, &replacement);
     moved(use);
@@ -131,12 +159,9 @@ template <class Moved>
 /// yet, the uses that it depends on stay, so that `old` can give way to `f(old)`.
 template <class Moved>
 void redirect(NodeData& old, NodeData& replacement, Moved&& moved) {
-  if (replacement.level >= old.level) {
-    if (&old == &replacement) return;
-    if (replacement.level >= lowest_user_level(old)) return redirect_with_search(old, replacement, moved);
-  }
-  if (replacement.graph != old.graph || is_return(old) || is_return(replacement))
-    check_redirect(old, replacement);
+  if (&old == &replacement) return;
+  const bool is_plain = replacement.graph == old.graph && !is_return(old) && !is_return(replacement);
+  if (!is_plain || replacement.level >= old.level) return redirect_with_search(old, replacement, moved);
   move_all_uses(old, replacement, moved);
 }
 

@@ -8,6 +8,11 @@
 
 namespace graft::detail {
 
+inline void check_editable(const Store& store) {
+  if (store.in_callback)
+    fail("a rule's callback must edit through its Rewriter, so that it can be taken back");
+}
+
 /// Applies edits one at a time, remembering enough to take them all back.
 class Journal {
  public:
@@ -67,7 +72,8 @@ class Journal {
       try {
         type = infer_again(node);
       } catch (const Error& error) {
-        throw error.within(to_string(Access::handle(&node)));
+        // A branch need fit only the shapes for which it is taken. Its type is then unknown.
+        if (node.graph->parent == nullptr) throw error.within(to_string(Access::handle(&node)));
       }
       if (type == node.type) continue;
       set_type(node, std::move(type));

@@ -3,9 +3,12 @@
 // Finding cycles without searching the graph. No node's level is below an operand's, so an edge from a lower
 // level to a higher one cannot close a cycle. Levels start far apart, and a replacement seldom needs more.
 // When it does, only those of its ancestors that are in the way are visited, and moved into the gap below.
+//
+// A body is never below a value that it captures, even if only an unused node does, since the value must
+// still be computed first.
 
 #include <algorithm>
-#include <graft/ir/detail/storage.hpp>
+#include <graft/ir/detail/order.hpp>
 #include <vector>
 
 namespace graft::detail {
@@ -18,24 +21,24 @@ class Overhang {
   Overhang(NodeData& top, std::int64_t ceiling) : ceiling_(ceiling), floor_(ceiling - level_step) {
     struct Frame {
       NodeData* node;
-      std::uint32_t next_edge;
+      bool is_open;
     };
-    std::vector<Frame> stack{{&top, 0}};
-    top.marked = true;
+    std::vector<Frame> stack{{&top, false}};
+    std::vector<NodeData*> inputs;
     while (!stack.empty()) {
-      Frame& frame = stack.back();
-      if (frame.next_edge == frame.node->edge_count) {
-        nodes_.push_back(frame.node);
+      const auto [node, is_open] = stack.back();
+      if (is_open) nodes_.push_back(node);
+      if (node->marked) {
         stack.pop_back();
         continue;
       }
-      NodeData* input = frame.node->edges[frame.next_edge++].value;
-      if (input == nullptr || input->marked) continue;
-      if (input->level < ceiling) {
-        floor_ = std::max(floor_, input->level);
-      } else {
-        input->marked = true;
-        stack.push_back({input, 0});
+      node->marked = stack.back().is_open = true;
+      inputs.clear();
+      for (const Edge& edge : node->inputs()) inputs.push_back(edge.value);
+      if (node->kind == NodeKind::body) append_captures(graph_named_by(*node), graph_named_by(*node), inputs);
+      for (NodeData* input : inputs) {
+        if (input != nullptr && input->level >= ceiling) stack.push_back({input, false});
+        if (input != nullptr && input->level < ceiling) floor_ = std::max(floor_, input->level);
       }
     }
   }
@@ -60,8 +63,14 @@ class Overhang {
   std::int64_t floor_;
 };
 
-/// Prepares for `user` to use `value`. False if that would close a cycle.
-inline bool order_before(NodeData& value, NodeData& user) {
+/// The body in `graph` that holds `user` at some depth; or `user` itself if there is none, or none yet.
+inline NodeData& holder_in(const GraphData& graph, NodeData& user) {
+  const GraphData* nested = user.graph;
+  while (nested != nullptr && nested->parent != &graph) nested = nested->parent;
+  return nested != nullptr && nested->body != nullptr ? *nested->body : user;
+}
+
+inline bool lower_below(NodeData& value, NodeData& user) {
   if (value.level < user.level) return true;
   if (user.use_count == 0 && &user != &value) {
     user.level = value.level + level_step;
@@ -70,6 +79,11 @@ inline bool order_before(NodeData& value, NodeData& user) {
   const Overhang overhang(value, user.level);
   if (!user.marked) overhang.lower();
   return !user.marked;
+}
+
+/// Prepares for `user` to use `value`. False if that would close a cycle.
+[[gnu::noinline]] inline bool order_before(NodeData& value, NodeData& user) {
+  return lower_below(value, holder_in(*value.graph, user)) && lower_below(value, user);
 }
 
 }  // namespace graft::detail

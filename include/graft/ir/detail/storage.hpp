@@ -117,6 +117,8 @@ struct NodeData {
 struct GraphData {
   Store* store = nullptr;
   GraphData* parent = nullptr;
+  /// The node in `parent` that names this graph, once it is built.
+  NodeData* body = nullptr;
   std::string name;
   /// A dropped node leaves a null, until the list is next sorted or is mostly nulls.
   std::vector<NodeData*> nodes;
@@ -164,6 +166,8 @@ struct Store {
   UserData user_data;
 
   RecentTypes recent_types;
+  /// A rule's callback is running, and may yet be taken back.
+  bool in_callback = false;
 
   Store() { add_graph(nullptr); }
   Store(const Store&) = delete;

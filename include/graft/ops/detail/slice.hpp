@@ -24,7 +24,9 @@ inline std::pair<std::int64_t, std::int64_t> slice_of(std::int64_t size, const S
     return std::clamp(value < 0 ? value + size : value, lowest, step > 0 ? size : size - 1);
   };
   const std::int64_t first = index(bounds.start, 0);
-  const std::int64_t distance = index(bounds.end, step > 0 ? 0 : -1) - first;
+  // ONNX Runtime takes the largest integer to mean "to the end" in either direction.
+  const bool to_the_start = step < 0 && (bounds.end.is(INT64_MAX) || bounds.end.is(INT32_MAX));
+  const std::int64_t distance = (to_the_start ? -1 : index(bounds.end, step > 0 ? 0 : -1)) - first;
   if (step > 0) return {first, distance > 0 ? (distance - 1) / step + 1 : 0};
   return {first, distance < 0 ? (distance + 1) / step + 1 : 0};
 }

@@ -56,6 +56,11 @@ class LinearLayer {
 
  private:
   static Node successor(Node old, const Tensor& value, Rewriter& rewriter) {
+    // Folding into ones or zeros gives back the root's own constant, which keeps its name and stays in the
+    // file.
+    for (const Node operand : rewriter.root().inputs()) {
+      if (operand.is<Constant>() && *operand.as<Constant>() == value) return operand;
+    }
     const Node node = rewriter.constant(value);
     if (old && old.use_count() == 1) node.set_name(old.name());
     return node;

@@ -53,7 +53,8 @@ inline bool same_computation(Node a, Node b) {
   const Operands x = a.inputs();
   const Operands y = b.inputs();
   const bool swapped = commutes(Access::live(a)) && y.size() == 2 && x[0] == y[1] && x[1] == y[0];
-  return (swapped || std::equal(x.begin(), x.end(), y.begin(), y.end())) && a.attributes() == b.attributes();
+  return a.is_interpreted() == b.is_interpreted() &&
+         (swapped || std::equal(x.begin(), x.end(), y.begin(), y.end())) && a.attributes() == b.attributes();
 }
 
 inline bool may_have_twin(const NodeData& node) {

@@ -55,12 +55,15 @@ class Attempt {
     }
     rewriter_.move_to(*root.graph);
     rewriter_.registered_.clear();
-    first_new_id_ = root.graph->store->next_id;
+    store_ = root.graph->store;
+    store_->in_callback = true;
+    first_new_id_ = store_->next_id;
     return &rewriter_;
   }
 
   /// The callback has returned.
   [[gnu::noinline, gnu::flatten]] bool finish(bool wanted) {
+    store_->in_callback = false;
     const bool accepted = wanted && replacements_fit() && target_has_new_nodes();
     if (!accepted || rewriter_.reason_ != nullptr) {
       take_back();
@@ -91,14 +94,15 @@ class Attempt {
   }
 
   bool target_has_new_nodes() {
-    const Target& target = rewriter_.root_->graph->store->target;
+    const Target& target = store_->target;
     return target.format().empty() || target_has_all(target, made_);
   }
 
   [[gnu::noinline]] bool target_has_all(const Target& target, const std::vector<Node>& nodes) {
     for (const Node node : nodes) {
       if (node.is<Body>() && !target_has_all(target, (*node.as<Body>()).nodes())) return false;
-      if (node.kind() != NodeKind::call || node.is<op::Return>() || node.is<op::MakeTuple>()) continue;
+      if (node.is<Body>() || node.is<Parameter>() || node.is<op::Return>() || node.is<op::MakeTuple>())
+        continue;
       const auto first = target.first_version(node);
       if (!first) return rewriter_.decline(target.format(), " has no such ", node.op().name);
       if (*first <= target.version()) continue;
@@ -200,6 +204,7 @@ class Attempt {
   }
 
   [[noreturn, gnu::cold, gnu::noinline]] void take_back_and_rethrow() {
+    if (store_ != nullptr) store_->in_callback = false;
     take_back();
     try {
       throw;
@@ -212,15 +217,21 @@ class Attempt {
   Rewriter rewriter_{made_};
   const PassConfig::Observer* observer_;
   ActiveRule* rule_ = nullptr;
+  Store* store_ = nullptr;
   std::uint32_t first_new_id_ = 0;
 };
 
 template <class R, class Match>
 bool call_rule([[maybe_unused]] R& rule, const Match& match, Rewriter& rewriter) {
+  constexpr bool has_callback = requires { rule.rewrite(match, rewriter); };
   if constexpr (requires { R::replacement; }) {
-    return rewriter.replace(pattern::build(rule.replacement, match, rewriter));
+    static_assert(!has_callback, "graft: a rule has a `replacement` or a `rewrite`, not both");
+    try {
+      return rewriter.replace(pattern::build(rule.replacement, match, rewriter));
+    } catch (const Error& error) {
+      return rewriter.decline("the replacement cannot be built: ", error.what());
+    }
   } else {
-    constexpr bool has_callback = requires { rule.rewrite(match, rewriter); };
     static_assert(has_callback,
                   "graft: a rule needs a `replacement`, or a `bool rewrite(const auto& match, Rewriter&)`");
     if constexpr (has_callback) return rule.rewrite(match, rewriter);

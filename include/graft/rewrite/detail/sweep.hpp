@@ -16,7 +16,7 @@ enum class Direction : std::uint8_t { forward, backward };
   node.outdated = false;
   try {
     Type type = infer_again(node);
-    if (type == node.type) return;
+    if (type == node.type || type == Type()) return;
     node.type = std::move(type);
   } catch (const Error&) {
     return;  // a branch that is never taken need not fit

@@ -15,9 +15,9 @@ inline constexpr bool is_attribute_test = false;
 template <class Op, class Field, class Value>
 inline constexpr bool is_attribute_test<AttributeEquals<Op, Field, Value>> = true;
 
-/// Builds a random graph that a pattern describes, choosing among its alternatives, operand orders and
-/// groupings. Predicates other than `has_attribute` are not understood, so some samples will not match; and
-/// some will have operands that do not fit, and throw.
+/// Builds a random graph that a pattern describes, choosing among its alternatives, attributes, operand
+/// orders and groupings. Predicates other than `has_attribute` are not understood, so some samples will not
+/// match; and some will have operands that do not fit, and throw.
 class Sampler {
  public:
   Sampler(Builder& builder, ElementType type, Shape shape, std::uint64_t seed)
@@ -129,6 +129,46 @@ class Sampler {
     return changed;
   }
 
+  /// Each attribute keeps its default more often than not, so that most samples still fit.
+  template <class Op>
+  Op varied() {
+    Op op{};
+    auto visit = [&](std::string_view /*name*/, auto& field) {
+      if (below(3) == 0) vary(field);
+    };
+    if constexpr (ListsAttributes<Op>) Op::attributes(op, visit);
+    return op;
+  }
+
+  template <class T>
+  void vary(T& field) {
+    if constexpr (is_optional<T>) {
+      vary(field.emplace());
+    } else if constexpr (std::is_same_v<T, bool>) {
+      field = !field;
+    } else if constexpr (std::is_same_v<T, ElementType>) {
+      field =
+          std::array{ElementType::f32, ElementType::f64, ElementType::i32, ElementType::boolean}[below(4)];
+    } else if constexpr (std::is_enum_v<T>) {
+      field = static_cast<T>(below(enum_names(field).size()));
+    } else if constexpr (std::is_integral_v<T>) {
+      field = static_cast<T>(below(4)) - 1;
+    } else if constexpr (std::is_floating_point_v<T>) {
+      field = static_cast<T>(below(9)) / 4 - T{0.5};
+    } else if constexpr (std::is_same_v<T, Extents>) {
+      field =
+          below(2) == 0 ? permutation() : Extents(2 + 2 * below(2), 1 + static_cast<std::int64_t>(below(2)));
+    }
+  }
+
+  Extents permutation() {
+    Extents axes;
+    for (std::size_t i = 0; i < shape_.dims().size(); ++i) {
+      axes.insert(axes.begin() + static_cast<std::ptrdiff_t>(below(i + 1)), static_cast<std::int64_t>(i));
+    }
+    return axes;
+  }
+
   template <FixedString Name>
   std::vector<Node> make_rest(const RestPattern<Name>& /*part*/, std::size_t before, Arity arity) {
     if (!Name.view().empty() && bound_.contains(Name.view())) return bound_[Name.view()];
@@ -149,7 +189,7 @@ class Sampler {
     });
     if (has(traits_of<Op>, Traits::commutative) && operands.size() == 2 && below(2) == 0)
       std::swap(operands[0], operands[1]);
-    return builder_.call(Op{}, operands);
+    return builder_.call(varied<Op>(), operands);
   }
 
   Builder& builder_;

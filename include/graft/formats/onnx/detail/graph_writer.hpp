@@ -177,8 +177,12 @@ class GraphWriter {
     for (std::size_t i = 0; i < outputs_.size(); ++i) {
       const bool was_read =
           i < source_.outputs.size() && value_name(source_.outputs[i]) == graph_.output_names()[i];
-      declare(GraphField::output, outputs_[i], was_read ? source_.outputs[i] : "",
-              graph_.outputs()[i].type());
+      const Node value = graph_.outputs()[i];
+      // A body's output may be declared without a type, but not once it is an initializer.
+      const bool stands =
+          was_read &&
+          (!is_weight(value) || declared_type(source_.outputs[i]).element_type() != ElementType::unknown);
+      declare(GraphField::output, outputs_[i], stands ? source_.outputs[i] : "", value.type());
     }
   }
 

@@ -200,6 +200,9 @@ struct FirstVersion {
   std::shared_ptr<const void> owner;
 
   std::optional<int> operator()(const Node& call) const {
+    // In the oldest files a body's constants are Constant nodes, which hold only floats before opset 9.
+    if (call.is<Constant>() && opset < 9 && call.graph().parent() && !is_floating(call.element_type()))
+      return 9;
     if (call.kind() != NodeKind::call || is_plumbing(call) || call.is<op::Opaque>()) return 0;
     const Operator* op = table->find(call);
     if (op == nullptr) return std::nullopt;
