@@ -5,3 +5,4 @@ endif
 subdir('gemm')
 subdir('opencl')
 subdir('rewrite')
+benchmark('edits', executable('edits_bench', 'edits.cpp', dependencies: [graft_dep, benchmark_dep]))

@@ -22,6 +22,7 @@ subdir('tuning')
 # Unoptimised, because they take far longer to compile than to run.
 quick = ['optimization=0']
 test('example-first-rule', executable('first_rule', 'first_rule.cpp', dependencies: graft_dep, override_options: quick))
+test('example-rule-tour', executable('rule_tour', 'rule_tour.cpp', dependencies: compiled_dep, override_options: quick))
 if has_protozero
   executable('small_model', 'small_model.cpp', dependencies: graft_dep, override_options: quick)
   test('example-custom-op', executable('custom_op', 'custom_op.cpp', dependencies: graft_dep, override_options: quick))
