@@ -102,8 +102,7 @@ void add_tune(CLI::App& app) {
   command.add_option("--isa", arguments.instruction_set, "The instruction set; the best one by default");
   command.add_option("--threads", arguments.threads, "Threads for each product")->check(CLI::Range(1, 1024));
   command.add_option("--rounds", arguments.rounds, "Take the best of at least this many timings")
-      ->check(CLI::Range(1, 1000))
-      ->capture_default_str();
+      ->check(CLI::Range(1, 1000));
 }
 
 int fail(int status, const char* message) {

@@ -61,7 +61,7 @@ struct TuneArguments {
   std::vector<std::string> data_types{"f32"};
   std::string instruction_set;
   int threads = 1;
-  int rounds = 5;
+  std::optional<int> rounds;
 };
 
 /// How well the trees of one data type pick.

@@ -114,10 +114,12 @@ TuneResult tune(const TuneArguments& arguments) {
   check_paths(arguments);
   const Plan plan = plan_for(arguments);
 
+  const bool is_cpu = arguments.device == "cpu";
+  const int usual_rounds = is_cpu ? 5 : 10;  // a driver's timings scatter more
   std::vector<mlgo::Measurements> training, held_out;
   for (const tuning::Candidates& candidates : all) {
     Progress progress(candidates, plan.training.size() + plan.held_out.size());
-    const tuning::MeasureOptions options{.rounds = arguments.rounds,
+    const tuning::MeasureOptions options{.rounds = arguments.rounds.value_or(usual_rounds),
                                          .progress = [&](const tuning::Problem&) { progress.advance(); }};
     training.push_back(measure(candidates, plan.training, options));
     held_out.push_back(measure(candidates, plan.held_out, options));
@@ -125,7 +127,7 @@ TuneResult tune(const TuneArguments& arguments) {
 
   TuneResult result;
   result.output = arguments.output;
-  result.table = train(arguments.device == "cpu" ? mlgo::IpType::cpu : mlgo::IpType::gpu, training);
+  result.table = train(is_cpu ? mlgo::IpType::cpu : mlgo::IpType::gpu, training);
   write(result.table, arguments.output);
   for (const tuning::Problem& problem : plan.training) result.shapes.push_back(to_string(problem));
   for (std::size_t i = 0; i < all.size(); ++i) {

@@ -77,6 +77,6 @@ TEST_CASE("a type list gives its own variants, for one instruction set") {
 
   CHECK(test::error_of([] { cpu_candidates<float, Foreign>(); }) ==
         "the list has no variant for this processor");
-  CHECK(test::error_of([] { cpu_candidates<float, Mine>({.instruction_set = foreign}); }) ==
+  CHECK(test::error_of([&] { cpu_candidates<float, Mine>({.instruction_set = foreign}); }) ==
         test::has("cannot run"));
 }

@@ -66,7 +66,7 @@ TEST_CASE("a variant retires only when it is far behind its own family") {
   const auto result =
       measure(toy.candidates({Family::native, Family::native, Family::reshaped}), {{}}, toy.options(6));
   CHECK(toy.calls_of(0) == 6);
-  CHECK(toy.calls_of(1) == 2);
+  CHECK(toy.calls_of(1) == 3);
   CHECK(toy.calls_of(2) == 6);
   CHECK(result.samples.at(0).costs == std::vector<double>{1, 8, 8});
 }
@@ -77,6 +77,17 @@ TEST_CASE("a quick run is repeated within a timing, and one that does not apply 
   CHECK(toy.calls_of(0) > 1000);
   CHECK(costs[0] * 1e6 == doctest::Approx(1));
   CHECK(costs[1] == mlgo::cannot_run);
+}
+
+TEST_CASE("enqueued runs share one wait, which is timed") {
+  Pretence toy{[](std::size_t, const Problem&) { return 0; }};
+  Candidates queue = toy.candidates({Family::native});
+  queue.wait = [&] {
+    toy.now += 20e-6 + 10e-6 * static_cast<double>(toy.calls.size());
+    toy.calls.clear();
+  };
+  CHECK(measure(queue, {{}}, toy.options(3)).samples.at(0).costs[0] * 1e6 ==
+        doctest::Approx(11).epsilon(0.03));
 }
 
 TEST_CASE("a clock that stands still ends the measuring all the same") {

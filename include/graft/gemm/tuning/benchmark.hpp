@@ -17,8 +17,8 @@ inline void run_benchmark(benchmark::State& state, const Candidates& candidates,
                           const Problem& problem) {
   const Run run = prepare(candidates, problem)[variant];
   if (!run) return state.SkipWithError("this variant cannot run this shape");
-  run();  // builds programs and touches buffers
-  while (state.KeepRunning()) run();
+  repeat(candidates, run, 1);  // builds programs and touches buffers
+  while (state.KeepRunning()) repeat(candidates, run, 1);
   state.counters["flops"] = {flops(problem), benchmark::Counter::kIsIterationInvariantRate};
 }
 

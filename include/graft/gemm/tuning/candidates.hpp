@@ -9,7 +9,7 @@
 
 namespace graft::gemm::tuning {
 
-/// Does one product and returns when it is done. It owns its operands.
+/// Does one product, or enqueues it. It owns its operands.
 using Run = std::function<void()>;
 
 /// The kernel variants of one device and data type, and how to run them. Fill one in to tune other kernels
@@ -25,6 +25,8 @@ struct Candidates {
   std::uint32_t cores = 1;
   /// If not, a problem's packed A is taken as a plain one.
   bool can_pack_a = true;
+  /// If runs only enqueue their work, this returns when all of it is done.
+  std::function<void()> wait{};
 };
 
 namespace detail {
@@ -37,6 +39,11 @@ inline Problem as_run(Problem problem, const Candidates& candidates) {
 /// Whether a table that names the family gets it for this problem.
 inline bool applies(mlgo::Family family, const Problem& problem) {
   return mlgo::family_as_run(family, problem.packed) == family;
+}
+
+inline void repeat(const Candidates& candidates, const Run& run, int times) {
+  for (int i = 0; i < times; ++i) run();
+  if (candidates.wait) candidates.wait();
 }
 
 inline std::vector<Run> prepare(const Candidates& candidates, const Problem& problem) {

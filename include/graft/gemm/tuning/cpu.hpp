@@ -54,7 +54,7 @@ struct CpuVariants {
     std::vector<Run> runs(leaves.size());
     for (std::size_t i = 0; i < runs.size(); ++i) {
       if (!applies(leaves[i].family, problem)) continue;
-      const auto run = [&, engine = engines[i]](auto left, auto right) -> Run {
+      const auto run = [&, engine = engines[i]](const auto& left, const auto& right) -> Run {
         return [=] { engine->multiply(left, right, operands->c); };
       };
       switch (problem.packed) {

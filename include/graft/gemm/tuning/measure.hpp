@@ -29,19 +29,20 @@ namespace detail {
 /// Times the variants of one problem in turns, so that a slow spell of the machine meets them all.
 class Race {
  public:
-  Race(const std::vector<mlgo::Answer>& variants, std::vector<Run> runs, const MeasureOptions& options)
-      : variants_(variants),
-        runs_(std::move(runs)),
+  Race(const Candidates& candidates, const Problem& problem, const MeasureOptions& options)
+      : candidates_(candidates),
+        runs_(prepare(candidates, problem)),
         options_(options),
         best_(runs_.size(), mlgo::cannot_run) {}
 
   std::vector<double> best_times() {
     constexpr int most_extra_rounds = 100;
+    const int patience = std::max(2, options_.rounds / 2);
     const double start = options_.clock();
     for (int round = 0; round - options_.rounds < most_extra_rounds; ++round) {
       if (round >= options_.rounds && options_.clock() - start >= options_.seconds_for_each) break;
-      // The first round also pays for page faults and for building programs, so it decides nothing.
-      if (round >= 2) retire_slower_than(round < 4 ? 2.0 : 1.4);
+      // The first round also pays for page faults, and a caller who asks for many rounds expects noise.
+      if (round >= patience) retire_slower_than(round < 2 * patience ? 2.0 : 1.4);
       for (std::size_t turn = 0; turn < runs_.size(); ++turn)
         time(round % 2 == 0 ? turn : runs_.size() - 1 - turn);
     }
@@ -50,26 +51,29 @@ class Race {
 
  private:
   void time(std::size_t variant) {
-    constexpr double shortest_timing = 50e-6, clock_tick = 1e-9;
+    constexpr double clock_tick = 1e-9;
+    // Waking a device takes an erratic time, which a longer queue of products spreads thin.
+    const double shortest_timing = candidates_.wait ? 250e-6 : 50e-6;
     const Run& run = runs_[variant];
     if (!run) return;
     const int repeats = 1 + static_cast<int>(shortest_timing / best_[variant]);
-    if (repeats > 1) run();  // the last variant has had the caches
+    if (repeats > 1) repeat(candidates_, run, 1);  // the last variant has had the caches
     const double start = options_.clock();
-    for (int i = 0; i < repeats; ++i) run();
+    repeat(candidates_, run, repeats);
     best_[variant] = std::min(best_[variant], std::max((options_.clock() - start) / repeats, clock_tick));
   }
 
   /// Within a family only, since each family's tree needs its own winner.
   void retire_slower_than(double factor) {
+    const std::vector<mlgo::Answer>& variants = candidates_.variants;
     for (std::size_t i = 0; i < runs_.size(); ++i) {
       for (std::size_t rival = 0; rival < runs_.size(); ++rival) {
-        if (variants_[rival].family == variants_[i].family && best_[i] > factor * best_[rival]) runs_[i] = {};
+        if (variants[rival].family == variants[i].family && best_[i] > factor * best_[rival]) runs_[i] = {};
       }
     }
   }
 
-  const std::vector<mlgo::Answer>& variants_;
+  const Candidates& candidates_;
   std::vector<Run> runs_;
   const MeasureOptions& options_;
   std::vector<double> best_;
@@ -88,7 +92,7 @@ inline mlgo::Measurements measure(const Candidates& candidates, const std::vecto
   for (const Problem& problem : problems) {
     result.samples.push_back(
         {{narrow(problem.m), narrow(problem.n), narrow(problem.k), narrow(problem.batch)},
-         detail::Race(candidates.variants, detail::prepare(candidates, problem), options).best_times(),
+         detail::Race(candidates, problem, options).best_times(),
          detail::as_run(problem, candidates).packed});
     if (options.progress) options.progress(problem);
   }

@@ -81,21 +81,17 @@ std::vector<Run> opencl_runs(const opencl::Device& device, const std::vector<mlg
     if (!applies(leaves[i].family, problem) ||
         !engine.why_unusable(leaves[i], {problem.m, problem.n, problem.k, problem.batch}).empty())
       continue;
-    const auto run = [&](auto right) -> Run {
-      return [=] {
-        engine.multiply(a, right, c);
-        engine.device().finish();
-      };
-    };
+    const auto run = [&](const auto& right) -> Run { return [=] { engine.multiply(a, right, c); }; };
     runs[i] = problem.packed == PackedAhead::b ? run(engine.pack_b(b, problem.m)) : run(b);
     runs[i]();  // so that no timing includes building a program
   }
+  device.finish();
   return runs;
 }
 
 }  // namespace detail
 
-/// The given configs on a device. A timing covers enqueueing a product and waiting for it, but no transfer.
+/// The given configs on a device. A timing covers enqueueing products and waiting for them, but no transfer.
 template <class T>
 Candidates opencl_candidates(const opencl::Device& device, const std::vector<opencl::Config>& configs) {
   Candidates candidates{
@@ -104,6 +100,7 @@ Candidates opencl_candidates(const opencl::Device& device, const std::vector<ope
   candidates.prepare = [device, leaves = candidates.variants](const Problem& problem) {
     return detail::opencl_runs<T>(device, leaves, problem);
   };
+  candidates.wait = [device] { device.finish(); };
   const auto handle = opencl::detail::info<cl::Device>(device.queue(), CL_QUEUE_DEVICE);
   candidates.cores = opencl::detail::info<cl_uint>(handle, CL_DEVICE_MAX_COMPUTE_UNITS);
   return candidates;

@@ -60,8 +60,8 @@ inline bool is_aside(const Row& row) {
 /// "512", "512.0" or "5.12e+02". "1.000" and "024" may come from thousands, so they are refused.
 inline Index size_of(std::string_view name, std::string_view field) {
   double size = 0;
-  const char* const end = field.data() + field.size();
-  const bool is_number = std::from_chars(field.data(), end, size).ptr == end;
+  const auto parsed = std::from_chars(field.data(), field.data() + field.size(), size);
+  const bool is_number = parsed.ptr == field.data() + field.size();
   if (!is_number || !(size >= 1 && size <= largest_size) || size != std::floor(size) ||
       field.starts_with('0') || field.ends_with(".000"))
     fail(name, " must be a whole number from 1 to ", largest_size, " in plain digits, not ",

@@ -75,12 +75,13 @@ inline std::optional<Condition> best_split(Examples examples) {
   // Wide enough to see past the losses at stake here, and never narrower than timing noise.
   const double softness = 0.04 + 2 * all.loss() / static_cast<double>(examples.size());
   std::optional<Condition> best;
-  double best_total = infinity;
+  double best_total = 0;
   for (std::size_t index = 0; index < spellings<Feature>.size(); ++index) {
     const auto feature = static_cast<Feature>(index);
     // Like infinity, 0/0 is at or under no threshold.
     const auto value = [&](const Example* one) { return value_of(feature, one->sizes).value_or(infinity); };
-    std::stable_sort(examples.begin(), examples.end(), [&](auto a, auto b) { return value(a) < value(b); });
+    std::sort(examples.begin(), examples.end(),
+              [&](auto a, auto b) { return value(a) != value(b) ? value(a) < value(b) : a < b; });
     Totals under(examples.front()->losses.size());
     Totals over = all;
     for (std::size_t i = 1; i < examples.size(); ++i) {
@@ -89,7 +90,7 @@ inline std::optional<Condition> best_split(Examples examples) {
       const float low = value(examples[i - 1]), high = value(examples[i]);
       if (low == high) continue;
       if (const double total = under.soft_loss(softness) + over.soft_loss(softness);
-          total < best_total - tie) {
+          !best || total < best_total - tie) {
         best = {feature, Comparison::less_equal, threshold_between(low, high)};
         best_total = total;
       }
