@@ -104,6 +104,8 @@ inline std::vector<gemm::Sizes> awkward_sizes(gemm::Tile tile, Dice& dice) {
   std::vector<gemm::Sizes> list{{0, 5, 3},     {5, 0, 3},    {7, 19, 0, 2},  {5, 5, 3, 0},
                                 {1, 1, 1},     {13, 1, 77},  {9, 18, 70, 2}, {8, 17, 1101},
                                 {2, 531, 597}, {2101, 3, 5}, {1, 9, 4201},   {1, 16411, 2}};
+  for (const Index tiles : {1, 2, 3})
+    list.push_back({2 * tile.rows + tiles, tiles * tile.columns, 21, tiles});
   for (Index m = 1; m <= 2 * tile.rows + 1; ++m) {
     for (Index n = 4; n <= tile.columns + 8; n += 4) {
       list.push_back({m, n, 1 + dice.roll(40)});

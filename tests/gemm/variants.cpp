@@ -19,9 +19,27 @@ TEST_CASE_TEMPLATE("the built-in choices match the reference on random sizes", T
     const gemm::Sizes sizes{dice.roll(40), dice.roll(150), dice.roll(70), 1 + dice.roll(2)};
     REQUIRE(test::check_product(engine, sizes, dice) == "");
   }
-  // Several blocks of rows, of columns and of steps, with prefetching.
-  for (const gemm::Sizes& sizes : {gemm::Sizes{20, 401, 1203}, {1100, 35, 601}, {1030, 1100, 3}})
+  // Several blocks of rows, of columns and of steps.
+  for (const gemm::Sizes& sizes :
+       {gemm::Sizes{20, 401, 1203}, {1100, 19, 1031}, {1030, 1100, 3}, {12, 1040, 1050}})
     CHECK(test::check_product(engine, sizes, dice) == "");
+}
+
+TEST_CASE("a row or two times a transposed B runs as the transposed product") {
+  constexpr gemm::Index n = 7, k = 45;
+  test::Dice dice(5);
+  std::vector<float> values(n * k);
+  for (float& value : values) value = dice.value();
+  const gemm::Engine<float> engine;
+  for (const gemm::Index m : {1, 2}) {
+    const gemm::Matrix a{values.data(), m, k}, b = gemm::Matrix{values.data(), n, k}.transposed();
+    const gemm::Epilogue<float> epilogue{.column_bias = {values.data(), n},
+                                         .row_bias = std::span(values).last(m)};
+    std::vector<float> c(m * n), expected(c);
+    test::reference_multiply(a, b, {expected.data(), m, n}, epilogue);
+    CHECK(engine.multiply(a, b, {c.data(), m, n}, epilogue) == engine.choose(b.transposed(), a.transposed()));
+    CHECK(c == expected);
+  }
 }
 
 TEST_CASE("every f16 value passes through a product unchanged") {

@@ -61,7 +61,9 @@ class Engine {
 
   /// The kernel that `multiply` uses for these operands. No element is read, so data may be null.
   Choice choose(const A& a, const B& b) const {
-    return select(a, b, detail::sizes_of_product(a.matrix_, b.matrix_)).choice;
+    const Sizes sizes = detail::sizes_of_product(a.matrix_, b.matrix_);
+    if (is_better_transposed(a, b)) return choose(b.matrix_.transposed(), a.matrix_.transposed());
+    return select(a, b, sizes).choice;
   }
 
   /// Packs a constant A, such as a convolution's weights. It serves any B, whatever `expected_columns` says.
@@ -91,7 +93,10 @@ class Engine {
       detail::check_requantization(epilogue, sizes, std::is_signed_v<T>);
       return run(a, b, sizes, {detail::reinterpret<Stored>(c), {}, epilogue, std::is_signed_v<T>});
     } else {
-      return run(a, b, sizes, {c, epilogue});
+      if (!is_better_transposed(a, b)) return run(a, b, sizes, {c, epilogue});
+      Epilogue<T> transposed = epilogue;
+      std::swap(transposed.column_bias, transposed.row_bias);
+      return multiply(b.matrix_.transposed(), a.matrix_.transposed(), c.transposed(), transposed);
     }
   }
 
@@ -153,6 +158,14 @@ class Engine {
     return sizes;
   }
 
+  /// A row or two times a transposed B is dot products, which kernels do for the last columns of C.
+  static bool is_better_transposed(const A& a, const B& b) {
+    constexpr Index few = 2, long_enough = 32;
+    return std::is_same_v<T, float> && a.matrix_.rows <= few && b.matrix_.column_stride != 1 &&
+           b.matrix_.row_stride == 1 && b.matrix_.columns > few && b.matrix_.rows >= long_enough &&
+           !a.panels_.data;
+  }
+
   /// Whether a kernel cannot read the operand in place.
   template <Side Which>
   bool is_or_must_be_packed(const Operand<T, Which>& operand) const {
@@ -170,8 +183,9 @@ class Engine {
   template <Side Which>
   detail::Input<Stored> input_of(const Operand<T, Which>& operand) const {
     detail::Input<Stored> input{
-        detail::as_unaligned(operand.matrix_), operand.panels_,
-        detail::flip_for<Stored>(routines().format, Which == Side::a, operand.is_signed_),
+        detail::as_unaligned(operand.matrix_),
+        operand.panels_,
+        {detail::flip_for<Stored>(routines().format, Which == Side::a, operand.is_signed_)},
         operand.is_signed_};
     if (!input.is_packed()) detail::check_data(name_of(Which), input.matrix);
     if (input.matrix.batch == 1) input.matrix.batch_stride = input.panels.item_size = 0;
@@ -194,8 +208,10 @@ class Engine {
 
   Choice run(const A& a, const B& b, const Sizes& sizes, const detail::Result<Stored>& result) const {
     const auto [choice, kernel] = select(a, b, sizes);
-    if (sizes.m > 0 && sizes.n > 0 && sizes.batch > 0)
-      run({sizes, input_of(a), input_of(b), result, choice.family, *kernel});
+    if (sizes.m == 0 || sizes.n == 0 || sizes.batch == 0) return choice;
+    detail::Product<Stored> product{sizes, input_of(a), input_of(b), result, choice.family, *kernel};
+    if constexpr (Quantized<T>) detail::subtract_zero_point_early(product);
+    run(product);
     return choice;
   }
 

@@ -61,7 +61,7 @@ struct Traits<InstructionSet::avx2, Half>
   static constexpr Index lanes = 8;
   static constexpr Format format{.lanes = lanes, .converted_a_size = sizeof(float)};
 
-  GRAFT_AVX2 static void read_a(A& out, Bytes from, Index, Byte) {
+  GRAFT_AVX2 static void read_a(A& out, Bytes from, Index, Recoding) {
     out.value = _mm256_cvtph_ps(_mm_set1_epi16(load_unaligned<std::int16_t>(from)));
   }
   GRAFT_AVX2 static void load_halves(Vector& out, const void* from) {
@@ -77,6 +77,9 @@ struct Avx2Finish : Avx2 {
   using Ints = Generic<std::int32_t, 8>;
   using Words = Generic<std::uint32_t, 8>;
 
+  GRAFT_AVX2 static void fill(Ints& out, std::int32_t x) {
+    out = reinterpret_cast<Ints>(_mm256_set1_epi32(x));
+  }
   GRAFT_AVX2 static void multiply_high(Ints& x, const Ints& mantissa) {
     const __m256i half = _mm256_set1_epi64x(1 << 30);
     const __m256i even = _mm256_mul_epi32(raw(x), raw(mantissa)) + half;
@@ -84,6 +87,11 @@ struct Avx2Finish : Avx2 {
         _mm256_mul_epi32(_mm256_srli_epi64(raw(x), 32), _mm256_srli_epi64(raw(mantissa), 32)) + half;
     x = reinterpret_cast<Ints>(
         _mm256_blend_epi32(_mm256_srli_epi64(even, 31), _mm256_slli_epi64(odd, 1), 0xaa));
+  }
+  GRAFT_AVX2 static void shift_right(Ints& x, const Ints& count, const Ints& half) {
+    const __m256i magnitude =
+        _mm256_srlv_epi32(_mm256_add_epi32(_mm256_abs_epi32(raw(x)), raw(half)), raw(count));
+    x = reinterpret_cast<Ints>(_mm256_sign_epi32(magnitude, raw(x)));
   }
   GRAFT_AVX2 static void clamp(Ints& x, const Ints& low, const Ints& high) {
     x = reinterpret_cast<Ints>(_mm256_min_epi32(_mm256_max_epi32(raw(x), raw(low)), raw(high)));
@@ -98,13 +106,17 @@ struct Avx2Finish : Avx2 {
   GRAFT_AVX2 static __m256i raw(const Ints& x) { return reinterpret_cast<__m256i>(x); }
 };
 
-/// Multiplies in 16 bits, since vpmaddubsw saturates. B stays in bytes, which halves the memory that it
-/// takes.
+/// Multiplies in 16 bits, since vpmaddubsw saturates.
 template <>
 struct Traits<InstructionSet::avx2, Byte> : Avx2 {
   static constexpr Index lanes = 8;
-  static constexpr Format format{.lanes = lanes, .group = 2, .converted_a_size = 2, .converted_b_size = 1};
+  static constexpr Format format{.lanes = lanes,
+                                 .group = 2,
+                                 .converted_a_size = 2,
+                                 .converted_b_size = 2,
+                                 .subtracts_a_zero_point = true};
   using Finish = Avx2Finish;
+  struct ForBAhead;
   struct Vector {
     __m256i value;
   };
@@ -113,15 +125,22 @@ struct Traits<InstructionSet::avx2, Byte> : Avx2 {
   using B = Vector;
 
   GRAFT_AVX2 static void clear(Sum& sum) { sum.value = _mm256_setzero_si256(); }
+  /// On Zen the integer broadcast takes up a vector pipe, and this one does not.
   GRAFT_AVX2 static void load_a(A& out, Bytes from) {
-    out.value = _mm256_set1_epi32(load_unaligned<int>(from));
+    __m256i pair;
+    asm volatile("vbroadcastss {%1, %0|%0, %1}"
+                 : "=x"(pair)
+                 : "m"(*reinterpret_cast<const Unaligned<float>*>(from)));
+    out.value = pair;
   }
   GRAFT_AVX2 static void load_b(B& out, Bytes from) {
-    out.value = _mm256_cvtepi8_epi16(load_unaligned<__m128i>(from));
+    out.value = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(from));
   }
   GRAFT_AVX2 static void multiply_add(Sum& sum, const B& b, const A& a) {
-    __m256i next = _mm256_add_epi32(sum.value, _mm256_madd_epi16(b.value, a.value));
-    asm volatile("" : "+x"(next));  // or compilers put the additions off, and spill the products
+    __m256i next = sum.value, products;  // with intrinsics, compilers put the additions off and spill
+    asm volatile("vpmaddwd {%3, %2, %1|%1, %2, %3}\n\tvpaddd {%1, %0, %0|%0, %0, %1}"
+                 : "+x"(next), "=x"(products)
+                 : "x"(b.value), "x"(a.value));
     sum.value = next;
   }
   GRAFT_AVX2 static void store_sums(void* to, Sum& sum, int, bool adds) {
@@ -129,22 +148,43 @@ struct Traits<InstructionSet::avx2, Byte> : Avx2 {
     _mm256_storeu_si256(sums, adds ? _mm256_add_epi32(sum.value, _mm256_loadu_si256(sums)) : sum.value);
   }
 
-  GRAFT_AVX2 static void read_a(A& out, Bytes from, Index, Byte flip) {
-    widen_a(out, _mm_set1_epi16(load_unaligned<std::int16_t>(from)), flip);
+  GRAFT_AVX2 static void read_a(A& out, Bytes from, Index, Recoding recoding) {
+    widen_a(out, _mm_set1_epi16(load_unaligned<std::int16_t>(from)), recoding);
   }
-  GRAFT_AVX2 static void pack_a(std::byte* to, Bytes from, Byte flip) {
+  GRAFT_AVX2 static void pack_a(std::byte* to, Bytes from, Recoding recoding) {
     A steps;
-    widen_a(steps, load_unaligned<__m128i>(from), flip);
+    widen_a(steps, load_unaligned<__m128i>(from), recoding);
     store_sums(to, steps, 0, false);
   }
   GRAFT_AVX2 static void pack_b(std::byte* to, Bytes from, Index row_stride, Byte flip) {
-    const __m128i pairs = _mm_unpacklo_epi8(_mm_loadu_si64(from), _mm_loadu_si64(from + row_stride));
-    store_unaligned(to, pairs ^ _mm_set1_epi8(static_cast<char>(flip)));
+    _mm256_storeu_si256(reinterpret_cast<__m256i*>(to),
+                        _mm256_cvtepi8_epi16(pairs_of(from, row_stride, flip)));
   }
 
  private:
-  GRAFT_AVX2 static void widen_a(A& out, __m128i bytes, Byte flip) {
-    out.value = _mm256_cvtepu8_epi16(bytes ^ _mm_set1_epi8(static_cast<char>(flip)));
+  GRAFT_AVX2 static __m128i pairs_of(Bytes from, Index row_stride, Byte flip) {
+    return _mm_unpacklo_epi8(_mm_loadu_si64(from), _mm_loadu_si64(from + row_stride)) ^
+           _mm_set1_epi8(static_cast<char>(flip));
+  }
+  GRAFT_AVX2 static void widen_a(A& out, __m128i bytes, Recoding recoding) {
+    const __m256i wide = _mm256_cvtepu8_epi16(bytes ^ _mm_set1_epi8(static_cast<char>(recoding.flip)));
+    out.value = _mm256_sub_epi16(wide, _mm256_set1_epi16(recoding.zero_point));
+  }
+};
+
+/// Weights stay in bytes. Widening them costs a little time, but a product of few rows waits for memory.
+struct Traits<InstructionSet::avx2, Byte>::ForBAhead : Traits<InstructionSet::avx2, Byte> {
+  static constexpr Format format = [] {
+    Format narrower = Traits::format;
+    narrower.converted_b_size = 1;
+    return narrower;
+  }();
+
+  GRAFT_AVX2 static void load_b(B& out, Bytes from) {
+    out.value = _mm256_cvtepi8_epi16(load_unaligned<__m128i>(from));
+  }
+  GRAFT_AVX2 static void pack_b(std::byte* to, Bytes from, Index row_stride, Byte flip) {
+    store_unaligned(to, pairs_of(from, row_stride, flip));
   }
 };
 

@@ -69,7 +69,7 @@ struct Traits<InstructionSet::avx512, Half>
   static constexpr Format format{.lanes = lanes, .converted_a_size = sizeof(float), .main_tile_vectors = 24};
   using Finish = Traits<InstructionSet::avx2, Half>;
 
-  GRAFT_AVX512 static void read_a(A& out, Bytes from, Index, Byte) {
+  GRAFT_AVX512 static void read_a(A& out, Bytes from, Index, Recoding) {
     out.value = _mm512_maskz_cvtph_ps(all_lanes, _mm256_set1_epi16(load_unaligned<std::int16_t>(from)));
   }
   GRAFT_AVX512 static void load_halves(Vector& out, const void* from) {
@@ -95,9 +95,9 @@ struct Traits<InstructionSet::avx512_vnni, Byte> : GroupsOfFour {
     out.value = _mm512_set1_epi32(load_unaligned<int>(from));
   }
   GRAFT_VNNI static void load_b(B& out, Bytes from) { out.value = _mm512_loadu_si512(from); }
-  GRAFT_VNNI static void read_a(A& out, Bytes from, Index, Byte flip) {
+  GRAFT_VNNI static void read_a(A& out, Bytes from, Index, Recoding recoding) {
     load_a(out, from);
-    out.value = _mm512_xor_si512(out.value, _mm512_set1_epi32(static_cast<int>(flip * 0x01010101U)));
+    out.value = _mm512_xor_si512(out.value, _mm512_set1_epi32(static_cast<int>(recoding.flip * 0x01010101U)));
   }
   GRAFT_VNNI static void multiply_add(Sum& sum, const B& b, const A& a) {
 #if defined(GRAFT_EMULATE_AVX512)

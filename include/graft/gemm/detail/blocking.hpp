@@ -37,60 +37,84 @@ bool streams_rows_of_b(const Product<T>& product) {
          product.sizes.k * row_size > second_level_cache() / 2;
 }
 
-/// The most steps that one pass of a product of bytes sums, unless B is packed ahead.
-inline constexpr Index longest_byte_pass = 2048;
+/// Whether B is too large to count on finding it in any cache.
+template <class T>
+bool is_b_distant(const Product<T>& product) {
+  return product.sizes.k * product.sizes.n * Index{sizeof(T)} >= 4 << 20;
+}
+
+/// Whether packing B is much of the work and waits for memory. Short passes then read longer runs of its
+/// rows.
+template <class T>
+bool waits_for_b(const Product<T>& product) {
+  constexpr Index few_rows = 64;
+  return product.sizes.m <= few_rows && is_b_distant(product) && product.family != Family::native &&
+         !product.b.is_packed() && product.b.matrix.column_stride == 1;
+}
+
+/// Whether the first strip of each block packs B as it multiplies, which hides the wait for B. That goes down
+/// B's columns, so a distant B needs short passes.
+template <class T>
+bool packs_b_in_kernel(const Product<T>& product) {
+  if constexpr (std::is_same_v<T, float>) {
+    return product.kernel.packing && product.b.matrix.column_stride == 1 &&
+           product.result.c.column_stride == 1 && (!is_b_distant(product) || waits_for_b(product));
+  }
+  return false;
+}
+
+/// The most steps in a pass, unless one operand is not used twice.
+inline constexpr Index usual_depth = 1024;
+
+template <class T>
+Index most_steps(const Product<T>& product) {
+  const Sizes& sizes = product.sizes;
+  if (streams_rows_of_b(product)) {
+    constexpr Index far_beyond_caches = 8 << 20;
+    return sizes.k * sizes.n * Index{sizeof(T)} > far_beyond_caches ? 8 : 16;
+  }
+  if (waits_for_b(product)) return 128;
+  // Long runs are best through an operand that is read only once.
+  const bool streams_b = product.b.is_packed() && sizes.m <= product.kernel.tile.rows;
+  const bool streams_a = sizeof(T) > 1 && sizes.n <= product.format().lanes;
+  return streams_a || streams_b ? 4 * usual_depth : usual_depth;
+}
 
 /// How much of k one pass sums. It depends on the whole product alone, so that threads do not change
 /// rounding.
 template <class T>
 Index depth_block(const Product<T>& product) {
-  const Sizes& sizes = product.sizes;
   const Format& format = product.format();
-  constexpr Index beyond_caches = 8 << 20;
-  Index limit = 512 * (sizeof(T) == 1 ? 2 : 1);
-  if (streams_rows_of_b(product)) {
-    limit = std::max<Index>(
-        sizes.k * sizes.n * Index{sizeof(T)} > beyond_caches && sizes.m <= product.kernel.tile.rows ? 8 : 16,
-        2 * format.group);
-  } else if (product.b.is_packed() ? sizes.m <= product.kernel.tile.rows
-                                   : sizeof(T) > 1 && sizes.n <= format.lanes) {
-    limit = format.longest_sum;  // one operand is not used twice, so long runs through it are best
-  }
-  static_assert(longest_byte_pass >= 1024);
-  return std::max(format.group,
-                  even_piece(round_up(sizes.k, format.group), std::min(limit, format.longest_sum),
-                             std::max<Index>(4, format.group)));
+  const Index steps = align_up(std::max<Index>(product.sizes.k, 1), format.group);
+  return even_piece(steps, std::min(most_steps(product), format.longest_sum), 8);
 }
 
 /// The sizes of the blocks that one task works through.
 struct Blocking {
   Index depth = 0;
   Index rows = 0;
-  /// The columns whose sums are under way at once, and those of a cached block of B.
+  /// The columns whose sums are under way at once.
   Index open_columns = 0;
+  /// The columns in a cached block of B.
   Index columns = 0;
 
   template <class T>
-  Blocking(const Product<T>& product, const Part& part, bool packs_a) : depth(depth_block(product)) {
+  Blocking(const Product<T>& product, const Part& part, bool packs_a)
+      : depth(depth_block(product)), rows(part.rows.size()), open_columns(part.columns.size()) {
     const Tile tile = product.kernel.tile;
-    const Index cached_size = second_level_cache() * 6 / 16;
-    // A strip of A is used for a whole block of B while it is in the first-level cache.
-    const Index step_size = depth * packed_b_size<T>(product.format());
-    const Index most_columns =
-        part.columns.size() * step_size <= cached_size
-            ? part.columns.size()
-            : std::max(cached_size / step_size / tile.columns, Index{1}) * tile.columns;
-    // B is packed again for each block of rows, and A for each set of open columns.
-    constexpr Index most_packed_rows = 2048, most_open_rows = 1024, most_open_sums = 1 << 20;
-    if (std::is_same_v<T, float>) {
-      rows = packs_a ? even_piece(part.rows.size(), most_packed_rows, tile.rows) : part.rows.size();
-      open_columns = part.columns.size();
-    } else {
-      rows = even_piece(part.rows.size(), most_open_rows, tile.rows);
-      open_columns =
-          even_piece(part.columns.size(), most_open_sums / std::max<Index>(rows, 64), tile.columns);
+    // These bound the buffers. B is packed again for each block of rows, and A for each set of open columns.
+    constexpr Index most_rows = 1024, most_open_sums = 1 << 20;
+    if (!std::is_same_v<T, float> || packs_a) rows = even_piece(rows, most_rows, tile.rows);
+    if (!std::is_same_v<T, float>)
+      open_columns = even_piece(open_columns, most_open_sums / std::max<Index>(rows, 64), tile.columns);
+
+    const Index cached_size = second_level_cache() / 2;  // A and C pass through as well
+    const Index column_size = depth * packed_b_size<T>(product.format());
+    columns = open_columns;
+    if (columns * column_size > cached_size) {
+      const Index tiles = std::max<Index>(1, cached_size / column_size / tile.columns);
+      columns = even_piece(columns, tiles * tile.columns, tile.columns);
     }
-    columns = even_piece(open_columns, most_columns, tile.columns);
   }
 };
 

@@ -15,10 +15,23 @@
 
 namespace graft::gemm::detail {
 
+template <class Isa>
+struct AheadOf {
+  using Type = Isa;
+};
+
+template <class Isa>
+  requires requires { typename Isa::ForBAhead; }
+struct AheadOf<Isa> {
+  using Type = typename Isa::ForBAhead;
+};
+
 template <class Isa, class T>
 inline constexpr Routines<T> routines = [] {
+  using Ahead = typename AheadOf<Isa>::Type;
   Routines<T> list{Isa::format, &Isa::template run<PackA<Isa, T>, PackJob<T>>,
-                   &Isa::template run<PackB<Isa, T>, PackJob<T>>};
+                   &Isa::template run<PackB<Isa, T>, PackJob<T>>, Ahead::format,
+                   &Isa::template run<PackB<Ahead, T>, PackJob<T>>};
   if constexpr (std::is_same_v<T, float>) {
     list.dot = &Isa::template run<DotKernel<Isa>, DotJob>;
   } else {
@@ -30,6 +43,7 @@ inline constexpr Routines<T> routines = [] {
 template <InstructionSet Set, class T, Index Rows, Index Columns>
 struct CompiledTile {
   using Isa = Traits<Set, T>;
+  using Ahead = typename AheadOf<Isa>::Type;
   static constexpr Format format = Isa::format;
   static constexpr int vectors = Columns / format.lanes;
   static_assert(Rows > 0 && Columns > 0 && Columns % format.lanes == 0 && Rows * vectors <= max_tile_vectors,
@@ -37,29 +51,38 @@ struct CompiledTile {
   static_assert(Rows % format.stack == 0, "a leaf's m0 must be even for neon-i8mm");
 
   /// f32 has one kernel for all the families, so it can afford every width.
-  template <int Height, int Width, bool RawA, bool RawB>
+  template <class With, int Height, int Width, bool RawA, bool RawB>
   static constexpr Routine<TileJob> function() {
     if constexpr (std::is_same_v<T, float> || Width == 1 || Width == vectors)
-      return &Isa::template run<MicroKernel<Isa, T, Height, Width, RawA, RawB>, TileJob>;
+      return &Isa::template run<MicroKernel<With, T, Height, Width, RawA, RawB>, TileJob>;
     return nullptr;
   }
 
-  template <bool RawA, bool RawB, int... I>
-  static constexpr std::array<Routine<TileJob>, sizeof...(I)> list(std::integer_sequence<int, I...>) {
-    return {function<I / vectors + 1, I % vectors + 1, RawA, RawB>()...};
+  static constexpr Routine<TileJob> packing() {
+    if constexpr (std::is_same_v<T, float> && Rows >= 4)
+      return &Isa::template run<MicroKernel<Isa, T, Rows, vectors, false, false, true>, TileJob>;
+    return nullptr;
   }
 
-  template <bool RawA, bool RawB>
+  template <class With, bool RawA, bool RawB, int... I>
+  static constexpr std::array<Routine<TileJob>, sizeof...(I)> list(std::integer_sequence<int, I...>) {
+    return {function<With, I / vectors + 1, I % vectors + 1, RawA, RawB>()...};
+  }
+
+  template <class With, bool RawA, bool RawB>
   static constexpr auto functions =
-      list<RawA, RawB>(std::make_integer_sequence<int, std::min(Rows* vectors, max_tile_vectors)>());
+      list<With, RawA, RawB>(std::make_integer_sequence<int, std::min(Rows* vectors, max_tile_vectors)>());
 
   static constexpr bool converts_a = format.converted_a_size != 0, converts_b = format.converted_b_size != 0;
   static constexpr Kernel<T> kernel{
       {Rows, Columns},
       vectors,
       &routines<Isa, T>,
-      {{functions<converts_a, converts_b>.data(), functions<converts_a, false>.data()},
-       {functions<false, converts_b>.data(), functions<false, false>.data()}}};
+      {{functions<Isa, converts_a, converts_b>.data(), functions<Isa, converts_a, false>.data(),
+        functions<Ahead, converts_a, false>.data()},
+       {functions<Isa, false, converts_b>.data(), functions<Isa, false, false>.data(),
+        functions<Ahead, false, false>.data()}},
+      packing()};
 };
 
 template <InstructionSet Set, class T>

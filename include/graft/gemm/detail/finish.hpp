@@ -42,15 +42,6 @@ struct FinishJob<Byte> {
   std::int32_t maximum = 0;
 };
 
-/// Calls `store` with room for a vector, and sees that its first `count` elements reach `to`.
-template <Index Lanes, class T>
-[[gnu::always_inline]] inline void store_some(T* to, Index stride, Index count, const auto& store) {
-  T spare[Lanes];
-  const bool is_direct = stride == 1 && count >= Lanes;
-  store(is_direct ? to : spare);
-  for (Index i = 0; !is_direct && i < std::min(count, Lanes); ++i) to[i * stride] = spare[i];
-}
-
 template <class Isa, class T>
 class FinishKernel;
 
@@ -89,8 +80,14 @@ class FinishKernel<Isa, Half> {
     Isa::fill(other, epilogue.minimum);
     Isa::fill(high, epilogue.maximum);
     Isa::clamp(sum, other, high);
-    store_some<lanes>(&job.c(row, column), job.c.column_stride, count,
-                      [&](Half* to) { Isa::store_halves(to, sum); });
+    store_some(&job.c(row, column), job.c.column_stride, count, sum);
+  }
+
+  [[gnu::always_inline]] static void store_some(Half* to, Index stride, Index count, const Vector& values) {
+    if (stride == 1 && count >= lanes) return Isa::store_halves(to, values);
+    Half spare[lanes];
+    Isa::store_halves(spare, values);
+    for (Index i = 0; i < std::min(count, lanes); ++i) to[i * stride] = spare[i];
   }
 
   [[gnu::always_inline]] static void load_some(Vector& out, const Half* from, Index stride, Index count) {
@@ -104,9 +101,14 @@ class FinishKernel<Isa, Half> {
 template <class Isa>
 class FinishKernel<Isa, Byte> {
  public:
-  [[gnu::always_inline]] static void compute(const FinishJob<Byte> job) {
-    for (Index row = 0; row < job.wide_c.rows; ++row) store_wide_row(job, row);
-    for (Index row = 0; row < job.c.rows; ++row) requantize_row(job, row);
+  [[gnu::always_inline]] static void compute(const FinishJob<Byte>& job) {
+    if (job.wide_c.data) {
+      finish_all<false>(job, job.wide_c);
+    } else if (job.row_multipliers) {
+      finish_all<true>(job, job.c);
+    } else {
+      finish_all<false>(job, job.c);
+    }
   }
 
  private:
@@ -114,7 +116,7 @@ class FinishKernel<Isa, Byte> {
   using Ints = typename Isa::Ints;
   using Words = typename Isa::Words;
 
-  /// Vectors that may be at any address.
+  /// A vector at any address.
   struct [[gnu::packed, gnu::may_alias]] Loose {
     Ints value;
   };
@@ -122,59 +124,85 @@ class FinishKernel<Isa, Byte> {
     return *static_cast<const Loose*>(place);
   }
 
-  [[gnu::always_inline]] static void load_sum(Ints& out, const FinishJob<Byte>& job, Index row,
-                                              Index column) {
-    const Ints sum = at(job.sums + row * job.sums_row_stride + column).value;
-    const Ints term = at(job.column_terms + column).value;
-    out = reinterpret_cast<Ints>(reinterpret_cast<Words>(sum) + reinterpret_cast<Words>(term) +
-                                 job.row_terms[row]);
-  }
+  /// Requantises a vector.
+  struct Scale {
+    Ints mantissa, left, right, half, zero_point, low, high;
+    bool shifts_left;
 
-  [[gnu::always_inline]] static void store_wide_row(const FinishJob<Byte>& job, Index row) {
-    const Matrix<std::uint32_t>& c = job.wide_c;
-    for (Index column = 0; column < c.columns; column += lanes) {
-      Ints sum;
-      load_sum(sum, job, row, column);
-      store_some<lanes>(&c(row, column), c.column_stride, c.columns - column,
-                        [&](void* to) { static_cast<Loose*>(to)->value = sum; });
+    [[gnu::always_inline]] explicit Scale(const FinishJob<Byte>& job) : shifts_left(job.shifts_left) {
+      Isa::fill(zero_point, job.zero_point);
+      Isa::fill(low, job.minimum - job.zero_point);
+      Isa::fill(high, job.maximum - job.zero_point);
     }
-  }
 
-  [[gnu::always_inline]] static void requantize_row(const FinishJob<Byte>& job, Index row) {
-    const Multiplier multiplier = job.row_multipliers ? job.row_multipliers[row] : Multiplier();
-    Ints mantissa = Ints{} + multiplier.mantissa();
-    Ints shift = Ints{} + multiplier.shift();
-    const Ints low = Ints{} + (job.minimum - job.zero_point), high = Ints{} + (job.maximum - job.zero_point);
-    for (Index column = 0; column < job.c.columns; column += lanes) {
-      if (!job.row_multipliers) {
-        mantissa = at(job.column_mantissas + column).value;
-        shift = at(job.column_shifts + column).value;
+    [[gnu::always_inline]] void set(const std::int32_t* mantissas, const std::int32_t* shifts) {
+      mantissa = at(mantissas).value;
+      right = at(shifts).value;
+      split_shift();
+    }
+    [[gnu::always_inline]] void set(Multiplier multiplier) {
+      Isa::fill(mantissa, multiplier.mantissa());
+      Isa::fill(right, multiplier.shift());
+      split_shift();
+    }
+    [[gnu::always_inline]] void split_shift() {
+      left = -right & right >> 31;
+      right += left;
+      half = reinterpret_cast<Ints>(1U << reinterpret_cast<Words>(right) >> 1);
+    }
+
+    [[gnu::always_inline]] void apply(Ints& sum) const {
+      if (shifts_left) {
+        // A sum that would overflow ends up far outside the range of a byte either way.
+        const Ints limit = std::numeric_limits<std::int32_t>::max() >> left;
+        Isa::clamp(sum, ~limit, limit);
+        sum <<= left;
       }
-      Ints sum;
-      load_sum(sum, job, row, column);
-      if (job.shifts_left) shift_left(sum, -shift & shift >> 31);
       Isa::multiply_high(sum, mantissa);
-      shift_right(sum, shift & ~(shift >> 31));
+      Isa::shift_right(sum, right, half);
       Isa::clamp(sum, low, high);
-      sum += job.zero_point;
-      store_some<lanes>(&job.c(row, column), job.c.column_stride, job.c.columns - column,
-                        [&](Byte* to) { Isa::store_low_bytes(to, sum); });
+      sum += zero_point;
+    }
+  };
+
+  template <bool ByRows, class Element>
+  [[gnu::always_inline]] static void finish_all(const FinishJob<Byte> job, const Matrix<Element> c) {
+    Scale scale(job);
+    const Index direct = c.column_stride == 1 ? c.columns & -lanes : 0;
+    Index column = 0;
+    for (; column < direct; column += lanes)
+      finish_column<ByRows>(job, scale, column, c.rows, c.data + column, c.row_stride);
+    for (; column < c.columns; column += lanes) {
+      Element spare[max_tile_vectors * lanes];
+      finish_column<ByRows>(job, scale, column, c.rows, spare, lanes);
+      for (Index i = 0; i < std::min(lanes, c.columns - column); ++i) {
+        for (Index row = 0; row < c.rows; ++row) c(row, column + i) = spare[row * lanes + i];
+      }
     }
   }
 
-  /// Saturates: a sum that would overflow ends up far outside the range of a byte either way.
-  [[gnu::always_inline]] static void shift_left(Ints& x, const Ints& count) {
-    const Ints limit = std::numeric_limits<std::int32_t>::max() >> count;
-    Isa::clamp(x, ~limit, limit);
-    x <<= count;
-  }
-
-  /// To nearest, with ties away from zero.
-  [[gnu::always_inline]] static void shift_right(Ints& x, const Ints& count) {
-    const auto sign = reinterpret_cast<Words>(x >> 31);
-    const auto bits = reinterpret_cast<Words>(count);
-    const Words magnitude = (reinterpret_cast<Words>(x) ^ sign) - sign;
-    x = reinterpret_cast<Ints>((((magnitude + (1U << bits >> 1)) >> bits) ^ sign) - sign);
+  /// One vector of each row.
+  template <bool ByRows, class Element>
+  [[gnu::always_inline]] static void finish_column(const FinishJob<Byte>& job, Scale& scale, Index column,
+                                                   Index rows, Element* to, Index row_stride) {
+    constexpr bool requantizes = std::is_same_v<Element, Byte>;
+    const Ints column_terms = at(job.column_terms + column).value;
+    const std::uint32_t* sums = job.sums + column;
+    if constexpr (requantizes && !ByRows)
+      scale.set(job.column_mantissas + column, job.column_shifts + column);
+    for (Index row = 0; row < rows; ++row, sums += job.sums_row_stride, to += row_stride) {
+      Ints sum = at(sums).value, row_term;
+      Isa::fill(row_term, static_cast<std::int32_t>(job.row_terms[row]));
+      sum = reinterpret_cast<Ints>(reinterpret_cast<Words>(sum) + reinterpret_cast<Words>(column_terms) +
+                                   reinterpret_cast<Words>(row_term));
+      if constexpr (ByRows) scale.set(job.row_multipliers[row]);
+      if constexpr (requantizes) {
+        scale.apply(sum);
+        Isa::store_low_bytes(to, sum);
+      } else {
+        static_cast<Loose*>(static_cast<void*>(to))->value = sum;
+      }
+    }
   }
 };
 

@@ -17,7 +17,7 @@ class Output<float> {
  public:
   Output(const Product<float>& product, const Blocking& blocking)
       : product_(product), c_(product.result.c), lanes_(product.format().lanes) {
-    const Index ragged = product.sizes.n % lanes_;
+    const Index ragged = product.sizes.n & (lanes_ - 1);
     const bool is_worth_dots = ragged <= lanes_ / 2 && blocking.depth >= 16 * ragged;
     dot_columns_ = {product.sizes.n - (is_worth_dots ? ragged : 0), product.sizes.n};
   }
@@ -49,27 +49,24 @@ class Output<float> {
 
   void run(const Strip& strip, TileJob& job) const {
     const Kernel<float>& kernel = product_.kernel;
+    const Index direct_tiles = c_.column_stride == 1 ? strip.widths.tiles : 0;
     job.b = strip.b;
-    job.prefetch_offset = job.groups <= 0 && strip.rows.end < product_.sizes.m
-                              ? 1 * strip.rows.size() * job.sums_row_stride
-                              : 0;
-    job.row_bias = row_bias_ ? row_bias_ + strip.rows.begin : nullptr;
-    Index direct = c_.column_stride == 1 ? strip.columns.size() : 0;
-    if ((direct & (lanes_ - 1)) != 0) direct -= direct % kernel.tile.columns;
-    if (direct > 0) {
-      job.sums = reinterpret_cast<std::byte*>(&c_(strip.rows.begin, strip.columns.begin, item_));
-      job.column_bias = column_bias_ ? column_bias_ + strip.columns.begin : nullptr;
-      run_vectors(job, strip.functions, kernel.vectors, lanes_,
-                  direct == kernel.tile.columns ? kernel.vectors : direct / lanes_);
-    }
-    for (Index done = direct; done < strip.columns.size(); done += kernel.tile.columns) {
-      job.b = strip.b + done / kernel.tile.columns * job.b_tile_stride;
-      run_through_copy(strip, strip.columns.piece(strip.columns.begin + done, kernel.tile.columns), job);
+    if (direct_tiles > 0)
+      run_directly(strip.functions[kernel.vectors - 1], strip.rows.begin, strip.columns.begin, direct_tiles,
+                   job);
+    job.b += direct_tiles * job.b_tile_stride;
+    for (Index column = strip.columns.begin + direct_tiles * kernel.tile.columns; column < strip.columns.end;
+         column += kernel.tile.columns, job.b += job.b_tile_stride) {
+      if (c_.column_stride == 1 && is_multiple(strip.columns.size(), lanes_)) {
+        run_directly(strip.functions[strip.widths.vectors - 1], strip.rows.begin, column, 1, job);
+      } else {
+        run_through_copy(strip, strip.columns.piece(column, kernel.tile.columns), job);
+      }
     }
   }
 
   /// `columns` holds the dot columns of B, one after another.
-  void run_dots(Range rows, const float* columns, const TileJob& job) const {
+  [[gnu::noinline]] void run_dots(Range rows, const float* columns, const TileJob& job) const {
     float sums[dot_rows];
     DotJob dots{0, job.groups, nullptr, job.a_row_stride, nullptr, sums};
     for (Index first = rows.begin; first < rows.end; first += dot_rows) {
@@ -83,6 +80,15 @@ class Output<float> {
     }
   }
 
+  /// For whole vectors of a C with contiguous rows.
+  void run_directly(Routine<TileJob> function, Index row, Index column, Index tiles, TileJob& job) const {
+    job.tiles = tiles;
+    job.sums = reinterpret_cast<std::byte*>(&c_(row, column, item_));
+    job.row_bias = row_bias_ ? row_bias_ + row : nullptr;
+    job.column_bias = column_bias_ ? column_bias_ + column : nullptr;
+    function(job);
+  }
+
  private:
   void finish_element(float sum, Index row, Index column, const TileJob& job) const {
     float& element = c_(row, column, item_);
@@ -94,14 +100,15 @@ class Output<float> {
   }
 
   /// For a tile of C that is not whole contiguous vectors.
-  void run_through_copy(const Strip& strip, Range columns, TileJob job) const {
+  [[gnu::noinline]] void run_through_copy(const Strip& strip, Range columns, TileJob job) const {
     alignas(cache_line_bytes) float sums[max_tile_vectors * max_lanes];
     alignas(cache_line_bytes) float bias[max_tile_vectors * max_lanes];
-    const Index vectors = divide_up(columns.size(), lanes_), padded_width = vectors * lanes_;
+    const Index vectors = units_in(columns.size(), lanes_), padded_width = vectors * lanes_;
     const Matrix<float> c{&c_(strip.rows.begin, columns.begin, item_), strip.rows.size(), columns.size(),
                           c_.row_stride, c_.column_stride};
     const Matrix<float> copy{sums, c.rows, c.columns, padded_width};
     job.tiles = 1;
+    job.row_bias = row_bias_ ? row_bias_ + strip.rows.begin : nullptr;
     job.sums = reinterpret_cast<std::byte*>(sums);
     job.sums_row_stride = padded_width * sum_size;
     job.column_bias = column_bias_ ? bias : nullptr;

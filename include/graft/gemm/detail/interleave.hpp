@@ -38,8 +38,8 @@ template <int Unit>
 
 /// Packing for dot products of four bytes, sixteen columns at a time.
 struct GroupsOfFour {
-  static void pack_a(std::byte* to, Bytes from, Byte flip) {
-    store_unaligned(to, load_unaligned<SixteenBytes>(from) ^ flip);
+  static void pack_a(std::byte* to, Bytes from, Recoding recoding) {
+    store_unaligned(to, load_unaligned<SixteenBytes>(from) ^ recoding.flip);
   }
   static void pack_b(std::byte* to, Bytes from, Index row_stride, Byte flip) {
     SixteenBytes columns[4];

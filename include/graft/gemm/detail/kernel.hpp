@@ -13,10 +13,6 @@
 
 namespace graft::gemm::detail {
 
-/// No instruction set has registers for more sums than this, or wider ones.
-inline constexpr Index max_tile_vectors = 32;
-inline constexpr Index max_lanes = 16;
-
 template <class Job>
 using Routine = void (*)(const Job&);
 
@@ -26,6 +22,9 @@ struct Routines {
   Format format{};
   Routine<PackJob<T>> pack_a = nullptr;
   Routine<PackJob<T>> pack_b = nullptr;
+  /// A B that is packed ahead may have smaller elements.
+  Format ahead_format{};
+  Routine<PackJob<T>> pack_b_ahead = nullptr;
   /// All but f32 have this.
   Routine<FinishJob<T>> finish = nullptr;
   /// Only f32 has this.
@@ -36,14 +35,18 @@ struct Routines {
 /// were not worth compiling are null, but each height has the whole width and a single vector.
 using TileFunctions = const Routine<TileJob>*;
 
+enum BForm : std::uint8_t { b_in_place, b_packed, b_packed_ahead };
+
 /// A compiled tile.
 template <class T>
 struct Kernel {
   Tile tile{};
   Index vectors = 0;
   const Routines<T>* routines = nullptr;
-  /// By whether A is packed, then by whether B is.
-  TileFunctions functions[2][2]{};
+  /// By whether A is packed, then by the form of B.
+  TileFunctions functions[2][3]{};
+  /// For f32: the whole tile's micro-kernel, packing B as it reads it in place.
+  Routine<TileJob> packing = nullptr;
 };
 
 /// The kernels that a compiled table names for one instruction set.

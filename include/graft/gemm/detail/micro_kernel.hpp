@@ -16,14 +16,16 @@ struct TileJob {
   Index b_tile_stride = 0;
   Index b_vector_stride = 0;
   Index b_group_stride = 0;
-  Byte a_flip = 0;
+  Recoding a_recoding;
   Byte b_flip = 0;
+  /// For a kernel that packs B.
+  std::byte* panels = nullptr;
+  Index panel_stride = 0;
+  Index prefetch_distance = 0;
 
   /// For f32 this is C itself. Every kind of sum takes four bytes.
   std::byte* sums = nullptr;
   Index sums_row_stride = 0;
-  /// From a tile's sums to those that it prefetches.
-  Index prefetch_offset = 0;
   /// Whether what is there counts.
   bool adds = false;
 
@@ -42,7 +44,8 @@ inline constexpr Index sum_size = 4;
 
 /// Computes `Rows` rows by `Vectors` vectors as a sum of outer products. An operand is "raw" if the kernel
 /// must convert it as it reads. f32 has no such operands, so its three families share their kernels.
-template <class Isa, class T, int Rows, int Vectors, bool RawA, bool RawB>
+/// With `PacksB`, the kernel also writes out the B that it reads, as panels.
+template <class Isa, class T, int Rows, int Vectors, bool RawA, bool RawB, bool PacksB = false>
 class MicroKernel {
  public:
   [[gnu::always_inline]] static void compute(const TileJob& job) {
@@ -50,8 +53,8 @@ class MicroKernel {
     std::byte* place = job.sums;
     for (Index left = job.tiles; left > 0; --left, b += job.b_tile_stride, place += row_size) {
       Sums sums;
-      start(sums, place + job.prefetch_offset, job.sums_row_stride);
-      accumulate(sums, b, job);
+      start(sums, place, job.sums_row_stride);
+      accumulate(sums, b, job.panels + (PacksB ? (job.tiles - left) * job.panel_stride : 0), job);
       if constexpr (std::is_same_v<T, float>) {
         finish(sums, place, job);
       } else if (job.adds) {
@@ -69,7 +72,8 @@ class MicroKernel {
   static constexpr Index a_group_size =
       format.group *
       (RawA || format.converted_a_size == 0 ? Index{sizeof(T)} : format.stack * format.converted_a_size);
-  static constexpr int unrolled = Rows * Vectors >= format.main_tile_vectors && !RawA && !RawB ? 4 : 1;
+  static constexpr int unrolled =
+      Rows * Vectors >= format.main_tile_vectors && !RawA && !RawB && !PacksB ? 4 : 1;
   static constexpr Index vector_size = format.lanes * sum_size, row_size = Vectors * vector_size;
   using Sum = typename Isa::Sum;
   using Sums = Sum[count];
@@ -81,27 +85,28 @@ class MicroKernel {
     asm volatile("" : "+r"(row));
   }
 
-  [[gnu::always_inline]] static void start(Sums& sums, Bytes ahead, Index row_stride) {
+  [[gnu::always_inline]] static void start(Sums& sums, Bytes place, Index row_stride) {
     GRAFT_UNROLLED for (int i = 0; i < count; ++i) Isa::clear(sums[i]);
     if constexpr (std::is_same_v<T, float>) {
-      GRAFT_UNROLLED for (int row = 0; row < Rows; ++row, advance(ahead, row_stride))
-          __builtin_prefetch(ahead + row_size - 1, 1);
+      GRAFT_UNROLLED for (int row = 0; row < Rows; ++row, advance(place, row_stride))
+          __builtin_prefetch(place + row_size - 1, 1);
     }
   }
 
-  [[gnu::always_inline]] static void accumulate(Sums& sums, Bytes b, const TileJob& job) {
+  [[gnu::always_inline]] static void accumulate(Sums& sums, Bytes b, std::byte* panel, const TileJob job) {
     Bytes a = job.a;
     Index left = job.groups;
     if constexpr (unrolled > 1) {
-      for (; left % unrolled != 0; --left) add_group(sums, a, b, job);
+      for (; left % unrolled != 0; --left) add_group(sums, a, b, panel, job);
     }
     for (; left != 0; left -= unrolled) {
-      GRAFT_UNROLLED for (int i = 0; i < unrolled; ++i) add_group(sums, a, b, job);
+      GRAFT_UNROLLED for (int i = 0; i < unrolled; ++i) add_group(sums, a, b, panel, job);
     }
   }
 
   /// The shorter side of the tile waits in registers while the longer one goes by.
-  [[gnu::always_inline]] static void add_group(Sums& sums, Bytes& a, Bytes& b, const TileJob& job) {
+  [[gnu::always_inline]] static void add_group(Sums& sums, Bytes& a, Bytes& b, std::byte*& panel,
+                                               const TileJob& job) {
     typename Isa::A rows[stacks];
     typename Isa::B columns[Vectors];
     GRAFT_UNROLLED for (int i = 0; i < count; ++i) {
@@ -111,13 +116,18 @@ class MicroKernel {
       if (vector == 0) fetch_a(rows[stack], a, stack * format.stack, job);
       Isa::multiply_add(sums[stack * Vectors + vector], columns[vector], rows[stack]);
     }
+    if constexpr (PacksB) {
+      GRAFT_UNROLLED for (Index i = 0; i < row_size; i += cache_line_bytes)
+          __builtin_prefetch(b + job.prefetch_distance + i);
+      GRAFT_UNROLLED for (int i = 0; i < Vectors; ++i, panel += vector_size) Isa::store(panel, columns[i]);
+    }
     a += a_group_size;
     advance(b, job.b_group_stride);
   }
 
   [[gnu::always_inline]] static void fetch_a(typename Isa::A& out, Bytes a, Index row, const TileJob& job) {
     if constexpr (RawA) {
-      Isa::read_a(out, a + row * job.a_row_stride, row + 1 < Rows ? job.a_row_stride : 0, job.a_flip);
+      Isa::read_a(out, a + row * job.a_row_stride, row + 1 < Rows ? job.a_row_stride : 0, job.a_recoding);
     } else {
       Isa::load_a(out, a + row * job.a_row_stride);
     }
@@ -126,7 +136,7 @@ class MicroKernel {
   [[gnu::always_inline]] static void fetch_b(typename Isa::B& out, Bytes b, const TileJob& job) {
     if constexpr (RawB) {
       std::byte packed[format.lanes * format.group * format.converted_b_size];  // never leaves the registers
-      Isa::pack_b(packed, b, job.b_group_stride / format.group, job.b_flip);
+      Isa::pack_b(packed, b, job.b_group_stride >> std::countr_zero(std::size_t{format.group}), job.b_flip);
       Isa::load_b(out, packed);
     } else {
       Isa::load_b(out, b);

@@ -46,9 +46,17 @@ template <>
 struct Traits<InstructionSet::neon, Half>
     : WidenedHalves<Traits<InstructionSet::neon, Half>, Traits<InstructionSet::neon, float>> {
   static constexpr Index lanes = 4;
-  static constexpr Format format{.lanes = lanes, .converted_a_size = sizeof(float), .main_tile_vectors = 20};
+  static constexpr Format format{.lanes = lanes,
+                                 .converted_a_size = sizeof(float),
+                                 .converted_b_size = sizeof(float),
+                                 .main_tile_vectors = 20};
 
-  static void read_a(A& out, Bytes from, Index, Byte) { out = load_unaligned<float16_t>(from); }
+  static void read_a(A& out, Bytes from, Index, Recoding) { out = load_unaligned<float16_t>(from); }
+  /// Converting takes a slot from the multiplications, so B is widened when it is packed.
+  static void load_b(B& out, Bytes from) { load(out, from); }
+  static void pack_b(std::byte* to, Bytes from, Index, Byte) {
+    store_unaligned(to, vcvt_f32_f16(load_unaligned<float16x4_t>(from)));
+  }
   static void load_halves(Vector& out, const void* from) {
     out.value = vcvt_f32_f16(load_unaligned<float16x4_t>(from));
   }
@@ -94,11 +102,11 @@ struct Traits<InstructionSet::neon, Byte> : Baseline {
     store_four_sums(to, 1, sum.high, adds);
   }
 
-  static void read_a(A& out, Bytes from, Index, Byte flip) {
-    out = vdupq_n_s16(static_cast<std::int16_t>(load_unaligned<Byte>(from) ^ flip));
+  static void read_a(A& out, Bytes from, Index, Recoding recoding) {
+    out = vdupq_n_s16(static_cast<std::int16_t>(load_unaligned<Byte>(from) ^ recoding.flip));
   }
-  static void pack_a(std::byte* to, Bytes from, Byte flip) {
-    const uint8x16_t steps = load_unaligned<uint8x16_t>(from) ^ flip;
+  static void pack_a(std::byte* to, Bytes from, Recoding recoding) {
+    const uint8x16_t steps = load_unaligned<uint8x16_t>(from) ^ recoding.flip;
     store_unaligned(to, vmovl_u8(vget_low_u8(steps)));
     store_unaligned(to + sizeof(A), vmovl_high_u8(steps));
   }

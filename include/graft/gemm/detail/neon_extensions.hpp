@@ -27,7 +27,7 @@ struct Traits<InstructionSet::neon_fp16, Half> : Baseline {
   using Finish = Traits<InstructionSet::neon, Half>;
   using Sum = float16x8_t;
   /// Only the first lane is set.
-  using A = float16x4_t;
+  using A = float16x8_t;
   using B = float16x8_t;
 
   static void clear(Sum& sum) { sum = Sum{}; }
@@ -63,8 +63,8 @@ struct Traits<InstructionSet::neon_dot, Byte> : Baseline, GroupsOfFour {
 
   static void clear(Sum& sum) { GRAFT_UNROLLED for (int32x4_t& four : sum) four = vdupq_n_s32(0); }
   static void load_a(A& out, Bytes from) { out = load_unaligned<float>(from); }
-  static void read_a(A& out, Bytes from, Index, Byte flip) {
-    out = std::bit_cast<float>(load_unaligned<std::uint32_t>(from) ^ flip * 0x01010101U);
+  static void read_a(A& out, Bytes from, Index, Recoding recoding) {
+    out = std::bit_cast<float>(load_unaligned<std::uint32_t>(from) ^ recoding.flip * 0x01010101U);
   }
   static void load_b(B& out, Bytes from) {
     GRAFT_UNROLLED for (Index i = 0; i < 4; ++i) out[i] = load_unaligned<int8x16_t>(from + 16 * i);
@@ -117,11 +117,12 @@ struct Traits<InstructionSet::neon_i8mm, Byte> : Baseline {
     }
   }
 
-  static void read_a(A& out, Bytes from, Index next_row, Byte flip) {
-    out = vcombine_u8(load_unaligned<uint8x8_t>(from), load_unaligned<uint8x8_t>(from + next_row)) ^ flip;
+  static void read_a(A& out, Bytes from, Index next_row, Recoding recoding) {
+    out = vcombine_u8(load_unaligned<uint8x8_t>(from), load_unaligned<uint8x8_t>(from + next_row)) ^
+          recoding.flip;
   }
-  static void pack_a(std::byte* to, Bytes from, Byte flip) {
-    store_unaligned(to, load_unaligned<uint8x8_t>(from) ^ flip);
+  static void pack_a(std::byte* to, Bytes from, Recoding recoding) {
+    store_unaligned(to, load_unaligned<uint8x8_t>(from) ^ recoding.flip);
   }
   static void pack_b(std::byte* to, Bytes from, Index row_stride, Byte flip) {
     SixteenBytes early[4];

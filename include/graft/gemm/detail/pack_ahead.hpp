@@ -16,7 +16,7 @@ Byte flip_for(const Format& format, bool is_a, bool is_signed) {
 template <class T>
 Panels pack_ahead(const Routines<T>& routines, const Source<T>& source, bool is_a, bool is_signed,
                   Buffer& memory) {
-  const Format& format = routines.format;
+  const Format& format = is_a ? routines.format : routines.ahead_format;
   const Source<T> lines = is_a ? source : source.transposed();
   Panels panels;
   panels.line_size = is_a ? a_line_size<T>(format, lines.columns) : b_line_size<T>(format, lines.columns);
@@ -34,7 +34,7 @@ Panels pack_ahead(const Routines<T>& routines, const Source<T>& source, bool is_
     }
     const Source<T> matrix = part_of(source, item, 0, source.rows, 0, source.columns);
     (is_a ? routines.pack_a
-          : routines.pack_b)({matrix, to, panels.line_size, 1, flip_for<T>(format, is_a, is_signed)});
+          : routines.pack_b_ahead)({matrix, to, panels.line_size, 1, {flip_for<T>(format, is_a, is_signed)}});
     if constexpr (std::is_same_v<T, Byte>)
       sum_rows(is_a ? matrix : matrix.transposed(), is_signed,
                reinterpret_cast<std::uint32_t*>(to + panels.sums_offset));

@@ -1,15 +1,14 @@
 #pragma once
 
 // A "line" is a row of A or a column of B. A packed A keeps each row in one piece. A packed B is panels of
-// adjacent columns, which a kernel reads from front to back. Both are padded with zeros.
+// adjacent columns, which a kernel reads from front to back. B is padded with zeros, so A's padding does not
+// count.
 
 #include <algorithm>
 #include <cstring>
 #include <graft/gemm/detail/traits.hpp>
 
 namespace graft::gemm::detail {
-
-inline constexpr Index cache_line_bytes = 64;
 
 template <class T>
 using Source = Matrix<const Unaligned<T>>;
@@ -33,7 +32,7 @@ struct PackJob {
   Index line_size = 0;
   /// The vectors in a panel of B.
   Index vectors = 1;
-  Byte flip = 0;
+  Recoding recoding;
 };
 
 /// Copies four columns of four contiguous elements, as four rows.
@@ -115,9 +114,9 @@ class PackA {
     const Index direct = a.column_stride == 1 && row < a.rows ? a.columns / chunk * chunk : 0;
     Index step = 0;
     for (; step < direct; step += chunk, to += format.stack * chunk_size)
-      Isa::pack_a(to, (&a(row, 0))[step].bytes, job.flip);
+      Isa::pack_a(to, (&a(row, 0))[step].bytes, job.recoding);
     for (; step < a.columns; step += chunk, to += format.stack * chunk_size)
-      Isa::pack_a(to, Patch<T, 1, chunk>(a, row, step, job.flip).at(0, 0), job.flip);
+      Isa::pack_a(to, Patch<T, 1, chunk>(a, row, step, job.recoding.flip).at(0, 0), job.recoding);
   }
 };
 
@@ -160,7 +159,7 @@ class PackB {
       GRAFT_UNROLLED for (Index i = 0; i < rows_at_once; i += format.group) {
         if (i < rows)
           pack_vector(panel + vector * vector_size + i / format.group * group_size, from + i * row_stride,
-                      row_stride, job.flip);
+                      row_stride, job.recoding.flip);
       }
       if (++vector < job.vectors) continue;
       vector = 0;
@@ -177,9 +176,9 @@ class PackB {
     std::byte* to = job.to + (column - vector * lanes) * job.line_size + vector * vector_size +
                     first_row / format.group * group_size;
     for (Index row = first_row; row < job.source.rows; row += height) {
-      const Patch<T, height, lanes> patch(job.source, row, column, job.flip);
+      const Patch<T, height, lanes> patch(job.source, row, column, job.recoding.flip);
       for (Index i = 0; i < std::min(height, job.source.rows - row); i += format.group, to += group_size)
-        pack_vector(to, patch.at(i, 0), patch.row_stride, job.flip);
+        pack_vector(to, patch.at(i, 0), patch.row_stride, job.recoding.flip);
     }
   }
 };

@@ -12,7 +12,7 @@ class Partition {
     // Waking a thread costs about as much as this many multiply-adds. A thin product is bound by its loads.
     constexpr double least_work = 1 << 18;
     const double work = static_cast<double>(sizes.batch) * static_cast<double>(std::max<Index>(sizes.m, 4)) *
-                        static_cast<double>(sizes.n) * static_cast<double>(sizes.k);
+                        static_cast<double>(std::max<Index>(sizes.n, 4)) * static_cast<double>(sizes.k);
     const auto tasks = static_cast<Index>(std::min(static_cast<double>(threads), work / least_work));
     for (Index items = std::min(tasks, sizes.batch); items >= 1; --items) {
       for (Index rows = 1; rows <= tasks / items; ++rows) consider({items, rows, tasks / items / rows});

@@ -40,7 +40,7 @@ struct WidenedHalves : Floats {
   using Vector = typename Floats::Vector;
 
   static void load_b(Vector& out, Bytes from) { Self::load_halves(out, from); }
-  static void pack_a(std::byte* to, Bytes from, Byte) {
+  static void pack_a(std::byte* to, Bytes from, Recoding) {
     GRAFT_UNROLLED for (Index step = 0; step < a_chunk; step += Floats::lanes) {
       Vector values;
       Self::load_halves(values, from + step * sizeof(Half));
@@ -63,7 +63,7 @@ struct Traits<InstructionSet::portable, Half>
   static constexpr Index lanes = 4;
   static constexpr Format format{.lanes = lanes, .converted_a_size = sizeof(float)};
 
-  static void read_a(A& out, Bytes from, Index, Byte) { fill(out, load_unaligned<Half>(from)); }
+  static void read_a(A& out, Bytes from, Index, Recoding) { fill(out, load_unaligned<Half>(from)); }
   static void load_halves(Vector& out, const void* from) {
     using Words = Generic<std::int32_t, 4>;
     constexpr std::int32_t exponent_gap = (127 - 15) << 23;
@@ -84,10 +84,17 @@ struct PortableFinish : Baseline {
   using Ints = Generic<std::int32_t, 4>;
   using Words = Generic<std::uint32_t, 4>;
 
+  static void fill(Ints& out, std::int32_t x) { out = Ints{x, x, x, x}; }
   /// The product over 2^31, to nearest with ties upwards. `mantissa` is not negative.
   static void multiply_high(Ints& x, const Ints& mantissa) {
     for (int lane = 0; lane < 4; ++lane)
       x[lane] = static_cast<std::int32_t>((std::int64_t{x[lane]} * mantissa[lane] + (1 << 30)) >> 31);
+  }
+  /// To nearest, with ties away from zero. `half` is half of 2^count.
+  static void shift_right(Ints& x, const Ints& count, const Ints& half) {
+    const Ints sign = x >> 31;
+    const Words raised = reinterpret_cast<Words>((x ^ sign) - sign) + reinterpret_cast<Words>(half);
+    x = (reinterpret_cast<Ints>(raised >> reinterpret_cast<Words>(count)) ^ sign) - sign;
   }
   static void clamp(Ints& x, const Ints& low, const Ints& high) {
     x = x < low ? low : x;
@@ -122,14 +129,14 @@ struct Traits<InstructionSet::portable, Byte> : Baseline {
     store_unaligned(to, adds ? sum + load_unaligned<Sum>(to) : sum);
   }
 
-  static void read_a(A& out, Bytes from, Index, Byte flip) {
+  static void read_a(A& out, Bytes from, Index, Recoding recoding) {
     std::int16_t pair[2];
-    widen_a(pair, from, 2, flip);
+    widen_a(pair, from, 2, recoding.flip);
     load_a(out, reinterpret_cast<Bytes>(pair));
   }
-  static void pack_a(std::byte* to, Bytes from, Byte flip) {
+  static void pack_a(std::byte* to, Bytes from, Recoding recoding) {
     std::int16_t steps[a_chunk];
-    widen_a(steps, from, a_chunk, flip);
+    widen_a(steps, from, a_chunk, recoding.flip);
     store_unaligned(to, steps);
   }
   static void pack_b(std::byte* to, Bytes from, Index row_stride, Byte flip) {

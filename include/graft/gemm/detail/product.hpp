@@ -25,8 +25,8 @@ template <class T>
 struct Input {
   Source<T> matrix{};
   Panels panels{};
-  /// For bytes: 0x80 if the kernel takes the other signedness.
-  Byte flip = 0;
+  /// For bytes.
+  Recoding recoding{};
   bool is_signed = false;
 
   bool is_packed() const { return panels.data != nullptr; }
@@ -59,7 +59,7 @@ struct Product {
   const Kernel<T>& kernel;
 
   const Routines<T>& routines() const { return *kernel.routines; }
-  const Format& format() const { return kernel.routines->format; }
+  const Format& format() const { return b.is_packed() ? routines().ahead_format : routines().format; }
 };
 
 struct Range {
@@ -84,6 +84,17 @@ std::span<const V> values_of_item(std::span<const V> values, Index lines, Index 
   return std::ssize(values) <= lines ? values : values.subspan(item * lines, lines);
 }
 
+/// Some columns as whole tiles, and the vectors that cover the rest.
+struct Widths {
+  Index tiles = 0;
+  Index vectors = 0;
+
+  template <class T>
+  Widths(Index columns, const Kernel<T>& kernel)
+      : tiles(columns / kernel.tile.columns),
+        vectors(units_in(columns - tiles * kernel.tile.columns, kernel.routines->format.lanes)) {}
+};
+
 /// A few rows of A against a block of B: what the driver hands to an output.
 struct Strip {
   Range rows;
@@ -92,24 +103,7 @@ struct Strip {
   TileFunctions functions = nullptr;
   /// Where B's first column is.
   Bytes b = nullptr;
+  Widths widths;
 };
-
-/// Runs `vectors` vectors of a strip from its start: whole tiles, then a narrower one. `job` says where the
-/// sums go.
-inline void run_vectors(TileJob& job, TileFunctions functions, Index tile_vectors, Index lanes,
-                        Index vectors) {
-  job.tiles = vectors == tile_vectors ? 1 : vectors / tile_vectors;
-  if (job.tiles > 0) functions[tile_vectors - 1](job);
-  const Index done = job.tiles * tile_vectors;
-  if (done == vectors) return;
-  TileJob rest = job;
-  rest.b += job.tiles * job.b_tile_stride;
-  rest.sums += done * lanes * sum_size;
-  if (rest.column_bias) rest.column_bias += done * lanes;
-  const Routine<TileJob> narrower = functions[vectors - done - 1];
-  rest.tiles = narrower ? 1 : vectors - done;
-  rest.b_tile_stride = job.b_vector_stride;
-  (narrower ? narrower : functions[0])(rest);
-}
 
 }  // namespace graft::gemm::detail

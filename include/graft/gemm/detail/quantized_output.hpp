@@ -10,6 +10,12 @@
 
 namespace graft::gemm::detail {
 
+inline void subtract_zero_point_early(Product<Byte>& product) {
+  Recoding& recoding = product.a.recoding;
+  if (product.format().subtracts_a_zero_point && !product.a.is_packed())
+    recoding.zero_point = static_cast<Byte>(product.result.epilogue.a_zero_point ^ recoding.flip);
+}
+
 template <std::same_as<Byte> T>
 class Output<T> {
  public:
@@ -24,6 +30,7 @@ class Output<T> {
         shifts_(mantissas_ + width_),
         row_terms_(column_terms_ + 3 * width_),
         a_zero_(epilogue_.a_zero_point + shift_of(product.a)),
+        a_zero_left_(a_zero_ - product.a.recoding.zero_point),
         b_zero_(epilogue_.b_zero_point + shift_of(product.b)) {
     const std::int32_t lowest = product.result.is_signed ? -128 : 0;
     finish_.sums_row_stride = sums_.row_stride();
@@ -43,26 +50,26 @@ class Output<T> {
   void start_pass(Range steps, TileJob& job) { sums_.start_pass(steps, job); }
 
   /// The sums of B's columns are a product with a row of ones, made while the block is in the cache.
-  void start_block(Range columns, Bytes b, bool b_is_packed, TileJob job) {
+  void start_block(Strip strip, BForm form, TileJob job) {
     static constexpr auto ones = [] {
-      std::array<std::byte, longest_byte_pass> bytes{};
+      std::array<std::byte, usual_depth> bytes{};
       bytes.fill(std::byte{1});
       return bytes;
     }();
-    const Index first = columns.begin - sums_.columns().begin, lanes = product_.format().lanes;
-    if (a_zero_ != 0 && !product_.b.is_packed()) {
+    const Range columns = strip.columns;
+    const Index first = columns.begin - sums_.columns().begin;
+    if (a_zero_left_ != 0 && !product_.b.is_packed()) {
       job.a = ones.data();
-      job.a_flip = 0;
-      job.b = b;
+      job.a_recoding = {};
       job.sums = reinterpret_cast<std::byte*>(column_sums_ + first);
-      run_vectors(job, product_.kernel.functions[0][b_is_packed], product_.kernel.vectors, lanes,
-                  divide_up(columns.size(), lanes));
+      strip.functions = product_.kernel.functions[0][form];
+      run_vectors(strip, product_.kernel, job);
     }
     if (!sums_.is_last_pass()) return;
     const auto bias = values_of_item(epilogue_.column_bias, product_.sizes.n, sums_.item());
     for (Index i = 0; i < columns.size(); ++i)
       column_terms_[first + i] =
-          (bias.empty() ? 0 : bias[columns.begin + i]) - a_zero_ * column_sums_[first + i];
+          (bias.empty() ? 0 : bias[columns.begin + i]) - a_zero_left_ * column_sums_[first + i];
   }
 
   void run(const Strip& strip, TileJob& job) {
@@ -81,7 +88,9 @@ class Output<T> {
 
  private:
   /// What the kernel's value of an element exceeds its true one by.
-  static std::int32_t shift_of(const Input<T>& input) { return input.is_signed ? input.flip : -input.flip; }
+  static std::int32_t shift_of(const Input<T>& input) {
+    return input.is_signed ? input.recoding.flip : -input.recoding.flip;
+  }
 
   /// Takes the line sums of an operand that is packed ahead, as the kernel sees its values.
   void copy_sums(const Input<T>& input, Range lines, std::uint32_t* to) const {
@@ -139,6 +148,8 @@ class Output<T> {
   std::uint32_t* const row_terms_;
   /// The zero points as the kernel sees them.
   const std::uint32_t a_zero_;
+  /// What the conversion of A has not subtracted already.
+  const std::uint32_t a_zero_left_;
   const std::uint32_t b_zero_;
   std::span<const Multiplier> row_multipliers_;
   FinishJob<T> finish_;

@@ -6,6 +6,22 @@
 
 namespace graft::gemm::detail {
 
+/// Runs a strip from `job.sums` on, where there is room for whole vectors.
+template <class T>
+void run_vectors(const Strip& strip, const Kernel<T>& kernel, TileJob& job) {
+  job.b = strip.b;
+  job.tiles = strip.widths.tiles;
+  strip.functions[kernel.vectors - 1](job);
+  if (strip.widths.vectors == 0) return;
+  TileJob rest = job;
+  rest.b += job.tiles * job.b_tile_stride;
+  rest.sums += job.tiles * kernel.tile.columns * sum_size;
+  const Routine<TileJob> narrower = strip.functions[strip.widths.vectors - 1];
+  rest.tiles = narrower ? 1 : strip.widths.vectors;
+  rest.b_tile_stride = job.b_vector_stride;
+  (narrower ? narrower : strip.functions[0])(rest);
+}
+
 /// Holds the sums of the open part of C until the last pass. With a single pass, one strip's room is enough.
 template <class T>
 class StagedSums {
@@ -13,7 +29,8 @@ class StagedSums {
   /// `extra_size` more bytes are left at `extra()`.
   StagedSums(const Product<T>& product, const Blocking& blocking, Index extra_size)
       : product_(product),
-        has_one_pass_(product.sizes.k <= blocking.depth && product.sizes.k % product.format().group == 0),
+        has_one_pass_(product.sizes.k <= blocking.depth &&
+                      is_multiple(product.sizes.k, product.format().group)),
         row_stride_((divide_up(has_one_pass_ ? blocking.columns : blocking.open_columns, max_lanes) | 1) *
                     max_lanes) {
     const Index size = (has_one_pass_ ? product.kernel.tile.rows : blocking.rows) * row_stride_ * sum_size;
@@ -44,10 +61,8 @@ class StagedSums {
   const void* run(const Strip& strip, TileJob& job) const {
     const Index offset =
         (strip.rows.begin - rows_.begin) * row_stride_ + strip.columns.begin - columns_.begin;
-    const Index lanes = product_.format().lanes;
-    job.b = strip.b;
     job.sums = sums_ + (has_one_pass_ ? 0 : offset * sum_size);
-    run_vectors(job, strip.functions, product_.kernel.vectors, lanes, divide_up(strip.columns.size(), lanes));
+    run_vectors(strip, product_.kernel, job);
     return job.sums;
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -58,7 +59,30 @@ struct Format {
   Index longest_sum = 4096;
   /// For bytes. B is always taken as signed.
   bool signed_a = false;
+  /// Whether converting A also subtracts its zero point, which saves summing the columns of B.
+  bool subtracts_a_zero_point = false;
 };
+
+/// What converting an operand does to its bytes.
+struct Recoding {
+  /// XORed into each: 0x80 if the kernel takes the other signedness.
+  Byte flip = 0;
+  /// Subtracted after that. It is zero unless the format subtracts it.
+  Byte zero_point = 0;
+};
+
+inline constexpr Index cache_line_bytes = 64;
+
+/// No instruction set has registers for more sums than this, or wider ones.
+inline constexpr Index max_tile_vectors = 32;
+inline constexpr Index max_lanes = 16;
+
+// Lanes, groups and stacks are powers of two, so a small product need not wait for a division by one.
+constexpr bool is_multiple(Index value, Index unit) { return (value & (unit - 1)) == 0; }
+constexpr Index align_up(Index value, Index unit) { return (value + unit - 1) & -unit; }
+constexpr Index units_in(Index value, Index unit) {
+  return (value + unit - 1) >> std::countr_zero(static_cast<std::size_t>(unit));
+}
 
 /// The steps that `pack_a` converts at once, unless rows are stacked: then it converts a group.
 inline constexpr Index a_chunk = 16;
@@ -70,9 +94,10 @@ inline constexpr Index a_chunk = 16;
 ///   Sum, A, B                       a vector of sums, and the factors of one multiplication
 ///   clear, multiply_add
 ///   load_a, load_b                  from a packed operand, or from any that needs no conversion
-///   read_a, pack_a, pack_b          from an operand that needs conversion; `flip` is XORed into each byte
+///   read_a, pack_a, pack_b          from an operand that needs conversion
 ///   store_sums                      for f16 and bytes: writes or adds to 32-bit sums in memory
 ///   Finish                          for f16 and bytes: the operations that turn those sums into C
+///   ForBAhead                       optional: these operations for a B that is packed ahead in another form
 ///   run                             the door into code that may use the set's instructions
 ///
 /// Vectors are wrapped in a struct and passed by reference, so that no signature depends on the instructions
