@@ -1,6 +1,30 @@
-openblas_dep = dependency('openblas', required: build_benchmarks, include_type: 'system')
-if openblas_dep.found()
-  benchmark('gemm', executable('gemm_bench', 'against_openblas.cpp',
-      dependencies: [graft_dep, benchmark_dep, openblas_dep]),
-    args: '--benchmark_counters_tabular=true', timeout: 600)
+# compare.py loads one module for each library. None is built unless the benchmark is asked for.
+openmp_dep = dependency('openmp', required: false)
+gemm_python = find_program('python3', required: false)
+if not openmp_dep.found() or not gemm_python.found()
+  subdir_done()
 endif
+
+for_this_processor = cpp.get_supported_arguments('-O3', '-march=native', '-ffp-contract=fast', '-DNDEBUG')
+contenders = {
+  'graft': graft_dep,
+  'openblas': dependency('openblas', required: false, include_type: 'system'),
+  'blis': cpp.find_library('blis', has_headers: 'blis.h', required: false),
+  'onednn': cpp.find_library('dnnl', has_headers: 'oneapi/dnnl/dnnl.hpp', required: false),
+  'eigen': dependency('eigen3', required: false, include_type: 'system'),
+  'peak': declare_dependency(),
+}
+
+gemm_modules = []
+foreach name, contender_dep : contenders
+  if contender_dep.found()
+    gemm_modules += shared_module('gemm_' + name, 'with_' + name + '.cpp',
+      cpp_args: name in ['eigen', 'peak'] ? for_this_processor : [],
+      dependencies: [contender_dep, openmp_dep],
+      gnu_symbol_visibility: 'hidden',
+      build_by_default: false)
+  endif
+endforeach
+
+run_target('compare-gemm',
+  command: [gemm_python, files('compare.py'), gemm_modules, '--json', meson.project_build_root() / 'gemm.json'])
