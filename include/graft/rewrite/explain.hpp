@@ -22,6 +22,7 @@ struct NearMiss {
 /// "FuseHardSwish at Mul 'y': `1/6` fails at Constant 'c': constant is 0.17, wanted 1/6"
 inline std::string to_string(const NearMiss& miss) {
   std::vector<std::string> causes;
+  causes.reserve(miss.mismatches.size());
   for (const auto& [node, part, reason] : miss.mismatches)
     causes.push_back(detail::cat("`", part, "` fails at ", node, ": ", reason));
   return detail::cat(miss.pass, " at ", miss.root, ": ",

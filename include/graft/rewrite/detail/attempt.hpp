@@ -138,8 +138,8 @@ class Attempt {
 
   [[gnu::noinline]] void commit_together() {
     std::vector<Replacement>& replacements = rewriter_.replacements_;
-    for (std::size_t i = 0, asked = replacements.size(); i < asked; ++i) {
-      if (replacements[i].with->op_id == type_id<op::MakeTuple>) replace_members(replacements[i]);
+    for (const Replacement asked : std::vector(replacements)) {
+      if (asked.with->op_id == type_id<op::MakeTuple>) replace_members(asked);
     }
     redirect_together();
     for (const Replacement& replacement : replacements) hand_over(replacement);
