@@ -14,7 +14,7 @@ test_evaluators_dep = declare_dependency(link_with: static_library('test_evaluat
 # Each folder's meson.build sets `sources`, and may change the other variables reset here.
 # Tests are unoptimised by default, because compiling them takes far longer than running them.
 foreach suite : ['core', 'mlgo', 'gemm', 'tuning', 'ir', 'ops', 'eval', 'pattern', 'rewrite', 'passes', 'formats',
-                 'runtime', 'testing']
+                 'chef', 'runtime', 'testing']
   if not import('fs').exists(suite / 'meson.build')
     continue
   endif

@@ -4,6 +4,7 @@
 
 #include "commands.hpp"
 #include "output.hpp"
+#include "recipe_commands.hpp"
 #include "table_commands.hpp"
 
 namespace {
@@ -67,6 +68,22 @@ void add_passes(CLI::App& app) {
   add_command(app, "passes", "List the passes", +[](const std::nullptr_t&) { return cli::passes(); });
 }
 
+void add_cook_and_uncook(CLI::App& app) {
+  auto [cook, cooking] = add_command(app, "cook", "Make a TFLite or Circle model from a recipe", cli::cook);
+  cook.add_option("recipe", cooking.input, "The recipe to read, or - for standard input")->required();
+  cook.add_option("--seed", cooking.seed, "For gaussian fillers")->capture_default_str();
+
+  auto [uncook, uncooking] = add_command(app, "uncook", "Write a model as a recipe", cli::uncook);
+  uncook.add_option("model", uncooking.input, "The model to read, or - for standard input")->required();
+
+  for (const auto& [command, arguments] : {std::pair(&cook, &cooking), std::pair(&uncook, &uncooking)}) {
+    command->add_option("-o,--output", arguments->output, "The file to write, or - for standard output");
+    command->add_option("--format", arguments->format, "The model's format, where no extension tells it")
+        ->check(CLI::IsMember({"tflite", "circle"}));
+    command->get_option("--json")->each([arguments](const std::string&) { arguments->as_json = true; });
+  }
+}
+
 void add_mlgo(CLI::App& app) {
   CLI::App& group = *app.add_subcommand("mlgo", "Check, query or embed an MLGO table")->require_subcommand(1);
 
@@ -119,6 +136,7 @@ int main(int argc, char** argv) {
   add_run(app);
   add_show(app);
   add_passes(app);
+  add_cook_and_uncook(app);
   add_mlgo(app);
   add_tune(app);
   try {

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "recipe_commands.hpp"
+
 namespace cli {
 namespace {
 
@@ -134,6 +136,15 @@ void print(const ShowResult& result, bool as_json) {
     fmt::print("\n");
   }
   fmt::print("{}", result.graph);
+}
+
+void print(const RecipeResult& result, bool as_json) {
+  print_warnings(result.warnings);
+  if (!as_json) return;
+  print_json({{"output", result.output},
+              {"format", result.format},
+              {"bytes", result.bytes},
+              {"warnings", result.warnings}});
 }
 
 void print(const std::vector<PassDescription>& passes, bool as_json) {

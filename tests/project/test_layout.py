@@ -19,6 +19,7 @@ DEPENDS_ON = {
     "rewrite": ["pattern", "eval"],
     "passes": ["rewrite"],
     "formats": ["ops"],
+    "chef": ["formats"],
     "runtime": ["passes", "gemm"],
     "testing": ["passes"],
 }
@@ -52,7 +53,7 @@ def test_each_folder_includes_only_what_it_may():
                 assert folder_of(name.removeprefix("graft/")) in allowed, f"{header} includes {name}"
 
 
-@pytest.mark.parametrize("folder", sorted(set(DEPENDS_ON) - {"formats"}))
+@pytest.mark.parametrize("folder", sorted(set(DEPENDS_ON) - {"formats", "chef"}))
 def test_an_umbrella_header_needs_no_further_dependency(folder):
     third_party = [name for name in closure(f"graft/{folder}.hpp", set()) if "/" in name]
     assert {folder_of(name) for name in third_party} <= {"graft", "boost", "fmt", "sys"}

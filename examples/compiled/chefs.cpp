@@ -1,0 +1,1 @@
+#include <graft/chef/instantiate.hpp>
