@@ -16,6 +16,12 @@ compiled_dep = declare_dependency(
     static_library('kernels', 'compiled/kernels.cpp', dependencies: [graft_dep, openmp_dep]),
   ])
 
+# Cooking and uncooking, compiled once for the command and the tests.
+has_flatbuffers = cpp.has_header('flatbuffers/verifier.h', required: build_cli)
+chefs_dep = not has_flatbuffers ? disabler() : declare_dependency(
+  compile_args: '-DGRAFT_EXTERN_CHEFS',
+  link_with: static_library('chefs', 'compiled/chefs.cpp', dependencies: graft_dep))
+
 subdir('cli')
 subdir('tuning')
 
@@ -27,4 +33,3 @@ if has_protozero
   executable('small_model', 'small_model.cpp', dependencies: graft_dep, override_options: quick)
   test('example-custom-op', executable('custom_op', 'custom_op.cpp', dependencies: graft_dep, override_options: quick))
 endif
-

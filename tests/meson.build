@@ -15,9 +15,6 @@ test_evaluators_dep = declare_dependency(link_with: static_library('test_evaluat
 # Tests are unoptimised by default, because compiling them takes far longer than running them.
 foreach suite : ['core', 'mlgo', 'gemm', 'tuning', 'ir', 'ops', 'eval', 'pattern', 'rewrite', 'passes', 'formats',
                  'chef', 'runtime', 'testing']
-  if not import('fs').exists(suite / 'meson.build')
-    continue
-  endif
   optimization = '0'
   extra_dependencies = []
   subdir(suite)

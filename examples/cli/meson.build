@@ -1,9 +1,3 @@
-# Cooking and uncooking, compiled once for the command and the tests.
-has_flatbuffers = cpp.has_header('flatbuffers/verifier.h', required: build_cli)
-chefs_dep = not has_flatbuffers ? disabler() : declare_dependency(
-  compile_args: '-DGRAFT_EXTERN_CHEFS',
-  link_with: static_library('chefs', '../compiled/chefs.cpp', dependencies: graft_dep))
-
 cli11_dep = dependency('CLI11', required: build_cli, include_type: 'system')
 json_dep = dependency('nlohmann_json', required: build_cli, include_type: 'system')
 if not (cli11_dep.found() and json_dep.found() and has_protozero and has_flatbuffers)
