@@ -156,7 +156,8 @@ def test_folding_does_not_expose_a_branch_that_cannot_be_taken(tmp_path):
         hidden = Abs(sizes)
         same = Identity(x)
         u = Reshape(same, hidden)
-        y = If(c) <then_branch = yes () => (p) { p = MatMul(u, w) }, else_branch = no () => (q) { q = Neg(u) }>
+        y = If(c) <then_branch = yes () => (p) { p = MatMul(u, w) },
+                   else_branch = no () => (q) { q = Neg(u) }>
     }"""
     path = parsed(tmp_path, 13, graph, {"w": floats(5, 2)})
     result = graft("opt", path, "-o", tmp_path / "out.onnx")
