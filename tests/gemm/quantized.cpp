@@ -65,7 +65,7 @@ TEST_CASE("the largest products of bytes do not saturate") {
     gemm::Engine<std::uint8_t>({set}).multiply_to_sums(Matrix{a.data(), size, depth},
                                                        Matrix{b.data(), depth, size}, {c.data(), size, size},
                                                        {.b_zero_point = 127});
-    CHECK(c == std::vector<std::int32_t>(c.size(), -255 * 255 * depth));
+    CHECK(c == std::vector<std::int32_t>(c.size(), static_cast<std::int32_t>(-depth * 255 * 255)));
   }
 }
 

@@ -200,7 +200,7 @@ class FinishKernel<Isa, Byte> {
         scale.apply(sum);
         Isa::store_low_bytes(to, sum);
       } else {
-        static_cast<Loose*>(static_cast<void*>(to))->value = sum;
+        reinterpret_cast<Loose*>(to)->value = sum;
       }
     }
   }

@@ -73,7 +73,7 @@ class MicroKernel {
       format.group *
       (RawA || format.converted_a_size == 0 ? Index{sizeof(T)} : format.stack * format.converted_a_size);
   static constexpr int unrolled =
-      Rows * Vectors >= format.main_tile_vectors && !RawA && !RawB && !PacksB ? 4 : 1;
+      Index{Rows} * Vectors >= format.main_tile_vectors && !RawA && !RawB && !PacksB ? 4 : 1;
   static constexpr Index vector_size = format.lanes * sum_size, row_size = Vectors * vector_size;
   using Sum = typename Isa::Sum;
   using Sums = Sum[count];
