@@ -46,7 +46,7 @@ TEST_CASE("weights packed from misaligned bytes serve any later size") {
 
   const gemm::Engine<float> engine;
   const auto unaligned = gemm::unaligned_matrix<float>(&file[1], size, size);
-  const gemm::PackedA<float> packed_a = engine.pack_a(unaligned, 50);
+  const gemm::PackedA<float> packed_a = engine.pack_a(unaligned);
   const gemm::PackedB<float> packed_b = engine.pack_b(unaligned.transposed());
   file.assign(file.size(), std::byte{0xff});
 
@@ -70,7 +70,7 @@ TEST_CASE("one item of a packed batch is an operand") {
   std::vector<float> b = random_values(Index{5} * 9);
   std::vector<float> c(Index{7} * 9);
   const gemm::Engine<float> engine;
-  const auto packed = engine.pack_a(Matrix{groups.data(), 7, 5}.batched(3), 9);
+  const auto packed = engine.pack_a(Matrix{groups.data(), 7, 5}.batched(3));
   engine.multiply(packed.item(2), Matrix{b.data(), 5, 9}, {c.data(), 7, 9});
   CHECK(c == plain_product({&groups[70], 7, 5}, {b.data(), 5, 9}));
   CHECK(test::error_of([&] { packed.item(3); }) == "a batch of 3 has no item 3");

@@ -59,3 +59,26 @@ TEST_CASE("threads do not change one bit of a result") {
   CHECK(inexact_product(fresh_threads(6, tasks)) == alone);
   CHECK(inexact_product({.count = 2}) == alone);  // OpenMP, if the compiler has it
 }
+
+TEST_CASE("a destructor may multiply while its thread ends") {
+  struct Farewell {
+    float* corner;
+
+    void multiply() const {
+      constexpr graft::gemm::Index size = 96;
+      const std::vector<float> ones(size * size, 1);
+      std::vector<float> product(size * size);
+      const graft::gemm::Matrix square{ones.data(), size, size};
+      graft::gemm::Engine<float>().multiply(square, square.transposed(),
+                                            graft::gemm::Matrix{product.data(), size, size});
+      *corner += product.back();
+    }
+    ~Farewell() { multiply(); }
+  };
+  float corner = 0;
+  std::thread([&] {
+    thread_local const Farewell farewell{&corner};
+    farewell.multiply();
+  }).join();
+  CHECK(corner == 2 * 96);
+}

@@ -66,14 +66,14 @@ class Engine {
     return select(a, b, sizes).choice;
   }
 
-  /// Packs a constant A, such as a convolution's weights. It serves any B, whatever `expected_columns` says.
+  /// Packs a constant A, such as a convolution's weights. It serves any B.
   template <OperandOf<T> U>
-  PackedA<U> pack_a(const Matrix<const Unaligned<U>>& a, [[maybe_unused]] Index expected_columns = 0) const {
+  PackedA<U> pack_a(const Matrix<const Unaligned<U>>& a) const {
     return pack<Side::a>(a);
   }
   template <OperandOf<T> U>
-  auto pack_a(const Matrix<U>& a, Index expected_columns = 0) const {
-    return pack_a(detail::as_unaligned<std::remove_const_t<U>>(a), expected_columns);
+  auto pack_a(const Matrix<U>& a) const {
+    return pack_a(detail::as_unaligned<std::remove_const_t<U>>(a));
   }
 
   /// Packs a constant B, such as a dense layer's weights.

@@ -35,13 +35,26 @@ enum class Scratch { operands, sums };
 /// The calling thread's room for one purpose. It only grows, so a repeated product allocates nothing.
 template <Scratch Purpose>
 std::byte* thread_scratch(Index size) {
-  thread_local Buffer buffer;
-  thread_local Index capacity = 0;
-  if (size > capacity) {
-    buffer = allocate(size);
-    capacity = size;
+  // Apart from its owner, so that it is still readable by destructors that run after the owner's.
+  thread_local struct {
+    std::byte* start;
+    Index capacity;
+    bool thread_is_ending;
+  } room;
+  struct Owner {
+    Buffer buffer;
+    ~Owner() { room = {nullptr, 0, true}; }
+  };
+  if (size <= room.capacity) return room.start;
+  if (room.thread_is_ending) {
+    room.start = allocate(size).release();
+  } else {
+    thread_local Owner owner;
+    owner.buffer = allocate(size);
+    room.start = owner.buffer.get();
   }
-  return buffer.get();
+  room.capacity = size;
+  return room.start;
 }
 
 }  // namespace graft::gemm::detail

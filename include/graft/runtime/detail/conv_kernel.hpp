@@ -18,7 +18,7 @@ class ConvKernel final : public GemmKernel {
         expected_size(call.shape().element_count() / (call.shape()[0] * call.shape()[1]));
     const gemm::Matrix<const float> columns{nullptr, depth, places};
     if (const auto constant = call.input(1).as<Constant>(); constant && constant->size() != 0) {
-      packed_ = engine().pack_a(unaligned_matrix(*constant, filters, depth).batched(op_.group), places);
+      packed_ = engine().pack_a(unaligned_matrix(*constant, filters, depth).batched(op_.group));
       set_name(engine().choose(packed_->item(0), columns), call.shape().is_static());
     } else {
       set_name(engine().choose({filters, places, depth}), call.shape().is_static() && weights.is_static());
