@@ -10,7 +10,7 @@ using namespace graft::gemm;
 
 /// Calls `multiply(engine, a, b, c)`, with B packed ahead or not.
 template <class A, class B, class C>
-Run product(const Problem& problem, bool packs_ahead, auto multiply) {
+Run product(const Problem& problem, bool packs_ahead, const auto& multiply) {
   const auto engine = std::make_shared<Engine<A>>(Options{.threads = {problem.threads}});
   const Matrix a{static_cast<const A*>(problem.a), problem.m, problem.k};
   const Matrix b{static_cast<const B*>(problem.b), problem.k, problem.n};

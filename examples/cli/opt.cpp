@@ -11,7 +11,7 @@ namespace {
 using graft::passes::ConstantFolding;
 using graft::passes::Simplify;
 
-const std::string& known_pass(const std::string& name) {
+std::string known_pass(const std::string& name) {
   for (const PassDescription& pass : passes()) {
     if (pass.name == name) return name;
   }
