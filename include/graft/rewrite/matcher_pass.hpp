@@ -61,7 +61,9 @@ class MatcherPass {
   void set_name(std::string name) { name_ = std::move(name); }
   const PassProperties& properties() const { return properties_; }
   /// Its `id` is the rule type's, which is how a PassConfig knows the pass under any name.
-  PassInfo info() const { return {type_id<R>, name_, pass_info<R>.description, properties_}; }
+  PassInfo info() const {
+    return {type_id<R>, name_, pass_info<R>.description, properties_, pass_info<R>.synopsis};
+  }
 
   template <class Visit>
   void for_each_pass(Visit&& visit) {

@@ -16,12 +16,36 @@ struct PassProperties {
   bool off_by_default = false;
 };
 
-/// What a pass says about itself, in its optional `name`, `description` and `properties`.
+/// How a pass's result compares with what it replaces.
+enum class Exactness {
+  /// The same values, a zero's sign aside.
+  exact,
+  /// The same real function, with another floating-point error.
+  rounding,
+  /// Other results on some inputs, on purpose. Such a pass is off by default.
+  lossy,
+  /// The same values at today's shapes, and still valid once the inputs are reshaped.
+  reshape,
+  /// Only metadata changes.
+  marker,
+};
+
+/// A pass's row in a reference table, declared as `static constexpr Synopsis synopsis{...}`.
+struct Synopsis {
+  std::string_view before = {};
+  std::string_view after = {};
+  Exactness exactness = Exactness::rounding;
+  /// The formats that can hold both sides: "all", or some of "ONNX, TFLite, Circle, OpenVINO".
+  std::string_view formats = "all";
+};
+
+/// What a pass says about itself, in its optional `name`, `description`, `properties` and `synopsis`.
 struct PassInfo {
   TypeId id{};
   std::string_view name;
   std::string_view description;
   PassProperties properties;
+  Synopsis synopsis = {};
 };
 
 template <class Pass>
@@ -29,6 +53,8 @@ inline constexpr PassInfo pass_info = [] {
   PassInfo info{type_id<Pass>, short_name<Pass>, {}, {}};
   if constexpr (requires { Pass::description; }) info.description = Pass::description;
   if constexpr (requires { Pass::properties; }) info.properties = Pass::properties;
+  if constexpr (requires { Pass::synopsis; }) info.synopsis = Pass::synopsis;
+  info.properties.off_by_default |= info.synopsis.exactness == Exactness::lossy;
   return info;
 }();
 
