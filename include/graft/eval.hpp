@@ -14,6 +14,7 @@
 #include <graft/eval/matrix.hpp>
 #include <graft/eval/movement.hpp>
 #include <graft/eval/normalization.hpp>
+#include <graft/eval/ov/normalization.hpp>
 #include <graft/eval/pooling.hpp>
 #include <graft/eval/reduction.hpp>
 #include <graft/eval/shape.hpp>

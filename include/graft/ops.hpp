@@ -13,6 +13,7 @@
 #include <graft/ops/matrix.hpp>
 #include <graft/ops/movement.hpp>
 #include <graft/ops/normalization.hpp>
+#include <graft/ops/ov/normalization.hpp>
 #include <graft/ops/pooling.hpp>
 #include <graft/ops/reduction.hpp>
 #include <graft/ops/shape.hpp>
@@ -23,6 +24,7 @@ namespace graft::op {
 /// Every built-in node type but Return and Opaque. The list may grow.
 using All = Join<TypeList<MakeTuple, TupleGetItem>, Arithmetic, Math, Activations, Logic, Conversions, Shapes,
                  Movements, Indexing, Generation, Reductions, Normalizations, Convolutions, Pooling, Matrices,
-                 Control>;
+                 Control,
+                 ov::Normalizations>;
 
 }  // namespace graft::op

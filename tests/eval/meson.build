@@ -1,2 +1,3 @@
 sources = files('equivalence.cpp', 'interpreter.cpp', 'operators.cpp')
+sources += files('ov_normalization.cpp')
 extra_dependencies = [test_evaluators_dep]
