@@ -15,6 +15,8 @@
 #include <graft/eval/movement.hpp>
 #include <graft/eval/normalization.hpp>
 #include <graft/eval/ov/normalization.hpp>
+#include <graft/eval/ov/blocks.hpp>
+#include <graft/eval/ov/movement.hpp>
 #include <graft/eval/pooling.hpp>
 #include <graft/eval/reduction.hpp>
 #include <graft/eval/shape.hpp>

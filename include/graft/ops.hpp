@@ -14,6 +14,8 @@
 #include <graft/ops/movement.hpp>
 #include <graft/ops/normalization.hpp>
 #include <graft/ops/ov/normalization.hpp>
+#include <graft/ops/ov/blocks.hpp>
+#include <graft/ops/ov/movement.hpp>
 #include <graft/ops/pooling.hpp>
 #include <graft/ops/reduction.hpp>
 #include <graft/ops/shape.hpp>
@@ -25,6 +27,7 @@ namespace graft::op {
 using All = Join<TypeList<MakeTuple, TupleGetItem>, Arithmetic, Math, Activations, Logic, Conversions, Shapes,
                  Movements, Indexing, Generation, Reductions, Normalizations, Convolutions, Pooling, Matrices,
                  Control,
+                 ov::Blocks, ov::Movements,
                  ov::Normalizations>;
 
 }  // namespace graft::op
