@@ -9,7 +9,7 @@
 
 namespace graft {
 
-/// The type of a tensor's elements. The numbers are ONNX's.
+/// The type of a tensor's elements. The numbers are ONNX's, for the types that it has.
 enum class ElementType : std::uint8_t {
   unknown,
   f32,
@@ -37,7 +37,9 @@ enum class ElementType : std::uint8_t {
   f4e2m1,
   f8e8m0,
   u2,
-  i2
+  i2,
+  /// OpenVINO's single bit, for binary weights.
+  u1 = 60
 };
 
 namespace detail {
@@ -47,6 +49,7 @@ struct ElementTraits {
   int bits;
 };
 
+/// ONNX's types, by number.
 inline constexpr std::array<ElementTraits, 27> element_traits{{
     {"?", 0},          {"f32", 32},   {"u8", 8},         {"i8", 8},           {"u16", 16},  {"i16", 16},
     {"i32", 32},       {"i64", 64},   {"string", 0},     {"bool", 8},         {"f16", 16},  {"f64", 64},
@@ -55,7 +58,10 @@ inline constexpr std::array<ElementTraits, 27> element_traits{{
     {"f8e8m0", 8},     {"u2", 2},     {"i2", 2},
 }};
 
+inline constexpr ElementTraits single_bit_traits{"u1", 1};
+
 constexpr const ElementTraits& element_traits_of(ElementType type) {
+  if (type == ElementType::u1) return single_bit_traits;
   const auto index = static_cast<std::size_t>(type);
   return element_traits[index < element_traits.size() ? index : 0];
 }

@@ -16,6 +16,12 @@ inline ElementType element_type_from(std::int64_t number) {
                                                            : ElementType::unknown;
 }
 
+inline std::int64_t number_of(ElementType type) {
+  const auto number = static_cast<std::int64_t>(type);
+  if (number >= std::ssize(element_traits)) fail("ONNX has no elements of type ", type);
+  return number;
+}
+
 inline void append_string_element(std::string& bytes, std::string_view element) {
   const auto length = static_cast<std::uint32_t>(element.size());
   bytes.append(reinterpret_cast<const char*>(&length), sizeof length).append(element);
@@ -146,7 +152,7 @@ inline void encode_tensor(Message& out, const Tensor& tensor, std::string_view n
     return out.borrow_except(original, {TensorField::name});
   }
   for (const std::int64_t extent : tensor.extents()) out.add_integer(TensorField::dims, extent);
-  out.add_integer(TensorField::data_type, static_cast<std::int64_t>(tensor.element_type()));
+  out.add_integer(TensorField::data_type, number_of(tensor.element_type()));
   if (!name.empty()) out.add_bytes(TensorField::name, name);
   const std::string_view bytes = as_text(tensor.bytes());
   if (outside) {

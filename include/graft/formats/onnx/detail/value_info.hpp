@@ -53,7 +53,7 @@ inline void add_type(Message& value_info, const Type& type) {
     shape.add_message(ShapeField::dim, size);
   }
   Message tensor;
-  tensor.add_integer(TensorTypeField::element_type, static_cast<std::int64_t>(type.element_type()));
+  tensor.add_integer(TensorTypeField::element_type, number_of(type.element_type()));
   if (type.shape().has_rank()) tensor.add_message(TensorTypeField::shape, shape);
   Message outer;
   outer.add_message(TypeField::tensor, tensor);
