@@ -14,9 +14,10 @@
 #include <graft/eval/matrix.hpp>
 #include <graft/eval/movement.hpp>
 #include <graft/eval/normalization.hpp>
-#include <graft/eval/ov/normalization.hpp>
 #include <graft/eval/ov/blocks.hpp>
 #include <graft/eval/ov/movement.hpp>
+#include <graft/eval/ov/normalization.hpp>
+#include <graft/eval/ov/quantization.hpp>
 #include <graft/eval/pooling.hpp>
 #include <graft/eval/reduction.hpp>
 #include <graft/eval/shape.hpp>

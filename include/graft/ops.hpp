@@ -13,9 +13,10 @@
 #include <graft/ops/matrix.hpp>
 #include <graft/ops/movement.hpp>
 #include <graft/ops/normalization.hpp>
-#include <graft/ops/ov/normalization.hpp>
 #include <graft/ops/ov/blocks.hpp>
 #include <graft/ops/ov/movement.hpp>
+#include <graft/ops/ov/normalization.hpp>
+#include <graft/ops/ov/quantization.hpp>
 #include <graft/ops/pooling.hpp>
 #include <graft/ops/reduction.hpp>
 #include <graft/ops/shape.hpp>
@@ -26,8 +27,6 @@ namespace graft::op {
 /// Every built-in node type but Return and Opaque. The list may grow.
 using All = Join<TypeList<MakeTuple, TupleGetItem>, Arithmetic, Math, Activations, Logic, Conversions, Shapes,
                  Movements, Indexing, Generation, Reductions, Normalizations, Convolutions, Pooling, Matrices,
-                 Control,
-                 ov::Blocks, ov::Movements,
-                 ov::Normalizations>;
+                 Control, ov::Blocks, ov::Movements, ov::Quantization, ov::Normalizations>;
 
 }  // namespace graft::op

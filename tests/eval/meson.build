@@ -1,3 +1,4 @@
 sources = files('equivalence.cpp', 'interpreter.cpp', 'operators.cpp')
 sources += files('ov_normalization.cpp')
+sources += files('ov_quantization.cpp')
 extra_dependencies = [test_evaluators_dep]

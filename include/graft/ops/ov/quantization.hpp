@@ -1,0 +1,68 @@
+#pragma once
+
+// How OpenVINO spells quantisation: in floating point, down to a single bit.
+
+#include <graft/ops/convolution.hpp>
+
+namespace graft::op::ov {
+
+/// (x, input low, input high, output low, output high): x goes to the nearest of `levels` even steps across
+/// the input range, ties to even, and that range is mapped to the output range. At or below both input limits
+/// it gives the output's low, and above both its high. The limits broadcast into x.
+struct FakeQuantize {
+  static constexpr Arity arity{5};
+  static constexpr Traits traits = Traits::elementwise;
+
+  std::int64_t levels = 256;
+
+  static void attributes(auto& self, auto& visit) { visit("levels", self.levels); }
+
+  Type infer(Operands x) const {
+    if (levels < 2) detail::fail("levels cannot be ", levels);
+    for (const Node limit : x.after(1)) detail::require_broadcasts_into(limit, x[0].shape(), "a limit");
+    return x[0].type().without_values();
+  }
+};
+
+/// (x, weights): a convolution of signs over two spatial axes. An input above 0 counts as 1, and any other as
+/// -1. The weights are u1 [filters, channels, height, width], with a set bit for 1 and a clear one for -1.
+struct BinaryConvolution {
+  static constexpr Arity arity{2};
+
+  AutoPad auto_pad = AutoPad::not_set;
+  std::vector<std::int64_t> dilations = {};
+  std::vector<std::int64_t> kernel_shape = {};
+  /// What padding counts as: -1, 0 or 1.
+  float pad_value = 0;
+  std::vector<std::int64_t> pads = {};
+  std::vector<std::int64_t> strides = {};
+
+  static void attributes(auto& self, auto& visit) {
+    detail::Window::list_attributes(self, visit);
+    visit("pad_value", self.pad_value);
+  }
+
+  Type infer(Operands x) const {
+    if (pad_value != 0 && pad_value != 1 && pad_value != -1) detail::fail("pad_value cannot be ", pad_value);
+    if (x[1].element_type() != ElementType::u1 && x[1].element_type() != ElementType::unknown)
+      detail::fail("the weights must be u1, but are ", x[1].type());
+    detail::require_rank(x[0], 4, "the input");
+    detail::require_rank(x[1], 4, "the weights");
+    const auto window = detail::Window::of(*this);
+    const auto kernel = detail::checked_kernel(window, 1, x);
+    const graft::Shape& input = x[0].shape();
+    detail::unify(input[1], x[1].shape()[1], "the channels of the input and of the weights");
+    const auto size = [&](std::size_t axis) {
+      return kernel ? window.output_size(axis, input[static_cast<std::int64_t>(axis) + 2], (*kernel)[axis])
+                    : Dim();
+    };
+    return {x[0].element_type(), {input[0], x[1].shape()[0], size(0), size(1)}};
+  }
+};
+
+/// The nearest integer. A tie goes away from zero, where Round takes the even one.
+struct RoundAwayFromZero : detail::Unary {};
+
+using Quantization = TypeList<FakeQuantize, BinaryConvolution, RoundAwayFromZero>;
+
+}  // namespace graft::op::ov
