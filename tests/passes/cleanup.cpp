@@ -105,3 +105,29 @@ TEST_CASE("what only looks like a no-op stays") {
     CHECK_FALSE(simplify(g).changed());
   }
 }
+
+TEST_CASE("quantised weights stay quantised, and a marked Cast stays") {
+  Sketch g(f32({4}));
+  const op::Cast to_float{ElementType::f32};
+  const Tensor bytes = Tensor::list<std::int8_t>({1, -2, 3, -4});
+  Node folded_or_not;
+  std::string left;
+  SUBCASE("a scaled Cast") {
+    folded_or_not = g.call<op::Mul>(g.call(to_float, bytes), 0.5);
+    left = "Cast Mul Add";
+  }
+  SUBCASE("a FakeQuantize") {
+    folded_or_not = g.call<op::ov::FakeQuantize>(weights({4}), 0, 2, 0, 2);
+    left = "FakeQuantize Add";
+  }
+  SUBCASE("a marked Cast") {
+    folded_or_not = g.call(to_float, weights({4}, 1, ElementType::f16));
+    folded_or_not.set_metadata({.doc = {}, .properties = {{"decompression", ""}}});
+    left = "Cast Add";
+  }
+  SUBCASE("any other Cast") {
+    folded_or_not = g.call(to_float, bytes);
+    left = "Add";
+  }
+  CHECK(simplified(g, g.call<op::Add>(g.x, folded_or_not)) == left);
+}

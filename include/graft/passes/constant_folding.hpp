@@ -2,6 +2,7 @@
 
 #include <graft/eval/evaluators.hpp>
 #include <graft/ops/inference.hpp>
+#include <graft/passes/detail/compressed_weights.hpp>
 #include <graft/rewrite.hpp>
 #include <optional>
 #include <vector>
@@ -100,8 +101,12 @@ struct BasicConstantFolding {
 
   /// The most bytes that one fold may add to the model, after counting the constants that it makes unused.
   std::size_t max_growth = std::size_t{1} << 20;
+  /// Leave quantised weights quantised, and leave a Cast that its file marks as not to be folded.
+  bool keep_compressed_weights = true;
 
   bool rewrite(const auto& /*match*/, Rewriter& rewriter) const {
+    if (keep_compressed_weights && detail::expands_compressed_weights(rewriter.root()))
+      return rewriter.decline("the weights are compressed on purpose");
     return detail::fold(Evaluators::of<Ops>(), max_growth, rewriter);
   }
 };

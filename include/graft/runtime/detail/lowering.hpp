@@ -43,8 +43,10 @@ Model lowered(const Model& source) {
   use_stand_ins(model);
   passes::BasicSimplify<Ops> simplify;
   // What is not folded now would be computed on every run.
-  configure<passes::BasicConstantFolding<Ops>>(
-      simplify, [](auto& folding) { folding.max_growth = std::size_t{1} << 30; });
+  configure<passes::BasicConstantFolding<Ops>>(simplify, [](auto& folding) {
+    folding.max_growth = std::size_t{1} << 30;
+    folding.keep_compressed_weights = false;
+  });
   simplify.run(model, PassConfig().veto([](Node root) { return root.is_interpreted(); }));
   align_constants(model);
   return model;

@@ -1,0 +1,41 @@
+#pragma once
+
+// Weights that a file stores in few bits on purpose, and which folding would widen again.
+
+#include <algorithm>
+#include <graft/ops/arithmetic.hpp>
+#include <graft/ops/conversion.hpp>
+#include <graft/ops/ov/quantization.hpp>
+#include <string_view>
+
+namespace graft::detail {
+
+/// Keys of the Metadata properties by which OpenVINO asks that a Cast be left alone.
+inline constexpr std::string_view decompression_mark = "decompression";
+inline constexpr std::string_view no_folding_mark = "DISABLED_CONSTANT_FOLDING";
+
+inline bool has_mark(Node node, std::string_view key) {
+  const std::vector<Metadata::Property>& properties = node.metadata().properties;
+  return std::any_of(properties.begin(), properties.end(),
+                     [&](const Metadata::Property& property) { return property.key == key; });
+}
+
+/// Whether a zero point is taken off the value, or a scale is applied to it.
+inline bool is_shifted_or_scaled(Node value) {
+  const std::vector<Use> uses = value.users();
+  return std::any_of(uses.begin(), uses.end(),
+                     [](const Use& use) { return use.user.is<op::Sub>() || use.user.is<op::Mul>(); });
+}
+
+/// For a call whose operands are constants.
+inline bool expands_compressed_weights(Node call) {
+  if (call.is<op::ov::FakeQuantize>()) return true;
+  if (!call.is<op::Cast>()) return false;
+  if (has_mark(call, decompression_mark) || has_mark(call, no_folding_mark)) return true;
+  const auto weights = call.input(0).as<Constant>();
+  return weights && weights->size() > 1 && weights.element_type() != ElementType::boolean &&
+         bit_width(weights.element_type()) <= 8 && is_floating(call.element_type()) &&
+         is_shifted_or_scaled(call);
+}
+
+}  // namespace graft::detail
