@@ -24,6 +24,8 @@ struct OptArguments {
   std::string output;
   std::vector<std::string> passes;
   std::vector<std::string> disabled;
+  /// Each is NAME=1,3,224,224.
+  std::vector<std::string> input_shapes;
   std::optional<int> opset;
   bool check = false;
   std::optional<std::string> explain;
@@ -54,11 +56,25 @@ struct OptResult {
 OptResult opt(const OptArguments& arguments);
 
 struct PassDescription {
+  struct Synopsis {
+    std::string before;
+    std::string after;
+    std::string formats;
+    std::string exactness;
+  };
+
   std::string name;
   std::string description;
+  bool is_default = false;
+  std::optional<Synopsis> synopsis = {};
 };
 
-std::vector<PassDescription> passes();
+struct PassList {
+  std::vector<PassDescription> passes;
+  std::vector<PassDescription> pipelines;
+};
+
+PassList passes();
 
 struct RunArguments {
   std::string model;

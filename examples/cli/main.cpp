@@ -26,11 +26,15 @@ void add_opt(CLI::App& app) {
   command.add_option("model", arguments.input, "The model to read")->required();
   command.add_option("-o,--output", arguments.output, "The file to write, which may be the input")
       ->required();
-  command.add_option("--passes", arguments.passes, "Run just these passes (A,B), or 'none'")
+  command
+      .add_option("--passes", arguments.passes,
+                  "Run just these passes or pipelines, in order (A,B), or 'none'")
       ->delimiter(',')
       ->allow_extra_args(false);
   command.add_option("--disable", arguments.disabled, "Leave out these passes (A,B)")
       ->delimiter(',')
+      ->allow_extra_args(false);
+  command.add_option("--input-shape", arguments.input_shapes, "Give an input this shape (NAME=1,3,224,224)")
       ->allow_extra_args(false);
   command.add_option("--opset", arguments.opset, "Raise the model to this opset first")
       ->check(CLI::Range(7, 26));

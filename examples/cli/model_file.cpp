@@ -2,10 +2,20 @@
 
 #include <cctype>
 #include <filesystem>
-#include <graft/formats/onnx.hpp>
 
 namespace cli {
 namespace {
+
+FileFormat format_of(const std::string& path) {
+  const std::string extension = extension_of(path);
+  if (extension == ".onnx") return onnx_files();
+  if (extension == ".tflite" || extension == ".circle") return tflite_files();
+  if (extension == ".xml") return openvino_files();
+  throw graft::Error(path,
+                     "the extension gives the format, and graft reads .onnx, .tflite, .circle and .xml");
+}
+
+}  // namespace
 
 std::string extension_of(const std::string& path) {
   std::string extension = std::filesystem::path(path).extension().string();
@@ -13,30 +23,25 @@ std::string extension_of(const std::string& path) {
   return extension;
 }
 
-void require_known_format(const std::string& path) {
-  if (extension_of(path) != ".onnx")
-    throw graft::Error(path, "the extension gives the format, and graft reads .onnx files");
-}
-
-}  // namespace
-
 void require_same_format(const std::string& input, const std::string& output) {
-  require_known_format(input);
-  if (extension_of(output) != extension_of(input)) {
-    throw UsageError(output + ": opt does not change a model's format, so the output must end in " +
-                     extension_of(input));
-  }
+  format_of(input);
+  const std::string from = extension_of(input);
+  const std::string to = extension_of(output);
+  if (to == from || (from == ".tflite" && to == ".circle")) return;
+  throw UsageError(output + ": opt does not change a model's format, so the output must end in " + from +
+                   (from == ".tflite" ? " or .circle" : ""));
 }
 
-graft::Model load(const std::string& path) {
-  require_known_format(path);
-  return graft::onnx::read(path);
+graft::Model load(const std::string& path) { return format_of(path).load(path); }
+
+void save(const graft::Model& model, const std::string& path) { format_of(path).save(model, path); }
+
+Census census(const graft::Model& model) {
+  const std::string& format = model.target().format();
+  return (format == "onnx"       ? onnx_files()
+          : format == "openvino" ? openvino_files()
+                                 : tflite_files())
+      .census(model);
 }
-
-void save(const graft::Model& model, const std::string& path) { graft::onnx::write(model, path); }
-
-void raise_opset(graft::Model& model, int opset) { graft::onnx::raise_opset(model, opset); }
-
-Census census(const graft::Model& model) { return graft::onnx::count_operators(model); }
 
 }  // namespace cli

@@ -9,11 +9,27 @@
 
 namespace cli {
 
-/// Throws a UsageError unless `output` names a file of `input`'s format.
+/// What the command needs of a format. Each has a source file of its own, since each is slow to compile.
+struct FileFormat {
+  graft::Model (*load)(const std::string& path);
+  void (*save)(const graft::Model& model, const std::string& path);
+  Census (*census)(const graft::Model& model);
+};
+
+FileFormat onnx_files();
+/// Circle too.
+FileFormat tflite_files();
+FileFormat openvino_files();
+
+/// In lower case, with its dot.
+std::string extension_of(const std::string& path);
+
+/// Throws a UsageError unless `output` names a file of `input`'s format, or TFLite is to become Circle.
 void require_same_format(const std::string& input, const std::string& output);
 
 graft::Model load(const std::string& path);
 void save(const graft::Model& model, const std::string& path);
+/// For ONNX alone.
 void raise_opset(graft::Model& model, int opset);
 
 /// The nodes that the saved file would have.

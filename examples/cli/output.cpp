@@ -91,7 +91,7 @@ void print(const OptResult& result, bool as_json) {
   for (const PassResult& pass : result.passes) {
     const std::string hint =
         pass.needs_opset != 0 ? fmt::format("  (would fire with --opset {})", pass.needs_opset) : "";
-    fmt::print("{:<28}{:>9}{}\n", pass.name, pass.count, hint);
+    fmt::print("{:<27} {:>9}{}\n", pass.name, pass.count, hint);
   }
   if (result.check && result.check->complete) fmt::print("\ncheck: {}\n", result.check->message);
   if (result.near_misses)
@@ -147,13 +147,25 @@ void print(const RecipeResult& result, bool as_json) {
               {"warnings", result.warnings}});
 }
 
-void print(const std::vector<PassDescription>& passes, bool as_json) {
-  Json descriptions;
-  for (const PassDescription& pass : passes) {
-    descriptions[pass.name] = pass.description;
-    if (!as_json) fmt::print("{:<27} {}\n", pass.name, pass.description);
+void print(const PassList& list, bool as_json) {
+  if (!as_json) {
+    for (const PassDescription& pass : list.passes) fmt::print("{:<31} {}\n", pass.name, pass.description);
+    return;
   }
-  if (as_json) print_json({{"passes", descriptions}});
+  Json object;
+  for (const PassDescription& pass : list.passes) {
+    object["passes"][pass.name] = pass.description;
+    if (pass.is_default) object["default"].push_back(pass.name);
+    if (const auto& row = pass.synopsis) {
+      object["catalogue"][pass.name] = {{"before", row->before},
+                                        {"after", row->after},
+                                        {"formats", row->formats},
+                                        {"exactness", row->exactness}};
+    }
+  }
+  for (const PassDescription& pipeline : list.pipelines)
+    object["pipelines"][pipeline.name] = pipeline.description;
+  print_json(object);
 }
 
 }  // namespace cli

@@ -11,7 +11,7 @@ namespace cli {
 void print(const OptResult& result, bool as_json);
 void print(const RunResult& result, bool as_json);
 void print(const ShowResult& result, bool as_json);
-void print(const std::vector<PassDescription>& passes, bool as_json);
+void print(const PassList& list, bool as_json);
 
 /// Always one line, whatever a name in the message holds.
 void print_problem(std::string_view severity, std::string message);

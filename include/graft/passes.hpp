@@ -1,6 +1,7 @@
 #pragma once
 
 #include <graft/passes/activation_fusions.hpp>
+#include <graft/passes/catalogue.hpp>
 #include <graft/passes/cleanup.hpp>
 #include <graft/passes/constant_folding.hpp>
 #include <graft/passes/control_flow.hpp>

@@ -26,4 +26,8 @@ using BasicSimplify = Pipeline<
 /// What `graft opt` runs.
 using Simplify = BasicSimplify<op::All>;
 
+/// The passes, besides the catalogue's, that are not always a gain and so run only when named. The list may
+/// grow.
+using OnRequest = TypeList<>;
+
 }  // namespace graft::passes

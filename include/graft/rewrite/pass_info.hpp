@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <graft/core/type_id.hpp>
 #include <graft/core/type_list.hpp>
 #include <graft/pattern/detail/tree.hpp>
@@ -17,7 +18,7 @@ struct PassProperties {
 };
 
 /// How a pass's result compares with what it replaces.
-enum class Exactness {
+enum class Exactness : std::uint8_t {
   /// The same values, a zero's sign aside.
   exact,
   /// The same real function, with another floating-point error.
@@ -29,6 +30,11 @@ enum class Exactness {
   /// Only metadata changes.
   marker,
 };
+
+constexpr std::string_view to_string(Exactness exactness) {
+  constexpr std::array<std::string_view, 5> names{"exact", "rounding", "lossy", "reshape", "marker"};
+  return names[static_cast<std::size_t>(exactness)];
+}
 
 /// A pass's row in a reference table, declared as `static constexpr Synopsis synopsis{...}`.
 struct Synopsis {

@@ -1,0 +1,94 @@
+#include "pass_plan.hpp"
+
+#include <algorithm>
+
+#include "commands.hpp"
+
+namespace cli {
+namespace {
+
+const std::vector<PassGroup>& groups() {
+  static const std::vector<PassGroup> all = [] {
+    std::vector<PassGroup> list = other_groups();
+    list.insert(list.begin(), simplify_group());
+    return list;
+  }();
+  return all;
+}
+
+const PassGroup* pipeline_named(const std::string& name) {
+  for (const PassGroup& group : groups()) {
+    if (!name.empty() && group.name == name) return &group;
+  }
+  return nullptr;
+}
+
+const PassGroup& group_holding(const std::string& name) {
+  for (const PassGroup& group : groups()) {
+    for (const graft::PassInfo& pass : group.passes) {
+      if (pass.name == name) return group;
+    }
+  }
+  throw UsageError("there is no pass '" + name + "'; 'graft passes' lists them");
+}
+
+PassDescription description_of(const graft::PassInfo& pass, bool is_default) {
+  const auto& [before, after, exactness, formats] = pass.synopsis;
+  PassDescription described{.name = std::string(pass.name),
+                            .description = std::string(pass.description),
+                            .is_default = is_default && !pass.properties.off_by_default};
+  if (before.empty()) return described;
+  described.synopsis = {std::string(before), std::string(after), std::string(formats),
+                        std::string(to_string(exactness))};
+  if (pass.description.empty())
+    described.description = std::string(before) + " becomes " + std::string(after);
+  return described;
+}
+
+}  // namespace
+
+void require_pass(const std::string& name) { group_holding(name); }
+
+PassPlan::PassPlan(const std::vector<std::string>& wanted, const std::vector<std::string>& disabled) {
+  if (wanted.empty()) add("Simplify");
+  for (const std::string& name : wanted) {
+    if (name != "none") add(name);
+  }
+  for (const std::string& name : disabled) disable(name);
+}
+
+void PassPlan::disable(const std::string& name) {
+  require_pass(name);
+  for (Stage& stage : stages_) stage.config.disable(name);
+}
+
+void PassPlan::add(const std::string& name) {
+  if (const PassGroup* pipeline = pipeline_named(name)) return stages_.push_back({pipeline, {}, false});
+  const PassGroup* group = &group_holding(name);
+  // The default passes open up work for each other and never undo it, so neighbours go round together.
+  const bool joins = group == &groups().front() && !stages_.empty() && stages_.back().group == group &&
+                     stages_.back().is_partial;
+  if (!joins) stages_.push_back({group, graft::PassConfig().disable_all(), true});
+  stages_.back().config.enable(name);
+}
+
+graft::Report PassPlan::run(graft::Model& model, const graft::PassConfig::Observer& observer) const {
+  graft::Report report;
+  for (Stage stage : stages_) report += stage.group->run(model, stage.config.observe(observer));
+  return report;
+}
+
+PassList passes() {
+  PassList list;
+  for (const PassGroup& group : groups()) {
+    if (!group.name.empty())
+      list.pipelines.push_back({std::string(group.name), std::string(group.description)});
+    for (const graft::PassInfo& pass : group.passes) {
+      if (&group_holding(std::string(pass.name)) == &group)
+        list.passes.push_back(description_of(pass, &group == &groups().front()));
+    }
+  }
+  return list;
+}
+
+}  // namespace cli

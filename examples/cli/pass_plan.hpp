@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "pass_group.hpp"
+
+namespace cli {
+
+/// What `--passes` and `--disable` ask for. A name that is no pass or pipeline is a UsageError.
+class PassPlan {
+ public:
+  PassPlan(const std::vector<std::string>& wanted, const std::vector<std::string>& disabled);
+
+  void disable(const std::string& name);
+
+  /// Each stage in turn. `observer`, if there is one, is told of every change.
+  graft::Report run(graft::Model& model, const graft::PassConfig::Observer& observer = {}) const;
+
+ private:
+  struct Stage {
+    const PassGroup* group;
+    graft::PassConfig config;
+    /// It is some passes of its group, not all of it.
+    bool is_partial;
+  };
+
+  void add(const std::string& name);
+
+  std::vector<Stage> stages_;
+};
+
+/// Throws a UsageError unless there is a pass of this name.
+void require_pass(const std::string& name);
+
+}  // namespace cli
