@@ -4,11 +4,13 @@
 #include <graft/eval/arithmetic.hpp>
 #include <graft/eval/conversion.hpp>
 #include <graft/eval/convolution.hpp>
+#include <graft/eval/einsum.hpp>
 #include <graft/eval/evaluators.hpp>
 #include <graft/eval/generation.hpp>
 #include <graft/eval/indexing.hpp>
 #include <graft/eval/inputs.hpp>
 #include <graft/eval/interpreter.hpp>
+#include <graft/eval/linear_quantization.hpp>
 #include <graft/eval/logic.hpp>
 #include <graft/eval/math.hpp>
 #include <graft/eval/matrix.hpp>
@@ -19,8 +21,12 @@
 #include <graft/eval/ov/normalization.hpp>
 #include <graft/eval/ov/quantization.hpp>
 #include <graft/eval/pooling.hpp>
+#include <graft/eval/rearrangement.hpp>
 #include <graft/eval/reduction.hpp>
+#include <graft/eval/scatter.hpp>
+#include <graft/eval/selection.hpp>
 #include <graft/eval/shape.hpp>
+#include <graft/eval/strided_slice.hpp>
 #include <graft/ops.hpp>
 
 namespace graft {

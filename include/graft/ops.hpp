@@ -5,9 +5,11 @@
 #include <graft/ops/control.hpp>
 #include <graft/ops/conversion.hpp>
 #include <graft/ops/convolution.hpp>
+#include <graft/ops/einsum.hpp>
 #include <graft/ops/generation.hpp>
 #include <graft/ops/indexing.hpp>
 #include <graft/ops/inference.hpp>
+#include <graft/ops/linear_quantization.hpp>
 #include <graft/ops/logic.hpp>
 #include <graft/ops/math.hpp>
 #include <graft/ops/matrix.hpp>
@@ -18,15 +20,20 @@
 #include <graft/ops/ov/normalization.hpp>
 #include <graft/ops/ov/quantization.hpp>
 #include <graft/ops/pooling.hpp>
+#include <graft/ops/rearrangement.hpp>
 #include <graft/ops/reduction.hpp>
+#include <graft/ops/scatter.hpp>
+#include <graft/ops/selection.hpp>
 #include <graft/ops/shape.hpp>
+#include <graft/ops/strided_slice.hpp>
 #include <graft/ops/window.hpp>
 
 namespace graft::op {
 
 /// Every built-in node type but Return and Opaque. The list may grow.
 using All = Join<TypeList<MakeTuple, TupleGetItem>, Arithmetic, Math, Activations, Logic, Conversions, Shapes,
-                 Movements, Indexing, Generation, Reductions, Normalizations, Convolutions, Pooling, Matrices,
+                 Movements, Rearrangements, TypeList<StridedSlice, Einsum>, Indexing, Scatters, Selections,
+                 LinearQuantization, Generation, Reductions, Normalizations, Convolutions, Pooling, Matrices,
                  Control, ov::Blocks, ov::Movements, ov::Quantization, ov::Normalizations>;
 
 }  // namespace graft::op

@@ -28,6 +28,12 @@ T clip_bound(const Tensor& bound, double unbounded) {
   return (bound ? bound : Tensor::scalar(unbounded)).at<T>(0);
 }
 
+/// In this form exp cannot overflow.
+template <class T>
+T softplus_of(T v) {
+  return (v > 0 ? v : 0) + std::log1p(std::exp(-std::abs(v)));
+}
+
 template <class T>
 T exact_gelu(T v) {
   return v / 2 * (1 + std::erf(v * (std::numbers::sqrt2_v<T> / 2)));
@@ -74,9 +80,19 @@ inline Tensor evaluate(const HardSwish& op, Inputs x) {
 }
 
 inline Tensor evaluate(const Softplus& op, Inputs x) {
-  // In this form exp cannot overflow.
-  return detail::map_reals(op, x,
-                           [](auto v) { return (v > 0 ? v : 0) + std::log1p(std::exp(-std::abs(v))); });
+  return detail::map_reals(op, x, [](auto v) { return detail::softplus_of(v); });
+}
+
+inline Tensor evaluate(const Mish& op, Inputs x) {
+  return detail::map_doubles(op, x, [](double v) { return v * std::tanh(detail::softplus_of(v)); });
+}
+
+inline Tensor evaluate(const Swish& op, Inputs x) {
+  return detail::map_reals(op, x, [op](auto v) { return v / (1 + std::exp(-op.alpha * v)); });
+}
+
+inline Tensor evaluate(const Elu& op, Inputs x) {
+  return detail::map_doubles(op, x, [op](double v) { return v < 0 ? op.alpha * std::expm1(v) : v; });
 }
 
 inline Tensor evaluate(const Clip& op, Inputs x) {

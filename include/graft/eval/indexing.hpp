@@ -19,6 +19,30 @@ inline std::vector<std::int64_t> checked_indices(const Tensor& tensor, std::int6
   return indices;
 }
 
+/// For each index, the row-major position in `data` that it names along `axis`. Both have one rank.
+inline std::vector<std::int64_t> element_positions(const Tensor& data, const Tensor& indices,
+                                                   std::size_t axis) {
+  for (std::size_t other = 0; other < indices.rank(); ++other) {
+    if (other != axis && indices.extents()[other] > data.extents()[other])
+      fail("indices of ", indices.describe(), " reach outside data of ", data.describe());
+  }
+  std::vector<std::int64_t> positions = checked_indices(indices, data.extents()[axis]);
+  Layout layout{0, row_major_strides(data.extents())};
+  const std::int64_t stride = std::exchange(layout.strides[axis], 0);
+  for (Rows row(indices.extents(), {layout}); row; row.next()) {
+    std::int64_t* position = positions.data() + row.start();
+    for (std::int64_t i = 0; i < row.length(); ++i)
+      position[i] = row.offset(0) + i * row.step(0) + position[i] * stride;
+  }
+  return positions;
+}
+
+/// One element of `data` along `axis` for each index.
+inline Tensor take_elements(const Tensor& data, const Tensor& indices, std::size_t axis) {
+  return take(data.reshaped({std::ssize(data)}), 0, element_positions(data, indices, axis))
+      .reshaped(indices.extents());
+}
+
 }  // namespace detail
 
 namespace op {
@@ -30,21 +54,8 @@ inline Tensor evaluate(const Gather& op, Inputs x) {
 }
 
 inline Tensor evaluate(const GatherElements& op, Inputs x) {
-  const Extents extents = result_extents(op, x);
-  const std::size_t axis = normalize_axis(op.axis, extents.size());
-  for (std::size_t other = 0; other < extents.size(); ++other) {
-    if (other != axis && extents[other] > x[0].extents()[other])
-      detail::fail("indices of ", x[1].describe(), " reach outside data of ", x[0].describe());
-  }
-  std::vector<std::int64_t> positions = detail::checked_indices(x[1], x[0].extents()[axis]);
-  detail::Layout layout{0, detail::row_major_strides(x[0].extents())};
-  const std::int64_t stride = std::exchange(layout.strides[axis], 0);
-  for (detail::Rows row(extents, {layout}); row; row.next()) {
-    std::int64_t* position = positions.data() + row.start();
-    for (std::int64_t i = 0; i < row.length(); ++i)
-      position[i] = row.offset(0) + i * row.step(0) + position[i] * stride;
-  }
-  return detail::take(x[0].reshaped({std::ssize(x[0])}), 0, positions).reshaped(extents);
+  result_type(op, x);
+  return detail::take_elements(x[0], x[1], normalize_axis(op.axis, x[0].rank()));
 }
 
 inline Tensor evaluate(const GatherND& op, Inputs x) {

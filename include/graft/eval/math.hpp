@@ -66,6 +66,18 @@ struct FlooredRemainder {
   }
 };
 
+struct FlooredQuotient {
+  template <class T>
+  T operator()(T a, T b) const {
+    const T quotient = Quotient()(a, b);
+    if constexpr (std::is_integral_v<T>) {
+      return TruncatedRemainder()(a, b) != 0 && is_negative(a) != is_negative(b) ? quotient - 1 : quotient;
+    } else {
+      return std::floor(quotient);
+    }
+  }
+};
+
 template <class Choose, class Op>
 Tensor choose_among(const Op& op, Inputs x) {
   result_type(op, x);
@@ -88,6 +100,10 @@ inline Tensor evaluate(const Neg& op, Inputs x) {
 
 inline Tensor evaluate(const Sqrt& op, Inputs x) {
   return detail::map_reals(op, x, [](auto v) { return std::sqrt(v); });
+}
+
+inline Tensor evaluate(const Rsqrt& op, Inputs x) {
+  return detail::map_doubles(op, x, [](double v) { return 1 / std::sqrt(v); });
 }
 
 inline Tensor evaluate(const Reciprocal& op, Inputs x) {
@@ -120,6 +136,25 @@ inline Tensor evaluate(const Floor& op, Inputs x) {
 
 inline Tensor evaluate(const Ceil& op, Inputs x) {
   return detail::map_reals(op, x, [](auto v) { return std::ceil(v); });
+}
+
+inline Tensor evaluate(const Round& op, Inputs x) {
+  return detail::map_doubles(op, x, [](double v) { return std::nearbyint(v); });
+}
+
+inline Tensor evaluate(const Sign& op, Inputs x) {
+  return detail::map_numbers(op, x, []<class T>(T v) {
+    return v > 0 ? T{1} : detail::is_negative(v) ? static_cast<T>(-1) : v;
+  });
+}
+
+inline Tensor evaluate(const SquaredDifference& op, Inputs x) {
+  const Tensor difference = detail::combine<detail::Minus>(op, x);
+  return detail::combine<detail::Times>(difference, difference);
+}
+
+inline Tensor evaluate(const FloorDiv& op, Inputs x) {
+  return detail::combine<detail::FlooredQuotient>(op, x);
 }
 
 inline Tensor evaluate(const Pow& op, Inputs x) {

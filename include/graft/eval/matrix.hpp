@@ -42,6 +42,14 @@ inline Tensor matrix_product(const Tensor& a, const Tensor& b, const Extents& ex
   return cast(product, wide_type(a.element_type()));
 }
 
+/// With the last two axes swapped if `swap` is set and there are two.
+inline Tensor swapped_factor(const Tensor& matrices, bool swap) {
+  if (!swap || matrices.rank() < 2) return matrices;
+  Extents perm = first_axes(matrices.rank());
+  std::swap(perm[perm.size() - 2], perm.back());
+  return transposed(matrices, perm);
+}
+
 /// For a tensor of a wide type.
 inline Tensor scaled(const Tensor& tensor, float factor) {
   if (factor == 1) return tensor;
@@ -55,6 +63,13 @@ namespace op {
 
 inline Tensor evaluate(const MatMul& op, Inputs x) {
   return detail::cast(detail::matrix_product(x[0], x[1], result_extents(op, x)), x[0].element_type());
+}
+
+inline Tensor evaluate(const TransposedMatMul& op, Inputs x) {
+  const Extents extents = result_extents(op, x);
+  const Tensor a = detail::swapped_factor(x[0], op.transpose_a);
+  const Tensor b = detail::swapped_factor(x[1], op.transpose_b);
+  return detail::cast(detail::matrix_product(a, b, extents), x[0].element_type());
 }
 
 inline Tensor evaluate(const Gemm& op, Inputs x) {

@@ -13,9 +13,10 @@ inline std::int64_t padded_index(std::int64_t position, std::int64_t size, op::P
   if (mode == op::PadMode::constant) return -1;
   if (size <= 0) fail("an empty axis can be padded only with a constant");
   if (mode == op::PadMode::edge || size == 1) return position < 0 ? 0 : size - 1;
-  const std::int64_t period = mode == op::PadMode::wrap ? size : 2 * size - 2;
+  const bool repeats_edge = mode == op::PadMode::symmetric;
+  const std::int64_t period = mode == op::PadMode::wrap ? size : 2 * size - (repeats_edge ? 0 : 2);
   const std::int64_t phase = (position % period + period) % period;
-  return phase < size ? phase : period - phase;
+  return phase < size ? phase : period - phase - (repeats_edge ? 1 : 0);
 }
 
 /// Negative pads crop first, so what they cut off is not reflected or wrapped.

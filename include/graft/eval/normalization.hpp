@@ -58,6 +58,14 @@ inline Tensor standardized(const Tensor& source, std::size_t axis, float epsilon
                   [&](const auto* in, auto* out, auto length) { standardize_row(in, out, length, epsilon); });
 }
 
+template <class T>
+void divide_by_root_mean_square(const T* in, T* out, std::int64_t length, double epsilon) {
+  double squares = 0;
+  for (std::int64_t i = 0; i < length; ++i) squares += double{in[i]} * in[i];
+  const double scale = 1 / std::sqrt(squares / static_cast<double>(length) + epsilon);
+  for (std::int64_t i = 0; i < length; ++i) out[i] = static_cast<T>(in[i] * scale);
+}
+
 /// (x - mean) * scale + bias in the wide type, with one of each for a channel.
 inline Tensor scale_channels(const Tensor& x, const std::vector<double>& mean,
                              const std::vector<double>& scale, const std::vector<double>& bias) {
@@ -96,6 +104,17 @@ inline Tensor evaluate(const LayerNormalization& op, Inputs x) {
   result = detail::combine<detail::Times>(result, detail::widened(x[1]));
   if (x[2]) result = detail::combine<detail::Plus>(result, detail::widened(x[2]));
   return detail::cast(result, x[0].element_type());
+}
+
+inline Tensor evaluate(const RMSNormalization& op, Inputs x) {
+  result_type(op, x);
+  const std::int64_t length = detail::size_between(x[0].extents(), normalize_axis(op.axis, x[0].rank()));
+  const Tensor normalized = detail::map_rows(x[0], length, [&](const auto* in, auto* out, auto count) {
+    detail::divide_by_root_mean_square(in, out, count, op.epsilon);
+  });
+  const Tensor scale = detail::widened(x[1]);
+  return detail::cast(detail::combine<detail::Times>(detail::cast(normalized, scale.element_type()), scale),
+                      x[1].element_type());
 }
 
 inline Tensor evaluate(const InstanceNormalization& op, Inputs x) {

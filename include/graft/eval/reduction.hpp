@@ -49,10 +49,28 @@ inline Tensor mean_of(const Tensor& source, const Extents& kept) {
   return combine<Quotient>(total, Tensor::filled(total.element_type(), {}, static_cast<double>(count)));
 }
 
+/// Evaluates a node type of one operand.
+template <class Op>
+Tensor applied(const Op& op, const Tensor& operand) {
+  return evaluate(op, Inputs(std::span(&operand, 1)));
+}
+
+inline Tensor sum_of_squares(const Tensor& source, const Extents& kept) {
+  const Tensor wide = is_floating(source.element_type()) ? cast(source, ElementType::f64) : widened(source);
+  return fold<Plus>(combine<Times>(wide, wide), kept, 0);
+}
+
 inline Tensor norm_of(const Tensor& source, const Extents& kept) {
+  return applied(op::Sqrt{}, sum_of_squares(cast(source, ElementType::f64), kept));
+}
+
+/// Each group's largest element is taken out first, so that exp cannot overflow.
+inline Tensor log_sum_exp(const Tensor& source, const Extents& kept) {
   const Tensor real = cast(source, ElementType::f64);
-  const std::array squares{fold<Plus>(combine<Times>(real, real), kept, 0)};
-  return evaluate(op::Sqrt{}, Inputs(squares));
+  const Tensor shift =
+      map_as<double>(fold<Larger>(real, kept, -HUGE_VAL), [](double v) { return std::isinf(v) ? 0 : v; });
+  const Tensor total = fold<Plus>(applied(op::Exp{}, combine<Minus>(real, shift)), kept, 0);
+  return combine<Plus>(applied(op::Log{}, total), shift);
 }
 
 /// The result has the extents `kept`: the source's, with 1 for each reduced axis.
@@ -64,6 +82,11 @@ inline Tensor reduce(op::Reducer kind, const Tensor& source, const Extents& kept
       case op::Reducer::max: return fold<Larger>(source, kept, -HUGE_VAL);
       case op::Reducer::min: return fold<Smaller>(source, kept, HUGE_VAL);
       case op::Reducer::product: return fold<Times>(source, kept, 1);
+      case op::Reducer::l1: return fold<Plus>(applied(op::Abs{}, source), kept, 0);
+      case op::Reducer::sum_square: return sum_of_squares(source, kept);
+      case op::Reducer::log_sum:
+        return applied(op::Log{}, fold<Plus>(cast(source, ElementType::f64), kept, 0));
+      case op::Reducer::log_sum_exp: return log_sum_exp(source, kept);
       default: return norm_of(source, kept);
     }
   };

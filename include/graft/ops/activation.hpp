@@ -13,6 +13,32 @@ struct Tanh : detail::Unary {};
 struct HardSwish : detail::Unary {};
 /// log(exp(x) + 1)
 struct Softplus : detail::Unary {};
+/// x * tanh(softplus(x))
+struct Mish : detail::Unary {};
+
+/// x * sigmoid(alpha * x)
+struct Swish {
+  static constexpr Arity arity{1};
+  static constexpr Traits traits = Traits::elementwise;
+
+  float alpha = 1;
+
+  static void attributes(auto& self, auto& visit) { visit("alpha", self.alpha); }
+
+  Type infer(Operands x) const { return x[0].type().without_values(); }
+};
+
+/// Negative elements become alpha * (exp(x) - 1).
+struct Elu {
+  static constexpr Arity arity{1};
+  static constexpr Traits traits = Traits::elementwise;
+
+  float alpha = 1;
+
+  static void attributes(auto& self, auto& visit) { visit("alpha", self.alpha); }
+
+  Type infer(Operands x) const { return x[0].type().without_values(); }
+};
 
 /// Negative elements are multiplied by `alpha`.
 struct LeakyRelu {
@@ -82,7 +108,7 @@ struct Gelu {
   Type infer(Operands x) const { return x[0].type().without_values(); }
 };
 
-using Activations =
-    TypeList<Relu, LeakyRelu, PRelu, Sigmoid, Tanh, HardSigmoid, HardSwish, Softplus, Clip, Gelu>;
+using Activations = TypeList<Relu, LeakyRelu, PRelu, Sigmoid, Tanh, HardSigmoid, HardSwish, Softplus, Mish,
+                             Swish, Elu, Clip, Gelu>;
 
 }  // namespace graft::op

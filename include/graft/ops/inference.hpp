@@ -19,8 +19,11 @@ inline std::optional<std::vector<Dim>> known_values(Node node) {
       *count > std::int64_t{Type::max_values})
     return std::nullopt;
   std::vector<Dim> values(static_cast<std::size_t>(*count));
-  if (const auto constant = node.as<Constant>(); constant && type != ElementType::u64) {
-    for (std::size_t i = 0; i < values.size(); ++i) values[i] = constant->at<std::int64_t>(i);
+  if (const auto constant = node.as<Constant>()) {
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      const auto value = constant->at<std::int64_t>(i);
+      if (value >= 0 || type != ElementType::u64) values[i] = value;
+    }
   }
   return values;
 }

@@ -30,6 +30,8 @@ inline Dim floored_remainder(const Dim& a, const Dim& b) {
   return is_nonnegative(remainder) == is_nonnegative(b) ? remainder : remainder + b;
 }
 
+inline Dim floored_quotient(const Dim& a, const Dim& b) { return (a - floored_remainder(a, b)) / b; }
+
 }  // namespace detail
 
 namespace op {
@@ -47,6 +49,8 @@ struct Neg : detail::Unary {
 };
 
 struct Sqrt : detail::Unary {};
+/// 1 / sqrt(x)
+struct Rsqrt : detail::Unary {};
 struct Reciprocal : detail::Unary {};
 struct Exp : detail::Unary {};
 struct Log : detail::Unary {};
@@ -55,6 +59,26 @@ struct Sin : detail::Unary {};
 struct Cos : detail::Unary {};
 struct Floor : detail::Unary {};
 struct Ceil : detail::Unary {};
+/// Halves go to the even neighbour.
+struct Round : detail::Unary {};
+/// -1, 0 or 1
+struct Sign : detail::Unary {};
+
+/// (a - b) squared
+struct SquaredDifference {
+  static constexpr Arity arity{2};
+  static constexpr Traits traits = Traits::elementwise | Traits::commutative;
+
+  Type infer(Operands x) const { return broadcast_type(common_element_type(x), x); }
+};
+
+/// The quotient rounded down, for floats and integers alike.
+struct FloorDiv {
+  static constexpr Arity arity{2};
+  static constexpr Traits traits = Traits::elementwise;
+
+  Type infer(Operands x) const { return detail::infer_arithmetic(x, detail::floored_quotient); }
+};
 
 /// The exponent may have another element type than the base, whose type the result takes.
 struct Pow {
@@ -86,7 +110,8 @@ struct Max : detail::Extremum {
   Type infer(Operands x) const { return infer_with(x, graft::max); }
 };
 
-using Math = TypeList<Abs, Neg, Sqrt, Reciprocal, Exp, Log, Erf, Sin, Cos, Floor, Ceil, Pow, Mod, Min, Max>;
+using Math = TypeList<Abs, Neg, Sqrt, Rsqrt, Reciprocal, Exp, Log, Erf, Sin, Cos, Floor, Ceil, Round, Sign,
+                      SquaredDifference, FloorDiv, Pow, Mod, Min, Max>;
 
 }  // namespace op
 }  // namespace graft

@@ -15,10 +15,18 @@ inline void require_inner_sizes(const Dim& left, const Dim& right, Operands x) {
     fail("matrices of shapes ", x[0].shape(), " and ", x[1].shape(), " cannot be multiplied");
 }
 
-inline Shape matmul_shape(Operands x) {
+/// With the last two axes swapped if `swap` is set and there are two.
+inline Shape factor_shape(const Shape& shape, bool swap) {
+  if (!swap || shape.dims().size() < 2) return shape;
+  std::vector<Dim> dims = shape.dims();
+  std::swap(dims[dims.size() - 2], dims.back());
+  return dims;
+}
+
+inline Shape matmul_shape(Operands x, bool transpose_a = false, bool transpose_b = false) {
   for (const Node operand : x) require_rank_at_least(operand, 1, "each operand");
-  const Shape& a = x[0].shape();
-  const Shape& b = x[1].shape();
+  const Shape a = factor_shape(x[0].shape(), transpose_a);
+  const Shape b = factor_shape(x[1].shape(), transpose_b);
   if (!a.has_rank() || !b.has_rank()) return Shape::unranked();
   require_inner_sizes(a[-1], b[b.rank() > 1 ? -2 : -1], x);
   std::vector<Dim> dims = broadcast(batch_shape(a), batch_shape(b)).dims();
@@ -36,6 +44,24 @@ struct MatMul {
   static constexpr Arity arity{2};
 
   Type infer(Operands x) const { return {common_element_type(x), detail::matmul_shape(x)}; }
+};
+
+/// A MatMul that first swaps the last two axes of an operand, unless that is a list. Where neither flag would
+/// be set, readers and rules make a MatMul.
+struct TransposedMatMul {
+  static constexpr Arity arity{2};
+
+  bool transpose_a = false;
+  bool transpose_b = false;
+
+  static void attributes(auto& self, auto& visit) {
+    visit("transpose_a", self.transpose_a);
+    visit("transpose_b", self.transpose_b);
+  }
+
+  Type infer(Operands x) const {
+    return {common_element_type(x), detail::matmul_shape(x, transpose_a, transpose_b)};
+  }
 };
 
 /// (a, b, c?): alpha * a * b + beta * c, for matrices a and b, each transposed if asked.
@@ -64,7 +90,7 @@ struct Gemm {
   }
 };
 
-using Matrices = TypeList<MatMul, Gemm>;
+using Matrices = TypeList<MatMul, TransposedMatMul, Gemm>;
 
 }  // namespace op
 }  // namespace graft

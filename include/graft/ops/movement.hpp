@@ -67,10 +67,11 @@ struct Tile {
   Type infer(Operands x) const { return detail::infer_tile(x); }
 };
 
-enum class PadMode : std::uint8_t { constant, reflect, edge, wrap };
+/// `symmetric` mirrors like `reflect`, but repeats the edge. ONNX lacks it.
+enum class PadMode : std::uint8_t { constant, reflect, edge, wrap, symmetric };
 
-constexpr std::array<std::string_view, 4> enum_names(PadMode) {
-  return {"constant", "reflect", "edge", "wrap"};
+constexpr std::array<std::string_view, 5> enum_names(PadMode) {
+  return {"constant", "reflect", "edge", "wrap", "symmetric"};
 }
 
 /// (x, pads, fill value?, axes?). The pads list every axis's start, then every end. A negative pad crops.

@@ -81,6 +81,28 @@ struct LayerNormalization {
   }
 };
 
+/// (x, scale): x / sqrt(mean(x * x) + epsilon) * scale, over `axis` and all later axes together. The result
+/// has the scale's element type.
+struct RMSNormalization {
+  static constexpr Arity arity{2};
+
+  std::int64_t axis = -1;
+  float epsilon = 1e-5F;
+  ElementType stash_type = ElementType::f32;
+
+  static void attributes(auto& self, auto& visit) {
+    visit("axis", self.axis);
+    visit("epsilon", self.epsilon);
+    visit("stash_type", self.stash_type);
+  }
+
+  Type infer(Operands x) const {
+    detail::require_axis(x[0], axis);
+    detail::require_broadcasts_into(x[1], x[0].shape(), "the scale");
+    return {x[1].element_type(), x[0].shape()};
+  }
+};
+
 /// (x, scale, bias): normalises each channel of each sample. Channels are on axis 1.
 struct InstanceNormalization {
   static constexpr Arity arity{3};
@@ -97,7 +119,7 @@ struct InstanceNormalization {
 };
 
 using Normalizations = TypeList<Softmax, LogSoftmax, FlatSoftmax, FlatLogSoftmax, BatchNormalization,
-                                LayerNormalization, InstanceNormalization>;
+                                LayerNormalization, RMSNormalization, InstanceNormalization>;
 
 }  // namespace op
 }  // namespace graft

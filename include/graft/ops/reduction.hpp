@@ -46,14 +46,16 @@ inline Type with_product_of(const Type& result, Node operand) {
 
 namespace op {
 
-enum class Reducer : std::uint8_t { mean, sum, max, min, product, l2 };
+enum class Reducer : std::uint8_t { mean, sum, max, min, product, l2, l1, sum_square, log_sum, log_sum_exp };
 
 /// (x, axes?). Without axes it reduces all of them, or with `noop_with_empty_axes` none.
+/// The minimum of booleans is "all", and their maximum is "any".
 template <Reducer Kind>
 struct Reduce {
-  static constexpr std::string_view name =
-      std::array{"ReduceMean", "ReduceSum", "ReduceMax", "ReduceMin", "ReduceProd", "ReduceL2"}
-          [static_cast<std::size_t>(Kind)];
+  static constexpr std::string_view name = std::array{"ReduceMean",     "ReduceSum",       "ReduceMax",
+                                                      "ReduceMin",      "ReduceProd",      "ReduceL2",
+                                                      "ReduceL1",       "ReduceSumSquare", "ReduceLogSum",
+                                                      "ReduceLogSumExp"}[static_cast<std::size_t>(Kind)];
   static constexpr Arity arity{1, 2};
 
   bool keepdims = true;
@@ -76,6 +78,10 @@ using ReduceMax = Reduce<Reducer::max>;
 using ReduceMin = Reduce<Reducer::min>;
 using ReduceProd = Reduce<Reducer::product>;
 using ReduceL2 = Reduce<Reducer::l2>;
+using ReduceL1 = Reduce<Reducer::l1>;
+using ReduceSumSquare = Reduce<Reducer::sum_square>;
+using ReduceLogSum = Reduce<Reducer::log_sum>;
+using ReduceLogSumExp = Reduce<Reducer::log_sum_exp>;
 
 /// The index of the largest or smallest element along `axis`.
 template <Reducer Kind>
@@ -102,8 +108,8 @@ struct ArgReduce {
 using ArgMax = ArgReduce<Reducer::max>;
 using ArgMin = ArgReduce<Reducer::min>;
 
-using Reductions =
-    TypeList<ReduceMean, ReduceSum, ReduceMax, ReduceMin, ReduceProd, ReduceL2, ArgMax, ArgMin>;
+using Reductions = TypeList<ReduceMean, ReduceSum, ReduceMax, ReduceMin, ReduceProd, ReduceL2, ReduceL1,
+                            ReduceSumSquare, ReduceLogSum, ReduceLogSumExp, ArgMax, ArgMin>;
 
 }  // namespace op
 }  // namespace graft

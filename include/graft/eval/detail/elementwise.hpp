@@ -32,6 +32,22 @@ Tensor map_numbers(const Op& /*op*/, Inputs x, const Function& function) {
   return with_wide(x[0].element_type(), [&]<class T> { return map_as<T>(x[0], function); });
 }
 
+[[gnu::noinline]] inline Tensor map_doubles_erased(const Tensor& x, const void* function,
+                                                   double (*call)(const void* function, double value)) {
+  if (!is_floating(x.element_type())) fail_element_type(x.element_type());
+  const auto apply = [=](double value) { return call(function, value); };
+  return cast(map_as<double>(cast(x, ElementType::f64), apply), x.element_type());
+}
+
+/// Like `map_reals`, but always in f64: slower to run, and next to nothing to compile.
+template <class Op, class Function>
+Tensor map_doubles(const Op& /*op*/, Inputs x, const Function& function) {
+  check_arity(short_name<Op>, Op::arity, x);
+  return map_doubles_erased(x[0], &function, [](const void* erased, double value) -> double {
+    return (*static_cast<const Function*>(erased))(value);
+  });
+}
+
 /// Works on one row of `Rows`, given the first elements of the result and of the two operands.
 using RowFunction = void (*)(const Rows& row, void* result, const void* a, const void* b);
 

@@ -54,6 +54,15 @@ inline constexpr ElementHistory movable = with_small(common(), 21);
 inline constexpr ElementHistory selectable = common(1, 1, 16);
 inline constexpr ElementHistory castable = with_small(numbers(1, 1).from(1, {boolean}).from(9, {string}), 19);
 inline constexpr ElementHistory fillable = with_small(numbers(1, 1, 20).from(1, {boolean}), 20);
+inline constexpr ElementHistory sortable = numbers(11, 11, 24);
+inline constexpr ElementHistory quantizable = ElementHistory().from(1, {f32, i32}).from(19, {f16, bf16});
+inline constexpr ElementHistory scales =
+    ElementHistory().from(1, {f32}).from(19, {f16, bf16}).from(23, {i32}).from(24, {f8e8m0});
+inline constexpr ElementHistory quantized = with_float8(ElementHistory(), 19)
+                                                .from(1, {i8, u8})
+                                                .from(21, {i16, u16, i4, u4})
+                                                .from(23, {f4e2m1})
+                                                .from(25, {i2, u2});
 
 }  // namespace types
 
@@ -99,7 +108,38 @@ inline int batch_normalization_opset(Node call) {
   return types_differ(call.input(0), call.input(3)) ? 14 : 0;
 }
 
-inline int pad_opset(Node call) { return call.as<op::Pad>()->mode == op::PadMode::wrap ? 19 : 0; }
+inline int pad_opset(Node call) {
+  const op::PadMode mode = call.as<op::Pad>()->mode;
+  return mode == op::PadMode::symmetric ? INT_MAX : mode == op::PadMode::wrap ? 19 : 0;
+}
+
+template <class Scatter>
+int scatter_opset(Node call) {
+  const op::ScatterReduction reduction = call.as<Scatter>()->reduction;
+  return reduction == op::ScatterReduction::max || reduction == op::ScatterReduction::min ? 18 : 0;
+}
+
+/// ONNX has only the first two axes for it.
+inline int reverse_sequence_opset(Node call) {
+  const auto reverse = call.as<op::ReverseSequence>();
+  const auto is_leading = [](std::int64_t axis) { return axis == 0 || axis == 1; };
+  return is_leading(reverse->batch_axis) && is_leading(reverse->time_axis) ? 0 : INT_MAX;
+}
+
+/// What the scale of a QuantizeLinear or a DequantizeLinear needs.
+inline int scale_opset(Node scale) {
+  return std::max(types::scales.first_opset(scale.element_type()),
+                  scale.shape().dims().empty() || scale.shape().element_count().is(1) ? 0 : 13);
+}
+
+inline int quantize_opset(Node call) {
+  const bool mixes =
+      types_differ(call.input(0), call.input(1)) && call.input(0).element_type() != ElementType::i32;
+  return std::max(
+      {scale_opset(call.input(1)), types::quantized.first_opset(call.element_type()), mixes ? 23 : 0});
+}
+
+inline int dequantize_opset(Node call) { return scale_opset(call.input(1)); }
 inline int gemm_opset(Node call) { return call.input(2) ? 0 : 11; }
 inline int loop_opset(Node call) { return call.input(3) ? 0 : 11; }
 

@@ -2,101 +2,10 @@
 
 // The row of each built-in node type.
 
+#include <graft/formats/onnx/detail/elementwise_rows.hpp>
 #include <graft/formats/onnx/detail/histories.hpp>
 
 namespace graft::onnx {
-
-template <>
-inline constexpr Row row<op::Add> = detail::plain_row("Add", detail::types::numbers(1, 14));
-template <>
-inline constexpr Row row<op::Sub> = detail::plain_row("Sub", detail::types::numbers(1, 14));
-template <>
-inline constexpr Row row<op::Mul> = detail::plain_row("Mul", detail::types::numbers(1, 14));
-template <>
-inline constexpr Row row<op::Div> = detail::plain_row("Div", detail::types::numbers(1, 14));
-
-template <>
-inline constexpr Row row<op::Abs> = detail::plain_row("Abs", detail::types::numbers(1, 1));
-template <>
-inline constexpr Row row<op::Neg> = detail::plain_row("Neg", detail::types::signed_numbers);
-template <>
-inline constexpr Row row<op::Sqrt> = detail::plain_row("Sqrt", detail::types::bfloat(13));
-template <>
-inline constexpr Row row<op::Reciprocal> = detail::plain_row("Reciprocal", detail::types::bfloat(13));
-template <>
-inline constexpr Row row<op::Exp> = detail::plain_row("Exp", detail::types::bfloat(13));
-template <>
-inline constexpr Row row<op::Log> = detail::plain_row("Log", detail::types::bfloat(13));
-template <>
-inline constexpr Row row<op::Floor> = detail::plain_row("Floor", detail::types::bfloat(13));
-template <>
-inline constexpr Row row<op::Ceil> = detail::plain_row("Ceil", detail::types::bfloat(13));
-template <>
-inline constexpr Row row<op::Erf> = detail::plain_row("Erf", detail::types::bfloat(13), 9);
-template <>
-inline constexpr Row row<op::Sin> = detail::plain_row("Sin", detail::types::bfloat(22));
-template <>
-inline constexpr Row row<op::Cos> = detail::plain_row("Cos", detail::types::bfloat(22));
-template <>
-inline constexpr Row row<op::Mod> = detail::plain_row("Mod", detail::types::numbers(1, 1), 10);
-template <>
-inline constexpr Row row<op::Pow>{
-    .name = "Pow", .types = detail::types::powers, .first_opset = detail::pow_opset};
-template <>
-inline constexpr Row row<op::Min>{
-    .name = "Min", .types = detail::types::numbers(12, 12), .first_opset = detail::extremum_opset};
-template <>
-inline constexpr Row row<op::Max>{
-    .name = "Max", .types = detail::types::numbers(12, 12), .first_opset = detail::extremum_opset};
-
-template <>
-inline constexpr Row row<op::Relu> = detail::plain_row("Relu", detail::types::rectifiable);
-template <>
-inline constexpr Row row<op::LeakyRelu> = detail::plain_row("LeakyRelu", detail::types::bfloat(16));
-template <>
-inline constexpr Row row<op::PRelu> =
-    detail::plain_row("PRelu", detail::types::numbers(9, detail::types::never, 16));
-template <>
-inline constexpr Row row<op::Sigmoid> = detail::plain_row("Sigmoid", detail::types::bfloat(13));
-template <>
-inline constexpr Row row<op::Tanh> = detail::plain_row("Tanh", detail::types::bfloat(13));
-template <>
-inline constexpr Row row<op::HardSigmoid> = detail::plain_row("HardSigmoid", detail::types::bfloat(22));
-template <>
-inline constexpr Row row<op::HardSwish> = detail::plain_row("HardSwish", detail::types::bfloat(22), 14);
-template <>
-inline constexpr Row row<op::Softplus> = detail::plain_row("Softplus", detail::types::bfloat(22));
-template <>
-inline constexpr Row row<op::Gelu> = detail::plain_row("Gelu", detail::types::bfloat(20), 20);
-template <>
-inline constexpr Row row<op::Clip>{
-    .name = "Clip",
-    .types = detail::types::numbers(12, 12),
-    .differences = {element_became_operand("min", 1, 11), element_became_operand("max", 2, 11)}};
-
-template <>
-inline constexpr Row row<op::Equal> = detail::plain_row("Equal", detail::types::comparable);
-template <>
-inline constexpr Row row<op::Less> = detail::plain_row("Less", detail::types::numbers(9, 9));
-template <>
-inline constexpr Row row<op::Greater> = detail::plain_row("Greater", detail::types::numbers(9, 9));
-template <>
-inline constexpr Row row<op::LessOrEqual> =
-    detail::plain_row("LessOrEqual", detail::types::numbers(1, 1, 16), 12);
-template <>
-inline constexpr Row row<op::GreaterOrEqual> =
-    detail::plain_row("GreaterOrEqual", detail::types::numbers(1, 1, 16), 12);
-template <>
-inline constexpr Row row<op::And> = detail::plain_row("And", detail::types::booleans);
-template <>
-inline constexpr Row row<op::Or> = detail::plain_row("Or", detail::types::booleans);
-template <>
-inline constexpr Row row<op::Xor> = detail::plain_row("Xor", detail::types::booleans);
-template <>
-inline constexpr Row row<op::Not> = detail::plain_row("Not", detail::types::booleans);
-template <>
-inline constexpr Row row<op::Where>{
-    .name = "Where", .since = 9, .first_opset = detail::result_type_opset<detail::types::selectable>};
 
 template <>
 inline constexpr Row row<op::Identity> = detail::plain_row("Identity", detail::types::reshapable);
@@ -113,6 +22,23 @@ inline constexpr Row row<op::CastLike>{
     .types = detail::types::castable,
     .differences = {added_attribute("saturate", 19), added_attribute("round_mode", 24)},
     .first_opset = detail::result_type_opset<detail::types::castable>};
+template <>
+inline constexpr Row row<op::QuantizeLinear>{
+    .name = "QuantizeLinear",
+    .since = 10,
+    .types = detail::types::quantizable,
+    .differences = {added_attribute("axis", 13), added_attribute("saturate", 19),
+                    added_attribute("block_size", 21), added_attribute("output_dtype", 21),
+                    added_attribute("precision", 23)},
+    .first_opset = detail::quantize_opset};
+template <>
+inline constexpr Row row<op::DequantizeLinear>{
+    .name = "DequantizeLinear",
+    .since = 10,
+    .types = detail::types::quantized.from(1, {ElementType::i32}),
+    .differences = {added_attribute("axis", 13), added_attribute("block_size", 21),
+                    added_attribute("output_dtype", 23)},
+    .first_opset = detail::dequantize_opset};
 template <>
 inline constexpr Row row<op::Dropout>{
     .name = "Dropout",
@@ -178,6 +104,20 @@ inline constexpr Row row<op::Pad>{
                     added_operand(3, 18)},
     .first_opset = detail::pad_opset};
 template <>
+inline constexpr Row row<op::DepthToSpace>{
+    .name = "DepthToSpace",
+    .types = detail::types::common(),
+    .differences = {required_attribute("blocksize"), added_attribute("mode", 11)}};
+template <>
+inline constexpr Row row<op::SpaceToDepth>{.name = "SpaceToDepth",
+                                           .types = detail::types::common(),
+                                           .differences = {required_attribute("blocksize")}};
+template <>
+inline constexpr Row row<op::ReverseSequence>{.name = "ReverseSequence",
+                                              .since = 10,
+                                              .types = detail::types::common(1, 1, detail::types::never),
+                                              .first_opset = detail::reverse_sequence_opset};
+template <>
 inline constexpr Row row<op::Trilu> = detail::plain_row("Trilu", detail::types::common(), 14);
 
 template <>
@@ -192,6 +132,27 @@ inline constexpr Row row<op::GatherND>{.name = "GatherND",
                                        .types = detail::types::common(),
                                        .differences = {added_attribute("batch_dims", 12)}};
 template <>
+inline constexpr Row row<op::ScatterElements>{.name = "ScatterElements",
+                                              .since = 11,
+                                              .types = detail::types::common(),
+                                              .differences = {added_attribute("reduction", 16)},
+                                              .first_opset = detail::scatter_opset<op::ScatterElements>};
+template <>
+inline constexpr Row row<op::ScatterND>{.name = "ScatterND",
+                                        .since = 11,
+                                        .types = detail::types::common(),
+                                        .differences = {added_attribute("reduction", 16)},
+                                        .first_opset = detail::scatter_opset<op::ScatterND>};
+template <>
+inline constexpr Row row<op::NonZero> = detail::plain_row("NonZero", detail::types::common(), 9);
+template <>
+inline constexpr Row row<op::TopK>{
+    .name = "TopK",
+    .since = 10,
+    .outputs = {2},
+    .types = detail::types::sortable,
+    .differences = {added_attribute("largest", 11), added_attribute("sorted", 11)}};
+template <>
 inline constexpr Row row<op::ConstantOfShape>{
     .name = "ConstantOfShape", .since = 9, .first_opset = detail::result_type_opset<detail::types::fillable>};
 template <>
@@ -205,6 +166,16 @@ template <>
 inline constexpr Row row<op::ReduceProd> = detail::reduction_row("ReduceProd", detail::types::summable);
 template <>
 inline constexpr Row row<op::ReduceL2> = detail::reduction_row("ReduceL2", detail::types::summable);
+template <>
+inline constexpr Row row<op::ReduceL1> = detail::reduction_row("ReduceL1", detail::types::summable);
+template <>
+inline constexpr Row row<op::ReduceSumSquare> =
+    detail::reduction_row("ReduceSumSquare", detail::types::summable);
+template <>
+inline constexpr Row row<op::ReduceLogSum> = detail::reduction_row("ReduceLogSum", detail::types::summable);
+template <>
+inline constexpr Row row<op::ReduceLogSumExp> =
+    detail::reduction_row("ReduceLogSumExp", detail::types::summable);
 template <>
 inline constexpr Row row<op::ReduceMax> = detail::reduction_row("ReduceMax", detail::types::extrema);
 template <>
@@ -231,6 +202,9 @@ inline constexpr Row row<op::BatchNormalization>{
 template <>
 inline constexpr Row row<op::LayerNormalization> =
     detail::plain_row("LayerNormalization", detail::types::bfloat(17), 17);
+template <>
+inline constexpr Row row<op::RMSNormalization> =
+    detail::plain_row("RMSNormalization", detail::types::bfloat(23), 23);
 template <>
 inline constexpr Row row<op::InstanceNormalization> =
     detail::plain_row("InstanceNormalization", detail::types::bfloat(22));
@@ -259,6 +233,11 @@ inline constexpr Row row<op::GlobalMaxPool> = detail::plain_row("GlobalMaxPool",
 
 template <>
 inline constexpr Row row<op::MatMul> = detail::plain_row("MatMul", detail::types::multipliable);
+template <>
+inline constexpr Row row<op::Einsum>{.name = "Einsum",
+                                     .since = 12,
+                                     .types = detail::types::numbers(1, 1, detail::types::never),
+                                     .differences = {required_attribute("equation")}};
 template <>
 inline constexpr Row row<op::Gemm>{
     .name = "Gemm", .types = detail::types::multipliable, .first_opset = detail::gemm_opset};

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <graft/eval/activation.hpp>
+#include <graft/eval/arithmetic.hpp>
+#include <graft/eval/detail/copy.hpp>
+#include <graft/ops/linear_quantization.hpp>
+
+namespace graft {
+namespace detail {
+
+/// Integers of 2 or 4 bits as i8. Any other tensor as it is.
+inline Tensor unpacked_integers(const Tensor& tensor) {
+  using enum ElementType;
+  const ElementType type = tensor.element_type();
+  if (type != i4 && type != u4 && type != i2 && type != u2) return tensor;
+  const auto bits = static_cast<std::size_t>(bit_width(type));
+  const int sign = type == i4 || type == i2 ? 1 << (bits - 1) : 0;
+  return make_tensor<std::int8_t>(tensor.extents(), [&](std::int8_t* out) {
+    for (std::size_t i = 0; i < tensor.size(); ++i) {
+      const int field =
+          std::to_integer<int>(tensor.bytes()[i * bits / 8] >> (i * bits % 8)) & ((1 << bits) - 1);
+      out[i] = static_cast<std::int8_t>((field ^ sign) - sign);
+    }
+  });
+}
+
+/// A scale or a zero point as elements of `type` that broadcast to `data`. An omitted one is 0.
+inline Tensor spread_parameter(const Tensor& parameter, ElementType type, const Tensor& data,
+                               std::int64_t axis, std::int64_t block_size) {
+  if (!parameter) return Tensor::filled(type, {}, 0);
+  const Tensor values = cast(unpacked_integers(parameter), type);
+  if (values.size() == 1) return values.reshaped({});
+  const std::size_t index = normalize_axis(axis, data.rank());
+  const std::int64_t size = data.extents()[index];
+  Extents extents = block_size > 0 ? data.extents() : Extents(data.rank(), 1);
+  extents[index] = block_size > 0 ? *divide_rounding_up(size, block_size).constant() : size;
+  if (values.extents() != (block_size > 0 ? extents : Extents{size}))
+    fail("a scale or zero point of ", parameter.describe(), " does not fit ", data.describe());
+  if (block_size <= 0) return values.reshaped(extents);
+  Extents blocks = first_axes(static_cast<std::size_t>(size));
+  for (std::int64_t& block : blocks) block /= block_size;
+  return take(values, index, blocks);
+}
+
+/// Reals as the nearest integers of `type`, with halves to even, after adding a zero point in f64.
+inline Tensor rounded_into(ElementType type, const Tensor& reals, const Tensor& zero_point) {
+  if (!is_integral(type)) fail_element_type(type);
+  const double low = Tensor::filled(type, {}, -HUGE_VAL).at(0);
+  const double high = Tensor::filled(type, {}, HUGE_VAL).at(0);
+  const Tensor rounded =
+      map_as<double>(cast(reals, ElementType::f64), [](double v) { return std::nearbyint(v); });
+  return cast(
+      map_as<double>(combine<Plus>(rounded, zero_point), [=](double v) { return clipped(v, low, high); }),
+      type);
+}
+
+}  // namespace detail
+
+namespace op {
+
+inline Tensor evaluate(const QuantizeLinear& op, Inputs x) {
+  const ElementType type = result_type(op, x).element_type();
+  ElementType precision = op.precision != ElementType::unknown ? op.precision : x[1].element_type();
+  if (!is_floating(precision)) precision = ElementType::f64;
+  const Tensor scale = detail::spread_parameter(x[1], precision, x[0], op.axis, op.block_size);
+  return detail::rounded_into(type, detail::combine<detail::Quotient>(detail::cast(x[0], precision), scale),
+                              detail::spread_parameter(x[2], ElementType::f64, x[0], op.axis, op.block_size));
+}
+
+inline Tensor evaluate(const DequantizeLinear& op, Inputs x) {
+  const ElementType type = result_type(op, x).element_type();
+  const auto spread = [&](const Tensor& parameter) {
+    return detail::spread_parameter(parameter, ElementType::f32, x[0], op.axis, op.block_size);
+  };
+  const Tensor steps = detail::combine<detail::Minus>(
+      detail::cast(detail::unpacked_integers(x[0]), ElementType::f32), spread(x[2]));
+  return detail::cast(detail::combine<detail::Times>(steps, spread(x[1])), type);
+}
+
+}  // namespace op
+}  // namespace graft

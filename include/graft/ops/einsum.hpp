@@ -1,0 +1,35 @@
+#pragma once
+
+#include <graft/ops/detail/einsum_equation.hpp>
+
+namespace graft {
+namespace detail {
+
+inline Shape einsum_shape(const std::string& equation, Operands x) {
+  const auto labels = parse_einsum(equation, x);
+  if (!labels) return Shape::unranked();
+  for (const std::string& term : labels->inputs) {
+    for (const char label : term) einsum_label_size(*labels, label, x);
+  }
+  std::vector<Dim> dims;
+  for (const char label : labels->output) dims.push_back(einsum_label_size(*labels, label, x));
+  return dims;
+}
+
+}  // namespace detail
+
+namespace op {
+
+/// NumPy's einsum: the product of the operands, summed over the labels that the result lacks.
+struct Einsum {
+  static constexpr Arity arity{1, Arity::unlimited};
+
+  std::string equation = {};
+
+  static void attributes(auto& self, auto& visit) { visit("equation", self.equation); }
+
+  Type infer(Operands x) const { return {common_element_type(x), detail::einsum_shape(equation, x)}; }
+};
+
+}  // namespace op
+}  // namespace graft

@@ -1,0 +1,58 @@
+#pragma once
+
+// ONNX's quantisation: (x, scale, zero point?). The last two are scalars, or lists along `axis`, or with a
+// `block_size` have one entry for that many elements along `axis`. The quantised side is a plain integer
+// type.
+
+#include <graft/ops/detail/checks.hpp>
+
+namespace graft::op {
+
+/// round(x / scale) + zero point, saturated. The result has the zero point's type, or `output_dtype`, or u8.
+struct QuantizeLinear {
+  static constexpr Arity arity{2, 3};
+
+  std::int64_t axis = 1;
+  std::int64_t block_size = 0;
+  ElementType output_dtype = ElementType::unknown;
+  /// The type in which it divides, if not the scale's.
+  ElementType precision = ElementType::unknown;
+  /// Matters only for 8-bit floats.
+  bool saturate = true;
+
+  static void attributes(auto& self, auto& visit) {
+    visit("axis", self.axis);
+    visit("block_size", self.block_size);
+    visit("output_dtype", self.output_dtype);
+    visit("precision", self.precision);
+    visit("saturate", self.saturate);
+  }
+
+  Type infer(Operands x) const {
+    if (output_dtype != ElementType::unknown) return {output_dtype, x[0].shape()};
+    return {x[2] ? x[2].element_type() : ElementType::u8, x[0].shape()};
+  }
+};
+
+/// (x - zero point) * scale. The result has the type `output_dtype`, or else the scale's.
+struct DequantizeLinear {
+  static constexpr Arity arity{2, 3};
+
+  std::int64_t axis = 1;
+  std::int64_t block_size = 0;
+  ElementType output_dtype = ElementType::unknown;
+
+  static void attributes(auto& self, auto& visit) {
+    visit("axis", self.axis);
+    visit("block_size", self.block_size);
+    visit("output_dtype", self.output_dtype);
+  }
+
+  Type infer(Operands x) const {
+    return {output_dtype != ElementType::unknown ? output_dtype : x[1].element_type(), x[0].shape()};
+  }
+};
+
+using LinearQuantization = TypeList<QuantizeLinear, DequantizeLinear>;
+
+}  // namespace graft::op

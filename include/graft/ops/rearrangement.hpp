@@ -1,0 +1,90 @@
+#pragma once
+
+// Node types that keep every element, and put it in another place.
+
+#include <array>
+#include <graft/ops/detail/values.hpp>
+#include <string_view>
+
+namespace graft {
+namespace detail {
+
+/// `size` in whole blocks.
+inline Dim block_count(const Dim& size, const Dim& block) {
+  if (size.is_constant() && !divides(block, size)) fail("a size of ", size, " is not a multiple of ", block);
+  return size / block;
+}
+
+inline Type infer_block_move(Node image, std::int64_t block_size, bool to_space) {
+  require_rank(image, 4, "the operand");
+  if (block_size < 1 || block_size > INT32_MAX) fail("a block cannot have size ", block_size);
+  const Shape& shape = image.shape();
+  const Dim area = block_size * block_size;
+  const auto spatial = [&](const Dim& size) {
+    return to_space ? size * block_size : block_count(size, block_size);
+  };
+  return {image.element_type(),
+          {shape[0], to_space ? block_count(shape[1], area) : shape[1] * area, spatial(shape[2]),
+           spatial(shape[3])}};
+}
+
+}  // namespace detail
+
+namespace op {
+
+/// Channels are read as [block row, block column, channel] in `dcr`, and with the channel first in `crd`.
+enum class DepthToSpaceMode : std::uint8_t { dcr, crd };
+
+constexpr std::array<std::string_view, 2> enum_names(DepthToSpaceMode) { return {"DCR", "CRD"}; }
+
+/// [N, C * b * b, H, W] to [N, C, H * b, W * b]
+struct DepthToSpace {
+  static constexpr Arity arity{1};
+
+  std::int64_t blocksize = 1;
+  DepthToSpaceMode mode = DepthToSpaceMode::dcr;
+
+  static void attributes(auto& self, auto& visit) {
+    visit("blocksize", self.blocksize);
+    visit("mode", self.mode);
+  }
+
+  Type infer(Operands x) const { return detail::infer_block_move(x[0], blocksize, true); }
+};
+
+/// The inverse of a DepthToSpace in mode `dcr`.
+struct SpaceToDepth {
+  static constexpr Arity arity{1};
+
+  std::int64_t blocksize = 1;
+
+  static void attributes(auto& self, auto& visit) { visit("blocksize", self.blocksize); }
+
+  Type infer(Operands x) const { return detail::infer_block_move(x[0], blocksize, false); }
+};
+
+/// (x, lengths): for each index i of the batch axis, reverses the first `lengths[i]` steps of the time axis.
+struct ReverseSequence {
+  static constexpr Arity arity{2};
+
+  std::int64_t batch_axis = 1;
+  std::int64_t time_axis = 0;
+
+  static void attributes(auto& self, auto& visit) {
+    visit("batch_axis", self.batch_axis);
+    visit("time_axis", self.time_axis);
+  }
+
+  Type infer(Operands x) const {
+    if (x[0].shape().has_rank())
+      detail::distinct_axes(std::array{batch_axis, time_axis}, x[0].shape().rank());
+    detail::require_integers(x[1], "the lengths");
+    detail::require_element_count(x[1], x[0].shape()[batch_axis], "the lengths");
+    return x[0].type().without_values();
+  }
+};
+
+using Rearrangements = TypeList<DepthToSpace, SpaceToDepth, ReverseSequence>;
+
+}  // namespace op
+}  // namespace graft

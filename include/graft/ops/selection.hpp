@@ -1,0 +1,60 @@
+#pragma once
+
+// Node types that pick elements by their values.
+
+#include <graft/ops/detail/values.hpp>
+
+namespace graft {
+namespace detail {
+
+inline Type infer_top_k(Operands x, std::int64_t axis) {
+  require_integers(x[1], "k");
+  require_element_count(x[1], 1, "k");
+  Shape shape = x[0].shape();
+  if (shape.has_rank()) {
+    const Dim k = checked_size(known_values(x[1]).value_or(std::vector<Dim>(1))[0]);
+    if (at_most(k, shape[axis]) == Truth::no) fail("cannot take ", k, " of ", shape[axis], " elements");
+    std::vector<Dim> dims = shape.dims();
+    dims[normalize_axis(axis, dims.size())] = k;
+    shape = std::move(dims);
+  }
+  return Type::tuple({Type(x[0].element_type(), shape), Type(ElementType::i64, shape)});
+}
+
+}  // namespace detail
+
+namespace op {
+
+/// The coordinates of the elements that are not zero, as i64[rank, count].
+struct NonZero {
+  static constexpr Arity arity{1};
+
+  Type infer(Operands x) const {
+    // For a scalar ONNX says that there is no row, and runtimes give one.
+    const std::int64_t rank = std::ssize(x[0].shape().dims());
+    return {ElementType::i64, {rank > 0 ? Dim(rank) : Dim(), Dim()}};
+  }
+};
+
+/// (x, k) gives the tuple of the k largest or smallest values along `axis`, and their i64 indices. The lower
+/// index wins a tie. Unless `sorted` is set, their order is not promised.
+struct TopK {
+  static constexpr Arity arity{2};
+
+  std::int64_t axis = -1;
+  bool largest = true;
+  bool sorted = true;
+
+  static void attributes(auto& self, auto& visit) {
+    visit("axis", self.axis);
+    visit("largest", self.largest);
+    visit("sorted", self.sorted);
+  }
+
+  Type infer(Operands x) const { return detail::infer_top_k(x, axis); }
+};
+
+using Selections = TypeList<NonZero, TopK>;
+
+}  // namespace op
+}  // namespace graft
