@@ -2,6 +2,8 @@
 
 #include <graft/eval/activation.hpp>
 #include <graft/eval/arithmetic.hpp>
+#include <graft/eval/channels_last.hpp>
+#include <graft/eval/circle.hpp>
 #include <graft/eval/conversion.hpp>
 #include <graft/eval/convolution.hpp>
 #include <graft/eval/einsum.hpp>
@@ -21,6 +23,7 @@
 #include <graft/eval/ov/normalization.hpp>
 #include <graft/eval/ov/quantization.hpp>
 #include <graft/eval/pooling.hpp>
+#include <graft/eval/quantized.hpp>
 #include <graft/eval/rearrangement.hpp>
 #include <graft/eval/reduction.hpp>
 #include <graft/eval/scatter.hpp>

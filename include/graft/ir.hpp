@@ -1,6 +1,7 @@
 #pragma once
 
 #include <graft/ir/annotations.hpp>
+#include <graft/ir/any_op.hpp>
 #include <graft/ir/attribute.hpp>
 #include <graft/ir/basic_ops.hpp>
 #include <graft/ir/builder.hpp>
@@ -12,6 +13,7 @@
 #include <graft/ir/node.hpp>
 #include <graft/ir/op_info.hpp>
 #include <graft/ir/print.hpp>
+#include <graft/ir/quantization.hpp>
 #include <graft/ir/target.hpp>
 #include <graft/ir/transaction.hpp>
 #include <graft/ir/type.hpp>

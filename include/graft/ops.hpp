@@ -2,10 +2,13 @@
 
 #include <graft/ops/activation.hpp>
 #include <graft/ops/arithmetic.hpp>
+#include <graft/ops/channels_last.hpp>
+#include <graft/ops/circle.hpp>
 #include <graft/ops/control.hpp>
 #include <graft/ops/conversion.hpp>
 #include <graft/ops/convolution.hpp>
 #include <graft/ops/einsum.hpp>
+#include <graft/ops/fused.hpp>
 #include <graft/ops/generation.hpp>
 #include <graft/ops/indexing.hpp>
 #include <graft/ops/inference.hpp>
@@ -20,6 +23,7 @@
 #include <graft/ops/ov/normalization.hpp>
 #include <graft/ops/ov/quantization.hpp>
 #include <graft/ops/pooling.hpp>
+#include <graft/ops/quantized.hpp>
 #include <graft/ops/rearrangement.hpp>
 #include <graft/ops/reduction.hpp>
 #include <graft/ops/scatter.hpp>
@@ -34,6 +38,7 @@ namespace graft::op {
 using All = Join<TypeList<MakeTuple, TupleGetItem>, Arithmetic, Math, Activations, Logic, Conversions, Shapes,
                  Movements, Rearrangements, TypeList<StridedSlice, Einsum>, Indexing, Scatters, Selections,
                  LinearQuantization, Generation, Reductions, Normalizations, Convolutions, Pooling, Matrices,
-                 Control, ov::Blocks, ov::Movements, ov::Quantization, ov::Normalizations>;
+                 Control, ChannelsLast, QuantizedOps, circle::All, ov::Blocks, ov::Movements,
+                 ov::Quantization, ov::Normalizations>;
 
 }  // namespace graft::op

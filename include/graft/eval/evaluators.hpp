@@ -13,13 +13,36 @@ struct Loop;
 
 namespace detail {
 
+struct EvaluatorEntry;
+
+/// For the evaluator that needs more than tensors, and takes this as a third argument.
+struct Caller {
+  Node call;
+  std::span<const EvaluatorEntry> entries;
+
+  /// Evaluates another node type of the same set. `op` points to a value of it.
+  std::vector<Tensor> run(const OpInfo& info, const void* op, Inputs x) const;
+};
+
 struct EvaluatorEntry {
   TypeId id{};
   /// Null for a node type without an evaluator.
-  std::vector<Tensor> (*run)(Node call, Inputs x) = nullptr;
+  std::vector<Tensor> (*run)(const void* op, Inputs x, const Caller& caller) = nullptr;
 
   friend constexpr bool operator<(const EvaluatorEntry& a, const EvaluatorEntry& b) { return a.id < b.id; }
 };
+
+/// Null if the sorted entries have no evaluator for the type.
+inline const EvaluatorEntry* find_evaluator(std::span<const EvaluatorEntry> entries, TypeId id) {
+  const auto found = std::lower_bound(entries.begin(), entries.end(), EvaluatorEntry{id});
+  return found != entries.end() && found->id == id && found->run != nullptr ? &*found : nullptr;
+}
+
+inline std::vector<Tensor> Caller::run(const OpInfo& info, const void* op, Inputs x) const {
+  const EvaluatorEntry* entry = find_evaluator(entries, info.id);
+  if (entry == nullptr) fail("there is no evaluator for operator ", quote(info.name));
+  return entry->run(op, x, *this);
+}
 
 inline std::vector<Tensor> as_results(std::vector<Tensor> results) { return results; }
 
@@ -35,7 +58,12 @@ using Structural = Members<op::MakeTuple, op::TupleGetItem, op::Return, op::Opaq
 template <class Op>
 constexpr EvaluatorEntry evaluator_entry() {
   if constexpr (requires(const Op& op, Inputs x) { evaluate(op, x); }) {
-    return {type_id<Op>, [](Node call, Inputs x) { return as_results(evaluate(*call.as<Op>(), x)); }};
+    return {type_id<Op>,
+            [](const void* op, Inputs x, const Caller&) { return as_results(evaluate(op_at<Op>(op), x)); }};
+  } else if constexpr (requires(const Op& op, Inputs x, const Caller& caller) { evaluate(op, x, caller); }) {
+    return {type_id<Op>, [](const void* op, Inputs x, const Caller& caller) {
+              return as_results(evaluate(op_at<Op>(op), x, caller));
+            }};
   } else {
     static_assert(Structural::has<Op> || !qualified_name<Op>.starts_with("graft::op::"),
                   "graft: include <graft/eval.hpp> for the evaluators of the built-in node types");
@@ -90,12 +118,13 @@ class Evaluators {
     const detail::EvaluatorEntry* entry = find(call);
     if (entry == nullptr) throw detail::missing_evaluator(call);
     return detail::as_call(call, [&] {
+      const void* op = detail::Access::live(call).payload;
       const auto is_aligned = [](const Tensor& tensor) { return tensor.is_aligned(); };
       if (std::all_of(operands.begin(), operands.end(), is_aligned))
-        return entry->run(call, Inputs(operands));
+        return entry->run(op, Inputs(operands), {call, entries_});
       std::vector<Tensor> aligned(operands.size());
       for (std::size_t i = 0; i < operands.size(); ++i) aligned[i] = operands[i].aligned();
-      return entry->run(call, Inputs(aligned));
+      return entry->run(op, Inputs(aligned), {call, entries_});
     });
   }
 
@@ -103,9 +132,7 @@ class Evaluators {
   constexpr explicit Evaluators(std::span<const detail::EvaluatorEntry> entries) : entries_(entries) {}
 
   const detail::EvaluatorEntry* find(Node call) const {
-    const detail::EvaluatorEntry wanted{call.op().id};
-    const auto found = std::lower_bound(entries_.begin(), entries_.end(), wanted);
-    return found != entries_.end() && found->id == wanted.id && found->run != nullptr ? &*found : nullptr;
+    return detail::find_evaluator(entries_, call.op().id);
   }
 
   std::span<const detail::EvaluatorEntry> entries_;

@@ -53,6 +53,13 @@ class Builder {
     return add<Constant>(draft(NodeKind::constant, detail::constant_info, {}), &value, Type::of(value));
   }
 
+  /// A constant whose integers stand for real numbers; a plain one if `quantization` is empty.
+  [[gnu::noinline]] Constant constant(const Tensor& value, const Quantization& quantization) {
+    if (!quantization || !value) return constant(value);
+    const Type type = Type::of(value).quantized(quantization);
+    return add<Constant>(draft(NodeKind::constant, detail::constant_info, {}), &value, type);
+  }
+
   /// A constant of rank 0. A floating-point type rounds the value; any other must hold it exactly.
   Constant scalar(ElementType type, double value) {
     const Tensor tensor = Tensor::filled(type, {}, value);

@@ -57,7 +57,8 @@ class Cloner {
   }
 
   Node copy_node(Node node, Builder& builder) {
-    if (const auto constant = node.as<Constant>()) return builder.constant(*constant);
+    if (const auto constant = node.as<Constant>())
+      return builder.constant(*constant, node.type().quantization());
     if (const auto body = node.as<Body>())
       return builder.body([&](Builder& inner) { copy_graph(*body, inner); });
     operands_.clear();

@@ -4,12 +4,13 @@
 #include <graft/core/element_type.hpp>
 #include <graft/core/shape.hpp>
 #include <graft/core/tensor.hpp>
+#include <graft/ir/quantization.hpp>
 
 #include <vector>
 
 namespace graft {
 
-/// What inference knows about a value: a tensor's element type and shape, or a tuple's members.
+/// What inference knows about a value: a tensor's element type, shape and quantisation, or a tuple's members.
 /// Immutable and cheap to copy.
 class Type {
  public:
@@ -39,11 +40,36 @@ class Type {
 
   Type with_values(std::vector<Dim> values) const {
     if (values.size() > max_values) values.clear();
-    return Type(Data{element_type(), false, shape(), {}, std::move(values)});
+    return Type(Data{element_type(), false, shape(), {}, std::move(values), data().quantization});
   }
 
   /// The type of another tensor with this element type and shape.
   Type without_values() const { return data_ && !data_->values.empty() ? with_values({}) : *this; }
+
+  /// Whether its integers stand for real numbers. Such a type is compatible with no float or plain integer.
+  bool is_quantized() const { return data_ && data_->quantization; }
+
+  /// Empty unless `is_quantized()`.
+  const Quantization& quantization() const {
+    static const Quantization none;
+    return is_quantized() ? *data_->quantization : none;
+  }
+
+  /// This element type and shape under `quantization`; plain if that is empty. Throws if it does not fit.
+  [[gnu::noinline]] Type quantized(Quantization quantization) const {
+    if (!quantization) return {element_type(), shape()};
+    const auto count = std::ssize(quantization.scales);
+    if (count == 1) quantization.axis = 0;
+    const bool fits_axis = quantization.axis >= 0 && equal(shape()[quantization.axis], count) != Truth::no &&
+                           (!shape().has_rank() || quantization.axis < std::ssize(shape().dims()));
+    if (std::ssize(quantization.zero_points) != count || (count > 1 && !fits_axis) ||
+        is_floating(element_type()))
+      detail::fail(element_type(), shape(), " cannot be quantised as ", quantization);
+    return Type(Data{element_type(), false, shape(), {}, {}, detail::Shared(std::move(quantization))});
+  }
+
+  /// The type of the Tensor that holds such a value: without quantisation.
+  Type stored() const { return is_quantized() ? Type(element_type(), shape()) : *this; }
 
   /// Spelled alike. Use `compatible` to ask whether one value could have both types.
   friend bool operator==(const Type& a, const Type& b) {
@@ -57,6 +83,7 @@ class Type {
     Shape shape = Shape::unranked();
     std::vector<Type> members;
     std::vector<Dim> values;
+    detail::Shared<Quantization> quantization = {};
   };
 
   [[gnu::noinline]] explicit Type(Data&& data) : data_(std::move(data)) {}
@@ -70,16 +97,18 @@ class Type {
 
   [[gnu::noinline]] static bool alike(const Data& a, const Data& b) {
     return a.element_type == b.element_type && a.is_tuple == b.is_tuple && a.shape == b.shape &&
-           a.values == b.values && a.members == b.members;
+           a.values == b.values && a.members == b.members &&
+           (a.quantization == b.quantization ||
+            (a.quantization && b.quantization && *a.quantization == *b.quantization));
   }
 
   detail::Shared<Data> data_;
 };
 
-/// "f32[batch,3]" or "(f32[2], i64[2])"
+/// "f32[batch,3]", "i8<0.5,-128>[4]" or "(f32[2], i64[2])"
 inline std::string to_string(const Type& type) {
   if (type.is_tuple()) return detail::cat("(", detail::join(type.members()), ")");
-  return type == Type() ? "?" : detail::cat(type.element_type(), type.shape());
+  return type == Type() ? "?" : detail::cat(type.element_type(), type.quantization(), type.shape());
 }
 
 /// False only if no value can have both types.
@@ -91,7 +120,8 @@ inline bool compatible(const Type& a, const Type& b) {
   }
   const bool both_known =
       a.element_type() != ElementType::unknown && b.element_type() != ElementType::unknown;
-  return (!both_known || a.element_type() == b.element_type()) && equal(a.shape(), b.shape()) != Truth::no;
+  return (!both_known || (a.element_type() == b.element_type() && a.quantization() == b.quantization())) &&
+         equal(a.shape(), b.shape()) != Truth::no;
 }
 
 }  // namespace graft

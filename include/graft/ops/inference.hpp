@@ -11,7 +11,7 @@ namespace graft {
 /// The elements of a small integer or boolean tensor as far as they are known, from a constant or by
 /// following sizes through the graph. Nothing if the node is omitted, or not even their number is known.
 inline std::optional<std::vector<Dim>> known_values(Node node) {
-  if (!node) return std::nullopt;
+  if (!node || node.type().is_quantized()) return std::nullopt;
   if (!node.type().values().empty()) return node.type().values();
   const ElementType type = node.element_type();
   const auto count = node.shape().element_count().constant();

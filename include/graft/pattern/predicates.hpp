@@ -99,15 +99,16 @@ constexpr auto operator!(const Predicate<A...>& a) {
 
 inline constexpr auto is_float =
     predicate("a floating-point type", [](Node node) { return is_floating(node.element_type()); });
-inline constexpr auto is_integer =
-    predicate("an integer type", [](Node node) { return is_integral(node.element_type()); });
+inline constexpr auto is_integer = predicate("an integer type", [](Node node) {
+  return is_integral(node.element_type()) && !node.type().is_quantized();
+});
 inline constexpr auto has_static_rank =
     predicate("a known rank", [](Node node) { return node.shape().has_rank(); });
 inline constexpr auto has_static_shape =
     predicate("a static shape", [](Node node) { return node.shape().is_static(); });
 
 constexpr auto has_type(ElementType type) {
-  return Predicate{[=](Node node) { return node.element_type() == type; },
+  return Predicate{[=](Node node) { return node.element_type() == type && !node.type().is_quantized(); },
                    [=] { return detail::cat("type ", type); }};
 }
 

@@ -12,7 +12,7 @@ class InputChecker {
   /// Throws an Error that names the input unless the tensor fits its type and agrees with those before it.
   void check(Node parameter, const Tensor& tensor) {
     if (!tensor) refuse(parameter, "no value was given");
-    if (!compatible(parameter.type(), Type::of(tensor)))
+    if (!compatible(parameter.type().stored(), Type::of(tensor)))
       refuse(parameter, cat("expected ", parameter.type(), ", but got ", tensor.describe()));
     const std::vector<Dim>& dims = parameter.shape().dims();
     for (std::size_t axis = 0; axis < dims.size(); ++axis) {

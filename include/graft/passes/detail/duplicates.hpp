@@ -49,7 +49,7 @@ inline std::uint64_t hash_computation(NodeData& node) {
 
 inline bool same_computation(Node a, Node b) {
   if (a.op().id != b.op().id) return false;
-  if (a.is<Constant>()) return *a.as<Constant>() == *b.as<Constant>();
+  if (a.is<Constant>()) return a.type() == b.type() && *a.as<Constant>() == *b.as<Constant>();
   const Operands x = a.inputs();
   const Operands y = b.inputs();
   const bool swapped = commutes(Access::live(a)) && y.size() == 2 && x[0] == y[1] && x[1] == y[0];

@@ -31,7 +31,8 @@ inline void align_constants(Model& model) {
       return use.index == 1 && runs_on_gemm(use.user) && (constant->rank() == 2 || use.user.is<op::Conv>());
     };
     if (const std::vector<Use> uses = node.users(); std::all_of(uses.begin(), uses.end(), packs)) return;
-    FuncGraphManager::manage(node.graph()).replace(node, Builder(node.graph()).constant(constant->aligned()));
+    FuncGraphManager::manage(node.graph())
+        .replace(node, Builder(node.graph()).constant(constant->aligned(), node.type().quantization()));
   });
 }
 

@@ -1,0 +1,219 @@
+#pragma once
+
+// Convolution and pooling of [batch, height, width, channels] images, and the dense layer that goes with
+// them, as TFLite has them. Their windows are those of window.hpp, over height and width.
+
+#include <graft/ops/convolution.hpp>
+#include <graft/ops/detail/posing.hpp>
+#include <graft/ops/pooling.hpp>
+
+namespace graft {
+namespace detail {
+
+/// Axis i of the result is axis `order[i]` of an operand of rank 4.
+using ImageOrder = std::array<std::int64_t, 4>;
+
+inline constexpr ImageOrder to_channels_first{0, 3, 1, 2};
+inline constexpr ImageOrder to_channels_last{0, 2, 3, 1};
+/// Turns depthwise weights into Conv's, and those of a transposed convolution into ConvTranspose's.
+inline constexpr ImageOrder last_axis_first{3, 0, 1, 2};
+
+inline Type reordered_image(const Type& image, const ImageOrder& order) {
+  const Shape& shape = image.shape();
+  return {image.element_type(), {shape[order[0]], shape[order[1]], shape[order[2]], shape[order[3]]}};
+}
+
+/// What a channels-first node type gives for the same operands, with the channels put back last.
+template <class Op>
+Type infer_channels_last(const Op& channels_first, Operands x, const ImageOrder& weight_order = {}) {
+  PosingOperands posing(x);
+  require_rank(x[0], 4, "the input");
+  posing.pose(0, reordered_image(x[0].type(), to_channels_first));
+  if (x[1]) {
+    require_rank(x[1], 4, "the weights");
+    posing.pose(1, reordered_image(x[1].type(), weight_order));
+  }
+  return reordered_image(channels_first.infer(posing.operands()), to_channels_last);
+}
+
+template <class Op, class Other>
+Op with_window_of(const Other& other) {
+  Op op;
+  op.auto_pad = other.auto_pad;
+  op.dilations = other.dilations;
+  op.kernel_shape = other.kernel_shape;
+  op.pads = other.pads;
+  op.strides = other.strides;
+  return op;
+}
+
+template <class Op>
+op::Conv as_conv(const Op& convolution, std::int64_t group) {
+  auto conv = with_window_of<op::Conv>(convolution);
+  conv.group = group;
+  return conv;
+}
+
+template <class Op>
+op::ConvTranspose as_conv_transpose(const Op& convolution) {
+  auto conv = with_window_of<op::ConvTranspose>(convolution);
+  conv.output_padding = convolution.output_padding;
+  conv.output_shape = convolution.output_shape;
+  return conv;
+}
+
+inline Type infer_fully_connected(Operands x, bool keep_num_dims) {
+  require_rank(x[1], 2, "the weights");
+  const Shape& input = x[0].shape();
+  const Dim depth = x[1].shape()[1];
+  const Dim units = x[1].shape()[0];
+  require_element_count(x[2], units, "the bias");
+  const ElementType type = common_element_type(x);
+  if (!keep_num_dims) {
+    const Dim count = input.element_count();
+    if (depth.is(0) || (count.is_constant() && depth.is_constant() && !divides(depth, count)))
+      fail("an input of shape ", input, " does not divide into rows of ", depth);
+    return {type, {input.has_rank(2) && input[1] == depth ? input[0] : count / depth, units}};
+  }
+  require_rank_at_least(x[0], 1, "the input");
+  if (!input.has_rank()) return {type, input};
+  unify(input[-1], depth, "the last sizes of the input and of the weights");
+  std::vector<Dim> dims = input.dims();
+  dims.back() = units;
+  return {type, std::move(dims)};
+}
+
+}  // namespace detail
+
+namespace op {
+
+/// (x, weights, bias?): the weights are [filters, height, width, channels / group].
+struct ChannelsLastConv {
+  static constexpr Arity arity{2, 3};
+
+  AutoPad auto_pad = AutoPad::not_set;
+  std::vector<std::int64_t> dilations = {};
+  std::int64_t group = 1;
+  std::vector<std::int64_t> kernel_shape = {};
+  std::vector<std::int64_t> pads = {};
+  std::vector<std::int64_t> strides = {};
+
+  static void attributes(auto& self, auto& visit) { Conv::attributes(self, visit); }
+
+  Type infer(Operands x) const {
+    return detail::infer_channels_last(detail::as_conv(*this, group), x, detail::to_channels_first);
+  }
+};
+
+/// (x, weights, bias?): the weights are [1, height, width, filters], and each channel has filters of its own.
+struct ChannelsLastDepthwiseConv {
+  static constexpr Arity arity{2, 3};
+
+  AutoPad auto_pad = AutoPad::not_set;
+  std::vector<std::int64_t> dilations = {};
+  std::vector<std::int64_t> kernel_shape = {};
+  std::vector<std::int64_t> pads = {};
+  std::vector<std::int64_t> strides = {};
+
+  static void attributes(auto& self, auto& visit) { detail::Window::list_attributes(self, visit); }
+
+  Type infer(Operands x) const {
+    if (x[1].shape().has_rank(4)) detail::unify(x[1].shape()[0], 1, "the weights' first size and 1");
+    const std::int64_t channels = x[0].shape()[3].constant().value_or(1);
+    return detail::infer_channels_last(detail::as_conv(*this, channels), x, detail::last_axis_first);
+  }
+};
+
+/// (x, weights, bias?): the weights are [filters, height, width, channels]. All else is as in ConvTranspose.
+struct ChannelsLastConvTranspose {
+  static constexpr Arity arity{2, 3};
+
+  AutoPad auto_pad = AutoPad::not_set;
+  std::vector<std::int64_t> dilations = {};
+  std::vector<std::int64_t> kernel_shape = {};
+  std::vector<std::int64_t> output_padding = {};
+  /// Height and width.
+  std::vector<std::int64_t> output_shape = {};
+  std::vector<std::int64_t> pads = {};
+  std::vector<std::int64_t> strides = {};
+
+  static void attributes(auto& self, auto& visit) {
+    detail::Window::list_attributes(self, visit);
+    visit("output_padding", self.output_padding);
+    visit("output_shape", self.output_shape);
+  }
+
+  Type infer(Operands x) const {
+    return detail::infer_channels_last(detail::as_conv_transpose(*this), x, detail::last_axis_first);
+  }
+};
+
+/// MaxPool or AveragePool. Padding neither wins nor counts.
+template <class ChannelsFirst>
+struct ChannelsLastPool {
+  static constexpr std::string_view name =
+      std::is_same_v<ChannelsFirst, MaxPool> ? "ChannelsLastMaxPool" : "ChannelsLastAveragePool";
+  static constexpr Arity arity{1};
+
+  AutoPad auto_pad = AutoPad::not_set;
+  std::vector<std::int64_t> dilations = {};
+  std::vector<std::int64_t> kernel_shape = {1, 1};
+  std::vector<std::int64_t> pads = {};
+  std::vector<std::int64_t> strides = {};
+
+  static void attributes(auto& self, auto& visit) { detail::Window::list_attributes(self, visit); }
+
+  Type infer(Operands x) const {
+    return detail::infer_channels_last(detail::with_window_of<ChannelsFirst>(*this), x);
+  }
+};
+
+using ChannelsLastMaxPool = ChannelsLastPool<MaxPool>;
+using ChannelsLastAveragePool = ChannelsLastPool<AveragePool>;
+
+/// (x, weights, bias?): x, cut into rows, times the transpose of weights [units, depth]. The result is
+/// [rows, units], or with `keep_num_dims` has x's shape but for the last size.
+struct FullyConnected {
+  static constexpr Arity arity{2, 3};
+
+  bool keep_num_dims = false;
+
+  static void attributes(auto& self, auto& visit) { visit("keep_num_dims", self.keep_num_dims); }
+
+  Type infer(Operands x) const { return detail::infer_fully_connected(x, keep_num_dims); }
+};
+
+using ChannelsLast = TypeList<ChannelsLastConv, ChannelsLastDepthwiseConv, ChannelsLastConvTranspose,
+                              ChannelsLastMaxPool, ChannelsLastAveragePool, FullyConnected>;
+
+}  // namespace op
+
+/// Where a convolution keeps things.
+struct ConvolutionLayout {
+  /// Of the input and the result: 1, or -1 for the last. It is 0 for a node type that is no convolution.
+  std::int64_t channel_axis = 0;
+  /// The axis of the weights that counts the result's channels; in a grouped ConvTranspose, those of a group.
+  std::size_t filter_axis = 0;
+  /// The weights' first spatial axis.
+  std::size_t kernel_axis = 0;
+  bool is_transposed = false;
+};
+
+template <class Op>
+inline constexpr ConvolutionLayout convolution_layout{};
+template <>
+inline constexpr ConvolutionLayout convolution_layout<op::Conv>{1, 0, 2, false};
+template <>
+inline constexpr ConvolutionLayout convolution_layout<op::ConvTranspose>{1, 1, 2, true};
+template <>
+inline constexpr ConvolutionLayout convolution_layout<op::ChannelsLastConv>{-1, 0, 1, false};
+template <>
+inline constexpr ConvolutionLayout convolution_layout<op::ChannelsLastDepthwiseConv>{-1, 3, 1, false};
+template <>
+inline constexpr ConvolutionLayout convolution_layout<op::ChannelsLastConvTranspose>{-1, 0, 1, true};
+
+/// A node type that takes (x, weights, bias?), and has the fields of a window and a `convolution_layout`.
+template <class Op>
+concept ConvolutionType = NodeType<Op> && convolution_layout<Op>.channel_axis != 0;
+
+}  // namespace graft
