@@ -77,7 +77,8 @@ inline bool fold(const Evaluators& evaluators, std::size_t max_growth, Rewriter&
   try {
     for (const Tensor& result : evaluators.run(call, operands)) {
       if (overflows_half(call, result)) return rewriter.decline("the result does not fit f16");
-      results.push_back(rewriter.constant(result));
+      const Type& type = call.type().is_tuple() ? call.type().members().at(results.size()) : call.type();
+      results.push_back(rewriter.constant(result, type.quantization()));
     }
   } catch (const Error& error) {
     // It may lie in a branch that is never taken, or use a type that only another runtime computes with.
