@@ -6,6 +6,7 @@
 #include <graft/eval/circle.hpp>
 #include <graft/eval/conversion.hpp>
 #include <graft/eval/convolution.hpp>
+#include <graft/eval/detection.hpp>
 #include <graft/eval/einsum.hpp>
 #include <graft/eval/evaluators.hpp>
 #include <graft/eval/generation.hpp>
@@ -19,12 +20,15 @@
 #include <graft/eval/movement.hpp>
 #include <graft/eval/normalization.hpp>
 #include <graft/eval/ov/blocks.hpp>
+#include <graft/eval/ov/detection.hpp>
 #include <graft/eval/ov/movement.hpp>
 #include <graft/eval/ov/normalization.hpp>
 #include <graft/eval/ov/quantization.hpp>
+#include <graft/eval/ov/recurrent.hpp>
 #include <graft/eval/pooling.hpp>
 #include <graft/eval/quantized.hpp>
 #include <graft/eval/rearrangement.hpp>
+#include <graft/eval/recurrent.hpp>
 #include <graft/eval/reduction.hpp>
 #include <graft/eval/scatter.hpp>
 #include <graft/eval/selection.hpp>

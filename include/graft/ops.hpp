@@ -7,6 +7,7 @@
 #include <graft/ops/control.hpp>
 #include <graft/ops/conversion.hpp>
 #include <graft/ops/convolution.hpp>
+#include <graft/ops/detection.hpp>
 #include <graft/ops/einsum.hpp>
 #include <graft/ops/fused.hpp>
 #include <graft/ops/generation.hpp>
@@ -19,12 +20,16 @@
 #include <graft/ops/movement.hpp>
 #include <graft/ops/normalization.hpp>
 #include <graft/ops/ov/blocks.hpp>
+#include <graft/ops/ov/detection.hpp>
 #include <graft/ops/ov/movement.hpp>
 #include <graft/ops/ov/normalization.hpp>
 #include <graft/ops/ov/quantization.hpp>
+#include <graft/ops/ov/recurrent.hpp>
+#include <graft/ops/ov/tensor_iterator.hpp>
 #include <graft/ops/pooling.hpp>
 #include <graft/ops/quantized.hpp>
 #include <graft/ops/rearrangement.hpp>
+#include <graft/ops/recurrent.hpp>
 #include <graft/ops/reduction.hpp>
 #include <graft/ops/scatter.hpp>
 #include <graft/ops/selection.hpp>
@@ -35,10 +40,11 @@
 namespace graft::op {
 
 /// Every built-in node type but Return and Opaque. The list may grow.
-using All = Join<TypeList<MakeTuple, TupleGetItem>, Arithmetic, Math, Activations, Logic, Conversions, Shapes,
-                 Movements, Rearrangements, TypeList<StridedSlice, Einsum>, Indexing, Scatters, Selections,
-                 LinearQuantization, Generation, Reductions, Normalizations, Convolutions, Pooling, Matrices,
-                 Control, ChannelsLast, QuantizedOps, circle::All, ov::Blocks, ov::Movements,
-                 ov::Quantization, ov::Normalizations>;
+using All =
+    Join<TypeList<MakeTuple, TupleGetItem>, Arithmetic, Math, Activations, Logic, Conversions, Shapes,
+         Movements, Rearrangements, TypeList<StridedSlice, Einsum>, Indexing, Scatters, Selections,
+         LinearQuantization, Generation, Reductions, Normalizations, Convolutions, Pooling, Matrices, Control,
+         Recurrent, Detection, ov::Recurrent, TypeList<ov::TensorIterator>, ov::Detection, ChannelsLast,
+         QuantizedOps, circle::All, ov::Blocks, ov::Movements, ov::Quantization, ov::Normalizations>;
 
 }  // namespace graft::op

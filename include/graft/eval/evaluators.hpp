@@ -9,6 +9,9 @@ namespace graft {
 namespace op {
 struct If;
 struct Loop;
+namespace ov {
+struct TensorIterator;
+}
 }  // namespace op
 
 namespace detail {
@@ -53,7 +56,8 @@ inline std::vector<Tensor> as_results(std::vector<Tensor> results) { return resu
 }
 
 /// The node types that need no evaluator, or can have none.
-using Structural = Members<op::MakeTuple, op::TupleGetItem, op::Return, op::Opaque, op::If, op::Loop>;
+using Structural = Members<op::MakeTuple, op::TupleGetItem, op::Return, op::Opaque, op::If, op::Loop,
+                           op::ov::TensorIterator>;
 
 template <class Op>
 constexpr EvaluatorEntry evaluator_entry() {
@@ -109,7 +113,7 @@ class Evaluators {
   template <class Ops>
   static const Evaluators& of();
 
-  /// False for tuples, If and Loop too, which only an Interpreter runs.
+  /// False for tuples, If, Loop and TensorIterator too, which only an Interpreter runs.
   bool has(Node call) const { return find(call) != nullptr; }
 
   /// The call's result on these operands, or its results if it gives a tuple. Throws an Error that names the

@@ -12,7 +12,7 @@ inline Kernel plain_kernel(Node call, const Evaluators& evaluators) {
   return [call, &evaluators](std::span<const Tensor> operands) { return evaluators.run(call, operands); };
 }
 
-/// Runs a model node by node, tuples, If and Loop included, and frees each value after its last use. Nodes
+/// Runs a model node by node, tuples and bodies included, and frees each value after its last use. Nodes
 /// that no output depends on are skipped. The model must outlive it, unedited. Several threads may run it at
 /// once if its kernels allow that, as the plain ones do.
 class Interpreter {

@@ -3,6 +3,7 @@
 // One run of a Plan.
 
 #include <cstring>
+#include <graft/eval/detail/iterations.hpp>
 #include <graft/eval/detail/plan.hpp>
 #include <memory>
 
@@ -89,6 +90,7 @@ class Execution {
     if (node.is<op::TupleGetItem>()) return naming(node, [&] { return member(step); });
     if (node.op().id == type_id<op::If>) return naming(node, [&] { return branch(step); });
     if (node.op().id == type_id<op::Loop>) return naming(node, [&] { return loop(step); });
+    if (node.is<op::ov::TensorIterator>()) return naming(node, [&] { return iterate(step); });
     throw missing_evaluator(node);
   }
 
@@ -162,6 +164,14 @@ class Execution {
     for (const std::vector<Tensor>& values : scanned)
       carried.push_back(stacked(values, (*body).outputs()[1 + carried.size()].type()));
     return carried;
+  }
+
+  std::vector<Tensor> iterate(const Step& step) {
+    if (step.bodies.size() != 1) fail("it needs one body");
+    Iterations iterations(*step.node.as<op::ov::TensorIterator>(),
+                          tensors(std::span(step.operands).subspan(1)));
+    while (iterations.goes_on()) iterations.take(call(step.bodies[0], iterations.arguments()));
+    return iterations.results();
   }
 
   std::vector<SlotValue> values_;

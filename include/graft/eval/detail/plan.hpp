@@ -94,7 +94,8 @@ class Planner {
     Step step;
     step.node = node;
     step.result = slot_of(node);
-    const bool runs_bodies = node.op().id == type_id<op::If> || node.op().id == type_id<op::Loop>;
+    const bool runs_bodies = node.op().id == type_id<op::If> || node.op().id == type_id<op::Loop> ||
+                             node.op().id == type_id<op::ov::TensorIterator>;
     for (const Node operand : node.inputs()) {
       step.operands.push_back(use(operand, step.last_uses));
       if (!runs_bodies || !operand.is<Body>()) continue;

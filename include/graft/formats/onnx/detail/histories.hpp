@@ -164,6 +164,13 @@ constexpr Row flat_softmax_row(std::string_view name) {
   return {.name = name, .until = 12, .types = types::floats, .differences = {negative_axis("axis", 11)}};
 }
 
+constexpr Row recurrent_row(std::string_view name, std::size_t outputs) {
+  return {.name = name,
+          .outputs = {1, outputs},
+          .types = types::bfloat(22),
+          .differences = {added_attribute("layout", 14)}};
+}
+
 constexpr Row plain_row(std::string_view name, const ElementHistory& taken, int since = 1) {
   return {.name = name, .since = since, .types = taken};
 }

@@ -243,6 +243,16 @@ inline constexpr Row row<op::Gemm>{
     .name = "Gemm", .types = detail::types::multipliable, .first_opset = detail::gemm_opset};
 
 template <>
+inline constexpr Row row<op::RNN> = detail::recurrent_row("RNN", 2);
+template <>
+inline constexpr Row row<op::GRU> = detail::recurrent_row("GRU", 2);
+template <>
+inline constexpr Row row<op::LSTM> = detail::recurrent_row("LSTM", 3);
+template <>
+inline constexpr Row row<op::NonMaxSuppression> =
+    detail::plain_row("NonMaxSuppression", ElementHistory().from(1, {ElementType::f32}), 10);
+
+template <>
 inline constexpr Row row<op::If>{
     .name = "If",
     .outputs = {1, Arity::unlimited},

@@ -1,0 +1,123 @@
+#pragma once
+
+// What a TensorIterator's body gets in each iteration, and what becomes of its outputs.
+
+#include <algorithm>
+#include <graft/eval/inputs.hpp>
+#include <graft/ops/ov/tensor_iterator.hpp>
+#include <utility>
+
+namespace graft::detail {
+
+/// The bytes of one step along the axis. Throws for elements that are not whole bytes.
+inline std::int64_t bytes_for_each_step(const Tensor& tensor, std::size_t axis) {
+  if (bit_width(tensor.element_type()) < 8)
+    fail("elements of type ", tensor.element_type(), " cannot be iterated over");
+  const auto inner = static_cast<std::int64_t>(element_count(std::span(tensor.extents()).subspan(axis + 1)));
+  return inner * (bit_width(tensor.element_type()) / 8);
+}
+
+inline Tensor iteration_slice(const Tensor& whole, const IteratorSlicing& slicing, std::int64_t iteration) {
+  const std::size_t axis = normalize_axis(slicing.axis, whole.rank());
+  Extents extents = whole.extents();
+  const std::int64_t size = std::exchange(extents[axis], slicing.part_size);
+  const Dim reached = iterator_bound(slicing.start, size) + Dim(iteration) * slicing.stride;
+  const std::int64_t first =
+      (slicing.stride > 0 ? reached : reached + 1 - slicing.part_size).constant().value_or(-1);
+  if (first < 0 || first > size - slicing.part_size)
+    fail("slice ", iteration, " lies outside ", whole.describe());
+  const std::int64_t step = bytes_for_each_step(whole, axis);
+  return Tensor::generate_bytes(whole.element_type(), std::move(extents), [&](std::span<std::byte> out) {
+    auto next = out.begin();
+    for (std::int64_t block = 0; next != out.end(); ++block)
+      next =
+          std::copy_n(whole.bytes().begin() + (block * size + first) * step, slicing.part_size * step, next);
+  });
+}
+
+inline Tensor joined_iterations(std::vector<Tensor> parts, const IteratorSlicing& slicing) {
+  if (slicing.stride < 0) std::reverse(parts.begin(), parts.end());
+  const Tensor& first = parts.front();
+  for (const Tensor& part : parts) {
+    if (part.element_type() != first.element_type() || part.extents() != first.extents())
+      fail("a joined output changes from ", first.describe(), " to ", part.describe());
+  }
+  const std::size_t axis = normalize_axis(slicing.axis, first.rank());
+  const std::int64_t length = first.extents()[axis] * bytes_for_each_step(first, axis);
+  Extents extents = first.extents();
+  extents[axis] = checked_multiply(extents[axis], std::ssize(parts)).value_or(-1);
+  return Tensor::generate_bytes(first.element_type(), std::move(extents), [&](std::span<std::byte> out) {
+    auto next = out.begin();
+    for (std::int64_t block = 0; next != out.end(); ++block) {
+      for (const Tensor& part : parts)
+        next = std::copy_n(part.bytes().begin() + block * length, length, next);
+    }
+  });
+}
+
+/// One run of a TensorIterator: `while (goes_on()) take(body(arguments()))`.
+class Iterations {
+ public:
+  /// The operands are those after the body.
+  Iterations(const op::ov::TensorIterator& iterator, std::vector<Tensor> operands)
+      : iterator_(iterator), operands_(std::move(operands)), kept_(iterator.outputs.size()) {
+    if (operands_.size() != iterator.inputs.size()) fail("its inputs do not fit its operands");
+    Dim count;
+    for (std::size_t i = 0; i < operands_.size(); ++i) {
+      const auto& slicing = iterator.inputs[i].slicing;
+      if (!slicing) continue;
+      const Tensor& whole = operands_[i];
+      const Dim parts =
+          iteration_count(*slicing, whole.extents()[normalize_axis(slicing->axis, whole.rank())]);
+      if (parts.is_unknown()) fail("its slices lie outside ", whole.describe());
+      count = unify(count, parts, "the numbers of slices");
+    }
+    count_ = count.constant().value_or(0);
+    if (count_ == 0) fail("it has no slices to iterate over");
+  }
+
+  bool goes_on() const { return done_ < count_; }
+
+  std::vector<Tensor> arguments() const {
+    std::vector<Tensor> values = operands_;
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      if (const auto& slicing = iterator_.inputs[i].slicing)
+        values[i] = iteration_slice(values[i], *slicing, done_);
+    }
+    return values;
+  }
+
+  void take(const std::vector<Tensor>& outputs) {
+    const auto output = [&](std::size_t index) {
+      require_body_output(index, outputs.size());
+      return outputs[index];
+    };
+    for (std::size_t i = 0; i < operands_.size(); ++i) {
+      if (const auto& back_edge = iterator_.inputs[i].back_edge) operands_[i] = output(*back_edge);
+    }
+    for (std::size_t i = 0; i < kept_.size(); ++i) {
+      if (!iterator_.outputs[i].slicing) kept_[i].clear();
+      kept_[i].push_back(output(iterator_.outputs[i].index));
+    }
+    ++done_;
+  }
+
+  std::vector<Tensor> results() const {
+    std::vector<Tensor> values(kept_.size());
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      const auto& slicing = iterator_.outputs[i].slicing;
+      values[i] = slicing ? joined_iterations(kept_[i], *slicing) : kept_[i].back();
+    }
+    return values;
+  }
+
+ private:
+  const op::ov::TensorIterator& iterator_;
+  std::vector<Tensor> operands_;
+  /// For each output, what it needs of the iterations so far.
+  std::vector<std::vector<Tensor>> kept_;
+  std::int64_t count_ = 0;
+  std::int64_t done_ = 0;
+};
+
+}  // namespace graft::detail

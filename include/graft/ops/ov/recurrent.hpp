@@ -1,0 +1,161 @@
+#pragma once
+
+// OpenVINO's cells, each one step of a recurrent layer, and the sequences that repeat them. With a batch of N
+// and G gates of size H, a cell takes
+//
+//     x [N,I], states [N,H]..., w [G*H,I], r [G*H,H], bias [G*H]
+//
+// and gives the new states. The bias is the sum of ONNX's two.
+
+#include <graft/ops/recurrent.hpp>
+
+namespace graft {
+namespace detail {
+
+/// The attributes that the three cells share.
+struct CellSettings {
+  std::int64_t hidden_size = 1;
+  /// "sigmoid", "tanh" or "relu".
+  std::vector<std::string> activations = {};
+  std::vector<float> activations_alpha = {};
+  std::vector<float> activations_beta = {};
+  /// Unless it is 0, each gate's input is kept within plus and minus this.
+  float clip = 0;
+
+  static void attributes(auto& self, auto& visit) {
+    visit("hidden_size", self.hidden_size);
+    visit("activations", self.activations);
+    visit("activations_alpha", self.activations_alpha);
+    visit("activations_beta", self.activations_beta);
+    visit("clip", self.clip);
+  }
+};
+
+template <CellKind Kind>
+struct BasicCell : CellSettings {
+  static constexpr CellKind kind = Kind;
+  static constexpr Arity arity{4 + state_count(Kind)};
+
+  BasicCell() { activations = default_activations(Kind); }
+};
+
+/// A cell with its type erased, so that what works on cells need not be a template.
+struct CellView {
+  CellKind kind;
+  const CellSettings& settings;
+  bool linear_before_reset = false;
+
+  std::size_t states() const { return state_count(kind); }
+  /// In units of the hidden size.
+  std::int64_t bias_parts() const { return gate_count(kind) + (linear_before_reset ? 1 : 0); }
+};
+
+template <class Cell>
+CellView view_of_cell(const Cell& cell) {
+  if constexpr (Cell::kind == CellKind::gru) {
+    return {Cell::kind, cell, cell.linear_before_reset};
+  } else {
+    return {Cell::kind, cell};
+  }
+}
+
+/// Checks (w, r, bias), each of which has the `leading` sizes before its own.
+inline void require_cell_weights(const CellView& cell, Operands weights, const Shape& leading,
+                                 const Dim& input_size) {
+  const auto shape = [&](std::initializer_list<Dim> own) {
+    std::vector<Dim> dims = leading.dims();
+    dims.insert(dims.end(), own);
+    return Shape(std::move(dims));
+  };
+  const Dim hidden = checked_hidden_size(cell.settings.hidden_size);
+  const Dim gates = hidden * gate_count(cell.kind);
+  require_recurrent_shape(weights[0], shape({gates, input_size}), "the input weights");
+  require_recurrent_shape(weights[1], shape({gates, hidden}), "the recurrent weights");
+  require_recurrent_shape(weights[2], shape({hidden * cell.bias_parts()}), "the bias");
+}
+
+inline Dim recurrent_batch(Operands x) { return unify(x[0].shape()[0], x[1].shape()[0], "the batch sizes"); }
+
+inline Type infer_cell(const CellView& cell, Operands x) {
+  require_rank(x[0], 2, "the input");
+  require_cell_weights(cell, x.after(1 + cell.states()), {}, x[0].shape()[1]);
+  const Type state(common_element_type(x), {recurrent_batch(x), cell.settings.hidden_size});
+  for (std::size_t i = 1; i <= cell.states(); ++i) require_recurrent_shape(x[i], state.shape(), "a state");
+  return cell.states() == 1 ? state : Type::tuple({state, state});
+}
+
+inline Type infer_sequence(const CellView& cell, op::RecurrentDirection direction, Operands x) {
+  require_rank(x[0], 3, "the input");
+  const std::size_t lengths = 1 + cell.states();
+  const Dim batch = recurrent_batch(x);
+  const Dim directions = direction_count(direction);
+  const Dim hidden = cell.settings.hidden_size;
+  require_cell_weights(cell, x.after(lengths + 1), {directions}, x[0].shape()[2]);
+  require_recurrent_shape(x[lengths], {batch}, "the lengths");
+  const Type state(recurrent_element_type(x, lengths), {batch, directions, hidden});
+  for (std::size_t i = 1; i < lengths; ++i) require_recurrent_shape(x[i], state.shape(), "a state");
+  const Type all(state.element_type(), {batch, directions, x[0].shape()[1], hidden});
+  return recurrent_results(cell.kind, all, state);
+}
+
+}  // namespace detail
+
+namespace op::ov {
+
+/// One gate, which is the new state.
+struct RNNCell : detail::BasicCell<detail::CellKind::rnn> {
+  Type infer(Operands x) const { return detail::infer_cell(detail::view_of_cell(*this), x); }
+};
+
+/// The gates are update, reset and hidden.
+struct GRUCell : detail::BasicCell<detail::CellKind::gru> {
+  /// Whether the reset gate acts after the recurrent weights. The bias then has a fourth part, which is
+  /// theirs.
+  bool linear_before_reset = false;
+
+  static void attributes(auto& self, auto& visit) {
+    CellSettings::attributes(self, visit);
+    visit("linear_before_reset", self.linear_before_reset);
+  }
+
+  Type infer(Operands x) const { return detail::infer_cell(detail::view_of_cell(*this), x); }
+};
+
+/// The gates are forget, input, cell and output. It gives the tuple (hidden state, cell state).
+struct LSTMCell : detail::BasicCell<detail::CellKind::lstm> {
+  Type infer(Operands x) const { return detail::infer_cell(detail::view_of_cell(*this), x); }
+};
+
+/// RNNCell, GRUCell or LSTMCell.
+template <class Cell>
+concept RecurrentCell = NodeType<Cell> && std::derived_from<Cell, detail::BasicCell<Cell::kind>>;
+
+/// (x [N,T,I], states [N,D,H]..., lengths [N], w, r, bias), whose weights have D directions as a first axis.
+/// It gives the tuple of every step's hidden state [N,D,T,H] and the last states. Steps past a row's length
+/// give 0, as does a row of no steps.
+template <RecurrentCell Cell>
+struct Sequence {
+  static constexpr std::string_view name = Cell::kind == detail::CellKind::lstm  ? "LSTMSequence"
+                                           : Cell::kind == detail::CellKind::gru ? "GRUSequence"
+                                                                                 : "RNNSequence";
+  static constexpr Arity arity{Cell::arity.min + 1};
+
+  Cell cell = {};
+  RecurrentDirection direction = RecurrentDirection::forward;
+
+  static void attributes(auto& self, auto& visit) {
+    visit("direction", self.direction);
+    Cell::attributes(self.cell, visit);
+  }
+
+  Type infer(Operands x) const { return detail::infer_sequence(detail::view_of_cell(cell), direction, x); }
+};
+
+using RNNSequence = Sequence<RNNCell>;
+using GRUSequence = Sequence<GRUCell>;
+using LSTMSequence = Sequence<LSTMCell>;
+
+using Recurrent = TypeList<RNNCell, GRUCell, LSTMCell, RNNSequence, GRUSequence, LSTMSequence>;
+
+}  // namespace op::ov
+}  // namespace graft
