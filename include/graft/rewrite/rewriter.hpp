@@ -22,6 +22,9 @@ class Rewriter : public Builder {
   /// The node that the whole pattern matched. New nodes go into its graph.
   Node root() const { return detail::Access::handle(root_); }
 
+  /// The model's target, for a rule whose result depends on the format.
+  const Target& target() const { return root_->graph->store->target; }
+
   /// Replaces the root. It returns true, so that a callback can end with `return rewriter.replace(node)`.
   bool replace(Node replacement) { return replace(root(), replacement); }
 
