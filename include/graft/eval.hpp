@@ -2,11 +2,15 @@
 
 #include <graft/eval/activation.hpp>
 #include <graft/eval/arithmetic.hpp>
+#include <graft/eval/attention.hpp>
+#include <graft/eval/bitwise.hpp>
 #include <graft/eval/channels_last.hpp>
 #include <graft/eval/circle.hpp>
 #include <graft/eval/conversion.hpp>
 #include <graft/eval/convolution.hpp>
+#include <graft/eval/cumulative.hpp>
 #include <graft/eval/detection.hpp>
+#include <graft/eval/dynamic_quantization.hpp>
 #include <graft/eval/einsum.hpp>
 #include <graft/eval/evaluators.hpp>
 #include <graft/eval/generation.hpp>
@@ -14,6 +18,7 @@
 #include <graft/eval/inputs.hpp>
 #include <graft/eval/interpreter.hpp>
 #include <graft/eval/linear_quantization.hpp>
+#include <graft/eval/local_normalization.hpp>
 #include <graft/eval/logic.hpp>
 #include <graft/eval/math.hpp>
 #include <graft/eval/matrix.hpp>
@@ -21,6 +26,7 @@
 #include <graft/eval/normalization.hpp>
 #include <graft/eval/ov/blocks.hpp>
 #include <graft/eval/ov/detection.hpp>
+#include <graft/eval/ov/interpolate.hpp>
 #include <graft/eval/ov/movement.hpp>
 #include <graft/eval/ov/normalization.hpp>
 #include <graft/eval/ov/quantization.hpp>
@@ -30,10 +36,12 @@
 #include <graft/eval/rearrangement.hpp>
 #include <graft/eval/recurrent.hpp>
 #include <graft/eval/reduction.hpp>
+#include <graft/eval/resize.hpp>
 #include <graft/eval/scatter.hpp>
 #include <graft/eval/selection.hpp>
 #include <graft/eval/shape.hpp>
 #include <graft/eval/strided_slice.hpp>
+#include <graft/eval/trigonometry.hpp>
 #include <graft/ops.hpp>
 
 namespace graft {

@@ -2,18 +2,23 @@
 
 #include <graft/ops/activation.hpp>
 #include <graft/ops/arithmetic.hpp>
+#include <graft/ops/attention.hpp>
+#include <graft/ops/bitwise.hpp>
 #include <graft/ops/channels_last.hpp>
 #include <graft/ops/circle.hpp>
 #include <graft/ops/control.hpp>
 #include <graft/ops/conversion.hpp>
 #include <graft/ops/convolution.hpp>
+#include <graft/ops/cumulative.hpp>
 #include <graft/ops/detection.hpp>
+#include <graft/ops/dynamic_quantization.hpp>
 #include <graft/ops/einsum.hpp>
 #include <graft/ops/fused.hpp>
 #include <graft/ops/generation.hpp>
 #include <graft/ops/indexing.hpp>
 #include <graft/ops/inference.hpp>
 #include <graft/ops/linear_quantization.hpp>
+#include <graft/ops/local_normalization.hpp>
 #include <graft/ops/logic.hpp>
 #include <graft/ops/math.hpp>
 #include <graft/ops/matrix.hpp>
@@ -21,6 +26,7 @@
 #include <graft/ops/normalization.hpp>
 #include <graft/ops/ov/blocks.hpp>
 #include <graft/ops/ov/detection.hpp>
+#include <graft/ops/ov/interpolate.hpp>
 #include <graft/ops/ov/movement.hpp>
 #include <graft/ops/ov/normalization.hpp>
 #include <graft/ops/ov/quantization.hpp>
@@ -28,23 +34,28 @@
 #include <graft/ops/ov/tensor_iterator.hpp>
 #include <graft/ops/pooling.hpp>
 #include <graft/ops/quantized.hpp>
+#include <graft/ops/random.hpp>
 #include <graft/ops/rearrangement.hpp>
 #include <graft/ops/recurrent.hpp>
 #include <graft/ops/reduction.hpp>
+#include <graft/ops/resize.hpp>
+#include <graft/ops/sampling.hpp>
 #include <graft/ops/scatter.hpp>
 #include <graft/ops/selection.hpp>
 #include <graft/ops/shape.hpp>
 #include <graft/ops/strided_slice.hpp>
+#include <graft/ops/trigonometry.hpp>
 #include <graft/ops/window.hpp>
 
 namespace graft::op {
 
 /// Every built-in node type but Return and Opaque. The list may grow.
-using All =
-    Join<TypeList<MakeTuple, TupleGetItem>, Arithmetic, Math, Activations, Logic, Conversions, Shapes,
-         Movements, Rearrangements, TypeList<StridedSlice, Einsum>, Indexing, Scatters, Selections,
-         LinearQuantization, Generation, Reductions, Normalizations, Convolutions, Pooling, Matrices, Control,
-         Recurrent, Detection, ov::Recurrent, TypeList<ov::TensorIterator>, ov::Detection, ChannelsLast,
-         QuantizedOps, circle::All, ov::Blocks, ov::Movements, ov::Quantization, ov::Normalizations>;
+using All = Join<TypeList<MakeTuple, TupleGetItem>, Arithmetic, Math, Activations, Logic, Conversions, Shapes,
+                 Movements, Rearrangements, TypeList<StridedSlice, Einsum>, Indexing, Scatters, Selections,
+                 LinearQuantization, DynamicQuantization, Generation, Random, Trigonometry, Bitwise,
+                 Cumulative, LocalNormalizations, Resizes, Attentions, ov::Interpolations, Reductions,
+                 Normalizations, Convolutions, Pooling, Matrices, Control, Recurrent, Detection,
+                 ov::Recurrent, TypeList<ov::TensorIterator>, ov::Detection, ChannelsLast, QuantizedOps,
+                 circle::All, ov::Blocks, ov::Movements, ov::Quantization, ov::Normalizations>;
 
 }  // namespace graft::op

@@ -95,6 +95,30 @@ inline Tensor evaluate(const Elu& op, Inputs x) {
   return detail::map_doubles(op, x, [op](double v) { return v < 0 ? op.alpha * std::expm1(v) : v; });
 }
 
+inline Tensor evaluate(const Selu& op, Inputs x) {
+  return detail::map_doubles(op, x,
+                             [op](double v) { return op.gamma * (v < 0 ? op.alpha * std::expm1(v) : v); });
+}
+
+inline Tensor evaluate(const Celu& op, Inputs x) {
+  return detail::map_doubles(op, x,
+                             [op](double v) { return v < 0 ? op.alpha * std::expm1(v / op.alpha) : v; });
+}
+
+inline Tensor evaluate(const Softsign& op, Inputs x) {
+  return detail::map_doubles(op, x, [](double v) { return v / (1 + std::abs(v)); });
+}
+
+inline Tensor evaluate(const ThresholdedRelu& op, Inputs x) {
+  return detail::map_doubles(op, x, [op](double v) { return v > op.alpha ? v : 0; });
+}
+
+inline Tensor evaluate(const Shrink& op, Inputs x) {
+  return detail::map_doubles(op, x, [op](double v) {
+    return v < -op.lambd ? v + op.bias : v > op.lambd ? v - op.bias : 0;
+  });
+}
+
 inline Tensor evaluate(const Clip& op, Inputs x) {
   result_type(op, x);
   return detail::with_wide(x[0].element_type(), [&]<class T> {

@@ -69,7 +69,8 @@ constexpr EvaluatorEntry evaluator_entry() {
               return as_results(evaluate(op_at<Op>(op), x, caller));
             }};
   } else {
-    static_assert(Structural::has<Op> || !qualified_name<Op>.starts_with("graft::op::"),
+    static_assert(Structural::has<Op> || has(traits_of<Op>, Traits::unrepeatable) ||
+                      !qualified_name<Op>.starts_with("graft::op::"),
                   "graft: include <graft/eval.hpp> for the evaluators of the built-in node types");
     return {type_id<Op>, nullptr};
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <functional>
 #include <graft/eval/detail/copy.hpp>
 #include <graft/eval/detail/elementwise.hpp>
@@ -59,6 +60,18 @@ inline Tensor evaluate(const Not& op, Inputs x) {
   result_type(op, x);
   const std::array operands{x[0], Tensor::scalar(true)};
   return evaluate(Xor{}, Inputs(operands));
+}
+
+inline Tensor evaluate(const IsNaN& op, Inputs x) {
+  return detail::cast(detail::map_doubles(op, x, [](double v) { return std::isnan(v); }),
+                      ElementType::boolean);
+}
+
+inline Tensor evaluate(const IsInf& op, Inputs x) {
+  const auto is_detected = [op](double v) {
+    return std::isinf(v) && (v < 0 ? op.detect_negative : op.detect_positive);
+  };
+  return detail::cast(detail::map_doubles(op, x, is_detected), ElementType::boolean);
 }
 
 inline Tensor evaluate(const Where& op, Inputs x) {

@@ -78,11 +78,11 @@ struct FlooredQuotient {
   }
 };
 
-template <class Choose, class Op>
-Tensor choose_among(const Op& op, Inputs x) {
+template <class Function, class Op>
+Tensor combine_all(const Op& op, Inputs x) {
   result_type(op, x);
   Tensor result = x[0];
-  for (std::size_t i = 1; i < x.size(); ++i) result = combine<Choose>(result, x[i]);
+  for (std::size_t i = 1; i < x.size(); ++i) result = combine<Function>(result, x[i]);
   return result;
 }
 
@@ -172,8 +172,15 @@ inline Tensor evaluate(const Mod& op, Inputs x) {
                  : detail::combine<detail::FlooredRemainder>(op, x);
 }
 
-inline Tensor evaluate(const Min& op, Inputs x) { return detail::choose_among<detail::Smaller>(op, x); }
-inline Tensor evaluate(const Max& op, Inputs x) { return detail::choose_among<detail::Larger>(op, x); }
+inline Tensor evaluate(const Min& op, Inputs x) { return detail::combine_all<detail::Smaller>(op, x); }
+inline Tensor evaluate(const Max& op, Inputs x) { return detail::combine_all<detail::Larger>(op, x); }
+inline Tensor evaluate(const Sum& op, Inputs x) { return detail::combine_all<detail::Plus>(op, x); }
+
+inline Tensor evaluate(const Mean& op, Inputs x) {
+  const auto count = static_cast<double>(x.size());
+  return detail::map_doubles(detail::combine_all<detail::Plus>(op, x),
+                             [=](double sum) { return sum / count; });
+}
 
 }  // namespace op
 }  // namespace graft

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bit>
+#include <graft/eval/generation.hpp>
 #include <graft/eval/indexing.hpp>
 #include <graft/ops/selection.hpp>
 
@@ -71,6 +72,24 @@ inline std::vector<Tensor> evaluate(const TopK& op, Inputs x) {
   const Tensor by_row = detail::top_indices(detail::with_axis_last(x[0], axis), extents[axis], op.largest);
   const Tensor indices = detail::transposed(by_row, {0, 2, 1}).reshaped(extents);
   return {detail::take_elements(x[0], indices, axis), indices};
+}
+
+inline Tensor evaluate(const Compress& op, Inputs x) {
+  result_type(op, x);
+  const Tensor source = op.axis ? x[0] : x[0].reshaped({std::ssize(x[0])});
+  const std::size_t axis = normalize_axis(op.axis.value_or(0), source.rank());
+  const Extents kept = detail::nonzero_positions(x[1]);
+  if (!kept.empty()) detail::checked_index(kept.back(), source.extents()[axis]);
+  return detail::take(source, axis, kept);
+}
+
+inline Tensor evaluate(const Hardmax& op, Inputs x) {
+  const Extents extents = result_extents(op, x);
+  if (x[0].size() == 0) return x[0];
+  const std::size_t axis = normalize_axis(op.axis, extents.size());
+  const Tensor largest = detail::top_indices(detail::with_axis_last(x[0], axis), 1, true);
+  return detail::one_hot_at(detail::integers(largest), extents, axis,
+                            detail::zero_and_one(x[0].element_type()));
 }
 
 }  // namespace op

@@ -13,6 +13,8 @@ struct Tanh : detail::Unary {};
 struct HardSwish : detail::Unary {};
 /// log(exp(x) + 1)
 struct Softplus : detail::Unary {};
+/// x / (1 + abs(x))
+struct Softsign : detail::Unary {};
 /// x * tanh(softplus(x))
 struct Mish : detail::Unary {};
 
@@ -36,6 +38,62 @@ struct Elu {
   float alpha = 1;
 
   static void attributes(auto& self, auto& visit) { visit("alpha", self.alpha); }
+
+  Type infer(Operands x) const { return x[0].type().without_values(); }
+};
+
+/// gamma * elu(x)
+struct Selu {
+  static constexpr Arity arity{1};
+  static constexpr Traits traits = Traits::elementwise;
+
+  float alpha = 1.67326319F;
+  float gamma = 1.05070102F;
+
+  static void attributes(auto& self, auto& visit) {
+    visit("alpha", self.alpha);
+    visit("gamma", self.gamma);
+  }
+
+  Type infer(Operands x) const { return x[0].type().without_values(); }
+};
+
+/// Negative elements become alpha * (exp(x / alpha) - 1).
+struct Celu {
+  static constexpr Arity arity{1};
+  static constexpr Traits traits = Traits::elementwise;
+
+  float alpha = 1;
+
+  static void attributes(auto& self, auto& visit) { visit("alpha", self.alpha); }
+
+  Type infer(Operands x) const { return x[0].type().without_values(); }
+};
+
+/// Elements up to `alpha` become 0.
+struct ThresholdedRelu {
+  static constexpr Arity arity{1};
+  static constexpr Traits traits = Traits::elementwise;
+
+  float alpha = 1;
+
+  static void attributes(auto& self, auto& visit) { visit("alpha", self.alpha); }
+
+  Type infer(Operands x) const { return x[0].type().without_values(); }
+};
+
+/// Elements within `lambd` of 0 become 0, and the others move towards it by `bias`.
+struct Shrink {
+  static constexpr Arity arity{1};
+  static constexpr Traits traits = Traits::elementwise;
+
+  float bias = 0;
+  float lambd = 0.5F;
+
+  static void attributes(auto& self, auto& visit) {
+    visit("bias", self.bias);
+    visit("lambd", self.lambd);
+  }
 
   Type infer(Operands x) const { return x[0].type().without_values(); }
 };
@@ -109,6 +167,6 @@ struct Gelu {
 };
 
 using Activations = TypeList<Relu, LeakyRelu, PRelu, Sigmoid, Tanh, HardSigmoid, HardSwish, Softplus, Mish,
-                             Swish, Elu, Clip, Gelu>;
+                             Swish, Elu, Selu, Celu, Softsign, ThresholdedRelu, Shrink, Clip, Gelu>;
 
 }  // namespace graft::op

@@ -47,6 +47,19 @@ inline Type infer_range(Operands x) {
                           number(2));
 }
 
+inline Type infer_one_hot(Operands x, std::int64_t axis) {
+  require_element_count(x[1], 1, "the depth");
+  require_element_count(x[2], 2, "the values");
+  if (!x[0].shape().has_rank()) return {x[2].element_type(), Shape::unranked()};
+  const auto constant = x[1].as<Constant>();
+  const Dim depth =
+      constant ? constant->at<std::int64_t>(0) : known_values(x[1]).value_or(std::vector<Dim>(1))[0];
+  std::vector<Dim> dims = x[0].shape().dims();
+  dims.insert(dims.begin() + static_cast<std::ptrdiff_t>(normalize_axis(axis, dims.size() + 1)),
+              checked_size(depth));
+  return {x[2].element_type(), std::move(dims)};
+}
+
 }  // namespace detail
 
 namespace op {
@@ -74,7 +87,37 @@ struct Range {
   Type infer(Operands x) const { return detail::infer_range(x); }
 };
 
-using Generation = TypeList<ConstantOfShape, Range>;
+/// (indices, depth, [off, on]): a new axis of that depth, which is on at each index and off elsewhere. A
+/// negative index counts from the end.
+struct OneHot {
+  static constexpr Arity arity{3};
+
+  std::int64_t axis = -1;
+
+  static void attributes(auto& self, auto& visit) { visit("axis", self.axis); }
+
+  Type infer(Operands x) const { return detail::infer_one_hot(x, axis); }
+};
+
+/// A matrix of the operand's shape, and by default of its element type, with 1 on the k-th diagonal.
+struct EyeLike {
+  static constexpr Arity arity{1};
+
+  std::optional<ElementType> dtype = {};
+  std::int64_t k = 0;
+
+  static void attributes(auto& self, auto& visit) {
+    visit("dtype", self.dtype);
+    visit("k", self.k);
+  }
+
+  Type infer(Operands x) const {
+    detail::require_rank(x[0], 2, "the operand");
+    return {dtype.value_or(x[0].element_type()), x[0].shape()};
+  }
+};
+
+using Generation = TypeList<ConstantOfShape, Range, OneHot, EyeLike>;
 
 }  // namespace op
 }  // namespace graft

@@ -79,6 +79,25 @@ struct Not : detail::Unary {
   }
 };
 
+struct IsNaN : detail::Unary {
+  Type infer(Operands x) const { return {ElementType::boolean, x[0].shape()}; }
+};
+
+struct IsInf {
+  static constexpr Arity arity{1};
+  static constexpr Traits traits = Traits::elementwise;
+
+  bool detect_negative = true;
+  bool detect_positive = true;
+
+  static void attributes(auto& self, auto& visit) {
+    visit("detect_negative", self.detect_negative);
+    visit("detect_positive", self.detect_positive);
+  }
+
+  Type infer(Operands x) const { return {ElementType::boolean, x[0].shape()}; }
+};
+
 /// (condition, if true, if false)
 struct Where {
   static constexpr Arity arity{3};
@@ -87,7 +106,8 @@ struct Where {
   Type infer(Operands x) const { return detail::infer_where(x); }
 };
 
-using Logic = TypeList<Equal, Less, LessOrEqual, Greater, GreaterOrEqual, And, Or, Xor, Not, Where>;
+using Logic =
+    TypeList<Equal, Less, LessOrEqual, Greater, GreaterOrEqual, And, Or, Xor, Not, Where, IsNaN, IsInf>;
 
 }  // namespace op
 }  // namespace graft

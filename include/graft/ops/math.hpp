@@ -110,8 +110,22 @@ struct Max : detail::Extremum {
   Type infer(Operands x) const { return infer_with(x, graft::max); }
 };
 
+struct Sum {
+  static constexpr Arity arity{1, Arity::unlimited};
+  static constexpr Traits traits = Traits::elementwise | Traits::commutative | Traits::associative;
+
+  Type infer(Operands x) const { return broadcast_type(common_element_type(x), x); }
+};
+
+struct Mean {
+  static constexpr Arity arity{1, Arity::unlimited};
+  static constexpr Traits traits = Traits::elementwise | Traits::commutative;
+
+  Type infer(Operands x) const { return broadcast_type(common_element_type(x), x); }
+};
+
 using Math = TypeList<Abs, Neg, Sqrt, Rsqrt, Reciprocal, Exp, Log, Erf, Sin, Cos, Floor, Ceil, Round, Sign,
-                      SquaredDifference, FloorDiv, Pow, Mod, Min, Max>;
+                      SquaredDifference, FloorDiv, Pow, Mod, Min, Max, Sum, Mean>;
 
 }  // namespace op
 }  // namespace graft

@@ -54,7 +54,39 @@ struct TopK {
   Type infer(Operands x) const { return detail::infer_top_k(x, axis); }
 };
 
-using Selections = TypeList<NonZero, TopK>;
+/// (x, condition): the slices along `axis` for which the list holds true, or without an axis the elements.
+struct Compress {
+  static constexpr Arity arity{2};
+
+  std::optional<std::int64_t> axis = {};
+
+  static void attributes(auto& self, auto& visit) { visit("axis", self.axis); }
+
+  Type infer(Operands x) const {
+    detail::require_boolean(x[1], "the condition");
+    if (!axis) return {x[0].element_type(), {Dim()}};
+    if (!x[0].shape().has_rank()) return x[0].type();
+    std::vector<Dim> dims = x[0].shape().dims();
+    dims[normalize_axis(*axis, dims.size())] = {};
+    return {x[0].element_type(), std::move(dims)};
+  }
+};
+
+/// 1 at the first of the largest elements along `axis`, and 0 elsewhere.
+struct Hardmax {
+  static constexpr Arity arity{1};
+
+  std::int64_t axis = -1;
+
+  static void attributes(auto& self, auto& visit) { visit("axis", self.axis); }
+
+  Type infer(Operands x) const {
+    detail::require_axis(x[0], axis);
+    return x[0].type().without_values();
+  }
+};
+
+using Selections = TypeList<NonZero, TopK, Compress, Hardmax>;
 
 }  // namespace op
 }  // namespace graft

@@ -39,13 +39,19 @@ Tensor map_numbers(const Op& /*op*/, Inputs x, const Function& function) {
   return cast(map_as<double>(cast(x, ElementType::f64), apply), x.element_type());
 }
 
-/// Like `map_reals`, but always in f64: slower to run, and next to nothing to compile.
+/// `function` of each float, in f64: slower to run than `map_as`, and next to nothing to compile.
+template <class Function>
+Tensor map_doubles(const Tensor& x, const Function& function) {
+  return map_doubles_erased(x, &function, [](const void* erased, double value) -> double {
+    return (*static_cast<const Function*>(erased))(value);
+  });
+}
+
+/// Evaluates a node type that is such a function.
 template <class Op, class Function>
 Tensor map_doubles(const Op& /*op*/, Inputs x, const Function& function) {
   check_arity(short_name<Op>, Op::arity, x);
-  return map_doubles_erased(x[0], &function, [](const void* erased, double value) -> double {
-    return (*static_cast<const Function*>(erased))(value);
-  });
+  return map_doubles(x[0], function);
 }
 
 /// Works on one row of `Rows`, given the first elements of the result and of the two operands.

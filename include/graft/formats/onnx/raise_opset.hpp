@@ -83,6 +83,9 @@ class Raiser {
         unflatten<op::LogSoftmax>(node, node.as<op::FlatLogSoftmax>()->axis);
       }
     }
+    for (const Node node : resizes_) {
+      if (node.is_alive()) renew_resize(node);
+    }
     for (const Node node : spelled_) {
       if (node.is_alive()) node.set_spelling({format_name, node.spelling().op, to_});
     }
@@ -99,12 +102,51 @@ class Raiser {
     } else if ((node.is<op::FlatSoftmax>() || node.is<op::FlatLogSoftmax>()) &&
                to_ > row<op::FlatSoftmax>.until) {
       flat_.push_back(node);
+    } else if (is_outdated_resize(node)) {
+      if (!node.is<op::Resize>() && to_ > 10) resize_attributes(node);
+      resizes_.push_back(node);
     } else if (const Operator* op = table_.find(node); op != nullptr && op->row->domain.empty()) {
       if (to_ > op->row->until) fail_to_convert(op->row->until + 1);
       if (node.is<op::Erf>() && is_integral(node.element_type()) && from_ < 13 && to_ >= 13)
         fail_to_convert(13);
       if (node.spelling().format == format_name) spelled_.push_back(node);
     }
+  }
+
+  /// Throws for a Resize whose coordinates the new opset lacks.
+  bool is_outdated_resize(Node node) const {
+    const auto resize = node.as<op::Resize>();
+    if (!resize) return node.is<op::Resize10>() || (node.is<op::Upsample>() && to_ > 9);
+    if (from_ >= 13 || to_ < 13) return false;
+    if (resize->coordinate_transformation_mode == op::CoordinateMode::tf_half_pixel_for_nn)
+      fail_to_convert(13);
+    // An empty tensor used to stand for the scales when there were sizes.
+    return node.input(2) && is_given(node.input(3)) != Truth::no;
+  }
+
+  /// The Resize for an Upsample or a Resize10. Throws if it rounds both up and down, or may.
+  static op::Resize resize_attributes(Node early) {
+    const auto upsample = early.as<op::Upsample>();
+    op::Resize resize{upsample ? upsample->mode : early.as<op::Resize10>()->mode,
+                      op::CoordinateMode::asymmetric};
+    if (resize.mode != op::ResizeMode::nearest) return resize;
+    const auto scales = early.input(1).as<Constant>();
+    const auto rounding = upsample ? op::NearestMode::floor : early_rounding(scales ? *scales : Tensor());
+    if (!rounding) fail_to_convert(11);
+    resize.nearest_mode = *rounding;
+    return resize;
+  }
+
+  void renew_resize(Node old) const {
+    std::vector<Node> operands = old.inputs().to_vector();
+    if (const auto resize = old.as<op::Resize>()) {
+      operands[2] = {};
+      return replace(old, *resize, operands);
+    }
+    if (to_ == 10) return replace(old, op::Resize10{old.as<op::Upsample>()->mode}, operands);
+    const Node no_region =
+        to_ < 13 ? Builder(old.graph()).constant(Tensor::list(std::vector<float>())) : Node();
+    replace(old, resize_attributes(old), std::array{operands[0], no_region, operands[1]});
   }
 
   /// Keeps the type, so that nothing downstream can come to disagree.
@@ -151,6 +193,7 @@ class Raiser {
   NodeMessage message_;
   std::vector<std::pair<Call<op::Opaque>, Draft>> drafts_;
   std::vector<Node> flat_;
+  std::vector<Node> resizes_;
   std::vector<Node> spelled_;
 };
 

@@ -26,6 +26,8 @@ struct Difference {
     integers_became_operand,
     element_became_operand,
     float_became_operand,
+    floats_became_operand,
+    count_became_operand,
     fixed_attribute,
     negative_axis,
     last_axis_only,
@@ -76,6 +78,16 @@ constexpr Difference element_became_operand(std::string_view name, std::size_t o
 /// The same for a float attribute that became an f32 scalar.
 constexpr Difference float_became_operand(std::string_view name, std::size_t operand, int opset) {
   return {Difference::Kind::float_became_operand, name, opset, operand};
+}
+
+/// The same for a list of floats that became an f32 list.
+constexpr Difference floats_became_operand(std::string_view name, std::size_t operand, int opset) {
+  return {Difference::Kind::floats_became_operand, name, opset, operand};
+}
+
+/// The same for an integer that became an i64 list of one.
+constexpr Difference count_became_operand(std::string_view name, std::size_t operand, int opset) {
+  return {Difference::Kind::count_became_operand, name, opset, operand};
 }
 
 /// An integer attribute of opsets `from` up to `before`, which the node type lacks: it means this value.
@@ -146,6 +158,8 @@ struct Row {
   std::array<Difference, 6> differences{};
   /// Any further condition: the first version that allows this call.
   int (*first_opset)(Node call) = nullptr;
+  /// An operand after the first, such as sizes or axes, that files must have as a list of i64.
+  std::size_t i64_list = 0;
 };
 
 /// Specialise this to give a node type a row:

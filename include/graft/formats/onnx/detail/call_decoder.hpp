@@ -13,6 +13,14 @@ inline Tensor attribute_as_operand(Kind kind, const AttributeValue& value, Eleme
     const auto* integers = std::get_if<Extents>(&value);
     return integers != nullptr ? Tensor::list(*integers) : Tensor();
   }
+  if (kind == Kind::floats_became_operand) {
+    const auto* reals = std::get_if<std::vector<float>>(&value);
+    return reals != nullptr ? Tensor::list(*reals) : Tensor();
+  }
+  if (kind == Kind::count_became_operand) {
+    const auto* count = std::get_if<std::int64_t>(&value);
+    return count != nullptr ? Tensor::list(Extents{*count}) : Tensor();
+  }
   const auto* real = std::get_if<float>(&value);
   const ElementType type = kind == Kind::float_became_operand ? ElementType::f32 : data_type;
   if (real == nullptr || !is_floating(type)) return {};

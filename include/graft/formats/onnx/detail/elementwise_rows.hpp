@@ -38,6 +38,24 @@ inline constexpr Row row<op::Sin> = detail::plain_row("Sin", detail::types::bflo
 template <>
 inline constexpr Row row<op::Cos> = detail::plain_row("Cos", detail::types::bfloat(22));
 template <>
+inline constexpr Row row<op::Tan> = detail::plain_row("Tan", detail::types::bfloat(22));
+template <>
+inline constexpr Row row<op::Asin> = detail::plain_row("Asin", detail::types::bfloat(22));
+template <>
+inline constexpr Row row<op::Acos> = detail::plain_row("Acos", detail::types::bfloat(22));
+template <>
+inline constexpr Row row<op::Atan> = detail::plain_row("Atan", detail::types::bfloat(22));
+template <>
+inline constexpr Row row<op::Sinh> = detail::plain_row("Sinh", detail::types::bfloat(22), 9);
+template <>
+inline constexpr Row row<op::Cosh> = detail::plain_row("Cosh", detail::types::bfloat(22), 9);
+template <>
+inline constexpr Row row<op::Asinh> = detail::plain_row("Asinh", detail::types::bfloat(22), 9);
+template <>
+inline constexpr Row row<op::Acosh> = detail::plain_row("Acosh", detail::types::bfloat(22), 9);
+template <>
+inline constexpr Row row<op::Atanh> = detail::plain_row("Atanh", detail::types::bfloat(22), 9);
+template <>
 inline constexpr Row row<op::Round> = detail::plain_row("Round", detail::types::bfloat(22), 11);
 template <>
 inline constexpr Row row<op::Sign> = detail::plain_row("Sign", detail::types::numbers(1, 1), 9);
@@ -47,11 +65,17 @@ template <>
 inline constexpr Row row<op::Pow>{
     .name = "Pow", .types = detail::types::powers, .first_opset = detail::pow_opset};
 template <>
+inline constexpr Row row<op::Sum>{
+    .name = "Sum", .types = detail::types::bfloat(13), .first_opset = detail::variadic_opset};
+template <>
+inline constexpr Row row<op::Mean>{
+    .name = "Mean", .types = detail::types::bfloat(13), .first_opset = detail::variadic_opset};
+template <>
 inline constexpr Row row<op::Min>{
-    .name = "Min", .types = detail::types::numbers(12, 12), .first_opset = detail::extremum_opset};
+    .name = "Min", .types = detail::types::numbers(12, 12), .first_opset = detail::variadic_opset};
 template <>
 inline constexpr Row row<op::Max>{
-    .name = "Max", .types = detail::types::numbers(12, 12), .first_opset = detail::extremum_opset};
+    .name = "Max", .types = detail::types::numbers(12, 12), .first_opset = detail::variadic_opset};
 
 template <>
 inline constexpr Row row<op::Relu> = detail::plain_row("Relu", detail::types::rectifiable);
@@ -76,6 +100,18 @@ template <>
 inline constexpr Row row<op::Swish> = detail::plain_row("Swish", detail::types::bfloat(24), 24);
 template <>
 inline constexpr Row row<op::Elu> = detail::plain_row("Elu", detail::types::bfloat(22));
+template <>
+inline constexpr Row row<op::Selu> = detail::plain_row("Selu", detail::types::bfloat(22));
+template <>
+inline constexpr Row row<op::Celu> = detail::plain_row("Celu", detail::types::single_floats, 12);
+template <>
+inline constexpr Row row<op::Softsign> = detail::plain_row("Softsign", detail::types::bfloat(22));
+template <>
+inline constexpr Row row<op::ThresholdedRelu> =
+    detail::plain_row("ThresholdedRelu", detail::types::bfloat(22), 10);
+template <>
+inline constexpr Row row<op::Shrink> =
+    detail::plain_row("Shrink", detail::types::numbers(1, 1, detail::types::never), 9);
 template <>
 inline constexpr Row row<op::Gelu> = detail::plain_row("Gelu", detail::types::bfloat(20), 20);
 template <>
@@ -104,6 +140,25 @@ template <>
 inline constexpr Row row<op::Xor> = detail::plain_row("Xor", detail::types::booleans);
 template <>
 inline constexpr Row row<op::Not> = detail::plain_row("Not", detail::types::booleans);
+template <>
+inline constexpr Row row<op::IsNaN> =
+    detail::plain_row("IsNaN", detail::types::with_float8(detail::types::bfloat(13), 20), 9);
+template <>
+inline constexpr Row row<op::IsInf> = detail::plain_row(
+    "IsInf", detail::types::with_float8(detail::types::bfloat(20).from(20, {ElementType::f16}), 20), 10);
+template <>
+inline constexpr Row row<op::BitwiseAnd> = detail::plain_row("BitwiseAnd", detail::types::integers, 18);
+template <>
+inline constexpr Row row<op::BitwiseOr> = detail::plain_row("BitwiseOr", detail::types::integers, 18);
+template <>
+inline constexpr Row row<op::BitwiseXor> = detail::plain_row("BitwiseXor", detail::types::integers, 18);
+template <>
+inline constexpr Row row<op::BitwiseNot> = detail::plain_row("BitwiseNot", detail::types::integers, 18);
+template <>
+inline constexpr Row row<op::BitShift>{.name = "BitShift",
+                                       .since = 11,
+                                       .types = detail::types::shiftable,
+                                       .differences = {required_attribute("direction")}};
 template <>
 inline constexpr Row row<op::Where>{
     .name = "Where", .since = 9, .first_opset = detail::result_type_opset<detail::types::selectable>};

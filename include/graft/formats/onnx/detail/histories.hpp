@@ -63,6 +63,12 @@ inline constexpr ElementHistory quantized = with_float8(ElementHistory(), 19)
                                                 .from(21, {i16, u16, i4, u4})
                                                 .from(23, {f4e2m1})
                                                 .from(25, {i2, u2});
+inline constexpr ElementHistory integers = ElementHistory().from(1, {i8, i16, i32, i64, u8, u16, u32, u64});
+inline constexpr ElementHistory shiftable = ElementHistory().from(1, {u8, u16, u32, u64});
+inline constexpr ElementHistory single_floats = ElementHistory().from(1, {f32});
+inline constexpr ElementHistory bytes = ElementHistory().from(1, {i8, u8});
+inline constexpr ElementHistory cumulable = numbers(1, never, 14).from(14, {f16});
+inline constexpr ElementHistory rotatable = ElementHistory().from(1, {f16, bf16, f32});
 
 }  // namespace types
 
@@ -81,7 +87,7 @@ inline int pow_opset(Node call) {
   return call.input(1).element_type() == ElementType::bf16 ? 15 : 12;
 }
 
-inline int extremum_opset(Node call) {
+inline int variadic_opset(Node call) {
   for (const Node operand : call.inputs().after(1)) {
     if (equal(operand.shape(), call.input(0).shape()) != Truth::yes) return 8;
   }
@@ -140,6 +146,15 @@ inline int quantize_opset(Node call) {
 }
 
 inline int dequantize_opset(Node call) { return scale_opset(call.input(1)); }
+inline int resize_opset(Node call) {
+  const auto resize = call.as<op::Resize>();
+  if (resize->nearest_mode == op::NearestMode::simple ||
+      resize->coordinate_transformation_mode == op::CoordinateMode::tf_half_pixel_for_nn)
+    return INT_MAX;
+  if (resize->coordinate_transformation_mode == op::CoordinateMode::half_pixel_symmetric) return 19;
+  return call.input(1) && call.input(2) ? 0 : 13;
+}
+
 inline int gemm_opset(Node call) { return call.input(2) ? 0 : 11; }
 inline int loop_opset(Node call) { return call.input(3) ? 0 : 11; }
 
@@ -147,7 +162,8 @@ constexpr Row reduction_row(std::string_view name, const ElementHistory& taken, 
   return {.name = name,
           .types = taken,
           .differences = {integers_became_operand("axes", 1, axes_operand_opset), negative_axis("axes", 11),
-                          added_attribute("noop_with_empty_axes", axes_operand_opset)}};
+                          added_attribute("noop_with_empty_axes", axes_operand_opset)},
+          .i64_list = 1};
 }
 
 constexpr Row arg_reduction_row(std::string_view name) {

@@ -53,6 +53,10 @@ inline AttributeValue operand_as_attribute(Kind kind, Node operand) {
     if (constant->rank() > 1 || !is_integral(constant->element_type())) return {};
     return constant->to_vector<std::int64_t>();
   }
+  if (kind == Kind::floats_became_operand)
+    return constant->element_type() == ElementType::f32 ? constant->to_vector<float>() : AttributeValue();
+  if (kind == Kind::count_became_operand)
+    return constant->size() == 1 ? constant->at<std::int64_t>(0) : AttributeValue();
   if (constant->size() != 1 || !is_floating(constant->element_type())) return {};
   const auto narrowed = constant->at<float>(0);
   return narrowed == constant->at(0) ? AttributeValue(narrowed) : AttributeValue();
@@ -68,6 +72,14 @@ inline std::size_t position_of(std::span<const Attribute> attributes, std::strin
 
 inline bool is_last_axis(std::int64_t axis, const Shape& shape) {
   return axis == -1 || (axis >= 0 && shape.has_rank(static_cast<std::size_t>(axis) + 1));
+}
+
+/// True for an omitted operand too.
+inline bool may_be_i64_list(Node operand) {
+  if (!operand) return true;
+  const ElementType type = operand.element_type();
+  return (type == ElementType::i64 || type == ElementType::unknown) &&
+         (!operand.shape().has_rank() || operand.shape().has_rank(1));
 }
 
 /// Whether `test(item)` holds for a TupleGetItem that takes this result.
@@ -112,6 +124,7 @@ class Lowering {
           is_negative(difference.attribute))
         first = difference.opset;
     }
+    if (op_.row->i64_list != 0 && !may_be_i64_list(call_.input(op_.row->i64_list))) return no_opset;
     return first <= op_.row->until ? first : no_opset;
   }
 

@@ -68,8 +68,7 @@ class ErasedOp {
 };
 
 inline bool became_operand(const Difference& difference) {
-  return difference.kind == Kind::integers_became_operand ||
-         difference.kind == Kind::element_became_operand || difference.kind == Kind::float_became_operand;
+  return difference.kind >= Kind::integers_became_operand && difference.kind <= Kind::count_became_operand;
 }
 
 /// Whether files of this opset have no input for the difference's operand.

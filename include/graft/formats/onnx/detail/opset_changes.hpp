@@ -4,6 +4,7 @@
 // meaning, and the step that carries an Opaque node across it. All other changes only allow more.
 
 #include <graft/formats/onnx/detail/call_decoder.hpp>
+#include <graft/ops/sampling.hpp>
 
 namespace graft::onnx::detail {
 
@@ -98,6 +99,17 @@ class Draft {
   std::vector<std::string> attributes_;
 };
 
+/// Before opset 11 a nearest Resize rounds down along the axes that it enlarges, and up along those that it
+/// shrinks. Nothing if it does both, or if the scales are not known.
+inline std::optional<op::NearestMode> early_rounding(const Tensor& scales) {
+  if (scales.element_type() != ElementType::f32) return std::nullopt;
+  const std::vector<float> factors = scales.to_vector<float>();
+  const bool enlarges = std::any_of(factors.begin(), factors.end(), [](float factor) { return factor > 1; });
+  const bool shrinks = std::any_of(factors.begin(), factors.end(), [](float factor) { return factor < 1; });
+  if (enlarges && shrinks) return std::nullopt;
+  return shrinks ? op::NearestMode::ceil : op::NearestMode::floor;
+}
+
 /// Each step gives false if the node cannot be carried across.
 namespace step {
 
@@ -152,12 +164,7 @@ inline bool last_axis(Draft& node) {
   return axis && is_last_axis(*axis, node.data_type().shape());
 }
 
-inline bool top_k(Draft& node) {
-  const AttributeValue k = node.take("k");
-  if (const auto* count = std::get_if<std::int64_t>(&k))
-    node.set_operand(1, {.constant = Tensor::list(Extents{*count})});
-  return static_cast<bool>(node.operand(1));
-}
+inline bool top_k(Draft& node) { return to_operand(node, "k", 1, Kind::count_became_operand); }
 
 inline bool dft(Draft& node) {
   const auto axis = node.get<std::int64_t>("axis", 1);
@@ -185,10 +192,7 @@ inline bool grid_sample(Draft& node) {
 }
 
 inline bool upsample_scales(Draft& node) {
-  const AttributeValue scales = node.take("scales");
-  if (const auto* reals = std::get_if<std::vector<float>>(&scales))
-    node.set_operand(1, {.constant = Tensor::list(*reals)});
-  return static_cast<bool>(node.operand(1));
+  return to_operand(node, "scales", 1, Kind::floats_became_operand);
 }
 
 inline bool upsample(Draft& node) {
@@ -200,15 +204,10 @@ inline bool upsample(Draft& node) {
   return true;
 }
 
-/// Opset 10 rounds down along the axes that it enlarges, and up along those that it shrinks.
 inline bool resize_rounding(Draft& node) {
-  const Tensor scales = node.operand(1).value();
-  if (scales.element_type() != ElementType::f32) return false;
-  const std::vector<float> factors = scales.to_vector<float>();
-  const bool enlarges = std::any_of(factors.begin(), factors.end(), [](float factor) { return factor > 1; });
-  const bool shrinks = std::any_of(factors.begin(), factors.end(), [](float factor) { return factor < 1; });
-  node.set("nearest_mode", std::string(shrinks ? "ceil" : "floor"));
-  return !enlarges || !shrinks;
+  const auto rounding = early_rounding(node.operand(1).value());
+  if (rounding) node.set("nearest_mode", to_attribute(*rounding));
+  return rounding.has_value();
 }
 
 inline bool resize(Draft& node) {

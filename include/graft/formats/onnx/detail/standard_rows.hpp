@@ -40,6 +40,9 @@ inline constexpr Row row<op::DequantizeLinear>{
                     added_attribute("output_dtype", 23)},
     .first_opset = detail::dequantize_opset};
 template <>
+inline constexpr Row row<op::DynamicQuantizeLinear>{
+    .name = "DynamicQuantizeLinear", .since = 11, .outputs = {3}, .types = detail::types::single_floats};
+template <>
 inline constexpr Row row<op::Dropout>{
     .name = "Dropout",
     .outputs = {1, 2},
@@ -55,8 +58,10 @@ inline constexpr Row row<op::Shape>{
 template <>
 inline constexpr Row row<op::Size> = detail::plain_row("Size", detail::types::reshapable);
 template <>
-inline constexpr Row row<op::Reshape>{
-    .name = "Reshape", .types = detail::types::reshapable, .differences = {added_attribute("allowzero", 14)}};
+inline constexpr Row row<op::Reshape>{.name = "Reshape",
+                                      .types = detail::types::reshapable,
+                                      .differences = {added_attribute("allowzero", 14)},
+                                      .i64_list = 1};
 template <>
 inline constexpr Row row<op::Flatten>{.name = "Flatten",
                                       .types = detail::types::with_small(detail::types::common(9, 9), 21),
@@ -65,12 +70,14 @@ template <>
 inline constexpr Row row<op::Squeeze>{
     .name = "Squeeze",
     .types = detail::types::movable,
-    .differences = {integers_became_operand("axes", 1, 13), negative_axis("axes", 11)}};
+    .differences = {integers_became_operand("axes", 1, 13), negative_axis("axes", 11)},
+    .i64_list = 1};
 template <>
 inline constexpr Row row<op::Unsqueeze>{
     .name = "Unsqueeze",
     .types = detail::types::movable,
-    .differences = {integers_became_operand("axes", 1, 13), negative_axis("axes", 11)}};
+    .differences = {integers_became_operand("axes", 1, 13), negative_axis("axes", 11)},
+    .i64_list = 1};
 
 template <>
 inline constexpr Row row<op::Transpose> = detail::plain_row("Transpose", detail::types::movable);
@@ -85,7 +92,8 @@ inline constexpr Row row<op::Split>{
     .types = detail::types::common(),
     .differences = {integers_became_operand("split", 1, 13), result_count("num_outputs", 18, 1),
                     negative_axis("axis", 11)},
-    .first_opset = detail::split_opset};
+    .first_opset = detail::split_opset,
+    .i64_list = 1};
 template <>
 inline constexpr Row row<op::Slice>{
     .name = "Slice",
@@ -93,16 +101,18 @@ inline constexpr Row row<op::Slice>{
     .differences = {integers_became_operand("starts", 1, 10), integers_became_operand("ends", 2, 10),
                     integers_became_operand("axes", 3, 10), added_operand(4, 10), negative_axis("axes", 11)}};
 template <>
-inline constexpr Row row<op::Expand> = detail::plain_row("Expand", detail::types::common(), 8);
+inline constexpr Row row<op::Expand>{
+    .name = "Expand", .since = 8, .types = detail::types::common(), .i64_list = 1};
 template <>
-inline constexpr Row row<op::Tile> = detail::plain_row("Tile", detail::types::common());
+inline constexpr Row row<op::Tile>{.name = "Tile", .types = detail::types::common(), .i64_list = 1};
 template <>
 inline constexpr Row row<op::Pad>{
     .name = "Pad",
     .types = detail::types::with_small(detail::types::common(11, 13), 21),
     .differences = {integers_became_operand("pads", 1, 11), element_became_operand("value", 2, 11),
                     added_operand(3, 18)},
-    .first_opset = detail::pad_opset};
+    .first_opset = detail::pad_opset,
+    .i64_list = 1};
 template <>
 inline constexpr Row row<op::DepthToSpace>{
     .name = "DepthToSpace",
@@ -116,7 +126,8 @@ template <>
 inline constexpr Row row<op::ReverseSequence>{.name = "ReverseSequence",
                                               .since = 10,
                                               .types = detail::types::common(1, 1, detail::types::never),
-                                              .first_opset = detail::reverse_sequence_opset};
+                                              .first_opset = detail::reverse_sequence_opset,
+                                              .i64_list = 1};
 template <>
 inline constexpr Row row<op::Trilu> = detail::plain_row("Trilu", detail::types::common(), 14);
 
@@ -146,15 +157,41 @@ inline constexpr Row row<op::ScatterND>{.name = "ScatterND",
 template <>
 inline constexpr Row row<op::NonZero> = detail::plain_row("NonZero", detail::types::common(), 9);
 template <>
+inline constexpr Row row<op::Compress> =
+    detail::plain_row("Compress", detail::types::common(1, 1, detail::types::never), 9);
+template <>
+inline constexpr Row row<op::Hardmax> = detail::softmax_row("Hardmax");
+template <>
 inline constexpr Row row<op::TopK>{
     .name = "TopK",
-    .since = 10,
     .outputs = {2},
     .types = detail::types::sortable,
-    .differences = {added_attribute("largest", 11), added_attribute("sorted", 11)}};
+    .differences = {count_became_operand("k", 1, 10), added_attribute("largest", 11),
+                    added_attribute("sorted", 11)},
+    .i64_list = 1};
+template <>
+inline constexpr Row row<op::RandomNormal>{.name = "RandomNormal",
+                                           .differences = {required_attribute("shape")}};
+template <>
+inline constexpr Row row<op::RandomUniform>{.name = "RandomUniform",
+                                            .differences = {required_attribute("shape")}};
+template <>
+inline constexpr Row row<op::RandomNormalLike> =
+    detail::plain_row("RandomNormalLike", detail::types::common(1, 1, 22));
+template <>
+inline constexpr Row row<op::RandomUniformLike> =
+    detail::plain_row("RandomUniformLike", detail::types::common(1, 1, 22));
+template <>
+inline constexpr Row row<op::Bernoulli> = detail::plain_row("Bernoulli", detail::types::bfloat(22), 15);
 template <>
 inline constexpr Row row<op::ConstantOfShape>{
     .name = "ConstantOfShape", .since = 9, .first_opset = detail::result_type_opset<detail::types::fillable>};
+template <>
+inline constexpr Row row<op::OneHot>{
+    .name = "OneHot", .since = 9, .types = detail::types::numbers(1, 1, detail::types::never)};
+template <>
+inline constexpr Row row<op::EyeLike> =
+    detail::plain_row("EyeLike", detail::types::numbers(1, 1, 22).from(1, {ElementType::boolean}), 9);
 template <>
 inline constexpr Row row<op::Range> = detail::plain_row("Range", detail::types::steppable, 11);
 
@@ -181,6 +218,10 @@ inline constexpr Row row<op::ReduceMax> = detail::reduction_row("ReduceMax", det
 template <>
 inline constexpr Row row<op::ReduceMin> = detail::reduction_row("ReduceMin", detail::types::extrema);
 template <>
+inline constexpr Row row<op::CumSum> = detail::plain_row("CumSum", detail::types::cumulable, 11);
+template <>
+inline constexpr Row row<op::CumProd> = detail::plain_row("CumProd", detail::types::cumulable, 26);
+template <>
 inline constexpr Row row<op::ArgMax> = detail::arg_reduction_row("ArgMax");
 template <>
 inline constexpr Row row<op::ArgMin> = detail::arg_reduction_row("ArgMin");
@@ -206,6 +247,17 @@ template <>
 inline constexpr Row row<op::RMSNormalization> =
     detail::plain_row("RMSNormalization", detail::types::bfloat(23), 23);
 template <>
+inline constexpr Row row<op::GroupNormalization>{.name = "GroupNormalization",
+                                                 .since = 21,
+                                                 .types = detail::types::bfloat(21),
+                                                 .differences = {required_attribute("num_groups")}};
+template <>
+inline constexpr Row row<op::LpNormalization> =
+    detail::plain_row("LpNormalization", detail::types::bfloat(22));
+template <>
+inline constexpr Row row<op::LRN>{
+    .name = "LRN", .types = detail::types::bfloat(13), .differences = {required_attribute("size")}};
+template <>
 inline constexpr Row row<op::InstanceNormalization> =
     detail::plain_row("InstanceNormalization", detail::types::bfloat(22));
 
@@ -213,6 +265,20 @@ template <>
 inline constexpr Row row<op::Conv> = detail::plain_row("Conv", detail::types::bfloat(22));
 template <>
 inline constexpr Row row<op::ConvTranspose> = detail::plain_row("ConvTranspose", detail::types::bfloat(22));
+template <>
+inline constexpr Row row<op::Resize>{
+    .name = "Resize",
+    .since = 11,
+    .types = detail::types::common(),
+    .differences = {added_attribute("antialias", 18), added_attribute("axes", 18),
+                    added_attribute("keep_aspect_ratio_policy", 18)},
+    .first_opset = detail::resize_opset,
+    .i64_list = 3};
+template <>
+inline constexpr Row row<op::Resize10>{.name = "Resize", .since = 10, .until = 10};
+template <>
+inline constexpr Row row<op::Upsample>{
+    .name = "Upsample", .since = 7, .until = 9, .differences = {floats_became_operand("scales", 1, 9)}};
 template <>
 inline constexpr Row row<op::MaxPool>{
     .name = "MaxPool",
@@ -238,6 +304,17 @@ inline constexpr Row row<op::Einsum>{.name = "Einsum",
                                      .since = 12,
                                      .types = detail::types::numbers(1, 1, detail::types::never),
                                      .differences = {required_attribute("equation")}};
+template <>
+inline constexpr Row row<op::MatMulInteger> = detail::plain_row("MatMulInteger", detail::types::bytes, 10);
+template <>
+inline constexpr Row row<op::Attention>{.name = "Attention",
+                                        .since = 23,
+                                        .outputs = {1, 4},
+                                        .types = detail::types::bfloat(23),
+                                        .differences = {added_operand(6, 24)}};
+template <>
+inline constexpr Row row<op::RotaryEmbedding> =
+    detail::plain_row("RotaryEmbedding", detail::types::rotatable, 23);
 template <>
 inline constexpr Row row<op::Gemm>{
     .name = "Gemm", .types = detail::types::multipliable, .first_opset = detail::gemm_opset};

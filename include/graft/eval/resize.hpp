@@ -1,0 +1,55 @@
+#pragma once
+
+#include <graft/eval/detail/resampler.hpp>
+#include <graft/eval/inputs.hpp>
+
+namespace graft {
+namespace detail {
+
+inline void set_regions(std::vector<ResampledAxis>& axes, const Tensor& region) {
+  if (region.size() != 2 * axes.size()) fail("the region must have ", 2 * axes.size(), " elements");
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    axes[i].region_start = region.at<float>(i);
+    axes[i].region_end = region.at<float>(axes.size() + i);
+  }
+}
+
+/// ONNX's own tests align the corners of the size before it is rounded, and runtimes those of the result.
+inline void require_whole_sizes(const std::vector<ResampledAxis>& axes) {
+  for (const ResampledAxis& axis : axes) {
+    const float size = static_cast<float>(axis.from) * axis.scale;
+    if (size != static_cast<float>(axis.to))
+      fail("ONNX and its runtimes disagree on align_corners where a scale gives a size of ", size);
+  }
+}
+
+}  // namespace detail
+
+namespace op {
+
+inline Tensor evaluate(const Resize& op, Inputs x) {
+  const Extents extents = result_extents(op, x);
+  const std::vector<std::size_t> axes = detail::resized_axes(op.axes, extents.size());
+  std::vector<detail::ResampledAxis> changes = detail::resampled_axes(x[0].extents(), extents, axes, x[2]);
+  if (x[2].size() > 0) {
+    if (op.coordinate_transformation_mode == CoordinateMode::align_corners)
+      detail::require_whole_sizes(changes);
+  } else if (op.keep_aspect_ratio_policy != AspectRatioPolicy::stretch) {
+    const float scale =
+        detail::common_scale(op.keep_aspect_ratio_policy, x[0].extents(), axes, detail::integers(x[3]));
+    for (detail::ResampledAxis& change : changes) change.scale = scale;
+  }
+  if (op.coordinate_transformation_mode == CoordinateMode::tf_crop_and_resize)
+    detail::set_regions(changes, x[1]);
+  return detail::Resampler(op).run(x[0], changes);
+}
+
+template <bool MayShrink>
+Tensor evaluate(const EarlyResize<MayShrink>& op, Inputs x) {
+  result_type(op, x);
+  const std::array operands{x[0], Tensor(), x[1]};
+  return evaluate(Resize{op.mode, CoordinateMode::asymmetric, NearestMode::simple}, Inputs(operands));
+}
+
+}  // namespace op
+}  // namespace graft

@@ -1,0 +1,124 @@
+#pragma once
+
+// Both node types take [batch, heads, sequence, head size], or [batch, sequence, heads * head size] with the
+// number of heads as an attribute.
+
+#include <graft/ops/detail/values.hpp>
+
+namespace graft {
+namespace op {
+
+/// (query, key, value, mask?, past key?, past value?, key lengths?) gives the tuple (output, present key,
+/// present value, scores): softmax(query * key' * scale + mask) * value, with the past put before the keys
+/// and values. A boolean mask says which keys take part. Several query heads may share a key and value head.
+struct Attention {
+  static constexpr Arity arity{3, 7};
+
+  bool is_causal = false;
+  std::optional<std::int64_t> q_num_heads = {};
+  std::optional<std::int64_t> kv_num_heads = {};
+  /// By default 1 / sqrt(head size).
+  std::optional<float> scale = {};
+  /// If positive, the masked scores become softcap * tanh(scores / softcap).
+  float softcap = 0;
+  /// Whether the scores are given as they are (0), masked (1), capped too (2), or after the softmax (3).
+  std::int64_t qk_matmul_output_mode = 0;
+  std::optional<ElementType> softmax_precision = {};
+
+  static void attributes(auto& self, auto& visit) {
+    visit("is_causal", self.is_causal);
+    visit("q_num_heads", self.q_num_heads);
+    visit("kv_num_heads", self.kv_num_heads);
+    visit("scale", self.scale);
+    visit("softcap", self.softcap);
+    visit("qk_matmul_output_mode", self.qk_matmul_output_mode);
+    visit("softmax_precision", self.softmax_precision);
+  }
+
+  Type infer(Operands x) const;
+};
+
+/// (x, cosines, sines, positions?): rotates pairs among the first `rotary_embedding_dim` elements of each
+/// head, or among all for 0. The tables are [batch, sequence, pairs], or with positions [position, pairs].
+struct RotaryEmbedding {
+  static constexpr Arity arity{3, 4};
+
+  /// Whether a pair is two neighbours, rather than one element from each half.
+  bool interleaved = false;
+  std::optional<std::int64_t> num_heads = {};
+  std::int64_t rotary_embedding_dim = 0;
+
+  static void attributes(auto& self, auto& visit) {
+    visit("interleaved", self.interleaved);
+    visit("num_heads", self.num_heads);
+    visit("rotary_embedding_dim", self.rotary_embedding_dim);
+  }
+
+  Type infer(Operands x) const;
+};
+
+using Attentions = TypeList<Attention, RotaryEmbedding>;
+
+}  // namespace op
+
+namespace detail {
+
+/// [batch, heads, sequence, head size], from either layout.
+inline Shape shape_by_head(const Shape& shape, std::optional<std::int64_t> heads) {
+  if (!shape.has_rank()) return Shape::of_rank(4);
+  if (shape.has_rank(4)) return shape;
+  if (!shape.has_rank(3)) fail("an operand must have rank 3 or 4, but has shape ", shape);
+  if (heads.value_or(0) < 1) fail("an operand of rank 3 needs a number of heads");
+  if (shape[2].is_constant() && !divides(*heads, shape[2]))
+    fail("shape ", shape, " does not hold ", *heads, " heads");
+  return {shape[0], *heads, shape[1], shape[2] / *heads};
+}
+
+/// The shape of the keys or values with their past before them.
+inline Shape with_past(const Shape& recent, Node past) {
+  if (!past) return recent;
+  require_rank(past, 4, "the past");
+  const auto shared = [&](std::int64_t axis) {
+    return unify(recent[axis], past.shape()[axis], "the sizes of the past and the present");
+  };
+  return {shared(0), shared(1), past.shape()[2] + recent[2], shared(3)};
+}
+
+inline Type infer_attention(const op::Attention& op, Operands x) {
+  const Shape query = shape_by_head(x[0].shape(), op.q_num_heads);
+  const Shape key = with_past(shape_by_head(x[1].shape(), op.kv_num_heads), x[4]);
+  const Shape value = with_past(shape_by_head(x[2].shape(), op.kv_num_heads), x[5]);
+  unify(query[3], key[3], "the head sizes of the query and the key");
+  unify(key[2], value[2], "the lengths of the key and the value");
+  for (const Shape& shared : {key, value}) {
+    unify(query[0], shared[0], "the batch sizes");
+    if (Shape{query[1], shared[1]}.is_static() && !divides(shared[1], query[1]))
+      fail(query[1], " query heads cannot share ", shared[1], " others");
+  }
+  require_integers(x[6], "the key lengths");
+  require_element_count(x[6], query[0], "the key lengths");
+  Shape output{query[0], query[1], query[2], value[3]};
+  if (x[0].shape().has_rank(3)) output = {query[0], query[2], query[1] * value[3]};
+  const ElementType type = x[0].element_type();
+  return Type::tuple({Type(type, x[0].shape().has_rank() ? output : Shape::unranked()),
+                      Type(x[1].element_type(), key), Type(x[2].element_type(), value),
+                      Type(type, {query[0], query[1], query[2], key[2]})});
+}
+
+inline Type infer_rotary_embedding(const op::RotaryEmbedding& op, Operands x) {
+  const Shape shape = shape_by_head(x[0].shape(), op.num_heads);
+  const Dim rotated = op.rotary_embedding_dim != 0 ? op.rotary_embedding_dim : shape[3];
+  if (at_most(0, rotated) == Truth::no || at_most(rotated, shape[3]) == Truth::no ||
+      rotated.constant().value_or(0) % 2 != 0)
+    fail("cannot rotate ", rotated, " of ", shape[3], " elements");
+  require_integers(x[3], "the positions");
+  for (const Node table : {x[1], x[2]}) require_rank(table, x[3] ? 2 : 3, "each table");
+  return x[0].type().without_values();
+}
+
+}  // namespace detail
+
+inline Type op::Attention::infer(Operands x) const { return detail::infer_attention(*this, x); }
+inline Type op::RotaryEmbedding::infer(Operands x) const { return detail::infer_rotary_embedding(*this, x); }
+
+}  // namespace graft

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <array>
+#include <graft/ops/detail/checks.hpp>
+#include <string_view>
+
+namespace graft {
+namespace detail {
+
+inline Type infer_bitwise(Operands x) {
+  require_integers(x[0], "an operand");
+  return broadcast_type(common_element_type(x), x);
+}
+
+/// The base of a node type that combines two integers bit by bit.
+struct BitwiseConnective {
+  static constexpr Arity arity{2};
+  static constexpr Traits traits = Traits::elementwise | Traits::commutative | Traits::associative;
+
+  Type infer(Operands x) const { return infer_bitwise(x); }
+};
+
+}  // namespace detail
+
+namespace op {
+
+struct BitwiseAnd : detail::BitwiseConnective {};
+struct BitwiseOr : detail::BitwiseConnective {};
+struct BitwiseXor : detail::BitwiseConnective {};
+
+struct BitwiseNot : detail::Unary {
+  Type infer(Operands x) const { return detail::infer_bitwise(x); }
+};
+
+enum class ShiftDirection : std::uint8_t { left, right };
+
+constexpr std::array<std::string_view, 2> enum_names(ShiftDirection) { return {"LEFT", "RIGHT"}; }
+
+/// (x, distance), for unsigned integers.
+struct BitShift {
+  static constexpr Arity arity{2};
+  static constexpr Traits traits = Traits::elementwise;
+
+  ShiftDirection direction = ShiftDirection::left;
+
+  static void attributes(auto& self, auto& visit) { visit("direction", self.direction); }
+
+  Type infer(Operands x) const { return detail::infer_bitwise(x); }
+};
+
+using Bitwise = TypeList<BitwiseAnd, BitwiseOr, BitwiseXor, BitwiseNot, BitShift>;
+
+}  // namespace op
+}  // namespace graft

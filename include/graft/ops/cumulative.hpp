@@ -1,0 +1,35 @@
+#pragma once
+
+#include <graft/ops/reduction.hpp>
+
+namespace graft::op {
+
+/// (x, axis): each element becomes the sum or product of those up to it, from the start or with `reverse`
+/// from the end. `exclusive` leaves the element itself out.
+template <Reducer Kind>
+  requires(Kind == Reducer::sum || Kind == Reducer::product)
+struct Cumulate {
+  static constexpr std::string_view name = Kind == Reducer::sum ? "CumSum" : "CumProd";
+  static constexpr Arity arity{2};
+
+  bool exclusive = false;
+  bool reverse = false;
+
+  static void attributes(auto& self, auto& visit) {
+    visit("exclusive", self.exclusive);
+    visit("reverse", self.reverse);
+  }
+
+  Type infer(Operands x) const {
+    detail::require_integers(x[1], "the axis");
+    detail::require_element_count(x[1], 1, "the axis");
+    return x[0].type().without_values();
+  }
+};
+
+using CumSum = Cumulate<Reducer::sum>;
+using CumProd = Cumulate<Reducer::product>;
+
+using Cumulative = TypeList<CumSum, CumProd>;
+
+}  // namespace graft::op

@@ -1,0 +1,75 @@
+#pragma once
+
+// Normalisations over a group of channels, or by a norm. Channels are on axis 1.
+
+#include <graft/ops/normalization.hpp>
+
+namespace graft::op {
+
+/// (x, scale, bias): normalises each group of channels of each sample. The scale and bias are for each
+/// channel.
+struct GroupNormalization {
+  static constexpr Arity arity{3};
+
+  std::int64_t num_groups = 1;
+  float epsilon = 1e-5F;
+  ElementType stash_type = ElementType::f32;
+
+  static void attributes(auto& self, auto& visit) {
+    visit("num_groups", self.num_groups);
+    visit("epsilon", self.epsilon);
+    visit("stash_type", self.stash_type);
+  }
+
+  Type infer(Operands x) const {
+    const Dim channels = x[0].shape()[1];
+    if (num_groups < 1 || channels.constant().value_or(0) % num_groups != 0)
+      detail::fail(channels, " channels do not divide into ", num_groups, " groups");
+    return InstanceNormalization{}.infer(x);
+  }
+};
+
+/// Divides by the 1-norm or the 2-norm along `axis`. Where that is 0, so is the result.
+struct LpNormalization {
+  static constexpr Arity arity{1};
+
+  std::int64_t axis = -1;
+  std::int64_t p = 2;
+
+  static void attributes(auto& self, auto& visit) {
+    visit("axis", self.axis);
+    visit("p", self.p);
+  }
+
+  Type infer(Operands x) const {
+    detail::require_axis(x[0], axis);
+    return x[0].type().without_values();
+  }
+};
+
+/// x / (bias + alpha / size * s) ^ beta, where s sums the squares of the `size` channels around each.
+struct LRN {
+  static constexpr Arity arity{1};
+
+  std::int64_t size = 1;
+  float alpha = 1e-4F;
+  float beta = 0.75F;
+  float bias = 1;
+
+  static void attributes(auto& self, auto& visit) {
+    visit("size", self.size);
+    visit("alpha", self.alpha);
+    visit("beta", self.beta);
+    visit("bias", self.bias);
+  }
+
+  Type infer(Operands x) const {
+    if (size < 1) detail::fail("size cannot be ", size);
+    detail::require_rank_at_least(x[0], 2, "the input");
+    return x[0].type().without_values();
+  }
+};
+
+using LocalNormalizations = TypeList<GroupNormalization, LpNormalization, LRN>;
+
+}  // namespace graft::op

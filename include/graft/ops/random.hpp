@@ -1,0 +1,85 @@
+#pragma once
+
+// Node types that draw random numbers. Their types are inferred, but they have no evaluators.
+
+#include <graft/ops/detail/values.hpp>
+
+namespace graft {
+namespace detail {
+
+/// The base of a node type that fills a tensor of `shape`.
+struct ShapedDraw {
+  static constexpr Arity arity{0};
+  static constexpr Traits traits = Traits::unrepeatable;
+
+  std::vector<std::int64_t> shape = {};
+  ElementType dtype = ElementType::f32;
+  std::optional<float> seed = {};
+
+  static void attributes(auto& self, auto& visit) {
+    visit("shape", self.shape);
+    visit("dtype", self.dtype);
+    visit("seed", self.seed);
+  }
+
+  Type infer(Operands /*x*/) const {
+    element_count(shape);
+    return {dtype, Shape(shape)};
+  }
+};
+
+/// The base of one that fills a tensor of its operand's shape, and by default of its element type.
+struct AlikeDraw {
+  static constexpr Arity arity{1};
+  static constexpr Traits traits = Traits::unrepeatable;
+
+  std::optional<ElementType> dtype = {};
+  std::optional<float> seed = {};
+
+  static void attributes(auto& self, auto& visit) {
+    visit("dtype", self.dtype);
+    visit("seed", self.seed);
+  }
+
+  Type infer(Operands x) const { return {dtype.value_or(x[0].element_type()), x[0].shape()}; }
+};
+
+template <class Draw>
+struct NormalDraw : Draw {
+  float mean = 0;
+  float scale = 1;
+
+  static void attributes(auto& self, auto& visit) {
+    Draw::attributes(self, visit);
+    visit("mean", self.mean);
+    visit("scale", self.scale);
+  }
+};
+
+template <class Draw>
+struct UniformDraw : Draw {
+  float low = 0;
+  float high = 1;
+
+  static void attributes(auto& self, auto& visit) {
+    Draw::attributes(self, visit);
+    visit("low", self.low);
+    visit("high", self.high);
+  }
+};
+
+}  // namespace detail
+
+namespace op {
+
+struct RandomNormal : detail::NormalDraw<detail::ShapedDraw> {};
+struct RandomNormalLike : detail::NormalDraw<detail::AlikeDraw> {};
+struct RandomUniform : detail::UniformDraw<detail::ShapedDraw> {};
+struct RandomUniformLike : detail::UniformDraw<detail::AlikeDraw> {};
+/// 1 with the probability that each element gives, and otherwise 0.
+struct Bernoulli : detail::AlikeDraw {};
+
+using Random = TypeList<RandomNormal, RandomNormalLike, RandomUniform, RandomUniformLike, Bernoulli>;
+
+}  // namespace op
+}  // namespace graft
