@@ -3,6 +3,10 @@
 // The transformations of nGraph's catalogue, under their names there. docs/catalogue.md has the table.
 
 #include <graft/core/type_list.hpp>
+#include <graft/passes/catalogue/bidirectional.hpp>
+#include <graft/passes/catalogue/cell_decompositions.hpp>
+#include <graft/passes/catalogue/detection.hpp>
+#include <graft/passes/catalogue/tensor_iterators.hpp>
 
 namespace graft::passes {
 
@@ -16,6 +20,7 @@ using Catalogue = Join<
     // Quantisation and decompositions
 
     // Recurrent layers and detection
+    BidirectionalDecompositions, TensorIteratorConversions, CellDecompositions, DetectionRules,
 
     TypeList<>>;
 // clang-format on

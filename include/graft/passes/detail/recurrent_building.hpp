@@ -1,0 +1,52 @@
+#pragma once
+
+// What the rules for recurrent and detection layers build with.
+
+#include <graft/ops/movement.hpp>
+#include <graft/ops/shape.hpp>
+#include <graft/rewrite/rewriter.hpp>
+
+namespace graft::detail {
+
+/// A view of a node type's value, so that one function can make any cell or sequence.
+class AnyLayer {
+ public:
+  template <NodeType Op>
+  AnyLayer(const Op& op) : info_(&op_info<Op>), op_(&op) {}
+
+  /// The results of a call on these operands.
+  std::vector<Node> results(Builder& builder, const std::vector<Node>& operands) const {
+    const Node call = builder.call_erased(*info_, op_, operands);
+    if (!call.type().is_tuple()) return {call};
+    std::vector<Node> members(call.type().members().size());
+    for (std::size_t i = 0; i < members.size(); ++i) members[i] = builder.element(call, i);
+    return members;
+  }
+
+ private:
+  const OpInfo* info_;
+  const void* op_;
+};
+
+inline std::vector<Node> equal_parts(Builder& builder, Node value, std::int64_t axis, std::int64_t count) {
+  return count == 1 ? std::vector{value} : AnyLayer(op::Split{axis, count}).results(builder, {value});
+}
+
+inline Node without_unit_axis(Builder& builder, Node value, std::int64_t axis) {
+  return builder.call<op::Squeeze>(value, Tensor::list<std::int64_t>({axis}));
+}
+
+inline Node with_unit_axis(Builder& builder, Node value, std::int64_t axis) {
+  return builder.call<op::Unsqueeze>(value, Tensor::list<std::int64_t>({axis}));
+}
+
+/// Replaces a root that gives a tuple, by new nodes. They are labelled as IR version 10 addresses the results
+/// of one layer: "name.0", "name.1".
+inline bool replace_each_result(Rewriter& rewriter, const std::vector<Node>& results) {
+  const std::string_view label = rewriter.root().label();
+  for (std::size_t i = 0; !label.empty() && i < results.size(); ++i)
+    results[i].set_label(results.size() == 1 ? std::string(label) : cat(label, ".", i));
+  return rewriter.replace(rewriter.call(op::MakeTuple{}, results));
+}
+
+}  // namespace graft::detail
