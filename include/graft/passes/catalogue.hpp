@@ -3,6 +3,13 @@
 // The transformations of nGraph's catalogue, under their names there. docs/catalogue.md has the table.
 
 #include <graft/core/type_list.hpp>
+#include <graft/passes/catalogue/convolution_conversions.hpp>
+#include <graft/passes/catalogue/convolution_folding.hpp>
+#include <graft/passes/catalogue/hard_activation_fusions.hpp>
+#include <graft/passes/catalogue/linear_sequences.hpp>
+#include <graft/passes/catalogue/normalization_fusions.hpp>
+#include <graft/passes/catalogue/pad_fusions.hpp>
+#include <graft/passes/catalogue/smooth_activation_fusions.hpp>
 #include <graft/passes/catalogue/bidirectional.hpp>
 #include <graft/passes/catalogue/cell_decompositions.hpp>
 #include <graft/passes/catalogue/detection.hpp>
@@ -14,6 +21,8 @@ namespace graft::passes {
 // clang-format off
 using Catalogue = Join<
     // Fusions and folding
+    HardActivationFusions, SmoothActivationFusions, NormalizationFusions, LinearSequences, ConvolutionFolding,
+    PadFusions, ConvolutionConversions,
 
     // Layout and versions
 
