@@ -21,7 +21,7 @@ namespace graft::passes {
 // clang-format off
 using Catalogue = Join<
     // Fusions and folding
-    HardActivationFusions, SmoothActivationFusions, NormalizationFusions, LinearSequences, ConvolutionFolding,
+    HardActivationFusions, SmoothActivationFusions, StatisticFusions, LinearSequences, ConvolutionFolding,
     PadFusions, ConvolutionConversions,
 
     // Layout and versions

@@ -181,7 +181,7 @@ struct SoftmaxFusion {
 using MVNFusion = GraphRewrite<MVNFusionWithoutConstants, MVNFusionWithConstantsInside>;
 using NormalizeL2Fusion = GraphRewrite<NormalizeL2FusionWithMax, NormalizeL2FusionWithAdd>;
 
-using NormalizationFusions = PassesOf<MVNFusion, NormalizeL2Fusion, SoftmaxFusion>;
+using StatisticFusions = PassesOf<MVNFusion, NormalizeL2Fusion, SoftmaxFusion>;
 
 }  // namespace passes
 }  // namespace graft
