@@ -3,11 +3,19 @@
 #include <graft/eval.hpp>
 #include <graft/ops.hpp>
 #include <graft/passes/activation_fusions.hpp>
+#include <graft/passes/casts.hpp>
 #include <graft/passes/cleanup.hpp>
 #include <graft/passes/constant_folding.hpp>
 #include <graft/passes/control_flow.hpp>
+#include <graft/passes/layout_chains.hpp>
+#include <graft/passes/linear_layers.hpp>
+#include <graft/passes/logic.hpp>
 #include <graft/passes/no_ops.hpp>
 #include <graft/passes/normalization_fusions.hpp>
+#include <graft/passes/reshape_chains.hpp>
+#include <graft/passes/sizes.hpp>
+#include <graft/passes/slices.hpp>
+#include <graft/passes/transposes.hpp>
 #include <graft/passes/weight_folding.hpp>
 
 namespace graft::passes {
@@ -15,19 +23,28 @@ namespace graft::passes {
 /// Folds the built-in node types.
 using ConstantFolding = BasicConstantFolding<op::All>;
 
+/// Rules that make one call of two.
+using Chains = GraphRewrite<CastLikeAsCast, MergeCasts, EliminateNeutralLogic, EliminateNegation,
+                            MergeReshapes, FoldReshapeTarget, MergeTransposes, MergeSlices, MergeConcats>;
+
+/// Rules that leave fewer calls which only move elements.
+using Layout = GraphRewrite<MergeLayoutChain, TransposeAsReshape, CancelTransposes, FoldTransposeIntoGemm,
+                            UnflattenGemm, SinkReshape>;
+
 /// Every built-in pass, folding the node types in Ops. Fusions come before weight folding, which could
 /// otherwise take a constant out of their patterns. The list may grow.
 template <class Ops>
-using BasicSimplify = Pipeline<
-    LiftConstants, EliminateDeadNodes,
-    Fixpoint<GraphRewrite<BasicConstantFolding<Ops>, InlineKnownIf, NoOps, ActivationFusions, FuseLayerNorm>,
-             WeightFolding, EliminateDuplicates>>;
+using BasicSimplify = Pipeline<LiftConstants, EliminateDeadNodes,
+                               Fixpoint<GraphRewrite<BasicConstantFolding<Ops>, InlineKnownIf, NoOps, Chains,
+                                                     ActivationFusions, FuseLayerNorm>,
+                                        WeightFolding, Layout, ShareSizes, EliminateDuplicates>,
+                               SlicesAsSplit>;
 
 /// What `graft opt` runs.
 using Simplify = BasicSimplify<op::All>;
 
 /// The passes, besides the catalogue's, that are not always a gain and so run only when named. The list may
 /// grow.
-using OnRequest = TypeList<>;
+using OnRequest = TypeList<SinkTranspose, SqueezeAsReshape>;
 
 }  // namespace graft::passes
