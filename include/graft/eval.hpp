@@ -5,6 +5,7 @@
 #include <graft/eval/attention.hpp>
 #include <graft/eval/bitwise.hpp>
 #include <graft/eval/channels_last.hpp>
+#include <graft/eval/channels_last_blocks.hpp>
 #include <graft/eval/circle.hpp>
 #include <graft/eval/conversion.hpp>
 #include <graft/eval/convolution.hpp>

@@ -5,6 +5,7 @@
 #include <graft/ops/attention.hpp>
 #include <graft/ops/bitwise.hpp>
 #include <graft/ops/channels_last.hpp>
+#include <graft/ops/channels_last_blocks.hpp>
 #include <graft/ops/circle.hpp>
 #include <graft/ops/control.hpp>
 #include <graft/ops/conversion.hpp>
@@ -56,6 +57,7 @@ using All = Join<TypeList<MakeTuple, TupleGetItem>, Arithmetic, Math, Activation
                  Cumulative, LocalNormalizations, Resizes, Attentions, ov::Interpolations, Reductions,
                  Normalizations, Convolutions, Pooling, Matrices, Control, Recurrent, Detection,
                  ov::Recurrent, TypeList<ov::TensorIterator>, ov::Detection, ChannelsLast, QuantizedOps,
-                 circle::All, ov::Blocks, ov::Movements, ov::Quantization, ov::Normalizations>;
+                 circle::All, TypeList<ChannelsLastDepthToSpace, ChannelsLastSpaceToDepth>, ov::Blocks,
+                 ov::Movements, ov::Quantization, ov::Normalizations>;
 
 }  // namespace graft::op

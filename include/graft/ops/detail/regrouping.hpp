@@ -12,6 +12,8 @@ struct Regrouping {
   std::vector<Dim> view;
   Extents order;
   std::vector<Dim> result;
+
+  friend bool operator==(const Regrouping&, const Regrouping&) = default;
 };
 
 /// The number of blocks in an axis. Throws if they provably do not fill it.

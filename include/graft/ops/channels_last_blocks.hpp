@@ -1,0 +1,25 @@
+#pragma once
+
+#include <graft/ops/channels_last.hpp>
+#include <graft/ops/rearrangement.hpp>
+
+namespace graft::op {
+
+/// DepthToSpace in mode `dcr`, or SpaceToDepth, of [batch, height, width, channels] images.
+template <class ChannelsFirst>
+struct ChannelsLastBlocks {
+  static constexpr std::string_view name =
+      std::is_same_v<ChannelsFirst, DepthToSpace> ? "ChannelsLastDepthToSpace" : "ChannelsLastSpaceToDepth";
+  static constexpr Arity arity{1};
+
+  std::int64_t blocksize = 1;
+
+  static void attributes(auto& self, auto& visit) { visit("blocksize", self.blocksize); }
+
+  Type infer(Operands x) const { return detail::infer_channels_last(ChannelsFirst{blocksize}, x); }
+};
+
+using ChannelsLastDepthToSpace = ChannelsLastBlocks<DepthToSpace>;
+using ChannelsLastSpaceToDepth = ChannelsLastBlocks<SpaceToDepth>;
+
+}  // namespace graft::op
