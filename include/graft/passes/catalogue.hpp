@@ -14,6 +14,11 @@
 #include <graft/passes/catalogue/cell_decompositions.hpp>
 #include <graft/passes/catalogue/detection.hpp>
 #include <graft/passes/catalogue/tensor_iterators.hpp>
+#include <graft/passes/catalogue/block_fusions.hpp>
+#include <graft/passes/catalogue/indexing.hpp>
+#include <graft/passes/catalogue/smart_reshape.hpp>
+#include <graft/passes/catalogue/transposes.hpp>
+#include <graft/passes/catalogue/version_conversions.hpp>
 
 namespace graft::passes {
 
@@ -25,6 +30,7 @@ using Catalogue = Join<
     PadFusions, ConvolutionConversions,
 
     // Layout and versions
+    BlockFusions, TransposeSimplifications, IndexingSimplifications, VersionConversions, SmartReshapeRules,
 
     // Quantisation and decompositions
 

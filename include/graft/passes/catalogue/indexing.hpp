@@ -1,0 +1,196 @@
+#pragma once
+
+// Passes on broadcasts, gathers and scatters.
+
+#include <graft/ops/generation.hpp>
+#include <graft/ops/math.hpp>
+#include <graft/ops/ov/movement.hpp>
+#include <graft/ops/scatter.hpp>
+#include <graft/passes/detail/relayout.hpp>
+#include <graft/rewrite.hpp>
+
+namespace graft {
+namespace detail {
+
+inline constexpr auto aligns_last_axes = pattern::predicate("NumPy's way to broadcast", [](Node call) {
+  return call.is<op::Expand>() || call.as<op::ov::Broadcast>()->mode == op::ov::BroadcastMode::numpy;
+});
+
+inline constexpr auto numpy_broadcast = pattern::bind<"broadcast">(
+    pattern::call<op::Expand, op::ov::Broadcast>(pattern::rest<>).where(aligns_last_axes));
+
+/// Whether `part` adds nothing to `whole`, given that the two broadcast together at all.
+inline bool is_absorbed_by(const Shape& part, const Shape& whole) {
+  if (!part.has_rank() || !whole.has_rank() || part.rank() > whole.rank()) return false;
+  for (std::int64_t axis = -std::ssize(part.dims()); axis < 0; ++axis) {
+    const bool fits = part[axis].is(1) || equal(part[axis], whole[axis]) == Truth::yes;
+    if (!fits && at_most(2, whole[axis]) != Truth::yes) return false;
+  }
+  return true;
+}
+
+inline bool bypass_broadcast(Rewriter& rewriter, Node broadcast) {
+  const Node root = rewriter.root();
+  const std::size_t place = root.input(0) == broadcast ? 0 : 1;
+  if (!is_absorbed_by(broadcast.shape(), root.input(1 - place).shape()))
+    return rewriter.decline("the broadcast may enlarge the result");
+  return rewriter.replace(with_operand(rewriter, root, place, broadcast.input(0)));
+}
+
+inline bool undo_unsqueeze(Rewriter& rewriter, Call<op::Gather> gather, Node unsqueeze) {
+  const Extents added = *constant_integer_list(unsqueeze.input(1));
+  const std::int64_t rank = std::ssize(unsqueeze.shape().dims());
+  const auto from_start = [&](std::int64_t axis) { return axis < 0 ? axis + rank : axis; };
+  if (added.size() != 1 || from_start(added[0]) != from_start(gather->axis))
+    return rewriter.decline("the Gather is not along the one new axis");
+  return rewriter.replace(unsqueeze.input(0));
+}
+
+inline bool gather_with_list(Rewriter& rewriter, Call<op::Gather> gather) {
+  const Node index = gather.input(1);
+  const Node list = index.is<Constant>() ? Node(rewriter.constant(index.as<Constant>()->reshaped({1})))
+                                         : rewriter.call<op::Unsqueeze>(index, integer_list(rewriter, {0}));
+  const Node gathered = with_operand(rewriter, gather, 1, list);
+  return rewriter.replace(rewriter.call<op::Squeeze>(gathered, integer_list(rewriter, {gather->axis})));
+}
+
+inline bool count_index_from_start(Rewriter& rewriter, Constant index) {
+  const Node root = rewriter.root();
+  const auto plain = root.as<op::Gather>();
+  const std::int64_t axis = plain ? plain->axis : root.as<op::ov::BatchGather>()->axis;
+  const auto size = root.input(0).shape()[axis].constant();
+  if (!size) return rewriter.decline("the size of the axis is not static");
+  const auto value = index->at<std::int64_t>(0);
+  if (value < -*size) return rewriter.decline("the index is out of range");
+  // The sum may be too large for the index's own type.
+  const bool is_narrow = index.element_type() == ElementType::i32 && value + *size <= INT32_MAX;
+  const Tensor sum =
+      is_narrow ? Tensor::scalar(static_cast<std::int32_t>(value + *size)) : Tensor::scalar(value + *size);
+  return rewriter.replace(with_operand(rewriter, root, 1, rewriter.constant(sum.reshaped(index->extents()))));
+}
+
+inline constexpr auto is_one_negative_number = pattern::predicate(
+    "one negative number", [](Constant index) { return index->size() == 1 && index->at(0) < 0; });
+
+inline bool has_no_negative_index(Node indices) {
+  while (indices.is<op::Reshape>() || indices.is<op::Unsqueeze>() || indices.is<op::Squeeze>())
+    indices = indices.input(0);
+  const auto is_at_least_zero = [](Node list) {
+    if (const auto numbers = constant_integer_list(list))
+      return std::all_of(numbers->begin(), numbers->end(), [](std::int64_t number) { return number >= 0; });
+    const auto values = known_values(list);
+    return values && std::all_of(values->begin(), values->end(), is_nonnegative);
+  };
+  if (indices.is<op::Range>())
+    return is_at_least_zero(indices.input(0)) && is_at_least_zero(indices.input(2));
+  using enum ElementType;
+  const ElementType type = indices.element_type();
+  return type == u8 || type == u16 || type == u32 || type == u64 || is_at_least_zero(indices);
+}
+
+/// Whether the updates are whole slices along `axis`, and `indices`, before they are broadcast, have one
+/// entry for each slice.
+inline bool scatters_whole_slices(const Shape& data, const Shape& indices, const Shape& updates,
+                                  std::int64_t axis) {
+  if (!data.has_rank() || !indices.has_rank() || !updates.has_rank(data.rank())) return false;
+  const std::int64_t rank = std::ssize(data.dims());
+  for (std::int64_t other = -rank; other < 0; ++other) {
+    const Dim count = other < -std::ssize(indices.dims()) ? Dim(1) : indices[other];
+    const bool is_axis = other == axis || other + rank == axis;
+    if (equal(count, is_axis ? updates[other] : Dim(1)) != Truth::yes) return false;
+    if (!is_axis && equal(updates[other], data[other]) != Truth::yes) return false;
+  }
+  return true;
+}
+
+inline bool scatter_slices(Rewriter& rewriter, Node indices, bool as_scatter_nd) {
+  const auto scatter = rewriter.root().as<op::ScatterElements>();
+  const Node data = scatter.input(0);
+  const Node updates = scatter.input(2);
+  if (scatter->reduction != op::ScatterReduction::none) return rewriter.decline("the updates are combined");
+  if (!scatters_whole_slices(data.shape(), indices.shape(), updates.shape(), scatter->axis))
+    return rewriter.decline("the updates are not whole slices with one index each");
+  if (!has_no_negative_index(indices)) return rewriter.decline("an index may be negative");
+  if (as_scatter_nd && normalize_axis(scatter->axis, data.shape().rank()) != 0)
+    return rewriter.decline("this format can scatter whole slices only along axis 0");
+  Extents extents = as_scatter_nd ? Extents{-1, 1} : Extents{-1};
+  const auto constant = indices.as<Constant>();
+  if (constant) extents[0] = std::ssize(*constant);
+  const Node list = constant ? Node(rewriter.constant(constant->reshaped(extents)))
+                             : rewriter.call<op::Reshape>(indices, integer_list(rewriter, extents));
+  if (as_scatter_nd) return rewriter.replace(rewriter.call<op::ScatterND>(data, list, updates));
+  return rewriter.replace(rewriter.call(op::ov::ScatterUpdate{scatter->axis}, data, list, updates));
+}
+
+}  // namespace detail
+
+namespace passes {
+
+using namespace pattern;
+
+struct BroadcastElementwiseFusion {
+  static constexpr Synopsis synopsis{"Arithmetic on a Broadcast that the other operand makes needless",
+                                     "the same on the Broadcast's operand", Exactness::exact};
+  static constexpr auto arithmetic = [](const auto& left, const auto& right) {
+    return call<op::Add, op::Sub, op::Mul, op::Div, op::FloorDiv, op::Mod, op::Pow, op::Min, op::Max,
+                op::SquaredDifference>(left, right);
+  };
+  static constexpr auto pattern =
+      either(arithmetic(detail::numpy_broadcast, any<>), arithmetic(any<>, detail::numpy_broadcast));
+
+  static bool rewrite(const auto& match, Rewriter& rewriter) {
+    return detail::bypass_broadcast(rewriter, get<"broadcast">(match));
+  }
+};
+
+struct EliminateUnsqueezeGather {
+  static constexpr Synopsis synopsis{"Gather of index 0 along the axis that an Unsqueeze added",
+                                     "the operand", Exactness::exact};
+  static constexpr auto unsqueeze =
+      bind<"unsqueeze">(call<op::Unsqueeze>(any<>, constant<>).where(used_once));
+  static constexpr auto pattern = call<op::Gather>(unsqueeze, number(0).where(has_rank(0)));
+
+  static bool rewrite(const auto& match, Rewriter& rewriter) {
+    return detail::undo_unsqueeze(rewriter, match.root(), get<"unsqueeze">(match));
+  }
+};
+
+struct ConvertScatterElementsToScatter {
+  static constexpr Synopsis synopsis{"ScatterElements whose indices are a broadcast list",
+                                     "ScatterUpdate, or ScatterND along axis 0", Exactness::exact,
+                                     "ONNX, OpenVINO"};
+  static constexpr auto pattern =
+      detail::with_fallback(call<op::ScatterElements>(any<>, detail::numpy_broadcast, any<>));
+
+  static bool rewrite(const auto& match, Rewriter& rewriter) {
+    return detail::scatter_slices(rewriter, get<"broadcast">(match).input(0), bool(get<"fallback">(match)));
+  }
+};
+
+struct ConvertGather0D {
+  static constexpr Synopsis synopsis{"Gather with a scalar index", "Squeeze of a Gather with a list of one",
+                                     Exactness::exact};
+  static constexpr auto pattern = call<op::Gather>(any<>, any<>(has_rank(0)));
+
+  static bool rewrite(const auto& match, Rewriter& rewriter) {
+    return detail::gather_with_list(rewriter, match.root());
+  }
+};
+
+struct GatherNegativeConstIndicesNormalize {
+  static constexpr Synopsis synopsis{"Gather with one negative constant index",
+                                     "the same with the index counted from the start", Exactness::exact};
+  static constexpr auto pattern =
+      call<op::Gather, op::ov::BatchGather>(any<>, constant<"index">(detail::is_one_negative_number));
+
+  static bool rewrite(const auto& match, Rewriter& rewriter) {
+    return detail::count_index_from_start(rewriter, get<"index">(match));
+  }
+};
+
+using IndexingSimplifications =
+    TypeList<BroadcastElementwiseFusion, EliminateUnsqueezeGather, ConvertScatterElementsToScatter,
+             ConvertGather0D, GatherNegativeConstIndicesNormalize>;
+
+}  // namespace passes
+}  // namespace graft

@@ -1,0 +1,64 @@
+#pragma once
+
+// What the layout, version and smart-reshape passes build with.
+
+#include <algorithm>
+#include <graft/ops/movement.hpp>
+#include <graft/ops/shape.hpp>
+#include <graft/passes/detail/transposing.hpp>
+#include <graft/pattern.hpp>
+#include <graft/rewrite/rewriter.hpp>
+
+namespace graft::detail {
+
+/// Matches twice. The capture "fallback" is set the second time, which comes only if the first result was
+/// refused. So a rule can offer another operator to a format that lacks its first choice.
+constexpr auto with_fallback(const auto& wanted) {
+  return pattern::either(wanted, pattern::bind<"fallback">(wanted));
+}
+
+/// `made`, in the version of the operator that `model` has.
+inline Node spelled_like(Node made, Node model) {
+  made.set_spelling(model.spelling());
+  return made;
+}
+
+/// The same call, in the same version, with one operand changed.
+inline Node with_operand(Builder& builder, Node call, std::size_t index, Node operand) {
+  std::vector<Node> operands = call.inputs().to_vector();
+  operands[index] = operand;
+  return spelled_like(builder.call_like(call, operands), call);
+}
+
+inline Node integer_list(Builder& builder, const Extents& values) {
+  return builder.constant(Tensor::list(values));
+}
+
+/// The elements of a constant of integers, however many. Nothing for any other node.
+inline std::optional<Extents> constant_integer_list(Node node) {
+  const auto constant = node.as<Constant>();
+  if (!constant || !is_integral(constant.element_type())) return std::nullopt;
+  return constant->to_vector<std::int64_t>();
+}
+
+/// Axes that an operand lists, counted from 0, ascending, and each once. Nothing unless it is a constant.
+inline std::optional<Extents> sorted_constant_axes(Node operand, std::size_t rank) {
+  auto axes = constant_integer_list(operand);
+  if (!axes) return std::nullopt;
+  for (std::int64_t& axis : *axes) axis = static_cast<std::int64_t>(normalize_axis(axis, rank));
+  std::sort(axes->begin(), axes->end());
+  return std::adjacent_find(axes->begin(), axes->end()) == axes->end() ? axes : std::nullopt;
+}
+
+/// Whether the axes that may be longer than 1 stay in order, so that no element moves.
+inline bool moves_no_element(const Shape& shape, Extents order) {
+  std::erase_if(order, [&](std::int64_t axis) { return shape[axis].is(1); });
+  return std::is_sorted(order.begin(), order.end());
+}
+
+/// Whether the shape has an axis of size 0, which a Reshape's target would take to mean "copy".
+inline bool has_empty_axis(const Shape& shape) {
+  return std::find(shape.dims().begin(), shape.dims().end(), Dim(0)) != shape.dims().end();
+}
+
+}  // namespace graft::detail
