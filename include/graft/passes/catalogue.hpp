@@ -9,9 +9,11 @@
 #include <graft/passes/catalogue/linear_sequences.hpp>
 #include <graft/passes/catalogue/normalization_fusions.hpp>
 #include <graft/passes/catalogue/pad_fusions.hpp>
+#include <graft/passes/catalogue/quantization.hpp>
 #include <graft/passes/catalogue/smooth_activation_fusions.hpp>
 #include <graft/passes/catalogue/bidirectional.hpp>
 #include <graft/passes/catalogue/cell_decompositions.hpp>
+#include <graft/passes/catalogue/decompositions.hpp>
 #include <graft/passes/catalogue/detection.hpp>
 #include <graft/passes/catalogue/tensor_iterators.hpp>
 #include <graft/passes/catalogue/block_fusions.hpp>
@@ -33,6 +35,7 @@ using Catalogue = Join<
     BlockFusions, TransposeSimplifications, IndexingSimplifications, VersionConversions, SmartReshapeRules,
 
     // Quantisation and decompositions
+    QuantizationRules, DecompositionRules,
 
     // Recurrent layers and detection
     BidirectionalDecompositions, TensorIteratorConversions, CellDecompositions, DetectionRules,

@@ -1,0 +1,137 @@
+#pragma once
+
+// Rules that take a Reshape or a Transpose across a FakeQuantize, and lay its limits out to match.
+
+#include <graft/ops/reduction.hpp>
+#include <graft/passes/detail/grouped_weights.hpp>
+#include <graft/passes/detail/quantizer.hpp>
+#include <graft/passes/detail/static_moves.hpp>
+
+namespace graft {
+namespace detail {
+
+/// The extents that a limit needs once its data has been reshaped. Nothing unless it varies along one axis at
+/// most, and the result has an axis that steps through the elements as that one did.
+inline std::optional<Extents> limit_extents_after_reshape(const Extents& limit, const Extents& from,
+                                                          const Extents& to) {
+  const auto count = static_cast<std::int64_t>(element_count(limit));
+  if (count == 1) return Extents();
+  const auto varying = std::find(limit.begin(), limit.end(), count);
+  if (varying == limit.end()) return std::nullopt;
+  const std::int64_t before =
+      size_between(from, 0, from.size() - static_cast<std::size_t>(limit.end() - varying));
+  for (std::size_t axis = 0; axis < to.size(); ++axis) {
+    if (to[axis] != count || size_between(to, 0, axis) != before) continue;
+    Extents extents(to.size(), 1);
+    extents[axis] = count;
+    return extents;
+  }
+  return std::nullopt;
+}
+
+inline bool reshape_quantized_weights(Rewriter& rewriter) {
+  const Node reshape = rewriter.root();
+  if (feeds_grouped_convolution(reshape)) return rewriter.decline("the weights are a grouped convolution's");
+  Quantizer quantizer = Quantizer::of(reshape.input(0));
+  const Extents from = *quantizer.x.shape().extents();
+  const Extents to = *reshape.shape().extents();
+  for (Node* limit : quantizer.limits()) {
+    const auto old = limit->shape().extents();
+    const auto extents = old ? limit_extents_after_reshape(*old, from, to) : std::nullopt;
+    if (!extents)
+      return rewriter.decline("a limit of shape ", limit->shape(), " does not survive the Reshape");
+    *limit = moved_to_extents(rewriter, *limit, *extents);
+  }
+  quantizer.x = moved_to_extents(rewriter, quantizer.x, to);
+  return quantizer.replace_root(rewriter);
+}
+
+/// The axes in the order that a Transpose of a known rank gives them.
+inline Extents listed_order(Node transpose) {
+  const auto order = permutation(transpose.as<op::Transpose>()->perm, transpose.shape().rank());
+  return {order.begin(), order.end()};
+}
+
+/// False if the rank of one is not known.
+inline bool transpose_limits(Quantizer& quantizer, const Extents& order, Rewriter& rewriter) {
+  for (Node* limit : quantizer.limits()) {
+    if (!limit->shape().has_rank()) return rewriter.decline("the rank of a limit is not known");
+    if (!limit->shape().element_count().is(1))
+      *limit = moved_to_order(rewriter, moved_to_rank(rewriter, *limit, order.size()), order);
+  }
+  return true;
+}
+
+inline bool transpose_before_quantizing(Rewriter& rewriter) {
+  Quantizer quantizer = Quantizer::of(rewriter.root().input(0));
+  if (!quantizer.x.shape().has_rank()) return rewriter.decline("the rank is not known");
+  const Extents order = listed_order(rewriter.root());
+  if (!transpose_limits(quantizer, order, rewriter)) return false;
+  quantizer.x = rewriter.register_new_node(moved_to_order(rewriter, quantizer.x, order));
+  return quantizer.replace_root(rewriter);
+}
+
+inline bool quantize_before_transposing(Rewriter& rewriter) {
+  const Node reduction = rewriter.root();
+  Quantizer quantizer = Quantizer::of(reduction.input(0));
+  const Extents order = listed_order(quantizer.x);
+  Extents inverse(order.size());
+  for (std::size_t i = 0; i < order.size(); ++i)
+    inverse[static_cast<std::size_t>(order[i])] = static_cast<std::int64_t>(i);
+  if (!transpose_limits(quantizer, inverse, rewriter)) return false;
+  quantizer.x = quantizer.x.input(0);
+  const std::array<Node, 2> operands{rewriter.call(op::Transpose{order}, quantizer.build(rewriter)),
+                                     reduction.input(1)};
+  const Node result = rewriter.call_like(reduction, operands);
+  result.set_spelling(reduction.spelling());
+  // TransposeReduction can then take the Transpose further, in the same sweep.
+  return rewriter.replace(rewriter.register_new_node(result));
+}
+
+}  // namespace detail
+
+namespace passes {
+
+using namespace pattern;
+
+struct FakeQuantizeReshapeFusion {
+  static constexpr Synopsis synopsis{"Reshape(FakeQuantize(W))",
+                                     "FakeQuantize of W, with W and the limits reshaped", Exactness::exact,
+                                     "OpenVINO"};
+  static constexpr auto pattern =
+      call<op::Reshape>(detail::fake_quantize_of(any<>(detail::is_stored)).where(used_once), any<>)
+          .where(has_static_shape);
+
+  static bool rewrite(const auto& /*match*/, Rewriter& rewriter) {
+    return detail::reshape_quantized_weights(rewriter);
+  }
+};
+
+struct TransposeFQReduction {
+  static constexpr Synopsis synopsis{"A reduction or Squeeze of FakeQuantize(Transpose(x))",
+                                     "The same of Transpose(FakeQuantize(x))", Exactness::exact, "OpenVINO"};
+  static constexpr auto pattern = call<op::ReduceMean, op::ReduceSum, op::ReduceMax, op::ReduceMin,
+                                       op::ReduceProd, op::ReduceL1, op::ReduceL2, op::Squeeze>(
+      detail::fake_quantize_of(call<op::Transpose>(any<>(has_static_rank))), constant<>);
+
+  static bool rewrite(const auto& /*match*/, Rewriter& rewriter) {
+    return detail::quantize_before_transposing(rewriter);
+  }
+};
+
+struct PullTransposeThroughFQUp {
+  using Inverse = TransposeFQReduction;
+  static constexpr Synopsis synopsis{"Transpose(FakeQuantize(x))", "FakeQuantize(Transpose(x))",
+                                     Exactness::exact, "OpenVINO"};
+  static constexpr auto pattern = call<op::Transpose>(detail::sole_quantizer);
+
+  static bool rewrite(const auto& /*match*/, Rewriter& rewriter) {
+    return detail::transpose_before_quantizing(rewriter);
+  }
+};
+
+using FakeQuantizeLayoutRules =
+    TypeList<FakeQuantizeReshapeFusion, PullTransposeThroughFQUp, TransposeFQReduction>;
+
+}  // namespace passes
+}  // namespace graft

@@ -1,0 +1,177 @@
+#pragma once
+
+// Rules that spell block moves and broadcasts with Reshape, Transpose, Pad, StridedSlice and Tile.
+
+#include <graft/ops/ov/blocks.hpp>
+#include <graft/ops/ov/movement.hpp>
+#include <graft/ops/rearrangement.hpp>
+#include <graft/ops/strided_slice.hpp>
+#include <graft/passes/detail/static_moves.hpp>
+#include <graft/rewrite.hpp>
+
+namespace graft {
+namespace detail {
+
+inline constexpr auto has_countable_shape = pattern::predicate("a static shape", [](Node node) {
+  return node.shape().is_static() && node.shape().element_count().is_constant();
+});
+
+/// A call whose operands after the first are constant, and whose operand and result have static shapes.
+template <class Op>
+inline constexpr auto static_batch_move =
+    pattern::call<Op>(pattern::any<>(has_countable_shape), pattern::constant<>, pattern::constant<>,
+                      pattern::constant<>)
+        .where(has_countable_shape);
+
+inline Node take_static_steps(Builder& builder, Node x, const Regrouping& steps) {
+  const Node view = moved_to_extents(builder, x, *Shape(steps.view).extents());
+  return moved_to_extents(builder, moved_to_order(builder, view, steps.order),
+                          *Shape(steps.result).extents());
+}
+
+/// The block sizes for each move: all at once, or one axis at a time from the first.
+inline std::vector<std::vector<Dim>> blocks_in_turn(const std::vector<Dim>& sizes, bool one_by_one) {
+  if (!one_by_one) return {sizes};
+  std::vector<std::vector<Dim>> moves;
+  for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
+    if (!sizes[axis].is(1)) moves.emplace_back(sizes.size(), 1)[axis] = sizes[axis];
+  }
+  return moves;
+}
+
+inline bool spell_out_batch_to_space(bool one_by_one, Rewriter& rewriter) {
+  const Node root = rewriter.root();
+  const BatchBlocks blocks(root.inputs());
+  Node value = root.input(0);
+  for (const std::vector<Dim>& sizes : blocks_in_turn(blocks.sizes, one_by_one))
+    value = take_static_steps(rewriter, value, batch_to_space_steps(value.shape().dims(), sizes));
+  if (value.shape() == root.shape()) return rewriter.replace(value);
+  const Extents begin = *Shape(blocks.before).extents();
+  Extents end = *root.shape().extents();
+  for (std::size_t axis = 0; axis < end.size(); ++axis) end[axis] += begin[axis];
+  return rewriter.replace(rewriter.call<op::StridedSlice>(value, Tensor::list(begin), Tensor::list(end),
+                                                          Tensor::list(Extents(end.size(), 1))));
+}
+
+inline bool spell_out_space_to_batch(bool one_by_one, Rewriter& rewriter) {
+  const BatchBlocks blocks(rewriter.root().inputs());
+  Node value = rewriter.root().input(0);
+  Extents pads = *Shape(blocks.before).extents();
+  for (const Dim& pad : blocks.after) pads.push_back(*pad.constant());
+  if (pads != Extents(pads.size(), 0)) value = rewriter.call<op::Pad>(value, Tensor::list(pads));
+  // The axis that is moved last ends up outermost.
+  for (auto moves = blocks_in_turn(blocks.sizes, one_by_one); !moves.empty(); moves.pop_back())
+    value = take_static_steps(rewriter, value, space_to_batch_steps(value.shape().dims(), moves.back()));
+  return rewriter.replace(value);
+}
+
+inline Regrouping depth_move_steps(Node call) {
+  const std::vector<Dim>& dims = call.input(0).shape().dims();
+  constexpr auto depth_first = op::ov::BlockOrder::depth_first;
+  if (const auto move = call.as<op::DepthToSpace>())
+    return depth_to_space_steps(dims, move->blocksize, move->mode == op::DepthToSpaceMode::crd);
+  if (const auto move = call.as<op::ov::DepthToSpace>())
+    return depth_to_space_steps(dims, move->block_size, move->mode == depth_first);
+  if (const auto move = call.as<op::SpaceToDepth>())
+    return space_to_depth_steps(dims, move->blocksize, false);
+  const auto move = call.as<op::ov::SpaceToDepth>();
+  return space_to_depth_steps(dims, move->block_size, move->mode == depth_first);
+}
+
+inline bool spell_out_depth_move(Rewriter& rewriter) {
+  const Node root = rewriter.root();
+  return rewriter.replace(take_static_steps(rewriter, root.input(0), depth_move_steps(root)));
+}
+
+inline bool broadcast_by_tiling(Rewriter& rewriter) {
+  using op::ov::BroadcastMode;
+  const Node root = rewriter.root();
+  const Node x = root.input(0);
+  const auto broadcast = root.as<op::ov::Broadcast>();
+  const op::ov::Broadcast how = broadcast ? *broadcast : op::ov::Broadcast();
+  Extents repeats = *root.shape().extents();
+  if (how.mode == BroadcastMode::explicit_axes && !root.input(2).is<Constant>())
+    return rewriter.decline("the axes are not constant");
+  if (how.mode == BroadcastMode::pdpd && !x.shape().has_rank(repeats.size()))
+    return rewriter.decline("the ranks differ in the pdpd mode");
+  const auto aligned = aligned_for_broadcast(root.inputs(), how.mode, how.axis, repeats.size());
+  if (!aligned) return rewriter.decline("the axes are not known");
+  const Extents extents = *Shape(*aligned).extents();
+  for (std::size_t axis = 0; axis < extents.size(); ++axis) {
+    if (extents[axis] != 1) repeats[axis] = 1;
+  }
+  const Node tile = moved_to_extents(rewriter, x, extents);
+  return rewriter.replace(repeats.empty() ? tile : rewriter.call<op::Tile>(tile, Tensor::list(repeats)));
+}
+
+}  // namespace detail
+
+namespace passes {
+
+using namespace pattern;
+
+struct ConvertBatchToSpace {
+  static constexpr Synopsis synopsis{"BatchToSpace", "Reshape, Transpose, Reshape, StridedSlice",
+                                     Exactness::exact, "TFLite, Circle, OpenVINO"};
+  static constexpr auto pattern = detail::static_batch_move<op::ov::BatchToSpace>;
+
+  /// Move one axis at a time, so that the rank grows by only one.
+  bool convert_by_elements = true;
+
+  bool rewrite(const auto& /*match*/, Rewriter& rewriter) const {
+    return detail::spell_out_batch_to_space(convert_by_elements, rewriter);
+  }
+};
+
+struct ConvertSpaceToBatch {
+  static constexpr Synopsis synopsis{"SpaceToBatch", "Pad, Reshape, Transpose, Reshape", Exactness::exact,
+                                     "TFLite, Circle, OpenVINO"};
+  static constexpr auto pattern = detail::static_batch_move<op::ov::SpaceToBatch>;
+
+  /// Move one axis at a time, so that the rank grows by only one.
+  bool convert_by_elements = true;
+
+  bool rewrite(const auto& /*match*/, Rewriter& rewriter) const {
+    return detail::spell_out_space_to_batch(convert_by_elements, rewriter);
+  }
+};
+
+struct ConvertDepthToSpace {
+  static constexpr Synopsis synopsis{"DepthToSpace", "Reshape, Transpose, Reshape", Exactness::exact,
+                                     "ONNX, OpenVINO"};
+  static constexpr auto pattern =
+      call<op::DepthToSpace, op::ov::DepthToSpace>(any<>(detail::has_countable_shape));
+
+  static bool rewrite(const auto& /*match*/, Rewriter& rewriter) {
+    return detail::spell_out_depth_move(rewriter);
+  }
+};
+
+struct ConvertSpaceToDepth {
+  static constexpr Synopsis synopsis{"SpaceToDepth", "Reshape, Transpose, Reshape", Exactness::exact,
+                                     "ONNX, OpenVINO"};
+  static constexpr auto pattern =
+      call<op::SpaceToDepth, op::ov::SpaceToDepth>(any<>(detail::has_countable_shape));
+
+  static bool rewrite(const auto& /*match*/, Rewriter& rewriter) {
+    return detail::spell_out_depth_move(rewriter);
+  }
+};
+
+struct ConvertBroadcastToTiles {
+  static constexpr Synopsis synopsis{"Broadcast or Expand to a constant shape", "Reshape, Tile",
+                                     Exactness::exact};
+  static constexpr auto pattern =
+      call<op::ov::Broadcast, op::Expand>(any<>(has_static_shape), constant<>, rest<>)
+          .where(has_static_shape);
+
+  static bool rewrite(const auto& /*match*/, Rewriter& rewriter) {
+    return detail::broadcast_by_tiling(rewriter);
+  }
+};
+
+using LayoutDecompositionRules = TypeList<ConvertBatchToSpace, ConvertSpaceToBatch, ConvertDepthToSpace,
+                                          ConvertSpaceToDepth, ConvertBroadcastToTiles>;
+
+}  // namespace passes
+}  // namespace graft
