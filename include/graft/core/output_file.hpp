@@ -50,9 +50,15 @@ class OutputFile {
     }
   }
 
-  void commit() {
+  /// Ends the writing, so that `commit` has only to rename. That lets several files be replaced together.
+  void close() {
+    if (!file_) return;
     flush();
     if (::close(file_.release()) != 0) throw detail::file_error(path_, "write");
+  }
+
+  void commit() {
+    close();
     if (!draft_.empty() && ::rename(draft_.c_str(), destination_.c_str()) != 0)
       throw detail::file_error(path_, "write");
     draft_.clear();
