@@ -1,0 +1,7 @@
+#pragma once
+
+// Reading and writing OpenVINO IR. Needs pugixml, which must be linked.
+
+#include <graft/formats/openvino/read.hpp>
+#include <graft/formats/openvino/row.hpp>
+#include <graft/formats/openvino/write.hpp>

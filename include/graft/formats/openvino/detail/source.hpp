@@ -1,0 +1,102 @@
+#pragma once
+
+// What only a round trip needs.
+
+#include <filesystem>
+#include <graft/core/mapped_file.hpp>
+#include <graft/formats/openvino/detail/text.hpp>
+#include <graft/ir/func_graph.hpp>
+
+namespace graft::openvino::detail {
+
+inline std::filesystem::path weights_path(std::filesystem::path path) {
+  return path.replace_extension(".bin");
+}
+
+/// The .bin that a model was read with. A model without constants may have none.
+class SourceWeights {
+ public:
+  SourceWeights() = default;
+
+  explicit SourceWeights(const std::filesystem::path& path) {
+    try {
+      file_.emplace(path);
+    } catch (const Error& error) {
+      failure_ = error.what();
+    }
+  }
+
+  std::span<const std::byte> range(std::string_view offset_text, std::string_view size_text) const {
+    const std::int64_t offset = required_integer(offset_text, "offset");
+    const std::int64_t size = required_integer(size_text, "size");
+    if (size == 0) return {};
+    if (!file_) fail(failure_);
+    const std::int64_t length = std::ssize(file_->bytes());
+    if (offset < 0 || size < 0 || offset > length || size > length - offset)
+      fail("its ", size, " bytes at offset ", offset, " lie outside the .bin, which has ", length);
+    return file_->bytes().subspan(static_cast<std::size_t>(offset), static_cast<std::size_t>(size));
+  }
+
+  std::shared_ptr<const void> owner() const { return file_ ? file_->owner() : nullptr; }
+
+ private:
+  std::optional<MappedFile> file_;
+  std::string failure_ = "its bytes belong to another model";
+};
+
+/// In the model's user data.
+struct ModelRecord {
+  int version = 11;
+  SourceWeights weights;
+};
+
+/// In the user data of a value about which its name does not say everything. Rewrites spread user data, so
+/// this holds only for the node that has this name and label.
+struct ValueRecord {
+  std::string name;
+  std::string label;
+  std::vector<std::string> tensor_names;
+  /// The port's rt_info, as XML.
+  std::string notes;
+  /// A Parameter's sizes with their ranges, and its element type.
+  std::vector<std::string> sizes = {};
+  std::string element_type = {};
+
+  static const ValueRecord* of(Node value) {
+    const auto* record = value.user_data<ValueRecord>();
+    const bool holds = record != nullptr && record->name == value.name() &&
+                       (!record->name.empty() || record->label == value.label());
+    return holds ? record : nullptr;
+  }
+};
+
+/// A Result, or a sink such as an Assign, which is an output so that no pass drops it.
+struct OutputRecord {
+  bool is_sink = false;
+  std::int64_t id = 0;
+  std::string result_name;
+  /// The Result's `output_names`, and its rt_info as XML.
+  std::optional<std::string> own_names;
+  std::string result_notes;
+  /// Equal for Results that shared a port.
+  std::string port;
+  bool is_parameter = false;
+  std::vector<std::string> tensor_names;
+  std::string port_notes;
+};
+
+/// In a graph's user data.
+struct GraphRecord {
+  std::vector<std::int64_t> parameter_ids;
+  std::vector<OutputRecord> outputs;
+  /// Whatever stood beside the layers and edges, such as rt_info and meta_data, as XML.
+  std::string other_elements;
+
+  /// Null for an output that was not in the file.
+  static const OutputRecord* output(FuncGraph graph, std::size_t index) {
+    const auto* record = graph.user_data().get<GraphRecord>();
+    return record != nullptr && index < record->outputs.size() ? &record->outputs[index] : nullptr;
+  }
+};
+
+}  // namespace graft::openvino::detail

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <filesystem>
+#include <graft/formats/openvino/detail/graph_reader.hpp>
+#include <graft/formats/openvino/detail/target.hpp>
+#include <graft/formats/openvino/rows.hpp>
+#include <graft/ir/manager.hpp>
+#include <graft/ir/model.hpp>
+#include <graft/ops.hpp>
+
+namespace graft::openvino {
+namespace detail {
+
+inline Element parse_net(std::string_view text, pugi::xml_document& document) {
+  if (text.empty()) fail("the file is empty");
+  if (text.starts_with("version https://git-lfs"))
+    fail("this is a Git LFS pointer, not the model: fetch it with 'git lfs pull'");
+  const pugi::xml_parse_result parsed = document.load_buffer(text.data(), text.size());
+  if (!parsed) {
+    const std::string_view before = text.substr(0, static_cast<std::size_t>(parsed.offset));
+    fail("not XML, or cut off: ", lower_case(parsed.description()), " on line ",
+         std::count(before.begin(), before.end(), '\n') + 1);
+  }
+  const Element net = document.document_element();
+  if (!same_word(net.name(), "net"))
+    fail("not OpenVINO IR: the root element is ", quote(net.name()), ", not 'net'");
+  return net;
+}
+
+inline Model read_net(Element net, const std::filesystem::path& path, const RowTable& table) {
+  const std::int64_t version = required_integer(text_at(net, "version"), "the net's version");
+  if (version != 10 && version != 11) fail("graft reads IR versions 10 and 11, and this is ", version);
+  ModelRecord record{static_cast<int>(version), SourceWeights(weights_path(path))};
+  Reading reading{table, record, &read_nested_graph};
+  Model model;
+  model.graph().set_name(std::string(text_at(net, "name")));
+  Builder builder(model.graph());
+  GraphReader(reading, net, builder).read_whole();
+  FuncGraphManager::manage(model.graph()).drop_dead_nodes();
+  const int least = version == 10 ? last_opset_of_version_10 : newest_opset;
+  model.set_target(target_for(table, std::max(least, reading.highest_opset)));
+  model.user_data().set(std::move(record));
+  return model;
+}
+
+inline Model read_file(const std::filesystem::path& path, const RowTable& table) {
+  const MappedFile file(path);
+  try {
+    pugi::xml_document document;
+    return read_net(parse_net(file.text(), document), path, table);
+  } catch (const Error& error) {
+    throw error.within(path.string());
+  }
+}
+
+}  // namespace detail
+
+/// Reads NAME.xml. Its weights stay in NAME.bin, which is mapped. A layer that no node type of `Ops` holds
+/// exactly becomes an `op::Opaque`. Throws an Error placed at the path.
+template <class Ops = op::All>
+Model read(const std::filesystem::path& path) {
+  return detail::read_file(path, detail::table_of<Ops>());
+}
+
+/// The Target of a model that may use opsets up to `opset`, for one that was not read from IR.
+template <class Ops = op::All>
+Target target(int opset = newest_opset) {
+  return detail::target_for(detail::table_of<Ops>(), opset);
+}
+
+}  // namespace graft::openvino

@@ -1,0 +1,135 @@
+#pragma once
+
+#include <graft/formats/openvino/detail/hooks.hpp>
+#include <graft/ops/movement.hpp>
+#include <graft/ops/strided_slice.hpp>
+
+namespace graft::openvino {
+namespace detail {
+
+/// A VariadicSplit's lengths, with a -1 worked out. Empty if one may be -1 and cannot be.
+inline Node split_lengths(Decoding& in, const Dim& total) {
+  if (holds_negative(in.input(2)) == Truth::no) return in.input(2);
+  auto lengths = in.integers(2);
+  if (!lengths) return {};
+  const auto open = std::find(lengths->begin(), lengths->end(), -1);
+  if (open == lengths->end()) return in.input(2);
+  Dim rest = total - 1;
+  for (const std::int64_t length : *lengths) rest = rest - length;
+  if (!rest.is_constant()) return {};
+  *open = *rest.constant();
+  return in.constant(Tensor::list(*lengths));
+}
+
+inline Node decode_split(Decoding& in) {
+  auto split = in.attributes<op::Split>();
+  if (!split) return {};
+  split->num_outputs = static_cast<std::int64_t>(in.output_count());
+  const Dim size = in.input(0).shape()[split->axis];
+  if (in.type() == "VariadicSplit") {
+    const Node lengths = split_lengths(in, size);
+    return lengths ? in.call(*split, in.input(0), lengths) : Node();
+  }
+  if (split->num_outputs == 0 || (size.is_constant() && !divides(split->num_outputs, size)))
+    fail("an axis of size ", size, " has no ", split->num_outputs, " equal parts");
+  return in.call(*split, in.input(0));
+}
+
+inline bool encode_split(Encoding& out) {
+  const auto [axis, count] = out.attributes<op::Split>();
+  const Dim size = out.operand(0).shape()[axis];
+  if (!out.operand(1) && (divides(count, size) || (!size.is_constant() && out.is_spelled("Split")))) {
+    out.plain();
+    return true;
+  }
+  const auto uneven = Shape(even_parts(size, count)).extents();
+  if (!out.operand(1) && !uneven) return false;
+  const Input lengths = out.operand(1) ? out.as_list(out.operand(1)) : Input(Tensor::list(*uneven));
+  out.add("VariadicSplit", 1, {out.operand(0), Tensor::scalar(axis), lengths});
+  return true;
+}
+
+/// The layer takes the steps before the axes.
+inline Node decode_slice(Decoding& in) {
+  return in.call<op::Slice>(in.input(0), in.input(1), in.input(2), in.optional_input(4), in.input(3));
+}
+
+/// The operand at `index`, or a step of 1 for each start.
+inline std::optional<Input> steps_input(Encoding& out, std::size_t index) {
+  if (out.operand(index)) return out.as_list(out.operand(index));
+  const auto count = out.operand(1).shape().element_count().constant();
+  const ElementType type = out.operand(1).element_type();
+  if (!count) return std::nullopt;
+  return Tensor::filled(is_integral(type) ? type : ElementType::i64, {*count}, 1);
+}
+
+inline bool encode_slice(Encoding& out) {
+  const auto steps = steps_input(out, 4);
+  if (!steps) return false;
+  std::vector<Input> inputs{out.operand(0), out.as_list(out.operand(1)), out.as_list(out.operand(2)), *steps};
+  if (out.operand(3)) inputs.push_back(out.as_list(out.operand(3)));
+  out.plain(std::move(inputs));
+  return true;
+}
+
+struct MaskField {
+  std::string_view name;
+  std::int64_t op::StridedSlice::* bits;
+};
+
+/// The layer has each as a list of zeros and ones.
+inline constexpr auto mask_fields = std::to_array<MaskField>({
+    {"begin_mask", &op::StridedSlice::begin_mask},
+    {"end_mask", &op::StridedSlice::end_mask},
+    {"new_axis_mask", &op::StridedSlice::new_axis_mask},
+    {"shrink_axis_mask", &op::StridedSlice::shrink_axis_mask},
+    {"ellipsis_mask", &op::StridedSlice::ellipsis_mask},
+});
+
+inline Node decode_strided_slice(Decoding& in) {
+  constexpr std::size_t most_entries = 63;
+  op::StridedSlice slice;
+  for (const auto& [name, bits] : mask_fields) {
+    const auto entries = in.data().get<Extents>(name);
+    if (entries.size() > most_entries) return {};
+    for (std::size_t i = 0; i < entries.size(); ++i) slice.*bits |= std::int64_t{entries[i] == 1} << i;
+  }
+  return in.call(slice, in.inputs());
+}
+
+inline bool encode_strided_slice(Encoding& out) {
+  const op::StridedSlice& slice = out.attributes<op::StridedSlice>();
+  std::vector<Input> inputs{out.operand(0), out.as_list(out.operand(1)), out.as_list(out.operand(2))};
+  if (const auto steps = steps_input(out, 3)) inputs.push_back(*steps);
+  std::int64_t all_bits = 0;
+  for (const MaskField& field : mask_fields) all_bits |= slice.*field.bits;
+  const auto width = static_cast<std::int64_t>(std::bit_width(static_cast<std::uint64_t>(all_bits)));
+  Extents entries(
+      static_cast<std::size_t>(out.operand(1).shape().element_count().constant().value_or(width)));
+  Layer& layer = out.add("StridedSlice", 1, std::move(inputs));
+  for (const auto& [name, bits] : mask_fields) {
+    for (std::size_t i = 0; i < entries.size(); ++i) entries[i] = mask_has(slice.*bits, i) ? 1 : 0;
+    layer.set(name, entries);
+  }
+  return true;
+}
+
+}  // namespace detail
+
+template <>
+inline constexpr Row row<op::Split>{
+    .type = "Split",
+    .differences = {constant_input("axis", 1), renamed("num_outputs", "num_splits")},
+    .decode = detail::decode_split,
+    .encode = detail::encode_split,
+    .other_type = "VariadicSplit"};
+
+template <>
+inline constexpr Row row<op::Slice>{
+    .type = "Slice", .versions = {8}, .decode = detail::decode_slice, .encode = detail::encode_slice};
+
+template <>
+inline constexpr Row row<op::StridedSlice>{
+    .type = "StridedSlice", .decode = detail::decode_strided_slice, .encode = detail::encode_strided_slice};
+
+}  // namespace graft::openvino
