@@ -1,7 +1,9 @@
 #pragma once
 
 #include <graft/ops/activation.hpp>
+#include <graft/ops/channels_last.hpp>
 #include <graft/ops/math.hpp>
+#include <graft/passes/detail/channels.hpp>
 #include <graft/passes/detail/precision.hpp>
 #include <graft/rewrite.hpp>
 #include <numbers>
@@ -12,6 +14,52 @@ namespace detail {
 /// `x / divisor`, or x times its reciprocal.
 constexpr auto divided(const auto& x, double divisor) {
   return pattern::either(x / divisor, x * (1 / divisor));
+}
+
+/// For a root and its operand `inner`, each a Min, a Max or, with no bound, a Relu.
+inline bool fuse_clip(Node x, Node inner, Constant inner_bound, Constant outer_bound, Rewriter& rewriter) {
+  const bool min_is_first = inner.is<op::Min>();
+  if (min_is_first == rewriter.root().is<op::Min>()) return rewriter.decline("both bounds are on one side");
+  const auto value_of = [&](Constant bound) {
+    return !bound ? 0 : is_one_number_for(bound, x) ? bound->at(0) : __builtin_nan("");
+  };
+  const double lowest = value_of(min_is_first ? outer_bound : inner_bound);
+  const double highest = value_of(min_is_first ? inner_bound : outer_bound);
+  if (!(lowest <= highest)) return rewriter.decline("the bounds are not two single numbers in order");
+  return rewriter.replace(rewriter.call<op::Clip>(x, lowest, highest));
+}
+
+/// The root is relu(x) + `multiple` * `factor` * `slope` * min(x, 0), where `factor` may be empty.
+inline bool fuse_prelu(Node x, Constant slope, Constant factor, double multiple, Rewriter& rewriter) {
+  if (!broadcasts_into(slope.shape(), x.shape()) || (factor && !is_one_number_for(factor, x)))
+    return rewriter.decline("the slope does not broadcast into ", x.shape());
+  if (factor) multiple *= factor->at(0);
+  if (multiple == 1) return rewriter.replace(rewriter.call<op::PRelu>(x, slope));
+  Channels slopes = slope->to_vector<double>();
+  for (double& each : slopes) each *= multiple;
+  const Tensor whole = normal_tensor(x.element_type(), slope->extents(), slopes);
+  if (!whole) return rewriter.decline("the slope would leave the range of ", x.element_type());
+  return rewriter.replace(rewriter.call<op::PRelu>(x, whole));
+}
+
+/// Whether both are omitted, or `part` is the constant `whole` over the root of two, to within rounding.
+inline bool is_over_root_two(Node part, Node whole) {
+  if (!part || !whole) return !part && !whole;
+  const auto a = part.as<Constant>();
+  const auto b = whole.as<Constant>();
+  if (!a || !b || a->extents() != b->extents()) return false;
+  for (std::size_t i = 0; i < a->size(); ++i) {
+    if (!(std::abs(a->at(i) * std::numbers::sqrt2 - b->at(i)) <= 1e-6 * std::abs(b->at(i)))) return false;
+  }
+  return true;
+}
+
+inline bool fuse_folded_gelu(Call<op::FullyConnected> layer, Call<op::FullyConnected> twin,
+                             Rewriter& rewriter) {
+  if (layer->keep_num_dims != twin->keep_num_dims || !is_over_root_two(twin.input(1), layer.input(1)) ||
+      !is_over_root_two(twin.input(2), layer.input(2)))
+    return rewriter.decline("the layer under Erf is not the other one over sqrt(2)");
+  return rewriter.replace(rewriter.call<op::Mul>(rewriter.call<op::Gelu>(layer), 2));
 }
 
 }  // namespace detail
@@ -43,6 +91,50 @@ struct FuseTanhGelu {
       call<op::Gelu>(x).with([](const auto&) { return op::Gelu{op::GeluApproximation::tanh}; });
 };
 
+/// A converter that folds GELU's constants into the layers around it leaves two copies of the first layer.
+struct FuseFoldedGelu {
+  static constexpr std::string_view description =
+      "y * (1 + erf(z)), where the dense layer z is y / sqrt(2), becomes 2 * Gelu(y)";
+  static constexpr auto dense = call<op::FullyConnected>(any<"x">(has_type(ElementType::f32)), rest<>);
+  static constexpr auto pattern = bind<"layer">(dense) * (1 + call<op::Erf>(bind<"twin">(dense)));
+
+  static bool rewrite(const auto& match, Rewriter& rewriter) {
+    return detail::fuse_folded_gelu(get<"layer">(match), get<"twin">(match), rewriter);
+  }
+};
+
+struct FuseClip {
+  static constexpr std::string_view description = "A Min with a Max or a Relu, on constants, becomes Clip";
+  static constexpr auto x = any<"x">(detail::is_float_up_to_f32);
+  static constexpr auto inner =
+      bind<"inner">(either(call<op::Min, op::Max>(x, constant<"first">), call<op::Relu>(x)).where(used_once));
+  static constexpr auto pattern =
+      either(call<op::Min, op::Max>(inner, constant<"second">), call<op::Relu>(inner));
+
+  static bool rewrite(const auto& match, Rewriter& rewriter) {
+    return detail::fuse_clip(get<"x">(match), get<"inner">(match), get<"first">(match), get<"second">(match),
+                             rewriter);
+  }
+};
+
+struct FusePRelu {
+  static constexpr std::string_view description =
+      "relu(x) plus a multiple of x's negative part becomes PRelu";
+  static constexpr auto x = any<"x">;
+  static constexpr auto negative_part = either(call<op::Min>(x, 0), bind<"doubled">(x - call<op::Abs>(x)),
+                                               bind<"negated">(call<op::Relu>(call<op::Neg>(x))));
+  static constexpr auto sloped = either(negative_part * constant<"slope">,
+                                        product(negative_part, constant<"slope">, constant<"factor">));
+  static constexpr auto pattern =
+      call<op::Add, op::Sub>(call<op::Relu>(x), sloped).where(detail::is_float_up_to_f32);
+
+  static bool rewrite(const auto& match, Rewriter& rewriter) {
+    const double multiple = get<"doubled">(match) ? 2 : get<"negated">(match) ? -1 : 1;
+    return detail::fuse_prelu(get<"x">(match), get<"slope">(match), get<"factor">(match),
+                              rewriter.root().is<op::Sub>() ? -multiple : multiple, rewriter);
+  }
+};
+
 struct FuseHardSigmoid {
   static constexpr std::string_view description = "clip(x + 3, 0, 6) / 6 becomes HardSigmoid";
   static constexpr auto x = any<"x">;
@@ -66,7 +158,8 @@ struct FuseHardSwish {
   static constexpr auto replacement = call<op::HardSwish>(x);
 };
 
-using ActivationFusions = GraphRewrite<FuseGelu, FuseTanhGelu, FuseHardSwish, FuseHardSigmoid>;
+using ActivationFusions =
+    GraphRewrite<FuseGelu, FuseTanhGelu, FuseFoldedGelu, FuseClip, FusePRelu, FuseHardSwish, FuseHardSigmoid>;
 
 }  // namespace passes
 }  // namespace graft

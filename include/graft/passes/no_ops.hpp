@@ -6,6 +6,7 @@
 #include <graft/ops/math.hpp>
 #include <graft/ops/movement.hpp>
 #include <graft/ops/shape.hpp>
+#include <graft/ops/strided_slice.hpp>
 #include <graft/rewrite.hpp>
 
 namespace graft {
@@ -33,8 +34,8 @@ inline constexpr auto keeps_axes = pattern::predicate("the axes left in order", 
 });
 
 // A Slice that keeps the shape may still reverse an axis, and a Pad may shift one.
-inline constexpr auto steps_by_one =
-    pattern::predicate("steps of 1", [](Node slice) { return is_absent_or_all(slice.input(4), 1); });
+inline constexpr auto steps_by_one = pattern::predicate(
+    "steps of 1", [](Node slice) { return is_absent_or_all(slice.input(slice.is<op::Slice>() ? 4 : 3), 1); });
 inline constexpr auto pads_nothing =
     pattern::predicate("pads of 0", [](Node pad) { return is_absent_or_all(pad.input(1), 0); });
 inline constexpr auto not_training = pattern::predicate(
@@ -84,7 +85,7 @@ struct EliminateNoOpMovement {
   static constexpr auto x = any<"x">;
   static constexpr auto pattern =
       either(call<op::Transpose>(x).where(detail::keeps_axes),
-             call<op::Slice>(x, rest<>).where(detail::keeps_shape&& detail::steps_by_one),
+             call<op::Slice, op::StridedSlice>(x, rest<>).where(detail::keeps_shape&& detail::steps_by_one),
              call<op::Pad>(x, rest<>).where(detail::pads_nothing), call<op::Concat>(x));
   static constexpr auto replacement = x;
 };

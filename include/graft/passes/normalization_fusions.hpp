@@ -1,45 +1,10 @@
 #pragma once
 
-#include <graft/ops/math.hpp>
-#include <graft/ops/normalization.hpp>
-#include <graft/ops/reduction.hpp>
+#include <graft/passes/detail/normalizing.hpp>
 #include <graft/passes/detail/precision.hpp>
 #include <graft/rewrite.hpp>
 
-namespace graft {
-namespace detail {
-
-/// How many axes a mean runs over, if they are the last ones; otherwise zero.
-inline std::size_t trailing_axes_of(Node mean) {
-  const auto axes = known_integers(mean.input(1));
-  if (!axes || !mean.input(0).shape().has_rank()) return 0;
-  const auto rank = std::ssize(mean.input(0).shape().dims());
-  for (std::int64_t back = 1; back <= std::ssize(*axes); ++back) {
-    const auto is_this = [&](std::int64_t axis) { return axis == -back || axis == rank - back; };
-    if (back > rank || std::none_of(axes->begin(), axes->end(), is_this)) return 0;
-  }
-  return axes->size();
-}
-
-inline bool fuse_layer_norm(Node x, Node mean, Node variance, Constant epsilon, Rewriter& rewriter) {
-  const std::size_t count = trailing_axes_of(mean);
-  if (count == 0 || count != trailing_axes_of(variance))
-    return rewriter.decline("both means must run over the same last axes");
-  if (epsilon->size() != 1 || epsilon->rank() > x.shape().rank())
-    return rewriter.decline("epsilon is not one number");
-  const std::vector<Dim>& dims = x.shape().dims();
-  const auto extents =
-      Shape(std::vector(dims.end() - static_cast<std::ptrdiff_t>(count), dims.end())).extents();
-  if (!extents || element_count(*extents) == 0 || element_count(*extents) > 1 << 24)
-    return rewriter.decline("the normalised sizes of ", x.shape(), " are not static, or do not suit a scale");
-  const op::LayerNormalization norm{.axis = -static_cast<std::int64_t>(count),
-                                    .epsilon = epsilon->at<float>(0)};
-  return rewriter.replace(rewriter.call(norm, x, Tensor::filled(x.element_type(), *extents, 1)));
-}
-
-}  // namespace detail
-
-namespace passes {
+namespace graft::passes {
 
 using namespace pattern;
 
@@ -47,13 +12,10 @@ using namespace pattern;
 struct FuseLayerNorm {
   static constexpr std::string_view description =
       "(x - mean) / sqrt(variance + epsilon) becomes LayerNormalization";
-  static constexpr auto keeps_dims = has_attribute(&op::ReduceMean::keepdims, true);
   static constexpr auto x = any<"x">(detail::is_float_up_to_f32);
-  static constexpr auto centred =
-      bind<"centred">(x - bind<"mean">(call<op::ReduceMean>(x, constant<>).where(keeps_dims)));
+  static constexpr auto centred = bind<"centred">(x - bind<"mean">(detail::mean_of(x)));
   static constexpr auto square = either(call<op::Pow>(any<"centred">, 2), any<"centred">* any<"centred">);
-  static constexpr auto variance =
-      bind<"variance">(call<op::ReduceMean>(square, constant<>).where(keeps_dims));
+  static constexpr auto variance = bind<"variance">(detail::mean_of(square));
   static constexpr auto deviation = call<op::Sqrt>(variance + constant<"epsilon">);
   static constexpr auto pattern =
       either(centred / deviation, centred* either(call<op::Reciprocal>(deviation), 1 / deviation));
@@ -64,5 +26,67 @@ struct FuseLayerNorm {
   }
 };
 
-}  // namespace passes
-}  // namespace graft
+/// The new node has a scale of ones. FoldScale then moves the learned one into it.
+struct FuseRMSNorm {
+  static constexpr std::string_view description = "x / sqrt(mean(x * x) + epsilon) becomes RMSNormalization";
+  static constexpr auto pattern = detail::over_deviation(any<"x">(detail::is_float_up_to_f32));
+
+  static bool rewrite(const auto& match, Rewriter& rewriter) {
+    return detail::fuse_rms_norm(get<"x">(match), get<"variance">(match), get<"epsilon">(match), rewriter);
+  }
+};
+
+/// RMSNormalization takes its statistics in f32 whatever its operand's type, so the casts add nothing.
+struct FoldCastsIntoRMSNorm {
+  static constexpr std::string_view description =
+      "An RMSNormalization of f16 that is cast to f32 and back stays in f16";
+  static constexpr auto is_half = has_type(ElementType::f16);
+  static constexpr auto widened = call<op::Cast>(any<"x">(is_half)).where(has_type(ElementType::f32));
+  static constexpr auto norm = bind<"norm">(call<op::RMSNormalization>(widened, constant<>).where(used_once));
+  static constexpr auto pattern = call<op::Cast>(norm).where(is_half);
+
+  static bool rewrite(const auto& match, Rewriter& rewriter) {
+    return detail::narrow_rms_norm(get<"x">(match), get<"norm">(match), rewriter);
+  }
+};
+
+/// Keras spells it x * factor + (bias - mean * factor). In the other spelling the scale and the bias come
+/// afterwards, and are left to FoldScale and FoldBias.
+struct FuseInstanceNorm {
+  static constexpr std::string_view description =
+      "Normalising each channel of each sample becomes InstanceNormalization";
+  static constexpr auto x = any<"x">(detail::is_float_up_to_f32);
+  static constexpr auto mean = bind<"mean">(detail::mean_of(x));
+  static constexpr auto factor =
+      bind<"factor">(optional<op::Mul>(detail::inverse_deviation, constant<"scale">));
+  static constexpr auto offset =
+      either(constant<"bias"> - mean * any<"factor">,
+             optional<op::Add>(call<op::Neg>(mean) * any<"factor">, constant<"bias">));
+  static constexpr auto pattern = either(detail::over_deviation(x - mean), x* factor + offset);
+
+  static bool rewrite(const auto& match, Rewriter& rewriter) {
+    const detail::SpelledNorm norm{get<"x">(match),       get<"mean">(match),  get<"variance">(match),
+                                   get<"epsilon">(match), get<"scale">(match), get<"bias">(match)};
+    return detail::fuse_instance_norm(norm, detail::Epsilon::under_root, rewriter);
+  }
+};
+
+/// sqrt(variance) + e becomes sqrt(variance + e * e), which is smaller by a share of about e /
+/// sqrt(variance).
+struct ApproximateInstanceNorm {
+  static constexpr std::string_view description =
+      "As FuseInstanceNorm, with epsilon added after the root; changes results on nearly flat channels";
+  static constexpr PassProperties properties{.off_by_default = true};
+  static constexpr auto pattern = (FuseInstanceNorm::x - FuseInstanceNorm::mean) /
+                                  (call<op::Sqrt>(detail::mean_square) + constant<"epsilon">);
+
+  static bool rewrite(const auto& match, Rewriter& rewriter) {
+    const detail::SpelledNorm norm{get<"x">(match), get<"mean">(match), get<"variance">(match),
+                                   get<"epsilon">(match)};
+    return detail::fuse_instance_norm(norm, detail::Epsilon::after_root, rewriter);
+  }
+};
+
+using NormFusions = GraphRewrite<FuseLayerNorm, FuseInstanceNorm, FuseRMSNorm, FoldCastsIntoRMSNorm>;
+
+}  // namespace graft::passes

@@ -3,10 +3,14 @@
 #include <graft/eval.hpp>
 #include <graft/ops.hpp>
 #include <graft/passes/activation_fusions.hpp>
+#include <graft/passes/arithmetic.hpp>
 #include <graft/passes/casts.hpp>
 #include <graft/passes/cleanup.hpp>
 #include <graft/passes/constant_folding.hpp>
 #include <graft/passes/control_flow.hpp>
+#include <graft/passes/dequantization.hpp>
+#include <graft/passes/fused_activations.hpp>
+#include <graft/passes/indexing.hpp>
 #include <graft/passes/layout_chains.hpp>
 #include <graft/passes/linear_layers.hpp>
 #include <graft/passes/logic.hpp>
@@ -36,15 +40,18 @@ using Layout = GraphRewrite<MergeLayoutChain, TransposeAsReshape, CancelTranspos
 template <class Ops>
 using BasicSimplify = Pipeline<LiftConstants, EliminateDeadNodes,
                                Fixpoint<GraphRewrite<BasicConstantFolding<Ops>, InlineKnownIf, NoOps, Chains,
-                                                     ActivationFusions, FuseLayerNorm>,
-                                        WeightFolding, Layout, ShareSizes, EliminateDuplicates>,
-                               SlicesAsSplit>;
+                                                     ActivationFusions, NormFusions, FuseRoPE>,
+                                        GraphRewrite<WeightFolding, MergeFactors, MergeParallelLayers>,
+                                        Layout, ShareSizes, EliminateDuplicates>,
+                               SlicesAsSplit, FuseActivation>;
 
 /// What `graft opt` runs.
 using Simplify = BasicSimplify<op::All>;
 
 /// The passes, besides the catalogue's, that are not always a gain and so run only when named. The list may
 /// grow.
-using OnRequest = TypeList<SinkTranspose, SqueezeAsReshape>;
+using OnRequest = TypeList<SinkTranspose, SqueezeAsReshape, UnfuseActivation, FuseRsqrt,
+                           FoldSliceIntoConvTranspose, FoldDensify, FoldDequantize, EliminateFakeQuantization,
+                           EliminateGatherGuard, ApproximateInstanceNorm>;
 
 }  // namespace graft::passes

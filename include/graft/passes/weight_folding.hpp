@@ -1,20 +1,12 @@
 #pragma once
 
-// Rules that move constant arithmetic into the weights and bias of the layer before it.
+// Rules that move constant arithmetic into the weights and bias of the layer beside it.
 
 #include <graft/passes/detail/affine.hpp>
 #include <graft/rewrite.hpp>
 
 namespace graft {
 namespace detail {
-
-/// With another user the layer would have to be computed twice.
-template <class... Ops>
-inline constexpr auto sole_layer = pattern::bind<"layer">(
-    pattern::call<Ops...>(pattern::rest<>).where(pattern::used_once && pattern::is_float));
-
-inline constexpr auto linear_layer =
-    sole_layer<op::Conv, op::ConvTranspose, op::Gemm, op::LayerNormalization>;
 
 inline bool fold_batch_norm(Call<op::BatchNormalization> norm, Rewriter& rewriter) {
   const Shape channels{norm.input(0).shape()[1]};
@@ -33,6 +25,12 @@ inline bool fold_batch_norm(Call<op::BatchNormalization> norm, Rewriter& rewrite
   return LinearLayer(norm.input(0)).absorb({scale, shift}, rewriter);
 }
 
+/// Turns the constant of a Div into a factor, and that of a Sub into an addend.
+inline void undo_inverse(Node arithmetic, Channels& values) {
+  for (double& value : values)
+    value = arithmetic.is<op::Div>() ? 1 / value : arithmetic.is<op::Sub>() ? -value : value;
+}
+
 /// For a root that is `call` plus, minus, times or divided by `operand`.
 inline bool fold_arithmetic(Node call, Node operand, Rewriter& rewriter) {
   const Node root = rewriter.root();
@@ -41,9 +39,48 @@ inline bool fold_arithmetic(Node call, Node operand, Rewriter& rewriter) {
   if (!values || values->empty())
     return rewriter.decline("a constant of shape ", operand.shape(),
                             " is not one number for each channel of ", call.shape());
-  for (double& value : *values) value = root.is<op::Div>() ? 1 / value : root.is<op::Sub>() ? -value : value;
+  undo_inverse(root, *values);
   const bool scales = root.is<op::Mul>() || root.is<op::Div>();
   return layer.absorb(scales ? Affine{std::move(*values), {}} : Affine{{}, std::move(*values)}, rewriter);
+}
+
+/// For a FullyConnected of arithmetic on `x` and `operand`: the factor or addend of each column of its
+/// weights.
+inline std::optional<Channels> per_column(Node layer, Node x, Constant operand) {
+  const Shape& shape = x.shape();
+  const auto weights = layer.input(1).as<Constant>();
+  if (!shape.has_rank() || shape.rank() == 0 || weights->size() == 0) return std::nullopt;
+  const auto depth = static_cast<std::size_t>(weights->extents()[1]);
+  auto values = per_channel(operand, shape, shape.rank() - 1, shape.rank());
+  if (!values || (values->size() != depth && operand->size() != 1)) return std::nullopt;
+  values = listed_channels(operand, depth);
+  undo_inverse(layer.input(0), *values);
+  return values;
+}
+
+inline bool fold_input_scale(Node x, Constant factor, Rewriter& rewriter) {
+  const Node layer = rewriter.root();
+  const auto scale = per_column(layer, x, factor);
+  if (!scale) return rewriter.decline("the factor is not one number for each column of the weights");
+  const Tensor& old = *layer.input(1).as<Constant>();
+  const Tensor weights = scaled_weights(old, {1, old.size() / scale->size()}, *scale);
+  if (!weights) return rewriter.decline("the weights would leave the range of ", layer.element_type());
+  std::vector<Node> operands = layer.inputs().to_vector();
+  operands[0] = x;
+  operands[1] = rewriter.constant(weights);
+  operands[1].set_name(layer.input(1).name());
+  return rewriter.replace(rewriter.call_like(layer, operands));
+}
+
+inline bool fold_input_bias(Node x, Constant addend, Rewriter& rewriter) {
+  const Node layer = rewriter.root();
+  const auto shift = per_column(layer, x, addend);
+  const Tensor row = shift ? channel_tensor(x.element_type(), {std::ssize(*shift)}, *shift) : Tensor();
+  if (!row) return rewriter.decline("the addend is not one finite number for each column of the weights");
+  std::vector<Node> operands = layer.inputs().to_vector();
+  operands[0] = rewriter.constant(row);
+  const Node bias = rewriter.call(op::FullyConnected{.keep_num_dims = true}, operands);
+  return rewriter.replace(rewriter.call_like(layer, std::array{x, layer.input(1), bias}));
 }
 
 }  // namespace detail
@@ -66,8 +103,9 @@ struct FoldBatchNorm {
 
 struct FoldScale {
   static constexpr std::string_view description =
-      "Moves a constant factor into the convolution, Gemm or LayerNormalization before it";
-  static constexpr auto pattern = call<op::Mul, op::Div>(detail::linear_layer, constant<"factor">);
+      "Moves a constant factor into the convolution, dense layer or normalisation before it";
+  static constexpr auto pattern =
+      call<op::Mul, op::Div>(detail::linear_layer<op::RMSNormalization>, constant<"factor">);
 
   static bool rewrite(const auto& match, Rewriter& rewriter) {
     return detail::fold_arithmetic(get<"layer">(match), get<"factor">(match), rewriter);
@@ -76,11 +114,35 @@ struct FoldScale {
 
 struct FoldBias {
   static constexpr std::string_view description =
-      "Moves a constant addend into the convolution, Gemm or LayerNormalization before it";
-  static constexpr auto pattern = call<op::Add, op::Sub>(detail::linear_layer, constant<"addend">);
+      "Moves a constant addend into the convolution, dense layer or normalisation before it";
+  static constexpr auto pattern = call<op::Add, op::Sub>(detail::linear_layer<>, constant<"addend">);
 
   static bool rewrite(const auto& match, Rewriter& rewriter) {
     return detail::fold_arithmetic(get<"layer">(match), get<"addend">(match), rewriter);
+  }
+};
+
+/// Shared weights are left alone, since the model would hold them twice.
+struct FoldInputScale {
+  static constexpr std::string_view description = "Moves a constant factor into the FullyConnected after it";
+  static constexpr auto scaled =
+      call<op::Mul, op::Div>(any<"x">(is_float), constant<"factor">).where(used_once);
+  static constexpr auto pattern = call<op::FullyConnected>(scaled, constant<>(used_once), rest<>);
+
+  static bool rewrite(const auto& match, Rewriter& rewriter) {
+    return detail::fold_input_scale(get<"x">(match), get<"factor">(match), rewriter);
+  }
+};
+
+/// The new bias is the layer applied to the addend, which ConstantFolding then computes.
+struct FoldInputBias {
+  static constexpr std::string_view description = "Moves a constant addend into the FullyConnected after it";
+  static constexpr auto shifted =
+      call<op::Add, op::Sub>(any<"x">(has_type(ElementType::f32)), constant<"addend">).where(used_once);
+  static constexpr auto pattern = call<op::FullyConnected>(shifted, constant<>, or_absent(constant<>));
+
+  static bool rewrite(const auto& match, Rewriter& rewriter) {
+    return detail::fold_input_bias(get<"x">(match), get<"addend">(match), rewriter);
   }
 };
 
@@ -98,7 +160,8 @@ struct FuseMatMulAdd {
   static constexpr auto replacement = call<op::Gemm>(a, b, constant<"c">);
 };
 
-using WeightFolding = GraphRewrite<FoldBatchNorm, FoldScale, FoldBias, FuseMatMulAdd>;
+using WeightFolding =
+    GraphRewrite<FoldBatchNorm, FoldScale, FoldBias, FoldInputScale, FoldInputBias, FuseMatMulAdd>;
 
 }  // namespace passes
 }  // namespace graft

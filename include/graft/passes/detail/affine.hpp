@@ -2,10 +2,13 @@
 
 // Moving a scale and a shift for each channel into the layer before them.
 
-#include <graft/ops/convolution.hpp>
+#include <graft/ops/channels_last.hpp>
+#include <graft/ops/circle.hpp>
 #include <graft/ops/matrix.hpp>
 #include <graft/ops/normalization.hpp>
 #include <graft/passes/detail/channels.hpp>
+#include <graft/pattern/expressions.hpp>
+#include <graft/pattern/predicates.hpp>
 #include <graft/rewrite/rewriter.hpp>
 
 namespace graft::detail {
@@ -16,14 +19,31 @@ struct Affine {
   Channels shift;
 };
 
-/// A Conv, ConvTranspose, Gemm or LayerNormalization: `layer(x, weights, bias?)`, linear in weights and bias.
+template <class... Ops>
+bool is_call_of(Node node) {
+  return (node.is<Ops>() || ...);
+}
+
+/// With another user the layer would have to be computed twice.
+template <class... Ops>
+inline constexpr auto sole_layer = pattern::bind<"layer">(
+    pattern::call<Ops...>(pattern::rest<>).where(pattern::used_once && pattern::is_float));
+
+/// Any layer that takes a bias, or one of the `Others`.
+template <class... Others>
+inline constexpr auto linear_layer =
+    sole_layer<op::Conv, op::ConvTranspose, op::ChannelsLastConv, op::ChannelsLastDepthwiseConv,
+               op::ChannelsLastConvTranspose, op::Gemm, op::FullyConnected, op::LayerNormalization,
+               op::InstanceNormalization, op::circle::InstanceNorm, Others...>;
+
+/// A convolution, dense layer or normalisation: `layer(x, weights, bias?)`, linear in weights and bias.
 class LinearLayer {
  public:
   explicit LinearLayer(Node call) : call_(call) {
-    if (const auto norm = call.as<op::LayerNormalization>(); norm && call.shape().has_rank()) {
-      first_axis_ = normalize_axis(norm->axis, call.shape().rank());
-      end_axis_ = call.shape().rank();
-    }
+    const auto axis = first_trailing_axis();
+    if (!axis || !call.shape().has_rank()) return;
+    first_axis_ = normalize_axis(*axis, call.shape().rank());
+    end_axis_ = call.shape().rank();
   }
 
   /// What an operand of the call after this one holds for each of its channels.
@@ -55,6 +75,21 @@ class LinearLayer {
   }
 
  private:
+  /// Nothing if the channels are on axis 1, and not from some axis to the end.
+  std::optional<std::int64_t> first_trailing_axis() const {
+    if (const auto norm = call_.as<op::LayerNormalization>()) return norm->axis;
+    if (const auto norm = call_.as<op::RMSNormalization>()) return norm->axis;
+    if (is_call_of<op::Conv, op::ConvTranspose, op::Gemm, op::InstanceNormalization>(call_))
+      return std::nullopt;
+    return -1;
+  }
+
+  /// A bias or a normalisation's scale, which some layers broadcast and others read as a list.
+  std::optional<Channels> own_channels(Node operand, std::size_t count) const {
+    const bool broadcasts = is_call_of<op::Gemm, op::LayerNormalization, op::RMSNormalization>(call_);
+    return broadcasts ? channels_of(operand) : listed_channels(operand, count);
+  }
+
   static Node successor(Node old, const Tensor& value, Rewriter& rewriter) {
     // Folding into ones or zeros gives back the root's own constant, which keeps its name and stays in the
     // file.
@@ -76,11 +111,14 @@ class LinearLayer {
   Tensor weights_times(const Channels& scale) const {
     const auto weights = call_.input(1).as<Constant>();
     if (!weights) return {};
-    if (call_.is<op::LayerNormalization>()) {
-      const auto old = channels_of(weights);
+    if (is_call_of<op::LayerNormalization, op::RMSNormalization, op::InstanceNormalization,
+                   op::circle::InstanceNorm>(call_)) {
+      const auto old = own_channels(weights, scale.size());
       const Tensor whole = old ? channel_tensor(call_.element_type(), channel_extents(), *old) : Tensor();
       return whole ? scaled_weights(whole, {}, scale) : whole;
     }
+    if (call_.is<op::ChannelsLastDepthwiseConv>())
+      return scaled_weights(*weights, {1, weights->size() / scale.size()}, scale);
     const auto rows = static_cast<std::size_t>(weights->extents().at(0));
     if (const auto transposed = call_.as<op::ConvTranspose>()) {
       const auto groups = static_cast<std::size_t>(transposed->group);
@@ -93,12 +131,7 @@ class LinearLayer {
   Tensor bias_after(const Affine& affine) const {
     const std::size_t count = std::max(affine.scale.size(), affine.shift.size());
     const Node old = call_.input(2);
-    std::optional<Channels> bias = Channels(count);
-    if (old && (call_.is<op::Gemm>() || call_.is<op::LayerNormalization>())) {
-      bias = channels_of(old);
-    } else if (old) {
-      bias = per_channel(old, {static_cast<std::int64_t>(count)}, 0, 1);
-    }
+    std::optional<Channels> bias = old ? own_channels(old, count) : Channels(count);
     if (!bias) return {};
     const double beta = call_.is<op::Gemm>() ? call_.as<op::Gemm>()->beta : 1;
     for (std::size_t i = 0; i < count; ++i) {

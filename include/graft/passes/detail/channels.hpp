@@ -2,6 +2,7 @@
 
 // Arithmetic on one number for each channel, done in double and rounded once.
 
+#include <algorithm>
 #include <cmath>
 #include <graft/ir/node.hpp>
 #include <optional>
@@ -10,6 +11,18 @@
 namespace graft::detail {
 
 using Channels = std::vector<double>;
+
+/// Whether the constant has one element, and adds no axis to `x`.
+inline bool is_one_number_for(Constant number, Node x) {
+  return number->size() == 1 && broadcasts_into(number.shape(), x.shape());
+}
+
+/// A constant's elements, in whatever shape, if it has `count` of them or one that stands for all.
+inline std::optional<Channels> listed_channels(Node operand, std::size_t count) {
+  const auto constant = operand.as<Constant>();
+  if (constant && constant->size() == count) return constant->to_vector<double>();
+  return constant && constant->size() == 1 ? std::optional(Channels(count, constant->at(0))) : std::nullopt;
+}
 
 /// A constant's value for each channel, if it is a constant that varies along no other axis of `result` and
 /// does not widen it. The channels are the axes from `first_axis` up to `end_axis`, whose sizes must be
@@ -31,9 +44,7 @@ inline std::optional<Channels> per_channel(Node operand, const Shape& result, st
   if (!count.is_constant() ||
       *count.constant() > std::max<std::int64_t>(1 << 24, std::ssize(constant->bytes())))
     return std::nullopt;
-  const auto size = static_cast<std::size_t>(*count.constant());
-  if (constant->size() == size) return constant->to_vector<double>();
-  return constant->size() == 1 ? std::optional(Channels(size, constant->at(0))) : std::nullopt;
+  return listed_channels(constant, static_cast<std::size_t>(*count.constant()));
 }
 
 /// A floating-point tensor whose elements `source<T>(put)` gives by `put(index, value)`; none if one is not
@@ -62,6 +73,16 @@ inline Tensor channel_tensor(ElementType type, const Extents& extents, const Cha
   return finite_tensor(type, extents, [&]<class T>(const auto& put) {
     for (std::size_t i = 0; i < values.size(); ++i) put(i, values[i]);
   });
+}
+
+/// The same, and no tensor either if a value other than zero would lose digits by being too small.
+inline Tensor normal_tensor(ElementType type, const Extents& extents, const Channels& values) {
+  const double smallest = type == ElementType::f16   ? 0x1p-14
+                          : type == ElementType::f64 ? 0x1p-1022
+                                                     : 0x1p-126;
+  const auto underflows = [&](double value) { return value != 0 && std::abs(value) < smallest; };
+  return std::any_of(values.begin(), values.end(), underflows) ? Tensor()
+                                                               : channel_tensor(type, extents, values);
 }
 
 /// Where each output channel lies in a weight tensor that is read as [groups, inputs, channels / groups,

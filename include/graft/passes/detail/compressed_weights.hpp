@@ -7,6 +7,7 @@
 #include <graft/ops/conversion.hpp>
 #include <graft/ops/linear_quantization.hpp>
 #include <graft/ops/ov/quantization.hpp>
+#include <graft/ops/quantized.hpp>
 #include <string_view>
 
 namespace graft::detail {
@@ -31,6 +32,7 @@ inline bool is_shifted_or_scaled(Node value) {
 /// For a call whose operands are constants.
 inline bool expands_compressed_weights(Node call) {
   if (call.is<op::ov::FakeQuantize>() || call.is<op::DequantizeLinear>()) return true;
+  if (call.is<op::Dequantize>() || call.is<op::Densify>()) return true;
   if (!call.is<op::Cast>()) return false;
   if (has_mark(call, decompression_mark) || has_mark(call, no_folding_mark)) return true;
   const auto weights = call.input(0).as<Constant>();

@@ -1,0 +1,71 @@
+#pragma once
+
+// Passes that take compression and simulated quantisation out of a model. None of them runs by default.
+
+#include <graft/eval.hpp>
+#include <graft/passes/constant_folding.hpp>
+
+namespace graft {
+namespace detail {
+
+inline bool is_same_value(Node a, Node b) {
+  return a == b || (a.is<Constant>() && b.is<Constant>() && *a.as<Constant>() == *b.as<Constant>());
+}
+
+inline bool share_levels(Call<op::QuantizeLinear> there, Call<op::DequantizeLinear> back) {
+  const bool along_one_axis = there.input(1).shape().element_count().is(1) ||
+                              (there->axis == back->axis && there->block_size == back->block_size);
+  return along_one_axis && is_same_value(there.input(1), back.input(1)) &&
+         is_same_value(there.input(2), back.input(2));
+}
+
+}  // namespace detail
+
+namespace passes {
+
+using namespace pattern;
+
+struct FoldDequantize {
+  static constexpr std::string_view description =
+      "Stores f16 and quantised weights as the floats that they stand for";
+  static constexpr auto pattern = call<op::Dequantize, op::DequantizeLinear>(rest<>).where(
+      predicate("constant operands", detail::is_foldable));
+
+  static bool rewrite(const auto& /*match*/, Rewriter& rewriter) {
+    return detail::fold(standard_evaluators(), SIZE_MAX, rewriter);
+  }
+};
+
+struct FoldDensify {
+  static constexpr std::string_view description = "Stores sparse weights whole";
+  static constexpr auto pattern = call<op::Densify>();
+
+  /// The most bytes that one tensor may take. A few bytes of a file can declare any size.
+  std::size_t max_bytes = std::size_t{1} << 31;
+
+  bool rewrite(const auto& /*match*/, Rewriter& rewriter) const {
+    return detail::fold(standard_evaluators(), max_bytes, rewriter);
+  }
+};
+
+struct EliminateFakeQuantization {
+  static constexpr std::string_view description =
+      "Removes FakeQuant, and quantising that is undone at once; results are no longer rounded or clipped";
+  static constexpr PassProperties properties{.off_by_default = true};
+  static constexpr auto x = any<"x">(is_float);
+  static constexpr auto linear_round_trip =
+      call<op::DequantizeLinear>(bind<"stored">(call<op::QuantizeLinear>(x, rest<>)), rest<>);
+  static constexpr auto pattern =
+      either(call<op::FakeQuant>(x), call<op::Dequantize>(call<op::Quantize>(x)), linear_round_trip);
+
+  static bool rewrite(const auto& match, Rewriter& rewriter) {
+    const Node stored = get<"stored">(match);
+    if (stored &&
+        !detail::share_levels(stored.as<op::QuantizeLinear>(), rewriter.root().as<op::DequantizeLinear>()))
+      return rewriter.decline("the two differ in their scale or zero point");
+    return rewriter.replace(get<"x">(match));
+  }
+};
+
+}  // namespace passes
+}  // namespace graft
