@@ -29,8 +29,10 @@ void require_same_format(const std::string& input, const std::string& output);
 
 graft::Model load(const std::string& path);
 void save(const graft::Model& model, const std::string& path);
-/// For ONNX alone.
+/// These three are for ONNX alone.
 void raise_opset(graft::Model& model, int opset);
+void inline_functions(graft::Model& model);
+void warn_of_unknown_opset(const graft::Model& model, std::vector<std::string>& warnings);
 
 /// The nodes that the saved file would have.
 Census census(const graft::Model& model);

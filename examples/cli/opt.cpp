@@ -20,6 +20,10 @@ graft::Model prepared(const OptArguments& arguments, OptResult& result) {
   graft::Model model = load(arguments.input);
   in_file(arguments.input, [&] {
     result.before = census(model);
+    if (model.target().format() == "onnx") {
+      warn_of_unknown_opset(model, result.warnings);
+      if (arguments.passes.empty()) inline_functions(model);
+    }
     if (arguments.opset) raise_opset(model, *arguments.opset);
     if (!arguments.input_shapes.empty()) record(set_input_shapes(model, arguments.input_shapes), result);
   });

@@ -72,7 +72,8 @@ RunResult run(const RunArguments& arguments) {
 
   RunResult result;
   const Clock::time_point opened = Clock::now();
-  const graft::Model model = load(arguments.model);
+  graft::Model model = load(arguments.model);
+  if (model.target().format() == "onnx") in_file(arguments.model, [&] { inline_functions(model); });
   const graft::Session session = in_file(arguments.model, [&] { return graft::Session(model, options); });
   result.load_ms = milliseconds_since(opened);
 

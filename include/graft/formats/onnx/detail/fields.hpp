@@ -128,7 +128,17 @@ struct TrainingField {
 };
 
 struct FunctionField {
-  enum : std::uint32_t { name = 1, node = 7, opset_import = 9, default_attribute = 11 };
+  enum : std::uint32_t {
+    name = 1,
+    input = 4,
+    output = 5,
+    node = 7,
+    opset_import = 9,
+    domain = 10,
+    default_attribute = 11,
+    value_info = 12,
+    overload = 13
+  };
 };
 
 }  // namespace graft::onnx::detail

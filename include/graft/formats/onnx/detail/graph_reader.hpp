@@ -17,16 +17,32 @@ class GraphReader {
 
   void read() {
     scope_.read_inputs_and_initializers();
+    read_nodes();
+    scope_.finish();
+  }
+
+  /// Adds the nodes to a graph that is there already, with `arguments` for `inputs`, and gives the `outputs`.
+  std::vector<Node> read_function(std::span<const std::string_view> inputs, Operands arguments,
+                                  std::span<const std::string_view> outputs) {
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      if (arguments[i]) scope_.bind(inputs[i], arguments[i]);
+    }
+    read_nodes();
+    std::vector<Node> results;
+    for (const std::string_view output : outputs) results.push_back(require(output));
+    return results;
+  }
+
+ private:
+  enum class State : std::uint8_t { unread, waiting, read };
+
+  void read_nodes() {
     states_.resize(scope_.nodes().size());
     for (std::size_t index = 0; index < states_.size(); ++index) {
       scope_.expect(index + lookahead);
       for (stack_.push_back(index); !stack_.empty();) advance(stack_.back());
     }
-    scope_.finish();
   }
-
- private:
-  enum class State : std::uint8_t { unread, waiting, read };
 
   /// Reads the node on top of the stack, or stacks the nodes that it waits for.
   void advance(std::size_t index) {

@@ -50,8 +50,12 @@ class ScopeReader {
     }
   }
 
-  void define(std::string_view name, Node value) {
+  void bind(std::string_view name, Node value) {
     if (!values_.insert(name, value).second) fail(quote(name), " is defined twice");
+  }
+
+  void define(std::string_view name, Node value) {
+    bind(name, value);
     value.set_name(name);
   }
 

@@ -1,0 +1,64 @@
+"""The node tests of the onnx package, through `graft run`: each passes, or is refused by name."""
+
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import onnx
+from judge import graft, operators, run_arguments
+from onnx import TensorProto, numpy_helper
+
+NODE_TESTS = Path(onnx.__file__).parent / "backend" / "test" / "data" / "node"
+TYPE_NAMES = "BOOL INT8 INT16 INT32 INT64 UINT8 UINT16 UINT32 UINT64 FLOAT16 FLOAT DOUBLE"
+PLAIN_TYPES = {TensorProto.DataType.Value(name) for name in TYPE_NAMES.split()}
+RANDOM = {"Bernoulli", "RandomUniformLike"}
+FEWEST_PASSES = 1191
+
+
+def is_in_scope(graph):
+    types = {value.type.tensor_type.elem_type for value in [*graph.input, *graph.output]}
+    return types <= PLAIN_TYPES and not RANDOM & set(operators(graph))
+
+
+def tensors(test, kind, count):
+    paths = (test / "test_data_set_0" / f"{kind}_{index}.pb" for index in range(count))
+    return [numpy_helper.to_array(onnx.load_tensor(path)) for path in paths]
+
+
+def agrees(actual, expected):
+    """With the tolerances of ONNX's own runner, but two steps of f16."""
+    if (actual.dtype, actual.shape) != (expected.dtype, expected.shape):
+        return False
+    if expected.dtype.kind != "f":
+        return np.array_equal(actual, expected)
+    return np.allclose(actual, expected, 2e-3 if expected.dtype == np.float16 else 1e-3, 1e-7, equal_nan=True)
+
+
+def outcome(test, scratch):
+    graph = onnx.load(test / "model.onnx").graph
+    if not is_in_scope(graph):
+        return "out of scope"
+    folder = scratch / test.name
+    folder.mkdir()
+    feed = dict(
+        zip([value.name for value in graph.input], tensors(test, "input", len(graph.input)), strict=True)
+    )
+    result = graft("run", test / "model.onnx", *run_arguments(feed, folder))
+    if result.returncode != 0:
+        message = result.stderr.replace(str(test), "")
+        is_named = message.count("\n") == 1 and any(name in message for name in operators(graph))
+        return "refused" if result.returncode == 1 and is_named else f"status {result.returncode}: {message}"
+    for index, expected in enumerate(tensors(test, "output", len(graph.output))):
+        if not agrees(np.load(folder / "outputs" / f"{index}.npy"), expected):
+            return f"output {index} is wrong"
+    return "passed"
+
+
+def test_no_answer_is_wrong_and_enough_are_given(tmp_path):
+    tests = sorted(NODE_TESTS.iterdir())
+    with ThreadPoolExecutor(2) as pool:
+        outcomes = list(pool.map(lambda test: outcome(test, tmp_path), tests))
+    fine = ["passed", "refused", "out of scope"]
+    print({name: outcomes.count(name) for name in fine})
+    assert {test.name: text for test, text in zip(tests, outcomes, strict=True) if text not in fine} == {}
+    assert outcomes.count("passed") >= FEWEST_PASSES
