@@ -3,7 +3,7 @@
 // OpenVINO's ways to measure, repeat, pick and place elements, where ONNX has no twin.
 
 #include <array>
-#include <graft/ops/selection.hpp>
+#include <graft/ops/detail/values.hpp>
 #include <string_view>
 
 namespace graft {
@@ -200,13 +200,4 @@ struct TopK {
 using Movements = TypeList<ShapeOf, Broadcast, BatchGather, ScatterUpdate, TopK>;
 
 }  // namespace op::ov
-
-namespace detail {
-
-inline op::ov::TopK as_openvino_top_k(const op::TopK& top) {
-  return {top.axis, top.largest, top.sorted ? op::ov::TopKOrder::value : op::ov::TopKOrder::none,
-          ElementType::i64};
-}
-
-}  // namespace detail
 }  // namespace graft

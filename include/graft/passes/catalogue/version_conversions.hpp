@@ -11,7 +11,6 @@
 #include <graft/ops/ov/movement.hpp>
 #include <graft/ops/ov/normalization.hpp>
 #include <graft/ops/reduction.hpp>
-#include <graft/ops/selection.hpp>
 #include <graft/passes/detail/relayout.hpp>
 #include <graft/rewrite.hpp>
 
@@ -120,14 +119,22 @@ inline bool decompose_shuffle(Rewriter& rewriter, Call<op::ov::ShuffleChannels> 
   return rewriter.replace(rewriter.call(reshape, rewriter.call(interleave, view), sizes));
 }
 
+/// One integer of any type as an i32 or i64, which are what TopK-1 takes for k.
+inline Node as_size(Builder& builder, Node count) {
+  if (holds_sizes(count.element_type())) return count;
+  if (const auto constant = count.as<Constant>())
+    return builder.constant(Tensor::scalar(constant->at<std::int64_t>(0)));
+  return builder.call(op::Cast{ElementType::i64}, count);
+}
+
 inline bool downgrade_top_k(Rewriter& rewriter) {
   const Node root = rewriter.root();
-  const auto common = root.as<op::TopK>();
-  op::ov::TopK top = common ? as_openvino_top_k(*common) : *root.as<op::ov::TopK>();
+  op::ov::TopK top = *root.as<op::ov::TopK>();
   const ElementType index_type = std::exchange(top.index_type, ElementType::i32);
   if (index_type != ElementType::i32 && at_most(root.input(0).shape()[top.axis], INT32_MAX) != Truth::yes)
     return rewriter.decline("the axis may be too long for i32 indices");
-  const Node results = as_layer_version(rewriter.call(top, root.input(0), root.input(1)), "TopK", 1);
+  const Node results =
+      as_layer_version(rewriter.call(top, root.input(0), as_size(rewriter, root.input(1))), "TopK", 1);
   if (index_type == ElementType::i32) return rewriter.replace(results);
   const Node indices = rewriter.call(op::Cast{index_type}, rewriter.element(results, 1));
   return rewriter.replace(rewriter.call<op::MakeTuple>(rewriter.element(results, 0), indices));
@@ -210,7 +217,7 @@ struct ConvertTopK3 {
   static constexpr Synopsis synopsis{"TopK-3", "TopK-1, and a Convert for i64 indices", Exactness::exact,
                                      "OpenVINO"};
   static constexpr auto pattern =
-      call<op::TopK, op::ov::TopK>(any<>(has_static_rank), any<>).where(detail::has_layer_version(3));
+      call<op::ov::TopK>(any<>(has_static_rank), any<>).where(detail::has_layer_version(3));
 
   static bool rewrite(const auto&, Rewriter& rewriter) { return detail::downgrade_top_k(rewriter); }
 };
