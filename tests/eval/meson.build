@@ -1,4 +1,5 @@
 sources = files('equivalence.cpp', 'interpreter.cpp', 'operators.cpp')
 sources += files('ov_normalization.cpp')
+sources += files('ov_movement.cpp')
 sources += files('ov_quantization.cpp')
 extra_dependencies = [test_evaluators_dep]
