@@ -13,13 +13,13 @@
 
 namespace graft::detail {
 
-constexpr auto mean_of(const auto& x) {
+constexpr auto keepdims_mean(const auto& x) {
   using namespace pattern;
   return call<op::ReduceMean>(x, constant<>).where(has_attribute(&op::ReduceMean::keepdims, true));
 }
 
 // What is squared is left to the callbacks, since every spelling of the root would repeat it.
-inline constexpr auto mean_square = pattern::bind<"variance">(mean_of(pattern::any<>));
+inline constexpr auto mean_square = pattern::bind<"variance">(keepdims_mean(pattern::any<>));
 inline constexpr auto radicand = mean_square + pattern::constant<"epsilon">;
 inline constexpr auto root_deviation = pattern::call<op::Sqrt>(radicand);
 inline constexpr auto inverse_deviation =
