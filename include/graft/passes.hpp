@@ -2,6 +2,7 @@
 
 #include <graft/passes/activation_fusions.hpp>
 #include <graft/passes/arithmetic.hpp>
+#include <graft/passes/attention_fusions.hpp>
 #include <graft/passes/casts.hpp>
 #include <graft/passes/catalogue.hpp>
 #include <graft/passes/cleanup.hpp>
@@ -17,6 +18,7 @@
 #include <graft/passes/normalization_fusions.hpp>
 #include <graft/passes/pipelines.hpp>
 #include <graft/passes/reshape_chains.hpp>
+#include <graft/passes/rotary_fusion.hpp>
 #include <graft/passes/sizes.hpp>
 #include <graft/passes/slices.hpp>
 #include <graft/passes/transposes.hpp>

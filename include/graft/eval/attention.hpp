@@ -83,6 +83,19 @@ inline Tensor rotation_table(const Tensor& table, const Tensor& positions, const
   return expanded(cast(rows, ElementType::f64).reshaped({sizes[0], 1, sizes[1], sizes[2]}), extents);
 }
 
+/// A query that may see no key gives zeros, as the operator's errata say.
+inline Tensor without_masked_rows(const Tensor& weights, const Tensor& masked) {
+  std::vector<double> values = weights.to_vector<double>();
+  const std::vector<double> scores = masked.to_vector<double>();
+  const auto is_hidden = [](double score) { return std::isinf(score) && score < 0; };
+  const std::int64_t keys = weights.extents().back();
+  for (std::int64_t row = 0; row < std::ssize(values); row += keys) {
+    if (std::all_of(scores.begin() + row, scores.begin() + row + keys, is_hidden))
+      std::fill_n(values.begin() + row, keys, 0);
+  }
+  return cast(Tensor::of(weights.extents(), values), weights.element_type());
+}
+
 }  // namespace detail
 
 namespace op {
@@ -107,7 +120,7 @@ inline std::vector<Tensor> evaluate(const Attention& op, Inputs x) {
   const Tensor masked = detail::masked_scores(op, scores, x);
   const auto cap = [&](double score) { return op.softcap * std::tanh(score / op.softcap); };
   const Tensor capped = op.softcap > 0 ? detail::map_doubles(masked, cap) : masked;
-  const Tensor weights = detail::softmax(capped, 3, false, false);
+  const Tensor weights = detail::without_masked_rows(detail::softmax(capped, 3, false, false), masked);
   extents[3] = value.extents()[3];
   const Tensor output = detail::cast(detail::matrix_product(weights, shared(value), extents), type);
   const std::array stages{scores, masked, capped, weights};

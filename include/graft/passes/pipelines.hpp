@@ -4,6 +4,7 @@
 #include <graft/ops.hpp>
 #include <graft/passes/activation_fusions.hpp>
 #include <graft/passes/arithmetic.hpp>
+#include <graft/passes/attention_fusions.hpp>
 #include <graft/passes/casts.hpp>
 #include <graft/passes/cleanup.hpp>
 #include <graft/passes/constant_folding.hpp>
@@ -17,6 +18,7 @@
 #include <graft/passes/no_ops.hpp>
 #include <graft/passes/normalization_fusions.hpp>
 #include <graft/passes/reshape_chains.hpp>
+#include <graft/passes/rotary_fusion.hpp>
 #include <graft/passes/sizes.hpp>
 #include <graft/passes/slices.hpp>
 #include <graft/passes/transposes.hpp>
@@ -35,6 +37,9 @@ using Chains = GraphRewrite<CastLikeAsCast, MergeCasts, EliminateNeutralLogic, E
 using Layout = GraphRewrite<MergeLayoutChain, TransposeAsReshape, CancelTransposes, FoldTransposeIntoGemm,
                             UnflattenGemm, SinkReshape>;
 
+using AttentionFusions =
+    GraphRewrite<FuseRotaryEmbedding, FuseAttention, FuseRepeatedHeads, FuseHeadSplitting>;
+
 /// Every built-in pass, folding the node types in Ops. Fusions come before weight folding, which could
 /// otherwise take a constant out of their patterns. The list may grow.
 template <class Ops>
@@ -42,7 +47,7 @@ using BasicSimplify = Pipeline<LiftConstants, EliminateDeadNodes,
                                Fixpoint<GraphRewrite<BasicConstantFolding<Ops>, InlineKnownIf, NoOps, Chains,
                                                      ActivationFusions, NormFusions, FuseRoPE>,
                                         GraphRewrite<WeightFolding, MergeFactors, MergeParallelLayers>,
-                                        Layout, ShareSizes, EliminateDuplicates>,
+                                        AttentionFusions, Layout, ShareSizes, EliminateDuplicates>,
                                SlicesAsSplit, FuseActivation>;
 
 /// What `graft opt` runs.

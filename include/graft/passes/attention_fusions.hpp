@@ -1,0 +1,155 @@
+#pragma once
+
+// Attention is fused by head first. Then it takes over the repeating, splitting and merging of heads around
+// it.
+
+#include <graft/ops/matrix.hpp>
+#include <graft/passes/detail/attention_operands.hpp>
+#include <graft/rewrite.hpp>
+
+namespace graft {
+namespace detail {
+
+/// `value` without the products and quotients with one number that lead to it, which go into `scale`.
+inline Node unscaled(Node value, double& scale) {
+  const auto is_number = [&](Node node) {
+    return node.is<Constant>() && is_one_element(node) && node.shape().rank() <= 2;
+  };
+  while (value.is<op::Mul>() || value.is<op::Div>()) {
+    const std::size_t number = value.is<op::Mul>() && is_number(value.input(0)) ? 0 : 1;
+    if (!is_number(value.input(number))) break;
+    const double factor = value.input(number).as<Constant>()->at(0);
+    scale = value.is<op::Div>() ? scale / factor : scale * factor;
+    value = value.input(1 - number);
+  }
+  return value;
+}
+
+/// The mask in the form that every runtime takes. Empty if it would widen the scores.
+inline Node attention_mask(Builder& builder, Node mask, Node query, Node value) {
+  const auto rank = std::ssize(query.shape().dims());
+  std::vector<Dim> scores = query.shape().dims();
+  scores.back() = value.shape()[-2];
+  if (!broadcasts_into(mask.shape(), scores)) return {};
+  mask = without_lowest(builder, mask);
+  if (mask.shape().rank() < 2)
+    mask = builder.call<op::Unsqueeze>(mask, Tensor::list(first_axes(2 - mask.shape().rank())));
+  if (rank == 3 && mask.shape().has_rank(3))
+    mask = builder.call<op::Unsqueeze>(mask, Tensor::list(Extents{1}));
+  return stretched(builder, stretched(builder, mask, -1, value, rank - 2), -2, query, rank - 2);
+}
+
+/// Operands of rank 3 are one head each.
+inline bool fuse_attention(Node scores, Node mask, Node value, Rewriter& rewriter) {
+  double scale = 1;
+  const Node product = unscaled(scores, scale);
+  if (!product.is<op::MatMul>() || product.use_count() != 1)
+    return rewriter.decline("the scores are no scaled product");
+  const Node query = unscaled(product.input(0), scale);
+  const Node key = unscaled(product.input(1), scale);
+  const std::size_t rank = query.shape().dims().size();
+  if ((rank != 3 && rank != 4) || !key.shape().has_rank(rank) || !value.shape().has_rank(rank))
+    return rewriter.decline("query, key and value are not all of rank 3, or all of rank 4");
+  for (std::int64_t axis = 0; axis + 2 < std::ssize(query.shape().dims()); ++axis) {
+    const auto agrees = [&](Node other) {
+      return equal(other.shape()[axis], query.shape()[axis]) == Truth::yes;
+    };
+    if (!agrees(key) || !agrees(value))
+      return rewriter.decline("the products may broadcast along axis ", axis);
+  }
+  // Attention scales each side by the root of its scale, and ONNX Runtime reads 0 as the default.
+  if (!std::isnormal(static_cast<float>(scale)) || scale < 0) return rewriter.decline("the scale is ", scale);
+
+  op::Attention attention{.scale = static_cast<float>(scale)};
+  if (rank == 3) attention.q_num_heads = attention.kv_num_heads = 1;
+  std::vector<Node> operands{
+      query, in_order(rewriter, key, rank == 3 ? Extents{0, 2, 1} : Extents{0, 1, 3, 2}), value};
+  if (mask && !operands.emplace_back(attention_mask(rewriter, mask, query, value)))
+    return rewriter.decline("a mask of shape ", mask.shape(), " may widen the scores");
+  return rewriter.replace(rewriter.element(rewriter.call(attention, operands), 0));
+}
+
+/// The output of an Attention that has no past, and whose other results are not used.
+inline constexpr auto attention_by_head = [] {
+  using namespace pattern;
+  return element(
+      bind<"attention">(
+          call<op::Attention>(any<>(has_rank(4)), any<>, any<>, or_absent(any<>)).where(used_once)),
+      0);
+}();
+
+inline bool share_heads(Call<op::Attention> attention, Rewriter& rewriter) {
+  std::vector<Node> operands = attention.inputs().to_vector();
+  operands[1] = without_repeated_heads(rewriter, operands[1]);
+  operands[2] = without_repeated_heads(rewriter, operands[2]);
+  if (!operands[1] || !operands[2] || equal(operands[1].shape()[1], operands[2].shape()[1]) != Truth::yes)
+    return rewriter.decline("key and value heads are not repeated alike");
+  return rewriter.replace(rewriter.element(rewriter.call(*attention, operands), 0));
+}
+
+inline bool merge_heads(Call<op::Attention> attention, Rewriter& rewriter) {
+  const Node root = rewriter.root();
+  View wanted{root.input(0)};
+  View found = wanted;
+  if (!wanted.transpose({0, 2, 1, 3}) || !found.follow(root) || wanted.runs != found.runs)
+    return rewriter.decline("the result's heads are not merged");
+  std::vector<Node> operands = attention.inputs().to_vector();
+  for (Node& operand : std::span(operands).first(3)) {
+    operand = with_heads_merged(rewriter, operand);
+    if (!operand) return rewriter.decline("an operand was not split into heads");
+  }
+  op::Attention merged = *attention;
+  merged.q_num_heads = attention.input(0).shape()[1].constant();
+  merged.kv_num_heads = attention.input(1).shape()[1].constant();
+  const Node result =
+      reshaped_by_constant(rewriter, rewriter.element(rewriter.call(merged, operands), 0), root.shape());
+  return result && rewriter.replace(result);
+}
+
+}  // namespace detail
+
+namespace passes {
+
+using namespace pattern;
+
+/// PyTorch turns the NaN of a row that is masked throughout into zeros, which is what Attention gives there.
+struct FuseAttention {
+  static constexpr std::string_view description = "softmax(q k' * scale + mask) v becomes Attention";
+  static constexpr auto along_keys =
+      predicate("a softmax along the last axis", [](Call<op::Softmax> softmax) {
+        return softmax->axis == -1 || softmax->axis + 1 == std::ssize(softmax.shape().dims());
+      });
+  static constexpr auto weights = bind<"weights">(
+      call<op::Softmax>(either(any<"scores"> + any<"mask">, any<"scores">)).where(along_keys));
+  static constexpr auto guarded = call<op::Where>(call<op::IsNaN>(weights), 0, any<"weights">);
+  static constexpr auto pattern = call<op::MatMul>(either(weights, guarded).where(used_once), any<"value">)
+                                      .where(has_type(ElementType::f32) || has_type(ElementType::f16));
+
+  static bool rewrite(const auto& match, Rewriter& rewriter) {
+    return detail::fuse_attention(get<"scores">(match), get<"mask">(match), get<"value">(match), rewriter);
+  }
+};
+
+struct FuseRepeatedHeads {
+  static constexpr std::string_view description =
+      "Attention shares key and value heads that were repeated for it";
+  static constexpr auto pattern = detail::attention_by_head;
+
+  static bool rewrite(const auto& match, Rewriter& rewriter) {
+    return detail::share_heads(get<"attention">(match), rewriter);
+  }
+};
+
+struct FuseHeadSplitting {
+  static constexpr std::string_view description =
+      "Attention and RotaryEmbedding split and merge their own heads";
+  static constexpr auto pattern =
+      call<op::Transpose, op::Reshape>(detail::attention_by_head.where(used_once), rest<>);
+
+  static bool rewrite(const auto& match, Rewriter& rewriter) {
+    return detail::merge_heads(get<"attention">(match), rewriter);
+  }
+};
+
+}  // namespace passes
+}  // namespace graft

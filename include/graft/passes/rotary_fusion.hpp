@@ -1,0 +1,100 @@
+#pragma once
+
+#include <graft/ops/math.hpp>
+#include <graft/passes/detail/attention_operands.hpp>
+#include <graft/rewrite.hpp>
+
+namespace graft {
+namespace detail {
+
+inline bool is_half_of(Node part, Node whole, std::int64_t which) {
+  const auto cut = cut_of(part);
+  return cut && cut->whole == whole && cut->axis == 3 && part.shape().has_rank(4) &&
+         whole.shape()[3].is(2 * (cut->end - cut->start)) && cut->start == which * (cut->end - cut->start);
+}
+
+inline bool has_equal_halves(const Tensor& table) {
+  if (table.rank() == 0 || table.extents().back() % 2 != 0) return false;
+  const auto half =
+      static_cast<std::size_t>(table.extents().back() / 2 * bit_width(table.element_type()) / 8);
+  for (std::span rows = table.bytes(); !rows.empty(); rows = rows.subspan(2 * half)) {
+    if (std::memcmp(rows.data(), rows.data() + half, half) != 0) return false;
+  }
+  return table.size() != 0;
+}
+
+/// Whether the call treats each place along its first operand's last axis alike.
+inline bool keeps_halves(Node call) {
+  const Operands others = call.inputs().after(1);
+  if (has(call.op().traits, Traits::elementwise))
+    return std::all_of(others.begin(), others.end(), is_one_element);
+  if (const auto gather = call.as<op::Gather>())
+    return gather->axis == 0 && call.input(0).shape().has_rank(2);
+  const auto bounds = call.is<op::Slice>() ? known_slice_bounds(call.inputs()) : std::nullopt;
+  return bounds && std::none_of(bounds->begin(), bounds->end(), [&](const SliceBounds& each) {
+           return each.axis + 1 == call.shape().rank();
+         });
+}
+
+/// One half of a table whose last axis provably holds the same twice, under any shape. Else empty.
+inline Node half_table(Builder& builder, Node table, int depth = 8) {
+  const auto size = table.shape()[-1].constant();
+  if (!size || depth == 0 || !is_floating(table.element_type())) return {};
+  if (const auto constant = table.as<Constant>())
+    return has_equal_halves(*constant) ? sliced(builder, {table, constant->rank() - 1, 0, *size / 2})
+                                       : Node();
+  if (table.is<op::Concat>()) {
+    const bool doubles = table.inputs().size() == 2 && table.input(0) == table.input(1);
+    return doubles && table.input(0).shape()[-1].is(*size / 2) ? table.input(0) : Node();
+  }
+  if (table.inputs().empty() || !table.input(0) || !table.input(0).shape()[-1].is(*size)) return {};
+  const bool reshapes = table.is<op::Unsqueeze>() || table.is<op::Squeeze>() || table.is<op::Reshape>();
+  const Node half = reshapes || keeps_halves(table) ? half_table(builder, table.input(0), depth - 1) : Node();
+  if (!half || reshapes) return half;
+  std::vector<Dim> dims = table.input(0).shape().dims();
+  dims.back() = *size / 2;
+  std::vector<Node> operands = table.inputs().to_vector();
+  operands[0] = reshaped_by_constant(builder, half, dims);
+  return operands[0] ? builder.call_like(table, operands) : Node();
+}
+
+/// As [batch, sequence, pairs]. Runtimes do not broadcast the batch.
+inline Node rotary_table(Builder& builder, Node table, Node x) {
+  const Shape& shape = x.shape();
+  if (!broadcasts_into(table.shape(), {shape[0], 1, shape[2], shape[3]}) || table.shape()[-1] != shape[3] ||
+      equal(table.shape()[-2], shape[2]) != Truth::yes)
+    return {};
+  const Node half = half_table(builder, table);
+  const Dim batch = table.shape().has_rank(4) ? table.shape()[0] : 1;
+  const Node rows = half ? reshaped_by_constant(builder, half, {batch, shape[2], shape[3] / 2}) : Node();
+  return rows ? stretched(builder, rows, 0, x, 0) : Node();
+}
+
+}  // namespace detail
+
+namespace passes {
+
+using namespace pattern;
+
+struct FuseRotaryEmbedding {
+  static constexpr std::string_view description =
+      "x * cos + (-second half, first half) * sin becomes RotaryEmbedding";
+  static constexpr auto turned = bind<"turned">(call<op::Concat>(call<op::Neg>(any<"second">), any<"first">));
+  static constexpr auto pattern = (turned * any<"sin"> + any<"x">(has_rank(4)) * any<"cos">)
+                                      .where(has_type(ElementType::f32) || has_type(ElementType::f16));
+
+  static bool rewrite(const auto& match, Rewriter& rewriter) {
+    const Node x = get<"x">(match);
+    if (!detail::is_half_of(get<"first">(match), x, 0) || !detail::is_half_of(get<"second">(match), x, 1) ||
+        normalize_axis(get<"turned">(match)->axis, 4) != 3)
+      return rewriter.decline("the halves of the last axis do not change places");
+    const Node cosines = detail::rotary_table(rewriter, get<"cos">(match), x);
+    const Node sines = detail::rotary_table(rewriter, get<"sin">(match), x);
+    if (!cosines || !sines)
+      return rewriter.decline("a table does not have one row, said twice, for each position");
+    return rewriter.replace(rewriter.call<op::RotaryEmbedding>(x, cosines, sines));
+  }
+};
+
+}  // namespace passes
+}  // namespace graft
