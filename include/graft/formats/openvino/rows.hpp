@@ -9,6 +9,7 @@
 #include <graft/formats/openvino/rows/indexing.hpp>
 #include <graft/formats/openvino/rows/linear.hpp>
 #include <graft/formats/openvino/rows/movement.hpp>
+#include <graft/formats/openvino/rows/normalization.hpp>
 #include <graft/formats/openvino/rows/pooling.hpp>
 #include <graft/formats/openvino/rows/reduction.hpp>
 #include <graft/formats/openvino/rows/shape.hpp>
