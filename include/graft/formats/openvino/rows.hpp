@@ -12,6 +12,7 @@
 #include <graft/formats/openvino/rows/movement.hpp>
 #include <graft/formats/openvino/rows/normalization.hpp>
 #include <graft/formats/openvino/rows/pooling.hpp>
+#include <graft/formats/openvino/rows/quantization.hpp>
 #include <graft/formats/openvino/rows/recurrent.hpp>
 #include <graft/formats/openvino/rows/reduction.hpp>
 #include <graft/formats/openvino/rows/shape.hpp>

@@ -6,6 +6,7 @@
 #include <graft/passes/detail/grouped_weights.hpp>
 #include <graft/passes/detail/quantizer.hpp>
 #include <graft/passes/detail/static_moves.hpp>
+#include <graft/passes/detail/transposing.hpp>
 
 namespace graft {
 namespace detail {
@@ -46,12 +47,6 @@ inline bool reshape_quantized_weights(Rewriter& rewriter) {
   return quantizer.replace_root(rewriter);
 }
 
-/// The axes in the order that a Transpose of a known rank gives them.
-inline Extents listed_order(Node transpose) {
-  const auto order = permutation(transpose.as<op::Transpose>()->perm, transpose.shape().rank());
-  return {order.begin(), order.end()};
-}
-
 /// False if the rank of one is not known.
 inline bool transpose_limits(Quantizer& quantizer, const Extents& order, Rewriter& rewriter) {
   for (Node* limit : quantizer.limits()) {
@@ -65,7 +60,7 @@ inline bool transpose_limits(Quantizer& quantizer, const Extents& order, Rewrite
 inline bool transpose_before_quantizing(Rewriter& rewriter) {
   Quantizer quantizer = Quantizer::of(rewriter.root().input(0));
   if (!quantizer.x.shape().has_rank()) return rewriter.decline("the rank is not known");
-  const Extents order = listed_order(rewriter.root());
+  const Extents order = axis_order(rewriter.root().as<op::Transpose>());
   if (!transpose_limits(quantizer, order, rewriter)) return false;
   quantizer.x = rewriter.register_new_node(moved_to_order(rewriter, quantizer.x, order));
   return quantizer.replace_root(rewriter);
@@ -74,11 +69,8 @@ inline bool transpose_before_quantizing(Rewriter& rewriter) {
 inline bool quantize_before_transposing(Rewriter& rewriter) {
   const Node reduction = rewriter.root();
   Quantizer quantizer = Quantizer::of(reduction.input(0));
-  const Extents order = listed_order(quantizer.x);
-  Extents inverse(order.size());
-  for (std::size_t i = 0; i < order.size(); ++i)
-    inverse[static_cast<std::size_t>(order[i])] = static_cast<std::int64_t>(i);
-  if (!transpose_limits(quantizer, inverse, rewriter)) return false;
+  const Extents order = axis_order(quantizer.x.as<op::Transpose>());
+  if (!transpose_limits(quantizer, undoing(order), rewriter)) return false;
   quantizer.x = quantizer.x.input(0);
   const std::array<Node, 2> operands{rewriter.call(op::Transpose{order}, quantizer.build(rewriter)),
                                      reduction.input(1)};
