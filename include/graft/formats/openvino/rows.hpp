@@ -3,6 +3,7 @@
 // The rows of the built-in node types.
 
 #include <graft/formats/openvino/rows/activation.hpp>
+#include <graft/formats/openvino/rows/blocks.hpp>
 #include <graft/formats/openvino/rows/control.hpp>
 #include <graft/formats/openvino/rows/convolution.hpp>
 #include <graft/formats/openvino/rows/detection.hpp>
@@ -17,3 +18,4 @@
 #include <graft/formats/openvino/rows/reduction.hpp>
 #include <graft/formats/openvino/rows/shape.hpp>
 #include <graft/formats/openvino/rows/slicing.hpp>
+#include <graft/formats/openvino/rows/variants.hpp>
