@@ -33,6 +33,8 @@ void save(const graft::Model& model, const std::string& path);
 void raise_opset(graft::Model& model, int opset);
 void inline_functions(graft::Model& model);
 void warn_of_unknown_opset(const graft::Model& model, std::vector<std::string>& warnings);
+/// Lets passes make the operators that only Circle has.
+void target_circle(graft::Model& model);
 
 /// The nodes that the saved file would have.
 Census census(const graft::Model& model);

@@ -24,6 +24,7 @@ graft::Model prepared(const OptArguments& arguments, OptResult& result) {
       warn_of_unknown_opset(model, result.warnings);
       if (arguments.passes.empty()) inline_functions(model);
     }
+    if (extension_of(arguments.output) == ".circle") target_circle(model);
     if (arguments.opset) raise_opset(model, *arguments.opset);
     if (!arguments.input_shapes.empty()) record(set_input_shapes(model, arguments.input_shapes), result);
   });

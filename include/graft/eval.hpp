@@ -42,6 +42,7 @@
 #include <graft/eval/selection.hpp>
 #include <graft/eval/shape.hpp>
 #include <graft/eval/strided_slice.hpp>
+#include <graft/eval/tflite.hpp>
 #include <graft/eval/trigonometry.hpp>
 #include <graft/ops.hpp>
 

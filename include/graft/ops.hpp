@@ -45,6 +45,7 @@
 #include <graft/ops/selection.hpp>
 #include <graft/ops/shape.hpp>
 #include <graft/ops/strided_slice.hpp>
+#include <graft/ops/tflite.hpp>
 #include <graft/ops/trigonometry.hpp>
 #include <graft/ops/window.hpp>
 
@@ -57,7 +58,7 @@ using All = Join<TypeList<MakeTuple, TupleGetItem>, Arithmetic, Math, Activation
                  Cumulative, LocalNormalizations, Resizes, Attentions, ov::Interpolations, Reductions,
                  Normalizations, Convolutions, Pooling, Matrices, Control, Recurrent, Detection,
                  ov::Recurrent, TypeList<ov::TensorIterator>, ov::Detection, ChannelsLast, QuantizedOps,
-                 circle::All, TypeList<ChannelsLastDepthToSpace, ChannelsLastSpaceToDepth>, ov::Blocks,
-                 ov::Movements, ov::Quantization, ov::Normalizations>;
+                 circle::All, tflite::All, TypeList<ChannelsLastDepthToSpace, ChannelsLastSpaceToDepth>,
+                 ov::Blocks, ov::Movements, ov::Quantization, ov::Normalizations>;
 
 }  // namespace graft::op

@@ -1,7 +1,8 @@
 #pragma once
 
 #include <graft/chef.hpp>
-#include <graft/formats/tflite.hpp>
+#include <graft/formats/tflite/detail/read_file.hpp>
+#include <graft/formats/tflite/detail/write_file.hpp>
 
 #include "support/errors.hpp"
 

@@ -132,9 +132,18 @@ class Table {
 
   /// Has the writer place these bytes after the FlatBuffer.
   void set_outside(std::string_view name, std::string bytes) {
+    set_outside(name, Bytes::own(std::move(bytes)));
+  }
+
+  void set_outside(std::string_view name, Bytes bytes) {
     const Field& offset = field(name);
-    put(schema_->fields()[slot(offset) + 1]).bits = static_cast<Bits>(bytes.size());
-    put(offset) = {&offset, 2, Bytes::own(std::move(bytes)), {}};
+    put(schema_->fields()[slot(offset) + 1]).bits = static_cast<Bits>(bytes.view.size());
+    put(offset) = {&offset, 2, std::move(bytes), {}};
+  }
+
+  /// Makes a field absent.
+  void erase(std::string_view name) {
+    std::erase_if(values_, [unwanted = &field(name)](const Value& value) { return value.field == unwanted; });
   }
 
   /// Adds a table to a field. The reference is good until the next one is added to the same field.

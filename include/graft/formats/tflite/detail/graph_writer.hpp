@@ -1,0 +1,163 @@
+#pragma once
+
+#include <graft/formats/tflite/detail/operator_writer.hpp>
+
+namespace graft::tflite::detail {
+
+/// Makes a graph the first subgraph of a file, which starts as a copy of the source's.
+class GraphWriter {
+ public:
+  GraphWriter(FuncGraph graph, const FileSource& source, File& file)
+      : graph_(graph),
+        file_(file),
+        before_(file.model.tables("subgraphs").front()),
+        buffers_(taken(file.model, "buffers")),
+        codes_(taken(file.model, "operator_codes")),
+        slots_(source, before_, buffers_),
+        operators_(source, before_, file.format, codes_, slots_) {
+    if (buffers_.empty()) buffers_.emplace_back(schema::buffer);
+  }
+
+  /// Whether its tensors or operators are other than they were.
+  bool write() {
+    if (!graph_.return_node()) fail("the graph has no outputs");
+    const std::vector<Node> nodes = graph_.nodes();
+    place_inputs();
+    place_outputs();
+    for (const Node node : nodes) claim_natural_slots(node);
+    for (const Node node : nodes) write_node(node);
+    for (const auto& [value, tensor] : copies_) operators_.copy(value, tensor);
+    keep_signature_tensors();
+    const bool has_changed = !slots_.is_unchanged() || !operators_.is_unchanged();
+    finish();
+    return has_changed;
+  }
+
+ private:
+  static std::vector<Table> taken(Table& owner, std::string_view name) {
+    return std::move(owner.put(name).tables);
+  }
+
+  void place_inputs() {
+    inputs_ = before_.scalars("inputs");
+    for (const Node parameter : graph_.parameters()) {
+      slots_.claim_natural_slot({parameter});
+      const bool is_new = slots_.slot_of({parameter}) == no_tensor;
+      const Bits tensor = slots_.use({parameter}, "input");
+      if (is_new) inputs_.push_back(tensor);
+    }
+  }
+
+  /// An output keeps its tensor, and with it its name, whatever has come to compute it.
+  void place_outputs() {
+    std::vector<Node> values;
+    std::vector<std::string_view> names;
+    for (std::size_t i = 0; i < graph_.outputs().size(); ++i) {
+      if (is_state_output(graph_.outputs()[i])) continue;
+      values.push_back(graph_.outputs()[i]);
+      names.push_back(graph_.output_names().at(i));
+    }
+    outputs_ = before_.scalars("outputs");
+    outputs_.resize(values.size(), no_tensor);
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      const Result value = Result::of(values[i]);
+      if (slots_.natural_slot(value) == outputs_[i]) slots_.claim_natural_slot(value);
+    }
+    for (std::size_t i = 0; i < values.size(); ++i)
+      outputs_[i] = slots_.keep(place_output(values[i], i, names[i]));
+  }
+
+  Bits place_output(Node output, std::size_t place, std::string_view name) {
+    const Result value = Result::of(output);
+    const Bits wanted = outputs_[place];
+    if (wanted != no_tensor && slots_.slot_of(value) == wanted) return wanted;
+    if (output.type().is_tuple()) fail("output ", place, " is a tuple");
+    const Bits tensor = slots_.is_free(wanted) ? wanted : slots_.add(name.empty() ? "output" : name);
+    if (const auto constant = value.node.as<Constant>()) {
+      check_constant(constant.type());
+      slots_.describe(tensor, constant.type(), *constant);
+    } else if (slots_.slot_of(value) == no_tensor && !is_plumbing(value.node)) {
+      slots_.claim(tensor, value);
+    } else {
+      slots_.describe(tensor, value.type(), {});
+      copies_.emplace_back(output, tensor);
+    }
+    return tensor;
+  }
+
+  static bool is_plumbing(Node node) {
+    const auto opaque = node.as<op::Opaque>();
+    return opaque ? opaque->domain == plumbing_domain
+                  : node.is<op::MakeTuple>() || node.is<op::TupleGetItem>() || node.is<op::Return>();
+  }
+
+  void claim_natural_slots(Node node) {
+    const std::size_t count = node.type().is_tuple() ? node.type().members().size() : 1;
+    for (std::size_t i = 0; i < count; ++i) slots_.claim_natural_slot({node, i});
+  }
+
+  void write_node(Node node) try {
+    if (node.is<Constant>() && node.use_count() == 0) slots_.keep(slots_.slot_of({node}));
+    if (node.kind() != NodeKind::call || is_plumbing(node)) return;
+    const bool is_option = is_fused(node) && node.input(0) && fused_activation_of(node.input(0)) == node;
+    if (!is_option) operators_.write(node);
+  } catch (const Error& error) {
+    throw error.within(to_string(node));
+  }
+
+  /// Calls `visit(entry, is_output)` for each tensor that a signature of this subgraph names.
+  template <class Visit>
+  void for_each_signature_entry(const Visit& visit) {
+    if (!file_.model.has("signature_defs")) return;
+    for (Table& signature : file_.model.put("signature_defs").tables) {
+      if (signature.scalar("subgraph_index") != 0) continue;
+      for (Table& entry : signature.put("inputs").tables) visit(entry, false);
+      for (Table& entry : signature.put("outputs").tables) visit(entry, true);
+    }
+  }
+
+  void keep_signature_tensors() {
+    const std::vector<Bits> old_outputs = before_.scalars("outputs");
+    for_each_signature_entry([&](Table& entry, bool is_output) {
+      const Bits tensor = entry.scalar("tensor_index");
+      const auto place = std::find(old_outputs.begin(), old_outputs.end(), tensor);
+      if (is_output && place != old_outputs.end()) {
+        entry.set("tensor_index", outputs_.at(static_cast<std::size_t>(place - old_outputs.begin())));
+      } else if (tensor < std::ssize(before_.tables("tensors"))) {
+        slots_.keep(tensor);
+      }
+    });
+  }
+
+  void finish() {
+    Table subgraph = before_;
+    subgraph.put("tensors").tables = slots_.finish();
+    subgraph.put("operators").tables = operators_.finish();
+    for (std::vector<Bits>* list : {&inputs_, &outputs_}) {
+      for (Bits& index : *list) index = slots_.final_index(index);
+    }
+    subgraph.set_scalars("inputs", inputs_);
+    subgraph.set_scalars("outputs", outputs_);
+    if (graph_.name() != subgraph.bytes("name")) subgraph.set_bytes("name", graph_.name());
+    for_each_signature_entry([&](Table& entry, bool) {
+      entry.set("tensor_index", slots_.final_index(entry.scalar("tensor_index")));
+    });
+    file_.model.put("subgraphs").tables.front() = std::move(subgraph);
+    file_.model.put("buffers").tables = std::move(buffers_);
+    file_.model.put("operator_codes").tables = std::move(codes_);
+  }
+
+  FuncGraph graph_;
+  File& file_;
+  const Table before_;
+  std::vector<Table> buffers_;
+  std::vector<Table> codes_;
+  TensorSlots slots_;
+  OperatorWriter operators_;
+  std::vector<Bits> inputs_;
+  std::vector<Bits> outputs_;
+  /// Outputs whose values lie in another tensor.
+  std::vector<std::pair<Node, Bits>> copies_;
+};
+
+}  // namespace graft::tflite::detail

@@ -1,0 +1,110 @@
+#pragma once
+
+// A model as a whole File: its graph, and all that the source holds around it.
+
+#include <graft/formats/tflite/detail/convert.hpp>
+#include <graft/formats/tflite/detail/graph_writer.hpp>
+#include <graft/ir/model.hpp>
+
+namespace graft::tflite::detail {
+
+/// Drops the entries of one of the model's lists that no user's `field` refers to. The first `fixed` stay.
+inline void drop_unused(Table& model, std::string_view list, const std::vector<Table*>& users,
+                        std::string_view field, std::size_t fixed) {
+  std::vector<Table> entries = std::move(model.put(list).tables);
+  std::vector<Bits> places(entries.size());
+  std::fill_n(places.begin(), std::min(fixed, places.size()), 1);
+  const auto place_of = [&](const Table* user) -> Bits& {
+    return places.at(static_cast<std::size_t>(user->scalar(field)));
+  };
+  for (const Table* user : users) place_of(user) = 1;
+  std::vector<Table> kept;
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    if (std::exchange(places[i], std::ssize(kept)) != 0) kept.push_back(std::move(entries[i]));
+  }
+  for (Table* user : users) user->set(field, place_of(user));
+  model.put(list).tables = std::move(kept);
+}
+
+inline std::vector<Table*> in_all_subgraphs(Table& model, std::string_view list) {
+  std::vector<Table*> all;
+  for (Table& subgraph : model.put("subgraphs").tables) {
+    for (Table& entry : subgraph.put(list).tables) all.push_back(&entry);
+  }
+  return all;
+}
+
+inline void drop_unused_buffers(Table& model) {
+  std::vector<Table*> users = in_all_subgraphs(model, "tensors");
+  if (model.has("metadata")) {
+    for (Table& entry : model.put("metadata").tables) users.push_back(&entry);
+  }
+  // The retired list of metadata buffers gets stand-in entries, so that it is renumbered too.
+  std::vector<Bits> listed = model.scalars("metadata_buffer");
+  std::erase_if(listed,
+                [&](Bits index) { return index < 0 || index >= std::ssize(model.tables("buffers")); });
+  std::vector<Table> stand_ins(listed.size(), Table(schema::metadata));
+  for (std::size_t i = 0; i < listed.size(); ++i) {
+    stand_ins[i].set("buffer", listed[i]);
+    users.push_back(&stand_ins[i]);
+  }
+  drop_unused(model, "buffers", users, "buffer", 1);
+  for (std::size_t i = 0; i < listed.size(); ++i) listed[i] = stand_ins[i].scalar("buffer");
+  if (model.has("metadata_buffer")) model.set_scalars("metadata_buffer", listed);
+}
+
+/// Some metadata speaks of tensors and operators by their numbers.
+inline void drop_stale_metadata(Table& model) {
+  if (!model.has("metadata")) return;
+  std::erase_if(model.put("metadata").tables, [](const Table& entry) {
+    if (entry.bytes("name") == "COMPRESSION_METADATA")
+      fail("a model whose weights are compressed cannot be changed");
+    return is_among(entry.bytes("name"), {"OfflineMemoryAllocation", "model_control_dependencies"});
+  });
+}
+
+/// Weights go after the FlatBuffer if they would not fit inside.
+inline void place_weights(Table& model) {
+  constexpr std::size_t most_inside = flatbuffer_limit - (std::size_t{1} << 27);
+  std::vector<Table>& buffers = model.put("buffers").tables;
+  std::size_t total = 0;
+  for (const Table& buffer : buffers) total += buffer.bytes("data").size();
+  if (total <= most_inside) return;
+  for (Table& buffer : buffers) {
+    if (buffer.bytes("data").empty()) continue;
+    Bytes data = contents(buffer);
+    buffer.erase("data");
+    buffer.set_outside("offset", std::move(data));
+  }
+}
+
+inline FileSource empty_source(Format format) {
+  constexpr Bits schema_version = 3;
+  FileSource source{File(format)};
+  source.file.model.set("version", schema_version);
+  source.file.model.add("subgraphs");
+  return source;
+}
+
+inline File model_file(const Model& model, Format format) {
+  const FileSource empty = empty_source(format);
+  const auto* read = model.user_data().get<FileSource>();
+  const FileSource& source = read != nullptr ? *read : empty;
+  File file = converted(source.file, format);
+  const bool has_changed = GraphWriter(model.graph(), source, file).write();
+  if (has_changed) {
+    drop_stale_metadata(file.model);
+    drop_unused_buffers(file.model);
+  }
+  if (has_changed || format != source.file.format)
+    drop_unused(file.model, "operator_codes", in_all_subgraphs(file.model, "operators"), "opcode_index", 0);
+  for (const Table& code : file.model.tables("operator_codes")) {
+    if (const Bits number = builtin_code(code, Format::circle);
+        number < 0 && format != source.file.format && format == Format::tflite)
+      fail("only Circle has ", operator_name(number));
+  }
+  place_weights(file.model);
+  return file;
+}
+
+}  // namespace graft::tflite::detail

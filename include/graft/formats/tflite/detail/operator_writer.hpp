@@ -1,0 +1,183 @@
+#pragma once
+
+#include <graft/formats/tflite/detail/encode_call.hpp>
+#include <graft/formats/tflite/detail/tensor_slots.hpp>
+
+namespace graft::tflite::detail {
+
+/// The activation that is written as an option of `call`, or no node.
+inline Node fused_activation_of(Node call) {
+  const Node user = call.use_count() == 1 ? call.users().front().user : Node();
+  return user && is_fused(user) && can_be_fused(user) && user.input(0) == call ? user : Node();
+}
+
+inline Bits activation_code(Node activation) {
+  if (!activation) return 0;
+  const graft::detail::ClipRange range = graft::detail::clip_range(activation);
+  return range.lowest < 0 ? unit_activation : range.highest == 6 ? relu6_activation : relu_activation;
+}
+
+/// Writes calls as operators: as they were read where that still holds, and else by their encoding.
+class OperatorWriter {
+ public:
+  /// `codes` are the model's, and receive new ones.
+  OperatorWriter(const FileSource& source, const Table& subgraph, Format format, std::vector<Table>& codes,
+                 TensorSlots& slots)
+      : source_(source), subgraph_(subgraph), format_(format), codes_(codes), slots_(slots) {}
+
+  void write(Node call) {
+    const Node activation = fused_activation_of(call);
+    const NodeSource* read = source_.find(call);
+    const bool is_as_read = read != nullptr && read->operator_index;
+    Table operation = is_as_read ? subgraph_.tables("operators")[*read->operator_index] : Table(schema());
+    std::vector<Bits> outputs = operation.scalars("outputs");
+    outputs.resize(call.type().is_tuple() ? call.type().members().size() : 1);
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+      // An unknown operator's result may be omitted, or be a variable.
+      const bool has_no_value = is_as_read && call.is<op::Opaque>() && read->tensors[i] == no_tensor;
+      outputs[i] = has_no_value ? slots_.keep(outputs[i])
+                                : slots_.use({activation ? activation : call, i}, call.op().name);
+    }
+    if (is_as_read) {
+      rewire(operation, call, *read);
+    } else {
+      operation = encoded(encode_call(call, format_), outputs.at(0));
+    }
+    operation.set_scalars("outputs", outputs);
+    if (!call.is<op::Opaque>()) set_activation(operation, activation_code(activation));
+    written_.push_back({std::move(operation), is_as_read ? read->operator_index : std::nullopt});
+  }
+
+  /// Has a tensor hold the same as a value that has another. The format has no operator for just that.
+  void copy(Node value, Bits destination) {
+    const auto sizes = encode::sizes_with_remainder(value.shape());
+    Table operation =
+        encoded(sizes ? encode::reshape_to(value, *sizes) : Encoding{"RESHAPE", {value}}, destination);
+    if (!sizes) {
+      const Bits shape = slots_.keep(slots_.add(cat(slots_.name_of(destination), "/shape")));
+      const Dim rank = value.shape().has_rank() ? Dim(std::ssize(value.shape().dims())) : Dim();
+      slots_.describe(shape, {ElementType::i32, {rank}}, {});
+      add(encoded({"SHAPE", {value}, {{"out_type", options::int32_type}}}, shape), shape);
+      operation.set_scalars("inputs", std::vector{operation.scalars("inputs")[0], shape});
+    }
+    add(std::move(operation), destination);
+  }
+
+  /// Whether they are the source's operators, on the same tensors.
+  bool is_unchanged() const {
+    const auto before = subgraph_.tables("operators");
+    return written_.size() == before.size() &&
+           std::all_of(written_.begin(), written_.end(), [&](const Written& each) {
+             return each.source_index &&
+                    each.table.bytes("inputs") == before[*each.source_index].bytes("inputs") &&
+                    each.table.bytes("outputs") == before[*each.source_index].bytes("outputs");
+           });
+  }
+
+  /// The operators, with the tensors' final indices.
+  std::vector<Table> finish() {
+    std::vector<Table> operators(written_.size(), Table(schema()));
+    const bool keeps_order = is_unchanged();
+    for (std::size_t i = 0; i < written_.size(); ++i) {
+      Table& operation = operators[keeps_order ? *written_[i].source_index : i] =
+          std::move(written_[i].table);
+      for (const char* list : {"inputs", "outputs", "intermediates"}) {
+        std::vector<Bits> indices = operation.scalars(list);
+        for (Bits& index : indices) index = slots_.final_index(index);
+        if (!indices.empty()) operation.set_scalars(list, indices);
+      }
+    }
+    return operators;
+  }
+
+ private:
+  struct Written {
+    Table table;
+    std::optional<std::size_t> source_index;
+  };
+
+  const Schema& schema() const { return subgraph_.field("operators").tables.front(); }
+
+  void add(Table operation, Bits output) {
+    operation.set_scalars("outputs", std::vector{output});
+    written_.push_back({std::move(operation), std::nullopt});
+  }
+
+  /// An unnamed constant is named after the result that it serves.
+  Bits tensor_for(const EncodedInput& input, Bits served, std::size_t place) {
+    const bool has_tensor = input.value && slots_.slot_of(Result::of(input.value)) != no_tensor;
+    const std::string name =
+        has_tensor || served == no_tensor ? "input" : cat(slots_.name_of(served), "/input", place);
+    if (input.value.is<Constant>() && !has_tensor) check_constant(input.value.type());
+    if (input.value) return slots_.use(Result::of(input.value), name);
+    if (!input.made) return no_tensor;
+    const Bits index = slots_.keep(slots_.add(name));
+    slots_.describe(index, Type::of(input.made).quantized(input.quantization), input.made);
+    return index;
+  }
+
+  /// Inputs that became attributes stay as they are.
+  void rewire(Table& operation, Node call, const NodeSource& read) {
+    std::vector<Bits> inputs = operation.scalars("inputs");
+    const Bits served = slots_.slot_of({call});
+    for (std::size_t i = 0; i < read.operands.size(); ++i) {
+      if (const auto place = read.operands[i].place)
+        inputs[*place] = tensor_for(call.input(i), served, *place);
+    }
+    operation.set_scalars("inputs", inputs);
+    for (const char* list : {"inputs", "intermediates"}) {
+      for (const Bits index : operation.scalars(list)) slots_.keep(index);
+    }
+  }
+
+  Table encoded(const Encoding& encoding, Bits served) {
+    Table operation(schema());
+    operation.set("opcode_index", code_index(*operator_code_named(encoding.name), encoding.version));
+    std::vector<Bits> inputs;
+    inputs.reserve(encoding.inputs.size());
+    for (const EncodedInput& input : encoding.inputs)
+      inputs.push_back(tensor_for(input, served, inputs.size()));
+    operation.set_scalars("inputs", inputs);
+    const Bits tag = find_builtin(encoding.name)->options_tag;
+    if (tag == 0) return operation;
+    Table& options = operation.choose("builtin_options", tag);
+    for (const EncodedOption& option : encoding.options) options.set(option.name, option.value);
+    if (!encoding.list_name.empty()) options.set_scalars(encoding.list_name, encoding.list);
+    return operation;
+  }
+
+  void set_activation(Table& operation, Bits activation) {
+    const Table& code = codes_[static_cast<std::size_t>(operation.scalar("opcode_index"))];
+    const Bits builtin_number = builtin_code(code, format_);
+    const Builtin* builtin = find_builtin(operator_name(builtin_number));
+    if (builtin == nullptr) return;
+    const bool has_options =
+        operation.scalar("builtin_options_type") == builtin->options_tag && operation.has("builtin_options");
+    if (activation == (has_options ? activation_in(*operation.child("builtin_options")) : 0)) return;
+    if (!has_options) operation.choose("builtin_options", builtin->options_tag);
+    operation.put("builtin_options").tables.front().set(activation_option, activation);
+    constexpr Bits first_with_activation = 4;
+    if (builtin->name == "TRANSPOSE_CONV" && code.scalar("version") < first_with_activation)
+      operation.set("opcode_index", code_index(builtin_number, first_with_activation));
+  }
+
+  Bits code_index(Bits builtin, Bits version) {
+    const auto found = std::find_if(codes_.begin(), codes_.end(), [&](const Table& code) {
+      return builtin_code(code, format_) == builtin && code.scalar("version") == version;
+    });
+    if (found != codes_.end()) return found - codes_.begin();
+    Table& code = codes_.emplace_back(schema::operator_code);
+    set_builtin_code(code, builtin);
+    code.set("version", version);
+    return std::ssize(codes_) - 1;
+  }
+
+  const FileSource& source_;
+  const Table& subgraph_;
+  Format format_;
+  std::vector<Table>& codes_;
+  TensorSlots& slots_;
+  std::vector<Written> written_;
+};
+
+}  // namespace graft::tflite::detail
