@@ -122,7 +122,8 @@ class OpenvinoFile:
     def model(self):
         return CORE.read_model(self.path)
 
-    def run(self, given=()):
+    def run(self, given=(), as_written=False):
+        """`as_written` takes OpenVINO's reference kernels, layer by layer, and so none of its own passes."""
         model = self.model()
         ports = [
             (
@@ -131,6 +132,10 @@ class OpenvinoFile:
             )
             for port in model.inputs
         ]
+        if as_written:
+            results = [ov.Tensor(port.element_type, [0]) for port in model.outputs]
+            assert model.evaluate(results, [ov.Tensor(value) for value in seeded(ports, given)])
+            return [result.data.copy() for result in results]
         compiled = CORE.compile_model(model, "CPU", CPU_SETTINGS)
         results = compiled(seeded(ports, given))
         return [results[port] for port in compiled.outputs]
@@ -242,6 +247,7 @@ def check_firing(
     inspect=None,
     evaluated=True,
     unjudged=None,
+    as_written=False,
 ):
     """
     layers: all of the result's layers but Parameter, Const and Result, in any order
@@ -254,6 +260,7 @@ def check_firing(
     inspect: asserts more about the saved file, given its OpenvinoFile, OnnxFile or TfliteFile
     evaluated: False where `--check` must differ, since its random inputs break the pass's assumption
     unjudged: why the runtime cannot run the graph, which leaves `--check` alone
+    as_written: where OpenVINO's own version of the pass has the flaw, and would spoil the original as it compiles
     """
     assert evaluated or not unjudged
     after, summary = optimised(before, [*first, name, *then], [*options, *(["--check"] if evaluated else [])])
@@ -265,7 +272,7 @@ def check_firing(
         inspect(after)
     if unjudged:
         return
-    results = after.run(inputs), before.run(inputs)
+    results = after.run(inputs), before.run(inputs, as_written=True) if as_written else before.run(inputs)
     if compare:
         compare(*results)
     else:
