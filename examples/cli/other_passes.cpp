@@ -3,7 +3,12 @@
 #include "pass_group.hpp"
 
 std::vector<cli::PassGroup> cli::other_groups() {
-  using namespace graft;
-  return {group_of<Fixpoint<Apply<Pipeline, graft::passes::OnRequest>>>(),
-          group_of<Apply<GraphRewrite, graft::passes::Catalogue>>()};
+  using namespace graft::passes;
+  return {group_of<graft::Fixpoint<graft::Apply<graft::Pipeline, OnRequest>>>(),
+          group_of<graft::Apply<graft::GraphRewrite, Catalogue>>(),
+          group_of<CommonOptimizations>("CommonOptimizations", "The catalogue's fusions and foldings"),
+          group_of<Decompositions>("Decompositions", "Takes compound operators apart"),
+          group_of<OpsetDowngrades>("OpsetDowngrades", "Says OpenVINO's later operators in those of opset 1"),
+          group_of<QuantizationCleanup>("QuantizationCleanup", "Moves what it can into FakeQuantize"),
+          group_of<SmartReshape>("SmartReshape", "Loosens the sizes that a graph has built in")};
 }

@@ -5,12 +5,14 @@
 #include <graft/passes/attention_fusions.hpp>
 #include <graft/passes/casts.hpp>
 #include <graft/passes/catalogue.hpp>
+#include <graft/passes/catalogue_pipelines.hpp>
 #include <graft/passes/cleanup.hpp>
 #include <graft/passes/constant_folding.hpp>
 #include <graft/passes/control_flow.hpp>
 #include <graft/passes/dequantization.hpp>
 #include <graft/passes/fused_activations.hpp>
 #include <graft/passes/indexing.hpp>
+#include <graft/passes/input_shapes.hpp>
 #include <graft/passes/layout_chains.hpp>
 #include <graft/passes/linear_layers.hpp>
 #include <graft/passes/logic.hpp>

@@ -6,6 +6,10 @@
 #include <graft/passes/arithmetic.hpp>
 #include <graft/passes/attention_fusions.hpp>
 #include <graft/passes/casts.hpp>
+#include <graft/passes/catalogue/indexing.hpp>
+#include <graft/passes/catalogue/pad_fusions.hpp>
+#include <graft/passes/catalogue/smooth_activation_fusions.hpp>
+#include <graft/passes/catalogue/transposes.hpp>
 #include <graft/passes/cleanup.hpp>
 #include <graft/passes/constant_folding.hpp>
 #include <graft/passes/control_flow.hpp>
@@ -37,18 +41,22 @@ using Chains = GraphRewrite<CastLikeAsCast, MergeCasts, EliminateNeutralLogic, E
 using Layout = GraphRewrite<MergeLayoutChain, TransposeAsReshape, CancelTransposes, FoldTransposeIntoGemm,
                             UnflattenGemm, SinkReshape>;
 
+/// The catalogue's rules that are a gain on any format.
+using CatalogueGains = GraphRewrite<PadFusion, SwishFusion, BroadcastElementwiseFusion, TransposeReduction>;
+
 using AttentionFusions =
     GraphRewrite<FuseRotaryEmbedding, FuseAttention, FuseRepeatedHeads, FuseHeadSplitting>;
 
 /// Every built-in pass, folding the node types in Ops. Fusions come before weight folding, which could
 /// otherwise take a constant out of their patterns. The list may grow.
 template <class Ops>
-using BasicSimplify = Pipeline<LiftConstants, EliminateDeadNodes,
-                               Fixpoint<GraphRewrite<BasicConstantFolding<Ops>, InlineKnownIf, NoOps, Chains,
-                                                     ActivationFusions, NormFusions, FuseRoPE>,
-                                        GraphRewrite<WeightFolding, MergeFactors, MergeParallelLayers>,
-                                        AttentionFusions, Layout, ShareSizes, EliminateDuplicates>,
-                               SlicesAsSplit, FuseActivation>;
+using BasicSimplify = Pipeline<
+    LiftConstants, EliminateDeadNodes,
+    Fixpoint<GraphRewrite<BasicConstantFolding<Ops>, InlineKnownIf, NoOps, Chains, ActivationFusions,
+                          NormFusions, FuseRoPE>,
+             GraphRewrite<WeightFolding, MergeFactors, MergeParallelLayers>,
+             GraphRewrite<CatalogueGains, AttentionFusions>, Layout, ShareSizes, EliminateDuplicates>,
+    SlicesAsSplit, FuseActivation>;
 
 /// What `graft opt` runs.
 using Simplify = BasicSimplify<op::All>;

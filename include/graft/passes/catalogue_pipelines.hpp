@@ -1,0 +1,47 @@
+#pragma once
+
+// Ready orders of the catalogue's rules. Each is a type, so a PassConfig can switch off or veto any part of
+// it, and `Without<Pipeline::Passes, ...>` makes a list to build another from. The lists may grow.
+
+#include <graft/passes/catalogue.hpp>
+#include <graft/passes/pipelines.hpp>
+
+namespace graft::passes {
+
+/// Moves arithmetic and layout changes into FakeQuantize, and quantisation that is spelled out back into it.
+using QuantizationCleanup =
+    Pipeline<GraphRewrite<ConvertQuantizeDequantize, WeightsDequantizeToFakeQuantize>,
+             Fixpoint<ConstantFolding, Apply<GraphRewrite, FakeQuantizeFusionRules>,
+                      GraphRewrite<FakeQuantizeReshapeFusion, PullTransposeThroughFQUp>>>;
+
+/// The fusions and foldings, in nGraph's order. RemoveFilteringBoxesBySize is lossy, so it stays off.
+using CommonOptimizations = Pipeline<
+    ConstantFolding, RemoveFilteringBoxesBySize,
+    GraphRewrite<ConvertQuantizeDequantize, WeightsDequantizeToFakeQuantize>, ConstantFolding,
+    BroadcastElementwiseFusion,
+    Fixpoint<GraphRewrite<TransposeFQReduction, TransposeReduction, TransposeFuse, SplitSqueezeConcatFusion>>,
+    GraphRewrite<EliminateUnsqueezeGather, GatherNegativeConstIndicesNormalize, NoOps>, ConstantFolding,
+    Fixpoint<Apply<GraphRewrite, Join<HardActivationFusions, SmoothActivationFusions, StatisticFusions,
+                                      BlockFusions, PassesOf<PadFusion, ConvertScatterElementsToScatter>>>>,
+    TransposeToReshape, Apply<Pipeline, BinarizationRules>, Fixpoint<Apply<GraphRewrite, LinearSequences>>,
+    GraphRewrite<ConvolutionMultiplyFusion, GroupConvolutionMultiplyFusion,
+                 ConvolutionBackpropDataMultiplyFusion, GroupConvolutionBackpropDataMultiplyFusion>,
+    QuantizationCleanup>;
+
+/// Takes compound operators apart. A back end switches off the rule for each one that it has a kernel for.
+using Decompositions =
+    Pipeline<Gelu7Downgrade, Apply<GraphRewrite, BidirectionalDecompositions>, ConvertBroadcast3,
+             Fixpoint<Apply<GraphRewrite, Join<DecompositionRules, CellDecompositions>>>, ConstantFolding>;
+
+/// Says operators of OpenVINO's later opsets in those of opset 1.
+using OpsetDowngrades = Pipeline<
+    GraphRewrite<Gelu7Downgrade, ConvertGather7ToGather1, ConvertShuffleChannels3>,
+    GraphRewrite<ConvertGELU, ConvertBroadcast3, ConvertShapeOf3, ConvertTopK3, SoftPlusDecomposition>,
+    GraphRewrite<ConvertSpaceToBatch, ConvertBatchToSpace>, ConstantFolding>;
+
+/// Loosens the sizes that a graph has built in, so that it can take another batch size.
+using SmartReshape = Pipeline<GraphRewrite<ReshapeTo1D, Proposal1Scales, Proposal4Scales>,
+                              EliminateDuplicates, GraphRewrite<SqueezeStridedSlice, StridedSliceSqueeze>,
+                              ReshapeTo1D, TransposeMatMul, GraphRewrite<ReshapeAMatMul, ReshapeBMatMul>>;
+
+}  // namespace graft::passes
