@@ -1,4 +1,4 @@
-sources = files('equivalence.cpp', 'interpreter.cpp', 'operators.cpp')
+sources = files('common_operators.cpp', 'equivalence.cpp', 'interpreter.cpp', 'operators.cpp')
 sources += files('ov_normalization.cpp')
 sources += files('ov_movement.cpp')
 sources += files('ov_quantization.cpp')

@@ -51,6 +51,13 @@ TEST_CASE("the target knows the first opset of a call") {
   CHECK(first(sketch.call(op::Split{.axis = 1, .num_outputs = 2}, x)) == 7);
   CHECK(first(sketch.call(op::Split{.axis = 0, .num_outputs = 2}, sketch.call<op::Tile>(list, list))) == 18);
   CHECK(first(sketch.call(op::Cast{.to = ElementType::bf16}, x)) == 13);
+  CHECK(first(sketch.call(op::Pad{op::PadMode::wrap}, x, integers({0, 1, 0, 1}))) == 19);
+  CHECK(first(sketch.call(op::Pad{op::PadMode::symmetric}, x, integers({0, 1, 0, 1}))) == -1);
+  CHECK(first(sketch.call<op::Reshape>(x, Tensor::list<std::int32_t>({8}))) == -1);
+  CHECK(first(sketch.call<op::Resize>(x, Node(), Node(), integers({2, 8}))) == 13);
+  CHECK(first(sketch.call<op::TopK>(x, integers({2}))) == 7);
+  CHECK(first(sketch.call<op::TopK>(x, list)) == 10);
+  CHECK(first(sketch.call<op::Rsqrt>(x)) == -1);
   CHECK(first(sketch.call<Unwritable>(x)) == -1);
   CHECK(sketch.target().has(sketch.call<op::MakeTuple>(x, x)));
 }

@@ -3,8 +3,9 @@
 import itertools
 
 import numpy as np
+import onnx
 import pytest
-from judge import assert_close, graft, graft_run, parsed, reference
+from judge import assert_close, graft, graft_json, graft_run, operators, parsed, reference
 
 IMAGE = np.random.default_rng(0).normal(size=(2, 4, 6, 5)).astype(np.float32)
 
@@ -106,3 +107,19 @@ def test_refusal(tmp_path, nodes, cause):
     result = graft("run", parsed(tmp_path, 21, f"g (float[2,4,6,5] x) => (float[] y) {{ {nodes} }}"))
     assert result.returncode == 1
     assert cause in result.stderr
+
+
+def test_attention_with_a_past_keeps_its_unused_present(tmp_path):
+    graph = 'g (float[2,4,6,5] x) => (float[] y) { y, k, v = Attention(x, x, x, "", x, x) }'
+    source, target = parsed(tmp_path, 23, graph), tmp_path / "out.onnx"
+    graft_json("opt", source, "-o", target)
+    assert_close(reference(target, {"x": IMAGE}), reference(source, {"x": IMAGE}), 0)
+
+
+def test_a_quantised_weight_is_not_folded_to_floats(tmp_path):
+    graph = "g (float[2,4,6,5] x) => (float[] y) { q = QuantizeLinear(w, s) d = DequantizeLinear(q, s) y = MatMul(x, d) }"
+    source = parsed(tmp_path, 13, graph, {"w": np.abs(IMAGE[0, 0].T), "s": np.array(0.02, np.float32)})
+    target = tmp_path / "out.onnx"
+    assert graft_json("opt", source, "-o", target, "--check")["check"]["complete"]
+    assert operators(onnx.load(target).graph) == {"DequantizeLinear": 1, "MatMul": 1}
+    assert_close(reference(target, {"x": IMAGE}), reference(source, {"x": IMAGE}), 1e-6)

@@ -17,6 +17,14 @@ inline Tensor zero_padded(const Tensor& source, const Extents& before, const Ext
   return evaluate(op::Pad{}, Inputs(operands));
 }
 
+/// OpenVINO's kernel then narrows its filter on the axes that grow, and its CPU plugin does not.
+inline void require_one_direction(const std::vector<ResampledAxis>& axes) {
+  for (const ResampledAxis& axis : axes) {
+    if ((axis.scale < 1) != (axes[0].scale < 1))
+      fail("antialiasing is not supported where one axis shrinks and another grows");
+  }
+}
+
 inline Resampler resampler_for(const op::ov::Interpolate4& op) {
   using enum op::ov::InterpolateMode;
   if (op.mode == area) fail("mode 'area' is not supported");
@@ -41,6 +49,7 @@ inline Tensor evaluate(const Interpolate4& op, Inputs x) {
   std::vector<detail::ResampledAxis> changes = detail::resampled_axes(
       source.extents(), extents, detail::resized_axes(detail::integers(x[3]), extents.size()), scales);
   std::erase_if(changes, [](const detail::ResampledAxis& axis) { return axis.to == axis.from; });
+  if (op.antialias && op.mode == InterpolateMode::linear) detail::require_one_direction(changes);
   return detail::resampler_for(op).run(source, changes);
 }
 

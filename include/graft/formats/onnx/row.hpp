@@ -160,6 +160,8 @@ struct Row {
   int (*first_opset)(Node call) = nullptr;
   /// An operand after the first, such as sizes or axes, that files must have as a list of i64.
   std::size_t i64_list = 0;
+  /// Whether runtimes want this optional output even if nothing uses it.
+  bool (*needs_output)(Node call, std::size_t index) = nullptr;
 };
 
 /// Specialise this to give a node type a row:

@@ -9,6 +9,7 @@
 #include <graft/formats/openvino/rows/detection.hpp>
 #include <graft/formats/openvino/rows/elementwise.hpp>
 #include <graft/formats/openvino/rows/indexing.hpp>
+#include <graft/formats/openvino/rows/interpolate.hpp>
 #include <graft/formats/openvino/rows/linear.hpp>
 #include <graft/formats/openvino/rows/movement.hpp>
 #include <graft/formats/openvino/rows/normalization.hpp>

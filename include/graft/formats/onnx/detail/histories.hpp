@@ -155,6 +155,11 @@ inline int resize_opset(Node call) {
   return call.input(1) && call.input(2) ? 0 : 13;
 }
 
+/// ONNX Runtime takes a past key or value only if it can give the present one.
+inline bool attention_needs_output(Node call, std::size_t index) {
+  return index < 3 && call.input(index + 3);
+}
+
 inline int gemm_opset(Node call) { return call.input(2) ? 0 : 11; }
 inline int loop_opset(Node call) { return call.input(3) ? 0 : 11; }
 
@@ -182,7 +187,7 @@ constexpr Row flat_softmax_row(std::string_view name) {
 
 constexpr Row recurrent_row(std::string_view name, std::size_t outputs) {
   return {.name = name,
-          .outputs = {1, outputs},
+          .outputs = {0, outputs},
           .types = types::bfloat(22),
           .differences = {added_attribute("layout", 14)}};
 }

@@ -108,9 +108,18 @@ class NodeWriter {
     }
   }
 
-  void add_outputs(Node node, std::size_t count, std::string_view original) {
-    std::size_t written = 0;
-    for (; written < count; ++written) out_.add_bytes(NodeField::output, writing_.names.of({node, written}));
+  static bool has_output(Node call, const Row& row, std::size_t index) {
+    return index < row.outputs.min || row.outputs.max == Arity::unlimited || !call.type().is_tuple() ||
+           is_taken(call, index) || (row.needs_output != nullptr && row.needs_output(call, index));
+  }
+
+  void add_outputs(Node call, const Row& row, std::string_view original) {
+    std::size_t written = result_count(call);
+    while (written > 1 && !has_output(call, row, written - 1)) --written;
+    for (std::size_t i = 0; i < written; ++i) {
+      const bool is_named = i + 1 == written || has_output(call, row, i);
+      out_.add_bytes(NodeField::output, is_named ? writing_.names.of({call, i}) : "");
+    }
     std::size_t seen = 0;
     for (Field field(original); field.next();) {
       if (field.number() == NodeField::output && seen++ >= written && field.bytes().empty())
@@ -122,7 +131,7 @@ class NodeWriter {
     writing_.dialect.require_import("", 0);
     const std::string_view original = writing_.original_node(constant);
     const std::string_view old = bytes_field(original, NodeField::attribute);
-    add_outputs(constant, 1, {});
+    out_.add_bytes(NodeField::output, writing_.names.of(constant));
     add_label_and_operator(constant, "Constant");
     if (!goes_outside(*constant, writing_.side) && constant_from(old, TensorDecoder()) == *constant) {
       out_.add_header(NodeField::attribute, old.size());
@@ -194,10 +203,7 @@ class NodeWriter {
       out_.add_bytes(NodeField::input, writing_.names.of(call.input(i)));
       ++inputs;
     }
-    std::size_t outputs = result_count(call);
-    while (row.outputs.max != Arity::unlimited && outputs > row.outputs.min && !is_taken(call, outputs - 1))
-      --outputs;
-    add_outputs(call, outputs, original);
+    add_outputs(call, row, original);
     add_label_and_operator(call, row.name);
     lowering.lower_attributes(opset, attributes_);
     add_attributes(call, op, original);
