@@ -47,12 +47,21 @@ inline bool reshape_quantized_weights(Rewriter& rewriter) {
   return quantizer.replace_root(rewriter);
 }
 
-/// False if the rank of one is not known.
+/// With dynamic sizes, OpenVINO's CPU plugin refuses to load a FakeQuantize with such a limit.
+inline bool varies_on_a_middle_axis(const Shape& limit) {
+  for (std::size_t axis = 2; axis + 1 < limit.rank(); ++axis) {
+    if (!limit.dims()[axis].is(1)) return true;
+  }
+  return false;
+}
+
 inline bool transpose_limits(Quantizer& quantizer, const Extents& order, Rewriter& rewriter) {
   for (Node* limit : quantizer.limits()) {
     if (!limit->shape().has_rank()) return rewriter.decline("the rank of a limit is not known");
-    if (!limit->shape().element_count().is(1))
-      *limit = moved_to_order(rewriter, moved_to_rank(rewriter, *limit, order.size()), order);
+    if (limit->shape().element_count().is(1)) continue;
+    *limit = moved_to_order(rewriter, moved_to_rank(rewriter, *limit, order.size()), order);
+    if (!quantizer.x.shape().is_static() && varies_on_a_middle_axis(limit->shape()))
+      return rewriter.decline("a limit would vary on a middle axis of a dynamic shape");
   }
   return true;
 }
