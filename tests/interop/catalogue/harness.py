@@ -42,7 +42,8 @@ def parameter(shape, dtype=np.float32, name=None):
 
 
 def constant(value, dtype=np.float32):
-    return opset1.constant(np.array(value, dtype))
+    array = np.array(value, dtype)
+    return opset1.constant(array) if array.size else ov.op.Constant(ov.Tensor(array))
 
 
 def integers(value):
