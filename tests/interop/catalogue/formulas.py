@@ -4,8 +4,9 @@ import functools
 
 import numpy as np
 import pytest
-from harness import Onnx, Recipe, constant, declines, integers, parameter
+from harness import Onnx, Recipe, declines, parameter
 from openvino import opset7
+from openvino.op import Constant
 
 OPENVINO_NAMES = {
     "Sub": "subtract",
@@ -103,7 +104,7 @@ def in_openvino(*outputs, dtype=np.float32):
         if term.kind == "Input":
             nodes[term] = parameter(list(term.value), dtype)
         elif not operands:
-            nodes[term] = integers(term.value) if term.kind == "Axes" else constant(term.value, dtype)
+            nodes[term] = Constant(term.value if term.kind == "Axes" else term.value.astype(dtype))
         elif term.kind == "Clip":
             nodes[term] = opset7.clamp(operands[0], *(bound.value.item() for bound in term.operands[1:]))
         else:

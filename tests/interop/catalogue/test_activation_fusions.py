@@ -22,7 +22,7 @@ from formulas import (
     with_operand,
     with_pdpd_broadcasting,
 )
-from harness import Case, Onnx, declines, fires
+from harness import Case, Onnx, assert_same, declines, fires
 
 
 def gate(x):
@@ -246,17 +246,31 @@ def test_the_other_nesting():
     return in_openvino(maximum(minimum(variable(4, 8), 2), -1))
 
 
+def swish_case(name, beta, **expectations):
+    """OpenVINO's own fusion throws on a beta that is no scalar, so NumPy stands in for the original."""
+    x = np.linspace(-4, 4, 32, dtype=np.float32).reshape(4, 8)
+
+    def is_swish(file):
+        assert_same(file.run([x, np.full(beta.shape(), 0.75)]), [x / (1 + np.exp(-0.75 * x))], 1e-5)
+
+    graph = in_openvino(WITH_BETA[name](variable(4, 8), beta))
+    return Case(graph, inspect=is_swish, unjudged="the original does not compile", **expectations)
+
+
 @fires(list(WITH_BETA), layers=["Swish"])
 def test_a_beta_of_equal_elements(name):
-    return in_openvino(WITH_BETA[name](variable(4, 8), number([0.7] * 8)))
+    return swish_case(name, number([0.75] * 8))
 
 
-@fires(list(WITH_BETA))
-@pytest.mark.parametrize(
-    ("shape", "layers"), [((), ["Swish"]), ((1,), ["Reshape", "Swish"]), ((1, 1), ["Reshape", "Swish"])]
-)
-def test_a_computed_beta_becomes_a_scalar(name, shape, layers):
-    return Case(in_openvino(WITH_BETA[name](variable(4, 8), variable(*shape))), layers=layers)
+@fires(list(WITH_BETA), layers=["Swish"])
+def test_a_computed_beta(name):
+    return in_openvino(WITH_BETA[name](variable(4, 8), variable()))
+
+
+@fires(list(WITH_BETA), layers=["Reshape", "Swish"])
+@pytest.mark.parametrize("shape", [(1,), (1, 1)])
+def test_a_computed_beta_becomes_a_scalar(name, shape):
+    return swish_case(name, variable(*shape))
 
 
 @declines(list(WITH_BETA))

@@ -138,3 +138,8 @@ def test_the_other_kinds(name):
 @declines(list(KIND))
 def test_onnx_has_no_legacy_layers(name):
     return onnx_convolution(KIND[name], "y = CONV(x, w, b)")
+
+
+@fires(list(KIND), count=1)
+def test_a_legacy_layer_is_not_converted_again(name):
+    return Case(convolution(KIND[name]), then=[name], layers=[KIND[name]])

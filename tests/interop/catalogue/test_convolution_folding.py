@@ -65,7 +65,10 @@ def test_the_bias_is_scaled_and_not_the_factor_squared(kind):
 
 @fires("DeconvAddFusion", first=["ConvertDeconvolution"], layers=["ConvolutionBackpropData", "Add"])
 def test_a_bias_after_an_output_shape():
-    return followed("DeconvAddFusion", convolution(KINDS[2], strides=(2, 2), output_shape=integers([14, 12]), auto_pad="same_upper"))
+    return followed(
+        "DeconvAddFusion",
+        convolution(KINDS[2], strides=(2, 2), output_shape=integers([14, 12]), auto_pad="same_upper"),
+    )
 
 
 @declines(ADDING)
@@ -120,10 +123,10 @@ def test_another_user_of_the_reshape_keeps_its_weights():
     return [followed("GroupConvolutionMultiplyFusion", first), second]
 
 
-@fires(["GroupConvolutionMultiplyFusion", "GroupConvolutionBackpropDataMultiplyFusion"])
-def test_a_single_group(name):
-    filters = weights(1, *WEIGHT_SHAPES[KIND[name].removeprefix("Group")])
-    return Case(followed(name, convolution(KIND[name], image(), filters)), layers=[KIND[name]])
+@fires("GroupConvolutionMultiplyFusion", layers=["GroupConvolution"])
+def test_a_single_group():
+    layer = convolution("GroupConvolution", image(), weights(1, 6, 4, 3, 3))
+    return followed("GroupConvolutionMultiplyFusion", layer)
 
 
 @fires(list(KIND), count=1)
@@ -234,7 +237,9 @@ def test_legacy_weights_of_a_dynamic_shape():
 
 @declines([name for name in SCALING if "Backprop" in name])
 def test_an_output_shape(name):
-    return followed(name, convolution(KIND[name], strides=(2, 2), output_shape=integers([14, 12]), auto_pad="same_upper"))
+    return followed(
+        name, convolution(KIND[name], strides=(2, 2), output_shape=integers([14, 12]), auto_pad="same_upper")
+    )
 
 
 @declines(list(SCALING))

@@ -149,6 +149,21 @@ def test_an_epsilon_outside_the_root_is_squared():
     return in_openvino(x / maximum(sqrt(total(x**2, [1])), 5))
 
 
+def tensorflows_l2_normalize(epsilon):
+    x = variable(8, 4)
+    return in_tflite(x * Term("Rsqrt", maximum(total(x * x, [1]), epsilon)))
+
+
+@fires(WITH_MAX, layers=["L2_NORMALIZATION"])
+def test_the_epsilon_of_tflites_kernel():
+    return tensorflows_l2_normalize(1e-12)
+
+
+@declines(WITH_MAX)
+def test_another_epsilon_in_tflite():
+    return tensorflows_l2_normalize(1e-6)
+
+
 @declines(WITH_MAX)
 @pytest.mark.parametrize(
     ("epsilon", "dtype"),

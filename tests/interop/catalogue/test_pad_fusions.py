@@ -1,7 +1,19 @@
 import numpy as np
 import pytest
-from convolutions import KINDS, Chain, convolution, image, onnx_convolution, onnx_operator
-from harness import Case, Onnx, constant, declines, fires, integers, parameter
+from convolutions import KINDS, Chain, convolution, image, onnx_convolution, onnx_operator, reals
+from harness import (
+    CORE,
+    CPU_SETTINGS,
+    Case,
+    Onnx,
+    assert_same,
+    constant,
+    declines,
+    fires,
+    integers,
+    model_of,
+    parameter,
+)
 from openvino import opset7 as ops
 from openvino import opset12
 
@@ -68,8 +80,18 @@ def test_the_pads_add_up(name, strides, value):
 @fires(BACKWARD, count=1)
 @pytest.mark.parametrize(("strides", "left"), [((1, 1), (1, 3, 2, 2)), ((2, 3), (0, 3, 2, 0))])
 def test_a_transposed_convolution_crops_a_stride_less_for_each_pad(name, strides, left):
-    layer = after(name, padded(), strides=strides, output_padding=(strides[0] - 1, 0))
-    return Case(layer, layers=layers(name), inspect=has_pads(kind_of(name), *left))
+    """OpenVINO's own fusion forgets the stride, so it gets the original with the padding done beforehand."""
+    window = {"strides": strides, "output_padding": (strides[0] - 1, 0)}
+    x = reals(1, 4, 7, 6)
+    original = model_of(after(name, parameter([1, 4, 8, 7]), **window))
+    wanted = CORE.compile_model(original, "CPU", CPU_SETTINGS)(np.pad(x, [(0, 0), (0, 0), (1, 0), (0, 1)]))
+    return Case(
+        after(name, padded(), **window),
+        layers=layers(name),
+        inspect=has_pads(kind_of(name), *left),
+        inputs=[x],
+        compare=lambda results, _: assert_same(results, [wanted[0]], 1e-5),
+    )
 
 
 @declines(BACKWARD)
@@ -204,11 +226,11 @@ def test_zeros_around_unsigned_data():
 
 
 @fires(TO_CONVOLUTION, layers=["GroupConvolution"])
-@pytest.mark.parametrize("shape", [(-1, 4, 7, 6), (2, 1, 3, 3), (1, 2, 3, 4, 5)])
+@pytest.mark.parametrize("shape", [(-1, 4, 7, 6), (2, 1, 5, 5), (1, 2, 3, 4, 5)])
 @pytest.mark.parametrize("value", [0, None])
 def test_a_pad_becomes_a_convolution(shape, value):
     spatial = len(shape) - 2
-    return padded(parameter(list(shape)), (0, 0, *range(spatial)), (0, 0, *[2] * spatial), value=value)
+    return padded(parameter(list(shape)), (0, 0, *range(spatial, 0, -1)), (0, 0, *[1] * spatial), value=value)
 
 
 @declines(TO_CONVOLUTION)

@@ -85,9 +85,11 @@ struct IntoNormalizeL2 {
   static constexpr auto x = pattern::any<"x">(is_float_up_to_f32);
   static constexpr auto squares =
       statistic<"sum", op::ReduceSum>(pattern::either(pattern::call<op::Pow>(x, 2), (x * x)));
-  static constexpr auto pattern =
-      x / pattern::either(pattern::call<op::Sqrt>(pattern::call<Join>(squares, pattern::constant<"inner">)),
-                          pattern::call<Join>(pattern::call<op::Sqrt>(squares), pattern::constant<"outer">));
+  static constexpr auto guarded = pattern::call<Join>(squares, pattern::constant<"inner">);
+  static constexpr auto norm =
+      pattern::either(pattern::call<op::Sqrt>(guarded),
+                      pattern::call<Join>(pattern::call<op::Sqrt>(squares), pattern::constant<"outer">));
+  static constexpr auto pattern = pattern::either(x / norm, (x * pattern::call<op::Rsqrt>(guarded)));
 
   static bool rewrite(const auto& match, Rewriter& rewriter) {
     return fuse_normalize_l2(get<"x">(match), get<"sum">(match), get<"inner">(match), get<"outer">(match),
@@ -154,10 +156,12 @@ struct MVNFusionWithConstantsInside {
   }
 };
 
-/// An epsilon outside the root is squared on its way in.
+/// An epsilon outside the root is squared on its way in. TFLite has the last axis alone, with 1e-12 under the
+/// root.
 struct NormalizeL2FusionWithMax : detail::IntoNormalizeL2<op::Max, op::ov::NormalizeEpsMode::max> {
   static constexpr Synopsis synopsis{"x / sqrt(max(sum(x^2), eps)), or x / max(sqrt(sum(x^2)), eps)",
-                                     "NormalizeL2(x), mode max", Exactness::rounding, "OpenVINO"};
+                                     "NormalizeL2(x), mode max", Exactness::rounding,
+                                     "TFLite, Circle, OpenVINO"};
 };
 
 /// An epsilon outside the root has no counterpart under it, unless it is zero.

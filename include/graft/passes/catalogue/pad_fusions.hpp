@@ -125,8 +125,8 @@ inline bool pad_by_convolution(Node pad, Rewriter& rewriter) {
     return rewriter.decline(
         "the pads are not constant, or are negative, or are on the batch or the channels");
   const std::int64_t channels = pad.shape()[1].constant().value_or(0);
-  if (pad.shape().rank() < 4 || channels < 1 || channels > 1 << 24)
-    return rewriter.decline(pad.shape(), " is not an image with a static number of channels");
+  if (pad.shape().rank() < 4 || pad.shape().rank() > 5 || channels < 1 || channels > 1 << 24)
+    return rewriter.decline(pad.shape(), " is not an image or a volume with a static number of channels");
   Extents extents(pad.shape().rank(), 1);
   extents[0] = channels;
   const Node convolution = rewriter.call(op::Conv{.group = channels, .pads = *pads}, pad.input(0),
