@@ -117,7 +117,8 @@ def test_attention_with_a_past_keeps_its_unused_present(tmp_path):
 
 
 def test_a_quantised_weight_is_not_folded_to_floats(tmp_path):
-    graph = "g (float[2,4,6,5] x) => (float[] y) { q = QuantizeLinear(w, s) d = DequantizeLinear(q, s) y = MatMul(x, d) }"
+    nodes = "q = QuantizeLinear(w, s) d = DequantizeLinear(q, s) y = MatMul(x, d)"
+    graph = f"g (float[2,4,6,5] x) => (float[] y) {{ {nodes} }}"
     source = parsed(tmp_path, 13, graph, {"w": np.abs(IMAGE[0, 0].T), "s": np.array(0.02, np.float32)})
     target = tmp_path / "out.onnx"
     assert graft_json("opt", source, "-o", target, "--check")["check"]["complete"]
