@@ -108,10 +108,10 @@ std::string field(char key, const std::string& contents) {
 
 TEST_CASE("damage in a part that is kept whole is an Error once that part is needed") {
   Sketch sketch;
-  const std::string cut_off_integers = field('\x2a', field('\x0a', "axes") + field('\x42', "\x80"));
-  sketch.end(sketch.call(op::Opaque{"", "ReduceL1", sketch.x.type(), cut_off_integers}, sketch.x));
-  Model model = reread_at(sketch, 13);
-  CHECK(error_of([&] { raise_opset(model, 18); }) == has("damaged"));
+  const std::string cut_off_integers = field('\x2a', field('\x0a', "axis") + field('\x42', "\x80"));
+  sketch.end(sketch.call(op::Opaque{"", "DFT", sketch.x.type(), cut_off_integers}, sketch.x));
+  Model model = reread_at(sketch, 17);
+  CHECK(error_of([&] { raise_opset(model, 20); }) == has("damaged"));
 }
 
 TEST_CASE("nesting is bounded") {

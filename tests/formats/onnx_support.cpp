@@ -27,10 +27,17 @@ std::string to_bytes(const Model& model) { return onnx::to_bytes<SuiteOps>(model
 Counts count_operators(const Model& model) { return onnx::count_operators<SuiteOps>(model); }
 void raise_opset(Model& model, int opset) { onnx::raise_opset<SuiteOps>(model, opset); }
 
-TEST_CASE("each built-in node type has a row, whose differences name attributes that it has") {
+TEST_CASE("each of ONNX's node types has a row, whose differences name attributes that it has") {
+  using Families = Join<op::Arithmetic, op::Math, op::Trigonometry, op::Bitwise, op::Activations, op::Logic,
+                        op::Conversions, op::Shapes, op::Movements, op::Rearrangements, op::Indexing,
+                        op::Scatters, op::Selections, op::LinearQuantization, op::DynamicQuantization,
+                        op::Generation, op::Random, op::Cumulative, op::Reductions, op::Normalizations,
+                        op::LocalNormalizations, op::Resizes, op::Attentions, op::Convolutions, op::Pooling,
+                        op::Matrices, TypeList<op::Einsum>, op::Control, op::Recurrent, op::Detection>;
   const auto& table = onnx::detail::table_of<op::All>();
   std::size_t node_types = 0;
-  for_each_type<Without<op::All, op::MakeTuple, op::TupleGetItem>>([&]<class Op> { ++node_types; });
+  for_each_type<Without<Families, op::Rsqrt, op::SquaredDifference, op::FloorDiv, op::TransposedMatMul>>(
+      [&]<class Op> { ++node_types; });
   CHECK(table.size() == node_types);
   using Kind = onnx::Difference::Kind;
   for (std::size_t i = 0; i < table.size(); ++i) {
