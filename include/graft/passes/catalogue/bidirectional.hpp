@@ -31,7 +31,7 @@ inline bool split_directions(Rewriter& rewriter, const AnyLayer& forward, const 
   std::vector<Node> second = first;
   for (std::size_t i = 0; i < first.size(); ++i) {
     if (!first[i] || !axes.operands[i]) continue;
-    const std::vector<Node> halves = equal_parts(rewriter, first[i], *axes.operands[i], 2);
+    const std::vector<Node> halves = equal_parts(rewriter, first[i], *axes.operands[i], 2, 1);
     first[i] = halves[0];
     second[i] = halves[1];
   }

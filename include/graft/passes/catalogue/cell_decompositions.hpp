@@ -49,6 +49,10 @@ class CellFormula {
     return b_.call(op::TransposedMatMul{.transpose_b = true}, rows, weights);
   }
 
+  std::vector<Node> per_gate(Node value, std::int64_t axis, std::int64_t count) {
+    return equal_parts(b_, value, axis, count, cell_.settings.hidden_size);
+  }
+
   Node activated(std::size_t activation, Node input) {
     if (activations_[activation] == Kind::sigmoid) return b_.call<op::Sigmoid>(input);
     if (activations_[activation] == Kind::tanh) return b_.call<op::Tanh>(input);
@@ -69,9 +73,9 @@ class CellFormula {
   Node all_gates() { return gate_input(weighted(x_, w_), hidden_, r_, bias_); }
 
   Node gru() {
-    const std::vector<Node> from_input = equal_parts(b_, weighted(x_, w_), 1, 3);
-    const std::vector<Node> r = equal_parts(b_, r_, 0, 3);
-    const std::vector<Node> bias = equal_parts(b_, bias_, 0, cell_.bias_parts());
+    const std::vector<Node> from_input = per_gate(weighted(x_, w_), 1, 3);
+    const std::vector<Node> r = per_gate(r_, 0, 3);
+    const std::vector<Node> bias = per_gate(bias_, 0, cell_.bias_parts());
     const Node update = gate(0, gate_input(from_input[0], hidden_, r[0], bias[0]));
     const Node reset = gate(0, gate_input(from_input[1], hidden_, r[1], bias[1]));
     const Node recalled = cell_.linear_before_reset ? times(reset, plus(weighted(hidden_, r[2]), bias[3]))
@@ -82,7 +86,7 @@ class CellFormula {
   }
 
   std::vector<Node> lstm() {
-    const std::vector<Node> inputs = equal_parts(b_, all_gates(), 1, 4);
+    const std::vector<Node> inputs = per_gate(all_gates(), 1, 4);
     const Node forget = gate(0, inputs[0]);
     const Node input = gate(0, inputs[1]);
     const Node candidate = gate(1, inputs[2]);

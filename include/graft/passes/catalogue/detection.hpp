@@ -7,6 +7,7 @@
 #include <graft/ops/indexing.hpp>
 #include <graft/ops/logic.hpp>
 #include <graft/ops/ov/detection.hpp>
+#include <graft/ops/ov/movement.hpp>
 #include <graft/ops/selection.hpp>
 #include <graft/ops/strided_slice.hpp>
 #include <graft/passes/detail/recurrent_building.hpp>
@@ -25,10 +26,25 @@ inline std::vector<Node> suppression_operands(Rewriter& rewriter) {
   return operands;
 }
 
+/// Whether a shape is taken of the rows, or of anything whose size may depend on their number.
+inline bool is_row_count_read(Node rows) {
+  std::vector<Node> reached{rows};
+  for (std::size_t i = 0; i < reached.size(); ++i) {
+    for (const auto& [user, unused] : reached[i].users()) {
+      if (user.is<op::Shape>() || user.is<op::ov::ShapeOf>()) return true;
+      if (!user.shape().is_static() && std::find(reached.begin(), reached.end(), user) == reached.end())
+        reached.push_back(user);
+    }
+  }
+  return false;
+}
+
 inline bool upgrade_suppression(Call<op::ov::NonMaxSuppression1> old, int version, Rewriter& rewriter) {
   const int oldest = old->output_type == ElementType::i64 ? 1 : 3;
   const int spelled = old.spelling().format == "openvino" ? old.spelling().version : oldest;
   if (spelled != version) return rewriter.decline("it is of version ", spelled);
+  // There OpenVINO gives the count of the old definition, rather than that of the rows.
+  if (is_row_count_read(old)) return rewriter.decline("a ShapeOf depends on its fixed number of rows");
   const op::ov::NonMaxSuppression5 newer{static_cast<const SuppressionSettings&>(*old)};
   const Node call = rewriter.call(newer, suppression_operands(rewriter));
   call.set_label(old.label());

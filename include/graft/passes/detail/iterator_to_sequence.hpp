@@ -1,5 +1,6 @@
 #pragma once
 
+#include <graft/ops/conversion.hpp>
 #include <graft/ops/indexing.hpp>
 #include <graft/ops/ov/recurrent.hpp>
 #include <graft/ops/ov/tensor_iterator.hpp>
@@ -33,7 +34,7 @@ class SequenceRoller {
     if (iterator_->inputs.size() != 1 + states_)
       return rewriter_.decline("it takes more than steps and states");
     for (const Node weights : cell_.inputs().after(1 + states_)) {
-      if (!weights.is<Constant>()) return rewriter_.decline("the weights are not constant");
+      if (!stored_weights(weights)) return rewriter_.decline("the weights are not constant");
     }
     return steps_fit() && states_fit() && outputs_fit();
   }
@@ -56,6 +57,11 @@ class SequenceRoller {
  private:
   static bool only_reshapes(Node node) {
     return node.is<op::Reshape>() || node.is<op::Squeeze>() || node.is<op::Unsqueeze>();
+  }
+
+  /// The constant itself, or the one that a Cast decompresses.
+  static Constant stored_weights(Node weights) {
+    return (weights.is<op::Cast>() ? weights.input(0) : weights).as<Constant>();
   }
 
   /// Which of the iterator's inputs a value of the body is.
@@ -146,17 +152,25 @@ class SequenceRoller {
                                       Tensor::list(time_axis_for_each_row));
   }
 
+  /// A copy outside the body, which stays compressed if it is.
+  Node for_one_direction(Node weights) {
+    const Tensor& values = *stored_weights(weights);
+    Extents extents = values.extents();
+    extents.insert(extents.begin(), 1);
+    const Node stored = rewriter_.constant(values.reshaped(std::move(extents)));
+    if (weights.is<Constant>()) return stored;
+    const Node widened = rewriter_.call(*weights.as<op::Cast>(), stored);
+    widened.set_metadata(weights.metadata());
+    return widened;
+  }
+
   std::vector<Node> sequence_operands() {
     std::vector<Node> operands{time_axis_ == 0 ? rewriter_.call(op::Transpose{{1, 0, 2}}, steps_) : steps_};
     for (std::size_t i = 1; i <= states_; ++i)
       operands.push_back(with_unit_axis(rewriter_, iterator_.input(1 + *input_index(cell_.input(i))), 1));
     operands.push_back(lengths());
-    for (const Node weights : cell_.inputs().after(1 + states_)) {
-      const Tensor& values = *weights.as<Constant>();
-      Extents extents = values.extents();
-      extents.insert(extents.begin(), 1);
-      operands.push_back(rewriter_.constant(values.reshaped(std::move(extents))));
-    }
+    for (const Node weights : cell_.inputs().after(1 + states_))
+      operands.push_back(for_one_direction(weights));
     return operands;
   }
 

@@ -28,8 +28,13 @@ class AnyLayer {
   const void* op_;
 };
 
-inline std::vector<Node> equal_parts(Builder& builder, Node value, std::int64_t axis, std::int64_t count) {
-  return count == 1 ? std::vector{value} : AnyLayer(op::Split{axis, count}).results(builder, {value});
+/// The size of each part is spelled out only where inference does not know it.
+inline std::vector<Node> equal_parts(Builder& builder, Node value, std::int64_t axis, std::int64_t count,
+                                     std::int64_t size) {
+  std::vector<Node> operands{value};
+  if (!value.shape()[axis].is_constant())
+    operands.push_back(builder.constant(Tensor::list(Extents(static_cast<std::size_t>(count), size))));
+  return AnyLayer(op::Split{axis, count}).results(builder, operands);
 }
 
 inline Node without_unit_axis(Builder& builder, Node value, std::int64_t axis) {
