@@ -27,6 +27,7 @@ struct OptArguments {
   /// Each is NAME=1,3,224,224.
   std::vector<std::string> input_shapes;
   std::optional<int> opset;
+  std::optional<std::size_t> max_growth;
   bool check = false;
   std::optional<std::string> explain;
 };

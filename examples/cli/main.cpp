@@ -38,6 +38,8 @@ void add_opt(CLI::App& app) {
       ->allow_extra_args(false);
   command.add_option("--opset", arguments.opset, "Raise the model to this opset first")
       ->check(CLI::Range(7, 26));
+  command.add_option("--max-growth", arguments.max_growth, "The most bytes that folding one call may add")
+      ->check(CLI::NonNegativeNumber);
   command.add_flag("--check", arguments.check,
                    "Compare results before and after, and write nothing if they differ");
   command.add_option("--explain", arguments.explain, "Say where this pass nearly fires, and why it does not");
@@ -75,7 +77,9 @@ void add_passes(CLI::App& app) {
 void add_cook_and_uncook(CLI::App& app) {
   auto [cook, cooking] = add_command(app, "cook", "Make a TFLite or Circle model from a recipe", cli::cook);
   cook.add_option("recipe", cooking.input, "The recipe to read, or - for standard input")->required();
-  cook.add_option("--seed", cooking.seed, "For gaussian fillers")->capture_default_str();
+  cook.add_option("--seed", cooking.seed, "For gaussian fillers")
+      ->check(CLI::NonNegativeNumber)
+      ->capture_default_str();
 
   auto [uncook, uncooking] = add_command(app, "uncook", "Write a model as a recipe", cli::uncook);
   uncook.add_option("model", uncooking.input, "The model to read, or - for standard input")->required();

@@ -34,7 +34,7 @@ graft::Model prepared(const OptArguments& arguments, OptResult& result) {
 }  // namespace
 
 OptResult opt(const OptArguments& arguments) {
-  PassPlan plan(arguments.passes, arguments.disabled);
+  PassPlan plan(arguments);
   if (arguments.explain) require_pass(*arguments.explain);
   require_same_format(arguments.input, arguments.output);
   if (arguments.opset && extension_of(arguments.input) != ".onnx")

@@ -13,14 +13,23 @@ struct PassGroup {
   std::string_view name;
   std::string_view description;
   std::vector<graft::PassInfo> passes;
-  graft::Report (*run)(graft::Model&, const graft::PassConfig&);
+  graft::Report (*run)(graft::Model&, const graft::PassConfig&, std::optional<std::size_t> max_growth);
 };
+
+template <class Step>
+graft::Report run_group(graft::Model& model, const graft::PassConfig& config,
+                        std::optional<std::size_t> max_growth) {
+  Step step;
+  graft::for_each_pass(step, [&](auto& pass, const graft::PassInfo&) {
+    if constexpr (requires { pass.max_growth; }) pass.max_growth = max_growth.value_or(pass.max_growth);
+  });
+  return step.run(model, config);
+}
 
 template <class Step>
 PassGroup group_of(std::string_view name = {}, std::string_view description = {}) {
   Step step;
-  return {name, description, graft::list_passes(step),
-          [](graft::Model& model, const graft::PassConfig& config) { return Step().run(model, config); }};
+  return {name, description, graft::list_passes(step), run_group<Step>};
 }
 
 /// The default pipeline.

@@ -49,12 +49,12 @@ PassDescription description_of(const graft::PassInfo& pass, bool is_default) {
 
 void require_pass(const std::string& name) { group_holding(name); }
 
-PassPlan::PassPlan(const std::vector<std::string>& wanted, const std::vector<std::string>& disabled) {
-  if (wanted.empty()) add("Simplify");
-  for (const std::string& name : wanted) {
+PassPlan::PassPlan(const OptArguments& arguments) : max_growth_(arguments.max_growth) {
+  if (arguments.passes.empty()) add("Simplify");
+  for (const std::string& name : arguments.passes) {
     if (name != "none") add(name);
   }
-  for (const std::string& name : disabled) disable(name);
+  for (const std::string& name : arguments.disabled) disable(name);
 }
 
 void PassPlan::disable(const std::string& name) {
@@ -74,7 +74,7 @@ void PassPlan::add(const std::string& name) {
 
 graft::Report PassPlan::run(graft::Model& model, const graft::PassConfig::Observer& observer) const {
   graft::Report report;
-  for (Stage stage : stages_) report += stage.group->run(model, stage.config.observe(observer));
+  for (Stage stage : stages_) report += stage.group->run(model, stage.config.observe(observer), max_growth_);
   return report;
 }
 

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "commands.hpp"
 #include "pass_group.hpp"
 
 namespace cli {
@@ -10,7 +11,7 @@ namespace cli {
 /// What `--passes` and `--disable` ask for. A name that is no pass or pipeline is a UsageError.
 class PassPlan {
  public:
-  PassPlan(const std::vector<std::string>& wanted, const std::vector<std::string>& disabled);
+  explicit PassPlan(const OptArguments& arguments);
 
   void disable(const std::string& name);
 
@@ -28,6 +29,7 @@ class PassPlan {
   void add(const std::string& name);
 
   std::vector<Stage> stages_;
+  std::optional<std::size_t> max_growth_;
 };
 
 /// Throws a UsageError unless there is a pass of this name.

@@ -9,7 +9,6 @@
 #include <graft/passes/catalogue/indexing.hpp>
 #include <graft/passes/catalogue/pad_fusions.hpp>
 #include <graft/passes/catalogue/smooth_activation_fusions.hpp>
-#include <graft/passes/catalogue/transposes.hpp>
 #include <graft/passes/cleanup.hpp>
 #include <graft/passes/constant_folding.hpp>
 #include <graft/passes/control_flow.hpp>
@@ -42,7 +41,7 @@ using Layout = GraphRewrite<MergeLayoutChain, TransposeAsReshape, CancelTranspos
                             UnflattenGemm, SinkReshape>;
 
 /// The catalogue's rules that are a gain on any format.
-using CatalogueGains = GraphRewrite<PadFusion, SwishFusion, BroadcastElementwiseFusion, TransposeReduction>;
+using CatalogueGains = GraphRewrite<PadFusion, SwishFusion, BroadcastElementwiseFusion>;
 
 using AttentionFusions =
     GraphRewrite<FuseRotaryEmbedding, FuseAttention, FuseRepeatedHeads, FuseHeadSplitting>;

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <graft/core/detail/perfect_hash.hpp>
+#include <graft/rewrite/detail/operand_filter.hpp>
 #include <graft/rewrite/pass_info.hpp>
 #include <span>
 
@@ -16,18 +17,23 @@ struct Bucket {
   std::uint32_t size = 0;
 };
 
+struct Candidate {
+  OperandFilter filter;
+  std::size_t rule = 0;
+};
+
 struct Dispatch {
   PerfectHashView hash;
   const Bucket* buckets = nullptr;
-  const std::uint16_t* rule_indices = nullptr;
+  const Candidate* candidates = nullptr;
   /// The rules that take any root. Every other bucket holds them too, in their place.
   Bucket fallback;
   std::size_t rule_count = 0;
 
-  constexpr std::span<const std::uint16_t> rules_for(TypeId id) const {
+  constexpr std::span<const Candidate> candidates_for(TypeId id) const {
     const Bucket& slot = buckets[hash.slot(id)];
     const Bucket& bucket = slot.key == id ? slot : fallback;
-    return {rule_indices + bucket.first, bucket.size};
+    return {candidates + bucket.first, bucket.size};
   }
 };
 
@@ -56,6 +62,8 @@ constexpr bool has_root(std::span<const RootEntry> roots, TypeId id) {
 template <class... Rules>
 class DispatchTable {
   static constexpr std::array<std::span<const RootEntry>, sizeof...(Rules)> roots{roots_of<Rules>...};
+  static constexpr std::array<OperandFilter, sizeof...(Rules)> filters{
+      operand_filter<std::remove_cvref_t<decltype(Rules::pattern)>>...};
   static constexpr std::size_t root_count = (0 + ... + roots_of<Rules>.size());
   static constexpr std::size_t wildcard_count =
       (0 + ... + std::size_t{has_root(roots_of<Rules>, type_id<AnyRoot>)});
@@ -88,7 +96,7 @@ class DispatchTable {
 
   struct Buckets {
     std::array<Bucket, hash.slot_count> slots{};
-    std::array<std::uint16_t, root_count + (keys.size + 1) * wildcard_count + 1> rule_indices{};
+    std::array<Candidate, root_count + (keys.size + 1) * wildcard_count + 1> candidates{};
     std::uint32_t used = 0;
     Bucket fallback;
 
@@ -96,7 +104,7 @@ class DispatchTable {
       const std::uint32_t first = used;
       for (std::size_t rule = 0; rule != roots.size(); ++rule) {
         if (has_root(roots[rule], id) || has_root(roots[rule], type_id<AnyRoot>))
-          rule_indices[used++] = static_cast<std::uint16_t>(rule);
+          candidates[used++] = {filters[rule], rule};
       }
       return {id, first, used - first};
     }
@@ -111,7 +119,7 @@ class DispatchTable {
   }();
 
  public:
-  static constexpr Dispatch dispatch{hash.view(), buckets.slots.data(), buckets.rule_indices.data(),
+  static constexpr Dispatch dispatch{hash.view(), buckets.slots.data(), buckets.candidates.data(),
                                      buckets.fallback, sizeof...(Rules)};
 };
 

@@ -114,7 +114,11 @@ class Sweep {
   [[gnu::always_inline]] ActiveRule* visit(NodeData& node, const Dispatch& dispatch) {
     if ((node.outdated || node.use_count == 0 || node.kind == NodeKind::body) && !prepare(node))
       return nullptr;
-    for (const std::uint16_t index : dispatch.rules_for(node.op_id)) {
+    const std::span<const Candidate> candidates = dispatch.candidates_for(node.op_id);
+    if (candidates.empty()) return nullptr;
+    const TypeBits operands = operand_types(node);
+    for (const auto& [filter, index] : candidates) {
+      if (!filter.admits(operands)) continue;
       ActiveRule& rule = rules_[index];
       if (rule.runs && attempt_.run(rule, node)) return &rule;
     }

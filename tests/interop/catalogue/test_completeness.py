@@ -1,0 +1,60 @@
+"""Holds the catalogue's type list against its tests, its table in the docs, and nGraph's list of names."""
+
+import importlib
+import os
+from pathlib import Path
+
+import pytest
+from harness import DECLINING, FIRING, UNJUDGED
+from judge import graft_json
+
+HERE = Path(__file__).parent
+ROOT = HERE.parents[2]
+
+
+@pytest.fixture(scope="module")
+def catalogue():
+    for module in HERE.glob("test_*.py"):
+        importlib.import_module(module.stem)
+    return graft_json("passes")["catalogue"]
+
+
+def test_every_pass_has_a_graph_on_which_it_fires(catalogue):
+    assert set(catalogue) - set(FIRING) == set()
+
+
+def test_every_pass_has_a_near_miss(catalogue):
+    assert set(catalogue) - set(DECLINING) == set()
+
+
+def test_no_upstream_pass_is_missing(catalogue):
+    names = ROOT.parent / "shared" / "reference" / "passes.txt"
+    if not names.exists():
+        pytest.skip(f"no list of nGraph's passes at {names}")
+    reductions = {f"ConvertReduce{kind}ToPooling" for kind in ("Mean", "Max", "Sum")}
+    assert set(catalogue) == set(names.read_text().split()) - {"ConvertReduceBase"} | reductions
+
+
+def test_no_lossy_pass_is_on_by_default(catalogue):
+    assert not [
+        name
+        for name in graft_json("passes")["default"]
+        if catalogue.get(name, {}).get("exactness") == "lossy"
+    ]
+
+
+def test_the_manual_has_the_table(catalogue):
+    """With GRAFT_WRITE_DOCS=1 this writes it."""
+    rows = [["Pass", "Before", "After", "Formats", "Exactness"], ["---"] * 5]
+    rows += [
+        [name, row["before"], row["after"], row["formats"], row["exactness"]]
+        for name, row in sorted(catalogue.items())
+    ]
+    table = "".join(f"| {' | '.join(cell.replace('*', '·') for cell in row)} |\n" for row in rows)
+    page = ROOT / "docs" / "catalogue.md"
+    prose, _, listed = page.read_text().partition("## Passes\n\n")
+    if os.environ.get("GRAFT_WRITE_DOCS"):
+        page.write_text(f"{prose}## Passes\n\n{table}")
+    else:
+        assert listed == table
+    assert [name for name in UNJUDGED if name not in prose] == []
