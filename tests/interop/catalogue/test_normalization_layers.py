@@ -35,7 +35,7 @@ def test_a_layer_is_understood_and_kept(layer, tmp_path):
 
 
 def test_a_mean_over_no_axes_is_passed_through(tmp_path):
-    layer = ops.mvn(data(), Constant(np.array([], np.int64)), True, 0.5, "inside_sqrt")
+    layer = ops.mvn(parameter([2, 3]), Constant(np.array([], np.int64)), True, 0.5, "inside_sqrt")
     assert not round_trip(saved(layer, tmp_path))
 
 
