@@ -1,2 +1,3 @@
-sources = files('npy.cpp', 'onnx_files.cpp', 'onnx_graphs.cpp', 'onnx_opsets.cpp', 'onnx_support.cpp')
-extra_dependencies = [test_evaluators_dep]
+sources = files('npy.cpp', 'onnx_files.cpp', 'onnx_graphs.cpp', 'onnx_opsets.cpp', 'onnx_support.cpp',
+  'openvino.cpp')
+extra_dependencies = [test_evaluators_dep, dependency('pugixml', include_type: 'system')]

@@ -30,6 +30,7 @@ inline constexpr auto element_names = std::to_array<ElementNames>({
     {ElementType::u16, "u16", "U16"},
     {ElementType::u8, "u8", "U8"},
     {ElementType::u4, "u4", "U4"},
+    {ElementType::u2, "u2", "U2"},
     {ElementType::u1, "u1", "BIN"},
     {ElementType::boolean, "boolean", "BOOL"},
     {ElementType::f8e4m3fn, "f8e4m3", "F8E4M3"},

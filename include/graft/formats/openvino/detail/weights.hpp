@@ -31,6 +31,8 @@ class Weights {
       file.write(bytes);
       written = offset + bytes.size();
     }
+    // OpenVINO cannot read even an empty constant from an empty file.
+    if (!pieces_.empty() && written == 0) file.write(std::string(1, '\0'));
   }
 
  private:

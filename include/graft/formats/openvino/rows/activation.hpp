@@ -30,6 +30,22 @@ inline bool encode_hard_sigmoid(Encoding& out) {
   return true;
 }
 
+inline Node decode_selu(Decoding& in) {
+  const auto alpha = in.number(1);
+  const auto gamma = in.number(2);
+  if (!alpha || !gamma) return {};
+  return in.call(op::Selu{static_cast<float>(*alpha), static_cast<float>(*gamma)}, in.input(0));
+}
+
+inline bool encode_selu(Encoding& out) {
+  const auto [alpha, gamma] = out.attributes<op::Selu>();
+  if (!is_floating(out.node().element_type())) return false;
+  out.add("Selu", 1,
+          {out.operand(0), scalar_like_data(out, alpha).reshaped({1}),
+           scalar_like_data(out, gamma).reshaped({1})});
+  return true;
+}
+
 inline Node decode_swish(Decoding& in) {
   const auto beta = in.optional_input(1) ? in.number(1) : 1;
   if (!beta || !is_floating(in.input(0).element_type())) return {};
@@ -143,6 +159,8 @@ inline constexpr Row row<op::HardSwish>{.type = "HSwish", .versions = {4}};
 template <>
 inline constexpr Row row<op::Softplus>{.type = "SoftPlus", .versions = {4}};
 template <>
+inline constexpr Row row<op::Softsign>{.type = "SoftSign", .versions = {9}};
+template <>
 inline constexpr Row row<op::Mish>{.type = "Mish", .versions = {4}};
 
 template <>
@@ -175,5 +193,9 @@ inline constexpr Row row<op::PRelu>{
 template <>
 inline constexpr Row row<op::LeakyRelu>{
     .type = "PReLU", .decode = never_read, .encode = detail::encode_leaky_relu};
+
+template <>
+inline constexpr Row row<op::Selu>{
+    .type = "Selu", .decode = detail::decode_selu, .encode = detail::encode_selu};
 
 }  // namespace graft::openvino

@@ -3,14 +3,16 @@
 // Arithmetic, comparisons, logic and conversion.
 
 #include <graft/formats/openvino/detail/hooks.hpp>
+#include <graft/ops/bitwise.hpp>
 #include <graft/ops/logic.hpp>
 #include <graft/ops/math.hpp>
+#include <graft/ops/trigonometry.hpp>
 
 namespace graft::openvino {
 namespace detail {
 
-constexpr Row broadcasting_row(std::string_view type, bool (*encode)(Encoding&) = nullptr) {
-  return {.type = type, .differences = {numpy_broadcasting}, .encode = encode};
+constexpr Row broadcasting_row(std::string_view type, int version = 1, bool (*encode)(Encoding&) = nullptr) {
+  return {.type = type, .versions = {version}, .differences = {numpy_broadcasting}, .encode = encode};
 }
 
 inline bool encode_pair(Encoding& out) { return plain_if(out.node().inputs().size() == 2, out); }
@@ -42,6 +44,15 @@ inline bool encode_remainder(Encoding& out) {
   return true;
 }
 
+/// The layers take booleans too.
+inline Node decode_of_integers(Decoding& in) {
+  return is_integral(in.input(0).element_type()) ? in.plain() : Node();
+}
+
+constexpr Row bitwise_row(std::string_view type) {
+  return {.type = type, .versions = {13}, .differences = {numpy_broadcasting}, .decode = decode_of_integers};
+}
+
 inline Node decode_convert(Decoding& in) {
   if (!in.data().has("destination_type")) fail("destination_type is missing");
   return in.plain();
@@ -50,7 +61,7 @@ inline Node decode_convert(Decoding& in) {
 /// OpenVINO has its own ways of rounding to the 8-bit floats.
 inline bool encode_convert(Encoding& out) {
   const ElementType to = out.node().element_type();
-  return plain_if(is_computable(to) || out.is_spelled("Convert"), out);
+  return plain_if(is_computable(to) || out.node().spelling().format == format_name, out);
 }
 
 }  // namespace detail
@@ -77,6 +88,28 @@ template <>
 inline constexpr Row row<op::Floor>{.type = "Floor"};
 template <>
 inline constexpr Row row<op::Ceil>{.type = "Ceiling"};
+template <>
+inline constexpr Row row<op::Tan>{.type = "Tan"};
+template <>
+inline constexpr Row row<op::Asin>{.type = "Asin"};
+template <>
+inline constexpr Row row<op::Acos>{.type = "Acos"};
+template <>
+inline constexpr Row row<op::Atan>{.type = "Atan"};
+template <>
+inline constexpr Row row<op::Sinh>{.type = "Sinh"};
+template <>
+inline constexpr Row row<op::Cosh>{.type = "Cosh"};
+template <>
+inline constexpr Row row<op::Asinh>{.type = "Asinh", .versions = {4}};
+template <>
+inline constexpr Row row<op::Acosh>{.type = "Acosh", .versions = {4}};
+template <>
+inline constexpr Row row<op::Atanh>{.type = "Atanh", .versions = {4}};
+template <>
+inline constexpr Row row<op::IsNaN>{.type = "IsNaN", .versions = {10}};
+template <>
+inline constexpr Row row<op::IsInf>{.type = "IsInf", .versions = {10}};
 template <>
 inline constexpr Row row<op::Not>{.type = "LogicalNot"};
 template <>
@@ -108,15 +141,15 @@ inline constexpr Row row<op::And> = detail::broadcasting_row("LogicalAnd");
 template <>
 inline constexpr Row row<op::Or> = detail::broadcasting_row("LogicalOr");
 template <>
-inline constexpr Row row<op::Xor> = detail::broadcasting_row("LogicalXor");
+inline constexpr Row row<op::Xor> = detail::broadcasting_row("LogicalXor", 2);
 template <>
 inline constexpr Row row<op::Where> = detail::broadcasting_row("Select");
 template <>
-inline constexpr Row row<op::Pow> = detail::broadcasting_row("Power", detail::encode_of_one_type);
+inline constexpr Row row<op::Pow> = detail::broadcasting_row("Power", 1, detail::encode_of_one_type);
 template <>
-inline constexpr Row row<op::Min> = detail::broadcasting_row("Minimum", detail::encode_pair);
+inline constexpr Row row<op::Min> = detail::broadcasting_row("Minimum", 1, detail::encode_pair);
 template <>
-inline constexpr Row row<op::Max> = detail::broadcasting_row("Maximum", detail::encode_pair);
+inline constexpr Row row<op::Max> = detail::broadcasting_row("Maximum", 1, detail::encode_pair);
 
 template <>
 inline constexpr Row row<op::Div>{
@@ -145,5 +178,20 @@ inline constexpr Row row<op::Cast>{
     .differences = {renamed("to", "destination_type"), ignored("round_mode"), ignored("saturate")},
     .decode = detail::decode_convert,
     .encode = detail::encode_convert};
+
+template <>
+inline constexpr Row row<op::CastLike>{.type = "ConvertLike",
+                                       .differences = {ignored("round_mode"), ignored("saturate")},
+                                       .encode = detail::encode_convert};
+
+template <>
+inline constexpr Row row<op::BitwiseAnd> = detail::bitwise_row("BitwiseAnd");
+template <>
+inline constexpr Row row<op::BitwiseOr> = detail::bitwise_row("BitwiseOr");
+template <>
+inline constexpr Row row<op::BitwiseXor> = detail::bitwise_row("BitwiseXor");
+template <>
+inline constexpr Row row<op::BitwiseNot>{
+    .type = "BitwiseNot", .versions = {13}, .decode = detail::decode_of_integers};
 
 }  // namespace graft::openvino

@@ -1,9 +1,11 @@
 #pragma once
 
-// Matrix products, softmax and batch normalisation.
+// Matrix products, attention, softmax and normalisation.
 
 #include <graft/formats/openvino/detail/hooks.hpp>
+#include <graft/ops/attention.hpp>
 #include <graft/ops/einsum.hpp>
+#include <graft/ops/local_normalization.hpp>
 #include <graft/ops/matrix.hpp>
 #include <graft/ops/normalization.hpp>
 
@@ -37,6 +39,55 @@ inline bool encode_batch_normalization(Encoding& out) {
   return true;
 }
 
+/// The layer broadcasts the axes before the last two, where the node type shares heads among groups.
+inline bool has_plain_heads(Node query, Node key, Node value) {
+  const auto is_like_query = [&](Node other) {
+    return other.shape().has_rank(4) && equal(other.shape()[1], query.shape()[1]) == Truth::yes &&
+           other.shape()[0].is(1) == query.shape()[0].is(1);
+  };
+  return is_like_query(query) && is_like_query(key) && is_like_query(value);
+}
+
+/// A causal layer ignores its mask, and a scalar 0 stands for none.
+inline Node decode_attention(Decoding& in) {
+  op::Attention attention{.is_causal = in.data().get("causal", false)};
+  if (in.inputs().size() > 5 || !has_plain_heads(in.input(0), in.input(1), in.input(2))) return {};
+  if (in.optional_input(4)) {
+    if (!in.number(4)) return {};
+    attention.scale = static_cast<float>(*in.number(4));
+  }
+  Node mask = attention.is_causal ? Node() : in.optional_input(3);
+  if (mask && mask.shape().has_rank(0) && is_floating(mask.element_type()) && in.number(3) == 0) mask = {};
+  if (mask && mask.shape().dims().size() < 2) return {};
+  std::vector<Node> operands{in.input(0), in.input(1), in.input(2)};
+  if (mask) operands.push_back(mask);
+  return in.element(in.call(attention, operands), 0);
+}
+
+inline bool is_only_first_result_used(Node call) {
+  const std::vector<Use> uses = call.users();
+  return std::all_of(uses.begin(), uses.end(), [](const Use& use) {
+    return use.user.is<op::TupleGetItem>() && use.user.as<op::TupleGetItem>()->index == 0;
+  });
+}
+
+inline bool encode_attention(Encoding& out) {
+  const op::Attention& attention = out.attributes<op::Attention>();
+  const Node mask = out.operand(3);
+  const bool has_more = attention.softcap != 0 || out.operand(4) || out.operand(5) || out.operand(6) ||
+                        !is_only_first_result_used(out.node());
+  if (has_more || !has_plain_heads(out.operand(0), out.operand(1), out.operand(2))) return false;
+  if (!is_floating(out.operand(0).element_type()) ||
+      (mask && (attention.is_causal || mask.shape().dims().size() < 2)))
+    return false;
+  std::vector<Input> inputs{out.operand(0), out.operand(1), out.operand(2)};
+  if (mask || attention.scale) inputs.push_back(mask ? Input(mask) : Input(scalar_like_data(out, 0)));
+  if (attention.scale) inputs.emplace_back(scalar_like_data(out, *attention.scale));
+  out.add("ScaledDotProductAttention", 13, std::move(inputs), out.node().type().members()[0])
+      .set("causal", attention.is_causal);
+  return true;
+}
+
 }  // namespace detail
 
 template <>
@@ -65,5 +116,15 @@ inline constexpr Row row<op::BatchNormalization>{.type = "BatchNormInference",
                                                  .differences = {ignored("momentum")},
                                                  .decode = detail::decode_batch_normalization,
                                                  .encode = detail::encode_batch_normalization};
+
+template <>
+inline constexpr Row row<op::GroupNormalization>{
+    .type = "GroupNormalization", .versions = {12}, .differences = {ignored("stash_type")}};
+
+template <>
+inline constexpr Row row<op::Attention>{.type = "ScaledDotProductAttention",
+                                        .versions = {13},
+                                        .decode = detail::decode_attention,
+                                        .encode = detail::encode_attention};
 
 }  // namespace graft::openvino

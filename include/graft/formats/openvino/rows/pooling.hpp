@@ -20,6 +20,21 @@ inline bool roundings_agree(const Window& window, const Shape& input) {
   return true;
 }
 
+/// Where pads count, the layer counts the cells beyond them too, which a window reaches by rounding up.
+inline bool divisors_agree(const op::AveragePool& pool, const Shape& input) {
+  const Window window = Window::of(pool);
+  const bool is_padded = window.has_pads() && pool.pads != Extents(pool.pads.size());
+  for (std::size_t axis = 0;
+       pool.ceil_mode && pool.count_include_pad && is_padded && axis < pool.kernel_shape.size(); ++axis) {
+    const auto places = [&](bool round_up) {
+      return window.output_size(axis, input[static_cast<std::int64_t>(axis) + 2], pool.kernel_shape[axis],
+                                round_up);
+    };
+    if (window.stride(axis) != 1 && equal(places(true), places(false)) != Truth::yes) return false;
+  }
+  return true;
+}
+
 template <class Pool>
 Node decode_pool(Decoding& in, Pool pool) {
   const Data& data = in.data();
@@ -62,11 +77,13 @@ inline bool encode_max_pool(Encoding& out) {
 
 inline Node decode_average_pool(Decoding& in) {
   const bool excludes_pads = in.data().get("exclude-pad", in.data().get("exclude_pad", true));
-  return decode_pool(in, op::AveragePool{.count_include_pad = !excludes_pads});
+  const Node pool = decode_pool(in, op::AveragePool{.count_include_pad = !excludes_pads});
+  return pool && divisors_agree(*pool.as<op::AveragePool>(), in.input(0).shape()) ? pool : Node();
 }
 
 inline bool encode_average_pool(Encoding& out) {
   const op::AveragePool& pool = out.attributes<op::AveragePool>();
+  if (!divisors_agree(pool, out.operand(0).shape())) return false;
   add_pool(out, "AvgPool", Window::of(pool), pool.ceil_mode, {1, 16, 14})
       .set("exclude-pad", !pool.count_include_pad);
   return true;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <graft/formats/openvino/detail/hooks.hpp>
+#include <graft/ops/cumulative.hpp>
 #include <graft/ops/reduction.hpp>
 
 namespace graft::openvino {
@@ -24,6 +25,16 @@ inline bool encode_reduction(Encoding& out, bool noop_with_empty_axes) {
   if (out.node().element_type() != ElementType::boolean) return true;
   if (layer.type != "ReduceMin" && layer.type != "ReduceMax") return false;
   layer.type = layer.type == "ReduceMin" ? "ReduceLogicalAnd" : "ReduceLogicalOr";
+  return true;
+}
+
+inline Node decode_cumulative_sum(Decoding& in) {
+  const Node axis = in.optional_input(1) ? in.input(1) : in.scalar(ElementType::i64, 0);
+  return in.call(*in.attributes<op::CumSum>(), in.input(0), axis);
+}
+
+inline bool encode_cumulative_sum(Encoding& out) {
+  out.plain({out.operand(0), out.as_scalar(out.operand(1))});
   return true;
 }
 
@@ -56,5 +67,11 @@ template <>
 inline constexpr Row row<op::ReduceL1> = detail::reduction_row<op::ReduceL1>(4);
 template <>
 inline constexpr Row row<op::ReduceL2> = detail::reduction_row<op::ReduceL2>(4);
+
+template <>
+inline constexpr Row row<op::CumSum>{.type = "CumSum",
+                                     .versions = {3},
+                                     .decode = detail::decode_cumulative_sum,
+                                     .encode = detail::encode_cumulative_sum};
 
 }  // namespace graft::openvino

@@ -1,0 +1,352 @@
+"""What an IR file holds besides its layers' meanings, judged by the `openvino` package."""
+
+from xml.etree import ElementTree
+
+import numpy as np
+import openvino as ov
+import pytest
+from catalogue.harness import (
+    CORE,
+    CPU_SETTINGS,
+    Xml,
+    assert_same,
+    constant,
+    integers,
+    parameter,
+    saved,
+    weights,
+)
+from judge import graft
+from openvino import opset13 as ops
+from openvino_judge import assert_graft_computes, copied, interface, rewritten, versioned_layers
+
+
+def hard_swish(x):
+    gate = ops.clamp(ops.add(x, constant(3)), 0, 6)
+    return ops.divide(ops.multiply(x, gate), constant(6))
+
+
+def element(file, path):
+    return ElementTree.canonicalize(
+        ElementTree.tostring(ElementTree.parse(file.path).find(path)), strip_text=True
+    )
+
+
+def test_names_ranges_order_and_notes_survive_rewriting(tmp_path):
+    x, anything, unused = (
+        parameter(ov.PartialShape("[1..8,3,2..,?]"), name="x"),
+        parameter(ov.PartialShape.dynamic(), name="any"),
+        parameter([], name="unused"),
+    )
+    x.output(0).set_names({"x", "a,b"})
+    x.set_layout(ov.Layout("NCHW"))
+    inner, last = ops.sin(x, name="sine"), ops.relu(anything, name="last")
+    inner.output(0).set_names({"inner", "alias"})
+    fused = hard_swish(inner)
+    fused.set_friendly_name("fused")
+    fused.output(0).set_names({"y", "z"})
+    model = ov.Model([last, fused], [unused, anything, x], "demo")
+    model.results[1].set_layout(ov.Layout("N..."))
+    model.set_rt_info("a <b> & c", ["outer", "inner"])
+    before = saved(model, tmp_path)
+    after, _ = rewritten(before)
+    assert interface(after) == interface(before)
+    loaded = after.model()
+    assert loaded.friendly_name == "demo"
+    assert loaded.get_rt_info(["outer", "inner"]).astype(str) == "a <b> & c"
+    assert (str(loaded.get_parameters()[2].layout), str(loaded.results[1].layout)) == ("[N,C,H,W]", "[N,...]")
+    nodes = {node.friendly_name: node for node in loaded.get_ops()}
+    assert (nodes["fused"].get_type_name(), nodes["sine"].output(0).names) == ("HSwish", {"inner", "alias"})
+
+
+def test_outputs_that_simplify_to_one_value_keep_their_names(tmp_path):
+    x = parameter([2], name="x")
+    outputs = [ops.multiply(x, constant(1)), ops.relu(x), ops.relu(x), ops.negative(constant([1, 2]))]
+    for output, name in zip(outputs, "abcd", strict=True):
+        output.output(0).set_names({name})
+    before = saved(ov.Model([*outputs, outputs[1]], [x]), tmp_path)
+    after, _ = rewritten(before)
+    assert versioned_layers(after) == {"ReLU-1": 1, "Convert-1": 2}
+    assert interface(after) == interface(before)
+    assert_same(after.run(), before.run(), 0)
+
+
+def test_compressed_weights_stay_compressed_and_share_their_bytes(tmp_path):
+    x = parameter([2, 64], name="x")
+    model = ov.Model(
+        ops.matmul(ops.matmul(x, weights(64, 64), False, False), weights(64, 64), False, True), [x]
+    )
+    before = saved(model, tmp_path)
+    ov.save_model(model, before.path)
+    for after in copied(before), rewritten(before)[0]:
+        assert after.path.with_suffix(".bin").stat().st_size == 64 * 64 * 2
+        assert after.layers("Convert")[0].find("rt_info/attribute").get("name") == "decompression"
+        assert_same(after.run(), before.run(), 1e-6)
+
+
+@pytest.mark.parametrize("kind", ["u1", "u2", "u4", "i4", "nf4", "u8", "f8e4m3", "f4e2m1"])
+def test_a_constant_of_few_bits_keeps_its_values(kind, tmp_path):
+    x, packed = parameter([9], name="x"), ops.constant([1, 0, 0, 1, 1, 1, 0, 0, 1], getattr(ov.Type, kind))
+    scaled = ops.multiply(ops.convert(packed, np.float32), weights(9))
+    before = saved(ops.add(ops.add(x, weights(9, seed=1)), scaled), tmp_path)
+    for after in copied(before), rewritten(before)[0]:
+        (kept,) = (
+            node
+            for node in after.model().get_ops()
+            if node.outputs() and node.get_element_type() == packed.get_element_type()
+        )
+        assert kept.data.tobytes() == packed.data.tobytes()
+
+
+def test_a_model_whose_only_constant_is_empty_loads(tmp_path):
+    x = parameter([2], name="x")
+    no_axes = ov.op.Constant(ov.Type.i64, ov.Shape([0]), [])
+    after, _ = rewritten(saved(ops.reduce_sum(x, no_axes), tmp_path), "--passes", "none")
+    assert after.model().output().shape == ov.Shape([2])
+
+
+def test_strings_pass_through(tmp_path):
+    after = copied(
+        saved(
+            ov.Model([ops.constant(np.array(["ab", "c"])), text := parameter([2], ov.Type.string)], [text]),
+            tmp_path,
+        )
+    )
+    assert list(after.model().results[0].input_value(0).get_node().get_value_strings()) == ["ab", "c"]
+
+
+def test_state_is_kept_though_no_result_needs_it(tmp_path):
+    x = parameter([2], name="x")
+    state = ops.read_value(constant([1, 2]), "state")
+    sink = ops.assign(hard_swish(ops.add(state, x)), "state")
+    before = saved(ov.Model([ops.result(ops.negative(state))], [sink], [x]), tmp_path)
+    after, _ = rewritten(before)
+    assert versioned_layers(after)["HSwish-4"] == 1
+    assert interface(after) == interface(before)
+    histories = []
+    for file in before, after:
+        request = CORE.compile_model(file.model(), "CPU", CPU_SETTINGS).create_infer_request()
+        histories.append([request.infer([np.float32([1, -1])])[0].copy() for _ in range(3)])
+    assert not np.array_equal(histories[0][0], histories[0][2])
+    assert_same(histories[1], histories[0], 1e-6)
+
+
+def branching(condition, value, other):
+    first, second, third = (parameter([1, 2]) for _ in range(3))
+    then_body = ov.Model([hard_swish(first), ops.abs(first)], [first])
+    else_body = ov.Model([ops.subtract(second, third), ops.exp(third)], [third, second])
+    node = ov.op.if_op(condition.output(0))
+    node.set_then_body(then_body)
+    node.set_else_body(else_body)
+    node.set_input(value.output(0), first, second)
+    node.set_input(other.output(0), None, third)
+    return [node.set_output(then_body.results[i], else_body.results[1 - i]) for i in (0, 1)]
+
+
+@pytest.mark.parametrize("flag", [True, False])
+def test_passes_reach_into_an_if(flag, tmp_path):
+    inputs = parameter([], bool, "flag"), parameter([1, 2], name="a"), parameter([1, 2], name="b")
+    before = saved(ov.Model(branching(*inputs), list(inputs)), tmp_path)
+    expected = before.run([flag])
+    assert_same(copied(before).run([flag]), expected, 0)
+    after, _ = rewritten(before, "--check")
+    assert versioned_layers(after)["HSwish-4"] == 1
+    assert_same(after.run([flag]), expected, 1e-6)
+    assert_graft_computes(before, expected, [flag])
+
+
+def looping(is_sliced, counter=np.int64):
+    """It stops after three iterations at most, and has an If inside."""
+    step, carried, part = parameter([], counter), parameter([1, 2]), parameter([1, 2])
+    chosen, _ = branching(ops.less(step, constant(1, counter)), ops.add(carried, part), part)
+    body = ov.Model(
+        [ops.less(step, constant(2, counter)).output(0), chosen, ops.sin(carried).output(0)],
+        [part, step, carried],
+    )
+    inputs = (
+        parameter([], np.int64, "trips"),
+        parameter([1, 2], name="a"),
+        parameter([3 if is_sliced else 1, 2], name="b"),
+    )
+    loop = ops.loop(inputs[0], constant(True, bool))
+    loop.set_function(body)
+    loop.set_special_body_ports([1, 0])
+    loop.set_merged_input(carried, inputs[1].output(0), chosen)
+    if is_sliced:
+        loop.set_sliced_input(part, inputs[2].output(0), 0, 1, 1, -1, 0)
+    else:
+        loop.set_invariant_input(part, inputs[2].output(0))
+    outputs = [
+        loop.get_concatenated_slices(body.results[2].output(0), 0, 1, 1, -1, 0),
+        loop.get_iter_value(chosen, -1),
+    ]
+    loop.validate_and_infer_types()
+    return ov.Model(outputs, list(inputs))
+
+
+@pytest.mark.parametrize(("trips", "counter"), [(2, np.int64), (-1, np.int64), (9, np.int32)])
+def test_passes_reach_into_a_loop(trips, counter, tmp_path):
+    before = saved(looping(False, counter), tmp_path)
+    expected = before.run([trips])
+    after, _ = rewritten(before)
+    assert versioned_layers(after)["HSwish-4"] == 1
+    assert_same(after.run([trips]), expected, 1e-6)
+    assert_graft_computes(before, expected, [trips])
+
+
+def test_a_loop_is_copied_as_it_is(tmp_path):
+    before = saved(looping(False), tmp_path)
+    after, _ = rewritten(before, "--passes", "none")
+    assert versioned_layers(after) - versioned_layers(before) == {}
+    assert_same(after.run([2]), before.run([2]), 0)
+
+
+def test_passes_reach_into_the_body_of_a_layer_that_is_passed_through(tmp_path):
+    before = saved(looping(True), tmp_path)
+    after, _ = rewritten(before)
+    assert versioned_layers(after)["HSwish-4"] == 1
+    assert element(after, "layers/layer/port_map") == element(before, "layers/layer/port_map")
+    assert_same(after.run([3]), before.run([3]), 1e-6)
+
+
+PORT = '<port id="{}" precision="FP32"><dim>2</dim></port>'
+OLD = f"""<?xml version="1.0" ?>
+<net name="old" version="10"><layers>
+  <layer id="9" name="out" type="Result" version="opset1"><input>{PORT.format(0)}</input></layer>
+  <layer id="7" name="sum" type="add" version="opset5"><data PrimitivesPriority="cpu:ref"/>
+    <input>{PORT.format(5)}{PORT.format(3)}</input><output>{PORT.format(1)}</output></layer>
+  <layer id="3" name="x" type="Parameter" version="opset1"><data shape=" 2" element_type="f32"/>
+    <output>{PORT.format(0)}</output></layer>
+  <layer id="4" name="c" type="Const" version="opset1">
+    <data element_type="f32" shape="2" offset="1" size="8"/>
+    <output>{PORT.format(1)}</output></layer>
+  <layer id="5" name="sine" type="Sin" version="opset1">
+    <input>{PORT.format(0)}</input><output>{PORT.format(1)}</output></layer>
+</layers><edges>
+  <edge from-layer="3" from-port="0" to-layer="5" to-port="0"/>
+  <edge from-layer="5" from-port="1" to-layer="7" to-port="5"/>
+  <edge from-layer="4" from-port="1" to-layer="7" to-port="3"/>
+  <edge from-layer="7" from-port="1" to-layer="9" to-port="0"/>
+</edges>
+<meta_data><MO_version value="2021.4"/><cli_parameters><batch value="1"/></cli_parameters></meta_data></net>"""
+
+
+def old_file(folder, text=OLD, addend=(1, 2)):
+    return saved(Xml(text, b"?" + np.float32(addend).tobytes()), folder)
+
+
+def test_version_10_with_layers_out_of_order_and_misaligned_weights(tmp_path):
+    before = old_file(tmp_path)
+    after, _ = rewritten(before, "--check")
+    assert ElementTree.parse(after.path).getroot().get("version") == "10"
+    assert element(after, "meta_data") == element(before, "meta_data")
+    assert after.attributes("Add")["PrimitivesPriority"] == "cpu:ref"
+    assert_same(after.run(), before.run(), 0)
+    assert_graft_computes(before, before.run())
+
+
+def test_in_version_10_an_output_keeps_its_layers_name(tmp_path):
+    before = old_file(tmp_path, addend=(0, 0))
+    after, _ = rewritten(before)
+    assert [layer.get("name") for layer in after.layers() if layer.get("type") in ("Sin", "Add")] == ["sum"]
+    assert interface(after) == interface(before)
+
+
+def test_mean_images_move_with_the_weights(tmp_path):
+    mean = '<pre-process><channel id="0"><mean offset="5" size="4"/></channel></pre-process></net>'
+    after, _ = rewritten(old_file(tmp_path, OLD.replace("</net>", mean)))
+    start = int(ElementTree.parse(after.path).find("pre-process/channel/mean").get("offset"))
+    assert after.path.with_suffix(".bin").read_bytes()[start : start + 4] == np.float32(2).tobytes()
+
+
+def test_a_custom_layer_keeps_all_that_it_has(tmp_path):
+    custom = 'type="Twist" version="acme" flavour="mint"><data turns="1, 2"/>'
+    custom += '<rt_info><attribute name="k" version="3" a="b"/></rt_info><more x="y"/>'
+    before = old_file(tmp_path, OLD.replace('type="Sin" version="opset1">', custom))
+    after, _ = rewritten(before)
+    (old,), (new,) = before.layers("Twist"), after.layers("Twist")
+    assert new.attrib | {"id": ""} == old.attrib | {"id": ""}
+    for path in "data", "rt_info/attribute", "more", "output/port":
+        assert new.find(path).attrib == old.find(path).attrib
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("</net>", "", "not XML, or cut off"),
+        ("net", "html", "not OpenVINO IR"),
+        ('version="10"', 'version="7"', "versions 10 and 11, and this is 7"),
+        ('offset="1"', 'offset="2"', "Const 'c': its 8 bytes at offset 2 lie outside the .bin"),
+        ('offset="1"', f'offset="{2**63 - 1}"', "lie outside the .bin"),
+        ('size="8"', 'size="4"', "Const 'c': a tensor of f32[2] takes 8 bytes"),
+        ('shape="2" offset', 'shape="?" offset', "Const 'c': a constant cannot have shape"),
+        ('shape=" 2"', 'shape="two"', "Parameter 'x': a size must be an integer"),
+        ('shape=" 2"', 'shape="3"', "add 'sum': shapes [3] and [2] do not broadcast"),
+        ('layer id="5"', 'layer id="4"', "Sin 'sine': another layer has id 4"),
+        ('from-layer="3"', 'from-layer="33"', "no layer has that id"),
+        ('to-port="3"', 'to-port="4"', "add 'sum': an edge names input port '4'"),
+        ('to-port="3"', 'to-port="5"', "add 'sum': two edges lead to input 0"),
+        ('<edge from-layer="4"', '<gone from-layer="4"', "add 'sum': no edge leads to input 1"),
+        ('from-layer="3" from-port="0"', 'from-layer="7" from-port="1"', "part of a cycle"),
+        ('type="Sin"', 'type="Gather"', "Gather 'sine': input 2 is missing"),
+        (
+            'type="Sin" version="opset1">',
+            'type="Elu" version="opset1"><data alpha="x"/>',
+            "alpha must be a number",
+        ),
+        ('type="Sin" version="opset1"', 'type="If" version="opset8"', "If 'sine': it has no then_body"),
+    ],
+)
+def test_a_bad_file_gets_one_line(old, new, message, tmp_path):
+    path = old_file(tmp_path, OLD.replace(old, new)).path
+    result = graft("opt", path, "-o", tmp_path / "after.xml")
+    assert (result.returncode, result.stderr.count("\n")) == (1, 1)
+    assert message in result.stderr and str(path) in result.stderr
+    assert sorted(file.name for file in tmp_path.iterdir()) == ["model.bin", "model.xml"]
+
+
+def test_the_weights_are_needed_only_by_constants(tmp_path):
+    for graph, status in (ops.relu(parameter([2])), 0), (ops.add(parameter([2]), weights(2)), 1):
+        path = saved(graph, tmp_path).path
+        path.with_suffix(".bin").unlink()
+        result = graft("show", path)
+        assert (result.returncode, "model.bin" in result.stderr) == (status, bool(status))
+
+
+def test_a_model_can_be_written_over_itself(tmp_path):
+    file = saved(ops.matmul(hard_swish(parameter([2, 300])), weights(300, 300), False, False), tmp_path)
+    expected = file.run()
+    assert graft("opt", file.path, "-o", file.path).returncode == 0
+    assert versioned_layers(file) == {"HSwish-4": 1, "MatMul-1": 1}
+    assert_same(file.run(), expected, 1e-6)
+
+
+@pytest.mark.parametrize(("blocked", "other"), [("after.bin", "after.xml"), ("after.xml", "after.bin")])
+def test_neither_file_changes_if_one_cannot_be_written(blocked, other, tmp_path):
+    (tmp_path / blocked).mkdir()
+    (tmp_path / other).write_text("old")
+    result = graft("opt", old_file(tmp_path).path, "-o", tmp_path / "after.xml")
+    assert result.returncode == 1 and blocked in result.stderr
+    assert (tmp_path / other).read_text() == "old"
+    assert len(list(tmp_path.iterdir())) == 4
+
+
+def test_a_long_chain_listed_backwards(tmp_path):
+    length = 30_000
+    ports = {"Parameter": "<output>{0}</output>", "Result": "<input>{0}</input>"}
+    layers, edges = [], []
+    for index, kind in enumerate(["Parameter", *["Sin"] * length, "Result"]):
+        wiring = ports.get(kind, "<input>{0}</input><output>{0}</output>").format(PORT.format(0))
+        layers.append(f'<layer id="{index}" name="n" type="{kind}" version="opset1">{wiring}</layer>')
+        edges.append(f'<edge from-layer="{index - 1}" from-port="0" to-layer="{index}" to-port="0"/>')
+    text = (
+        f"<net version='11'><layers>{''.join(layers[::-1])}</layers><edges>{''.join(edges[1:])}</edges></net>"
+    )
+    after, summary = rewritten(saved(Xml(text), tmp_path), "--passes", "none")
+    assert summary["nodes_after"] == length
+    assert len({layer.get("name") for layer in after.layers()}) == length + 2
+
+
+def test_a_version_is_raised_where_the_old_one_would_be_wrong(tmp_path):
+    before = saved(ov.opset1.gather(parameter([3, 2]), integers([-1]), integers(0)), tmp_path)
+    assert versioned_layers(rewritten(before, "--passes", "none")[0]) == {"Gather-8": 1}
