@@ -228,7 +228,8 @@ OLD = f"""<?xml version="1.0" ?>
   <edge from-layer="4" from-port="1" to-layer="7" to-port="3"/>
   <edge from-layer="7" from-port="1" to-layer="9" to-port="0"/>
 </edges>
-<meta_data><MO_version value="2021.4"/><cli_parameters><batch value="1"/></cli_parameters></meta_data></net>"""
+<meta_data><MO_version value="2021.4"/><cli_parameters><batch value="1"/></cli_parameters></meta_data>
+</net>"""
 
 
 def old_file(folder, text=OLD, addend=(1, 2)):
@@ -303,6 +304,15 @@ def test_a_bad_file_gets_one_line(old, new, message, tmp_path):
     assert (result.returncode, result.stderr.count("\n")) == (1, 1)
     assert message in result.stderr and str(path) in result.stderr
     assert sorted(file.name for file in tmp_path.iterdir()) == ["model.bin", "model.xml"]
+
+
+def test_bodies_nested_too_deep_are_refused(tmp_path):
+    graph = "<layers/>"
+    for _ in range(70):
+        graph = f"""<layers><layer id="0" type="If" version="opset8">
+            <then_port_map/><then_body>{graph}</then_body></layer></layers>"""
+    result = graft("show", saved(Xml(f'<net version="11">{graph}</net>'), tmp_path).path)
+    assert result.returncode == 1 and "nested more than 64 deep" in result.stderr
 
 
 def test_the_weights_are_needed_only_by_constants(tmp_path):

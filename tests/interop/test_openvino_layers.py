@@ -89,41 +89,11 @@ def strided(data, begin, end, strides, **masks):
     return v1.strided_slice(data, *lists, **({"begin_mask": [0] * 3, "end_mask": [0] * 3} | masks))
 
 
-UNARY = [
-    "Abs",
-    "Negative",
-    "Sign",
-    "Exp",
-    "Erf",
-    "Sin",
-    "Cos",
-    "Floor",
-    "Ceiling",
-    "Relu",
-    "Sigmoid",
-    "Tanh",
-    "HSwish",
-    "SoftPlus",
-    "Mish",
-    "HSigmoid",
-]
+UNARY = ["Abs", "Negative", "Sign", "Exp", "Erf", "Sin", "Cos", "Floor"]
+UNARY += ["Ceiling", "Relu", "Sigmoid", "Tanh", "HSwish", "SoftPlus", "Mish", "HSigmoid"]
 UNARY += ["Tan", "Atan", "Sinh", "Cosh", "Asinh", "SoftSign", "IsNaN", "IsInf"]
-BINARY = [
-    "Add",
-    "Subtract",
-    "Multiply",
-    "Divide",
-    "SquaredDifference",
-    "Minimum",
-    "Maximum",
-    "Mod",
-    "FloorMod",
-    "Equal",
-    "Less",
-    "LessEqual",
-    "Greater",
-    "GreaterEqual",
-]
+BINARY = ["Add", "Subtract", "Multiply", "Divide", "SquaredDifference", "Minimum", "Maximum"]
+BINARY += ["Mod", "FloorMod", "Equal", "Less", "LessEqual", "Greater", "GreaterEqual"]
 REDUCTIONS = ["ReduceMean", "ReduceSum", "ReduceProd", "ReduceMin", "ReduceMax", "ReduceL1", "ReduceL2"]
 AUTO_PADS = ["explicit", "same_upper", "same_lower", "valid"]
 

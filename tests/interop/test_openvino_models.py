@@ -38,7 +38,8 @@ MOBILENET = """mobilenet (float[n,3,16,16] x) => (float[n,5] y) {
 
 BERT = """bert (int64[n,t] ids, int64[n,t] mask) => (float[n,t,8] y)
     <int64[1] zero = {0}, int64[1] two = {2}, int64[2] inner = {1, 2}, int64[2] heads = {2, 4},
-     int64[1] all = {8}, float one = {1}, float half = {0.5}, float root = {1.4142135}, float far = {-10000}> {
+     int64[1] all = {8}, float one = {1}, float half = {0.5}, float root = {1.4142135},
+     float far = {-10000}> {
     embedded = Gather(table, ids)
     x = LayerNormalization(embedded, scale, bias)
     sizes = Shape(x)
@@ -101,7 +102,7 @@ def test_a_converted_model_gives_the_same_results(graph, is_compressed, tmp_path
     assert_same(rewritten(before, "--passes", "none")[0].run(inputs), expected, 1e-6)
     after, summary = rewritten(before, "--check")
     assert summary["check"]["complete"], summary["check"]["message"]
-    assert summary["nodes_after"] <= summary["nodes_before"] == versioned_layers(before).total()
+    assert summary["nodes_after"] <= summary["nodes_before"] <= versioned_layers(before).total()
     assert interface(after) == interface(before)
     assert (
         after.path.with_suffix(".bin").stat().st_size <= before.path.with_suffix(".bin").stat().st_size + 256

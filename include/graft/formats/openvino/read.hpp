@@ -31,7 +31,8 @@ inline Model read_net(Element net, const std::filesystem::path& path, const RowT
   const std::int64_t version = required_integer(text_at(net, "version"), "the net's version");
   if (version != 10 && version != 11) fail("graft reads IR versions 10 and 11, and this is ", version);
   ModelRecord record{static_cast<int>(version), SourceWeights(weights_path(path))};
-  Reading reading{table, record, &read_nested_graph};
+  std::unordered_set<const void*> passed_through;
+  Reading reading{table, record, &read_nested_graph, passed_through};
   Model model;
   model.graph().set_name(std::string(text_at(net, "name")));
   Builder builder(model.graph());

@@ -5,6 +5,7 @@
 #include <graft/formats/openvino/detail/declared_types.hpp>
 #include <graft/formats/openvino/detail/port_maps.hpp>
 #include <graft/formats/openvino/detail/row_table.hpp>
+#include <unordered_set>
 
 namespace graft::openvino::detail {
 
@@ -15,6 +16,8 @@ struct Reading {
   /// Adds a body's nodes to a builder's graph, and gives its results. Without arguments, the graph gets the
   /// body's parameters and outputs too.
   std::vector<Node> (*read_body)(Reading&, Element, Builder&, std::optional<std::span<const Node>> arguments);
+  /// Layers with bodies that no row has fitted. Trying again would double the work at each level of nesting.
+  std::unordered_set<const void*>& passed_through;
   int depth = 0;
   int highest_opset = 0;
 };
@@ -39,7 +42,9 @@ class LayerReader final : public Decoding {
     }
     for (const Candidate& candidate : reading_.table.candidates(layer_.type())) {
       const int row_version = candidate.version_for(version_text);
-      if (row_version == 0 || has_state()) continue;
+      if (row_version == 0 || has_state() ||
+          reading_.passed_through.contains(layer_.element.internal_object()))
+        continue;
       if (const Node node = attempt(candidate, row_version)) return outputs_of(node);
     }
     return outputs_of(annotated(opaque()));
@@ -143,6 +148,7 @@ class LayerReader final : public Decoding {
     for (const Element child : layer_.element.children()) {
       const std::string_view name = child.name();
       if (!child.child("layers").empty()) {
+        reading_.passed_through.insert(layer_.element.internal_object());
         all_operands.push_back(read_body(name));
       } else if (name != "input" && name != "output" && name != "rt_info") {
         kept.append_copy(child);
