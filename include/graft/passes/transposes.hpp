@@ -10,12 +10,6 @@
 namespace graft {
 namespace detail {
 
-inline bool moves_only_ones(Call<op::Transpose> transpose) {
-  Extents order = axis_order(transpose);
-  std::erase_if(order, [&](std::int64_t axis) { return transpose.input(0).shape()[axis].is(1); });
-  return transpose.shape().has_rank() && std::is_sorted(order.begin(), order.end());
-}
-
 inline bool sink_transpose(Rewriter& rewriter) {
   const Node call = rewriter.root();
   std::vector<Node> operands = call.inputs().to_vector();

@@ -138,12 +138,13 @@ inline bool absorb_later_squeeze(Rewriter& rewriter, Node slice) {
   return rewriter.replace(sliced_by(rewriter, slice.input(0), *ranges));
 }
 
-inline bool exchanges_last_two_axes(Node node) {
-  const auto transpose = node.as<op::Transpose>();
-  if (!transpose || node.shape().dims().size() < 2) return false;
-  Extents order = first_axes(node.shape().rank());
-  std::swap(order[order.size() - 2], order.back());
-  return axis_order(transpose) == order;
+inline bool exchanges_last_two_axes(Node factor) {
+  const auto transpose = factor.as<op::Transpose>();
+  const auto rank = transpose ? std::ssize(transpose.shape().dims()) : 0;
+  if (rank < 2 || source_axis(transpose, rank - 1) != rank - 2) return false;
+  std::int64_t axis = 0;
+  while (axis < rank - 2 && source_axis(transpose, axis) == axis) ++axis;
+  return axis == rank - 2;
 }
 
 inline bool absorb_transposed_factors(Rewriter& rewriter, bool as_gemm) {
@@ -155,8 +156,6 @@ inline bool absorb_transposed_factors(Rewriter& rewriter, bool as_gemm) {
     operands[i] = operands[i].input(0);
     transposed[i] = !transposed[i];
   }
-  if (operands == root.inputs().to_vector())
-    return rewriter.decline("no Transpose exchanges the last two axes");
   const bool are_real_matrices =
       operands[0].shape().has_rank(2) && operands[1].shape().has_rank(2) && is_floating(root.element_type());
   if (root.is<op::Gemm>() || (as_gemm && are_real_matrices)) {
@@ -242,9 +241,11 @@ struct StridedSliceSqueeze {
 struct TransposeMatMul {
   static constexpr Synopsis synopsis{"A product with a factor whose last two axes are exchanged",
                                      "the product with that transpose flag flipped", Exactness::exact};
-  static constexpr auto has_transposed_factor = predicate("a transposed factor", [](Node product) {
-    return product.input(0).is<op::Transpose>() || product.input(1).is<op::Transpose>();
-  });
+  static constexpr auto has_transposed_factor =
+      predicate("a factor whose last two axes are exchanged", [](Node product) {
+        return detail::exchanges_last_two_axes(product.input(0)) ||
+               detail::exchanges_last_two_axes(product.input(1));
+      });
   static constexpr auto pattern = detail::with_fallback(
       call<op::MatMul, op::TransposedMatMul, op::Gemm>(rest<>).where(has_transposed_factor));
 

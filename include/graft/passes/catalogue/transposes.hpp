@@ -65,7 +65,6 @@ inline bool transpose_as_reshape(Rewriter& rewriter, Call<op::Transpose> transpo
   const Node x = transpose.input(0);
   const Shape& shape = x.shape();
   const Extents order = axis_order(transpose);
-  if (!moves_no_element(shape, order)) return rewriter.decline("elements change places");
   const Extents target = target_after_moves(shape, order);
   const auto stays_or_is_one = [](std::int64_t entry) { return entry == 0 || entry == 1; };
   if (has_empty_axis(shape)) return rewriter.decline("an axis is empty");
@@ -151,7 +150,9 @@ struct TransposeReduction {
 struct TransposeToReshape {
   static constexpr Synopsis synopsis{"Transpose that only moves axes of size 1", "Reshape, or nothing",
                                      Exactness::exact};
-  static constexpr auto pattern = call<op::Transpose>(any<>(has_static_rank));
+  static constexpr auto pattern =
+      call<op::Transpose>(any<>(has_static_rank))
+          .where(predicate("the other axes left in order", detail::moves_only_ones));
 
   static bool rewrite(const auto& match, Rewriter& rewriter) {
     return detail::transpose_as_reshape(rewriter, match.root());

@@ -15,6 +15,25 @@ inline Extents axis_order(Call<op::Transpose> transpose) {
   return {axes.begin(), axes.end()};
 }
 
+/// One entry of `axis_order`, for tests that run at every Transpose and so should not allocate.
+inline std::int64_t source_axis(Call<op::Transpose> transpose, std::int64_t axis) {
+  const auto rank = std::ssize(transpose.shape().dims());
+  const std::int64_t source =
+      transpose->perm.empty() ? -1 - axis : transpose->perm[static_cast<std::size_t>(axis)];
+  return source < 0 ? source + rank : source;
+}
+
+/// Whether the axes that may be longer than 1 stay in order, so that no element moves.
+inline bool moves_only_ones(Call<op::Transpose> transpose) {
+  const Shape& shape = transpose.shape();
+  for (std::int64_t axis = 0, last = -1; axis < std::ssize(shape.dims()); ++axis) {
+    if (shape[axis].is(1)) continue;
+    const std::int64_t source = source_axis(transpose, axis);
+    if (source < std::exchange(last, source)) return false;
+  }
+  return shape.has_rank();
+}
+
 inline Extents undoing(const Extents& order) {
   Extents inverse(order.size());
   for (std::size_t i = 0; i < order.size(); ++i)
