@@ -24,7 +24,7 @@ foreach suite : ['core', 'mlgo', 'gemm', 'tuning', 'ir', 'ops', 'eval', 'pattern
     include_directories: test_includes,
     dependencies: [graft_dep, doctest_dep, extra_dependencies],
     link_with: doctest_main,
-    override_options: ['optimization=' + optimization])
+    override_options: as_one_file + ('optimization=' + optimization))
   test(suite, suite_tests, timeout: 600)
 endforeach
 

@@ -7,10 +7,19 @@ endif
 
 # Arguments and printing are slow to compile and take no time to run.
 cli_front = static_library('cli_front', 'main.cpp', 'output.cpp', 'table_output.cpp', 'mlgo.cpp', 'cook.cpp',
-  'pass_plan.cpp', 'other_passes.cpp', 'explain.cpp', 'input_shapes.cpp',
   cpp_args: '-DFMT_HEADER_ONLY',
   dependencies: [graft_dep, cli11_dep, json_dep, chefs_dep],
-  override_options: ['optimization=0'])
+  override_options: as_one_file + 'optimization=0')
+
+# So are the passes that run only on request. What they share with the others is linked from optimised code.
+cli_passes = static_library('cli_passes', 'pass_plan.cpp', 'simplify.cpp', 'other_passes.cpp', 'explain.cpp',
+  'input_shapes.cpp',
+  dependencies: extern_dep,
+  override_options: as_one_file + 'optimization=0')
+
+cli_formats = static_library('cli_formats', 'model_file.cpp', 'onnx_file.cpp', 'tflite_file.cpp', 'openvino_file.cpp',
+  dependencies: [extern_dep, pugixml_dep],
+  override_options: as_one_file)
 
 # Without OpenCL, `graft tune --device opencl` says that it is missing.
 cli_opencl_dep = dependency('OpenCL', required: false, include_type: 'system')
@@ -20,10 +29,11 @@ cli_opencl = static_library('cli_opencl', 'tune_opencl.cpp',
   dependencies: [graft_dep, cli_has_opencl ? cli_opencl_dep : []],
   override_options: ['optimization=1'])
 
-graft_command = executable('graft', 'model_file.cpp', 'onnx_file.cpp', 'tflite_file.cpp', 'openvino_file.cpp',
-  'opt.cpp', 'check.cpp', 'simplify.cpp', 'run.cpp', 'show.cpp',
-  'tune.cpp', 'tune_model.cpp', 'tune_narrow.cpp',
+# The linker keeps the first copy of an inline function, so the optimised parts come first.
+graft_command = executable('graft', 'opt.cpp', 'check.cpp', 'run.cpp', 'show.cpp', 'tune.cpp', 'tune_model.cpp',
+  'tune_narrow.cpp',
+  link_whole: [compiled_libraries, cli_formats, cli_passes, cli_front],
   link_with: cli_opencl,
-  link_whole: cli_front,
-  dependencies: [compiled_dep, pugixml_dep],
+  dependencies: [extern_dep, pugixml_dep],
+  override_options: as_one_file,
   install: true)

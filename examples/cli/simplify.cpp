@@ -3,5 +3,12 @@
 #include "pass_group.hpp"
 
 cli::PassGroup cli::simplify_group() {
-  return group_of<graft::passes::Simplify>("Simplify", "What runs by default");
+  const auto run = [](graft::Model& model, const graft::PassConfig& config,
+                      std::optional<std::size_t> max_growth) {
+    graft::passes::ConstantFolding folding;
+    folding.max_growth = max_growth.value_or(folding.max_growth);
+    return graft::passes::simplify(model, config, folding);
+  };
+  graft::passes::Simplify pipeline;
+  return {"Simplify", "What runs by default", graft::list_passes(pipeline), run};
 }

@@ -60,6 +60,18 @@ using BasicSimplify = Pipeline<
 /// What `graft opt` runs.
 using Simplify = BasicSimplify<op::All>;
 
+/// Runs BasicSimplify. To compile it only once for a program, see passes/instantiate.hpp.
+template <class Ops = op::All>
+Report simplify(Model& model, const PassConfig& config = {}, const BasicConstantFolding<Ops>& folding = {}) {
+  BasicSimplify<Ops> pipeline;
+  configure<BasicConstantFolding<Ops>>(pipeline, [&](auto& own) { own = folding; });
+  return pipeline.run(model, config);
+}
+
+#ifdef GRAFT_EXTERN_PASSES
+extern template Report simplify<op::All>(Model&, const PassConfig&, const ConstantFolding&);
+#endif
+
 /// The passes, besides the catalogue's, that are not always a gain and so run only when named. The list may
 /// grow.
 using OnRequest = TypeList<SinkTranspose, SqueezeAsReshape, UnfuseActivation, FuseRsqrt,

@@ -1,0 +1,1 @@
+#include <graft/passes/instantiate.hpp>
