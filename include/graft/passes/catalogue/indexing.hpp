@@ -2,6 +2,7 @@
 
 // Passes on broadcasts, gathers and scatters.
 
+#include <graft/ops/conversion.hpp>
 #include <graft/ops/generation.hpp>
 #include <graft/ops/math.hpp>
 #include <graft/ops/ov/movement.hpp>
@@ -103,6 +104,16 @@ inline bool scatters_whole_slices(const Shape& data, const Shape& indices, const
   return true;
 }
 
+/// The indices as i64, reshaped to a `target` of -1 and then ones.
+inline Node flat_indices(Builder& builder, Node indices, Extents target) {
+  if (const auto numbers = constant_integer_list(indices)) {
+    target[0] = std::ssize(*numbers);
+    return builder.constant(Tensor::of(std::move(target), *numbers));
+  }
+  if (indices.element_type() != ElementType::i64) indices = builder.call(op::Cast{ElementType::i64}, indices);
+  return builder.call<op::Reshape>(indices, integer_list(builder, target));
+}
+
 inline bool scatter_slices(Rewriter& rewriter, Node indices, bool as_scatter_nd) {
   const auto scatter = rewriter.root().as<op::ScatterElements>();
   const Node data = scatter.input(0);
@@ -113,13 +124,11 @@ inline bool scatter_slices(Rewriter& rewriter, Node indices, bool as_scatter_nd)
   if (!has_no_negative_index(indices)) return rewriter.decline("an index may be negative");
   if (as_scatter_nd && normalize_axis(scatter->axis, data.shape().rank()) != 0)
     return rewriter.decline("this format can scatter whole slices only along axis 0");
-  Extents extents = as_scatter_nd ? Extents{-1, 1} : Extents{-1};
-  const auto constant = indices.as<Constant>();
-  if (constant) extents[0] = std::ssize(*constant);
-  const Node list = constant ? Node(rewriter.constant(constant->reshaped(extents)))
-                             : rewriter.call<op::Reshape>(indices, integer_list(rewriter, extents));
-  if (as_scatter_nd) return rewriter.replace(rewriter.call<op::ScatterND>(data, list, updates));
-  return rewriter.replace(rewriter.call(op::ov::ScatterUpdate{scatter->axis}, data, list, updates));
+  if (as_scatter_nd)
+    return rewriter.replace(
+        rewriter.call<op::ScatterND>(data, flat_indices(rewriter, indices, {-1, 1}), updates));
+  return rewriter.replace(rewriter.call(op::ov::ScatterUpdate{scatter->axis}, data,
+                                        flat_indices(rewriter, indices, {-1}), updates));
 }
 
 }  // namespace detail

@@ -63,7 +63,7 @@ inline bool upgrade_interpolate(Rewriter& rewriter, Call<op::ov::Interpolate1> o
   if (old->mode == op::ov::InterpolateMode::area ||
       (old->mode == op::ov::InterpolateMode::linear && x.shape().rank() > 5))
     return rewriter.decline("version 4 has no such mode at this rank");
-  if (has_empty_axis(x.shape())) return rewriter.decline("an axis is empty");
+  if (old->axes.empty() || has_empty_axis(x.shape())) return rewriter.decline("there is nothing to resize");
   std::vector<float> scales;
   for (const std::int64_t axis : old->axes)
     scales.push_back(static_cast<float>(*old.shape()[axis].constant()) /
