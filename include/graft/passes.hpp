@@ -9,6 +9,7 @@
 #include <graft/passes/cleanup.hpp>
 #include <graft/passes/constant_folding.hpp>
 #include <graft/passes/control_flow.hpp>
+#include <graft/passes/custom_ops.hpp>
 #include <graft/passes/dequantization.hpp>
 #include <graft/passes/fused_activations.hpp>
 #include <graft/passes/indexing.hpp>

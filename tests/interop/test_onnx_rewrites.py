@@ -168,7 +168,11 @@ def test_what_is_nearly_prelu_stays(trial, negative, slope, result):
 @each("first", ["Mul(a, x)", "Div(x, a)"])
 @each(("second", "left"), [("Mul(b, t)", "Mul"), ("Div(t, b)", "Mul"), ("Div(b, t)", "Div")])
 def test_factors_merge(trial, first, second, left):
-    trial.becomes(left, "n,8", f"t = {first}; y = {second}", {"a": weights(8), "b": 3})
+    trial.becomes(left, "n,8", f"t = {first}; y = {second}", {"a": weights(8), "b": 3}, "MergeFactors")
+
+
+def test_factors_stay_by_default_since_a_floor_would_show_the_rounding(trial):
+    trial.stays(None, "n,8", "t = Mul(x, a); u = Div(t, b); y = Floor(u)", {"a": 7, "b": 3})
 
 
 @each(

@@ -104,3 +104,8 @@ TEST_CASE("a fused LayerNorm uses the model's own scale and bias") {
   simplified(g, g.call<op::Add>(g.call<op::Mul>(normalised(g, g.x), scale), bias));
   CHECK(g.graph().outputs()[0].inputs().to_vector() == std::vector<Node>{g.x, scale, bias});
 }
+
+TEST_CASE("a graph built in code gets no operator that only Circle has") {
+  Sketch g(f32({2, 3, 3, 4}));
+  CHECK(simplified(g, normalised(g, g.x, {{1, 2}, {1, 2}})).find("Norm") == std::string::npos);
+}

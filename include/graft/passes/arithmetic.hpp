@@ -68,6 +68,7 @@ namespace passes {
 
 using namespace pattern;
 
+/// Not a default, since exporters compute sizes as floor(size * a / b), where the last digit counts.
 struct MergeFactors {
   static constexpr std::string_view description = "Two multiplications or divisions by constants become one";
   static constexpr auto inner =

@@ -29,6 +29,8 @@ inline bool is_half_of_last_axis(Node part, Node x, std::int64_t which) {
 }
 
 inline bool fuse_rope(Node x, Call<op::Concat> turned, Node sin, Node cos, Rewriter& rewriter) {
+  // A graph built in code may yet be saved in any format.
+  if (rewriter.target().format() != "circle") return rewriter.decline("only Circle has this operator");
   const Shape& shape = x.shape();
   const std::int64_t length = shape[-1].constant().value_or(0);
   if (length == 0 || length % 2 != 0 || normalize_axis(turned->axis, shape.rank()) + 1 != shape.rank() ||

@@ -12,6 +12,7 @@
 #include <graft/passes/cleanup.hpp>
 #include <graft/passes/constant_folding.hpp>
 #include <graft/passes/control_flow.hpp>
+#include <graft/passes/custom_ops.hpp>
 #include <graft/passes/dequantization.hpp>
 #include <graft/passes/fused_activations.hpp>
 #include <graft/passes/indexing.hpp>
@@ -53,8 +54,8 @@ using BasicSimplify = Pipeline<
     LiftConstants, EliminateDeadNodes,
     Fixpoint<GraphRewrite<BasicConstantFolding<Ops>, InlineKnownIf, NoOps, Chains, ActivationFusions,
                           NormFusions, FuseRoPE>,
-             GraphRewrite<WeightFolding, MergeFactors, MergeParallelLayers>,
-             GraphRewrite<CatalogueGains, AttentionFusions>, Layout, ShareSizes, EliminateDuplicates>,
+             GraphRewrite<WeightFolding, MergeParallelLayers>, GraphRewrite<CatalogueGains, AttentionFusions>,
+             Layout, ShareSizes, EliminateDuplicates>,
     SlicesAsSplit, FuseActivation>;
 
 /// What `graft opt` runs.
@@ -74,8 +75,8 @@ extern template Report simplify<op::All>(Model&, const PassConfig&, const Consta
 
 /// The passes, besides the catalogue's, that are not always a gain and so run only when named. The list may
 /// grow.
-using OnRequest = TypeList<SinkTranspose, SqueezeAsReshape, UnfuseActivation, FuseRsqrt,
+using OnRequest = TypeList<SinkTranspose, SqueezeAsReshape, UnfuseActivation, MergeFactors, FuseRsqrt,
                            FoldSliceIntoConvTranspose, FoldDensify, FoldDequantize, EliminateFakeQuantization,
-                           EliminateGatherGuard, ApproximateInstanceNorm>;
+                           EliminateGatherGuard, ApproximateInstanceNorm, ResolveCustomOps>;
 
 }  // namespace graft::passes

@@ -154,6 +154,9 @@ inline bool fuse_instance_norm(const SpelledNorm& spelled, Epsilon place, Rewrit
   const std::size_t axis = channel_axis_of(mean);
   if (axis == 0 || axes_of_mean(mean) != axes_of_mean(variance))
     return rewriter.decline("both means must run over all axes but the batch and the channels");
+  // A graph built in code may yet be saved in any format.
+  if (axis != 1 && rewriter.target().format() != "circle")
+    return rewriter.decline("only Circle normalises channels that are not on axis 1");
   if (x.shape().has_rank(3) && !scale && !bias)
     return rewriter.decline("it is more likely a layer normalisation");
   if (!is_one_number_for(epsilon, x)) return rewriter.decline("epsilon is not one number");
