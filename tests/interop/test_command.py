@@ -108,7 +108,7 @@ def test_a_failed_check_writes_nothing(tmp_path):
     old = tmp_path / "old.onnx"
     old.write_text("precious")
     assert_refused(
-        graft("opt", parsed(tmp_path, 13, graph, weights), "-o", old, "--check"), 1, "check", "'y'"
+        graft("opt", parsed(tmp_path, 13, graph, weights), "-o", old, "--check"), 1, "check", "'y'", "FoldScale"
     )
     assert old.read_text() == "precious"
 
