@@ -1,6 +1,7 @@
 #pragma once
 
 #include <graft/eval/detail/copy.hpp>
+#include <graft/eval/detail/unpack.hpp>
 #include <graft/eval/inputs.hpp>
 #include <graft/ops/conversion.hpp>
 
@@ -12,7 +13,8 @@ inline Tensor evaluate(const Identity& op, Inputs x) {
 }
 
 inline Tensor evaluate(const Cast& op, Inputs x) {
-  return detail::cast(x[0], result_type(op, x).element_type());
+  const ElementType to = result_type(op, x).element_type();
+  return to == x[0].element_type() ? x[0] : detail::cast(detail::unpacked_integers(x[0]), to);
 }
 
 inline Tensor evaluate(const CastLike& op, Inputs x) {

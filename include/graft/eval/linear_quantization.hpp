@@ -3,26 +3,11 @@
 #include <graft/eval/activation.hpp>
 #include <graft/eval/arithmetic.hpp>
 #include <graft/eval/detail/copy.hpp>
+#include <graft/eval/detail/unpack.hpp>
 #include <graft/ops/linear_quantization.hpp>
 
 namespace graft {
 namespace detail {
-
-/// Integers of 2 or 4 bits as i8. Any other tensor as it is.
-inline Tensor unpacked_integers(const Tensor& tensor) {
-  using enum ElementType;
-  const ElementType type = tensor.element_type();
-  if (type != i4 && type != u4 && type != i2 && type != u2) return tensor;
-  const auto bits = static_cast<std::size_t>(bit_width(type));
-  const int sign = type == i4 || type == i2 ? 1 << (bits - 1) : 0;
-  return make_tensor<std::int8_t>(tensor.extents(), [&](std::int8_t* out) {
-    for (std::size_t i = 0; i < tensor.size(); ++i) {
-      const int field =
-          std::to_integer<int>(tensor.bytes()[i * bits / 8] >> (i * bits % 8)) & ((1 << bits) - 1);
-      out[i] = static_cast<std::int8_t>((field ^ sign) - sign);
-    }
-  });
-}
 
 /// A scale or a zero point as elements of `type` that broadcast to `data`. An omitted one is 0.
 inline Tensor spread_parameter(const Tensor& parameter, ElementType type, const Tensor& data,
