@@ -71,6 +71,14 @@ def test_an_onnx_space_to_depth():
     return onnx_call("SpaceToDepth<blocksize=2>(x)", [[2, 3, 4, 6]], [2, 12, 2, 3])
 
 
+@fires(list(DEPTH_MOVES), layers=[layer.upper() for layer in MOVE], tolerance=0)
+def test_a_tflite_depth_move(name):
+    deep, wide = [2, 3, 5, 12], [2, 6, 10, 3]
+    if name == "ConvertDepthToSpace":
+        return tflite_call("DepthToSpace", [deep], wide, options="depth_to_space_options { block_size: 2 }")
+    return tflite_call("SpaceToDepth", [wide], deep, options="space_to_depth_options { block_size: 2 }")
+
+
 @declines(list(DEPTH_MOVES))
 def test_a_depth_move_of_a_dynamic_shape(name):
     return DEPTH_MOVES[name](parameter([-1, 12, 4, 6]), "blocks_first", 2)

@@ -2,6 +2,7 @@
 
 // Rules that spell block moves and broadcasts with Reshape, Transpose, Pad, StridedSlice and Tile.
 
+#include <graft/ops/channels_last_blocks.hpp>
 #include <graft/ops/ov/blocks.hpp>
 #include <graft/ops/ov/movement.hpp>
 #include <graft/ops/rearrangement.hpp>
@@ -65,7 +66,19 @@ inline bool spell_out_space_to_batch(bool one_by_one, Rewriter& rewriter) {
   return rewriter.replace(value);
 }
 
+/// With channels last, a row of a block stays together, and changes places with the columns of blocks.
+inline Regrouping channels_last_steps(Node call, std::int64_t block, bool to_space) {
+  const Shape& deep = to_space ? call.input(0).shape() : call.shape();
+  Regrouping steps{{deep[0] * deep[1], block, deep[2], deep[3] / block}, {0, 2, 1, 3}, call.shape().dims()};
+  if (to_space) std::swap(steps.view[1], steps.view[2]);
+  return steps;
+}
+
 inline Regrouping depth_move_steps(Node call) {
+  if (const auto move = call.as<op::ChannelsLastDepthToSpace>())
+    return channels_last_steps(call, move->blocksize, true);
+  if (const auto move = call.as<op::ChannelsLastSpaceToDepth>())
+    return channels_last_steps(call, move->blocksize, false);
   const std::vector<Dim>& dims = call.input(0).shape().dims();
   constexpr auto depth_first = op::ov::BlockOrder::depth_first;
   if (const auto move = call.as<op::DepthToSpace>())
@@ -137,10 +150,9 @@ struct ConvertSpaceToBatch {
 };
 
 struct ConvertDepthToSpace {
-  static constexpr Synopsis synopsis{"DepthToSpace", "Reshape, Transpose, Reshape", Exactness::exact,
-                                     "ONNX, OpenVINO"};
-  static constexpr auto pattern =
-      call<op::DepthToSpace, op::ov::DepthToSpace>(any<>(detail::has_countable_shape));
+  static constexpr Synopsis synopsis{"DepthToSpace", "Reshape, Transpose, Reshape", Exactness::exact};
+  static constexpr auto pattern = call<op::DepthToSpace, op::ov::DepthToSpace, op::ChannelsLastDepthToSpace>(
+      any<>(detail::has_countable_shape));
 
   static bool rewrite(const auto& /*match*/, Rewriter& rewriter) {
     return detail::spell_out_depth_move(rewriter);
@@ -148,10 +160,9 @@ struct ConvertDepthToSpace {
 };
 
 struct ConvertSpaceToDepth {
-  static constexpr Synopsis synopsis{"SpaceToDepth", "Reshape, Transpose, Reshape", Exactness::exact,
-                                     "ONNX, OpenVINO"};
-  static constexpr auto pattern =
-      call<op::SpaceToDepth, op::ov::SpaceToDepth>(any<>(detail::has_countable_shape));
+  static constexpr Synopsis synopsis{"SpaceToDepth", "Reshape, Transpose, Reshape", Exactness::exact};
+  static constexpr auto pattern = call<op::SpaceToDepth, op::ov::SpaceToDepth, op::ChannelsLastSpaceToDepth>(
+      any<>(detail::has_countable_shape));
 
   static bool rewrite(const auto& /*match*/, Rewriter& rewriter) {
     return detail::spell_out_depth_move(rewriter);
