@@ -271,6 +271,12 @@ def test_a_custom_layer_keeps_all_that_it_has(tmp_path):
         assert new.find(path).attrib == old.find(path).attrib
 
 
+def test_a_layer_that_could_not_be_written_as_its_node_type_is_passed_through(tmp_path):
+    before = saved(ops.pad(parameter([4]), [1], [1], "edge"), tmp_path)
+    before.path.write_text(before.path.read_text().replace('"edge"', '"wrap"'))
+    assert rewritten(before)[0].attributes("Pad") == {"pad_mode": "wrap"}
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [

@@ -111,7 +111,10 @@ class LayerReader final : public Decoding {
     }
     if (principal && annotated(principal).spelling().format.empty())
       principal.set_spelling({format_name, candidate.type, row_version});
-    return node;
+    // Whatever is read must be possible to write.
+    const bool is_held =
+        !principal || principal.op().id != erased.info->id || reading_.table.encode(principal);
+    return is_held ? node : Node();
   }
 
   bool was_made(Node node) const { return std::find(made_.begin(), made_.end(), node) != made_.end(); }

@@ -81,7 +81,8 @@ class LoopDecoder {
         return false;
     }
     return !map_.iteration ||
-           (types_[*map_.iteration].shape().element_count().is(1) && feed_of(*map_.iteration) == nullptr);
+           (is_integral(types_[*map_.iteration].element_type()) &&
+            types_[*map_.iteration].shape().element_count().is(1) && feed_of(*map_.iteration) == nullptr);
   }
 
   /// To the layer a negative count means no limit. The writer takes the Where out again.
