@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 
 #include <graft/eval.hpp>
+#include <graft/ir/clone.hpp>
 #include <graft/ir/model.hpp>
 #include <graft/passes/catalogue/block_fusions.hpp>
 #include <graft/passes/catalogue/dequantization.hpp>
