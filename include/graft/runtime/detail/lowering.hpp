@@ -2,6 +2,7 @@
 
 #include <graft/ir/clone.hpp>
 #include <graft/passes/pipelines.hpp>
+#include <graft/runtime/detail/channels_first.hpp>
 #include <graft/runtime/detail/conv_kernel.hpp>
 #include <graft/runtime/detail/matrix_kernels.hpp>
 
@@ -42,6 +43,7 @@ Model lowered(const Model& source) {
   Model model = clone(source);
   model.set_target({});
   use_stand_ins(model);
+  use_channels_first(model);
   passes::BasicSimplify<Ops> simplify;
   // What is not folded now would be computed on every run.
   configure<passes::BasicConstantFolding<Ops>>(simplify, [](auto& folding) {
