@@ -16,8 +16,8 @@ struct InputOptions {
 
 /// A tensor for each of the model's inputs, the same on every platform. An input with a default keeps it.
 /// Floats lie in [-8, 8), most in [-1, 1). Integers are 0 or 1 with a 1 at the start of each row, so they are
-/// safe as token ids, token types and masks. Throws an Error that names the input if a given one does not
-/// fit, or if too little is known of a type.
+/// safe as token ids, token types and masks; quantised ones cover their range. Throws an Error that names the
+/// input if a given one does not fit, or if too little is known of a type.
 inline std::vector<Tensor> seeded_inputs(const Model& model, const InputOptions& options = {}) {
   const detail::InputPlan plan(model.graph(), options.given, {.first = options.size});
   return plan.generate(options.seed, detail::SeededValues::usual);

@@ -21,6 +21,13 @@ inline bool is_all_nan(const Tensor& tensor) {
   return tensor.size() > 0;
 }
 
+inline bool is_within_one_level(const Tensor& a, const Tensor& b) {
+  for (std::size_t i = 0; is_integral(a.element_type()) && i < a.size(); ++i) {
+    if (std::abs(a.at(i) - b.at(i)) > 1) return false;
+  }
+  return is_integral(a.element_type());
+}
+
 /// "1.2e-07"
 inline std::string rounded_text(double value) {
   std::array<char, 32> digits{};
@@ -173,7 +180,11 @@ class Comparer {
     if (Type::of(expected) != Type::of(actual.tensor))
       return differ(
           cat(output_name(output), " changed from ", expected.describe(), " to ", actual.tensor.describe()));
-    const double difference = testing::relative_difference(expected, actual.tensor);
+    // Rounding may put a float that has barely changed on the next level.
+    const bool is_quantized = before_.graph().outputs()[output].type().is_quantized();
+    const double difference = is_quantized && is_within_one_level(expected, actual.tensor)
+                                  ? 0
+                                  : testing::relative_difference(expected, actual.tensor);
     largest_ = std::max(largest_, difference);
     if (std::isinf(difference))
       return differ(cat(output_name(output), " differs in an integer, a NaN or an infinity"));

@@ -46,7 +46,10 @@ class InputPlan {
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       // A stream for each input, so that giving one does not change the others.
       SeededRandom random(static_cast<std::uint64_t>(seeds.next(63)));
-      if (!inputs[i]) inputs[i] = seeded_tensor(parameters_[i].element_type(), extents_[i], random, values);
+      if (inputs[i]) continue;
+      const Type& type = parameters_[i].type();
+      inputs[i] = type.is_quantized() ? seeded_quantized(type.element_type(), extents_[i], random)
+                                      : seeded_tensor(type.element_type(), extents_[i], random, values);
     }
     return inputs;
   }
