@@ -2,6 +2,7 @@
 
 // The TFLite and Circle file formats. Needs the FlatBuffers headers.
 
+#include <graft/formats/tflite/custom.hpp>
 #include <graft/formats/tflite/format.hpp>
 #include <graft/formats/tflite/read.hpp>
 #include <graft/formats/tflite/target.hpp>

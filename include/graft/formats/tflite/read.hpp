@@ -8,29 +8,43 @@
 #include <graft/ir/model.hpp>
 
 namespace graft::tflite {
+namespace detail {
 
-/// Reads a TFLite or Circle model from `bytes`, which `owner` keeps alive, after verifying them. The graph is
-/// the first subgraph. An operator that no node type holds exactly becomes an `op::Opaque`.
-inline Model read(std::span<const std::byte> bytes, std::shared_ptr<const void> owner) {
-  const detail::Bytes whole{{reinterpret_cast<const char*>(bytes.data()), bytes.size()}, std::move(owner)};
-  if (whole.view.starts_with("version https://git-lfs"))
-    detail::fail("this is a Git LFS pointer, not the model: fetch it with 'git lfs pull'");
-  detail::FileSource source{detail::read_file(whole), whole};
+inline Model read_model(const Bytes& bytes, CustomRows custom_rows) {
+  if (bytes.view.starts_with("version https://git-lfs"))
+    fail("this is a Git LFS pointer, not the model: fetch it with 'git lfs pull'");
+  FileSource source{read_file(bytes), bytes};
   Model model;
-  detail::GraphReader(source, model.graph()).read();
-  model.set_target(target(source.file.format));
+  GraphReader(source, custom_rows, model.graph()).read();
+  model.set_target(make_target(source.file.format, custom_rows));
   model.user_data().set(std::move(source));
   return model;
 }
 
-/// The same from a file, in which the weights stay mapped. Throws an Error placed at the path.
-inline Model read(const std::filesystem::path& path) {
+inline Model read_model(const std::filesystem::path& path, CustomRows custom_rows) {
   const MappedFile file(path);
   try {
-    return read(file.bytes(), file.owner());
+    return read_model(Bytes{file.text(), file.owner()}, custom_rows);
   } catch (const Error& error) {
     throw error.within(path.string());
   }
+}
+
+}  // namespace detail
+
+/// Verifies and reads a TFLite or Circle model, whose weights stay in the mapped file. The graph is the first
+/// subgraph. An operator that no node type holds exactly becomes an `op::Opaque`; `Ops` adds the types that
+/// have a `custom_code`. Throws an Error placed at the path.
+template <class Ops = op::All>
+Model read(const std::filesystem::path& path) {
+  return detail::read_model(path, detail::custom_rows<Ops>);
+}
+
+/// The same from `bytes`, which `owner` keeps alive.
+template <class Ops = op::All>
+Model read(std::span<const std::byte> bytes, std::shared_ptr<const void> owner) {
+  const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  return detail::read_model(detail::Bytes{text, std::move(owner)}, detail::custom_rows<Ops>);
 }
 
 }  // namespace graft::tflite

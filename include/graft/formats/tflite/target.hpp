@@ -4,22 +4,33 @@
 #include <graft/ir/target.hpp>
 
 namespace graft::tflite {
+namespace detail {
+
+inline bool can_write(Node node, Format format, CustomRows custom_rows) try {
+  if (node.is<Constant>()) {
+    check_constant(node.type());
+  } else if (!node.is<op::TupleGetItem>()) {
+    need(node.kind() == NodeKind::call, "to be a call");
+    encode_call(node, format, custom_rows);
+  }
+  return true;
+} catch (const Error&) {
+  return false;
+}
+
+inline Target make_target(Format format, CustomRows custom_rows) {
+  return {std::string(to_string(format)), 0, [=](const Node& node) {
+            return can_write(node, format, custom_rows) ? std::optional(0) : std::nullopt;
+          }};
+}
+
+}  // namespace detail
 
 /// The nodes that are one operator of the format, on types and ranks that LiteRT has kernels for. A reader
 /// gives its model this; set Circle's on a TFLite model to let rules make Circle's own operators.
-inline Target target(Format format) {
-  return {std::string(to_string(format)), 0, [format](const Node& node) -> std::optional<int> {
-            try {
-              if (node.is<Constant>()) {
-                detail::check_constant(node.type());
-              } else if (!node.is<op::TupleGetItem>()) {
-                detail::encode_call(node, format);
-              }
-              return 0;
-            } catch (const Error&) {
-              return std::nullopt;
-            }
-          }};
+template <class Ops = op::All>
+Target target(Format format) {
+  return detail::make_target(format, detail::custom_rows<Ops>);
 }
 
 }  // namespace graft::tflite

@@ -28,57 +28,65 @@ inline Format format_for(const Model& model, const std::filesystem::path& path) 
 }
 
 template <class Take>
-void for_each_piece(const Model& model, Format format, const Take& take) {
-  const File file = model_file(model, format);
+void for_each_piece(const Model& model, const File& file, const Take& take) {
   const FileWriter writer(file);
   for (const std::string_view piece : writer.pieces()) take(piece);
   if (const auto* source = model.user_data().get<FileSource>())
     take(attachments_moved_to(source->bytes.view, writer.size()));
 }
 
-}  // namespace detail
-
-/// Writes a model whole or not at all; `path` may be the file that it was read from. The extension .tflite or
-/// .circle gives the format, and with any other the model's target does. Throws an Error placed at the path.
-inline void write(const Model& model, const std::filesystem::path& path) try {
-  OutputFile file(path);
-  detail::for_each_piece(model, detail::format_for(model, path),
-                         [&](std::string_view piece) { file.write(piece); });
-  file.commit();
+inline void write_model(const Model& model, const std::filesystem::path& path, CustomRows custom_rows) try {
+  const File file = model_file(model, format_for(model, path), custom_rows);
+  OutputFile output(path);
+  for_each_piece(model, file, [&](std::string_view piece) { output.write(piece); });
+  output.commit();
 } catch (const Error& error) {
   if (error.place() == path.string()) throw;
   throw error.within(path.string());
 }
 
-/// The bytes of such a file.
-inline std::vector<std::byte> to_bytes(const Model& model, Format format) {
+inline std::vector<std::byte> model_bytes(const Model& model, Format format, CustomRows custom_rows) {
   std::vector<std::byte> bytes;
-  detail::for_each_piece(model, format, [&](std::string_view piece) {
+  for_each_piece(model, model_file(model, format, custom_rows), [&](std::string_view piece) {
     const auto more = std::as_bytes(std::span(piece));
     bytes.insert(bytes.end(), more.begin(), more.end());
   });
   return bytes;
 }
 
-/// The same in the format of the model's target.
-inline std::vector<std::byte> to_bytes(const Model& model) {
-  return to_bytes(model, detail::own_format(model));
-}
-
-/// The operators that `write` would put in the file, in all subgraphs.
-inline OperatorCounts count_operators(const Model& model) {
-  const detail::File file = detail::model_file(model, detail::own_format(model));
+inline OperatorCounts operators_in(const File& file) {
   OperatorCounts counts;
-  for (const detail::Table& subgraph : file.model.tables("subgraphs")) {
-    for (const detail::Table& operation : subgraph.tables("operators")) {
-      const detail::Table& code =
-          file.model.tables("operator_codes")[static_cast<std::size_t>(operation.scalar("opcode_index"))];
-      const detail::Bits number = detail::builtin_code(code, file.format);
-      ++counts[number == detail::custom_operator_code ? detail::cat("custom.", code.bytes("custom_code"))
-                                                      : detail::operator_name(number)];
+  const auto codes = file.model.tables("operator_codes");
+  for (const Table& subgraph : file.model.tables("subgraphs")) {
+    for (const Table& operation : subgraph.tables("operators")) {
+      const Table& code = codes[static_cast<std::size_t>(operation.scalar("opcode_index"))];
+      const Bits number = builtin_code(code, file.format);
+      ++counts[number == custom_operator_code ? cat("custom.", code.bytes("custom_code"))
+                                              : operator_name(number)];
     }
   }
   return counts;
+}
+
+}  // namespace detail
+
+/// Writes a model whole or not at all; `path` may be the file that it was read from. The extension .tflite or
+/// .circle gives the format, and with any other the model's target does. Throws an Error placed at the path.
+template <class Ops = op::All>
+void write(const Model& model, const std::filesystem::path& path) {
+  detail::write_model(model, path, detail::custom_rows<Ops>);
+}
+
+/// The bytes of such a file, by default in the format of the model's target.
+template <class Ops = op::All>
+std::vector<std::byte> to_bytes(const Model& model, std::optional<Format> format = {}) {
+  return detail::model_bytes(model, format.value_or(detail::own_format(model)), detail::custom_rows<Ops>);
+}
+
+/// The operators that `write` would put in the file, in all subgraphs.
+template <class Ops = op::All>
+OperatorCounts count_operators(const Model& model) {
+  return detail::operators_in(detail::model_file(model, detail::own_format(model), detail::custom_rows<Ops>));
 }
 
 }  // namespace graft::tflite

@@ -1,8 +1,15 @@
 #pragma once
 
+#include <graft/formats/tflite/detail/custom_rows.hpp>
 #include <graft/formats/tflite/detail/encode_movements.hpp>
+#include <graft/formats/tflite/detail/flex_map.hpp>
 
 namespace graft::tflite::detail {
+
+inline std::vector<Attribute> real_attributes(Node call) {
+  const auto quantized = call.as<op::Quantized>();
+  return quantized ? quantized->operation.attributes() : call.attributes();
+}
 
 inline Encoding choose_builtin(const NewCall& call) {
   const TypeId id = graft::detail::real_type_id(call.node);
@@ -15,9 +22,7 @@ inline Encoding choose_builtin(const NewCall& call) {
   const auto* twin =
       std::find_if(std::begin(twins), std::end(twins), [&](const Twin& each) { return each.id == id; });
   if (twin == std::end(twins)) fail(to_string(call.format), " has no such operator");
-  const auto quantized = call.node.as<op::Quantized>();
-  need(twin->make().attributes() == (quantized ? quantized->operation.attributes() : call.node.attributes()),
-       "the default of each attribute");
+  need(twin->make().attributes() == real_attributes(call.node), "the default of each attribute");
   need(call.node.inputs().size() == twin->operand_count, "another number of operands");
   return {twin->name, call.operands()};
 }
@@ -34,11 +39,29 @@ inline std::size_t rank_to_handle(Node call) {
   return is_flat ? 0 : rank;
 }
 
+/// Kernels that squash to a range ask for the 8-bit levels to span just that.
+inline bool spans_range(std::string_view name, const Type& result) {
+  const bool is_signed = is_among(name, {"TANH", "L2_NORMALIZATION"});
+  const bool is_negative = name == "LOG_SOFTMAX";
+  const Bits lowest = result.element_type() == ElementType::i8 ? -128 : 0;
+  const Quantization wanted{{(is_negative ? 16.0F
+                              : is_signed ? 2.0F
+                                          : 1.0F) /
+                             256},
+                            {lowest + (is_negative ? 255
+                                       : is_signed ? 128
+                                                   : 0)}};
+  return bit_width(result.element_type()) == 8 && result.quantization() == wanted;
+}
+
 inline void check_quantization(const Builtin& builtin, const Encoding& encoding, Node call,
                                const Type& main) {
   const bool is_wrapped = call.is<op::Quantized>();
   if (!is_wrapped && (call.is<op::Quantize>() || call.is<op::Dequantize>())) return;
-  need(!is_wrapped || (builtin.scales != Scales::fixed && main.is_quantized()), "a kernel for any scales");
+  need(!is_wrapped || main.is_quantized(), "a quantised input");
+  need(has_usual_weights(call), "weights of 8 bits and a wide bias");
+  need(!is_wrapped || builtin.scales != Scales::fixed || spans_range(builtin.name, call.type()),
+       "levels that span its range");
   for (const EncodedInput& input : encoding.inputs) {
     if (!input.value || !input.value.type().is_quantized()) continue;
     need(is_wrapped, "to be inside a Quantized");
@@ -48,7 +71,13 @@ inline void check_quantization(const Builtin& builtin, const Encoding& encoding,
 }
 
 /// Throws unless one operator of the format does what the call does, and LiteRT has a kernel for it.
-inline Encoding encode_call(Node call, Format format) {
+inline Encoding encode_call(Node call, Format format, CustomRows custom_rows) {
+  for (const CustomRow& row : custom_rows) {
+    if (row.make != nullptr && row.id == graft::detail::real_type_id(call))
+      return {.name = row.code,
+              .inputs = NewCall{call, format}.operands(),
+              .custom_options = flex_map(real_attributes(call))};
+  }
   Encoding encoding = choose_builtin({call, format});
   if (format == Format::tflite && *operator_code_named(encoding.name) < 0)
     fail("only Circle has ", encoding.name);

@@ -266,6 +266,7 @@ inline Encoding cast(X x) {
 inline Encoding quantize(X x) {
   const ElementType type = x.node.element_type();
   need(type == ElementType::u8 || type == ElementType::i8 || type == ElementType::i16, "8 or 16 bits");
+  need(type != ElementType::u8 || x[0].element_type() != ElementType::i16, "a signed result");
   return {"QUANTIZE",
           x.operands(),
           {},

@@ -33,6 +33,8 @@ struct Encoding {
   /// The option that is a vector, if there is one.
   std::string_view list_name = {};
   std::vector<Bits> list = {};
+  /// Of a custom operator, whose code `name` is.
+  std::optional<std::string> custom_options = {};
 };
 
 /// A call to be written, which may be inside an op::Quantized.

@@ -68,10 +68,10 @@ class FileOperator {
     return integers(place)[0];
   }
 
-  Bits option(std::string_view name) const { return options_.value().scalar(name); }
+  Bits option(std::string_view name) const { return options().scalar(name); }
   bool flag(std::string_view name) const { return option(name) != 0; }
   float real(std::string_view name) const { return float_of(option(name)); }
-  std::vector<Bits> list(std::string_view name) const { return options_.value().scalars(name); }
+  std::vector<Bits> list(std::string_view name) const { return options().scalars(name); }
 
   /// 0 for none.
   Bits activation() const { return options_ ? activation_in(*options_) : 0; }
@@ -85,6 +85,11 @@ class FileOperator {
   }
 
  private:
+  const Table& options() const {
+    if (!options_) fail("the format has no such options");
+    return *options_;
+  }
+
   const FileTensor& tensor(const std::vector<Bits>& list, std::size_t place) const {
     if (place >= list.size() || list[place] == no_tensor) fail("a tensor is omitted");
     return tensors_[static_cast<std::size_t>(list[place])];

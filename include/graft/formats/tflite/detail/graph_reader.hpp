@@ -1,7 +1,9 @@
 #pragma once
 
+#include <graft/formats/tflite/detail/custom_rows.hpp>
 #include <graft/formats/tflite/detail/decode_movements.hpp>
 #include <graft/formats/tflite/detail/file_graph.hpp>
+#include <graft/formats/tflite/detail/flex_map.hpp>
 #include <graft/ir/builder.hpp>
 
 namespace graft::tflite::detail {
@@ -9,8 +11,12 @@ namespace graft::tflite::detail {
 /// Builds the nodes of a file's first subgraph, and notes in the source where each came from.
 class GraphReader {
  public:
-  GraphReader(FileSource& source, FuncGraph graph)
-      : source_(source), file_graph_(source.file), builder_(graph), calls_(file_graph_.operators().size()) {}
+  GraphReader(FileSource& source, CustomRows custom_rows, FuncGraph graph)
+      : source_(source),
+        custom_rows_(custom_rows),
+        file_graph_(source.file),
+        builder_(graph),
+        calls_(file_graph_.operators().size()) {}
 
   void read() {
     builder_.graph().set_name(std::string(file_graph_.table().bytes("name")));
@@ -91,40 +97,61 @@ class GraphReader {
   Node add_node_types(std::size_t index, std::vector<Node>& made) {
     const Table& operation = file_graph_.operators()[index];
     const Table& code = file_graph_.code_of(operation);
-    // TFLite's converter has no other way to write Erf, which is part of every exported GELU.
-    static constexpr Builtin erf{"Erf", 0, floats_only};
     const std::string name = file_graph_.name_of(operation);
-    const Builtin* builtin =
-        name == "CUSTOM" && code.bytes("custom_code") == erf.name ? &erf : find_builtin(name);
+    if (name == "CUSTOM") return add_custom(index, code.bytes("custom_code"), made);
+    const Builtin* builtin = find_builtin(name);
     require(builtin != nullptr);
     const FileOperator x(operation, builtin->options_tag, file_graph_.tensors());
-    const Draft draft = builtin == &erf ? Draft{op::Erf{}, x.operands()} : decode::builtin(builtin->name, x);
-    const std::vector<Bits> inputs = operation.scalars("inputs");
-    const Node call = add_call(draft, x, made, [&](std::size_t place) {
-      // Kernels need a version of their own for weights that are sparse or compressed.
-      const FileTensor& input = x.input(place);
-      require(input.constant || input.producer || input.data.view.empty());
-      return value_of(inputs[place]);
-    });
-    require(is_run_as_read(*builtin, call, x));
-    source_.nodes[call.id()].operator_index = index;
+    const Node call = add_operator(index, decode::builtin(builtin->name, x), x, made);
+    require(has_kernel(*builtin, call));
     call.set_spelling(
         {to_string(source_.file.format), builtin->name, static_cast<int>(code.scalar("version"))});
     if (x.activation() == 0) return call;
-    const Node activation =
-        add_call(decode::activation(x.activation()), x, made, [&](std::size_t) { return call; });
+    // A pass may part the two, so the activation needs a kernel of its own.
+    require(x.activation() != unit_activation || call.element_type() != ElementType::i16);
+    const Node activation = add_call(decode::activation(x.activation()), x, std::array{call}, made);
     require(can_be_fused(activation));
     mark_fused(activation);
+    call.set_label(x.output(0).table->bytes("name"));
     return activation;
   }
 
+  Node add_custom(std::size_t index, std::string_view code, std::vector<Node>& made) {
+    const Table& operation = file_graph_.operators()[index];
+    const FileOperator x(operation, 0, file_graph_.tensors());
+    for (const CustomRow& row : custom_rows_) {
+      if (row.make == nullptr || row.code != code) continue;
+      const AnyOp op = row.make(FlexMapReader(custom_options(operation)).attributes());
+      return add_operator(index, {op, x.operands()}, x, made);
+    }
+    // TFLite's converter has no other way to write Erf, which is part of every exported GELU.
+    require(code == "Erf" && x.input(0).type.element_type() == ElementType::f32);
+    return add_operator(index, {op::Erf{}, x.operands()}, x, made);
+  }
+
+  Node add_operator(std::size_t index, const Draft& draft, const FileOperator& x, std::vector<Node>& made) {
+    const std::vector<Bits> tensors = file_graph_.operators()[index].scalars("inputs");
+    std::vector<Node> inputs(tensors.size());
+    for (const OperandSource& source : draft.operands) {
+      if (!source.place) continue;
+      // Kernels need a version of their own for weights that are sparse or compressed.
+      const FileTensor& input = x.input(*source.place);
+      require(input.constant || input.producer || input.data.view.empty());
+      inputs[*source.place] = value_of(tensors[*source.place]);
+    }
+    const Node call = add_call(draft, x, inputs, made);
+    require(gives_declared_elements(call, x));
+    source_.nodes[call.id()].operator_index = index;
+    return call;
+  }
+
   /// On quantised operands, the node type is wrapped.
-  template <class Input>
-  Node add_call(const Draft& draft, const FileOperator& x, std::vector<Node>& made, const Input& input_at) {
+  Node add_call(const Draft& draft, const FileOperator& x, std::span<const Node> inputs,
+                std::vector<Node>& made) {
     std::vector<Node> operands;
     bool is_quantized = false;
     for (const OperandSource& source : draft.operands) {
-      operands.push_back(source.place ? input_at(*source.place)
+      operands.push_back(source.place ? inputs[*source.place]
                                       : made.emplace_back(builder_.constant(source.made)));
       is_quantized = is_quantized || operands.back().type().is_quantized();
       require(is_computable(operands.back().element_type()));
@@ -139,24 +166,26 @@ class GraphReader {
     return call;
   }
 
-  /// Whether a kernel takes these element types, and gives those that the node does.
-  static bool is_run_as_read(const Builtin& builtin, Node call, const FileOperator& x) {
+  static bool gives_declared_elements(Node call, const FileOperator& x) {
     const std::vector<Type> results =
         call.type().is_tuple() ? call.type().members() : std::vector{call.type()};
-    if (results.size() != x.output_count()) return false;
     for (std::size_t i = 0; i < results.size(); ++i) {
       const Type& declared = x.output(i).type;
       if (results[i].element_type() != declared.element_type() ||
           results[i].quantization() != declared.quantization())
         return false;
     }
+    return results.size() == x.output_count();
+  }
+
+  static bool has_kernel(const Builtin& builtin, Node call) {
     const Node main = call.input(main_operand(graft::detail::real_type_id(call)));
     for (const Node operand : call.inputs()) {
       const bool differs =
           operand.type().is_quantized() && operand.type().quantization() != main.type().quantization();
       if (differs && builtin.scales == Scales::same) return false;
     }
-    return version_for(builtin, (main ? main : call).type(), call.type()) != 0;
+    return has_usual_weights(call) && version_for(builtin, (main ? main : call).type(), call.type()) != 0;
   }
 
   /// A stateful operator takes the one before it as a last operand.
@@ -210,6 +239,7 @@ class GraphReader {
   }
 
   FileSource& source_;
+  CustomRows custom_rows_;
   FileGraph file_graph_;
   Builder builder_;
   /// By operator index.

@@ -7,14 +7,14 @@ namespace graft::tflite::detail {
 /// Makes a graph the first subgraph of a file, which starts as a copy of the source's.
 class GraphWriter {
  public:
-  GraphWriter(FuncGraph graph, const FileSource& source, File& file)
+  GraphWriter(FuncGraph graph, const FileSource& source, CustomRows custom_rows, File& file)
       : graph_(graph),
         file_(file),
         before_(file.model.tables("subgraphs").front()),
         buffers_(taken(file.model, "buffers")),
         codes_(taken(file.model, "operator_codes")),
         slots_(source, before_, buffers_),
-        operators_(source, before_, file.format, codes_, slots_) {
+        operators_(source, before_, file.format, custom_rows, codes_, slots_) {
     if (buffers_.empty()) buffers_.emplace_back(schema::buffer);
   }
 

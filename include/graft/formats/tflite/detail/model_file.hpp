@@ -86,12 +86,12 @@ inline FileSource empty_source(Format format) {
   return source;
 }
 
-inline File model_file(const Model& model, Format format) {
+inline File model_file(const Model& model, Format format, CustomRows custom_rows) {
   const FileSource empty = empty_source(format);
   const auto* read = model.user_data().get<FileSource>();
   const FileSource& source = read != nullptr ? *read : empty;
   File file = converted(source.file, format);
-  const bool has_changed = GraphWriter(model.graph(), source, file).write();
+  const bool has_changed = GraphWriter(model.graph(), source, custom_rows, file).write();
   if (has_changed) {
     drop_stale_metadata(file.model);
     drop_unused_buffers(file.model);

@@ -21,9 +21,14 @@ inline Bits activation_code(Node activation) {
 class OperatorWriter {
  public:
   /// `codes` are the model's, and receive new ones.
-  OperatorWriter(const FileSource& source, const Table& subgraph, Format format, std::vector<Table>& codes,
-                 TensorSlots& slots)
-      : source_(source), subgraph_(subgraph), format_(format), codes_(codes), slots_(slots) {}
+  OperatorWriter(const FileSource& source, const Table& subgraph, Format format, CustomRows custom_rows,
+                 std::vector<Table>& codes, TensorSlots& slots)
+      : source_(source),
+        subgraph_(subgraph),
+        format_(format),
+        custom_rows_(custom_rows),
+        codes_(codes),
+        slots_(slots) {}
 
   void write(Node call) {
     const Node activation = fused_activation_of(call);
@@ -41,7 +46,7 @@ class OperatorWriter {
     if (is_as_read) {
       rewire(operation, call, *read);
     } else {
-      operation = encoded(encode_call(call, format_), outputs.at(0));
+      operation = encoded(encode_call(call, format_, custom_rows_), outputs.at(0));
     }
     operation.set_scalars("outputs", outputs);
     if (!call.is<op::Opaque>()) set_activation(operation, activation_code(activation));
@@ -132,12 +137,17 @@ class OperatorWriter {
 
   Table encoded(const Encoding& encoding, Bits served) {
     Table operation(schema());
-    operation.set("opcode_index", code_index(*operator_code_named(encoding.name), encoding.version));
     std::vector<Bits> inputs;
     inputs.reserve(encoding.inputs.size());
     for (const EncodedInput& input : encoding.inputs)
       inputs.push_back(tensor_for(input, served, inputs.size()));
     operation.set_scalars("inputs", inputs);
+    if (encoding.custom_options) {
+      operation.set("opcode_index", code_index(custom_operator_code, encoding.version, encoding.name));
+      operation.set_bytes("custom_options", *encoding.custom_options);
+      return operation;
+    }
+    operation.set("opcode_index", code_index(*operator_code_named(encoding.name), encoding.version));
     const Bits tag = find_builtin(encoding.name)->options_tag;
     if (tag == 0) return operation;
     Table& options = operation.choose("builtin_options", tag);
@@ -161,20 +171,23 @@ class OperatorWriter {
       operation.set("opcode_index", code_index(builtin_number, first_with_activation));
   }
 
-  Bits code_index(Bits builtin, Bits version) {
+  Bits code_index(Bits builtin, Bits version, std::string_view custom_name = {}) {
     const auto found = std::find_if(codes_.begin(), codes_.end(), [&](const Table& code) {
-      return builtin_code(code, format_) == builtin && code.scalar("version") == version;
+      return builtin_code(code, format_) == builtin && code.scalar("version") == version &&
+             code.bytes("custom_code") == custom_name;
     });
     if (found != codes_.end()) return found - codes_.begin();
     Table& code = codes_.emplace_back(schema::operator_code);
     set_builtin_code(code, builtin);
     code.set("version", version);
+    if (!custom_name.empty()) code.set_bytes("custom_code", std::string(custom_name));
     return std::ssize(codes_) - 1;
   }
 
   const FileSource& source_;
   const Table& subgraph_;
   Format format_;
+  CustomRows custom_rows_;
   std::vector<Table>& codes_;
   TensorSlots& slots_;
   std::vector<Written> written_;
