@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
-from judge import graft, graft_json, graft_run
+from judge import assert_close, graft, graft_json, graft_run
 from test_recipes import MODELS, RECIPES, cook, dump, needs_corpus  # noqa: F401
 
 BUILTINS = {number: name for name, number in vars(schema.BuiltinOperator).items() if name.isupper()}
@@ -347,7 +347,7 @@ def convolution(result, activation="NONE"):
 
 
 LAYER = IMAGE + weights("w", [3, 1, 1, 4]) + weights("b", [3])
-RELU, RELU6 = schema.ActivationFunctionType.RELU, schema.ActivationFunctionType.RELU6
+RELU = schema.ActivationFunctionType.RELU
 
 
 def test_an_activation_is_parted_from_a_producer_that_gains_users(tmp_path):
@@ -443,6 +443,27 @@ def test_a_dynamic_size_is_not_folded(tmp_path):
     assert [name for name, _, _ in operators(result)] == ["RESHAPE"]
     assert list(session_for(result).get_output_details()[0]["shape_signature"]) == [-1, 24]
     assert_same(graft_run(path, feed, tmp_path), [feed["x"].reshape(5, 24)])
+
+
+def test_a_fixed_input_shape_reaches_every_tensor(tmp_path):
+    def batched(name, channels):
+        return tensor(name, [1, 7, 6, channels], more=f"shape_signature {{ dim: [-1, 7, 6, {channels}] }}")
+
+    layer = weights("w", [3, 1, 1, 4]), weights("b", [3]), convolution("y", "RELU")
+    path = saved(tmp_path, graph(batched("x", 4), batched("y", 3), *layer))
+    tensors = unpacked(optimized(path, "--input-shape", "x=5,7,6,4")).subgraphs[0].tensors
+    assert [(list(entry.shape), entry.shapeSignature) for entry in tensors[:2]] == [
+        ([5, 7, 6, 4], None),
+        ([5, 7, 6, 3], None),
+    ]
+
+
+def test_8_bit_weights_on_floats_differ_from_litert_only_by_its_rounding_of_the_input(tmp_path):
+    constants = weights("w", [9, 24], "INT8", scale=0.01), weights("b", [9])
+    path = saved(tmp_path, on_image("FullyConnected", "x w b", "fullyconnected_options {}", *constants))
+    feed = feed_for(path)
+    assert_close(graft_run(path, feed, tmp_path), litert(path, feed).values(), 0.02)
+    assert contents(unpacked(checked(path))) == contents(unpacked(path))
 
 
 def test_the_stand_in_size_of_an_unknown_operator_is_not_believed(tmp_path):

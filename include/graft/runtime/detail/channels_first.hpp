@@ -6,6 +6,7 @@
 #include <graft/ir/builder.hpp>
 #include <graft/ir/manager.hpp>
 #include <graft/ir/model.hpp>
+#include <graft/ops/arithmetic.hpp>
 #include <graft/ops/channels_last.hpp>
 #include <graft/ops/matrix.hpp>
 #include <graft/ops/movement.hpp>
