@@ -99,6 +99,10 @@ NORMALISED = """m = ReduceMean(x, axes); c = Sub(x, m); s = Mul(c, c); v = Reduc
                 e = Add(v, epsilon); r = Sqrt(e); n = Div(c, r); k = Mul(n, w); y = Add(k, b)"""
 
 
+def test_a_layer_norm_is_no_rms_norm(trial):
+    trial.stays("FuseRMSNorm", "n,8", NORMALISED, {"axes": [1], "epsilon": 0.01, "w": 2, "b": 3})
+
+
 def test_instance_norm_fuses_and_takes_its_scale_and_bias(trial):
     constants = {"axes": [2, 3], "epsilon": 0.01, "w": weights(4, 1, 1), "b": weights(1, 4, 1, 1)}
     trial.becomes("InstanceNormalization", "n,4,h,w", NORMALISED, constants)

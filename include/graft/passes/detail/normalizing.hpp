@@ -86,6 +86,11 @@ inline bool fuse_rms_norm(Node x, Node mean, Constant epsilon, Rewriter& rewrite
   if (base_of_square(mean.input(0)) != x) return rewriter.decline("the mean is not of the square of ", x);
   const std::size_t count = trailing_axes_of(mean);
   if (count == 0) return rewriter.decline("the mean must run over the last axes");
+  // Circle has no layer normalisation, so there this half of one is a gain.
+  const bool is_centred =
+      x.is<op::Sub>() && x.input(1).is<op::ReduceMean>() && x.input(1).input(0) == x.input(0);
+  if (is_centred && rewriter.target().format() != "circle")
+    return rewriter.decline("it is part of a layer normalisation");
   return normalize_last_axes<op::RMSNormalization>(x, count, epsilon, rewriter);
 }
 
