@@ -240,10 +240,12 @@ bool call_rule([[maybe_unused]] R& rule, const Match& match, Rewriter& rewriter)
 }
 
 /// A callback that declines sends the search on to the next way of matching.
-template <Rule R>
+/// P is a parameter since g++ 12 gives a pattern with a lambda no linkage, and warns unless this has none
+/// too.
+template <Rule R, class P = std::remove_cvref_t<decltype(R::pattern)>>
 bool match_and_rewrite(void* erased, NodeData& root, Attempt& attempt) {
   R& rule = *static_cast<R*>(erased);
-  Search<std::remove_cvref_t<decltype(rule.pattern)>> search;
+  Search<P> search;
   return search.run(rule.pattern, root, [&] {
     Rewriter* rewriter = attempt.begin();
     return rewriter != nullptr && attempt.finish(call_rule(rule, search.match, *rewriter));

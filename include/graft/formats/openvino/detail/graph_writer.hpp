@@ -73,8 +73,8 @@ class GraphWriter {
         ids_.parameters.push_back(-1);
         continue;
       }
-      const auto id = keeps_ids_ ? std::optional(record_->parameter_ids[index]) : std::nullopt;
-      const Element layer = write_parameter(parameter, id);
+      const Element layer = keeps_ids_ ? write_parameter(parameter, record_->parameter_ids[index])
+                                       : write_parameter(parameter, {});
       write_metadata(layer, parameter.metadata());
       list_.name_layer(layer, layer_name(parameter));
       name_tensor(parameter);
