@@ -23,6 +23,7 @@ TEST_CASE("recipes that make no sense are refused") {
   const char* cases[][2] = {
       {"operand { name: 'a' }\noperand { name: 'a' }", "2:17: duplicate operand 'a'"},
       {"operand { name: 'a' } graph { input: 'a' }", "unknown operand 'a'; there are none here"},
+      {"operand { shape { dim: 1, 2 } }", "1:27: expected a field name, not '2'; a list goes in [ ]"},
       {"version: 2", "recipe version 2 is unknown"},
       {"graph { graph { } }", "unknown graph field 'graph'"},
       {"operation { }", "this operation needs a type"},

@@ -27,6 +27,7 @@ class Parser {
   void parse_field(const Rule& parent, Block& block) {
     const std::string_view name = scanner_.word();
     if (name.empty()) scanner_.expected("a field name");
+    if (is_digit(name[0])) refuse(name, "expected a field name, not ", excerpt(name), "; a list goes in [ ]");
     const Rule& rule = rule_named(parent, name);
     Block::Entry& entry = entry_for(rule, name, block);
     if (!scanner_.accept(':') && rule.kind != Kind::table) scanner_.expected(cat("':' after ", name));
