@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <graft/ops/channels_last.hpp>
 #include <graft/ops/convolution.hpp>
 #include <graft/ops/matrix.hpp>
 #include <unordered_set>
@@ -33,6 +34,24 @@ Product product_of(graft::Call<graft::op::Conv> conv, bool has_constant_weights)
           has_constant_weights ? PackedAhead::a : PackedAhead::neither};
 }
 
+Product product_of(graft::Call<graft::op::ChannelsLastConv> conv, bool has_constant_weights) {
+  const Shape& weights = conv.input(1).shape();
+  return {weights[0] / conv->group, conv.shape()[1] * conv.shape()[2], weights[1] * weights[2] * weights[3],
+          1, has_constant_weights ? PackedAhead::a : PackedAhead::neither};
+}
+
+Product product_of(graft::Call<graft::op::ChannelsLastDepthwiseConv> conv, bool has_constant_weights) {
+  const Shape& weights = conv.input(1).shape();
+  return {weights[3] / conv.input(0).shape()[3], conv.shape()[1] * conv.shape()[2], weights[1] * weights[2],
+          1, has_constant_weights ? PackedAhead::a : PackedAhead::neither};
+}
+
+Product product_of(graft::Call<graft::op::FullyConnected> dense, bool has_constant_weights) {
+  const Shape& weights = dense.input(1).shape();
+  return {dense.shape().element_count() / weights[0], weights[0], weights[1], 1,
+          has_constant_weights ? PackedAhead::b : PackedAhead::neither};
+}
+
 Product product_of(graft::Call<graft::op::Gemm> dense, bool has_constant_weights) {
   return {dense.shape()[0], dense.shape()[1], dense.input(1).shape()[dense->trans_b ? 1 : 0], 1,
           has_constant_weights ? PackedAhead::b : PackedAhead::neither};
@@ -53,6 +72,10 @@ Product product_of(graft::Call<graft::op::MatMul> call, bool has_constant_weight
   return {rows, b[1], b[0], 1, has_constant_weights ? PackedAhead::b : PackedAhead::neither};
 }
 
+using Layers =
+    graft::TypeList<graft::op::Conv, graft::op::ChannelsLastConv, graft::op::ChannelsLastDepthwiseConv,
+                    graft::op::FullyConnected, graft::op::Gemm, graft::op::MatMul>;
+
 std::vector<Product> products_in(const graft::Model& model) {
   std::vector<Product> products;
   // What constant folding would leave as constants.
@@ -64,13 +87,11 @@ std::vector<Product> products_in(const graft::Model& model) {
     const auto inputs = node.inputs();
     if (node.input(0) && std::all_of(inputs.begin(), inputs.end(), is_constant)) {
       constants.insert(node.id());
-    } else if (const auto conv = node.as<graft::op::Conv>()) {
-      products.push_back(product_of(conv, is_constant(node.input(1))));
-    } else if (const auto dense = node.as<graft::op::Gemm>()) {
-      products.push_back(product_of(dense, is_constant(node.input(1))));
-    } else if (const auto call = node.as<graft::op::MatMul>()) {
-      products.push_back(product_of(call, is_constant(node.input(1))));
+      return;
     }
+    graft::for_each_type<Layers>([&]<class Op> {
+      if (const auto layer = node.as<Op>()) products.push_back(product_of(layer, is_constant(node.input(1))));
+    });
   });
   return products;
 }
@@ -91,7 +112,8 @@ std::vector<Problem> problems_of_model(const std::string& path) {
         problems.push_back(problem);
     }
   }
-  if (problems.empty()) throw graft::Error(path, "there is no Conv, Gemm or MatMul to tune for");
+  if (problems.empty())
+    throw graft::Error(path, "there is no unquantised convolution, dense layer or MatMul to tune for");
   if (has_open_sizes)
     print_problem("warning", path + " leaves some sizes open, so they are tried at 1, 4, 16, 64 and 256");
   return problems;

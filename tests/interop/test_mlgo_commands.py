@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from judge import graft, graft_json, parsed
+from nets import Net
 
 ROOT = Path(__file__).parents[2]
 CORPUS = ROOT.parent / "shared" / "data" / "mlgo"
@@ -148,7 +149,7 @@ def test_bad_input_is_named_and_an_old_output_survives(shapes, tmp_path):
     huge = saved(tmp_path / "huge", "8,8,8\n9000000,9000000,9000000\n")
     assert_error(graft("tune", "-o", old, "--shapes", huge), 1, "memory")
     model = parsed(tmp_path, 17, "g (float[4] x) => (float[4] y) { y = Relu(x) }")
-    assert_error(graft("tune", "-o", old, "--model", model), 1, model, "no Conv, Gemm or MatMul")
+    assert_error(graft("tune", "-o", old, "--model", model), 1, model, "no unquantised convolution")
     assert_error(graft("tune", "-o", tmp_path / "no" / "out.mlgo", "--shapes", shapes), 1, "No such file")
     assert old.read_text() == "precious"
     assert not list(tmp_path.glob(".graft*"))
@@ -240,6 +241,20 @@ def test_a_table_tuned_on_a_model_serves_that_model(tmp_path):
     assert result.returncode == 0
     assert "tree" not in result.stderr
     assert "not compiled" not in result.stderr
+
+
+def test_a_tflite_model_gives_the_products_of_its_layers(tmp_path):
+    net = Net()
+    x = net.call("Conv2D", net.input(1, 8, 8, 2), net.weights(6, 3, 3, 2), net.weights(6), stride_w=1)
+    x = net.call("DepthwiseConv2D", x, net.weights(1, 2, 2, 12), net.weights(12), depth_multiplier=2)
+    x = net.call("FullyConnected", x, net.weights(10, 60), None)
+    model = tmp_path / "model.tflite"
+    graft_json("cook", saved(tmp_path / "model.recipe", net.text(x)), "-o", model)
+    assert tuned(tmp_path, "--model", model)["shapes"] == [
+        "6x36x18 packed a",
+        "2x25x4 packed a",
+        "5x10x60 packed b",
+    ]
 
 
 def test_open_sizes_are_tried_at_several_values(tmp_path):
