@@ -2,6 +2,7 @@
 
 // All that depends on a model's file format.
 
+#include <functional>
 #include <graft/ir/model.hpp>
 #include <string>
 
@@ -35,6 +36,9 @@ void inline_functions(graft::Model& model);
 void warn_of_unknown_opset(const graft::Model& model, std::vector<std::string>& warnings);
 /// Lets passes make the operators that only Circle has.
 void target_circle(graft::Model& model);
+/// Makes each further subgraph that has a signature the graph of a TFLite or Circle model, and calls
+/// `action`.
+void for_each_further_signature(graft::Model& model, const std::function<void()>& action);
 
 /// The nodes that the saved file would have.
 Census census(const graft::Model& model);

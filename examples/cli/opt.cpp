@@ -31,6 +31,22 @@ graft::Model prepared(const OptArguments& arguments, OptResult& result) {
   return model;
 }
 
+/// If the first signature was checked, so are these.
+graft::Report optimize_further_signatures(graft::Model& model, const PassPlan& plan,
+                                          std::optional<CheckResult>& checked) {
+  graft::Report report;
+  for_each_further_signature(model, [&] {
+    const auto original = checked ? std::optional(clone(model)) : std::nullopt;
+    report += plan.run(model);
+    if (!original || !checked) return;
+    const CheckResult next = check(*original, model, plan);
+    const double largest = std::max(checked->largest_difference, next.largest_difference);
+    if (checked->complete) checked = next;
+    checked->largest_difference = largest;
+  });
+  return report;
+}
+
 }  // namespace
 
 OptResult opt(const OptArguments& arguments) {
@@ -56,13 +72,15 @@ OptResult opt(const OptArguments& arguments) {
       model = prepared(arguments, unused);
       report = plan.run(model);
     }
-    record(report, result);
     if (arguments.explain) {
       result.near_misses.emplace();
       for (const graft::NearMiss& miss : near_misses(*arguments.explain, model))
         result.near_misses->push_back(to_string(miss));
     }
     if (original) result.check = check(*original, model, plan);
+    if (const std::string format = model.target().format(); format == "tflite" || format == "circle")
+      report += optimize_further_signatures(model, plan, result.check);
+    record(report, result);
     result.after = census(model);
   });
   if (result.check && !result.check->complete)

@@ -11,3 +11,13 @@ cli::FileFormat cli::tflite_files() {
 void cli::target_circle(graft::Model& model) {
   model.set_target(graft::tflite::target(graft::tflite::Format::circle));
 }
+
+void cli::for_each_further_signature(graft::Model& model, const std::function<void()>& action) {
+  for (const std::size_t number : graft::tflite::entry_subgraphs(model)) {
+    if (number == 0) continue;
+    in_file("subgraph " + std::to_string(number), [&] {
+      model = graft::tflite::open_subgraph(model, number);
+      action();
+    });
+  }
+}

@@ -366,8 +366,10 @@ def test_an_activation_outlives_its_producer(tmp_path):
 
 
 def test_a_fused_tanh_is_left_alone(tmp_path):
-    """LiteRT ignores it, and other runtimes do not."""
+    """LiteRT ignores it, so neither reading of the file may be built in."""
     path = saved(tmp_path, on_image("Add", "x k", "add_options { activation: TANH }", tensor("k", values=0)))
+    feed = feed_for(path)
+    assert_same(litert(path, feed).values(), feed.values())
     assert contents(unpacked(optimized(path))) == contents(unpacked(path))
 
 

@@ -5,5 +5,6 @@
 #include <graft/formats/tflite/custom.hpp>
 #include <graft/formats/tflite/format.hpp>
 #include <graft/formats/tflite/read.hpp>
+#include <graft/formats/tflite/subgraphs.hpp>
 #include <graft/formats/tflite/target.hpp>
 #include <graft/formats/tflite/write.hpp>

@@ -10,15 +10,18 @@
 namespace graft::tflite {
 namespace detail {
 
-inline Model read_model(const Bytes& bytes, CustomRows custom_rows) {
-  if (bytes.view.starts_with("version https://git-lfs"))
-    fail("this is a Git LFS pointer, not the model: fetch it with 'git lfs pull'");
-  FileSource source{read_file(bytes), bytes};
+inline Model model_of(FileSource source, CustomRows custom_rows) {
   Model model;
   GraphReader(source, custom_rows, model.graph()).read();
   model.set_target(make_target(source.file.format, custom_rows));
   model.user_data().set(std::move(source));
   return model;
+}
+
+inline Model read_model(const Bytes& bytes, CustomRows custom_rows) {
+  if (bytes.view.starts_with("version https://git-lfs"))
+    fail("this is a Git LFS pointer, not the model: fetch it with 'git lfs pull'");
+  return model_of({read_file(bytes), bytes}, custom_rows);
 }
 
 inline Model read_model(const std::filesystem::path& path, CustomRows custom_rows) {

@@ -47,6 +47,7 @@ inline Draft transpose_conv(X x) {
   std::vector<Bits> pads(4);
   std::vector<Bits> output_padding(2);
   bool is_inverse = true;
+  bool is_implied = true;
   for (std::size_t axis = 0; axis < 2; ++axis) {
     const Bits size = result[axis + 1];
     const Bits kernel = x.size(1, static_cast<Bits>(axis) + 1);
@@ -57,9 +58,13 @@ inline Draft transpose_conv(X x) {
     const Bits surplus = (input - 1) * op.strides[axis] + kernel - pads[axis] - size;
     (surplus > 0 ? pads[axis + 2] : output_padding[axis]) = std::abs(surplus);
     is_inverse = is_inverse && places == input;
+    const Bits implied =
+        x.flag("padding") ? (input - 1) * op.strides[axis] + kernel : input * op.strides[axis];
+    is_implied = is_implied && size == implied && kernel >= op.strides[axis];
   }
   if (is_inverse) {
-    op.output_shape = {result[1], result[2]};
+    // Without a size of its own, the result follows an input that is given a new shape.
+    if (!is_implied) op.output_shape = {result[1], result[2]};
   } else {
     op.auto_pad = op::AutoPad::not_set;
     op.pads = pads;

@@ -1,6 +1,6 @@
 #pragma once
 
-// What can be told of the first subgraph before any node is made: its tensors, its state and its order.
+// What can be told of a subgraph before any node is made: its tensors, its state and its order.
 
 #include <graft/formats/tflite/detail/file_operator.hpp>
 
@@ -13,8 +13,8 @@ inline bool holds_state(const Table& tensor) {
 
 class FileGraph {
  public:
-  explicit FileGraph(const File& file) : file_(file) {
-    if (file.model.tables("subgraphs").empty()) fail("the model has no subgraph");
+  FileGraph(const File& file, std::size_t number) : file_(file), number_(number) {
+    if (number >= file.model.tables("subgraphs").size()) fail("the model has no subgraph ", number);
     for (const Table& subgraph : file.model.tables("subgraphs")) {
       for (const Table& tensor : subgraph.tables("tensors")) {
         has_state_ = has_state_ || holds_state(tensor);
@@ -27,7 +27,7 @@ class FileGraph {
     for (std::size_t i = 0; i < tensors_.size(); ++i) describe_tensor(i);
   }
 
-  const Table& table() const { return file_.model.tables("subgraphs").front(); }
+  const Table& table() const { return file_.model.tables("subgraphs")[number_]; }
   std::span<const Table> operators() const { return table().tables("operators"); }
   std::span<FileTensor> tensors() { return tensors_; }
   FileTensor& tensor(Bits index) { return tensors_[static_cast<std::size_t>(index)]; }
@@ -106,7 +106,7 @@ class FileGraph {
   void note_interface() {
     for (const char* list : {"inputs", "outputs"}) {
       for (const Bits index : table().scalars(list)) {
-        if (index == no_tensor) fail("one of the ", list, " of subgraph 0 is no tensor");
+        if (index == no_tensor) fail("one of the ", list, " of subgraph ", number_, " is no tensor");
         tensor(index).is_mentioned = true;
         (list[0] == 'i' ? tensor(index).is_input : tensor(index).is_read) = true;
       }
@@ -170,6 +170,7 @@ class FileGraph {
   }
 
   const File& file_;
+  std::size_t number_;
   std::vector<FileTensor> tensors_;
   bool has_state_ = false;
   /// Whether the file tells a scalar from a tensor of unknown rank.

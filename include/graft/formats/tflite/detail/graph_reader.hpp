@@ -8,13 +8,13 @@
 
 namespace graft::tflite::detail {
 
-/// Builds the nodes of a file's first subgraph, and notes in the source where each came from.
+/// Builds the nodes of the source's subgraph, and notes there where each came from.
 class GraphReader {
  public:
   GraphReader(FileSource& source, CustomRows custom_rows, FuncGraph graph)
       : source_(source),
         custom_rows_(custom_rows),
-        file_graph_(source.file),
+        file_graph_(source.file, source.subgraph),
         builder_(graph),
         calls_(file_graph_.operators().size()) {}
 
@@ -23,7 +23,7 @@ class GraphReader {
     for (const Bits index : file_graph_.table().scalars("inputs")) value_of(index);
     for (const std::size_t index : file_graph_.operator_order()) read_operator(index);
     std::vector<Output> outputs;
-    for (const Bits index : file_graph_.table().scalars("outputs")) outputs.emplace_back(value_of(index));
+    for (const Bits index : source_.output_tensors()) outputs.emplace_back(value_of(index));
     // Only what an output depends on is safe from being dropped.
     if (last_stateful_)
       outputs.emplace_back(builder_.call(plumbing(state_name, {}), last_stateful_), "(state)");
@@ -163,6 +163,8 @@ class GraphReader {
     const Node call = made.emplace_back(builder_.call_erased(op.info(), op.erased(), operands));
     remember(call,
              {.op = op, .tensors = std::vector(x.output_count(), no_tensor), .operands = draft.operands});
+    if (draft.op.is<op::ChannelsLastConvTranspose>() || draft.op.is<op::Slice>())
+      source_.nodes[call.id()].fitted_to = operands[0].type().without_values();
     return call;
   }
 

@@ -4,13 +4,15 @@
 
 namespace graft::tflite::detail {
 
-/// Makes a graph the first subgraph of a file, which starts as a copy of the source's.
+/// Puts a graph in place of the source's subgraph, in a file that starts as a copy of the source's.
 class GraphWriter {
  public:
   GraphWriter(FuncGraph graph, const FileSource& source, CustomRows custom_rows, File& file)
       : graph_(graph),
         file_(file),
-        before_(file.model.tables("subgraphs").front()),
+        number_(source.subgraph),
+        before_(file.model.tables("subgraphs")[number_]),
+        old_outputs_(source.output_tensors()),
         buffers_(taken(file.model, "buffers")),
         codes_(taken(file.model, "operator_codes")),
         slots_(source, before_, buffers_),
@@ -57,7 +59,7 @@ class GraphWriter {
       values.push_back(graph_.outputs()[i]);
       names.push_back(graph_.output_names().at(i));
     }
-    outputs_ = before_.scalars("outputs");
+    outputs_ = old_outputs_;
     outputs_.resize(values.size(), no_tensor);
     for (std::size_t i = 0; i < values.size(); ++i) {
       const Result value = Result::of(values[i]);
@@ -110,19 +112,21 @@ class GraphWriter {
   void for_each_signature_entry(const Visit& visit) {
     if (!file_.model.has("signature_defs")) return;
     for (Table& signature : file_.model.put("signature_defs").tables) {
-      if (signature.scalar("subgraph_index") != 0) continue;
+      if (signature.scalar("subgraph_index") != static_cast<Bits>(number_)) continue;
       for (Table& entry : signature.put("inputs").tables) visit(entry, false);
       for (Table& entry : signature.put("outputs").tables) visit(entry, true);
     }
   }
 
   void keep_signature_tensors() {
-    const std::vector<Bits> old_outputs = before_.scalars("outputs");
     for_each_signature_entry([&](Table& entry, bool is_output) {
       const Bits tensor = entry.scalar("tensor_index");
-      const auto place = std::find(old_outputs.begin(), old_outputs.end(), tensor);
-      if (is_output && place != old_outputs.end()) {
-        entry.set("tensor_index", outputs_.at(static_cast<std::size_t>(place - old_outputs.begin())));
+      const auto place = std::find(old_outputs_.begin(), old_outputs_.end(), tensor);
+      if (is_output && place != old_outputs_.end()) {
+        const auto position = static_cast<std::size_t>(place - old_outputs_.begin());
+        if (position >= outputs_.size())
+          fail("the graph has lost ", quote(entry.bytes("name")), ", which is an output of a signature");
+        entry.set("tensor_index", outputs_[position]);
       } else if (tensor < std::ssize(before_.tables("tensors"))) {
         slots_.keep(tensor);
       }
@@ -136,20 +140,25 @@ class GraphWriter {
     for (std::vector<Bits>* list : {&inputs_, &outputs_}) {
       for (Bits& index : *list) index = slots_.final_index(index);
     }
+    // Those that only a signature names stay so.
+    if (const auto listed = std::ssize(before_.scalars("outputs")); listed < std::ssize(old_outputs_))
+      outputs_.erase(outputs_.begin() + listed, outputs_.begin() + std::ssize(old_outputs_));
     subgraph.set_scalars("inputs", inputs_);
     subgraph.set_scalars("outputs", outputs_);
     if (graph_.name() != subgraph.bytes("name")) subgraph.set_bytes("name", graph_.name());
     for_each_signature_entry([&](Table& entry, bool) {
       entry.set("tensor_index", slots_.final_index(entry.scalar("tensor_index")));
     });
-    file_.model.put("subgraphs").tables.front() = std::move(subgraph);
+    file_.model.put("subgraphs").tables[number_] = std::move(subgraph);
     file_.model.put("buffers").tables = std::move(buffers_);
     file_.model.put("operator_codes").tables = std::move(codes_);
   }
 
   FuncGraph graph_;
   File& file_;
+  std::size_t number_;
   const Table before_;
+  const std::vector<Bits> old_outputs_;
   std::vector<Table> buffers_;
   std::vector<Table> codes_;
   TensorSlots slots_;

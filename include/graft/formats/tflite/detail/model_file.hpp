@@ -5,6 +5,7 @@
 #include <graft/formats/tflite/detail/convert.hpp>
 #include <graft/formats/tflite/detail/graph_writer.hpp>
 #include <graft/ir/model.hpp>
+#include <map>
 
 namespace graft::tflite::detail {
 
@@ -32,6 +33,16 @@ inline std::vector<Table*> in_all_subgraphs(Table& model, std::string_view list)
     for (Table& entry : subgraph.put(list).tables) all.push_back(&entry);
   }
   return all;
+}
+
+/// Signatures share their weights, and still should once each has had them rewritten alike.
+inline void share_equal_buffers(Table& model) {
+  std::map<std::string_view, Bits> first_holders;
+  for (Table* tensor : in_all_subgraphs(model, "tensors")) {
+    const std::string_view data = data_of(*tensor, model).view;
+    if (data.empty() || tensor->scalar("is_variable") != 0) continue;
+    tensor->set("buffer", first_holders.try_emplace(data, tensor->scalar("buffer")).first->second);
+  }
 }
 
 inline void drop_unused_buffers(Table& model) {
@@ -94,6 +105,7 @@ inline File model_file(const Model& model, Format format, CustomRows custom_rows
   const bool has_changed = GraphWriter(model.graph(), source, custom_rows, file).write();
   if (has_changed) {
     drop_stale_metadata(file.model);
+    if (file.model.tables("subgraphs").size() > 1) share_equal_buffers(file.model);
     drop_unused_buffers(file.model);
   }
   if (has_changed || format != source.file.format)

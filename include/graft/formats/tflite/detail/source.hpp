@@ -30,12 +30,15 @@ struct NodeSource {
   std::vector<Bits> tensors = {};
   std::optional<std::size_t> operator_index = {};
   std::vector<OperandSource> operands = {};
+  /// The type of operand 0, if the operator's other inputs hold sizes that suit only that.
+  std::optional<Type> fitted_to = {};
 
   /// Whether the node still does the same to its operands, which may be others by now.
   bool describes(Node node) const {
     if (const auto value = node.as<Constant>()) return *value == constant && node.type() == type;
     if (node.kind() != NodeKind::call) return !op && !constant && !tensors.empty();
     if (!op || op.info().id != node.op().id || node.inputs().size() != operands.size()) return false;
+    if (fitted_to && !compatible(*fitted_to, node.input(0).type())) return false;
     for (std::size_t i = 0; i < operands.size(); ++i) {
       const auto operand = node.input(i).as<Constant>();
       if (operands[i].made && !(operand && *operand == operands[i].made)) return false;
@@ -49,10 +52,29 @@ struct FileSource {
   File file;
   /// The whole file.
   Bytes bytes = {};
+  /// Which of its subgraphs the model's graph is.
+  std::size_t subgraph = 0;
   /// By node id, which copies remember.
   std::vector<NodeSource> nodes = {};
-  /// Tensors of the first subgraph that stay although no node stands for them.
+  /// Tensors of the subgraph that stay although no node stands for them.
   std::vector<Bits> loose_tensors = {};
+
+  /// The tensors of the graph's outputs: those that the subgraph lists, and then any that only a signature
+  /// does.
+  std::vector<Bits> output_tensors() const {
+    const Table& table = file.model.tables("subgraphs")[subgraph];
+    std::vector<Bits> outputs = table.scalars("outputs");
+    for (const Table& signature : file.model.tables("signature_defs")) {
+      if (signature.scalar("subgraph_index") != static_cast<Bits>(subgraph)) continue;
+      for (const Table& entry : signature.tables("outputs")) {
+        const Bits index = entry.scalar("tensor_index");
+        if (index < std::ssize(table.tables("tensors")) &&
+            std::count(outputs.begin(), outputs.end(), index) == 0)
+          outputs.push_back(index);
+      }
+    }
+    return outputs;
+  }
 
   /// Null for a node that a pass made.
   const NodeSource* find(Node node) const {

@@ -1,0 +1,42 @@
+#pragma once
+
+// A model's graph is one subgraph of its file. These reach the others.
+
+#include <graft/formats/tflite/read.hpp>
+#include <graft/formats/tflite/write.hpp>
+
+namespace graft::tflite {
+namespace detail {
+
+inline Model model_at(const Model& model, std::size_t subgraph, CustomRows custom_rows) {
+  const auto* source = model.user_data().get<FileSource>();
+  File file = model_file(model, own_format(model), custom_rows);
+  return model_of({std::move(file), source != nullptr ? source->bytes : Bytes(), subgraph}, custom_rows);
+}
+
+}  // namespace detail
+
+/// The subgraphs that a runtime can start from, in order: the first, and those that signatures name.
+inline std::vector<std::size_t> entry_subgraphs(const Model& model) {
+  std::vector<std::size_t> entries{0};
+  const auto* source = model.user_data().get<detail::FileSource>();
+  if (source == nullptr) return entries;
+  const auto signatures = source->file.model.tables("signature_defs");
+  for (std::size_t number = 1; number < source->file.model.tables("subgraphs").size(); ++number) {
+    const auto starts_here = [&](const detail::Table& signature) {
+      return static_cast<std::size_t>(signature.scalar("subgraph_index")) == number;
+    };
+    if (std::any_of(signatures.begin(), signatures.end(), starts_here)) entries.push_back(number);
+  }
+  return entries;
+}
+
+/// The same file, with the changes made so far, as a model whose graph is another of its subgraphs. Writing
+/// that model writes them all. The body of a WHILE or an IF may be given other shapes than it declares, so
+/// passes are safe only on `entry_subgraphs`.
+template <class Ops = op::All>
+Model open_subgraph(const Model& model, std::size_t number) {
+  return detail::model_at(model, number, detail::custom_rows<Ops>);
+}
+
+}  // namespace graft::tflite
