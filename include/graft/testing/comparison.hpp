@@ -11,7 +11,7 @@ namespace graft::testing {
 enum class Verdict : std::uint8_t {
   same,
   different,
-  /// Nothing that was compared differs, but some output could not be.
+  /// Nothing that was compared differs, but some output or body could not be.
   incomplete
 };
 

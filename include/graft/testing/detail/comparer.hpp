@@ -50,6 +50,7 @@ class Comparer {
     if (mismatch_.empty()) note_blocked_outputs();
     try {
       for (const Sizing& sizing : trial_sizings) try_sizing(sizing);
+      try_other_branches();
     } catch (const Error& error) {
       return {testing::Verdict::incomplete, largest_, cat("the comparison could not be run: ", error.what())};
     }
@@ -116,6 +117,25 @@ class Comparer {
       if (!is_settled(false)) try_values(plan, SeededValues::positive);
       if (is_settled(false)) return;
     }
+  }
+
+  /// The original's count too, since a branch may have lost all of its calls.
+  Node idle_call() const {
+    const Node call = after_.idle_call();
+    return call || !after_.has_bodies() ? call : before_.idle_call();
+  }
+
+  /// More values at small sizes, while some body has not run. These runs count as no further size.
+  void try_other_branches() {
+    constexpr std::size_t most_rounds = 9;
+    constexpr std::size_t small_sizings = 3;
+    const std::vector<Record> records = records_;
+    for (std::size_t round = 0; round < most_rounds && mismatch_.empty() && idle_call(); ++round) {
+      const InputPlan plan(before_.graph(), options_.given, trial_sizings[round % small_sizings]);
+      tried_.push_back(plan.extents());
+      try_values(plan, SeededValues::switches);
+    }
+    records_ = records;
   }
 
   /// Whether the search for sizes that work has made an input far larger than it first was.
@@ -214,6 +234,8 @@ class Comparer {
                                   : cat(output_name(i), " (", reason, ")"));
     }
     const std::size_t count = records_.size() - unchecked.size();
+    if (const Node idle = count > 0 ? idle_call() : Node())
+      unchecked.push_back(cat(idle, " (no input that was tried reaches its branch or loop)"));
     const char* sizes = wanted_sizes_ == 1  ? ""
                         : fewest_sizes == 1 ? " at the only input size found to work"
                                             : " at 2 input sizes";

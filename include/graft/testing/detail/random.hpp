@@ -27,7 +27,9 @@ enum class SeededValues : std::uint8_t {
   /// Integers from -8 to 7, which tell more than 0 and 1 do where a model takes them.
   wide_integers,
   /// For models that divide by an input, or take its root or logarithm.
-  positive
+  positive,
+  /// As usual, but an input that is one integer may be 0, since it may choose a branch.
+  switches
 };
 
 /// Mostly within 1 of zero. One in eight reaches up to 8, to get past the bends of activations.
@@ -53,11 +55,12 @@ inline Tensor seeded_quantized(ElementType type, const Extents& extents, SeededR
 inline Tensor seeded_tensor(ElementType type, const Extents& extents, SeededRandom& random,
                             SeededValues values) {
   const auto row = static_cast<std::size_t>(extents.empty() ? 1 : extents.back());
+  const bool is_switch = values == SeededValues::switches && extents.size() <= 1 && row == 1;
   return with_element_type(type, [&]<class T> {
     return Tensor::generate<T>(extents, [&](std::span<T> out) {
       for (std::size_t i = 0; i < out.size(); ++i) {
         if constexpr (std::is_integral_v<T>) {
-          const std::int64_t value = seeded_integer(random, values, i % row == 0);
+          const std::int64_t value = seeded_integer(random, values, i % row == 0 && !is_switch);
           out[i] = static_cast<T>(std::is_same_v<T, bool> ? value & 1
                                   : std::is_signed_v<T>   ? value
                                                           : value & 7);
