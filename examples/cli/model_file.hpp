@@ -32,7 +32,8 @@ graft::Model load(const std::string& path);
 void save(const graft::Model& model, const std::string& path);
 /// These three are for ONNX alone.
 void raise_opset(graft::Model& model, int opset);
-void inline_functions(graft::Model& model);
+/// Gives the number of calls.
+std::size_t inline_functions(graft::Model& model);
 void warn_of_unknown_opset(const graft::Model& model, std::vector<std::string>& warnings);
 /// Lets passes make the operators that only Circle has.
 void target_circle(graft::Model& model);

@@ -10,7 +10,7 @@ cli::FileFormat cli::onnx_files() {
 
 void cli::raise_opset(graft::Model& model, int opset) { graft::onnx::raise_opset(model, opset); }
 
-void cli::inline_functions(graft::Model& model) { graft::onnx::inline_functions(model); }
+std::size_t cli::inline_functions(graft::Model& model) { return graft::onnx::inline_functions(model); }
 
 void cli::warn_of_unknown_opset(const graft::Model& model, std::vector<std::string>& warnings) {
   if (graft::onnx::has_known_opset(model)) return;

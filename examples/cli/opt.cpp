@@ -15,20 +15,50 @@ void record(const graft::Report& report, OptResult& result) {
   }
 }
 
-/// The model as the passes get it.
-graft::Model prepared(const OptArguments& arguments, OptResult& result) {
-  graft::Model model = load(arguments.input);
+struct Prepared {
+  graft::Model model;
+  std::size_t inlined_calls = 0;
+  /// Of loosening built-in sizes for `--input-shape`.
+  graft::Report reshaping = {};
+};
+
+/// The model as the plan gets it.
+Prepared prepared(const OptArguments& arguments, OptResult& result) {
+  Prepared start{load(arguments.input)};
+  graft::Model& model = start.model;
   in_file(arguments.input, [&] {
     result.before = census(model);
     if (model.target().format() == "onnx") {
       warn_of_unknown_opset(model, result.warnings);
-      if (arguments.passes.empty()) inline_functions(model);
+      if (arguments.passes.empty()) start.inlined_calls = inline_functions(model);
     }
     if (extension_of(arguments.output) == ".circle") target_circle(model);
-    if (arguments.opset) raise_opset(model, *arguments.opset);
-    if (!arguments.input_shapes.empty()) record(set_input_shapes(model, arguments.input_shapes), result);
+    if (!arguments.input_shapes.empty()) start.reshaping = set_input_shapes(model, arguments.input_shapes);
   });
-  return model;
+  return start;
+}
+
+/// Simplifying can show a runtime that a branch does not fit, where before it could not tell and loaded the
+/// model. The plan then starts again with the passes that cannot.
+graft::Report run_plan(PassPlan& plan, graft::Model& model, const OptArguments& arguments,
+                       OptResult& result) {
+  graft::Report report = plan.run(model);
+  const graft::Node misfit = report.changed() ? find_misfit_in_bodies(model) : graft::Node();
+  if (!misfit) return report;
+  result.warnings.push_back("constants and sizes were left as they are, because " + to_string(misfit) +
+                            " would fail if its branch were taken");
+  plan.keep_only(size_blind_passes());
+  OptResult unused;
+  model = prepared(arguments, unused).model;
+  return plan.run(model);
+}
+
+/// The file's own graph cannot be run with its function calls, or at other sizes than it has built in.
+void note_what_preceded(CheckResult& check, const Prepared& start) {
+  if (start.inlined_calls != 0) check.message += "; both were run with the model's functions inlined";
+  if (!start.reshaping.changed()) return;
+  check.complete = false;
+  check.message += "; not checked: the sizes that were loosened for --input-shape";
 }
 
 /// If the first signature was checked, so are these.
@@ -57,21 +87,12 @@ OptResult opt(const OptArguments& arguments) {
     throw UsageError("--opset is for ONNX models");
 
   OptResult result;
-  graft::Model model = prepared(arguments, result);
+  Prepared start = prepared(arguments, result);
+  graft::Model& model = start.model;
+  record(start.reshaping, result);
   const auto original = arguments.check ? std::optional(clone(model)) : std::nullopt;
   in_file(arguments.input, [&] {
-    graft::Report report = plan.run(model);
-    // Folding can show a runtime that a branch does not fit, where before it could not tell and loaded the
-    // model.
-    if (const graft::Node misfit = find_misfit_in_bodies(model);
-        misfit && report.count("ConstantFolding") != 0) {
-      result.warnings.push_back("constants were not folded, because " + to_string(misfit) +
-                                " would fail if its branch were taken");
-      plan.disable("ConstantFolding");
-      OptResult unused;
-      model = prepared(arguments, unused);
-      report = plan.run(model);
-    }
+    graft::Report report = run_plan(plan, model, arguments, result);
     if (arguments.explain) {
       result.near_misses.emplace();
       for (const graft::NearMiss& miss : near_misses(*arguments.explain, model))
@@ -83,6 +104,7 @@ OptResult opt(const OptArguments& arguments) {
     record(report, result);
     result.after = census(model);
   });
+  if (result.check) note_what_preceded(*result.check, start);
   if (result.check && !result.check->complete)
     result.warnings.push_back("the check is incomplete: " + result.check->message);
   save(model, arguments.output);

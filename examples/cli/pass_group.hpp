@@ -34,6 +34,8 @@ PassGroup group_of(std::string_view name = {}, std::string_view description = {}
 
 /// The default pipeline.
 PassGroup simplify_group();
+/// Those of its passes that show a runtime no new size.
+std::vector<graft::PassInfo> size_blind_passes();
 /// Every other pass, and then the ready pipelines.
 std::vector<PassGroup> other_groups();
 

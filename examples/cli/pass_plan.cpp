@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "commands.hpp"
+#include "model_file.hpp"
 
 namespace cli {
 namespace {
@@ -49,7 +49,8 @@ PassDescription description_of(const graft::PassInfo& pass, bool is_default) {
 
 void require_pass(const std::string& name) { group_holding(name); }
 
-PassPlan::PassPlan(const OptArguments& arguments) : max_growth_(arguments.max_growth) {
+PassPlan::PassPlan(const OptArguments& arguments)
+    : opset_(arguments.opset), max_growth_(arguments.max_growth) {
   if (arguments.passes.empty()) add("Simplify");
   for (const std::string& name : arguments.passes) {
     if (name != "none") add(name);
@@ -60,6 +61,15 @@ PassPlan::PassPlan(const OptArguments& arguments) : max_growth_(arguments.max_gr
 void PassPlan::disable(const std::string& name) {
   require_pass(name);
   for (Stage& stage : stages_) stage.config.disable(name);
+}
+
+void PassPlan::keep_only(const std::vector<graft::PassInfo>& kept) {
+  for (Stage& stage : stages_) {
+    for (const graft::PassInfo& pass : stage.group->passes) {
+      const auto is_it = [&](const graft::PassInfo& other) { return other.name == pass.name; };
+      if (std::none_of(kept.begin(), kept.end(), is_it)) stage.config.disable(std::string(pass.name));
+    }
+  }
 }
 
 void PassPlan::add(const std::string& name) {
@@ -73,6 +83,10 @@ void PassPlan::add(const std::string& name) {
 }
 
 graft::Report PassPlan::run(graft::Model& model, const graft::PassConfig::Observer& observer) const {
+  if (opset_) {
+    raise_opset(model, *opset_);
+    if (observer) observer({{}, "--opset", {}, {}});
+  }
   graft::Report report;
   for (Stage stage : stages_) report += stage.group->run(model, stage.config.observe(observer), max_growth_);
   return report;

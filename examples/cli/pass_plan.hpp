@@ -8,14 +8,15 @@
 
 namespace cli {
 
-/// What `--passes` and `--disable` ask for. A name that is no pass or pipeline is a UsageError.
+/// What `--opset`, `--passes` and `--disable` ask for. A name that is no pass or pipeline is a UsageError.
 class PassPlan {
  public:
   explicit PassPlan(const OptArguments& arguments);
 
-  void disable(const std::string& name);
+  /// Disables every other pass.
+  void keep_only(const std::vector<graft::PassInfo>& kept);
 
-  /// Each stage in turn. `observer`, if there is one, is told of every change.
+  /// Raises the opset, and runs each stage in turn. `observer`, if there is one, is told of every change.
   graft::Report run(graft::Model& model, const graft::PassConfig::Observer& observer = {}) const;
 
  private:
@@ -27,8 +28,10 @@ class PassPlan {
   };
 
   void add(const std::string& name);
+  void disable(const std::string& name);
 
   std::vector<Stage> stages_;
+  std::optional<int> opset_;
   std::optional<std::size_t> max_growth_;
 };
 

@@ -12,3 +12,8 @@ cli::PassGroup cli::simplify_group() {
   graft::passes::Simplify pipeline;
   return {"Simplify", "What runs by default", graft::list_passes(pipeline), run};
 }
+
+std::vector<graft::PassInfo> cli::size_blind_passes() {
+  graft::passes::SizeBlindPasses pipeline;
+  return graft::list_passes(pipeline);
+}

@@ -151,14 +151,15 @@ def test_a_squeeze_that_is_guarded_by_its_size(opset, width, tmp_path):
     assert simplified(parsed(tmp_path, opset, graph), [{"x": floats(width, 4)}], tmp_path)["If"] == 0
 
 
-def test_folding_does_not_expose_a_branch_that_cannot_be_taken(tmp_path):
+@pytest.mark.parametrize("hidden", ["Abs(sizes)", "Concat<axis = 0>(sizes)"])
+def test_folding_does_not_expose_a_branch_that_cannot_be_taken(hidden, tmp_path):
     graph = """g (float[2,6] x, bool c) => (float[a,b] y) <int64[2] sizes = {3, 4}> {
-        hidden = Abs(sizes)
+        hidden = HIDDEN
         same = Identity(x)
         u = Reshape(same, hidden)
         y = If(c) <then_branch = yes () => (p) { p = MatMul(u, w) },
                    else_branch = no () => (q) { q = Neg(u) }>
-    }"""
+    }""".replace("HIDDEN", hidden)
     path = parsed(tmp_path, 13, graph, {"w": floats(5, 2)})
     result = graft("opt", path, "-o", tmp_path / "out.onnx")
     assert "MatMul 'p' would fail" in result.stderr

@@ -61,6 +61,11 @@ using BasicSimplify = Pipeline<
 /// What `graft opt` runs.
 using Simplify = BasicSimplify<op::All>;
 
+/// The default passes that tell a runtime no size that it could not infer before. Only these are safe for a
+/// model in which `find_misfit_in_bodies` still finds a call after `simplify`.
+using SizeBlindPasses = Pipeline<LiftConstants, EliminateDeadNodes, ActivationFusions, NormFusions,
+                                 WeightFolding, EliminateDuplicates>;
+
 /// Runs BasicSimplify. To compile it only once for a program, see passes/instantiate.hpp.
 template <class Ops = op::All>
 Report simplify(Model& model, const PassConfig& config = {}, const BasicConstantFolding<Ops>& folding = {}) {
