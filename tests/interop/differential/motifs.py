@@ -3,7 +3,8 @@
 import math
 
 import numpy as np
-from onnx import TensorProto
+from onnx import TensorProto, helper
+from random_graph import Value
 
 
 def nearly(g, number):
@@ -35,11 +36,32 @@ def joined_with_earlier(g, x):
     return g.call(g.pick("Add", "Mul", "Max", "Sub"), x, other)
 
 
+def clipped(g, x, low, high):
+    if g.opset >= 11:
+        return g.call("Clip", x, low, high)
+    return g.call("Clip", x, **{k: float(v) for k, v in {"min": low, "max": high}.items() if v is not None})
+
+
+def bounds(g, x):
+    for _ in range(g.pick(2, 2, 3)):
+        kind, low, high = g.pick("Relu", "Min", "Max", "Clip"), g.pick(-1, 0, 0.5, 2), g.pick(-2, 0, 1, 6)
+        if kind == "Clip":
+            x = clipped(g, x, g.pick(None, low, low), g.pick(None, high, high))
+        elif kind == "Relu":
+            x = g.call(kind, x)
+        else:
+            bound = g.constant(
+                np.full(g.pick([], [], [1], broadcasting(g, x)), high if kind == "Min" else low)
+            )
+            x = g.call(kind, *[x, bound][:: g.pick(1, -1)], *[x] * g.chance(0.1))
+    return x
+
+
 def unary(g, x):
     if g.chance(0.2):
         return g.call(g.pick("Softmax", "LogSoftmax"), x, axis=g.axis(x.rank))
     if g.chance(0.2):
-        return g.call("Clip", x, g.pick(None, 0, -1), g.pick(None, 6, 0.5))
+        return clipped(g, x, g.pick(None, 0, -1), g.pick(None, 6, 0.5))
     return g.call(g.pick("Relu", "Tanh", "Neg", "Abs", "Sigmoid", "Identity"), x)
 
 
@@ -78,11 +100,13 @@ def squeeze(g, x):
     if g.chance(0.2):
         return g.call("Flatten", x, axis=g.axis(x.rank))
     if 1 in x.shape and g.chance(0.5):
-        return g.listed("Squeeze", x, "axes", [x.shape.index(1) - g.pick(0, x.rank)])
+        return g.listed("Squeeze", x, "axes", [x.shape.index(1) - g.pick(0, x.rank) * (g.opset >= 11)])
     return g.listed("Unsqueeze", x, "axes", [g.axis(x.rank + 1)])
 
 
 def sliced(g, x, axis, start, end, step=1):
+    if g.opset < 10:
+        return g.call("Slice", x, starts=[start], ends=[end], axes=[axis % x.rank])
     return g.call("Slice", x, *(g.integers([value]) for value in (start, end, axis, step)))
 
 
@@ -94,6 +118,15 @@ def cut(g, x):
     start, step = g.pick(0, 0, 1, -1, -2, 9), g.pick(1, 1, 1, 2, -1)
     # Not backward to the largest integer, on which ONNX Runtime and the specification disagree.
     return sliced(g, x, axis, start, g.pick(1, 2, -1, 2**63 - 1 if step > 0 else -(2**63)), step)
+
+
+def slices(g, x):
+    axis = g.axis(x.rank)
+    for _ in range(g.pick(2, 2, 3)):
+        step = g.pick(1, 1, 1, 2, -1)
+        start, end = [g.pick(0, 1, -3, -99), g.pick(2, 3, -1, 99)][:: 1 if step > 0 else -1]
+        x = sliced(g, x, axis if g.chance(0.6) else g.axis(x.rank), start, end, step)
+    return x
 
 
 def split_and_join(g, x):
@@ -116,9 +149,9 @@ def layout_chain(g, x):
 def casts(g, x):
     kinds = "FLOAT16", "DOUBLE", "INT32", "INT64", "INT16", "BOOL"
     y = g.call("Mul", g.inputs[0], 3)  # not x, since a cast would magnify an earlier rounding
-    for kind in [g.pick(*kinds) for _ in range(g.pick(1, 2, 3))] + ["FLOAT"]:
-        y = g.call("Cast", y, to=getattr(TensorProto, kind))
-    return y
+    for _ in range(g.pick(1, 2, 3)):
+        y = g.call("Cast", y, to=getattr(TensorProto, g.pick(*kinds)))
+    return g.call("Cast", y, to=helper.np_dtype_to_tensor_dtype(np.dtype(g.dtype)))
 
 
 def masked(g, x):
@@ -147,6 +180,32 @@ def linear(g, x):
     return g.call("Reshape", y, g.call("Concat", *leading, g.integers([size]), axis=0))
 
 
+def gemm(g, x):
+    x = g.call("Flatten", x, axis=g.pick(1, x.rank - 1))
+    turns_a, turns_b, size = g.pick(0, 1), g.pick(0, 1), g.pick(1, 3)
+    weights = g.noise(x.shape[1], size) if g.chance(0.6) else g.call("Transpose", g.call("Tanh", x))
+    bias = g.pick(None, g.noise(*g.pick([], [1], [size], [1, size], [x.shape[0], 1])))
+    if g.chance(0.3):
+        y = g.call("MatMul", x, weights)
+    else:
+        a, b = (g.call("Transpose", v) if turns else v for v, turns in [(x, turns_a), (weights, turns_b)])
+        factors = {"alpha": g.pick(1.0, 0.5), "beta": g.pick(1.0, 0.0, 2.0)}
+        y = g.call("Gemm", a, b, bias, transA=turns_a, transB=turns_b, **factors)
+    return g.pick(batch_norm, arithmetic, arithmetic)(g, y)
+
+
+def parallel_layers(g, x):
+    def layer():
+        if not convolves:
+            return g.call("MatMul", x, g.noise(x.shape[-1], g.pick(3, 3, 3, 1)))
+        ones = [1] * (x.rank - 2)
+        pads = g.pick([1, 0], [1, 0], [0, 1]) * len(ones)
+        return g.call("Conv", x, g.noise(2, x.shape[1], *ones), g.pick(None, g.noise(2)), pads=pads)
+
+    convolves = g.chance(0.5)
+    return g.call(g.pick("Add", "Add", "Sub"), layer(), layer())
+
+
 def batch_norm(g, x):
     size = x.shape[1]
     return g.call(
@@ -154,24 +213,37 @@ def batch_norm(g, x):
     )
 
 
+def padded(g, x):
+    x = g.call("Relu", x) if g.chance(0.4) else x
+    amounts = (0, 1, 1) if g.chance(0.7) else (0, 1, 2, -1)
+    pads = [g.pick(*amounts) if axis % x.rank >= 2 or g.chance(0.03) else 0 for axis in range(2 * x.rank)]
+    fill, mode = g.pick(0, 0, 0, 0, 1, -1), g.pick(*["constant"] * 5, "edge")
+    if g.opset < 11:
+        return g.call("Pad", x, pads=pads, value=float(fill), mode=mode)
+    if g.opset >= 18 and g.chance(0.3):
+        return g.call("Pad", x, g.integers(pads[-2:]), None, g.integers([g.pick(-1, 2, 1)]), mode=mode)
+    return g.call("Pad", x, g.integers(pads), fill, mode=mode)
+
+
 def window(g, x):
     spatial = x.rank - 2
-    if g.chance(0.6):
-        pads = [
-            g.pick(0, 1, 1, 2, -1) if axis % x.rank >= 2 or g.chance(0.03) else 0
-            for axis in range(2 * x.rank)
-        ]
-        fill = g.constant(g.pick(0, 0, 0, 1))
-        x = g.call("Pad", x, g.integers(pads), fill, mode=g.pick("constant", "constant", "constant", "edge"))
-    kernel = [g.pick(1, 2, 3) for _ in range(spatial)]
+    x = padded(g, x) if g.chance(0.7) else x
+    kernel = [g.pick(1, 2, 3, 3) for _ in range(spatial)]
     settings = g.pick(
-        {}, {"pads": [g.pick(0, k - 1) for k in kernel * 2]}, {"auto_pad": g.pick("SAME_UPPER", "VALID")}
+        {},
+        {"pads": [g.pick(0, k - 1) for k in kernel * 2]},
+        {"auto_pad": g.pick("SAME_UPPER", "SAME_LOWER", "VALID")},
     )
     settings["strides"] = [g.pick(1, 1, 2) for _ in kernel]
-    kind = g.pick("Conv", "Conv", "ConvTranspose", "MaxPool", "AveragePool")
+    if g.chance(0.2) and "auto_pad" not in settings:
+        settings["dilations"] = [g.pick(1, 2) for _ in kernel]
+    kind = g.pick("Conv", "ConvTranspose", "MaxPool", "AveragePool")
+    if kind == "ConvTranspose" and g.chance(0.3):
+        settings["output_padding"] = [stride - 1 for stride in settings["strides"]]
     if "Pool" in kind:
         counts = {"count_include_pad": g.pick(0, 1)} if kind == "AveragePool" else {}
-        return g.call(kind, x, kernel_shape=kernel, ceil_mode=int(g.chance(0.2)), **settings, **counts)
+        rounding = {"ceil_mode": 1} if g.chance(0.2) else {}
+        return g.call(kind, x, kernel_shape=kernel, **settings, **counts, **rounding)
     channels, group = x.shape[1], g.pick(1, 1, 2, x.shape[1])
     weights = g.noise(*((2 * group, channels // group) if kind == "Conv" else (channels, 2)), *kernel)
     y = g.call(kind, x, weights, g.pick(None, g.noise(2 * group)), group=group, **settings)
@@ -184,13 +256,26 @@ def activation(g, x):
         return g.call("Mul", g.call("Mul", x, gate), nearly(g, 0.5))
 
     def hard_swish():
-        ramp = g.call("Clip", g.call("Add", x, nearly(g, 3)), 0, nearly(g, 6))
+        ramp = clipped(g, g.call("Add", x, nearly(g, 3)), 0, nearly(g, 6))
         return g.call("Div", g.call("Mul", x, ramp) if g.chance(0.6) else ramp, nearly(g, 6))
 
     def swish():
         return g.call("Mul", x, g.call("Sigmoid", g.pick(x, g.call("Mul", x, 1.702))))
 
-    return g.pick(gelu, hard_swish, swish)()
+    def tanh_gelu():
+        cube = g.pick(g.call("Pow", x, g.pick(3, 3, 2)), g.call("Mul", x, g.call("Mul", x, x)))
+        inner = g.call("Add", x, g.call("Mul", cube, nearly(g, 0.044715)))
+        gate = g.call("Tanh", g.call("Mul", inner, nearly(g, math.sqrt(2 / math.pi))))
+        return g.call("Mul", g.call("Mul", x, nearly(g, 0.5)), g.call("Add", gate, 1))
+
+    def prelu():
+        doubled = g.call("Sub", *[x, g.call("Abs", x)][:: g.pick(1, 1, -1)])
+        part = g.pick(g.call("Min", x, g.pick(0, 0, 1)), doubled, g.call("Relu", g.call("Neg", x)))
+        part = g.call("Mul", part, g.noise(*broadcasting(g, x)))
+        part = g.call("Mul", part, 0.5) if g.chance(0.4) else part
+        return g.call(g.pick("Add", "Sub"), *[g.call("Relu", x), part][:: g.pick(1, 1, -1)])
+
+    return g.pick(gelu, tanh_gelu, prelu, hard_swish, swish)()
 
 
 def normalization(g, x):
@@ -237,7 +322,7 @@ def attention(g, _):
         "MatMul", g.call("Mul", query, nearly(g, 0.5)), g.call("Transpose", key, perm=[0, 1, 3, 2])
     )
     scores = g.call(g.pick("Mul", "Div"), scores, g.pick(g.constant(0.7), g.constant([0.7]), g.noise(length)))
-    hidden = g.pick(-np.inf, np.finfo(np.float32).min)
+    hidden = g.pick(-np.inf, np.finfo(g.dtype).min)
     if g.chance(0.7):
         seen = g.call("Less", g.input(g.pick(1, heads), g.pick(1, length), g.pick(1, length, length)), 0)
         mask = g.call("Where", seen, g.constant(0), g.constant(hidden))
@@ -253,8 +338,54 @@ def attention(g, _):
     return g.call("Reshape", y, g.integers([0, 0, -1]))
 
 
+def quantized(g, x):
+    """Of an input, since quantising would magnify an earlier rounding."""
+    scale, zero = g.constant(0.05), g.constant(g.pick(0, 3), g.pick(np.int8, np.uint8))
+    y = g.inputs[0]
+    for _ in range(g.pick(1, 2, 3)):
+        y = g.pick(transpose, reshape, cut, bounds)(g, y)
+        y = g.call("DequantizeLinear", g.call("QuantizeLinear", y, scale, zero), scale, zero)
+    weights = g.call(
+        "DequantizeLinear", g.constant(g.random.integers(-9, 9, (y.shape[-1], 3)), np.int8), scale
+    )
+    return arithmetic(g, g.call("MatMul", y, weights))
+
+
+def same_shape(g, x):
+    for _ in range(2):
+        y = g.grow(g.pick(*MOTIFS), x)
+        x = y if y and (y.shape, y.samples[1].shape) == (x.shape, x.samples[1].shape) else x
+    return x
+
+
+def branches(g, x):
+    (first, read), (second, more) = (g.body([], lambda: [same_shape(g, x)]) for _ in range(2))
+    size = g.call("Gather", g.call("Shape", x), g.integers(g.pick(0, x.rank - 1)))
+    condition = g.pick(g.constant(g.chance(0.5), np.bool_), g.call("Equal", size, g.pick(2, 4)))
+    return g.call("If", condition, then_branch=first, else_branch=second, captured=read + more)
+
+
+def loop(g, x):
+    """The carried value may grow with each round."""
+    step, goes_on = Value(g.name(), [np.array(0)] * 2), Value(g.name(), [np.array(True)] * 2)
+    carried = Value(g.name(), x.samples)
+
+    def one_round():
+        y = g.call("Tanh", same_shape(g, carried))
+        return [goes_on, g.call("Concat", y, x, axis=0) if g.chance(0.3) else y]
+
+    body, read = g.body([step, goes_on, carried], one_round)
+    if g.chance(0.5):
+        for declared in body.input[2], body.output[1]:
+            declared.type.tensor_type.ClearField("shape")
+    return g.call(
+        "Loop", g.integers(g.pick(0, 1, 2)), g.constant(True, np.bool_), x, body=body, captured=read
+    )
+
+
 MOTIFS = [
     *[arithmetic, joined_with_earlier, unary, transpose, between_transposes, reshape, squeeze, cut],
     *[split_and_join, layout_chain, layout_chain, casts, masked, expand, linear, window, window],
-    *[activation, normalization, attention],
+    *[activation, activation, normalization, attention, bounds, slices, gemm, parallel_layers, window],
+    *[quantized, branches, loop],
 ]

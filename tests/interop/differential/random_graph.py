@@ -6,7 +6,7 @@ import onnxruntime
 from onnx import helper, numpy_helper
 
 BATCHES = (2, 3)
-ARGUMENT_BECAME_OPERAND = {"Squeeze": 13, "Unsqueeze": 13, "Split": 13, "ReduceSum": 13, "Pad": 11}
+ARGUMENT_BECAME_OPERAND = {"Squeeze": 13, "Unsqueeze": 13, "Split": 13, "ReduceSum": 13}
 
 
 def session(model):
@@ -15,6 +15,11 @@ def session(model):
     options.log_severity_level = 4
     options.intra_op_num_threads = 1
     return onnxruntime.InferenceSession(model.SerializeToString(), options)
+
+
+def names_read(nodes):
+    names = {name for node in nodes for name in node.input}
+    return names.union(*(names_read(attribute.g.node) for node in nodes for attribute in node.attribute))
 
 
 class Value:
@@ -32,7 +37,8 @@ class Value:
 class RandomGraph:
     def __init__(self, seed):
         self.random = np.random.default_rng(seed)
-        self.opset = self.pick(11, 12, 13, 14, 15, 17, 18, 20, 21, 23, 24)
+        self.opset = self.pick(*range(7, 27), 13, 17, 18, 23)
+        self.dtype = self.pick(*[np.float32] * 10, np.float16, np.float16, np.float64, np.int32, np.int64)
         self.is_static = self.chance(0.4)
         self.nodes, self.weights, self.inputs, self.values, self.outputs = [], [], [], [], []
         self.names = 0
@@ -44,7 +50,8 @@ class RandomGraph:
         return self.random.random() < probability
 
     def axis(self, rank):
-        return int(self.random.integers(-rank, rank))
+        """Counting from the end came with opset 11."""
+        return int(self.random.integers(-rank if self.opset >= 11 else 0, rank))
 
     def name(self):
         self.names += 1
@@ -53,12 +60,15 @@ class RandomGraph:
     def input(self, *sizes):
         """With a batch axis before the sizes."""
         batches = BATCHES[:1] * 2 if self.is_static else BATCHES
-        value = Value(self.name(), [self.random.normal(size=(n, *sizes)).astype(np.float32) for n in batches])
+        spread = 3 if np.issubdtype(self.dtype, np.integer) else 1
+        value = Value(
+            self.name(), [self.random.normal(0, spread, (n, *sizes)).astype(self.dtype) for n in batches]
+        )
         self.inputs.append(value)
         return value
 
-    def constant(self, value, dtype=np.float32):
-        constant = Value(self.name(), [np.array(value, dtype)] * 2)
+    def constant(self, value, dtype=None):
+        constant = Value(self.name(), [np.array(value, dtype or self.dtype)] * 2)
         self.weights.append(numpy_helper.from_array(constant.samples[0], constant.name))
         return constant
 
@@ -66,14 +76,15 @@ class RandomGraph:
         return self.constant(value, np.int64)
 
     def noise(self, *shape):
-        return self.constant(self.random.uniform(0.5, 1.5, shape) * self.random.choice([-1, 1], shape))
+        limits = (1, 4) if np.issubdtype(self.dtype, np.integer) else (0.5, 1.5)
+        return self.constant(self.random.uniform(*limits, shape) * self.random.choice([-1, 1], shape))
 
-    def call(self, kind, *operands, results=1, may_be_nan=False, **attributes):
+    def call(self, kind, *operands, results=1, may_be_nan=False, captured=(), **attributes):
         """A number among the operands is a constant of the first one's type, and None is omitted."""
         operands = [self.constant(x, operands[0].dtype) if np.isscalar(x) else x for x in operands]
         names = [self.name() for _ in range(results)]
         node = helper.make_node(kind, [x.name if x else "" for x in operands], names, **attributes)
-        given = {x.name: x for x in operands if x}
+        given = {x.name: x for x in [*operands, *captured] if x}
         alone = self.model_of(
             [node], [x.declared() for x in given.values()], map(helper.make_empty_tensor_value_info, names)
         )
@@ -94,12 +105,29 @@ class RandomGraph:
             return self.call(kind, x, self.integers(values), *more, **attributes)
         return self.call(kind, x, **attributes, **{attribute: values})
 
+    def body(self, inputs, build):
+        """The graph whose outputs `build()` gives, and the values around it that it may read."""
+        outer = self.nodes, self.values, self.inputs
+        self.nodes, self.values, self.inputs = [], list(self.values), list(self.inputs)
+        first_weight = len(self.weights)
+        try:
+            outputs = [self.call("Identity", value).declared() for value in build()]
+            if len(self.inputs) != len(outer[2]):
+                raise ValueError("a body cannot add an input")
+            declared = [value.declared() for value in inputs]
+            graph = helper.make_graph(self.nodes, self.name(), declared, outputs, self.weights[first_weight:])
+        finally:
+            self.nodes, self.values, self.inputs = outer
+            del self.weights[first_weight:]
+        read = names_read(graph.node)
+        return graph, [value for value in self.values + self.inputs if value.name in read]
+
     def grow(self, motif, x):
         """The motif's result, or None with the graph as it was."""
         counts = len(self.nodes), len(self.values)
         try:
             result = motif(self, x)
-            if result.dtype == np.float32 and np.abs(result.samples[1]).max() < 1e3:
+            if result.dtype == self.dtype and np.abs(result.samples[1]).max() < 1e3:
                 return result
         except Exception:  # most random choices do not fit, in many ways
             pass
@@ -112,15 +140,27 @@ class RandomGraph:
 
     def model(self):
         inputs = [value.declared() for value in self.inputs]
-        for declared in inputs if not self.is_static else []:
+        for declared in inputs if not self.is_static and self.chance(0.7) else []:
             declared.type.tensor_type.shape.dim[0].dim_param = "batch"
-        used = {name for node in self.nodes for name in node.input}
+        used = names_read(self.nodes)
         outputs = {value.name: value.declared() for value in self.outputs}
         model = self.model_of(
             self.nodes, inputs, outputs.values(), [w for w in self.weights if w.name in used]
         )
+        if self.chance(0.3):  # exporters declare every value, weights too
+            graph = model.graph
+            graph.value_info.extend(v.declared() for v in self.values if v.name not in outputs)
+            graph.value_info.extend(
+                helper.make_tensor_value_info(w.name, w.data_type, w.dims) for w in graph.initializer
+            )
         onnx.checker.check_model(model)
         return model
 
     def feeds(self):
         return [{value.name: value.samples[i] for value in self.inputs} for i in range(2)]
+
+    def small_feeds(self):
+        """Batches of one and of none, which the graph need not take."""
+        # ONNX Runtime lets a 0 stand beside a -1 under allowzero, which the specification forbids.
+        allows_zero = any("allowzero" in str(node) for node in self.nodes)
+        return [{value.name: value.samples[0][:n] for value in self.inputs} for n in range(allows_zero, 2)]
