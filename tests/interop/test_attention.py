@@ -95,3 +95,9 @@ def test_rotary_tables_are_expanded_to_the_batch(tmp_path):
 @pytest.mark.parametrize("flaw", [{"table": "uneven"}, {"parts": "first, minus"}, {"parts": "minus, second"}])
 def test_other_rotations_are_left(flaw, tmp_path):
     assert "RotaryEmbedding" not in at_23(tmp_path, rotary(**flaw))
+
+
+@pytest.mark.parametrize("weights", ["Identity(p)", "Where(nan, zero, p)"])
+def test_weights_that_are_an_output_are_not_computed_twice(weights, tmp_path):
+    graph = attention(weights=weights).replace("(float[b,s,8] y)", "(float[b,s,8] y, float[b,2,s,s] p)")
+    assert "Attention" not in at_23(tmp_path, graph)

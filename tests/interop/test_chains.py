@@ -154,3 +154,36 @@ def test_a_folded_target_still_takes_an_empty_tensor(tmp_path):
         s = Shape(x) n = Gather(s, l0) m = Gather(s, l2) t = Concat<axis = 0>(n, l2, l2, m)
         y = Reshape<allowzero = 1>(x, t) }"""
     assert "Reshape" in left(tmp_path, graph, LISTS, feeds=[{"x": noise(0, 4, 3)}, {"x": noise(2, 4, 0)}])
+
+
+@pytest.mark.parametrize("opset", [11, 17])
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [
+        ("Relu(x)", "Relu(a)", "Relu"),
+        ("Relu(x)", "Clip(a, low, high)", "Clip"),
+        ("Relu(x)", "Clip(a, low)", "Relu"),
+        ("Clip(x, low)", "Relu(a)", "Relu"),
+        ('Clip(x, "", low)', "Clip(a, high)", "Clip"),
+        ("Clip(x, low, high)", "Relu(a)", "Clip"),
+        ("Clip(x, high, low)", "Relu(a)", "Clip Relu"),
+        ("Relu(x)", "Clip(a, low, given)", "Clip Relu"),
+    ],
+)
+def test_limits_in_a_row(first, second, expected, opset, tmp_path):
+    graph = f"g (float[40] x, float given) => (float[40] y) {{ a = {first} y = {second} }}"
+    assert left(tmp_path, graph, {"low": np.float32(-0.5), "high": np.float32(0.7)}, opset=opset) == expected
+
+
+def test_slices_merge_in_an_opset_without_steps(tmp_path):
+    graph = """g (float[9,4] x) => (float[3,2] y) {
+        a = Slice<starts = [1], ends = [4], axes = [0]>(x)
+        y = Slice<starts = [1], ends = [3], axes = [1]>(a) }"""
+    assert left(tmp_path, graph, opset=9) == "Slice"
+
+
+@pytest.mark.parametrize(("parts", "expected"), [("a, b, c", "Identity"), ("a, b", "Concat Split")])
+def test_a_split_is_undone_beside_an_unnamed_size(parts, expected, tmp_path):
+    graph = f"""g (float[?,3] x) => (float[?,?] y) {{
+        a, b, c = Split<axis = 1>(x) y = Concat<axis = 1>({parts}) }}"""
+    assert left(tmp_path, graph) == expected

@@ -12,7 +12,8 @@ def sizes(value):
 
 
 def test_fixing_a_named_size_fixes_it_everywhere_and_folds_its_arithmetic(tmp_path):
-    graph = "g (float[n,3] x, float[n] z) => (float[n,3] y) { s = Shape(x) c = Cast<to = 1>(s) m = ReduceMax(c) y = Mul(x, m) }"
+    graph = """g (float[n,3] x, float[n] z) => (float[n,3] y) {
+        s = Shape(x) c = Cast<to = 1>(s) m = ReduceMax(c) y = Mul(x, m) }"""
     source, target = parsed(tmp_path, 17, graph), tmp_path / "out.onnx"
     assert graft_json("opt", source, "-o", target, "--input-shape", "x=5,3", "--check")["check"]["complete"]
     saved = onnx.load(target).graph
@@ -23,7 +24,8 @@ def test_fixing_a_named_size_fixes_it_everywhere_and_folds_its_arithmetic(tmp_pa
 
 
 def test_a_built_in_batch_size_is_loosened(tmp_path):
-    graph = "g (float[1,2,3] x) => (float[1,4] y) <int64[2] flat = {1,6}> { r = Reshape(x, flat) y = MatMul(r, w) }"
+    graph = """g (float[1,2,3] x) => (float[1,4] y) <int64[2] flat = {1,6}> {
+        r = Reshape(x, flat) y = MatMul(r, w) }"""
     source, target = parsed(tmp_path, 17, graph, {"w": noise(6, 4)}), tmp_path / "out.onnx"
     graft_json("opt", source, "-o", target, "--input-shape", "x=3,2,3")
     onnx.checker.check_model(target, full_check=True)

@@ -18,7 +18,8 @@ IMAGE = "float[1,4,5,5]"
 
 
 def test_a_shared_weight_is_not_changed_in_place(tmp_path):
-    graph = f"g ({IMAGE} x, {IMAGE} u) => ({IMAGE} y, {IMAGE} z) {{ c = Conv(x, w) y = BatchNormalization(c, s, b, m, v) z = Conv(u, w) }}"
+    graph = f"""g ({IMAGE} x, {IMAGE} u) => ({IMAGE} y, {IMAGE} z) {{
+        c = Conv(x, w) y = BatchNormalization(c, s, b, m, v) z = Conv(u, w) }}"""
     assert left(tmp_path, graph, NORM | {"w": noise(4, 4, 1, 1)}) == "Conv Conv"
 
 
@@ -41,7 +42,7 @@ def test_inlined_branches_keep_their_names_apart(tmp_path):
 
 
 def test_over_two_gigabytes_of_external_weights_take_little_memory(tmp_path):
-    """The side file is all holes. The output goes through the page cache, which is no memory of graft's own."""
+    """The side file is all holes. The output goes through the page cache, which is not graft's memory."""
     count, side = 9, 8192
     nodes = " ".join(f"i{i} = Identity(x{i}) x{i + 1} = MatMul(i{i}, w{i})" for i in range(count))
     path = parsed(tmp_path, 17, f"g (float[1,{side}] x0) => (float[1,{side}] x{count}) {{ {nodes} }}")
@@ -89,7 +90,8 @@ def test_folding_has_a_size_budget(options, expected, tmp_path):
 
 
 def test_random_operators_are_neither_folded_nor_merged(tmp_path):
-    graph = "g () => (float[9] y) { a = RandomUniform<shape = [9]>() b = RandomUniform<shape = [9]>() y = Sub(a, b) }"
+    graph = """g () => (float[9] y) {
+        a = RandomUniform<shape = [9]>() b = RandomUniform<shape = [9]>() y = Sub(a, b) }"""
     graft_json("opt", parsed(tmp_path, 17, graph), "-o", tmp_path / "out.onnx")
     assert operators(onnx.load(tmp_path / "out.onnx").graph) == {"RandomUniform": 2, "Sub": 1}
     assert reference(tmp_path / "out.onnx", {})[0].any()
@@ -130,7 +132,8 @@ def test_quantised_weights_stay_quantised(tmp_path):
 
 
 def test_a_grouped_transposed_convolution_takes_its_normalisation(tmp_path):
-    graph = f"g ({IMAGE} x) => ({IMAGE} y) {{ c = ConvTranspose<group = 2>(x, w) y = BatchNormalization(c, s, b, m, v) }}"
+    graph = f"""g ({IMAGE} x) => ({IMAGE} y) {{
+        c = ConvTranspose<group = 2>(x, w) y = BatchNormalization(c, s, b, m, v) }}"""
     assert left(tmp_path, graph, NORM | {"w": noise(4, 2, 1, 1)}) == "ConvTranspose"
 
 
@@ -217,3 +220,26 @@ def test_a_folded_view_outlives_the_weight_and_the_file(tmp_path):
     graft_json("opt", path, "-o", path)
     assert operators(onnx.load(path).graph) == {"Add": 1}
     np.testing.assert_array_equal(reference(path, {"x": np.zeros((2, 3), np.float32)})[0].ravel(), noise(6))
+
+
+@pytest.mark.parametrize(("opset", "expected"), [(24, "Swish"), (25, "Mul Sigmoid"), (26, "Mul Sigmoid")])
+def test_swish_is_made_only_where_onnx_runtime_loads_it(opset, expected, tmp_path):
+    graph = "g (float[4] x) => (float[4] y) { s = Sigmoid(x) y = Mul(x, s) }"
+    assert left(tmp_path, graph, opset=opset) == expected
+
+
+@pytest.mark.parametrize(("layer", "step"), [("Gemm", "Mul"), ("MatMul", "Add")])
+def test_a_layer_does_not_move_into_a_loop(layer, step, tmp_path):
+    graph = f"""g (float[2,4] x) => (float[2,4] y) <int64 n = {{3}}> {{ p = {layer}(x, w)
+        y = Loop(n, "", x) <body = b (int64 i, bool c, float[2,4] v) => (bool d, float[2,4] u) {{
+            d = Identity(c) q = {step}(p, k) u = Sub(q, v) }}> }}"""
+    model = rewritten(tmp_path, graph, {"w": noise(4, 4), "k": noise(4)})
+    assert [node.op_type for node in model.graph.node] == [layer, "Loop"]
+
+
+@pytest.mark.parametrize(("kernel", "size"), [(2, 1), (3, 1), (4, 1), (5, 0)])
+def test_a_pool_that_is_longer_than_its_axis(kernel, size, tmp_path):
+    graph = f"""g (float[1,1,2] x) => (int64[3] y) {{
+        p = MaxPool<kernel_shape = [{kernel}], strides = [3]>(x) y = Shape(p) }}"""
+    saved = rewritten(tmp_path, graph).graph
+    assert onnx.numpy_helper.to_array(saved.initializer[0]).tolist() == [1, 1, size]

@@ -5,6 +5,13 @@
 namespace graft {
 namespace detail {
 
+/// ONNX rounds toward zero, so a window that is less than a stride too long for the axis still has one place.
+inline Dim pooled_size(const Window& window, std::size_t axis, const Dim& input, bool ceil_mode) {
+  const Dim size = window.output_size(axis, input, window.kernel_shape[axis], ceil_mode);
+  if (!size.is(0) || input.is(0)) return size;
+  return window.output_size(axis, input, window.kernel_shape[axis], true);
+}
+
 inline Type infer_pool(const Window& window, bool ceil_mode, Node input) {
   if (window.kernel_shape.empty()) fail("kernel_shape is missing");
   window.check(window.kernel_shape.size());
@@ -12,7 +19,7 @@ inline Type infer_pool(const Window& window, bool ceil_mode, Node input) {
   const Shape& shape = input.shape();
   std::vector<Dim> dims{shape[0], shape[1]};
   for (std::size_t axis = 0; axis < window.kernel_shape.size(); ++axis)
-    dims.push_back(window.output_size(axis, shape[std::ssize(dims)], window.kernel_shape[axis], ceil_mode));
+    dims.push_back(pooled_size(window, axis, shape[std::ssize(dims)], ceil_mode));
   return {input.element_type(), std::move(dims)};
 }
 

@@ -29,6 +29,30 @@ inline bool fuse_clip(Node x, Node inner, Constant inner_bound, Constant outer_b
   return rewriter.replace(rewriter.call<op::Clip>(x, lowest, highest));
 }
 
+/// The lowest and highest result of a Relu or a Clip: infinite if there is none, and NaN if it is not known.
+inline std::array<double, 2> limits_of(Node call) {
+  const auto limit = [&](std::size_t index, double otherwise) {
+    const auto bound = call.input(index).as<Constant>();
+    return !call.input(index) ? otherwise : bound && bound->size() == 1 ? bound->at(0) : __builtin_nan("");
+  };
+  return {limit(1, call.is<op::Relu>() ? 0 : -HUGE_VAL), limit(2, HUGE_VAL)};
+}
+
+inline bool merge_clips(Node inner, Rewriter& rewriter) {
+  const auto [first_low, first_high] = limits_of(inner);
+  const auto [low, high] = limits_of(rewriter.root());
+  if (!(first_low <= first_high && low <= high))
+    return rewriter.decline("the bounds are not numbers in order");
+  const std::array limits{std::clamp(first_low, low, high), std::clamp(first_high, low, high)};
+  if (limits == limits_of(inner)) return rewriter.replace(inner);
+  std::vector operands{inner.input(0)};
+  if (limits == limits_of(rewriter.root())) {
+    for (const Node bound : rewriter.root().inputs().after(1)) operands.push_back(bound);
+    return rewriter.replace(rewriter.call_like(rewriter.root(), operands));
+  }
+  return rewriter.replace(rewriter.call<op::Clip>(inner.input(0), limits[0], limits[1]));
+}
+
 /// The root is relu(x) + `multiple` * `factor` * `slope` * min(x, 0), where `factor` may be empty.
 inline bool fuse_prelu(Node x, Constant slope, Constant factor, double multiple, Rewriter& rewriter) {
   if (!broadcasts_into(slope.shape(), x.shape()) || (factor && !is_one_number_for(factor, x)))
@@ -117,6 +141,16 @@ struct FuseClip {
   }
 };
 
+struct MergeClips {
+  static constexpr std::string_view description = "Two of Relu and Clip become one";
+  static constexpr auto pattern = call<op::Relu, op::Clip>(
+      bind<"inner">(call<op::Relu, op::Clip>(rest<>).where(used_once && detail::is_float_up_to_f32)), rest<>);
+
+  static bool rewrite(const auto& match, Rewriter& rewriter) {
+    return detail::merge_clips(get<"inner">(match), rewriter);
+  }
+};
+
 struct FusePRelu {
   static constexpr std::string_view description =
       "relu(x) plus a multiple of x's negative part becomes PRelu";
@@ -158,8 +192,8 @@ struct FuseHardSwish {
   static constexpr auto replacement = call<op::HardSwish>(x);
 };
 
-using ActivationFusions =
-    GraphRewrite<FuseGelu, FuseTanhGelu, FuseFoldedGelu, FuseClip, FusePRelu, FuseHardSwish, FuseHardSigmoid>;
+using ActivationFusions = GraphRewrite<FuseGelu, FuseTanhGelu, FuseFoldedGelu, FuseClip, MergeClips,
+                                       FusePRelu, FuseHardSwish, FuseHardSigmoid>;
 
 }  // namespace passes
 }  // namespace graft

@@ -5,6 +5,7 @@
 
 #include <graft/ops/matrix.hpp>
 #include <graft/passes/detail/attention_operands.hpp>
+#include <graft/passes/detail/compressed_weights.hpp>
 #include <graft/rewrite.hpp>
 
 namespace graft {
@@ -45,6 +46,8 @@ inline bool fuse_attention(Node scores, Node mask, Node value, Rewriter& rewrite
   const Node product = unscaled(scores, scale);
   if (!product.is<op::MatMul>() || product.use_count() != 1)
     return rewriter.decline("the scores are no scaled product");
+  if (is_quantized_product(product) || is_quantized_product(rewriter.root()))
+    return rewriter.decline("a product is quantised");
   const Node query = unscaled(product.input(0), scale);
   const Node key = unscaled(product.input(1), scale);
   const std::size_t rank = query.shape().dims().size();
@@ -126,6 +129,9 @@ struct FuseAttention {
                                       .where(has_type(ElementType::f32) || has_type(ElementType::f16));
 
   static bool rewrite(const auto& match, Rewriter& rewriter) {
+    const Node softmax = get<"weights">(match);
+    if (softmax != match.root().input(0) && softmax.use_count() > 2)
+      return rewriter.decline("the weights are needed elsewhere");
     return detail::fuse_attention(get<"scores">(match), get<"mask">(match), get<"value">(match), rewriter);
   }
 };

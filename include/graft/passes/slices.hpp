@@ -46,9 +46,12 @@ inline bool merge_slices(Node inner, Rewriter& rewriter) {
     lists[2].push_back(static_cast<std::int64_t>(axis));
     lists[3].push_back(*step.constant());
   }
-  return rewriter.replace(rewriter.call<op::Slice>(inner.input(0), Tensor::list(lists[0]),
-                                                   Tensor::list(lists[1]), Tensor::list(lists[2]),
-                                                   Tensor::list(lists[3])));
+  // Before opset 10 ONNX has no steps.
+  const bool has_steps = lists[3] != Extents(merged->size(), 1);
+  std::vector operands{inner.input(0)};
+  for (const Extents& list : std::span(lists).first(has_steps ? 4 : 3))
+    operands.push_back(rewriter.constant(Tensor::list(list)));
+  return rewriter.replace(rewriter.call(op::Slice{}, operands));
 }
 
 /// The Slices of `cut.whole`, in one graph, that follow each other along all of its axis. Empty if there is a
@@ -90,7 +93,7 @@ inline bool split_for_slices(Rewriter& rewriter) {
 /// The value that a Concat puts together again from its parts, in order. Empty if it does not.
 inline Node rejoined(Call<op::Concat> concat) {
   const auto first = cut_of(concat.input(0));
-  if (!first || equal(first->whole.shape(), concat.shape()) != Truth::yes) return {};
+  if (!first || !first->whole.shape().has_rank(concat.shape().rank())) return {};
   std::int64_t reached = 0;
   for (const Node operand : concat.inputs()) {
     const auto cut = cut_of(operand);
@@ -99,7 +102,7 @@ inline Node rejoined(Call<op::Concat> concat) {
       return {};
     reached = cut->end;
   }
-  return first->whole;
+  return first->whole.shape().dims()[first->axis].is(reached) ? first->whole : Node();
 }
 
 inline bool merge_concats(Call<op::Concat> concat, Rewriter& rewriter) {

@@ -3,6 +3,7 @@
 // Rules that merge, move and cancel Transposes.
 
 #include <graft/ops/matrix.hpp>
+#include <graft/passes/detail/compressed_weights.hpp>
 #include <graft/passes/detail/layout_region.hpp>
 #include <graft/passes/detail/reshaping.hpp>
 #include <graft/rewrite.hpp>
@@ -98,8 +99,8 @@ struct SinkTranspose {
 struct FoldTransposeIntoGemm {
   static constexpr std::string_view description =
       "A product with a transposed matrix becomes Gemm with that flag";
-  static constexpr auto pattern =
-      call<op::Gemm, op::MatMul>(any<>(has_rank(2)), any<>(has_rank(2)), rest<>).where(is_float);
+  static constexpr auto pattern = call<op::Gemm, op::MatMul>(any<>(has_rank(2)), any<>(has_rank(2)), rest<>)
+                                      .where(is_float && detail::not_quantized);
 
   static bool rewrite(const auto& /*match*/, Rewriter& rewriter) {
     return detail::fold_transposes_into_gemm(rewriter);

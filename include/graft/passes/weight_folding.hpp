@@ -3,6 +3,7 @@
 // Rules that move constant arithmetic into the weights and bias of the layer beside it.
 
 #include <graft/passes/detail/affine.hpp>
+#include <graft/passes/detail/compressed_weights.hpp>
 #include <graft/rewrite.hpp>
 
 namespace graft {
@@ -154,9 +155,10 @@ struct FuseMatMulAdd {
       predicate("an addend that does not widen the product", [](Node, const auto& match) {
         return broadcasts_into(get<"c">(match).shape(), get<"product">(match).shape());
       });
-  static constexpr auto pattern =
-      (bind<"product">(call<op::MatMul>(a, b).where(used_once && is_float)) + constant<"c">)
-          .where(addend_fits);
+  static constexpr auto pattern = (bind<"product">(call<op::MatMul>(a, b).where(
+                                       detail::used_once_beside_it && is_float && detail::not_quantized)) +
+                                   constant<"c">)
+                                      .where(addend_fits);
   static constexpr auto replacement = call<op::Gemm>(a, b, constant<"c">);
 };
 

@@ -94,14 +94,15 @@ inline bool each_window_meets_data(const SlidingLayer& pool, const Extents& pads
   return true;
 }
 
-/// Whether rounding up may add a window that reaches past the padding.
+/// Whether a window may reach past the padding: one that rounding up adds, or one longer than the axis.
 inline bool may_overhang(const SlidingLayer& pool) {
   const Window& window = pool.window();
-  for (std::size_t axis = 0; pool.rounds_up() && axis < pool.spatial_rank(); ++axis) {
+  for (std::size_t axis = 0; axis < pool.spatial_rank(); ++axis) {
     const Dim padded =
         pool.size_of(pool.call().input(0), axis) + window.pad_before(axis) + window.pad_after(axis);
     const Dim travel = padded - window.reach(axis, window.kernel_shape[axis]);
-    if (window.stride(axis) > 1 && !divides(window.stride(axis), travel)) return true;
+    if (at_most(0, travel) == Truth::no) return true;
+    if (pool.rounds_up() && window.stride(axis) > 1 && !divides(window.stride(axis), travel)) return true;
   }
   return false;
 }

@@ -24,10 +24,15 @@ bool is_call_of(Node node) {
   return (node.is<Ops>() || ...);
 }
 
-/// With another user the layer would have to be computed twice.
+/// With another user a layer would have to be computed twice, and with one in a loop's body in every round.
+inline constexpr auto used_once_beside_it =
+    pattern::used_once && pattern::predicate("a user in the same graph", [](Node layer) {
+      return layer.users().front().user.graph() == layer.graph();
+    });
+
 template <class... Ops>
 inline constexpr auto sole_layer = pattern::bind<"layer">(
-    pattern::call<Ops...>(pattern::rest<>).where(pattern::used_once && pattern::is_float));
+    pattern::call<Ops...>(pattern::rest<>).where(used_once_beside_it && pattern::is_float));
 
 /// Any layer that takes a bias, or one of the `Others`.
 template <class... Others>

@@ -6,8 +6,11 @@
 #include <graft/ops/arithmetic.hpp>
 #include <graft/ops/conversion.hpp>
 #include <graft/ops/linear_quantization.hpp>
+#include <graft/ops/matrix.hpp>
+#include <graft/ops/movement.hpp>
 #include <graft/ops/ov/quantization.hpp>
 #include <graft/ops/quantized.hpp>
+#include <graft/pattern/predicates.hpp>
 #include <string_view>
 
 namespace graft::detail {
@@ -28,6 +31,18 @@ inline bool is_shifted_or_scaled(Node value) {
   return std::any_of(uses.begin(), uses.end(),
                      [](const Use& use) { return use.user.is<op::Sub>() || use.user.is<op::Mul>(); });
 }
+
+/// Whether a MatMul reads a DequantizeLinear, perhaps transposed. Runtimes fuse the two into an integer
+/// kernel.
+inline bool is_quantized_product(Node product) {
+  const auto is_dequantized = [](Node x) {
+    return (x.is<op::Transpose>() ? x.input(0) : x).is<op::DequantizeLinear>();
+  };
+  return product.is<op::MatMul>() && (is_dequantized(product.input(0)) || is_dequantized(product.input(1)));
+}
+
+inline constexpr auto not_quantized =
+    pattern::predicate("no dequantised operand", [](Node product) { return !is_quantized_product(product); });
 
 /// For a call whose operands are constants.
 inline bool expands_compressed_weights(Node call) {

@@ -4,6 +4,7 @@
 
 #include <graft/formats/onnx/detail/source.hpp>
 #include <graft/ir/basic_ops.hpp>
+#include <graft/ops/activation.hpp>
 #include <graft/ops/inference.hpp>
 
 namespace graft::onnx::detail {
@@ -218,7 +219,8 @@ struct FirstVersion {
       return 9;
     if (call.kind() != NodeKind::call || is_plumbing(call) || call.is<op::Opaque>()) return 0;
     const Operator* op = table->find(call);
-    if (op == nullptr) return std::nullopt;
+    // ONNX Runtime has no kernel for Swish, and can expand its definition only in the opset that added it.
+    if (op == nullptr || (call.is<op::Swish>() && opset > op->row->since)) return std::nullopt;
     const int first = Lowering(*op, call).first_allowed();
     if (first == no_opset) return std::nullopt;
     if (op->row->domain.empty()) {
