@@ -40,6 +40,7 @@ def test_a_built_in_batch_size_is_loosened(tmp_path):
         ("z=1,2", 1, "the inputs are: x, u"),
         ("x=2,4", 1, "Add"),
         ("u=3", 1, "Twist"),
+        ("k=3", 1, "has a default"),
         ("x", 2, "NAME="),
         ("x=2,", 2, "NAME="),
         ("x=2,-3", 2, "NAME="),
@@ -47,7 +48,8 @@ def test_a_built_in_batch_size_is_loosened(tmp_path):
     ],
 )
 def test_a_shape_that_does_not_fit_is_refused(shape, status, part, tmp_path):
-    graph = """g (float[n,3] x, float[2] u) => (float[n,3] y, float[2] t) <float[3] c = {1,2,3}> {
+    graph = """g (float[n,3] x, float[2] u, float[2] k = {1,2})
+        => (float[n,3] y, float[2] t) <float[3] c = {1,2,3}> {
         y = Add(x, c) t = acme.Twist(u) }"""
     result = graft("opt", parsed(tmp_path, 17, graph), "-o", tmp_path / "out.onnx", "--input-shape", shape)
     assert (result.returncode, part in result.stderr) == (status, True), result.stderr

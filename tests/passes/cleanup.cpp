@@ -49,8 +49,8 @@ TEST_CASE("static sizes fold and a dynamic one stays dynamic") {
   const Node shape = g.call<op::Shape>(g.x);
   const auto size = [&](std::int64_t axis) { return g.call<op::Gather>(shape, ints({axis})); };
   const Node target = g.call<op::Concat>(size(0), g.call<op::Mul>(size(1), size(2)));
-  CHECK(simplified(g, g.call<op::Reshape>(g.x, target)) == "Shape Gather Concat Reshape");
-  CHECK(g.formula() == has("[12]"));
+  CHECK(simplified(g, g.call<op::Reshape>(g.x, target)) == "Reshape");
+  CHECK(g.formula() == "Reshape(x, [0, 12])");
 }
 
 TEST_CASE("an input with a default is not a constant") {

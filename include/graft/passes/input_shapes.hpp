@@ -83,8 +83,12 @@ inline Report set_input_shapes(Model& model, std::span<const InputShape> shapes)
     for (const InputShape& given : shapes) {
       if (given.name == input.name()) shape = given.shape;
     }
-    if (shape != input.shape())
-      transaction.set_type(input, Type(input.element_type(), shape).quantized(input.type().quantization()));
+    if (shape == input.shape()) continue;
+    const Tensor stored = input.default_value();
+    if (stored && equal(Type::of(stored).shape(), shape) == Truth::no)
+      detail::fail("input ", detail::quote(input.name()), " has a default of ", stored.describe(),
+                   ", which does not fit ", shape);
+    transaction.set_type(input, Type(input.element_type(), shape).quantized(input.type().quantization()));
   }
   try {
     transaction.commit();
