@@ -4,16 +4,18 @@ endif
 
 has_protozero = cpp.has_header('protozero/pbf_reader.hpp', required: build_cli)
 
-# The evaluators, the default pipeline and the kernels, compiled once for the command, the examples and the tests.
+# The evaluators, default pipeline, kernels and runtime, compiled once for the command, the examples and the tests.
 openmp_dep = dependency('openmp', required: false)
 extern_dep = declare_dependency(
-  compile_args: ['-DGRAFT_EXTERN_EVALUATORS', '-DGRAFT_EXTERN_PASSES', '-DGRAFT_GEMM_EXTERN_KERNELS'],
+  compile_args: ['-DGRAFT_EXTERN_EVALUATORS', '-DGRAFT_EXTERN_PASSES', '-DGRAFT_EXTERN_RUNTIME',
+                 '-DGRAFT_GEMM_EXTERN_KERNELS', '-DGRAFT_GEMM_EXTERN_QASYMM8_KERNELS'],
   dependencies: [graft_dep, openmp_dep])
 compiled_libraries = [
   static_library('passes', 'compiled/passes.cpp', dependencies: extern_dep),
   # g++ 12 vectorises the evaluators' loops only at -O3.
   static_library('evaluators', 'compiled/evaluators.cpp', dependencies: graft_dep, override_options: ['optimization=3']),
   static_library('kernels', 'compiled/kernels.cpp', dependencies: [graft_dep, openmp_dep]),
+  static_library('runtime', 'compiled/runtime.cpp', dependencies: extern_dep),
 ]
 compiled_dep = declare_dependency(dependencies: extern_dep, link_with: compiled_libraries)
 

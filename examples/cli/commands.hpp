@@ -86,6 +86,9 @@ struct RunArguments {
   int repeat = 1;
   bool profile = false;
   std::string table;
+  std::string device = "cpu";
+  std::string instruction_set;
+  std::string trace;
 };
 
 /// An input or output.
@@ -100,17 +103,23 @@ struct LayerTime {
   std::string kernel;
   double milliseconds = 0;
   double gflops = 0;
+  double start_ms = 0;
 };
 
 struct RunResult {
   double load_ms = 0;
+  double first_ms = 0;
   double median_ms = 0;
+  double best_ms = 0;
   std::vector<Port> outputs;
   std::optional<std::vector<LayerTime>> profile;
   std::vector<std::string> warnings;
 };
 
 RunResult run(const RunArguments& arguments);
+
+/// In the Trace Event format of chrome://tracing and Perfetto.
+std::string chrome_trace(const std::vector<LayerTime>& layers);
 
 struct ShowArguments {
   std::string model;

@@ -21,13 +21,13 @@ cli_formats = static_library('cli_formats', 'model_file.cpp', 'onnx_file.cpp', '
   dependencies: [extern_dep, pugixml_dep],
   override_options: as_one_file)
 
-# Without OpenCL, `graft tune --device opencl` says that it is missing.
+# Without OpenCL, `--device opencl` says that it is missing.
 cli_opencl_dep = dependency('OpenCL', required: false, include_type: 'system')
 cli_has_opencl = cli_opencl_dep.found() and cpp.has_header('CL/opencl.hpp', dependencies: cli_opencl_dep)
-cli_opencl = static_library('cli_opencl', 'tune_opencl.cpp',
+cli_opencl = static_library('cli_opencl', 'run_opencl.cpp', 'tune_opencl.cpp',
   cpp_args: cli_has_opencl ? ['-DGRAFT_CLI_OPENCL'] : [],
   dependencies: [graft_dep, cli_has_opencl ? cli_opencl_dep : []],
-  override_options: ['optimization=1'])
+  override_options: as_one_file + 'optimization=1')
 
 # The linker keeps the first copy of an inline function, so the optimised parts come first.
 graft_command = executable('graft', 'opt.cpp', 'check.cpp', 'run.cpp', 'show.cpp', 'tune.cpp', 'tune_model.cpp',

@@ -63,7 +63,7 @@ void print_before_and_after(Census before, Census after) {
 
 Json json_of(const RunResult& result) {
   Json object{
-      {"load_ms", result.load_ms}, {"median_ms", result.median_ms}, {"outputs", json_of(result.outputs)}};
+      {"load_ms", result.load_ms}, {"first_ms", result.first_ms}, {"median_ms", result.median_ms}, {"best_ms", result.best_ms}, {"outputs", json_of(result.outputs)}};
   if (!result.profile) return object;
   Json& layers = object["profile"] = Json::array();
   for (const LayerTime& layer : *result.profile) {
@@ -99,11 +99,20 @@ void print(const OptResult& result, bool as_json) {
                                                      : fmt::to_string(fmt::join(*result.near_misses, "\n")));
 }
 
+std::string chrome_trace(const std::vector<LayerTime>& layers) {
+  Json events = Json::array();
+  for (const LayerTime& layer : layers) {
+    events.push_back({{"name", layer.op}, {"ph", "X"}, {"pid", 0}, {"tid", 0}, {"ts", layer.start_ms * 1e3}, {"dur", layer.milliseconds * 1e3},
+                      {"args", {{"node", layer.name}, {"kernel", layer.kernel}, {"gflops", layer.gflops}}}});
+  }
+  return Json{{"traceEvents", events}}.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
 void print(const RunResult& result, bool as_json) {
   print_warnings(result.warnings);
   if (as_json) return print_json(json_of(result));
   if (result.profile) {
-    constexpr std::string_view row = "{:>9}  {:>7}  {:<20}{:<32}{}\n";
+    constexpr std::string_view row = "{:>9}  {:>7}  {:<27} {:<39} {}\n";
     fmt::print(row, "ms", "GFLOP/s", "operator", "kernel", "node");
     for (const LayerTime& layer : *result.profile) {
       fmt::print(row, fmt::format("{:.3f}", layer.milliseconds),

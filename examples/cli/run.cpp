@@ -1,6 +1,9 @@
+#include "run.hpp"
+
 #include <algorithm>
 #include <chrono>
 #include <filesystem>
+#include <graft/core/output_file.hpp>
 #include <graft/formats/npy.hpp>
 #include <graft/mlgo/read.hpp>
 #include <graft/runtime.hpp>
@@ -40,18 +43,46 @@ std::vector<Tensor> given_inputs(const RunArguments& arguments, const graft::Mod
   return given;
 }
 
-void add_profile(const graft::Session& session, std::span<const Tensor> inputs, RunResult& result) {
-  graft::Profile profile;
-  session.run(inputs, profile);
+graft::SessionOptions options_from(const RunArguments& arguments) {
+  graft::SessionOptions options;
+  options.gemm.threads.count = arguments.threads;
+  if (!arguments.table.empty()) options.gemm.table = graft::mlgo::read(std::filesystem::path(arguments.table));
+  if (arguments.device == "opencl") options.accelerator = opencl_accelerator(std::exchange(options.gemm.table, {}));
+  for (const graft::gemm::InstructionSet set : graft::gemm::instruction_sets) {
+    if (to_string(set) == arguments.instruction_set) options.gemm.instruction_set = set;
+  }
+  if (!arguments.instruction_set.empty() && !options.gemm.instruction_set)
+    throw UsageError("there is no instruction set '" + arguments.instruction_set + "'");
+  return options;
+}
+
+/// The fastest of `repeat` runs, which is the least disturbed.
+graft::Profile fastest_profile(const graft::Session& session, std::span<const Tensor> inputs, int repeat) {
+  const auto end_of = [](const graft::Profile& run) { return run.empty() ? 0 : run.back().start + run.back().seconds; };
+  graft::Profile fastest;
+  for (int i = 0; i < repeat; ++i) {
+    graft::Profile profile;
+    session.run(inputs, profile);
+    if (i == 0 || end_of(profile) < end_of(fastest)) fastest = std::move(profile);
+  }
+  return fastest;
+}
+
+void add_profile(const graft::Profile& profile, RunResult& result) {
   result.profile.emplace();
   for (const graft::ProfileEntry& entry : profile) {
     const double gflops = entry.seconds > 0 ? entry.flops / entry.seconds / 1e9 : 0;
-    result.profile->push_back(
-        {entry.node.full_name(), operator_name(entry.node), entry.kernel, entry.seconds * 1e3, gflops});
+    result.profile->push_back({entry.node.full_name(), entry.operation, entry.kernel, entry.seconds * 1e3, gflops, entry.start * 1e3});
     if (!entry.fallback.empty() &&
         std::count(result.warnings.begin(), result.warnings.end(), entry.fallback) == 0)
       result.warnings.push_back(entry.fallback);
   }
+}
+
+void save_trace(const std::vector<LayerTime>& layers, const std::filesystem::path& path) {
+  graft::OutputFile file(path);
+  file.write(chrome_trace(layers));
+  file.commit();
 }
 
 void save_outputs(const std::vector<Tensor>& outputs, const std::filesystem::path& folder) {
@@ -65,11 +96,7 @@ void save_outputs(const std::vector<Tensor>& outputs, const std::filesystem::pat
 }  // namespace
 
 RunResult run(const RunArguments& arguments) {
-  graft::SessionOptions options;
-  options.gemm.threads.count = arguments.threads;
-  if (!arguments.table.empty())
-    options.gemm.table = graft::mlgo::read(std::filesystem::path(arguments.table));
-
+  const graft::SessionOptions options = options_from(arguments);
   RunResult result;
   const Clock::time_point opened = Clock::now();
   graft::Model model = load(arguments.model);
@@ -87,10 +114,14 @@ RunResult run(const RunArguments& arguments) {
       outputs = session.run(inputs);
       times.push_back(milliseconds_since(start));
     }
-    if (arguments.profile) add_profile(session, inputs, result);
+    if (arguments.profile || !arguments.trace.empty()) add_profile(fastest_profile(session, inputs, arguments.repeat), result);
   });
+  if (!arguments.trace.empty()) save_trace(*result.profile, arguments.trace);
+  if (!arguments.profile) result.profile.reset();
+  result.first_ms = times.front();
   std::sort(times.begin(), times.end());
   result.median_ms = (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
+  result.best_ms = times.front();
 
   for (std::size_t i = 0; i < outputs.size(); ++i)
     result.outputs.push_back({model.graph().output_names()[i], outputs[i].describe()});

@@ -1,4 +1,4 @@
-// The f16 and qasymm8 kernels, which only tuning needs.
+// The f16 kernels, which only tuning needs, and the qasymm8 variants.
 
 #include <graft/gemm/tuning/cpu.hpp>
 

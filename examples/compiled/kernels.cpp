@@ -1,1 +1,2 @@
 #include <graft/gemm/instantiate.hpp>
+#include <graft/gemm/instantiate_qasymm8.hpp>

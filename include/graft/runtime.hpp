@@ -1,4 +1,5 @@
 #pragma once
 
+#include <graft/runtime/options.hpp>
 #include <graft/runtime/profile.hpp>
 #include <graft/runtime/session.hpp>

@@ -38,6 +38,27 @@ class Packed {
     return one;
   }
 
+  /// `count` matrices of the batch, without a copy.
+  Packed items(Index first, Index count) const {
+    Packed some = item(first);
+    if (count < 1 || count > batch() - first)
+      graft::detail::fail("a batch of ", batch(), " does not have ", count, " items from item ", first);
+    some.shape_.batch = count;
+    return some;
+  }
+
+  /// `count` columns of an f32 B, without a copy. `first` must be a multiple of 16.
+  Packed slice(Index first, Index count) const
+    requires(Which == Side::b && std::same_as<T, float>)
+  {
+    if (first < 0 || count < 0 || first > columns() - count || first % detail::max_lanes != 0)
+      graft::detail::fail("cannot take ", count, " columns from column ", first, " of ", columns());
+    Packed part = *this;
+    part.panels_.data += first * panels_.line_size;
+    part.shape_.columns = count;
+    return part;
+  }
+
  private:
   template <class>
   friend class Engine;

@@ -10,10 +10,14 @@ namespace graft {
 struct ProfileEntry {
   /// In the Session's own model.
   Node node;
+  /// The operators that were fused into it, such as "Conv+Add+Relu".
+  std::string operation;
   /// Such as "avx2 reshaped-only-rhs 6x16", or "plain" for an evaluator.
   std::string kernel;
+  /// In seconds since the run began.
+  double start = 0;
   double seconds = 0;
-  /// Multiplications and additions done by a GEMM kernel; otherwise zero.
+  /// The multiplications and additions of a product or convolution as it is defined; otherwise zero.
   double flops = 0;
   /// Why a loaded MLGO table's answer was not used. Empty if it was, or if there is no table.
   std::string fallback = {};

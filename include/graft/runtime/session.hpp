@@ -1,91 +1,44 @@
 #pragma once
 
-#include <chrono>
-#include <graft/eval/interpreter.hpp>
-#include <graft/runtime/detail/lowering.hpp>
-#include <graft/runtime/profile.hpp>
+#include <graft/runtime/detail/program.hpp>
+#include <graft/runtime/detail/simplified.hpp>
+
+#ifndef GRAFT_EXTERN_RUNTIME
+#include <graft/runtime/detail/scheduled_program.hpp>
+#endif
 
 namespace graft {
 
-/// How a Session runs. It gains only trailing fields with defaults.
-struct SessionOptions {
-  /// The instruction set, a loaded MLGO table, and threads.
-  gemm::Options gemm{};
-};
-
-/// A model made ready to run. It simplifies a copy of the model, runs f32 Conv, Gemm and MatMul on GEMM
-/// kernels with their weights packed once, and runs all else on the plain evaluators. Several threads may run
-/// it at once.
+/// A model made ready to run: a copy of it is simplified and lowered onto vector kernels, with its weights
+/// packed once. What has no such kernel runs on the plain evaluators. Several threads may run it at once, and
+/// copies share everything.
 class Session {
  public:
   /// Throws an Error that names the node if an operator has no evaluator in `Ops`.
   template <class Ops = op::All>
-  explicit Session(const Model& model, SessionOptions options = {}, Ops /*ops*/ = {})
-      : model_(detail::lowered<Ops>(model)),
-        evaluators_(&Evaluators::of<Ops>()),
-        interpreter_(plan(std::move(options))) {
-    interpreter_.check_supported();
-  }
+  explicit Session(const Model& model, const SessionOptions& options = {}, Ops /*ops*/ = {})
+      : program_(detail::fast::make_program(detail::fast::simplified<Ops>(model), options, Evaluators::of<Ops>())) {}
 
-  /// The copy that it runs. Each call's `kernel_info` names its kernel.
-  const Model& model() const { return model_; }
+  /// The lowered copy. If its inputs have fixed shapes, each call's `kernel_info` names its kernel.
+  const Model& model() const { return program_->model(); }
 
   /// The outputs, for inputs in the order of the parameters. One that is empty or left off takes its default.
   /// An input of the wrong type or shape throws an Error that names it.
-  std::vector<Tensor> run(std::span<const Tensor> inputs) const { return interpreter_.run(inputs); }
+  std::vector<Tensor> run(std::span<const Tensor> inputs) const { return program_->run(inputs, nullptr); }
 
   std::vector<Tensor> run(std::initializer_list<Tensor> inputs) const { return run(std::span(inputs)); }
 
   /// The same, adding an entry for each call to `profile`.
-  std::vector<Tensor> run(std::span<const Tensor> inputs, Profile& profile) const {
-    return Interpreter(model_, [&](Node call) { return timed_kernel(call, profile); }).run(inputs);
+  std::vector<Tensor> run(std::span<const Tensor> inputs, Profile& profile) const { return program_->run(inputs, &profile); }
+
+  /// Writes the outputs into the caller's memory, which must be aligned for their elements, be of exactly
+  /// their size, and not overlap an input.
+  void run_into(std::span<const Tensor> inputs, std::span<const std::span<std::byte>> outputs) const {
+    program_->run_into(inputs, outputs);
   }
 
  private:
-  using Work = detail::GemmKernel::Work;
-
-  Interpreter plan(SessionOptions options) const {
-    const auto engine = std::make_shared<const detail::FloatEngine>(std::move(options.gemm));
-    const auto plain = std::make_shared<const KernelInfo>("plain");
-    return {model_, [&](Node call) -> Kernel {
-              const auto fast = detail::make_gemm_kernel(call, engine);
-              call.set_kernel_info(fast ? fast : plain);
-              if (!fast) return plain_kernel(call, *evaluators_);
-              return [call, fast](std::span<const Tensor> operands) {
-                Work unused;
-                return run_gemm(call, *fast, operands, unused);
-              };
-            }};
-  }
-
-  static std::vector<Tensor> run_gemm(Node call, const detail::GemmKernel& kernel,
-                                      std::span<const Tensor> operands, Work& work) {
-    return detail::as_call(call, [&] {
-      std::array<Tensor, 3> ready;
-      for (std::size_t i = 0; i < operands.size(); ++i)
-        ready.at(i) = i == 1 && kernel.packs_weights() ? operands[i] : operands[i].aligned();
-      return detail::as_results(kernel.run(Inputs(std::span(ready).first(operands.size())), work));
-    });
-  }
-
-  Kernel timed_kernel(Node call, Profile& profile) const {
-    const auto* fast = dynamic_cast<const detail::GemmKernel*>(call.kernel_info().get());
-    return [this, call, fast, &profile](std::span<const Tensor> operands) {
-      Work work;
-      const auto start = std::chrono::steady_clock::now();
-      std::vector<Tensor> results =
-          fast != nullptr ? run_gemm(call, *fast, operands, work) : evaluators_->run(call, operands);
-      const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
-      const bool multiplied = work.choice != gemm::Choice();
-      profile.push_back({call, multiplied ? to_string(work.choice) : call.kernel_info()->name, time.count(),
-                         work.flops, explain_fallback(work.choice)});
-      return results;
-    };
-  }
-
-  Model model_;
-  const Evaluators* evaluators_;
-  Interpreter interpreter_;
+  std::shared_ptr<const detail::fast::Program> program_;
 };
 
 }  // namespace graft

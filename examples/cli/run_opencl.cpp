@@ -1,0 +1,18 @@
+#include "run.hpp"
+
+#if defined(GRAFT_CLI_OPENCL)
+
+#include <graft/runtime/opencl.hpp>
+
+std::shared_ptr<const graft::Accelerator> cli::opencl_accelerator(std::optional<graft::mlgo::Table> table) {
+  namespace opencl = graft::gemm::opencl;
+  return std::make_shared<graft::OpenClAccelerator>(opencl::Device(), opencl::Options{std::move(table)});
+}
+
+#else
+
+std::shared_ptr<const graft::Accelerator> cli::opencl_accelerator(std::optional<graft::mlgo::Table> /*table*/) {
+  throw graft::Error("this graft was built without OpenCL: install its loader and C++ headers, and rebuild");
+}
+
+#endif

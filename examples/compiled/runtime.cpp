@@ -1,0 +1,1 @@
+#include <graft/runtime/instantiate.hpp>

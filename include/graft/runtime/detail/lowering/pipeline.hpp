@@ -1,0 +1,35 @@
+#pragma once
+
+#include <graft/ir/manager.hpp>
+#include <graft/runtime/detail/lowering/quantized.hpp>
+
+namespace graft::detail::fast {
+
+/// Copies the misaligned constants that would otherwise be copied for each plan. A Gather reads any alignment.
+inline void align_constants(Model& model) {
+  for_each_node(model.graph(), [](Node node) {
+    const auto constant = node.as<Constant>();
+    if (!constant || constant->is_aligned()) return;
+    const auto is_table = [](const Use& use) { return use.index == 0 && use.user.is<op::Gather>(); };
+    if (const std::vector<Use> uses = node.users(); std::all_of(uses.begin(), uses.end(), is_table)) return;
+    FuncGraphManager::manage(node.graph())
+        .replace(node, Builder(node.graph()).constant(constant->aligned(), node.type().quantization()));
+  });
+}
+
+using Lowering = Pipeline<Expansions, GraphRewrite<Layers, Sinking, LowerQuantizedLayer, FuseQuantizedBounds>, FuseStages, PackWeights>;
+
+template <class = void>
+void lower(Model& model, const Machine& machine) {
+  Lowering lowering;
+  FilterPacker packer(machine);
+  for_each_pass(lowering, [&](auto& rule, const PassInfo&) {
+    if constexpr (requires { rule.machine; }) rule.machine = &machine;
+    if constexpr (requires { rule.packer; }) rule.packer = &packer;
+  });
+  lowering.run(model, PassConfig().veto([](Node root) { return root.is_interpreted(); }));
+  FuncGraphManager::manage(model.graph()).drop_dead_nodes();
+  align_constants(model);
+}
+
+}  // namespace graft::detail::fast

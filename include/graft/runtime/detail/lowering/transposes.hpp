@@ -1,0 +1,183 @@
+#pragma once
+
+// A layer that wants its channels last is put between two Transposes. The second one sinks through what
+// follows, until it meets the first one of the next layer.
+
+#include <graft/runtime/detail/lowering/fusion.hpp>
+
+namespace graft::detail::fast {
+
+inline Extents channels_last_order(std::size_t rank) {
+  Extents order = first_axes(rank);
+  std::rotate(order.begin() + 1, order.begin() + 2, order.end());
+  return order;
+}
+
+inline Extents channels_first_order(std::size_t rank) {
+  Extents order = first_axes(rank);
+  std::rotate(order.begin() + 1, order.end() - 1, order.end());
+  return order;
+}
+
+/// Empty unless it is a Transpose of known rank that rules may look through.
+inline Extents order_of(Node node) {
+  const auto transpose = node.as<op::Transpose>();
+  if (!transpose || !node.shape().has_rank() || node.is_interpreted()) return {};
+  const std::vector<std::size_t> order = permutation(transpose->perm, node.shape().rank());
+  return {order.begin(), order.end()};
+}
+
+/// A Transpose of `value`, which is merged with one that gives it, or shared with another user.
+inline Node in_axis_order(Rewriter& rewriter, Node value, Extents order) {
+  if (const Extents inner = order_of(value); !inner.empty()) {
+    for (std::int64_t& axis : order) axis = inner[static_cast<std::size_t>(axis)];
+    value = value.input(0);
+  }
+  if (order == first_axes(order.size())) return value;
+  if (const auto constant = value.as<Constant>()) return rewriter.constant(transposed(constant->aligned(), order));
+  for (const Use& use : value.users()) {
+    if (use.user != rewriter.root() && use.user.graph() == rewriter.root().graph() && order_of(use.user) == order) return use.user;
+  }
+  return rewriter.call(op::Transpose{order}, value);
+}
+
+inline Node with_channels_last(Rewriter& rewriter, Node image) {
+  return in_axis_order(rewriter, image, channels_last_order(image.shape().rank()));
+}
+
+inline Node with_channels_first(Rewriter& rewriter, Node image) {
+  return rewriter.call(op::Transpose{channels_first_order(image.shape().rank())}, image);
+}
+
+inline bool had_channels_last(Node node) {
+  const Extents order = order_of(node);
+  return order.size() >= 3 && order == channels_first_order(order.size());
+}
+
+/// Where an axis is once the channels are last.
+inline std::int64_t moved_axis(std::int64_t axis, Node image) {
+  const std::size_t rank = image.shape().rank();
+  return channels_first_order(rank)[normalize_axis(axis, rank)];
+}
+
+inline Extents moved_axes(Extents axes, Node image) {
+  for (std::int64_t& axis : axes) axis = moved_axis(axis, image);
+  return axes;
+}
+
+inline bool replace_by_channels_last(Rewriter& rewriter, Node image) {
+  return rewriter.replace(with_channels_first(rewriter, labelled(image, rewriter.root())));
+}
+
+inline bool reads_former_channels_last(Node call) {
+  const Operands inputs = call.inputs();
+  return call.shape().has_rank() && std::any_of(inputs.begin(), inputs.end(), [&](Node input) {
+           return had_channels_last(input) && input.shape().rank() == call.shape().rank();
+         }) && has_ranked_operands(call);
+}
+
+inline constexpr auto sinkable = pattern::predicate("an operand whose channels were last", reads_former_channels_last);
+inline constexpr auto former_channels_last = pattern::any<"image">(pattern::predicate("channels that were last", had_channels_last));
+
+struct JoinTransposes {
+  static constexpr auto pattern = call<op::Transpose>(call<op::Transpose>(pattern::any<>).where(gives_ranked_f32));
+
+  static bool rewrite(const auto& /*match*/, Rewriter& rewriter) {
+    const Node root = rewriter.root();
+    return !order_of(root.input(0)).empty() && rewriter.replace(in_axis_order(rewriter, root.input(0), order_of(root)));
+  }
+};
+
+struct SinkThroughElementwise {
+  static constexpr auto pattern = pattern::any<>(sinkable && has_stage);
+
+  static bool rewrite(const auto& /*match*/, Rewriter& rewriter) {
+    const Node root = rewriter.root();
+    const std::size_t rank = root.shape().rank();
+    std::vector<Node> operands = root.inputs().to_vector();
+    for (Node& operand : operands) {
+      if (!operand || (operand.shape().rank() <= 1 && operand.shape().element_count().is(1))) continue;
+      const std::size_t missing = rank - operand.shape().rank();
+      if (const auto constant = operand.as<Constant>()) {
+        Extents sizes = constant->extents();
+        sizes.insert(sizes.begin(), missing, 1);
+        operand = reshaped(rewriter, operand, sizes);
+      } else if (missing > 0) {
+        operand = rewriter.call<op::Unsqueeze>(operand, Tensor::list(first_axes(missing)));
+      }
+      operand = with_channels_last(rewriter, operand);
+    }
+    return replace_by_channels_last(rewriter, rewriter.call_like(root, operands));
+  }
+};
+
+struct SinkThroughConcat {
+  static constexpr auto pattern = call<op::Concat>(rest<>).where(sinkable);
+
+  static bool rewrite(const auto& match, Rewriter& rewriter) {
+    std::vector<Node> operands = match.root().inputs().to_vector();
+    for (Node& operand : operands) operand = with_channels_last(rewriter, operand);
+    return replace_by_channels_last(rewriter, rewriter.call(op::Concat{moved_axis(match.root()->axis, match.root())}, operands));
+  }
+};
+
+struct SinkThroughSplit {
+  static constexpr auto pattern = call<op::Split>(former_channels_last, rest<>);
+
+  static bool rewrite(const auto& match, Rewriter& rewriter) {
+    const Call<op::Split> root = match.root();
+    const Node image = root.input(0);
+    const Node parts = labelled(rewriter.call(op::Split{moved_axis(root->axis, image), root->num_outputs}, image.input(0), root.input(1)), root);
+    for (const Use& use : root.users()) {
+      const auto item = use.user.as<op::TupleGetItem>();
+      if (!item || item.graph() != root.graph()) return rewriter.decline("the tuple is used whole, or in a body");
+      rewriter.replace(item, with_channels_first(rewriter, rewriter.call(*item, parts)));
+    }
+    return true;
+  }
+};
+
+/// Node types that list their axes in an operand.
+struct SinkThroughAxes {
+  static constexpr auto pattern = call<op::Slice, op::Pad, op::ReduceMean, op::ReduceSum>(former_channels_last, rest<>).where(gives_ranked_f32);
+
+  static bool rewrite(const auto& /*match*/, Rewriter& rewriter) {
+    const Node root = rewriter.root(), image = root.input(0);
+    const std::size_t slot = root.is<op::Slice>() || root.is<op::Pad>() ? 3 : 1, rank = image.shape().rank();
+    auto axes = known_integers(root.input(slot));
+    if (root.is<op::Pad>() && !root.input(slot)) axes = first_axes(rank);
+    if (!axes || axes->empty()) return rewriter.decline("the axes are not known");
+    std::vector<Node> operands = root.inputs().to_vector();
+    operands.resize(std::max(operands.size(), slot + 1));
+    operands[0] = image.input(0);
+    operands[slot] = rewriter.constant(Tensor::list(moved_axes(*axes, image)));
+    const Node moved = rewriter.call_like(root, operands);
+    if (root.shape().rank() == rank) return replace_by_channels_last(rewriter, moved);
+    const std::vector<char> gone = reduced_axes(*axes, rank);
+    if (std::count(gone.begin() + 2, gone.end(), 0) != 0) return rewriter.decline("a spatial axis is left");
+    return rewriter.replace(moved);
+  }
+};
+
+/// Swapping two axes that the channels were cut into is a Gather of channels.
+struct SinkThroughShuffle {
+  static constexpr auto pattern =
+      call<op::Reshape>(call<op::Transpose>(call<op::Reshape>(former_channels_last, pattern::any<>)), pattern::any<>);
+
+  static bool rewrite(const auto& /*match*/, Rewriter& rewriter) {
+    const Node root = rewriter.root(), cut = root.input(0).input(0), image = cut.input(0);
+    const auto groups = cut.shape()[1].constant(), members = cut.shape()[2].constant();
+    Extents order = first_axes(image.shape().rank() + 1);
+    std::swap(order[1], order[2]);
+    if (order_of(root.input(0)) != order || !groups || !members || !image.shape()[1].is(*groups * *members) ||
+        equal(root.shape(), image.shape()) != Truth::yes || equal(cut.shape()[0], image.shape()[0]) != Truth::yes)
+      return rewriter.decline("it is no shuffle of the channels");
+    Extents sources = first_axes(static_cast<std::size_t>(*groups * *members));
+    for (std::int64_t& channel : sources) channel = channel % *groups * *members + channel / *groups;
+    return replace_by_channels_last(rewriter, rewriter.call(op::Gather{-1}, image.input(0), Tensor::list(sources)));
+  }
+};
+
+using Sinking = GraphRewrite<JoinTransposes, SinkThroughConcat, SinkThroughSplit, SinkThroughAxes, SinkThroughShuffle, SinkThroughElementwise>;
+
+}  // namespace graft::detail::fast

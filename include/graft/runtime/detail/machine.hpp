@@ -1,0 +1,50 @@
+#pragma once
+
+#include <algorithm>
+#include <graft/eval/evaluators.hpp>
+#include <graft/runtime/detail/vector/table.hpp>
+#include <graft/runtime/options.hpp>
+
+namespace graft::detail::fast {
+
+/// What a Session computes with. Its engines have one thread each, since the routines split the work.
+struct Machine {
+  gemm::Threads threads;
+  gemm::Engine<float> engine;
+  gemm::Engine<std::int8_t> signed_engine;
+  gemm::Engine<std::uint8_t> unsigned_engine;
+  const VectorKernels& kernels;
+  const Evaluators& evaluators;
+  bool allows_winograd;
+  std::shared_ptr<const Accelerator> accelerator;
+
+  Machine(const SessionOptions& options, const Evaluators& plain)
+      : threads(options.gemm.threads),
+        engine(for_one_thread(options.gemm)),
+        signed_engine(for_one_thread(options.gemm)),
+        unsigned_engine(for_one_thread(options.gemm)),
+        kernels(vector_kernels(engine.instruction_set())),
+        evaluators(plain),
+        allows_winograd(options.winograd),
+        accelerator(options.accelerator) {
+    if (threads.count < 1) fail("the thread count must be at least 1, not ", threads.count);
+  }
+
+  /// How many tasks to make of `parts` that take about `cycles` in all.
+  Index tasks_for(double cycles, Index parts) const {
+    constexpr double least_cycles = 6000;
+    const Index most = std::min(gemm::detail::usable_count(threads), parts);
+    return std::max<Index>(1, static_cast<Index>(std::min(static_cast<double>(most), cycles / least_cycles)));
+  }
+
+  /// "avx2 softmax"
+  std::string kernel_name(std::string_view kind) const { return cat(engine.instruction_set(), " ", kind); }
+
+ private:
+  static gemm::Options for_one_thread(gemm::Options options) {
+    options.threads = {};
+    return options;
+  }
+};
+
+}  // namespace graft::detail::fast

@@ -1,0 +1,190 @@
+#pragma once
+
+// The node types that lowering makes. Their images have the channels last. They hold more than attributes
+// can compare, so they count as unrepeatable.
+
+#include <graft/ops/convolution.hpp>
+#include <graft/runtime/detail/vector/jobs.hpp>
+#include <graft/runtime/options.hpp>
+
+namespace graft::detail::fast {
+
+inline Index product_of(std::span<const std::int64_t> sizes) { return static_cast<Index>(element_count(sizes)); }
+
+struct Sliding {
+  op::AutoPad auto_pad = op::AutoPad::not_set;
+  Extents dilations = {};
+  /// One size for each spatial axis.
+  Extents kernel_shape = {};
+  Extents pads = {};
+  Extents strides = {};
+
+  /// The sizes of the result, but for its channels.
+  std::vector<Dim> slide_over(const Shape& input, bool ceil_mode = false) const {
+    const Window window = Window::of(*this);
+    std::vector<Dim> dims = input.dims();
+    for (std::size_t axis = 0; axis < kernel_shape.size(); ++axis)
+      dims.at(axis + 1) = window.output_size(axis, dims.at(axis + 1), kernel_shape[axis], ceil_mode);
+    return dims;
+  }
+};
+
+struct Lowered {
+  static constexpr Arity arity{1, Arity::unlimited};
+  static constexpr Traits traits = Traits::unrepeatable;
+
+  /// The operators that it stands for, such as "Conv+Relu".
+  std::string summary = {};
+
+  static void attributes(auto& self, auto& visit) { visit("summary", self.summary); }
+};
+
+/// (x, second operands...): applies the stages to x one after another.
+struct Elementwise : Lowered {
+  std::vector<Stage> stages = {};
+
+  Type infer(Operands x) const {
+    Shape shape = x[0].shape();
+    for (const Node other : x.after(1)) shape = broadcast(shape, other.shape());
+    return {ElementType::f32, shape};
+  }
+};
+
+/// Where a weight lies in its tensor, in elements. `filters` and `channels` are those of one group.
+struct WeightLayout {
+  Index groups = 1, filters = 0, channels = 0, taps = 1;
+  Index filter_stride = 0, channel_stride = 0, tap_stride = 0;
+
+  Index depth() const { return taps * channels; }
+  Index all_filters() const { return groups * filters; }
+  Index all_channels() const { return groups * channels; }
+};
+
+enum class Method : std::uint8_t { product, depthwise, winograd, accelerated };
+
+/// Weights in the form that a method reads.
+struct Filters {
+  Method method = Method::product;
+  /// One matrix for each group, or for each of Winograd's terms.
+  gemm::PackedB<float> packed = {};
+  /// [taps, filters], for the depthwise method.
+  std::vector<float> taps = {};
+  Accelerator::Product accelerated = {};
+  std::vector<float> bias = {};
+};
+
+inline Shape filtered_shape(const Sliding& window, const WeightLayout& layout, const Shape& input) {
+  std::vector<Dim> dims = window.slide_over(input);
+  unify(input[-1], layout.all_channels(), "the channels of the input and of the weights");
+  dims.back() = layout.all_filters();
+  return dims;
+}
+
+/// (x, weights?, second operands...): a convolution, which without spatial axes is a dense layer, and then
+/// the stages. A second operand has one element, one for each filter, or the result's shape.
+struct Linear : Lowered {
+  Sliding window = {};
+  WeightLayout layout = {};
+  /// Once these are set, the weights are omitted.
+  std::shared_ptr<const Filters> filters = {};
+  std::vector<Stage> stages = {};
+
+  Type infer(Operands x) const { return {ElementType::f32, filtered_shape(window, layout, x[0].shape())}; }
+};
+
+struct QuantizedFilters {
+  /// One matrix for each group, in one of the two.
+  gemm::PackedB<std::int8_t> signed_packed = {};
+  gemm::PackedB<std::uint8_t> unsigned_packed = {};
+  /// [taps, filters] less their zero point, for a depthwise layer.
+  std::vector<std::int16_t> taps = {};
+  std::vector<std::int32_t> bias = {};
+  std::vector<gemm::Multiplier> multipliers = {};
+  /// The multipliers taken apart, for a depthwise layer.
+  std::vector<std::int32_t> mantissas = {}, shifts = {};
+  std::int32_t zero_point = 0;
+};
+
+/// A Linear on 8-bit tensors, whose results are kept within the two levels.
+struct QuantizedLinear : Lowered {
+  Sliding window = {};
+  WeightLayout layout = {};
+  std::shared_ptr<const QuantizedFilters> filters = {};
+  Quantization quantization = {};
+  std::int32_t minimum = INT32_MIN, maximum = INT32_MAX;
+
+  Type infer(Operands x) const {
+    return Type(x[0].element_type(), filtered_shape(window, layout, x[0].shape())).quantized(quantization);
+  }
+};
+
+struct Pool : Lowered {
+  Sliding window = {};
+  WindowKind kind = WindowKind::maximum;
+  bool ceil_mode = false;
+  bool counts_padding = false;
+
+  Type infer(Operands x) const { return {ElementType::f32, window.slide_over(x[0].shape(), ceil_mode)}; }
+};
+
+/// The second half of a transposed convolution: each pixel holds [taps, filters], which are added up where
+/// they land.
+struct OverlapAdd : Lowered {
+  Sliding window = {};
+  Extents output_padding = {};
+  /// Empty, or a size for each spatial axis.
+  Extents output_shape = {};
+
+  Dim uncropped(std::size_t axis, const Dim& input) const {
+    return uncropped_size(Window::of(window), output_padding, axis, input, window.kernel_shape[axis]);
+  }
+
+  Type infer(Operands x) const {
+    const Window view = Window::of(window);
+    std::vector<Dim> dims = x[0].shape().dims();
+    for (std::size_t axis = 0; axis < window.kernel_shape.size(); ++axis) {
+      Dim& size = dims.at(axis + 1);
+      size = checked_size(!output_shape.empty()  ? Dim(output_shape[axis])
+                          : view.pads_to_same() ? size * view.stride(axis)
+                                                : uncropped(axis, size) - view.pad_before(axis) - view.pad_after(axis));
+    }
+    dims.back() = dims.back() / product_of(window.kernel_shape);
+    return {ElementType::f32, dims};
+  }
+};
+
+/// (gates [T,N,D*G*H], hidden state?, cell state?): an LSTM or GRU whose inputs have met their weights.
+struct RecurrentSteps : Lowered {
+  bool is_lstm = true;
+  /// Whether a single direction goes backwards.
+  bool is_reversed = false;
+  Index directions = 1, size = 0;
+  std::shared_ptr<const Filters> filters = {};
+
+  Type infer(Operands x) const {
+    const Shape& gates = x[0].shape();
+    const Type state(ElementType::f32, {directions, gates[1], size});
+    for (const Node given : x.after(1)) {
+      if (given && !compatible(given.type(), state)) fail("a state must be ", state, ", not ", given.type());
+    }
+    std::vector<Type> members(is_lstm ? 3 : 2, state);
+    members[0] = {ElementType::f32, {gates[0], directions, gates[1], size}};
+    return Type::tuple(std::move(members));
+  }
+};
+
+/// Null unless the call is of one of these node types.
+inline const Lowered* as_lowered(Node call) {
+  const Lowered* found = nullptr;
+  for_each_type<TypeList<Elementwise, Linear, QuantizedLinear, Pool, OverlapAdd, RecurrentSteps>>([&]<class Op> {
+    if (call.is<Op>()) found = &*call.as<Op>();
+  });
+  return found;
+}
+
+inline std::string summary_of(Node call) {
+  const Lowered* lowered = as_lowered(call);
+  return lowered != nullptr ? lowered->summary : operator_name(call);
+}
+
+}  // namespace graft::detail::fast

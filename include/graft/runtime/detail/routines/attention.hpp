@@ -1,0 +1,138 @@
+#pragma once
+
+#include <cmath>
+#include <graft/ops/attention.hpp>
+#include <graft/runtime/detail/routines/geometry.hpp>
+
+namespace graft::detail::fast {
+
+/// For one head at a time, a block of queries is scored, normalised and used while it is in the cache.
+class FusedAttention {
+ public:
+  FusedAttention(const op::Attention& op, const Request& request)
+      : machine_(&request.machine),
+        queries_(request[0], op.q_num_heads),
+        keys_(request[1], op.kv_num_heads),
+        values_(request[2], op.kv_num_heads),
+        results_(request.result(), op.q_num_heads),
+        mask_strides_(broadcast_layout(request[3].extents, 4).strides),
+        has_flags_(request[3].type.element_type() == ElementType::boolean),
+        is_causal_(op.is_causal),
+        scale_(op.scale.value_or(1 / std::sqrt(static_cast<float>(queries_.size)))),
+        stride_(in_whole_lines(keys_.length)),
+        block_(even_piece(queries_.length, std::max<Index>(16384 / stride_, 48), 6)),
+        all_queries_(request[0].size() / queries_.size),
+        tasks_(machine_->tasks_for(flops() / 16, all_queries_)) {}
+
+  double flops() const { return 2 * times(all_queries_, keys_.length, keys_.size + values_.size); }
+  Index scratch_bytes() const { return tasks_ * task_size() * float_size; }
+  gemm::Choice choice() const { return machine_->engine.choose({block_, stride_, keys_.size}); }
+
+  void operator()(const Frame& frame) const {
+    frame.split(all_queries_, tasks_, [&](Range share, Index task) {
+      float* turned_keys = frame.scratch_floats(task * task_size());
+      const float* last_keys = nullptr;
+      for_each_band(share, queries_.length, block_, [&](Index head, Range rows) {
+        const float* keys = frame.operand(1) + keys_.offset(head, queries_.heads);
+        if (std::exchange(last_keys, keys) != keys) turn_keys(keys, turned_keys);
+        run_block(frame, head, rows, turned_keys);
+      });
+    });
+  }
+
+ private:
+  /// A tensor in either of Attention's layouts.
+  struct Heads {
+    Index heads, length, size, head_stride, row_stride;
+
+    Heads(const Value& value, std::optional<std::int64_t> count)
+        : Heads(*shape_by_head(value.type.shape(), count).extents(), value.extents.size() == 3) {}
+    Heads(const Extents& sizes, bool is_merged)
+        : heads(sizes[1]), length(sizes[2]), size(sizes[3]), head_stride(is_merged ? size : length * size),
+          row_stride(is_merged ? heads * size : size) {}
+
+    /// `head` counts the query heads of all samples.
+    Index offset(Index head, Index query_heads, Index row = 0) const {
+      return head / query_heads * heads * length * size + head % query_heads * heads / query_heads * head_stride + row * row_stride;
+    }
+  };
+
+  bool builds_mask() const { return has_flags_ || is_causal_; }
+  Index task_size() const { return (keys_.size + (builds_mask() ? 2 : 1) * block_) * stride_; }
+
+  /// Rows are padded to whole vectors.
+  void turn_keys(const float* keys, float* to) const {
+    const gemm::Matrix from{keys, keys_.length, keys_.size, keys_.row_stride};
+    gemm::detail::copy_to_rows(gemm::detail::as_unaligned(from).transposed(), to, stride_);
+    for (Index row = 0; row < keys_.size; ++row) std::fill(to + row * stride_ + keys_.length, to + (row + 1) * stride_, 0.0F);
+  }
+
+  void run_block(const Frame& frame, Index head, Range rows, float* turned_keys) const {
+    const Index heads = queries_.heads, length = is_causal_ ? std::min(keys_.length, rows.end) : keys_.length;
+    const gemm::Matrix scores{turned_keys + keys_.size * stride_, rows.size(), in_whole_lines(length), stride_};
+    machine_->engine.multiply(
+        gemm::Matrix{frame.operand(0) + queries_.offset(head, heads, rows.begin), rows.size(), keys_.size, queries_.row_stride},
+        gemm::Matrix{turned_keys, keys_.size, scores.columns, stride_}, scores);
+    SoftmaxJob job{rows.size(), length, stride_, scores.data, scores.data, scale_, nullptr, mask_strides_[2], true};
+    const Index mask_start = head / heads * mask_strides_[0] + head % heads * mask_strides_[1] + rows.begin * mask_strides_[2];
+    if (builds_mask()) {
+      job.mask = build_mask(frame, mask_start, rows, length, scores.data + block_ * stride_);
+      job.mask_stride = stride_;
+    } else if (frame.operand(3) != nullptr) {
+      job.mask = frame.operand(3) + mask_start;
+    }
+    machine_->kernels.softmax(job);
+    machine_->engine.multiply(
+        gemm::Matrix{scores.data, rows.size(), length, stride_},
+        gemm::Matrix{frame.operand(2) + values_.offset(head, heads), length, values_.size, values_.row_stride},
+        gemm::Matrix{frame.result() + results_.offset(head, heads, rows.begin), rows.size(), values_.size, results_.row_stride});
+  }
+
+  const float* build_mask(const Frame& frame, Index start, Range rows, Index length, float* mask) const {
+    float* to = mask;
+    for (Index row = rows.begin; row < rows.end; ++row, start += mask_strides_[2], to += stride_) {
+      const Index seen = is_causal_ ? std::min(length, row + 1) : length;
+      if (has_flags_) {
+        const std::uint8_t* flags = frame.operand<std::uint8_t>(3) + start;
+        for (Index key = 0; key < seen; ++key) to[key] = flags[key] != 0 ? 0 : -infinity;
+      } else if (frame.operand(3) != nullptr) {
+        std::copy_n(frame.operand(3) + start, seen, to);
+      } else {
+        std::fill_n(to, seen, 0.0F);
+      }
+      std::fill(to + seen, to + length, -infinity);
+    }
+    return mask;
+  }
+
+  const Machine* machine_;
+  Heads queries_, keys_, values_, results_;
+  Extents mask_strides_;
+  bool has_flags_, is_causal_;
+  float scale_;
+  Index stride_, block_, all_queries_, tasks_;
+};
+
+inline bool only_first_result_is_used(Node call) {
+  const std::vector<Use> uses = call.users();
+  return std::all_of(uses.begin(), uses.end(), [](const Use& use) {
+    return use.user.is<op::TupleGetItem>() && use.user.as<op::TupleGetItem>()->index == 0;
+  });
+}
+
+inline MaybeRoutine prepare(const op::Attention& op, const Request& request) {
+  const Value& mask = request[3];
+  const Shape scores = request.results[3].type.shape();
+  const bool fits_mask = !mask || ((mask.is_f32() || mask.type.element_type() == ElementType::boolean) &&
+                                   broadcasts_into(mask.type.shape(), scores) && mask.type.shape()[-1] == scores[3]);
+  const bool is_usual = !request[4] && !request[5] && !request[6] && op.softcap == 0 && op.scale.value_or(1) > 0;
+  if (!request[0].is_f32() || !request[1].is_f32() || !request[2].is_f32() || !fits_mask || !is_usual ||
+      !only_first_result_is_used(request.call))
+    return {};
+  const FusedAttention attention(op, request);
+  const gemm::Choice choice = attention.choice();
+  return Routine{.kernel = cat(choice, " attention"), .run = attention, .scratch_bytes = attention.scratch_bytes(),
+                 .flops = attention.flops(), .fallback = explain_fallback(choice), .only_first_result = true};
+}
+
+}  // namespace graft::detail::fast

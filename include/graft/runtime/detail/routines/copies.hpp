@@ -1,0 +1,213 @@
+#pragma once
+
+// Node types that only move elements, of any whole number of bytes.
+
+#include <cstring>
+#include <graft/ops/indexing.hpp>
+#include <graft/ops/movement.hpp>
+#include <graft/runtime/detail/routines/walk.hpp>
+
+namespace graft::detail::fast {
+
+/// For runs that are often too short to be worth a call.
+[[gnu::always_inline]] inline void copy_run(std::byte* to, const std::byte* from, Index count) {
+  if (count < 16 || count > 256) {
+    std::memcpy(to, from, static_cast<std::size_t>(count));
+    return;
+  }
+  for (Index at = 0; at < count - 16; at += 16) {
+    std::memcpy(to + at, from + at, 16);
+    asm("" : "+r"(at));  // or the loop is turned back into a call
+  }
+  std::memcpy(to + count - 16, from + count - 16, 16);
+}
+
+/// Calls `action.operator()<T>()` with a type of that many bytes, at any address.
+template <class Action>
+void with_width(Index width, const Action& action) {
+  if (width == 1) return action.template operator()<gemm::Unaligned<std::uint8_t>>();
+  if (width == 2) return action.template operator()<gemm::Unaligned<std::uint16_t>>();
+  if (width == 4) return action.template operator()<gemm::Unaligned<float>>();
+  action.template operator()<gemm::Unaligned<double>>();
+}
+
+inline bool has_usual_width(const Value& value) {
+  return value.width() == 1 || value.width() == 2 || value.width() == 4 || value.width() == 8;
+}
+
+/// Copies a box of elements from one layout to another.
+class StridedCopy {
+ public:
+  StridedCopy(const Extents& sizes, const Layout& from, const Layout& to, Index width)
+      : walk_(sizes, {from.strides, to.strides}), from_(from.offset), to_(to.offset), width_(width) {
+    if (walk_.column_stride(0) != 1) walk_.bring_in_contiguous_axis(0);
+  }
+
+  bool changes_nothing() const { return from_ == 0 && walk_.all_rows() == 1 && walk_.column_stride(0) == 1; }
+
+  /// Does one of `tasks` even shares.
+  void run(const std::byte* from, std::byte* to, Index task = 0, Index tasks = 1) const {
+    const Index all = walk_.all_rows();
+    for_each_band({all * task / tasks, all * (task + 1) / tasks}, walk_.rows(), all, [&](Index plane, Range rows) {
+      copy_plane(from + (from_ + walk_.offset(0, plane, rows.begin)) * width_,
+                 to + (to_ + walk_.offset(1, plane, rows.begin)) * width_, rows.size());
+    });
+  }
+
+ private:
+  void copy_plane(const std::byte* from, std::byte* to, Index rows) const {
+    const Index columns = walk_.columns(), from_row = walk_.row_stride(0), to_row = walk_.row_stride(1);
+    const Index from_column = walk_.column_stride(0), to_column = walk_.column_stride(1);
+    if (from_column == 1 && to_column == 1) {
+      for (Index row = 0; row < rows; ++row)
+        copy_run(to + row * to_row * width_, from + row * from_row * width_, columns * width_);
+    } else if (width_ == float_size && from_row == 1 && to_column == 1) {
+      turn({reinterpret_cast<const gemm::Unaligned<float>*>(from), rows, columns, 1, from_column},
+           reinterpret_cast<gemm::Unaligned<float>*>(to), to_row);
+    } else {
+      with_width(width_, [=]<class T>() {
+        for (Index row = 0; row < rows; ++row) {
+          for (Index i = 0; i < columns; ++i)
+            reinterpret_cast<T*>(to)[row * to_row + i * to_column] =
+                reinterpret_cast<const T*>(from)[row * from_row + i * from_column];
+        }
+      });
+    }
+  }
+
+  /// In squares that stay in the cache.
+  static void turn(const gemm::detail::Source<float>& from, gemm::Unaligned<float>* to, Index row_stride) {
+    constexpr Index width = 32;
+    const Index height = width * width / std::min(width, from.columns);
+    for (Index row = 0; row < from.rows; row += height) {
+      for (Index column = 0; column < from.columns; column += width) {
+        const auto square = gemm::detail::part_of(from, 0, row, std::min(height, from.rows - row), column,
+                                                  std::min(width, from.columns - column));
+        gemm::detail::copy_to_rows(square, to + row * row_stride + column, row_stride);
+      }
+    }
+  }
+
+  Walk walk_;
+  Index from_, to_, width_;
+};
+
+inline Layout dense_layout(const Value& value, Index offset = 0) { return {offset, row_major_strides(value.extents)}; }
+
+/// One copy from an operand to a result.
+struct Piece {
+  std::size_t operand, result;
+  StridedCopy copy;
+};
+
+inline Routine copying(const Request& request, std::vector<Piece> pieces) {
+  Index size = 0;
+  for (const Value& result : request.results) size += result.size();
+  const Index tasks = request.machine.tasks_for(static_cast<double>(size) / 3, size);
+  return {"copy", [pieces = std::move(pieces), tasks](const Frame& frame) {
+            frame.split(tasks, tasks, [&](Range, Index task) {
+              for (const Piece& piece : pieces)
+                piece.copy.run(frame.operand<std::byte>(piece.operand), frame.result<std::byte>(piece.result), task, tasks);
+            });
+          }};
+}
+
+inline Routine prepare_view() { return {"view"}; }
+
+inline MaybeRoutine prepare_rearranged(const Request& request, const Layout& source) {
+  const Value& result = request.result();
+  if (!has_usual_width(result)) return {};
+  const StridedCopy copy(result.extents, source, dense_layout(result), result.width());
+  if (copy.changes_nothing() && result.size() == request[0].size()) return prepare_view();
+  return copying(request, {{0, 0, copy}});
+}
+
+inline MaybeRoutine prepare(const op::Transpose& op, const Request& request) {
+  return prepare_rearranged(request, transposed_layout(request[0].extents, op.perm));
+}
+
+inline MaybeRoutine prepare(const op::Expand&, const Request& request) {
+  return prepare_rearranged(request, broadcast_layout(request[0].extents, request.result().extents.size()));
+}
+
+inline MaybeRoutine prepare(const op::Slice&, const Request& request) {
+  const auto is_known = [](const Value& value) { return !value || value.constant; };
+  if (!std::all_of(request.operands.begin() + 1, request.operands.end(), is_known)) return {};
+  const auto bounds = known_slice_bounds(ValuesAsOperands(request.operands).operands());
+  const auto is_fixed = [](const SliceBounds& one) { return one.start.is_constant() && one.end.is_constant(); };
+  if (!bounds || !std::all_of(bounds->begin(), bounds->end(), is_fixed)) return {};
+  return prepare_rearranged(request, slice_layout(request[0].extents, *bounds));
+}
+
+/// Concat if it `joins`, or else Split.
+inline MaybeRoutine prepare_parts(const Request& request, std::int64_t signed_axis, bool joins) {
+  const Value& whole = joins ? request.result() : request[0];
+  const std::vector<Value>& parts = joins ? request.operands : request.results;
+  if (!has_usual_width(whole)) return {};
+  const std::size_t axis = normalize_axis(signed_axis, whole.extents.size());
+  Layout place = dense_layout(whole);
+  std::vector<Piece> pieces;
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    if (parts[i].size() == 0) continue;
+    const Layout own = dense_layout(parts[i]);
+    pieces.push_back({joins ? i : 0, joins ? 0 : i, {parts[i].extents, joins ? own : place, joins ? place : own, whole.width()}});
+    place.offset += parts[i].extents.at(axis) * place.strides[axis];
+  }
+  return copying(request, std::move(pieces));
+}
+
+inline MaybeRoutine prepare(const op::Concat& op, const Request& request) { return prepare_parts(request, op.axis, true); }
+inline MaybeRoutine prepare(const op::Split& op, const Request& request) { return prepare_parts(request, op.axis, false); }
+
+/// Checks indices, and writes them as positions that are not negative.
+inline void read_indices(const std::byte* indices, bool is_wide, std::span<Index> positions, std::span<const std::int64_t> sizes) {
+  for (std::size_t i = 0, next = 0; i < positions.size(); ++i) {
+    positions[i] = 0;
+    for (const Index size : sizes) {
+      const Index index = is_wide ? reinterpret_cast<const std::int64_t*>(indices)[next++]
+                                  : reinterpret_cast<const std::int32_t*>(indices)[next++];
+      if (index < -size || index >= size) fail("index ", index, " is out of range for an axis of ", size);
+      positions[i] = positions[i] * size + (index < 0 ? index + size : index);
+    }
+  }
+}
+
+/// Picks slices by indices into the `count` axes from `axis` on.
+inline MaybeRoutine prepare_picking(const Request& request, std::size_t axis, std::size_t count) {
+  const ElementType index_type = request[1].type.element_type();
+  if (!has_usual_width(request[0]) || (index_type != ElementType::i64 && index_type != ElementType::i32)) return {};
+  const std::span all(request[0].extents);
+  const Extents sizes(all.begin() + static_cast<Index>(axis), all.begin() + static_cast<Index>(axis + count));
+  const Index outer = product_of(all.first(axis)), choices = product_of(sizes);
+  const Index slice = product_of(all.subspan(axis + count)) * request[0].width();
+  const Index picks = request[1].size() / static_cast<Index>(count);
+  const Index tasks = request.machine.tasks_for(times(outer, picks, 1 + slice / 16), outer * picks);
+  const auto run = [=](const Frame& frame) {
+    const std::span positions(reinterpret_cast<Index*>(frame.scratch), static_cast<std::size_t>(picks));
+    read_indices(frame.operand<std::byte>(1), index_type == ElementType::i64, positions, sizes);
+    frame.split(outer * picks, tasks, [&](Range range, Index) {
+      for_each_band(range, picks, picks, [&](Index plane, Range band) {
+        const std::byte* from = frame.operand<std::byte>(0) + plane * choices * slice;
+        std::byte* to = frame.result<std::byte>() + plane * picks * slice;
+        const Index* position = positions.data();
+        if (slice == float_size) {
+          for (Index i = band.begin; i < band.end; ++i) std::memcpy(to + i * float_size, from + position[i] * float_size, float_size);
+        } else {
+          for (Index i = band.begin; i < band.end; ++i) copy_run(to + i * slice, from + position[i] * slice, slice);
+        }
+      });
+    });
+  };
+  return Routine{.kernel = "gather", .run = run, .scratch_bytes = picks * Index{sizeof(Index)}, .reads_bytes = true};
+}
+
+inline MaybeRoutine prepare(const op::Gather& op, const Request& request) {
+  return prepare_picking(request, normalize_axis(op.axis, request[0].extents.size()), 1);
+}
+
+inline MaybeRoutine prepare(const op::GatherND& op, const Request& request) {
+  if (op.batch_dims != 0) return {};
+  return prepare_picking(request, 0, static_cast<std::size_t>(request[1].extents.back()));
+}
+
+}  // namespace graft::detail::fast

@@ -1,0 +1,109 @@
+#pragma once
+
+#include <graft/ops/conversion.hpp>
+#include <graft/ops/logic.hpp>
+#include <graft/runtime/detail/routines/copies.hpp>
+
+namespace graft::detail::fast {
+
+/// A chain of stages on a walk whose last array is the result. A block goes through all of them while it is
+/// in the cache.
+class Chain {
+ public:
+  Chain(std::vector<Stage> stages, Walk walk, const Request& request)
+      : stages_(std::move(stages)), walk_(std::move(walk)), kernels_(&request.machine.kernels), result_(request.operands.size()) {}
+
+  const Walk& walk() const { return walk_; }
+  std::size_t size() const { return stages_.size(); }
+
+  /// `from` is laid out as the result is, and may be the result. The first `skipped` stages are left out.
+  void apply(const Frame& frame, const float* from, Index plane, Range rows, Range columns, std::size_t skipped = 0) const {
+    const Index stride = walk_.row_stride(result_);
+    const Index height = size() - skipped > 1 ? std::max<Index>(1, cached_floats / columns.size()) : rows.size();
+    for (Index row = rows.begin; row < rows.end; row += height) {
+      const Index offset = walk_.offset(result_, plane, row, columns.begin);
+      StageJob job{nullptr, rows.piece(row, height).size(), columns.size(), from + offset, frame.result() + offset, stride, nullptr, 0, false};
+      for (const Stage& stage : std::span(stages_).subspan(skipped)) {
+        job.stage = &stage;
+        if (stage.is_binary()) {
+          job.other = frame.operand(stage.operand) + walk_.offset(stage.operand, plane, row, columns.begin);
+          job.other_stride = walk_.row_stride(stage.operand);
+          job.other_is_column = walk_.column_stride(stage.operand) == 0;
+        }
+        kernels_->stages[static_cast<std::size_t>(stage.operation)](job);
+        job.from = job.to;
+      }
+    }
+  }
+
+  static constexpr Index cached_floats = 2048;
+
+ private:
+  std::vector<Stage> stages_;
+  Walk walk_;
+  const VectorKernels* kernels_;
+  std::size_t result_;
+};
+
+inline MaybeRoutine prepare(const Elementwise& op, const Request& request) {
+  const Value& result = request.result();
+  const Chain chain(op.stages, broadcasting_walk(request), request);
+  std::optional<StridedCopy> widening;
+  if (request[0].size() != result.size())
+    widening.emplace(result.extents, broadcast_layout(request[0].extents, result.extents.size()), dense_layout(result), float_size);
+  const Index tasks = request.machine.tasks_for(times(result.size(), std::ssize(op.stages)) / 2, result.size());
+  const auto run = [chain, widening, tasks](const Frame& frame) {
+    if (widening) widening->run(frame.operand<std::byte>(0), frame.result<std::byte>());
+    const float* from = widening ? frame.result() : frame.operand(0);
+    const Walk& walk = chain.walk();
+    const bool by_rows = walk.all_rows() > 1;
+    const auto work = [&](Range share, Index) {
+      const Range columns = by_rows ? Range{0, walk.columns()} : share;
+      for_each_band(by_rows ? share : Range{0, 1}, walk.rows(), walk.rows(), [&](Index plane, Range rows) {
+        for (Index column = columns.begin; column < columns.end; column += Chain::cached_floats)
+          chain.apply(frame, from, plane, rows, columns.piece(column, Chain::cached_floats));
+      });
+    };
+    frame.split(by_rows ? walk.all_rows() : walk.columns(), tasks, work, by_rows ? 1 : widest_vector);
+  };
+  return Routine{.kernel = request.machine.kernel_name("elementwise"), .run = run, .may_overwrite = 0};
+}
+
+// What masks are made with.
+
+/// `function(elements...)` for each element of the result.
+template <class Result, class... Sources, class Function>
+Routine mapping(const Request& request, Function function) {
+  return {"scalar", [walk = broadcasting_walk(request), function](const Frame& frame) {
+            [&]<std::size_t... I>(std::index_sequence<I...>) {
+              const Index columns = walk.columns(), strides[]{walk.column_stride(I)...};
+              Result* to = frame.result<Result>();
+              for (Index row = 0, all = walk.all_rows(); row < all; ++row, to += columns) {
+                const void* from[]{frame.operand<Sources>(I) + walk.offset(I, row / walk.rows(), row % walk.rows())...};
+                for (Index i = 0; i < columns; ++i) to[i] = function(static_cast<const Sources*>(from[I])[i * strides[I]]...);
+              }
+            }(std::index_sequence_for<Sources...>());
+          }};
+}
+
+/// A boolean as it is stored: any byte but zero is true.
+using Flag = std::uint8_t;
+
+inline MaybeRoutine prepare(const op::Where&, const Request& request) {
+  if (!request.result().is_f32()) return {};
+  return mapping<float, Flag, float, float>(request, [](Flag holds, float a, float b) { return holds != 0 ? a : b; });
+}
+
+inline MaybeRoutine prepare(const op::And&, const Request& request) {
+  return mapping<Flag, Flag, Flag>(request, [](Flag a, Flag b) { return static_cast<Flag>(std::min(a, b) != 0); });
+}
+
+inline MaybeRoutine prepare(const op::Cast& op, const Request& request) {
+  if (request[0].type.element_type() != ElementType::i64) return {};
+  if (op.to == ElementType::boolean)
+    return mapping<Flag, std::int64_t>(request, [](std::int64_t x) { return static_cast<Flag>(x != 0); });
+  if (op.to != ElementType::f32) return {};
+  return mapping<float, std::int64_t>(request, [](std::int64_t x) { return static_cast<float>(x); });
+}
+
+}  // namespace graft::detail::fast

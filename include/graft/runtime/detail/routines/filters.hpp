@@ -1,0 +1,112 @@
+#pragma once
+
+// Choosing a Linear's method, and packing its weights for that.
+
+#include <graft/runtime/detail/routine.hpp>
+
+namespace graft::detail::fast {
+
+inline bool is_depthwise(const Sliding& window, const WeightLayout& layout) {
+  return layout.groups > 1 && layout.channels == 1 && layout.filters == 1 && window.kernel_shape.size() <= 2;
+}
+
+/// Winograd's weights are four times as large, so there must be enough tiles to share the reading of them.
+inline bool suits_winograd(const Linear& op, const Shape& result) {
+  const Window window = Window::of(op.window);
+  const WeightLayout& layout = op.layout;
+  if (op.window.kernel_shape != Extents{3, 3} || layout.groups != 1 || std::min(layout.channels, layout.filters) < widest_vector)
+    return false;
+  if (window.stride(0) != 1 || window.stride(1) != 1 || window.dilation(0) != 1 || window.dilation(1) != 1) return false;
+  const auto height = result[1].constant(), width = result[2].constant();
+  if (!height || !width) return layout.channels * layout.filters <= Index{256} * 256;
+  const double tiles = times(divide_up(*height, winograd_result_side), divide_up(*width, winograd_result_side));
+  const double samples = static_cast<double>(result[0].constant().value_or(1));
+  return samples * tiles >= 12 && tiles * 8 <= times(*height, *width);
+}
+
+inline Method method_for(const Linear& op, const Shape& result, const Machine& machine) {
+  if (is_depthwise(op.window, op.layout)) return Method::depthwise;
+  if (machine.accelerator && op.layout.groups == 1) return Method::accelerated;
+  return machine.allows_winograd && suits_winograd(op, result) ? Method::winograd : Method::product;
+}
+
+/// Weights at any address, each filter of which is to be multiplied by its entry in `scales`, if there are any.
+struct WeightSource {
+  const std::byte* bytes;
+  WeightLayout layout;
+  std::span<const float> scales = {};
+
+  template <class T = float>
+  T at(Index offset) const {
+    return gemm::detail::load_unaligned<T>(bytes + offset * Index{sizeof(T)});
+  }
+};
+
+class FilterPacker {
+ public:
+  explicit FilterPacker(const Machine& machine) : machine_(machine) {}
+
+  /// All but the bias.
+  Filters pack(const WeightSource& source, Method method, Index expected_rows = 1) {
+    const WeightLayout& layout = source.layout;
+    Filters filters{method};
+    if (method == Method::depthwise) {
+      filters.taps.resize(static_cast<std::size_t>(layout.taps * layout.groups));
+      arrange(source, filters.taps.data(), 1, layout.groups);
+    } else if (method == Method::winograd) {
+      filters.packed = pack_winograd(source);
+    } else if (method == Method::accelerated) {
+      filters.accelerated = machine_.accelerator->load(staged(source), expected_rows);
+    } else if (layout.taps == 1 && source.scales.empty()) {
+      filters.packed = machine_.engine.pack_b(gemm::detail::Source<float>{
+          reinterpret_cast<const gemm::Unaligned<float>*>(source.bytes), layout.channels, layout.filters, layout.channel_stride,
+          layout.filter_stride, layout.groups, layout.filters * layout.filter_stride});
+    } else {
+      filters.packed = machine_.engine.pack_b(staged(source));
+    }
+    return filters;
+  }
+
+ private:
+  /// Writes step `tap * channels + channel` of each filter.
+  static void arrange(const WeightSource& source, float* to, Index filter_stride, Index step_stride) {
+    const WeightLayout layout = source.layout;
+    for (Index filter = 0; filter < layout.all_filters(); ++filter) {
+      const float scale = source.scales.empty() ? 1 : source.scales[static_cast<std::size_t>(filter)];
+      float* next = to + filter * filter_stride;
+      for (Index tap = 0; tap < layout.taps; ++tap) {
+        const Index start = filter * layout.filter_stride + tap * layout.tap_stride;
+        for (Index channel = 0; channel < layout.channels; ++channel, next += step_stride)
+          *next = source.at(start + channel * layout.channel_stride) * scale;
+      }
+    }
+  }
+
+  float* room_for(Index floats) {
+    if (floats > capacity_) room_ = gemm::detail::allocate((capacity_ = floats) * float_size);
+    return reinterpret_cast<float*>(room_.get());
+  }
+
+  gemm::Matrix<const float> staged(const WeightSource& source, Index spare_floats = 0) {
+    const WeightLayout& layout = source.layout;
+    float* weights = room_for(layout.all_filters() * layout.depth() + spare_floats);
+    arrange(source, weights, layout.depth(), 1);
+    return gemm::Matrix{weights, layout.filters, layout.depth()}.batched(layout.groups).transposed();
+  }
+
+  gemm::PackedB<float> pack_winograd(const WeightSource& source) {
+    const Index channels = source.layout.channels, filters = source.layout.filters;
+    const Index term_stride = filters * channels + widest_vector;
+    const float* taps = staged(source, winograd_terms * term_stride).data;
+    float* terms = reinterpret_cast<float*>(room_.get()) + filters * source.layout.depth();
+    for (Index filter = 0; filter < filters; ++filter)
+      machine_.kernels.winograd_weights({channels, taps + filter * source.layout.depth(), terms + filter * channels, term_stride});
+    return machine_.engine.pack_b(gemm::Matrix{terms, filters, channels}.batched(winograd_terms, term_stride).transposed());
+  }
+
+  const Machine& machine_;
+  gemm::detail::Buffer room_;
+  Index capacity_ = 0;
+};
+
+}  // namespace graft::detail::fast

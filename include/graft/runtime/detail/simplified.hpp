@@ -1,0 +1,44 @@
+#pragma once
+
+#include <graft/ir/clone.hpp>
+#include <graft/ir/manager.hpp>
+#include <graft/passes/pipelines.hpp>
+
+namespace graft::detail::fast {
+
+/// Puts each interpreted node's stand-in in its place.
+inline void use_stand_ins(Model& model) {
+  for_each_node(model.graph(), [](Node node) {
+    const Node stand_in = node.interpreted_node();
+    if (!stand_in || !node.is_interpreted()) return;
+    stand_in.set_interpret(true);
+    FuncGraphManager::manage(node.graph()).replace(node, stand_in);
+  });
+}
+
+/// Whether it turns constant f32 weights for products alone.
+inline bool only_turns_weights(Node call) {
+  if (!call.is<op::Transpose>() || !call.input(0).is<Constant>() || !call.shape().has_rank(2)) return false;
+  const std::vector<Use> uses = call.users();
+  return call.element_type() == ElementType::f32 && std::all_of(uses.begin(), uses.end(), [](const Use& use) {
+           return use.index == 1 && use.user.is<op::MatMul>() && use.user.shape().has_rank();
+         });
+}
+
+/// A simplified copy that no format restricts. Whatever would copy weights is left for when they are packed.
+template <class Ops>
+Model simplified(const Model& source) {
+  Model model = clone(source);
+  model.set_target({});
+  use_stand_ins(model);
+  passes::BasicConstantFolding<Ops> folding;
+  folding.max_growth = std::size_t{1} << 30;  // what is not folded now would be computed for every plan
+  folding.keep_compressed_weights = false;
+  PassConfig config;
+  config.disable<passes::FoldBatchNorm, passes::FoldScale, passes::MergeParallelLayers>();
+  config.veto([](Node root) { return root.is_interpreted() || only_turns_weights(root); });
+  passes::simplify<Ops>(model, config, folding);
+  return model;
+}
+
+}  // namespace graft::detail::fast

@@ -1,0 +1,204 @@
+#pragma once
+
+// What the vector kernels take, and the table that hides their instruction set. Strides count floats.
+
+#include <array>
+#include <graft/gemm/instruction_set.hpp>
+#include <graft/gemm/matrix.hpp>
+#include <limits>
+
+namespace graft::detail::fast {
+
+using gemm::Index;
+using gemm::detail::divide_up;
+using gemm::detail::round_up;
+
+inline constexpr float infinity = std::numeric_limits<float>::infinity();
+
+/// No instruction set has more lanes.
+inline constexpr Index widest_vector = 16;
+
+struct Bounds {
+  float low = -infinity;
+  float high = infinity;
+
+  bool operator==(const Bounds&) const = default;
+};
+
+/// Those before `copy` take a second operand.
+enum class Operation : std::uint8_t {
+  add,
+  subtract,
+  subtract_from,
+  multiply,
+  divide,
+  divide_into,
+  maximum,
+  minimum,
+  parametric_relu,
+  copy,
+  affine,
+  leaky_relu,
+  hard_swish,
+  sigmoid,
+  swish,
+  tanh,
+  gelu,
+  tanh_gelu,
+  erf,
+  exp,
+  sqrt,
+  abs,
+  square,
+  reciprocal,
+};
+
+inline constexpr std::size_t operation_count = static_cast<std::size_t>(Operation::reciprocal) + 1;
+
+/// One link of an elementwise chain. Its result is clamped.
+struct Stage {
+  Operation operation = Operation::copy;
+  float alpha = 1;
+  float beta = 0;
+  Bounds bounds = {};
+  /// Which of the call's operands is the second one.
+  std::size_t operand = 0;
+
+  bool is_binary() const { return operation < Operation::copy; }
+};
+
+struct StageJob {
+  const Stage* stage;
+  Index rows, columns;
+  const float* from;
+  float* to;
+  Index stride;
+  const float* other;
+  Index other_stride;
+  /// Whether `other` has one number for each row.
+  bool other_is_column;
+};
+
+/// softmax(x * scale + mask) of each row. Columns from `length` up to `stride` are not touched.
+struct SoftmaxJob {
+  Index rows, length, stride;
+  const float* from;
+  float* to;
+  float scale = 1;
+  const float* mask = nullptr;
+  Index mask_stride = 0;
+  /// Whether a row that is masked throughout gives zeros, and not NaN.
+  bool allows_empty = false;
+};
+
+/// Scale and bias may be null.
+struct NormalizeJob {
+  Index rows, length;
+  const float* from;
+  float* to;
+  const float *scale, *bias;
+  float epsilon;
+  bool subtracts_mean;
+};
+
+/// Sums the rows of a matrix, or if `stride` is 1, the elements of `columns` lists that follow each other.
+struct SumJob {
+  Index rows, columns, stride;
+  const float* from;
+  float* to;
+  float factor;
+};
+
+/// Rotates element i of each head with element i + `pairs`.
+struct RotateJob {
+  Index heads, head_size, pairs;
+  const float *from, *cosines, *sines;
+  float* to;
+};
+
+/// One step of one sample. The gates are the sums of `inputs` and `recurrent`, in ONNX's order.
+struct CellJob {
+  Index size;
+  const float *inputs, *recurrent;
+  float *hidden, *cell;
+};
+
+/// The outputs that a window kernel makes side by side.
+inline constexpr Index window_pixels = 4;
+
+/// `blocks` times `window_pixels` outputs. Each block reads and writes a step further on than the last.
+struct WindowJob {
+  Index blocks, channels, taps;
+  /// For each tap, where each of the first block's pixels reads.
+  const float* const* from;
+  float* to[window_pixels];
+  Index from_step, to_step;
+  /// [taps, channels] and [channels], for a convolution.
+  const float *weights, *bias;
+  Bounds bounds;
+  /// For an average.
+  float factors[window_pixels];
+};
+
+/// Winograd's F(4x4, 3x3) turns 6x6 pixels into 36 terms, which lie `term_stride` apart, and terms into 4x4
+/// pixels.
+inline constexpr Index winograd_side = 6, winograd_result_side = 4, winograd_terms = 36;
+
+struct WinogradInputJob {
+  Index channels;
+  const float* pixels[winograd_terms];
+  float* terms;
+  Index term_stride;
+};
+
+struct WinogradOutputJob {
+  Index channels;
+  const float* terms;
+  Index term_stride;
+  float* pixels[winograd_result_side * winograd_result_side];
+  const float* bias;
+  Bounds bounds;
+};
+
+/// From [9, count] to the terms.
+struct WinogradWeightsJob {
+  Index count;
+  const float* taps;
+  float* terms;
+  Index term_stride;
+};
+
+/// One pixel of an 8-bit depthwise convolution. The arrays with an entry for each channel are followed by a
+/// vector's worth of spare ones.
+struct QuantizedWindowJob {
+  Index channels, taps;
+  const std::uint8_t* const* from;
+  std::uint8_t* to;
+  const std::int16_t* weights;
+  const std::int32_t *bias, *mantissas, *shifts;
+  bool is_signed;
+  std::int32_t zero_point, result_zero_point, minimum, maximum;
+};
+
+enum class WindowKind : std::uint8_t { convolution, maximum, average };
+
+template <class Job>
+using VectorKernel = void (*)(const Job&);
+
+struct VectorKernels {
+  Index lanes;
+  std::array<VectorKernel<StageJob>, operation_count> stages;
+  VectorKernel<SoftmaxJob> softmax;
+  VectorKernel<NormalizeJob> normalize;
+  VectorKernel<SumJob> sum;
+  VectorKernel<RotateJob> rotate;
+  VectorKernel<CellJob> lstm, gru;
+  /// By WindowKind. The first three need at least `lanes` channels, as Winograd's do.
+  std::array<VectorKernel<WindowJob>, 3> windows, narrow_windows;
+  VectorKernel<WinogradInputJob> winograd_input;
+  VectorKernel<WinogradOutputJob> winograd_output;
+  VectorKernel<WinogradWeightsJob> winograd_weights;
+  VectorKernel<QuantizedWindowJob> quantized_depthwise;
+};
+
+}  // namespace graft::detail::fast

@@ -1,0 +1,191 @@
+#pragma once
+
+// Kernels that work along rows of any length.
+
+#include <algorithm>
+#include <cmath>
+#include <graft/runtime/detail/vector/jobs.hpp>
+#include <graft/runtime/detail/vector/math.hpp>
+
+namespace graft::detail::fast {
+
+/// Each pass goes over a few rows, so that one row's sum or maximum need not be waited for.
+template <class Isa>
+class SoftmaxKernel {
+ public:
+  GRAFT_INLINE static void compute(const SoftmaxJob job) {
+    for (Index first = 0; first < job.rows; first += rows_at_once) {
+      const Index rows = std::min(rows_at_once, job.rows - first);
+      float numbers[rows_at_once];
+      for (Index i = 0; i < rows; ++i) numbers[i] = write_scores(job, first + i);
+      for (Index i = 0; i < rows; ++i)
+        numbers[i] = exponentiate(job.to + (first + i) * job.stride, job.length, numbers[i]);
+      for (Index i = 0; i < rows; ++i) {
+        float* row = job.to + (first + i) * job.stride;
+        const V factor = numbers[i] == 0 && job.allows_empty ? 0 : 1 / numbers[i];
+        for (Index at = 0; at < job.length; at += V::lanes)
+          (V::load(row + at, job.length - at) * factor).store(row + at, job.length - at);
+      }
+    }
+  }
+
+ private:
+  using V = Floats<Isa>;
+  static constexpr Index rows_at_once = 8;
+
+  /// Returns the largest, which is above minus infinity.
+  GRAFT_INLINE static float write_scores(const SoftmaxJob& job, Index row) {
+    V largest = std::numeric_limits<float>::lowest();
+    for (Index at = 0; at < job.length; at += V::lanes) {
+      const Index left = job.length - at;
+      const V mask = job.mask != nullptr ? V::load(job.mask + row * job.mask_stride + at, left) : V(0);
+      const V score = multiply_add(V::load(job.from + row * job.stride + at, left, -infinity), job.scale, mask);
+      score.store(job.to + row * job.stride + at, left);
+      largest = at_least(largest, score);
+    }
+    float lanes[V::lanes];
+    largest.store(lanes);
+    GRAFT_UNROLLED for (Index i = V::lanes - 1; i > 0; --i) lanes[i / 2] = std::max(lanes[i / 2], lanes[i]);
+    return lanes[0];
+  }
+
+  /// Returns the sum.
+  GRAFT_INLINE static float exponentiate(float* row, Index length, float largest) {
+    V sum = 0;
+    for (Index at = 0; at < length; at += V::lanes) {
+      const V exponent = (V::load(row + at, length - at, -infinity) - largest) * log2_e;
+      const PowerOfTwo<V> parts(at_least(exponent, -127));
+      const V power = multiply_add(parts.whole, parts.fraction, parts.whole);
+      power.store(row + at, length - at);
+      sum = sum + power;
+    }
+    return sum.total();
+  }
+};
+
+/// The sum of `x - centre`, or of its squares.
+template <class V, bool Squares>
+GRAFT_INLINE float sum_around(const float* x, Index length, float centre) {
+  V sums[4]{0, 0, 0, 0};
+  Index at = 0;
+  for (; at + 4 * V::lanes <= length; at += 4 * V::lanes) {
+    GRAFT_UNROLLED for (int i = 0; i < 4; ++i) {
+      const V value = V::load(x + at + i * V::lanes);
+      sums[i] = Squares ? multiply_add(value - centre, value - centre, sums[i]) : sums[i] + value;
+    }
+  }
+  for (; at < length; at += V::lanes) {
+    const V value = V::load(x + at, length - at, centre) - centre;
+    sums[0] = Squares ? multiply_add(value, value, sums[0]) : sums[0] + value;
+  }
+  return ((sums[0] + sums[1]) + (sums[2] + sums[3])).total();
+}
+
+template <class Isa>
+struct NormalizeKernel {
+  using V = Floats<Isa>;
+
+  GRAFT_INLINE static void compute(const NormalizeJob job) {
+    const Index rows_at_once = job.length <= 1024 ? 4 : 1;
+    const auto count = static_cast<float>(job.length);
+    for (Index first = 0; first < job.rows; first += rows_at_once) {
+      const Index rows = std::min(rows_at_once, job.rows - first);
+      const float* from = job.from + first * job.length;
+      float means[4]{};
+      float factors[4];
+      for (Index i = 0; job.subtracts_mean && i < rows; ++i)
+        means[i] = sum_around<V, false>(from + i * job.length, job.length, 0) / count;
+      for (Index i = 0; i < rows; ++i) {
+        const float variance = sum_around<V, true>(from + i * job.length, job.length, means[i]) / count;
+        factors[i] = 1 / std::sqrt(variance + job.epsilon);
+      }
+      for (Index i = 0; i < rows; ++i) write_row(job, (first + i) * job.length, means[i], factors[i]);
+    }
+  }
+
+  GRAFT_INLINE static void write_row(const NormalizeJob& job, Index start, float mean, float factor) {
+    for (Index at = 0; at < job.length; at += V::lanes) {
+      const Index left = job.length - at;
+      V value = (V::load(job.from + start + at, left) - mean) * factor;
+      if (job.scale != nullptr) value = value * V::load(job.scale + at, left);
+      if (job.bias != nullptr) value = value + V::load(job.bias + at, left);
+      value.store(job.to + start + at, left);
+    }
+  }
+};
+
+template <class Isa>
+struct SumKernel {
+  using V = Floats<Isa>;
+
+  GRAFT_INLINE static void compute(const SumJob job) {
+    if (job.stride == 1) {
+      for (Index i = 0; i < job.columns; ++i)
+        job.to[i] = sum_around<V, false>(job.from + i * job.rows, job.rows, 0) * job.factor;
+      return;
+    }
+    // A band of rows stays in the cache while it is summed a vector at a time.
+    constexpr Index band = 16;
+    for (Index first = 0; first < job.rows; first += band) {
+      const Index end = std::min(first + band, job.rows);
+      for (Index at = 0; at < job.columns; at += V::lanes) {
+        const Index left = job.columns - at;
+        V sum = 0;
+        for (Index row = first; row < end; ++row) sum = sum + V::load(job.from + row * job.stride + at, left);
+        if (first > 0) sum = sum + V::load(job.to + at, left);
+        (sum * (end == job.rows ? job.factor : 1)).store(job.to + at, left);
+      }
+    }
+  }
+};
+
+template <class Isa>
+struct RotateKernel {
+  using V = Floats<Isa>;
+
+  GRAFT_INLINE static void compute(const RotateJob job) {
+    for (Index head = 0; head < job.heads; ++head) {
+      const float* from = job.from + head * job.head_size;
+      float* to = job.to + head * job.head_size;
+      for (Index at = 0; at < job.pairs; at += V::lanes) {
+        const Index left = job.pairs - at;
+        const V cosine = V::load(job.cosines + at, left), sine = V::load(job.sines + at, left);
+        const V first = V::load(from + at, left), second = V::load(from + job.pairs + at, left);
+        (cosine * first - sine * second).store(to + at, left);
+        (sine * first + cosine * second).store(to + job.pairs + at, left);
+      }
+      for (Index at = 2 * job.pairs; at < job.head_size; ++at) to[at] = from[at];
+    }
+  }
+};
+
+/// An LSTM, or a GRU whose reset gate acts after the recurrent weights.
+template <class Isa, bool IsLstm>
+struct CellKernel {
+  using V = Floats<Isa>;
+
+  GRAFT_INLINE static void compute(const CellJob job) {
+    for (Index at = 0; at < job.size; at += V::lanes) {
+      const Index left = job.size - at;
+      const V first = sigmoid(gate(job, 0, at)), second = sigmoid(gate(job, 1, at));
+      if constexpr (IsLstm) {
+        const V kept = sigmoid(gate(job, 2, at)) * V::load(job.cell + at, left);
+        const V cell = multiply_add(first, hyperbolic_tangent(gate(job, 3, at)), kept);
+        cell.store(job.cell + at, left);
+        (second * hyperbolic_tangent(cell)).store(job.hidden + at, left);
+      } else {
+        const Index last = 2 * job.size + at;
+        const V fresh = hyperbolic_tangent(
+            multiply_add(second, V::load(job.recurrent + last, left), V::load(job.inputs + last, left)));
+        multiply_add(first, V::load(job.hidden + at, left) - fresh, fresh).store(job.hidden + at, left);
+      }
+    }
+  }
+
+  GRAFT_INLINE static V gate(const CellJob& job, Index index, Index at) {
+    const Index place = index * job.size + at;
+    return V::load(job.inputs + place, job.size - at) + V::load(job.recurrent + place, job.size - at);
+  }
+};
+
+}  // namespace graft::detail::fast

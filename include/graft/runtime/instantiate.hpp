@@ -1,0 +1,12 @@
+#pragma once
+
+// To compile the Session's lowering and kernels once for a whole program, define GRAFT_EXTERN_RUNTIME
+// everywhere and include this header in exactly one source file.
+
+#include <graft/runtime/detail/scheduled_program.hpp>
+
+namespace graft::detail::fast {
+
+template std::shared_ptr<const Program> make_program<>(Model, const SessionOptions&, const Evaluators&);
+
+}  // namespace graft::detail::fast

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <graft/gemm/engine.hpp>
+#include <memory>
+#include <string>
+
+namespace graft {
+
+/// Something other than the CPU that multiplies by constant weights. `<graft/runtime/opencl.hpp>` has one.
+class Accelerator {
+ public:
+  struct Product {
+    std::string kernel;
+    /// `c = a * weights`, both on the host. Several threads may call it at once.
+    std::function<void(const gemm::Matrix<const float>& a, const gemm::Matrix<float>& c)> multiply;
+  };
+
+  virtual ~Accelerator() = default;
+
+  /// Takes a copy of the weights, for an `a` of about `expected_rows`.
+  virtual Product load(const gemm::Matrix<const float>& weights, gemm::Index expected_rows) const = 0;
+};
+
+/// How a Session runs. It gains only trailing fields with defaults.
+struct SessionOptions {
+  /// The instruction set and the threads of all kernels, and a loaded MLGO table.
+  gemm::Options gemm{};
+  /// Whether 3x3 convolutions may use Winograd's method, which is faster but rounds about ten times as much.
+  bool winograd = true;
+  /// Where f32 dense layers and convolutions that have constant weights and one group multiply.
+  std::shared_ptr<const Accelerator> accelerator{};
+};
+
+}  // namespace graft
