@@ -36,6 +36,9 @@ quick = ['optimization=0']
 test('example-first-rule', executable('first_rule', 'first_rule.cpp', dependencies: graft_dep, override_options: quick))
 test('example-rule-tour', executable('rule_tour', 'rule_tour.cpp', dependencies: compiled_dep, override_options: quick))
 if has_protozero
-  executable('small_model', 'small_model.cpp', dependencies: graft_dep, override_options: quick)
+  small_model = custom_target(output: 'small_model.onnx', command: [
+    executable('small_model', 'small_model.cpp', dependencies: graft_dep, override_options: quick), '@OUTPUT@'])
+  test('example-embed', executable('embed', 'embed.cpp', dependencies: compiled_dep, override_options: quick),
+    args: small_model)
   test('example-custom-op', executable('custom_op', 'custom_op.cpp', dependencies: graft_dep, override_options: quick))
 endif

@@ -55,14 +55,15 @@ void add_run(CLI::App& app) {
       ->check(has_equals)
       ->allow_extra_args(false);
   command.add_option("--output-dir", arguments.output_folder, "Write the outputs here, as 0.npy, 1.npy, ...");
-  command.add_option("--threads", arguments.threads, "Threads for each layer")
-      ->check(CLI::Range(1, 1024));
+  command.add_option("--threads", arguments.threads, "Threads for each layer")->check(CLI::Range(1, 1024));
   command.add_option("--repeat", arguments.repeat, "How many runs to take the median of")
       ->check(CLI::Range(1, 1'000'000));
   command.add_flag("--profile", arguments.profile, "List each node's time, kernel and GFLOP/s");
   command.add_option("--trace", arguments.trace, "Write the nodes' times here, as a Chrome trace");
-  command.add_option("--device", arguments.device, "Where layers multiply by their weights")->check(CLI::IsMember({"cpu", "opencl"}));
-  command.add_option("--isa", arguments.instruction_set, "Force an instruction set, such as portable or avx2");
+  command.add_option("--device", arguments.device, "Where layers multiply by their weights")
+      ->check(CLI::IsMember({"cpu", "opencl"}));
+  command.add_option("--isa", arguments.instruction_set,
+                     "Force an instruction set, such as portable or avx2");
   command.add_option("--mlgo", arguments.table, "Pick kernels by this table");
 }
 

@@ -62,8 +62,11 @@ void print_before_and_after(Census before, Census after) {
 }
 
 Json json_of(const RunResult& result) {
-  Json object{
-      {"load_ms", result.load_ms}, {"first_ms", result.first_ms}, {"median_ms", result.median_ms}, {"best_ms", result.best_ms}, {"outputs", json_of(result.outputs)}};
+  Json object{{"load_ms", result.load_ms},
+              {"first_ms", result.first_ms},
+              {"median_ms", result.median_ms},
+              {"best_ms", result.best_ms},
+              {"outputs", json_of(result.outputs)}};
   if (!result.profile) return object;
   Json& layers = object["profile"] = Json::array();
   for (const LayerTime& layer : *result.profile) {
@@ -102,7 +105,12 @@ void print(const OptResult& result, bool as_json) {
 std::string chrome_trace(const std::vector<LayerTime>& layers) {
   Json events = Json::array();
   for (const LayerTime& layer : layers) {
-    events.push_back({{"name", layer.op}, {"ph", "X"}, {"pid", 0}, {"tid", 0}, {"ts", layer.start_ms * 1e3}, {"dur", layer.milliseconds * 1e3},
+    events.push_back({{"name", layer.op},
+                      {"ph", "X"},
+                      {"pid", 0},
+                      {"tid", 0},
+                      {"ts", layer.start_ms * 1e3},
+                      {"dur", layer.milliseconds * 1e3},
                       {"args", {{"node", layer.name}, {"kernel", layer.kernel}, {"gflops", layer.gflops}}}});
   }
   return Json{{"traceEvents", events}}.dump(-1, ' ', false, Json::error_handler_t::replace);

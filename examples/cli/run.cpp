@@ -46,8 +46,10 @@ std::vector<Tensor> given_inputs(const RunArguments& arguments, const graft::Mod
 graft::SessionOptions options_from(const RunArguments& arguments) {
   graft::SessionOptions options;
   options.gemm.threads.count = arguments.threads;
-  if (!arguments.table.empty()) options.gemm.table = graft::mlgo::read(std::filesystem::path(arguments.table));
-  if (arguments.device == "opencl") options.accelerator = opencl_accelerator(std::exchange(options.gemm.table, {}));
+  if (!arguments.table.empty())
+    options.gemm.table = graft::mlgo::read(std::filesystem::path(arguments.table));
+  if (arguments.device == "opencl")
+    options.accelerator = opencl_accelerator(std::exchange(options.gemm.table, {}));
   for (const graft::gemm::InstructionSet set : graft::gemm::instruction_sets) {
     if (to_string(set) == arguments.instruction_set) options.gemm.instruction_set = set;
   }
@@ -58,7 +60,9 @@ graft::SessionOptions options_from(const RunArguments& arguments) {
 
 /// The fastest of `repeat` runs, which is the least disturbed.
 graft::Profile fastest_profile(const graft::Session& session, std::span<const Tensor> inputs, int repeat) {
-  const auto end_of = [](const graft::Profile& run) { return run.empty() ? 0 : run.back().start + run.back().seconds; };
+  const auto end_of = [](const graft::Profile& run) {
+    return run.empty() ? 0 : run.back().start + run.back().seconds;
+  };
   graft::Profile fastest;
   for (int i = 0; i < repeat; ++i) {
     graft::Profile profile;
@@ -72,7 +76,8 @@ void add_profile(const graft::Profile& profile, RunResult& result) {
   result.profile.emplace();
   for (const graft::ProfileEntry& entry : profile) {
     const double gflops = entry.seconds > 0 ? entry.flops / entry.seconds / 1e9 : 0;
-    result.profile->push_back({entry.node.full_name(), entry.operation, entry.kernel, entry.seconds * 1e3, gflops, entry.start * 1e3});
+    result.profile->push_back({entry.node.full_name(), entry.operation, entry.kernel, entry.seconds * 1e3,
+                               gflops, entry.start * 1e3});
     if (!entry.fallback.empty() &&
         std::count(result.warnings.begin(), result.warnings.end(), entry.fallback) == 0)
       result.warnings.push_back(entry.fallback);
@@ -114,7 +119,8 @@ RunResult run(const RunArguments& arguments) {
       outputs = session.run(inputs);
       times.push_back(milliseconds_since(start));
     }
-    if (arguments.profile || !arguments.trace.empty()) add_profile(fastest_profile(session, inputs, arguments.repeat), result);
+    if (arguments.profile || !arguments.trace.empty())
+      add_profile(fastest_profile(session, inputs, arguments.repeat), result);
   });
   if (!arguments.trace.empty()) save_trace(*result.profile, arguments.trace);
   if (!arguments.profile) result.profile.reset();

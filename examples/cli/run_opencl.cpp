@@ -11,7 +11,8 @@ std::shared_ptr<const graft::Accelerator> cli::opencl_accelerator(std::optional<
 
 #else
 
-std::shared_ptr<const graft::Accelerator> cli::opencl_accelerator(std::optional<graft::mlgo::Table> /*table*/) {
+std::shared_ptr<const graft::Accelerator> cli::opencl_accelerator(
+    std::optional<graft::mlgo::Table> /*table*/) {
   throw graft::Error("this graft was built without OpenCL: install its loader and C++ headers, and rebuild");
 }
 

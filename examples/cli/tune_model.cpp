@@ -23,27 +23,22 @@ struct Product {
   PackedAhead packed = PackedAhead::neither;
 };
 
-Product product_of(graft::Call<graft::op::Conv> conv, bool has_constant_weights) {
-  const Shape& weights = conv.input(1).shape();
-  const auto plane = [](const Shape& shape) {
-    Dim size = shape.has_rank() ? Dim(1) : Dim();
-    for (std::size_t axis = 2; axis < shape.dims().size(); ++axis) size = size * shape.dims()[axis];
-    return size;
-  };
-  return {weights[0] / conv->group, plane(conv.shape()), weights[1] * plane(weights), 1,
-          has_constant_weights ? PackedAhead::a : PackedAhead::neither};
+/// The pixels times the weights of one group, which are always packed.
+Product convolution_product(Node conv, const Dim& all_filters, const Dim& groups) {
+  return {conv.shape().element_count() / all_filters, all_filters / groups,
+          conv.input(1).shape().element_count() / all_filters, groups, PackedAhead::b};
 }
 
-Product product_of(graft::Call<graft::op::ChannelsLastConv> conv, bool has_constant_weights) {
-  const Shape& weights = conv.input(1).shape();
-  return {weights[0] / conv->group, conv.shape()[1] * conv.shape()[2], weights[1] * weights[2] * weights[3],
-          1, has_constant_weights ? PackedAhead::a : PackedAhead::neither};
+Product product_of(graft::Call<graft::op::Conv> conv, bool /*has_constant_weights*/) {
+  return convolution_product(conv, conv.input(1).shape()[0], conv->group);
 }
 
-Product product_of(graft::Call<graft::op::ChannelsLastDepthwiseConv> conv, bool has_constant_weights) {
-  const Shape& weights = conv.input(1).shape();
-  return {weights[3] / conv.input(0).shape()[3], conv.shape()[1] * conv.shape()[2], weights[1] * weights[2],
-          1, has_constant_weights ? PackedAhead::a : PackedAhead::neither};
+Product product_of(graft::Call<graft::op::ChannelsLastConv> conv, bool /*has_constant_weights*/) {
+  return convolution_product(conv, conv.input(1).shape()[0], conv->group);
+}
+
+Product product_of(graft::Call<graft::op::ChannelsLastDepthwiseConv> conv, bool /*has_constant_weights*/) {
+  return convolution_product(conv, conv.input(1).shape()[3], conv.input(0).shape()[3]);
 }
 
 Product product_of(graft::Call<graft::op::FullyConnected> dense, bool has_constant_weights) {

@@ -147,8 +147,7 @@ def test_the_profile_shows_kernel_and_tile(tmp_path):
     report = graft_json("run", sample(tmp_path), "--profile", "--repeat", 3)
     assert report["load_ms"] > 0 and report["median_ms"] > 0
     kernels = {layer["op"]: layer["kernel"] for layer in report["profile"]}
-    assert re.fullmatch(r"\w+ reshaped[a-z-]* \d+x\d+", kernels["MatMul"])
-    assert kernels["HardSwish"] == "plain"
+    assert re.fullmatch(r"\w+ reshaped[a-z-]* \d+x\d+", kernels["MatMul+HardSwish"])
 
 
 def test_show(tmp_path):

@@ -232,7 +232,7 @@ def test_a_table_tuned_on_a_model_serves_that_model(tmp_path):
     sizes = {"filters": (6, 2, 3, 3), "dense": (10, 216), "projection": (9, 6)}
     model = parsed(tmp_path, 17, MODEL, {name: np.ones(size, np.float32) for name, size in sizes.items()})
     assert tuned(tmp_path, "--model", model)["shapes"] == [
-        "3x36x18 packed a",
+        "72x3x18 batch 2 packed b",
         "2x10x216 packed b",
         "5x7x6 batch 3",
         "30x9x6 packed b",
@@ -251,8 +251,8 @@ def test_a_tflite_model_gives_the_products_of_its_layers(tmp_path):
     model = tmp_path / "model.tflite"
     graft_json("cook", saved(tmp_path / "model.recipe", net.text(x)), "-o", model)
     assert tuned(tmp_path, "--model", model)["shapes"] == [
-        "6x36x18 packed a",
-        "2x25x4 packed a",
+        "36x6x18 packed b",
+        "25x2x4 batch 6 packed b",
         "5x10x60 packed b",
     ]
 

@@ -1,2 +1,2 @@
-sources = files('session.cpp')
+sources = files('layers.cpp', 'session.cpp', 'vectors.cpp')
 extra_dependencies = [compiled_dep, dependency('threads')]

@@ -1,93 +1,95 @@
-#include <graft/runtime.hpp>
-#include <graft/testing/equivalence.hpp>
+#include <cstdlib>
 #include <thread>
 
-#include "support/errors.hpp"
-#include "support/graphs.hpp"
+#include "runtime/support.hpp"
 
 using namespace graft;
 using namespace graft::test;
 
 namespace {
 
-/// Misaligned, as in a mapped file.
-Tensor file_weights(const Extents& extents) {
-  const auto storage = std::make_shared<std::vector<std::byte>>(element_count(extents) * sizeof(float) + 1);
-  for (std::size_t i = 0; i < element_count(extents); ++i) {
-    const float value = std::sin(static_cast<float>(i * i + extents.size()));
-    std::memcpy(&(*storage)[1 + i * sizeof value], &value, sizeof value);
-  }
-  return Tensor::share(ElementType::f32, extents, std::span(*storage).subspan(1), storage);
-}
+thread_local std::size_t allocation_count = 0;
 
-/// The last call runs on a GEMM kernel, and agrees with the plain evaluators at each size of the dynamic
-/// axes.
-void check_against_plain(const Model& model) {
-  const Session session(model);
-  for (const std::int64_t size : {0, 1, 7, 33}) {
-    CAPTURE(size);
-    const std::vector<Tensor> inputs = testing::seeded_inputs(model, {.size = size});
-    const Tensor expected = interpret(model, inputs, standard_evaluators())[0];
-    CHECK(testing::relative_difference(expected, session.run(inputs)[0]) < 1e-5);
-  }
-  CHECK(session.model().graph().outputs()[0].kernel_info()->name ==
-        has(std::string(to_string(gemm::Engine<float>().instruction_set())).c_str()));
+/// A convolution, a pool, attention and a dense layer.
+Model small_network() {
+  Sketch g(f32({open_size(), 16, 16, 16}));
+  Node y = g.call<op::Relu>(g.call(op::Conv{.pads = {1, 1, 1, 1}}, g.x, file_weights({16, 16, 3, 3}, 0.1F)));
+  y = g.call(op::MaxPool{.kernel_shape = {2, 2}},
+             g.call(op::Conv{.strides = {2, 2}}, y, file_weights({8, 16, 3, 3}, 0.1F)));
+  y = g.element(g.call<op::Attention>(y, y, y), 0);
+  return std::move(
+      g.end(g.call<op::Softmax>(g.call<op::MatMul>(g.call<op::Flatten>(y), file_weights({288, 5})))));
 }
-
-/// Once as a constant, and once as an input.
-void check_with_weights(const Shape& input, const Extents& extents,
-                        const std::function<Node(Sketch&, Node)>& make) {
-  for (const bool is_constant : {true, false}) {
-    CAPTURE(is_constant);
-    CAPTURE(to_string(input));
-    Sketch g(f32(input));
-    check_against_plain(g.end(make(
-        g, is_constant ? Node(g.constant(file_weights(extents))) : g.parameter("w", f32(Shape(extents))))));
-  }
-}
-
-Dim batch() { return Dim::symbol("n"); }
 
 }  // namespace
 
-TEST_CASE("MatMul of every rank and broadcast") {
-  const std::vector<std::pair<Shape, Extents>> cases{{{batch(), 19}, {19, 21}},
-                                                     {{2, batch(), 19}, {19, 5}},
-                                                     {{19}, {19, 21}},
-                                                     {{batch(), 19}, {19}},
-                                                     {{19}, {3, 19, 2}},
-                                                     {{batch(), 0}, {0, 3}},
-                                                     {{3, batch(), 5}, {3, 5, 9}},
-                                                     {{batch(), 5}, {2, 3, 5, 9}},
-                                                     {{batch(), 1, 4, 5}, {3, 5, 9}},
-                                                     {{2, 3, batch(), 5}, {2, 1, 5, 9}}};
-  for (const auto& [a, b] : cases)
-    check_with_weights(a, b, [](Sketch& g, Node w) { return g.call<op::MatMul>(g.x, w); });
+#if !defined(__SANITIZE_THREAD__) && !defined(__SANITIZE_ADDRESS__)
+[[gnu::noinline]] void* operator new(std::size_t size, std::align_val_t alignment) {
+  ++allocation_count;
+  void* memory = nullptr;
+  if (::posix_memalign(&memory, static_cast<std::size_t>(alignment), size) != 0) throw std::bad_alloc();
+  return memory;
 }
+void* operator new(std::size_t size) {
+  return operator new(size, std::align_val_t{alignof(std::max_align_t)});
+}
+[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
+void operator delete(void* memory, std::size_t) noexcept { operator delete(memory); }
+void operator delete(void* memory, std::align_val_t) noexcept { operator delete(memory); }
 
-TEST_CASE("Gemm with every transposition and addend") {
-  for (const int form : {0, 1, 2, 3}) {
-    const op::Gemm gemm{0.5F, form == 3 ? -2.0F : 1.0F, (form & 1) != 0, (form & 2) != 0};
-    for (const Extents& addend : std::vector<Extents>{{}, {17}, {6, 1}, {6, 17}}) {
-      check_with_weights(gemm.trans_a ? Shape{9, 6} : Shape{6, 9},
-                         gemm.trans_b ? Extents{17, 9} : Extents{9, 17},
-                         [&](Sketch& g, Node w) { return g.call(gemm, g.x, w, file_weights(addend)); });
-    }
+TEST_CASE("a run on known shapes into the caller's memory allocates nothing") {
+  const Session session(small_network(), {{.threads = three_tasks()}});
+  const std::array inputs{testing::seeded_inputs(session.model(), {.size = 2}),
+                          testing::seeded_inputs(session.model())};
+  const std::array expected{session.run(inputs[0])[0], session.run(inputs[1])[0]};
+  REQUIRE(allocation_count > 0);
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    std::vector<float> result(expected[i].size());
+    const std::size_t before = allocation_count;
+    session.run_into(inputs[i], std::array{std::as_writable_bytes(std::span(result))});
+    const std::size_t after = allocation_count;
+    CHECK(after == before);
+    CHECK(result == expected[i].to_vector<float>());
   }
 }
+#endif
 
-TEST_CASE("Conv with groups, strides, dilation and padding, in one to three dimensions") {
-  const auto check = [](const op::Conv& conv, const Shape& input, const Extents& weights) {
-    check_with_weights(input, weights,
-                       [&](Sketch& g, Node w) { return g.call(conv, g.x, w, file_weights({weights[0]})); });
-  };
-  check({}, {batch(), 5, 4, 3}, {7, 5, 1, 1});
-  check({.strides = {2, 2}}, {batch(), 5, 4, 3}, {7, 5, 1, 1});
-  check({.pads = {1, 0, 0, 0}}, {batch(), 5, 4, 3}, {7, 5, 1, 1});
-  check({.dilations = {2, 1}, .group = 2, .pads = {1, 2, 0, 1}, .strides = {1, 2}}, {batch(), 4, 7, 6},
-        {6, 2, 3, 2});
-  check({.auto_pad = op::AutoPad::same_lower, .group = 4}, {batch(), 4, 9}, {4, 1, 4});
-  check({}, {batch(), 2, 3, 4, 5}, {3, 2, 2, 2, 2});
+TEST_CASE("the caller's memory must fit the outputs") {
+  Sketch g(f32({2}));
+  const Session session(g.end(g.x));
+  const std::array inputs{Tensor::list<float>({1, 2})};
+  std::array<float, 3> room{};
+  const std::span<std::byte> bytes = std::as_writable_bytes(std::span(room));
+  CHECK(error_of([&] { session.run_into(inputs, std::array{bytes}); }) ==
+        "output 'y': f32[2] does not fit 12 bytes");
+  CHECK(error_of([&] { session.run_into(inputs, std::array{bytes.subspan(1, 8)}); }) == has("misaligned"));
+  CHECK(error_of([&] { session.run_into(inputs, {}); }) == "0 outputs were given, but the model has 1");
+  session.run_into(inputs, std::array{bytes.first(8)});
+  CHECK(room == std::array<float, 3>{1, 2, 0});
+}
+
+TEST_CASE("sizes that depend on values still get the kernels, call by call") {
+  Sketch g(f32({40, 30}));
+  const Node rows = g.call(op::Compress{0}, g.x, g.parameter("keep", {ElementType::boolean, {40}}));
+  g.end(g.call<op::Gelu>(g.call<op::MatMul>(rows, file_weights({30, 9}))));
+  const std::vector<Tensor> inputs = testing::seeded_inputs(g);
+  Profile profile;
+  const Tensor result = Session(g).run(inputs, profile)[0];
+  CHECK(testing::relative_difference(interpret(g, inputs, standard_evaluators())[0], result) < 1e-5);
+  REQUIRE(profile.size() == 2);
+  CHECK(profile[1].operation == "MatMul+Gelu");
+  CHECK(profile[1].kernel == has("reshaped"));
+}
+
+TEST_CASE("faults in a run name the call, and leave the session usable") {
+  Sketch g({ElementType::i64, {open_size()}});
+  const Node rows = g.call<op::Gather>(file_weights({4, 3}), g.x);
+  rows.set_name("rows");
+  const Session session(g.end(g.call<op::Reshape>(rows, integer_list({-1, 6}))));
+  CHECK(error_of([&] { session.run({integer_list({1, 4})}); }) ==
+        "Gather 'rows': index 4 is out of range for an axis of 4");
+  CHECK(error_of([&] { session.run({integer_list({1})}); }) == has("Reshape"));
+  CHECK(session.run({integer_list({1, 3})})[0].extents() == Extents{1, 6});
 }
 
 TEST_CASE("kernel info and the profile name each kernel, and a flagged node runs on the plain evaluator") {
@@ -121,18 +123,24 @@ TEST_CASE("an interpreted node's stand-in runs in its place") {
   CHECK(error_of([&] { session.run(std::array{Tensor::list<float>({1})}); }) == has("input 'x'"));
 }
 
-TEST_CASE("a session outlives its model, and threads may share it") {
-  const auto make = [] {
-    Sketch g(f32({batch(), 40}));
-    return Session(g.end(g.call<op::Relu>(g.call<op::MatMul>(g.x, file_weights({40, 50})))));
+TEST_CASE("a session outlives its model, and threads may share it while shapes change") {
+  const Session session(small_network());
+  const auto run = [](const Session& on, std::int64_t size) {
+    return on.run(testing::seeded_inputs(on.model(), {.size = size}))[0];
   };
-  const Session session = make();
-  const std::vector<Tensor> inputs = testing::seeded_inputs(session.model(), {.size = 30});
-  std::array<Tensor, 3> results;
+  constexpr std::int64_t sizes = 20;  // more than it keeps plans for
+  std::array<std::array<Tensor, sizes>, 3> results;
   {
     std::vector<std::jthread> threads;
     threads.reserve(results.size());
-    for (Tensor& result : results) threads.emplace_back([&] { result = session.run(inputs)[0]; });
+    for (auto& own : results) {
+      threads.emplace_back([&] {
+        for (std::int64_t size = 0; size < sizes; ++size) own[size] = run(session, size);
+      });
+    }
   }
-  for (const Tensor& result : results) CHECK(result == session.run(inputs)[0]);
+  const Session fresh(small_network());
+  for (std::int64_t size = 0; size < sizes; ++size) {
+    for (const auto& own : results) CHECK(own[size] == run(fresh, size));
+  }
 }

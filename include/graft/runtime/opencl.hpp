@@ -13,8 +13,10 @@ class OpenClAccelerator final : public Accelerator {
 
   Product load(const gemm::Matrix<const float>& weights, gemm::Index expected_rows) const override {
     namespace opencl = gemm::opencl;
-    const opencl::PackedB<float> packed = engine_->pack_b(opencl::upload(engine_->device(), weights), expected_rows);
-    const auto multiply = [engine = engine_, packed](const gemm::Matrix<const float>& a, const gemm::Matrix<float>& c) {
+    const opencl::PackedB<float> packed =
+        engine_->pack_b(opencl::upload(engine_->device(), weights), expected_rows);
+    const auto multiply = [engine = engine_, packed](const gemm::Matrix<const float>& a,
+                                                     const gemm::Matrix<float>& c) {
       const auto result = opencl::allocate<float>(engine->device(), c.rows, c.columns);
       engine->multiply(opencl::upload(engine->device(), a), packed, result);
       opencl::download(engine->device(), result, c);

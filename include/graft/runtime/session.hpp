@@ -17,7 +17,8 @@ class Session {
   /// Throws an Error that names the node if an operator has no evaluator in `Ops`.
   template <class Ops = op::All>
   explicit Session(const Model& model, const SessionOptions& options = {}, Ops /*ops*/ = {})
-      : program_(detail::fast::make_program(detail::fast::simplified<Ops>(model), options, Evaluators::of<Ops>())) {}
+      : program_(detail::fast::make_program(detail::fast::simplified<Ops>(model), options,
+                                            Evaluators::of<Ops>())) {}
 
   /// The lowered copy. If its inputs have fixed shapes, each call's `kernel_info` names its kernel.
   const Model& model() const { return program_->model(); }
@@ -29,7 +30,9 @@ class Session {
   std::vector<Tensor> run(std::initializer_list<Tensor> inputs) const { return run(std::span(inputs)); }
 
   /// The same, adding an entry for each call to `profile`.
-  std::vector<Tensor> run(std::span<const Tensor> inputs, Profile& profile) const { return program_->run(inputs, &profile); }
+  std::vector<Tensor> run(std::span<const Tensor> inputs, Profile& profile) const {
+    return program_->run(inputs, &profile);
+  }
 
   /// Writes the outputs into the caller's memory, which must be aligned for their elements, be of exactly
   /// their size, and not overlap an input.

@@ -9,7 +9,9 @@
 
 namespace graft::detail::fast {
 
-inline Index product_of(std::span<const std::int64_t> sizes) { return static_cast<Index>(element_count(sizes)); }
+inline Index product_of(std::span<const std::int64_t> sizes) {
+  return static_cast<Index>(element_count(sizes));
+}
 
 struct Sliding {
   op::AutoPad auto_pad = op::AutoPad::not_set;
@@ -144,9 +146,10 @@ struct OverlapAdd : Lowered {
     std::vector<Dim> dims = x[0].shape().dims();
     for (std::size_t axis = 0; axis < window.kernel_shape.size(); ++axis) {
       Dim& size = dims.at(axis + 1);
-      size = checked_size(!output_shape.empty()  ? Dim(output_shape[axis])
-                          : view.pads_to_same() ? size * view.stride(axis)
-                                                : uncropped(axis, size) - view.pad_before(axis) - view.pad_after(axis));
+      size = checked_size(!output_shape.empty() ? Dim(output_shape[axis])
+                          : view.pads_to_same()
+                              ? size * view.stride(axis)
+                              : uncropped(axis, size) - view.pad_before(axis) - view.pad_after(axis));
     }
     dims.back() = dims.back() / product_of(window.kernel_shape);
     return {ElementType::f32, dims};
@@ -176,9 +179,10 @@ struct RecurrentSteps : Lowered {
 /// Null unless the call is of one of these node types.
 inline const Lowered* as_lowered(Node call) {
   const Lowered* found = nullptr;
-  for_each_type<TypeList<Elementwise, Linear, QuantizedLinear, Pool, OverlapAdd, RecurrentSteps>>([&]<class Op> {
-    if (call.is<Op>()) found = &*call.as<Op>();
-  });
+  for_each_type<TypeList<Elementwise, Linear, QuantizedLinear, Pool, OverlapAdd, RecurrentSteps>>(
+      [&]<class Op> {
+        if (call.is<Op>()) found = &*call.as<Op>();
+      });
   return found;
 }
 

@@ -16,11 +16,13 @@ class Program {
   virtual const Model& model() const = 0;
   /// `profile` may be null.
   virtual std::vector<Tensor> run(std::span<const Tensor> inputs, Profile* profile) const = 0;
-  virtual void run_into(std::span<const Tensor> inputs, std::span<const std::span<std::byte>> outputs) const = 0;
+  virtual void run_into(std::span<const Tensor> inputs,
+                        std::span<const std::span<std::byte>> outputs) const = 0;
 };
 
 /// It is a template so that it can be compiled once: see runtime/instantiate.hpp.
 template <class = void>
-std::shared_ptr<const Program> make_program(Model simplified, const SessionOptions& options, const Evaluators& evaluators);
+std::shared_ptr<const Program> make_program(Model simplified, const SessionOptions& options,
+                                            const Evaluators& evaluators);
 
 }  // namespace graft::detail::fast

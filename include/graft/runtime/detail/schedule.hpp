@@ -65,14 +65,16 @@ class ArenaPlanner {
 
   void place_results(std::size_t index) {
     const ScheduledCall& step = schedule_.steps[index];
-    std::erase_if(live_, [&](const auto& entry) { return schedule_.buffers[entry.second].last_step < index; });
+    std::erase_if(live_,
+                  [&](const auto& entry) { return schedule_.buffers[entry.second].last_step < index; });
     for (const BufferId id : step.results) {
       Buffer& buffer = schedule_.buffers[id];
       if (buffer.home != Buffer::arena) continue;
       if (const Buffer* old = overwritten(index, buffer)) {
         buffer.place = old->place;
       } else {
-        for (auto next = live_.begin(); next != live_.end() && next->first < end_of(id); ++next) buffer.place = end_of(next->second);
+        for (auto next = live_.begin(); next != live_.end() && next->first < end_of(id); ++next)
+          buffer.place = end_of(next->second);
       }
       live_[buffer.place] = id;
       schedule_.scratch_offset = std::max(schedule_.scratch_offset, end_of(id));
@@ -85,7 +87,8 @@ class ArenaPlanner {
     if (!step.routine.may_overwrite) return nullptr;
     const BufferId id = step.operands[*step.routine.may_overwrite];
     const Buffer& old = schedule_.buffers[id];
-    const bool is_free = old.home == Buffer::arena && old.last_step == index && std::count(step.operands.begin(), step.operands.end(), id) == 1;
+    const bool is_free = old.home == Buffer::arena && old.last_step == index &&
+                         std::count(step.operands.begin(), step.operands.end(), id) == 1;
     return is_free && old.size == result.size ? &old : nullptr;
   }
 
@@ -97,13 +100,15 @@ class ArenaPlanner {
 class Scheduler {
  public:
   /// Nothing if the graph has bodies or strings, or sizes that depend on the inputs' values.
-  static std::optional<Schedule> schedule(FuncGraph graph, std::span<const Type> inputs, const Machine& machine) {
+  static std::optional<Schedule> schedule(FuncGraph graph, std::span<const Type> inputs,
+                                          const Machine& machine) {
     Scheduler scheduler(machine);
     const std::vector<Parameter> parameters = graph.parameters();
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       if (!has_fixed_size(inputs[i])) return {};
       const Value value = Value::of(inputs[i]);
-      scheduler.placed(parameters[i]) = {{value, scheduler.add({Buffer::input, value.byte_count(), static_cast<Index>(i)})}};
+      scheduler.placed(parameters[i]) = {
+          {value, scheduler.add({Buffer::input, value.byte_count(), static_cast<Index>(i)})}};
     }
     for (const Node node : graph.nodes()) {
       if (!node.is<Parameter>() && !node.is<op::Return>() && !scheduler.visit(node)) return {};
@@ -130,7 +135,8 @@ class Scheduler {
   BufferId buffer_of(Node node, bool must_be_aligned = true) {
     if (!node) return 0;
     Placed& entry = placed(node).front();
-    if (entry.buffer == 0 && entry.value.constant) entry.buffer = add({Buffer::constant, entry.value.byte_count(), 0, entry.value.constant});
+    if (entry.buffer == 0 && entry.value.constant)
+      entry.buffer = add({Buffer::constant, entry.value.byte_count(), 0, entry.value.constant});
     Buffer& buffer = schedule_.buffers[entry.buffer];
     if (must_be_aligned) buffer.contents = buffer.contents.aligned();
     buffer.last_step = schedule_.steps.size();
@@ -162,7 +168,8 @@ class Scheduler {
       return true;
     }
     Request request{node, machine_, {}};
-    for (const Node operand : node.inputs()) request.operands.push_back(operand ? placed(operand).front().value : Value());
+    for (const Node operand : node.inputs())
+      request.operands.push_back(operand ? placed(operand).front().value : Value());
     return fold(request) || add_step(request);
   }
 
@@ -178,7 +185,9 @@ class Scheduler {
     MaybeRoutine used;
     for (const Tensor& result : run_call(call, operands, machine_, used)) {
       const Type& type = call.type().is_tuple() ? call.type().members().at(placed(call).size()) : call.type();
-      placed(call).push_back({result ? Value{Type::of(result).quantized(type.quantization()), result.extents(), result} : Value()});
+      placed(call).push_back(
+          {result ? Value{Type::of(result).quantized(type.quantization()), result.extents(), result}
+                  : Value()});
     }
     return true;
   }
@@ -187,8 +196,10 @@ class Scheduler {
     const Node call = request.call;
     const Type type = result_type_of(request);
     if (!set_results(request, type)) return false;
-    if (const auto sizes = Shape(type.values()).extents(); sizes && !sizes->empty() && is_integral(type.element_type())) {
-      placed(call) = {{value_of(cast(Tensor::of(request.result().extents, *sizes), type.element_type()), call)}};
+    if (const auto sizes = Shape(type.values()).extents();
+        sizes && !sizes->empty() && is_integral(type.element_type())) {
+      placed(call) = {
+          {value_of(cast(Tensor::of(request.result().extents, *sizes), type.element_type()), call)}};
       return true;
     }
     MaybeRoutine routine = fast_routine(request);
@@ -197,7 +208,8 @@ class Scheduler {
       return true;
     }
     ScheduledCall step{call, routine ? std::move(*routine) : plain_routine(request), {}, {}};
-    for (const Node operand : call.inputs()) step.operands.push_back(buffer_of(operand, !step.routine.reads_bytes || !step.operands.empty()));
+    for (const Node operand : call.inputs())
+      step.operands.push_back(buffer_of(operand, !step.routine.reads_bytes || !step.operands.empty()));
     for (const Value& result : request.results) {
       step.results.push_back(add({Buffer::arena, result.byte_count(), 0, {}, schedule_.steps.size()}));
       placed(call).push_back({result, step.results.back()});

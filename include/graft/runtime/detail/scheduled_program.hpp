@@ -26,7 +26,8 @@ class ScheduledProgram final : public Program {
 
   std::vector<Tensor> run(std::span<const Tensor> inputs, Profile* profile) const override {
     const Loan loan(*this, inputs);
-    if (!loan.plan->schedule) return profile != nullptr ? interpreter_for(Stopwatch(profile)).run(inputs) : interpreter_.run(inputs);
+    if (!loan.plan->schedule)
+      return profile != nullptr ? interpreter_for(Stopwatch(profile)).run(inputs) : interpreter_.run(inputs);
     std::vector<Tensor> outputs;
     std::vector<std::span<std::byte>> places;
     with_memory_errors([&] {
@@ -39,7 +40,8 @@ class ScheduledProgram final : public Program {
     return outputs;
   }
 
-  void run_into(std::span<const Tensor> inputs, std::span<const std::span<std::byte>> outputs) const override {
+  void run_into(std::span<const Tensor> inputs,
+                std::span<const std::span<std::byte>> outputs) const override {
     const std::size_t count = model_.graph().outputs().size();
     if (outputs.size() != count) fail(outputs.size(), " outputs were given, but the model has ", count);
     const Loan loan(*this, inputs);
@@ -62,9 +64,10 @@ class ScheduledProgram final : public Program {
     std::optional<Schedule> schedule;
 
     bool serves(std::span<const Tensor* const> arguments) const {
-      return std::equal(inputs.begin(), inputs.end(), arguments.begin(), [](const Value& value, const Tensor* tensor) {
-        return value.type.element_type() == tensor->element_type() && value.extents == tensor->extents();
-      });
+      return std::equal(
+          inputs.begin(), inputs.end(), arguments.begin(), [](const Value& value, const Tensor* tensor) {
+            return value.type.element_type() == tensor->element_type() && value.extents == tensor->extents();
+          });
     }
   };
 
@@ -82,7 +85,8 @@ class ScheduledProgram final : public Program {
     }
 
     void run(std::span<const std::span<std::byte>> outputs, Profile* profile) const {
-      held_.front().run(*plan->schedule, held_.front().arguments, outputs, program_.machine_.threads, profile);
+      held_.front().run(*plan->schedule, held_.front().arguments, outputs, program_.machine_.threads,
+                        profile);
     }
 
     std::shared_ptr<const ShapePlan> plan;
@@ -96,9 +100,11 @@ class ScheduledProgram final : public Program {
       std::vector<const Tensor*>& arguments = held_.front().arguments;
       arguments.clear();
       for (std::size_t i = 0; i < program_.parameters_.size(); ++i)
-        arguments.push_back(i < inputs.size() && inputs[i] ? &inputs[i] : &program_.parameters_[i].default_value());
+        arguments.push_back(i < inputs.size() && inputs[i] ? &inputs[i]
+                                                           : &program_.parameters_[i].default_value());
       auto& plans = program_.plans_;
-      const auto found = std::find_if(plans.begin(), plans.end(), [&](const auto& one) { return one->serves(arguments); });
+      const auto found =
+          std::find_if(plans.begin(), plans.end(), [&](const auto& one) { return one->serves(arguments); });
       if (found == plans.end() || inputs.size() > arguments.size()) return false;
       plans.splice(plans.begin(), plans, found);
       plan = plans.front();
@@ -123,7 +129,9 @@ class ScheduledProgram final : public Program {
   }
 
   void check_room(std::size_t index, std::span<std::byte> room, const Value& value) const {
-    const bool is_aligned = value.width() <= 1 || reinterpret_cast<std::uintptr_t>(room.data()) % static_cast<std::size_t>(value.width()) == 0;
+    const bool is_aligned =
+        value.width() <= 1 ||
+        reinterpret_cast<std::uintptr_t>(room.data()) % static_cast<std::size_t>(value.width()) == 0;
     if (std::ssize(room) == value.byte_count() && is_aligned && has_fixed_size(value.type)) return;
     throw Error(cat("output ", quote(model_.graph().output_names()[index])),
                 cat(value.type, " does not fit ", room.size(), is_aligned ? " bytes" : " misaligned bytes"));
@@ -169,12 +177,14 @@ class ScheduledProgram final : public Program {
     for (const Node parameter : parameters_) types.push_back(parameter.type());
     const auto plan = std::all_of(types.begin(), types.end(), has_fixed_size) ? add_plan(types) : nullptr;
     const bool is_scheduled = plan && plan->schedule;
-    const auto otherwise = std::make_shared<const KernelInfo>(is_scheduled ? "none" : "chosen when the sizes are known");
+    const auto otherwise =
+        std::make_shared<const KernelInfo>(is_scheduled ? "none" : "chosen when the sizes are known");
     for_each_node(model_.graph(), [&](Node node) {
       if (node.kind() == NodeKind::call) node.set_kernel_info(otherwise);
     });
     if (!is_scheduled) return;
-    for (const ScheduledCall& step : plan->schedule->steps) step.call.set_kernel_info(std::make_shared<const KernelInfo>(step.routine.kernel));
+    for (const ScheduledCall& step : plan->schedule->steps)
+      step.call.set_kernel_info(std::make_shared<const KernelInfo>(step.routine.kernel));
   }
 
   Machine machine_;
@@ -188,7 +198,8 @@ class ScheduledProgram final : public Program {
 };
 
 template <class>
-std::shared_ptr<const Program> make_program(Model simplified, const SessionOptions& options, const Evaluators& evaluators) {
+std::shared_ptr<const Program> make_program(Model simplified, const SessionOptions& options,
+                                            const Evaluators& evaluators) {
   return std::make_shared<const ScheduledProgram>(std::move(simplified), options, evaluators);
 }
 

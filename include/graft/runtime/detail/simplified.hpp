@@ -25,6 +25,15 @@ inline bool only_turns_weights(Node call) {
          });
 }
 
+/// Whether it multiplies a convolution or dense layer by a number for each filter.
+inline bool scales_layer(Node call) {
+  const auto scales = [](Node layer, Node factor) {
+    return (layer.is<op::Conv>() || layer.is<op::MatMul>() || layer.is<op::Gemm>()) &&
+           layer.input(1).is<Constant>() && factor.is<Constant>() && factor.as<Constant>()->size() > 1;
+  };
+  return call.is<op::Mul>() && (scales(call.input(0), call.input(1)) || scales(call.input(1), call.input(0)));
+}
+
 /// A simplified copy that no format restricts. Whatever would copy weights is left for when they are packed.
 template <class Ops>
 Model simplified(const Model& source) {
@@ -35,8 +44,9 @@ Model simplified(const Model& source) {
   folding.max_growth = std::size_t{1} << 30;  // what is not folded now would be computed for every plan
   folding.keep_compressed_weights = false;
   PassConfig config;
-  config.disable<passes::FoldBatchNorm, passes::FoldScale, passes::MergeParallelLayers>();
-  config.veto([](Node root) { return root.is_interpreted() || only_turns_weights(root); });
+  config.disable<passes::FoldBatchNorm, passes::MergeParallelLayers>();
+  config.veto(
+      [](Node root) { return root.is_interpreted() || only_turns_weights(root) || scales_layer(root); });
   passes::simplify<Ops>(model, config, folding);
   return model;
 }

@@ -7,11 +7,13 @@
 namespace graft::detail::fast {
 
 inline bool has_fixed_size(const Type& type) {
-  return type.shape().is_static() && type.element_type() != ElementType::unknown && type.element_type() != ElementType::string;
+  return type.shape().is_static() && type.element_type() != ElementType::unknown &&
+         type.element_type() != ElementType::string;
 }
 
 inline Type result_type_of(const Request& request) {
-  return request.call.op().infer(Access::live(request.call).payload, ValuesAsOperands(request.operands).operands());
+  return request.call.op().infer(Access::live(request.call).payload,
+                                 ValuesAsOperands(request.operands).operands());
 }
 
 /// Sets the request's results. False if their sizes depend on values that are not known.
@@ -38,7 +40,8 @@ inline bool may_have_routine(Node call, std::span<const Tensor> operands) {
   for_each_type<Prepared>([&]<class Op> { is_listed = is_listed || call.is<Op>(); });
   // For a few elements an evaluator is quicker than preparing a routine.
   const auto is_large = [](const Tensor& tensor) { return tensor.size() > Type::max_values; };
-  return as_lowered(call) != nullptr || (is_listed && std::any_of(operands.begin(), operands.end(), is_large));
+  return as_lowered(call) != nullptr ||
+         (is_listed && std::any_of(operands.begin(), operands.end(), is_large));
 }
 
 inline std::vector<Tensor> run_routine(const Routine& routine, const Request& request) {
@@ -50,20 +53,25 @@ inline std::vector<Tensor> run_routine(const Routine& routine, const Request& re
     ids.push_back(static_cast<BufferId>(addresses.size()));
     addresses.push_back(address_of(held.emplace_back(tensor)));
   };
-  for (const Value& operand : request.operands) add(routine.reads_bytes && ids.empty() ? operand.constant : operand.constant.aligned());
-  for (std::size_t i = 0; i < (routine.only_first_result ? 1 : results.size()); ++i) add(results[i] = unset_tensor(request.results[i]));
+  for (const Value& operand : request.operands)
+    add(routine.reads_bytes && ids.empty() ? operand.constant : operand.constant.aligned());
+  for (std::size_t i = 0; i < (routine.only_first_result ? 1 : results.size()); ++i)
+    add(results[i] = unset_tensor(request.results[i]));
   const gemm::detail::Buffer scratch = gemm::detail::allocate(routine.scratch_bytes);
   const std::size_t count = request.operands.size();
-  routine.run({addresses.data(), std::span(ids).first(count), std::span(ids).subspan(count), scratch.get(), request.machine.threads});
+  routine.run({addresses.data(), std::span(ids).first(count), std::span(ids).subspan(count), scratch.get(),
+               request.machine.threads});
   return results;
 }
 
 /// `used` becomes the routine that ran, if one did.
-inline std::vector<Tensor> run_call(Node call, std::span<const Tensor> operands, const Machine& machine, MaybeRoutine& used) {
+inline std::vector<Tensor> run_call(Node call, std::span<const Tensor> operands, const Machine& machine,
+                                    MaybeRoutine& used) {
   if (!may_have_routine(call, operands)) return machine.evaluators.run(call, operands);
   Request request{call, machine, {}};
   std::vector<Tensor> results = as_call(call, [&] {
-    for (std::size_t i = 0; i < operands.size(); ++i) request.operands.push_back(value_of(operands[i], call.input(i)));
+    for (std::size_t i = 0; i < operands.size(); ++i)
+      request.operands.push_back(value_of(operands[i], call.input(i)));
     if (set_results(request, result_type_of(request))) used = fast_routine(request);
     return used ? run_routine(*used, request) : std::vector<Tensor>();
   });
@@ -75,14 +83,19 @@ inline Routine plain_routine(const Request& request) {
   const auto run = [request](const Frame& frame) {
     std::vector<Tensor> operands;
     for (const Value& value : request.operands) {
-      const std::span bytes(frame.operand<std::byte>(operands.size()), static_cast<std::size_t>(value.byte_count()));
-      operands.push_back(!value || value.constant ? value.constant : Tensor::share(value.type.element_type(), value.extents, bytes, nullptr));
+      const std::span bytes(frame.operand<std::byte>(operands.size()),
+                            static_cast<std::size_t>(value.byte_count()));
+      operands.push_back(!value || value.constant
+                             ? value.constant
+                             : Tensor::share(value.type.element_type(), value.extents, bytes, nullptr));
     }
     const std::vector<Tensor> results = request.machine.evaluators.run(request.call, operands);
     for (std::size_t i = 0; i < request.results.size(); ++i) {
       const Value& planned = request.results[i];
-      if (results.at(i).extents() != planned.extents || results[i].element_type() != planned.type.element_type())
-        throw Error(to_string(request.call), cat("it gave ", results[i].describe(), ", but inference said ", planned.type));
+      if (results.at(i).extents() != planned.extents ||
+          results[i].element_type() != planned.type.element_type())
+        throw Error(to_string(request.call),
+                    cat("it gave ", results[i].describe(), ", but inference said ", planned.type));
       std::copy(results[i].bytes().begin(), results[i].bytes().end(), frame.result<std::byte>(i));
     }
   };

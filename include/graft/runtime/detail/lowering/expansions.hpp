@@ -22,7 +22,8 @@ inline Node labelled(Node node, Node original) {
 
 inline Node reshaped(Builder& builder, Node value, const Extents& sizes) {
   if (const auto constant = value.as<Constant>(); constant && sizes.size() == 1 && sizes[0] == -1)
-    return builder.constant(constant->reshaped({static_cast<Index>(constant->size())}), value.type().quantization());
+    return builder.constant(constant->reshaped({static_cast<Index>(constant->size())}),
+                            value.type().quantization());
   if (const auto constant = value.as<Constant>(); constant && std::count(sizes.begin(), sizes.end(), -1) == 0)
     return builder.constant(constant->reshaped(sizes));
   return builder.call<op::Reshape>(value, Tensor::list(sizes));
@@ -42,39 +43,47 @@ inline bool has_ranked_operands(Node call) {
   });
 }
 
-inline constexpr auto is_plain_f32 = gives_ranked_f32 && pattern::predicate("operands of known rank", has_ranked_operands);
+inline constexpr auto is_plain_f32 =
+    gives_ranked_f32 && pattern::predicate("operands of known rank", has_ranked_operands);
 
 struct ExpandProducts {
-  static constexpr auto pattern = call<op::Gemm, op::TransposedMatMul, op::FullyConnected>(rest<>).where(is_plain_f32);
+  static constexpr auto pattern =
+      call<op::Gemm, op::TransposedMatMul, op::FullyConnected>(rest<>).where(is_plain_f32);
 
   static bool rewrite(const auto& /*match*/, Rewriter& rewriter) {
     const Node root = rewriter.root();
     Node a = root.input(0), addend = root.input(2);
     op::Gemm form{.trans_b = true};
     if (const auto gemm = root.as<op::Gemm>()) form = *gemm;
-    if (const auto product = root.as<op::TransposedMatMul>()) form = {1, 1, product->transpose_a, product->transpose_b};
+    if (const auto product = root.as<op::TransposedMatMul>())
+      form = {1, 1, product->transpose_a, product->transpose_b};
     if (const auto dense = root.as<op::FullyConnected>()) {
       const Index depth = root.input(1).shape()[1].constant().value_or(0);
       if (depth == 0) return rewriter.decline("the depth is not known");
       if (!dense->keep_num_dims) a = reshaped(rewriter, a, {-1, depth});
       if (addend) addend = reshaped(rewriter, addend, {-1});
     }
-    Node result = labelled(rewriter.call<op::MatMul>(with_last_axes_swapped(rewriter, a, form.trans_a),
-                                                     with_last_axes_swapped(rewriter, root.input(1), form.trans_b)), root);
+    Node result =
+        labelled(rewriter.call<op::MatMul>(with_last_axes_swapped(rewriter, a, form.trans_a),
+                                           with_last_axes_swapped(rewriter, root.input(1), form.trans_b)),
+                 root);
     if (form.alpha != 1) result = rewriter.call<op::Mul>(result, form.alpha);
     if (!addend || form.beta == 0) return rewriter.replace(result);
-    return rewriter.replace(rewriter.call<op::Add>(result, form.beta == 1 ? addend : Node(rewriter.call<op::Mul>(addend, form.beta))));
+    return rewriter.replace(rewriter.call<op::Add>(
+        result, form.beta == 1 ? addend : Node(rewriter.call<op::Mul>(addend, form.beta))));
   }
 };
 
 /// A scale and a shift for each channel, after normalising if the statistics are not given.
 struct ExpandChannelNormalizations {
-  static constexpr auto pattern = call<op::BatchNormalization, op::InstanceNormalization>(rest<>).where(is_plain_f32);
+  static constexpr auto pattern =
+      call<op::BatchNormalization, op::InstanceNormalization>(rest<>).where(is_plain_f32);
 
   static bool rewrite(const auto& /*match*/, Rewriter& rewriter) {
     const Node root = rewriter.root();
     const Operands numbers = root.inputs().after(1);
-    if (root.shape().rank() < 2 || !std::all_of(numbers.begin(), numbers.end(), [](Node x) { return x.is<Constant>(); }))
+    if (root.shape().rank() < 2 ||
+        !std::all_of(numbers.begin(), numbers.end(), [](Node x) { return x.is<Constant>(); }))
       return rewriter.decline("the parameters are not constant");
     const auto values = [&](std::size_t index) { return numbers[index].as<Constant>()->to_vector<float>(); };
     std::vector<float> scale = values(0), shift = values(1);
@@ -87,11 +96,14 @@ struct ExpandChannelNormalizations {
       }
     } else {
       if (root.shape().rank() < 3) return rewriter.decline("there is no spatial axis");
-      x = labelled(rewriter.call(op::LayerNormalization{2, root.as<op::InstanceNormalization>()->epsilon}, x, 1), root);
+      x = labelled(
+          rewriter.call(op::LayerNormalization{2, root.as<op::InstanceNormalization>()->epsilon}, x, 1),
+          root);
     }
     Extents sizes(root.shape().rank() - 1, 1);
     sizes[0] = std::ssize(scale);
-    return rewriter.replace(rewriter.call<op::Add>(rewriter.call<op::Mul>(x, Tensor::of(sizes, scale)), Tensor::of(sizes, shift)));
+    return rewriter.replace(rewriter.call<op::Add>(rewriter.call<op::Mul>(x, Tensor::of(sizes, scale)),
+                                                   Tensor::of(sizes, shift)));
   }
 };
 
@@ -101,7 +113,8 @@ struct ExpandGlobalAverage {
   static bool rewrite(const auto& /*match*/, Rewriter& rewriter) {
     const Extents axes = first_axes(rewriter.root().shape().rank());
     if (axes.size() < 3) return rewriter.decline("there is no spatial axis");
-    return rewriter.replace(rewriter.call<op::ReduceMean>(rewriter.root().input(0), Tensor::list(Extents(axes.begin() + 2, axes.end()))));
+    return rewriter.replace(rewriter.call<op::ReduceMean>(
+        rewriter.root().input(0), Tensor::list(Extents(axes.begin() + 2, axes.end()))));
   }
 };
 
@@ -114,14 +127,16 @@ struct MoveSoftmaxToLastAxis {
     const std::size_t axis = normalize_axis(match.root()->axis, order.size());
     if (axis + 1 == order.size()) return rewriter.decline("it is there already");
     std::swap(order[axis], order.back());
-    const Node along_rows = rewriter.call<op::Softmax>(rewriter.call(op::Transpose{order}, match.root().input(0)));
+    const Node along_rows =
+        rewriter.call<op::Softmax>(rewriter.call(op::Transpose{order}, match.root().input(0)));
     return rewriter.replace(rewriter.call(op::Transpose{order}, labelled(along_rows, match.root())));
   }
 };
 
 /// The inputs of all steps meet their weights in one product.
 struct SplitRecurrence {
-  static constexpr auto pattern = call<op::LSTM, op::GRU>(rest<>).where(pattern::predicate("ranked operands", has_ranked_operands));
+  static constexpr auto pattern =
+      call<op::LSTM, op::GRU>(rest<>).where(pattern::predicate("ranked operands", has_ranked_operands));
 
   const Machine* machine = nullptr;
 
@@ -142,23 +157,31 @@ struct SplitRecurrence {
 
   bool split(const RecurrentLayer& layer, bool is_lstm, Rewriter& rewriter) const {
     const Node root = rewriter.root();
-    const auto w = root.input(1).as<Constant>(), r = root.input(2).as<Constant>(), biases = root.input(3).as<Constant>();
-    if (!w || !r || (root.input(3) && !biases) || w->element_type() != ElementType::f32 || w->size() == 0 || root.input(4) ||
-        root.input(7) || layer.clip || layer.layout || !has_usual_activations(layer, is_lstm))
+    const auto w = root.input(1).as<Constant>(), r = root.input(2).as<Constant>(),
+               biases = root.input(3).as<Constant>();
+    if (!w || !r || (root.input(3) && !biases) || w->element_type() != ElementType::f32 || w->size() == 0 ||
+        root.input(4) || root.input(7) || layer.clip || layer.layout ||
+        !has_usual_activations(layer, is_lstm))
       return rewriter.decline("it is no usual f32 layer with constant weights");
     const Index directions = r->extents()[0], gates = r->extents()[1], size = r->extents()[2];
-    Filters recurrent = FilterPacker(*machine).pack({r->bytes().data(), {directions, gates, size, 1, size, 1, 0}}, Method::product);
+    Filters recurrent = FilterPacker(*machine).pack(
+        {r->bytes().data(), {directions, gates, size, 1, size, 1, 0}}, Method::product);
     std::vector<float> input_bias;
     for (Index i = 0; i < directions * 2 * gates; ++i)
-      (i / gates % 2 == 0 ? input_bias : recurrent.bias).push_back(biases ? biases->at<float>(static_cast<std::size_t>(i)) : 0);
-    const Node weights = with_last_axes_swapped(rewriter, reshaped(rewriter, w, {directions * gates, w->extents()[2]}));
+      (i / gates % 2 == 0 ? input_bias : recurrent.bias)
+          .push_back(biases ? biases->at<float>(static_cast<std::size_t>(i)) : 0);
+    const Node weights =
+        with_last_axes_swapped(rewriter, reshaped(rewriter, w, {directions * gates, w->extents()[2]}));
     const Node product = labelled(rewriter.call<op::MatMul>(root.input(0), weights), root);
-    const RecurrentSteps steps{{summary_of(root)}, is_lstm, layer.direction == op::RecurrentDirection::reverse, directions, size,
-                               std::make_shared<const Filters>(std::move(recurrent))};
-    return rewriter.replace(rewriter.call(steps, rewriter.call<op::Add>(product, Tensor::list(input_bias)), root.input(5), root.input(6)));
+    const RecurrentSteps steps{
+        {summary_of(root)}, is_lstm, layer.direction == op::RecurrentDirection::reverse,
+        directions,         size,    std::make_shared<const Filters>(std::move(recurrent))};
+    return rewriter.replace(rewriter.call(steps, rewriter.call<op::Add>(product, Tensor::list(input_bias)),
+                                          root.input(5), root.input(6)));
   }
 };
 
-using Expansions = GraphRewrite<ExpandProducts, ExpandChannelNormalizations, ExpandGlobalAverage, MoveSoftmaxToLastAxis, SplitRecurrence>;
+using Expansions = GraphRewrite<ExpandProducts, ExpandChannelNormalizations, ExpandGlobalAverage,
+                                MoveSoftmaxToLastAxis, SplitRecurrence>;
 
 }  // namespace graft::detail::fast

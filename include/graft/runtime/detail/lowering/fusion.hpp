@@ -21,13 +21,22 @@ inline std::optional<Stage> clip_stage(Node call) {
 /// The stage that does to a call's first operand what the call does.
 inline std::optional<Stage> stage_of(Node call) {
   using enum Operation;
-  static constexpr std::pair<TypeId, Operation> without_attributes[]{
-      {type_id<op::Add>, add},        {type_id<op::Sum>, add},         {type_id<op::Sub>, subtract},
-      {type_id<op::Mul>, multiply},   {type_id<op::Div>, divide},      {type_id<op::Max>, maximum},
-      {type_id<op::Min>, minimum},    {type_id<op::PRelu>, parametric_relu}, {type_id<op::HardSwish>, hard_swish},
-      {type_id<op::Sigmoid>, sigmoid}, {type_id<op::Tanh>, tanh},      {type_id<op::Erf>, erf},
-      {type_id<op::Exp>, exp},        {type_id<op::Sqrt>, sqrt},       {type_id<op::Abs>, abs},
-      {type_id<op::Reciprocal>, reciprocal}};
+  static constexpr std::pair<TypeId, Operation> without_attributes[]{{type_id<op::Add>, add},
+                                                                     {type_id<op::Sum>, add},
+                                                                     {type_id<op::Sub>, subtract},
+                                                                     {type_id<op::Mul>, multiply},
+                                                                     {type_id<op::Div>, divide},
+                                                                     {type_id<op::Max>, maximum},
+                                                                     {type_id<op::Min>, minimum},
+                                                                     {type_id<op::PRelu>, parametric_relu},
+                                                                     {type_id<op::HardSwish>, hard_swish},
+                                                                     {type_id<op::Sigmoid>, sigmoid},
+                                                                     {type_id<op::Tanh>, tanh},
+                                                                     {type_id<op::Erf>, erf},
+                                                                     {type_id<op::Exp>, exp},
+                                                                     {type_id<op::Sqrt>, sqrt},
+                                                                     {type_id<op::Abs>, abs},
+                                                                     {type_id<op::Reciprocal>, reciprocal}};
   for (const auto& [id, operation] : without_attributes) {
     const Stage stage{operation};
     if (call.op().id == id && call.inputs().size() == (stage.is_binary() ? 2 : 1)) return stage;
@@ -35,12 +44,14 @@ inline std::optional<Stage> stage_of(Node call) {
   if (call.is<op::Relu>()) return Stage{.bounds = {.low = 0}};
   if (call.is<op::Clip>()) return clip_stage(call);
   if (call.is<op::Neg>()) return Stage{affine, -1, -0.0F};
-  if (call.is<op::Pow>() && only_number(call.input(1)) == 2 && broadcasts_into(call.input(1).shape(), call.input(0).shape()))
+  if (call.is<op::Pow>() && only_number(call.input(1)) == 2 &&
+      broadcasts_into(call.input(1).shape(), call.input(0).shape()))
     return Stage{square};
   if (const auto leaky = call.as<op::LeakyRelu>()) return Stage{leaky_relu, leaky->alpha};
   if (const auto hard = call.as<op::HardSigmoid>()) return Stage{affine, hard->alpha, hard->beta, {0, 1}};
   if (const auto gate = call.as<op::Swish>()) return Stage{swish, gate->alpha};
-  if (const auto unit = call.as<op::Gelu>()) return Stage{unit->approximate == op::GeluApproximation::tanh ? tanh_gelu : gelu};
+  if (const auto unit = call.as<op::Gelu>())
+    return Stage{unit->approximate == op::GeluApproximation::tanh ? tanh_gelu : gelu};
   return {};
 }
 
@@ -59,7 +70,8 @@ inline bool is_stage(Node node) {
 inline constexpr auto has_stage = pattern::predicate("an f32 call with a vector kernel", is_stage);
 
 inline bool is_one_for_each_filter(const Shape& shape, const Shape& result) {
-  return broadcasts_into(shape, result) && (shape.element_count().is(1) || (shape[-1].is_constant() && shape.element_count() == shape[-1]));
+  return broadcasts_into(shape, result) &&
+         (shape.element_count().is(1) || (shape[-1].is_constant() && shape.element_count() == shape[-1]));
 }
 
 struct FuseStages {
@@ -71,11 +83,13 @@ struct FuseStages {
     const Node first = root.input(0), second = stage.is_binary() ? root.input(1) : Node();
     const std::optional<Stage> mirror = mirrored(stage);
     // The later operand's call can add to the earlier one in place.
-    const bool mirrors = mirror && can_take(second, first, root) && (!can_take(first, second, root) || second.id() > first.id());
+    const bool mirrors = mirror && can_take(second, first, root) &&
+                         (!can_take(first, second, root) || second.id() > first.id());
     if (mirrors) return extend(second, *mirror, first, rewriter);
     if (can_take(first, second, root)) return extend(first, stage, second, rewriter);
     const bool first_is_whole = !mirror || broadcasts_into(second.shape(), first.shape());
-    return first_is_whole ? finish(Elementwise(), {first}, stage, second, rewriter) : finish(Elementwise(), {second}, *mirror, first, rewriter);
+    return first_is_whole ? finish(Elementwise(), {first}, stage, second, rewriter)
+                          : finish(Elementwise(), {second}, *mirror, first, rewriter);
   }
 
  private:
@@ -84,16 +98,20 @@ struct FuseStages {
     if (producer.use_count() != 1 || producer.graph() != root.graph()) return false;
     if (!other) return true;
     if (producer.is<Elementwise>()) return broadcasts_into(other.shape(), producer.shape());
-    return is_one_for_each_filter(other.shape(), producer.shape()) || equal(other.shape(), producer.shape()) == Truth::yes;
+    return is_one_for_each_filter(other.shape(), producer.shape()) ||
+           equal(other.shape(), producer.shape()) == Truth::yes;
   }
 
   static bool extend(Node producer, const Stage& stage, Node other, Rewriter& rewriter) {
-    if (const auto linear = producer.as<Linear>()) return finish(*linear, producer.inputs().to_vector(), stage, other, rewriter, producer);
-    return finish(*producer.as<Elementwise>(), producer.inputs().to_vector(), stage, other, rewriter, producer);
+    if (const auto linear = producer.as<Linear>())
+      return finish(*linear, producer.inputs().to_vector(), stage, other, rewriter, producer);
+    return finish(*producer.as<Elementwise>(), producer.inputs().to_vector(), stage, other, rewriter,
+                  producer);
   }
 
   template <class Op>
-  static bool finish(Op op, std::vector<Node> operands, Stage stage, Node other, Rewriter& rewriter, Node producer = {}) {
+  static bool finish(Op op, std::vector<Node> operands, Stage stage, Node other, Rewriter& rewriter,
+                     Node producer = {}) {
     op.summary = cat(op.summary, producer ? "+" : "", summary_of(rewriter.root()));
     stage.operand = operands.size();
     if (other) operands.push_back(other);
@@ -123,7 +141,8 @@ struct PackWeights {
     const auto constant = call.input(stage.operand).as<Constant>();
     if (!constant || !is_one_for_each_filter(constant.shape(), call.shape())) return false;
     const std::vector<float> values = constant->to_vector<float>();
-    if (!std::all_of(values.begin(), values.end(), [](float value) { return std::isfinite(value); })) return false;
+    if (!std::all_of(values.begin(), values.end(), [](float value) { return std::isfinite(value); }))
+      return false;
     if (!shifts) scales.resize(bias.size(), 1);
     for (std::size_t i = 0; i < bias.size(); ++i) {
       const float value = values[values.size() == 1 ? 0 : i];

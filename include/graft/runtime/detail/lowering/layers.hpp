@@ -27,7 +27,8 @@ inline Linear linear_of(const op::Conv& op, const Extents& w, Index /*channels*/
 
 inline Linear linear_of(const op::ChannelsLastConv& op, const Extents& w, Index /*channels*/) {
   const Index taps = w[1] * w[2];
-  return {{"Conv"}, window_of(op, {w[1], w[2]}), {op.group, w[0] / op.group, w[3], taps, taps * w[3], 1, w[3]}};
+  return {
+      {"Conv"}, window_of(op, {w[1], w[2]}), {op.group, w[0] / op.group, w[3], taps, taps * w[3], 1, w[3]}};
 }
 
 inline Linear linear_of(const op::ChannelsLastDepthwiseConv& op, const Extents& w, Index channels) {
@@ -47,7 +48,8 @@ struct LowerConvolution {
     const Node x = match.root().input(0), weights = match.root().input(1), bias = match.root().input(2);
     const Extents sizes = weight_extents(weights);
     const Index channels = moves_channels ? 1 : x.shape()[-1].constant().value_or(0);
-    if (sizes.empty() || sizes.size() > 5 || channels == 0) return rewriter.decline("the sizes are not known");
+    if (sizes.empty() || sizes.size() > 5 || channels == 0)
+      return rewriter.decline("the sizes are not known");
     Linear linear = linear_of(*match.root(), sizes, channels);
     std::vector<Node> operands{moves_channels ? with_channels_last(rewriter, x) : x, weights};
     if (bias) {
@@ -62,7 +64,8 @@ struct LowerConvolution {
 /// A dense layer gives each pixel's contributions, and an OverlapAdd puts them together.
 template <class Op>
 struct LowerTransposedConvolution {
-  static constexpr auto pattern = call<Op>(pattern::any<>, pattern::constant<"weights">, rest<>).where(is_plain_f32);
+  static constexpr auto pattern =
+      call<Op>(pattern::any<>, pattern::constant<"weights">, rest<>).where(is_plain_f32);
 
   static bool rewrite(const auto& match, Rewriter& rewriter) {
     constexpr bool moves_channels = std::is_same_v<Op, op::ConvTranspose>;
@@ -71,14 +74,20 @@ struct LowerTransposedConvolution {
     if constexpr (moves_channels) {
       if (root->group != 1) return rewriter.decline("it has groups");
     }
-    if (rank > 4 || weight_extents(root.input(1)).empty()) return rewriter.decline("there is no kernel for these weights");
+    if (rank > 4 || weight_extents(root.input(1)).empty())
+      return rewriter.decline("there is no kernel for these weights");
     // As [channels, taps..., filters].
-    const Tensor weights = transposed(get<"weights">(match)->aligned(), moves_channels ? channels_last_order(rank) : Extents{3, 1, 2, 0});
+    const Tensor weights = transposed(get<"weights">(match)->aligned(),
+                                      moves_channels ? channels_last_order(rank) : Extents{3, 1, 2, 0});
     const Extents& w = weights.extents();
     const Index terms = static_cast<Index>(weights.size()) / w[0];
     const Linear linear{{"ConvTranspose"}, {}, {1, terms, w[0], 1, 1, terms, 0}};
-    OverlapAdd sums{{"ConvTranspose"}, window_of(*root, {w.begin() + 1, w.end() - 1}), root->output_padding, root->output_shape};
-    if (sums.output_shape.size() == rank) sums.output_shape.erase(sums.output_shape.begin(), sums.output_shape.begin() + 2);
+    OverlapAdd sums{{"ConvTranspose"},
+                    window_of(*root, {w.begin() + 1, w.end() - 1}),
+                    root->output_padding,
+                    root->output_shape};
+    if (sums.output_shape.size() == rank)
+      sums.output_shape.erase(sums.output_shape.begin(), sums.output_shape.begin() + 2);
     const Node x = moves_channels ? with_channels_last(rewriter, root.input(0)) : root.input(0);
     Node result = labelled(rewriter.call(sums, labelled(rewriter.call(linear, x, weights), root)), root);
     if (root.input(2)) result = rewriter.call<op::Add>(result, reshaped(rewriter, root.input(2), {-1}));
@@ -89,12 +98,15 @@ struct LowerTransposedConvolution {
 /// Weights are packed from where they lie, so a Transpose of them is never computed.
 struct LowerDense {
   static constexpr auto pattern =
-      call<op::MatMul>(pattern::any<>, pattern::optional<op::Transpose>(pattern::constant<"weights">(pattern::has_rank(2)))).where(is_plain_f32);
+      call<op::MatMul>(pattern::any<>,
+                       pattern::optional<op::Transpose>(pattern::constant<"weights">(pattern::has_rank(2))))
+          .where(is_plain_f32);
 
   static bool rewrite(const auto& match, Rewriter& rewriter) {
     const Node root = rewriter.root(), weights = get<"weights">(match);
     const Extents w = weight_extents(root.input(1));
-    if (w.empty() || root.input(1).is_interpreted()) return rewriter.decline("the weights are empty, or must be interpreted");
+    if (w.empty() || root.input(1).is_interpreted())
+      return rewriter.decline("the weights are empty, or must be interpreted");
     const bool is_turned = order_of(root.input(1)) == Extents{1, 0};
     const Linear linear{{"MatMul"}, {}, {1, w[1], w[0], 1, is_turned ? w[0] : 1, is_turned ? 1 : w[1], 0}};
     return rewriter.replace(rewriter.call(linear, root.input(0), weights));
@@ -107,7 +119,8 @@ struct LowerPool {
 
   static bool rewrite(const auto& match, Rewriter& rewriter) {
     const Op& op = *match.root();
-    if (op.kernel_shape.size() > 2 || element_count(op.kernel_shape) > 1 << 16) return rewriter.decline("the window is too large");
+    if (op.kernel_shape.size() > 2 || element_count(op.kernel_shape) > 1 << 16)
+      return rewriter.decline("the window is too large");
     Pool pool{{summary_of(match.root())}, window_of(op, op.kernel_shape), Kind};
     const Node x = match.root().input(0);
     if constexpr (std::is_same_v<Op, op::AveragePool>) pool.counts_padding = op.count_include_pad;
@@ -120,9 +133,13 @@ struct LowerPool {
   }
 };
 
-using Layers = GraphRewrite<LowerConvolution<op::Conv>, LowerConvolution<op::ChannelsLastConv>, LowerConvolution<op::ChannelsLastDepthwiseConv>,
-                            LowerTransposedConvolution<op::ConvTranspose>, LowerTransposedConvolution<op::ChannelsLastConvTranspose>, LowerDense,
-                            LowerPool<op::MaxPool, WindowKind::maximum>, LowerPool<op::AveragePool, WindowKind::average>,
-                            LowerPool<op::ChannelsLastMaxPool, WindowKind::maximum>, LowerPool<op::ChannelsLastAveragePool, WindowKind::average>>;
+using Layers =
+    GraphRewrite<LowerConvolution<op::Conv>, LowerConvolution<op::ChannelsLastConv>,
+                 LowerConvolution<op::ChannelsLastDepthwiseConv>,
+                 LowerTransposedConvolution<op::ConvTranspose>,
+                 LowerTransposedConvolution<op::ChannelsLastConvTranspose>, LowerDense,
+                 LowerPool<op::MaxPool, WindowKind::maximum>, LowerPool<op::AveragePool, WindowKind::average>,
+                 LowerPool<op::ChannelsLastMaxPool, WindowKind::maximum>,
+                 LowerPool<op::ChannelsLastAveragePool, WindowKind::average>>;
 
 }  // namespace graft::detail::fast

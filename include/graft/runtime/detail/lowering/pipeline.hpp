@@ -5,7 +5,8 @@
 
 namespace graft::detail::fast {
 
-/// Copies the misaligned constants that would otherwise be copied for each plan. A Gather reads any alignment.
+/// Copies the misaligned constants that would otherwise be copied for each plan. A Gather reads any
+/// alignment.
 inline void align_constants(Model& model) {
   for_each_node(model.graph(), [](Node node) {
     const auto constant = node.as<Constant>();
@@ -17,7 +18,8 @@ inline void align_constants(Model& model) {
   });
 }
 
-using Lowering = Pipeline<Expansions, GraphRewrite<Layers, Sinking, LowerQuantizedLayer, FuseQuantizedBounds>, FuseStages, PackWeights>;
+using Lowering = Pipeline<Expansions, GraphRewrite<Layers, Sinking, LowerQuantizedLayer, FuseQuantizedBounds>,
+                          FuseStages, PackWeights>;
 
 template <class = void>
 void lower(Model& model, const Machine& machine) {

@@ -34,9 +34,12 @@ inline Node in_axis_order(Rewriter& rewriter, Node value, Extents order) {
     value = value.input(0);
   }
   if (order == first_axes(order.size())) return value;
-  if (const auto constant = value.as<Constant>()) return rewriter.constant(transposed(constant->aligned(), order));
+  if (const auto constant = value.as<Constant>())
+    return rewriter.constant(transposed(constant->aligned(), order));
   for (const Use& use : value.users()) {
-    if (use.user != rewriter.root() && use.user.graph() == rewriter.root().graph() && order_of(use.user) == order) return use.user;
+    if (use.user != rewriter.root() && use.user.graph() == rewriter.root().graph() &&
+        order_of(use.user) == order)
+      return use.user;
   }
   return rewriter.call(op::Transpose{order}, value);
 }
@@ -45,13 +48,19 @@ inline Node with_channels_last(Rewriter& rewriter, Node image) {
   return in_axis_order(rewriter, image, channels_last_order(image.shape().rank()));
 }
 
+struct FollowsLayer {};
+
 inline Node with_channels_first(Rewriter& rewriter, Node image) {
-  return rewriter.call(op::Transpose{channels_first_order(image.shape().rank())}, image);
+  const Node transpose = rewriter.call(op::Transpose{channels_first_order(image.shape().rank())}, image);
+  transpose.set_user_data(FollowsLayer());
+  return transpose;
 }
 
+/// A model's own Transpose of rank 3 is seldom about channels.
 inline bool had_channels_last(Node node) {
   const Extents order = order_of(node);
-  return order.size() >= 3 && order == channels_first_order(order.size());
+  return order.size() >= (node.has_user_data<FollowsLayer>() ? 3 : 4) &&
+         order == channels_first_order(order.size());
 }
 
 /// Where an axis is once the channels are last.
@@ -71,20 +80,27 @@ inline bool replace_by_channels_last(Rewriter& rewriter, Node image) {
 
 inline bool reads_former_channels_last(Node call) {
   const Operands inputs = call.inputs();
-  return call.shape().has_rank() && std::any_of(inputs.begin(), inputs.end(), [&](Node input) {
-           return had_channels_last(input) && input.shape().rank() == call.shape().rank();
-         }) && has_ranked_operands(call);
+  return call.shape().has_rank() &&
+         std::any_of(inputs.begin(), inputs.end(),
+                     [&](Node input) {
+                       return had_channels_last(input) && input.shape().rank() == call.shape().rank();
+                     }) &&
+         has_ranked_operands(call);
 }
 
-inline constexpr auto sinkable = pattern::predicate("an operand whose channels were last", reads_former_channels_last);
-inline constexpr auto former_channels_last = pattern::any<"image">(pattern::predicate("channels that were last", had_channels_last));
+inline constexpr auto sinkable =
+    pattern::predicate("an operand whose channels were last", reads_former_channels_last);
+inline constexpr auto former_channels_last =
+    pattern::any<"image">(pattern::predicate("channels that were last", had_channels_last));
 
 struct JoinTransposes {
-  static constexpr auto pattern = call<op::Transpose>(call<op::Transpose>(pattern::any<>).where(gives_ranked_f32));
+  static constexpr auto pattern =
+      call<op::Transpose>(call<op::Transpose>(pattern::any<>).where(gives_ranked_f32));
 
   static bool rewrite(const auto& /*match*/, Rewriter& rewriter) {
     const Node root = rewriter.root();
-    return !order_of(root.input(0)).empty() && rewriter.replace(in_axis_order(rewriter, root.input(0), order_of(root)));
+    return !order_of(root.input(0)).empty() &&
+           rewriter.replace(in_axis_order(rewriter, root.input(0), order_of(root)));
   }
 };
 
@@ -117,7 +133,8 @@ struct SinkThroughConcat {
   static bool rewrite(const auto& match, Rewriter& rewriter) {
     std::vector<Node> operands = match.root().inputs().to_vector();
     for (Node& operand : operands) operand = with_channels_last(rewriter, operand);
-    return replace_by_channels_last(rewriter, rewriter.call(op::Concat{moved_axis(match.root()->axis, match.root())}, operands));
+    return replace_by_channels_last(
+        rewriter, rewriter.call(op::Concat{moved_axis(match.root()->axis, match.root())}, operands));
   }
 };
 
@@ -127,10 +144,13 @@ struct SinkThroughSplit {
   static bool rewrite(const auto& match, Rewriter& rewriter) {
     const Call<op::Split> root = match.root();
     const Node image = root.input(0);
-    const Node parts = labelled(rewriter.call(op::Split{moved_axis(root->axis, image), root->num_outputs}, image.input(0), root.input(1)), root);
+    const Node parts = labelled(rewriter.call(op::Split{moved_axis(root->axis, image), root->num_outputs},
+                                              image.input(0), root.input(1)),
+                                root);
     for (const Use& use : root.users()) {
       const auto item = use.user.as<op::TupleGetItem>();
-      if (!item || item.graph() != root.graph()) return rewriter.decline("the tuple is used whole, or in a body");
+      if (!item || item.graph() != root.graph())
+        return rewriter.decline("the tuple is used whole, or in a body");
       rewriter.replace(item, with_channels_first(rewriter, rewriter.call(*item, parts)));
     }
     return true;
@@ -139,7 +159,9 @@ struct SinkThroughSplit {
 
 /// Node types that list their axes in an operand.
 struct SinkThroughAxes {
-  static constexpr auto pattern = call<op::Slice, op::Pad, op::ReduceMean, op::ReduceSum>(former_channels_last, rest<>).where(gives_ranked_f32);
+  static constexpr auto pattern =
+      call<op::Slice, op::Pad, op::ReduceMean, op::ReduceSum>(former_channels_last, rest<>)
+          .where(gives_ranked_f32);
 
   static bool rewrite(const auto& /*match*/, Rewriter& rewriter) {
     const Node root = rewriter.root(), image = root.input(0);
@@ -161,8 +183,8 @@ struct SinkThroughAxes {
 
 /// Swapping two axes that the channels were cut into is a Gather of channels.
 struct SinkThroughShuffle {
-  static constexpr auto pattern =
-      call<op::Reshape>(call<op::Transpose>(call<op::Reshape>(former_channels_last, pattern::any<>)), pattern::any<>);
+  static constexpr auto pattern = call<op::Reshape>(
+      call<op::Transpose>(call<op::Reshape>(former_channels_last, pattern::any<>)), pattern::any<>);
 
   static bool rewrite(const auto& /*match*/, Rewriter& rewriter) {
     const Node root = rewriter.root(), cut = root.input(0).input(0), image = cut.input(0);
@@ -170,14 +192,17 @@ struct SinkThroughShuffle {
     Extents order = first_axes(image.shape().rank() + 1);
     std::swap(order[1], order[2]);
     if (order_of(root.input(0)) != order || !groups || !members || !image.shape()[1].is(*groups * *members) ||
-        equal(root.shape(), image.shape()) != Truth::yes || equal(cut.shape()[0], image.shape()[0]) != Truth::yes)
+        equal(root.shape(), image.shape()) != Truth::yes ||
+        equal(cut.shape()[0], image.shape()[0]) != Truth::yes)
       return rewriter.decline("it is no shuffle of the channels");
     Extents sources = first_axes(static_cast<std::size_t>(*groups * *members));
     for (std::int64_t& channel : sources) channel = channel % *groups * *members + channel / *groups;
-    return replace_by_channels_last(rewriter, rewriter.call(op::Gather{-1}, image.input(0), Tensor::list(sources)));
+    return replace_by_channels_last(rewriter,
+                                    rewriter.call(op::Gather{-1}, image.input(0), Tensor::list(sources)));
   }
 };
 
-using Sinking = GraphRewrite<JoinTransposes, SinkThroughConcat, SinkThroughSplit, SinkThroughAxes, SinkThroughShuffle, SinkThroughElementwise>;
+using Sinking = GraphRewrite<JoinTransposes, SinkThroughConcat, SinkThroughSplit, SinkThroughAxes,
+                             SinkThroughShuffle, SinkThroughElementwise>;
 
 }  // namespace graft::detail::fast

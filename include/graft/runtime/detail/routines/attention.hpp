@@ -48,12 +48,16 @@ class FusedAttention {
     Heads(const Value& value, std::optional<std::int64_t> count)
         : Heads(*shape_by_head(value.type.shape(), count).extents(), value.extents.size() == 3) {}
     Heads(const Extents& sizes, bool is_merged)
-        : heads(sizes[1]), length(sizes[2]), size(sizes[3]), head_stride(is_merged ? size : length * size),
+        : heads(sizes[1]),
+          length(sizes[2]),
+          size(sizes[3]),
+          head_stride(is_merged ? size : length * size),
           row_stride(is_merged ? heads * size : size) {}
 
     /// `head` counts the query heads of all samples.
     Index offset(Index head, Index query_heads, Index row = 0) const {
-      return head / query_heads * heads * length * size + head % query_heads * heads / query_heads * head_stride + row * row_stride;
+      return head / query_heads * heads * length * size +
+             head % query_heads * heads / query_heads * head_stride + row * row_stride;
     }
   };
 
@@ -64,17 +68,21 @@ class FusedAttention {
   void turn_keys(const float* keys, float* to) const {
     const gemm::Matrix from{keys, keys_.length, keys_.size, keys_.row_stride};
     gemm::detail::copy_to_rows(gemm::detail::as_unaligned(from).transposed(), to, stride_);
-    for (Index row = 0; row < keys_.size; ++row) std::fill(to + row * stride_ + keys_.length, to + (row + 1) * stride_, 0.0F);
+    for (Index row = 0; row < keys_.size; ++row)
+      std::fill(to + row * stride_ + keys_.length, to + (row + 1) * stride_, 0.0F);
   }
 
   void run_block(const Frame& frame, Index head, Range rows, float* turned_keys) const {
     const Index heads = queries_.heads, length = is_causal_ ? std::min(keys_.length, rows.end) : keys_.length;
-    const gemm::Matrix scores{turned_keys + keys_.size * stride_, rows.size(), in_whole_lines(length), stride_};
-    machine_->engine.multiply(
-        gemm::Matrix{frame.operand(0) + queries_.offset(head, heads, rows.begin), rows.size(), keys_.size, queries_.row_stride},
-        gemm::Matrix{turned_keys, keys_.size, scores.columns, stride_}, scores);
-    SoftmaxJob job{rows.size(), length, stride_, scores.data, scores.data, scale_, nullptr, mask_strides_[2], true};
-    const Index mask_start = head / heads * mask_strides_[0] + head % heads * mask_strides_[1] + rows.begin * mask_strides_[2];
+    const gemm::Matrix scores{turned_keys + keys_.size * stride_, rows.size(), in_whole_lines(length),
+                              stride_};
+    machine_->engine.multiply(gemm::Matrix{frame.operand(0) + queries_.offset(head, heads, rows.begin),
+                                           rows.size(), keys_.size, queries_.row_stride},
+                              gemm::Matrix{turned_keys, keys_.size, scores.columns, stride_}, scores);
+    SoftmaxJob job{rows.size(), length,  stride_,          scores.data, scores.data,
+                   scale_,      nullptr, mask_strides_[2], true};
+    const Index mask_start =
+        head / heads * mask_strides_[0] + head % heads * mask_strides_[1] + rows.begin * mask_strides_[2];
     if (builds_mask()) {
       job.mask = build_mask(frame, mask_start, rows, length, scores.data + block_ * stride_);
       job.mask_stride = stride_;
@@ -82,10 +90,11 @@ class FusedAttention {
       job.mask = frame.operand(3) + mask_start;
     }
     machine_->kernels.softmax(job);
-    machine_->engine.multiply(
-        gemm::Matrix{scores.data, rows.size(), length, stride_},
-        gemm::Matrix{frame.operand(2) + values_.offset(head, heads), length, values_.size, values_.row_stride},
-        gemm::Matrix{frame.result() + results_.offset(head, heads, rows.begin), rows.size(), values_.size, results_.row_stride});
+    machine_->engine.multiply(gemm::Matrix{scores.data, rows.size(), length, stride_},
+                              gemm::Matrix{frame.operand(2) + values_.offset(head, heads), length,
+                                           values_.size, values_.row_stride},
+                              gemm::Matrix{frame.result() + results_.offset(head, heads, rows.begin),
+                                           rows.size(), values_.size, results_.row_stride});
   }
 
   const float* build_mask(const Frame& frame, Index start, Range rows, Index length, float* mask) const {
@@ -123,16 +132,22 @@ inline bool only_first_result_is_used(Node call) {
 inline MaybeRoutine prepare(const op::Attention& op, const Request& request) {
   const Value& mask = request[3];
   const Shape scores = request.results[3].type.shape();
-  const bool fits_mask = !mask || ((mask.is_f32() || mask.type.element_type() == ElementType::boolean) &&
-                                   broadcasts_into(mask.type.shape(), scores) && mask.type.shape()[-1] == scores[3]);
-  const bool is_usual = !request[4] && !request[5] && !request[6] && op.softcap == 0 && op.scale.value_or(1) > 0;
+  const bool fits_mask =
+      !mask || ((mask.is_f32() || mask.type.element_type() == ElementType::boolean) &&
+                broadcasts_into(mask.type.shape(), scores) && mask.type.shape()[-1] == scores[3]);
+  const bool is_usual =
+      !request[4] && !request[5] && !request[6] && op.softcap == 0 && op.scale.value_or(1) > 0;
   if (!request[0].is_f32() || !request[1].is_f32() || !request[2].is_f32() || !fits_mask || !is_usual ||
       !only_first_result_is_used(request.call))
     return {};
   const FusedAttention attention(op, request);
   const gemm::Choice choice = attention.choice();
-  return Routine{.kernel = cat(choice, " attention"), .run = attention, .scratch_bytes = attention.scratch_bytes(),
-                 .flops = attention.flops(), .fallback = explain_fallback(choice), .only_first_result = true};
+  return Routine{.kernel = cat(choice, " attention"),
+                 .run = attention,
+                 .scratch_bytes = attention.scratch_bytes(),
+                 .flops = attention.flops(),
+                 .fallback = explain_fallback(choice),
+                 .only_first_result = true};
 }
 
 }  // namespace graft::detail::fast

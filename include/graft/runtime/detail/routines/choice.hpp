@@ -11,15 +11,19 @@
 namespace graft::detail::fast {
 
 /// The node types with a `prepare`.
-using Prepared = TypeList<Elementwise, Linear, QuantizedLinear, Pool, OverlapAdd, RecurrentSteps, op::MatMul, op::Attention, op::RotaryEmbedding,
-                          op::Softmax, op::FlatSoftmax, op::LayerNormalization, op::RMSNormalization, op::ReduceMean, op::ReduceSum,
-                          op::Transpose, op::Expand, op::Slice, op::Concat, op::Split, op::Gather, op::GatherND, op::Where, op::And, op::Cast>;
+using Prepared =
+    TypeList<Elementwise, Linear, QuantizedLinear, Pool, OverlapAdd, RecurrentSteps, op::MatMul,
+             op::Attention, op::RotaryEmbedding, op::Softmax, op::FlatSoftmax, op::LayerNormalization,
+             op::RMSNormalization, op::ReduceMean, op::ReduceSum, op::Transpose, op::Expand, op::Slice,
+             op::Concat, op::Split, op::Gather, op::GatherND, op::Where, op::And, op::Cast>;
 
 inline bool only_reshapes(Node call) {
   const auto quantized = call.as<op::Quantized>();
   if (quantized && quantized->operation.is<op::Reshape>())
-    return quantized->quantization == call.input(0).type().quantization() && quantized->to == call.input(0).element_type();
-  return call.is<op::Reshape>() || call.is<op::Flatten>() || call.is<op::Squeeze>() || call.is<op::Unsqueeze>();
+    return quantized->quantization == call.input(0).type().quantization() &&
+           quantized->to == call.input(0).element_type();
+  return call.is<op::Reshape>() || call.is<op::Flatten>() || call.is<op::Squeeze>() ||
+         call.is<op::Unsqueeze>();
 }
 
 /// Nothing if the call is left to its evaluator. The runtime's own node types always have a routine.
@@ -28,11 +32,13 @@ MaybeRoutine fast_routine(const Request& request) {
   const Node call = request.call;
   const auto is_empty = [](const Value& value) { return value && value.size() == 0; };
   if (as_lowered(call) != nullptr) {
-    if (std::all_of(request.results.begin(), request.results.end(), is_empty)) return Routine{"nothing", [](const Frame&) {}};
+    if (std::all_of(request.results.begin(), request.results.end(), is_empty))
+      return Routine{"nothing", [](const Frame&) {}};
   } else {
     if (call.is_interpreted()) return {};
     if (only_reshapes(call)) return prepare_view();
-    if (std::any_of(request.operands.begin(), request.operands.end(), is_empty) || is_empty(request.result())) return {};
+    if (std::any_of(request.operands.begin(), request.operands.end(), is_empty) || is_empty(request.result()))
+      return {};
   }
   MaybeRoutine routine;
   for_each_type<Prepared>([&]<class Op> {

@@ -48,10 +48,11 @@ class StridedCopy {
   /// Does one of `tasks` even shares.
   void run(const std::byte* from, std::byte* to, Index task = 0, Index tasks = 1) const {
     const Index all = walk_.all_rows();
-    for_each_band({all * task / tasks, all * (task + 1) / tasks}, walk_.rows(), all, [&](Index plane, Range rows) {
-      copy_plane(from + (from_ + walk_.offset(0, plane, rows.begin)) * width_,
-                 to + (to_ + walk_.offset(1, plane, rows.begin)) * width_, rows.size());
-    });
+    for_each_band({all * task / tasks, all * (task + 1) / tasks}, walk_.rows(), all,
+                  [&](Index plane, Range rows) {
+                    copy_plane(from + (from_ + walk_.offset(0, plane, rows.begin)) * width_,
+                               to + (to_ + walk_.offset(1, plane, rows.begin)) * width_, rows.size());
+                  });
   }
 
  private:
@@ -92,7 +93,9 @@ class StridedCopy {
   Index from_, to_, width_;
 };
 
-inline Layout dense_layout(const Value& value, Index offset = 0) { return {offset, row_major_strides(value.extents)}; }
+inline Layout dense_layout(const Value& value, Index offset = 0) {
+  return {offset, row_major_strides(value.extents)};
+}
 
 /// One copy from an operand to a result.
 struct Piece {
@@ -107,7 +110,8 @@ inline Routine copying(const Request& request, std::vector<Piece> pieces) {
   return {"copy", [pieces = std::move(pieces), tasks](const Frame& frame) {
             frame.split(tasks, tasks, [&](Range, Index task) {
               for (const Piece& piece : pieces)
-                piece.copy.run(frame.operand<std::byte>(piece.operand), frame.result<std::byte>(piece.result), task, tasks);
+                piece.copy.run(frame.operand<std::byte>(piece.operand), frame.result<std::byte>(piece.result),
+                               task, tasks);
             });
           }};
 }
@@ -134,7 +138,9 @@ inline MaybeRoutine prepare(const op::Slice&, const Request& request) {
   const auto is_known = [](const Value& value) { return !value || value.constant; };
   if (!std::all_of(request.operands.begin() + 1, request.operands.end(), is_known)) return {};
   const auto bounds = known_slice_bounds(ValuesAsOperands(request.operands).operands());
-  const auto is_fixed = [](const SliceBounds& one) { return one.start.is_constant() && one.end.is_constant(); };
+  const auto is_fixed = [](const SliceBounds& one) {
+    return one.start.is_constant() && one.end.is_constant();
+  };
   if (!bounds || !std::all_of(bounds->begin(), bounds->end(), is_fixed)) return {};
   return prepare_rearranged(request, slice_layout(request[0].extents, *bounds));
 }
@@ -150,17 +156,24 @@ inline MaybeRoutine prepare_parts(const Request& request, std::int64_t signed_ax
   for (std::size_t i = 0; i < parts.size(); ++i) {
     if (parts[i].size() == 0) continue;
     const Layout own = dense_layout(parts[i]);
-    pieces.push_back({joins ? i : 0, joins ? 0 : i, {parts[i].extents, joins ? own : place, joins ? place : own, whole.width()}});
+    pieces.push_back({joins ? i : 0,
+                      joins ? 0 : i,
+                      {parts[i].extents, joins ? own : place, joins ? place : own, whole.width()}});
     place.offset += parts[i].extents.at(axis) * place.strides[axis];
   }
   return copying(request, std::move(pieces));
 }
 
-inline MaybeRoutine prepare(const op::Concat& op, const Request& request) { return prepare_parts(request, op.axis, true); }
-inline MaybeRoutine prepare(const op::Split& op, const Request& request) { return prepare_parts(request, op.axis, false); }
+inline MaybeRoutine prepare(const op::Concat& op, const Request& request) {
+  return prepare_parts(request, op.axis, true);
+}
+inline MaybeRoutine prepare(const op::Split& op, const Request& request) {
+  return prepare_parts(request, op.axis, false);
+}
 
 /// Checks indices, and writes them as positions that are not negative.
-inline void read_indices(const std::byte* indices, bool is_wide, std::span<Index> positions, std::span<const std::int64_t> sizes) {
+inline void read_indices(const std::byte* indices, bool is_wide, std::span<Index> positions,
+                         std::span<const std::int64_t> sizes) {
   for (std::size_t i = 0, next = 0; i < positions.size(); ++i) {
     positions[i] = 0;
     for (const Index size : sizes) {
@@ -175,7 +188,8 @@ inline void read_indices(const std::byte* indices, bool is_wide, std::span<Index
 /// Picks slices by indices into the `count` axes from `axis` on.
 inline MaybeRoutine prepare_picking(const Request& request, std::size_t axis, std::size_t count) {
   const ElementType index_type = request[1].type.element_type();
-  if (!has_usual_width(request[0]) || (index_type != ElementType::i64 && index_type != ElementType::i32)) return {};
+  if (!has_usual_width(request[0]) || (index_type != ElementType::i64 && index_type != ElementType::i32))
+    return {};
   const std::span all(request[0].extents);
   const Extents sizes(all.begin() + static_cast<Index>(axis), all.begin() + static_cast<Index>(axis + count));
   const Index outer = product_of(all.first(axis)), choices = product_of(sizes);
@@ -191,14 +205,17 @@ inline MaybeRoutine prepare_picking(const Request& request, std::size_t axis, st
         std::byte* to = frame.result<std::byte>() + plane * picks * slice;
         const Index* position = positions.data();
         if (slice == float_size) {
-          for (Index i = band.begin; i < band.end; ++i) std::memcpy(to + i * float_size, from + position[i] * float_size, float_size);
+          for (Index i = band.begin; i < band.end; ++i)
+            std::memcpy(to + i * float_size, from + position[i] * float_size, float_size);
         } else {
-          for (Index i = band.begin; i < band.end; ++i) copy_run(to + i * slice, from + position[i] * slice, slice);
+          for (Index i = band.begin; i < band.end; ++i)
+            copy_run(to + i * slice, from + position[i] * slice, slice);
         }
       });
     });
   };
-  return Routine{.kernel = "gather", .run = run, .scratch_bytes = picks * Index{sizeof(Index)}, .reads_bytes = true};
+  return Routine{
+      .kernel = "gather", .run = run, .scratch_bytes = picks * Index{sizeof(Index)}, .reads_bytes = true};
 }
 
 inline MaybeRoutine prepare(const op::Gather& op, const Request& request) {

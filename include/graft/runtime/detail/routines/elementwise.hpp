@@ -11,18 +11,31 @@ namespace graft::detail::fast {
 class Chain {
  public:
   Chain(std::vector<Stage> stages, Walk walk, const Request& request)
-      : stages_(std::move(stages)), walk_(std::move(walk)), kernels_(&request.machine.kernels), result_(request.operands.size()) {}
+      : stages_(std::move(stages)),
+        walk_(std::move(walk)),
+        kernels_(&request.machine.kernels),
+        result_(request.operands.size()) {}
 
   const Walk& walk() const { return walk_; }
   std::size_t size() const { return stages_.size(); }
 
   /// `from` is laid out as the result is, and may be the result. The first `skipped` stages are left out.
-  void apply(const Frame& frame, const float* from, Index plane, Range rows, Range columns, std::size_t skipped = 0) const {
+  void apply(const Frame& frame, const float* from, Index plane, Range rows, Range columns,
+             std::size_t skipped = 0) const {
     const Index stride = walk_.row_stride(result_);
-    const Index height = size() - skipped > 1 ? std::max<Index>(1, cached_floats / columns.size()) : rows.size();
+    const Index height =
+        size() - skipped > 1 ? std::max<Index>(1, cached_floats / columns.size()) : rows.size();
     for (Index row = rows.begin; row < rows.end; row += height) {
       const Index offset = walk_.offset(result_, plane, row, columns.begin);
-      StageJob job{nullptr, rows.piece(row, height).size(), columns.size(), from + offset, frame.result() + offset, stride, nullptr, 0, false};
+      StageJob job{nullptr,
+                   rows.piece(row, height).size(),
+                   columns.size(),
+                   from + offset,
+                   frame.result() + offset,
+                   stride,
+                   nullptr,
+                   0,
+                   false};
       for (const Stage& stage : std::span(stages_).subspan(skipped)) {
         job.stage = &stage;
         if (stage.is_binary()) {
@@ -50,8 +63,10 @@ inline MaybeRoutine prepare(const Elementwise& op, const Request& request) {
   const Chain chain(op.stages, broadcasting_walk(request), request);
   std::optional<StridedCopy> widening;
   if (request[0].size() != result.size())
-    widening.emplace(result.extents, broadcast_layout(request[0].extents, result.extents.size()), dense_layout(result), float_size);
-  const Index tasks = request.machine.tasks_for(times(result.size(), std::ssize(op.stages)) / 2, result.size());
+    widening.emplace(result.extents, broadcast_layout(request[0].extents, result.extents.size()),
+                     dense_layout(result), float_size);
+  const Index tasks =
+      request.machine.tasks_for(times(result.size(), std::ssize(op.stages)) / 2, result.size());
   const auto run = [chain, widening, tasks](const Frame& frame) {
     if (widening) widening->run(frame.operand<std::byte>(0), frame.result<std::byte>());
     const float* from = widening ? frame.result() : frame.operand(0);
@@ -79,8 +94,10 @@ Routine mapping(const Request& request, Function function) {
               const Index columns = walk.columns(), strides[]{walk.column_stride(I)...};
               Result* to = frame.result<Result>();
               for (Index row = 0, all = walk.all_rows(); row < all; ++row, to += columns) {
-                const void* from[]{frame.operand<Sources>(I) + walk.offset(I, row / walk.rows(), row % walk.rows())...};
-                for (Index i = 0; i < columns; ++i) to[i] = function(static_cast<const Sources*>(from[I])[i * strides[I]]...);
+                const void* from[]{frame.operand<Sources>(I) +
+                                   walk.offset(I, row / walk.rows(), row % walk.rows())...};
+                for (Index i = 0; i < columns; ++i)
+                  to[i] = function(static_cast<const Sources*>(from[I])[i * strides[I]]...);
               }
             }(std::index_sequence_for<Sources...>());
           }};
@@ -91,11 +108,13 @@ using Flag = std::uint8_t;
 
 inline MaybeRoutine prepare(const op::Where&, const Request& request) {
   if (!request.result().is_f32()) return {};
-  return mapping<float, Flag, float, float>(request, [](Flag holds, float a, float b) { return holds != 0 ? a : b; });
+  return mapping<float, Flag, float, float>(request,
+                                            [](Flag holds, float a, float b) { return holds != 0 ? a : b; });
 }
 
 inline MaybeRoutine prepare(const op::And&, const Request& request) {
-  return mapping<Flag, Flag, Flag>(request, [](Flag a, Flag b) { return static_cast<Flag>(std::min(a, b) != 0); });
+  return mapping<Flag, Flag, Flag>(request,
+                                   [](Flag a, Flag b) { return static_cast<Flag>(std::min(a, b) != 0); });
 }
 
 inline MaybeRoutine prepare(const op::Cast& op, const Request& request) {

@@ -14,12 +14,15 @@ inline bool is_depthwise(const Sliding& window, const WeightLayout& layout) {
 inline bool suits_winograd(const Linear& op, const Shape& result) {
   const Window window = Window::of(op.window);
   const WeightLayout& layout = op.layout;
-  if (op.window.kernel_shape != Extents{3, 3} || layout.groups != 1 || std::min(layout.channels, layout.filters) < widest_vector)
+  if (op.window.kernel_shape != Extents{3, 3} || layout.groups != 1 ||
+      std::min(layout.channels, layout.filters) < widest_vector)
     return false;
-  if (window.stride(0) != 1 || window.stride(1) != 1 || window.dilation(0) != 1 || window.dilation(1) != 1) return false;
+  if (window.stride(0) != 1 || window.stride(1) != 1 || window.dilation(0) != 1 || window.dilation(1) != 1)
+    return false;
   const auto height = result[1].constant(), width = result[2].constant();
   if (!height || !width) return layout.channels * layout.filters <= Index{256} * 256;
-  const double tiles = times(divide_up(*height, winograd_result_side), divide_up(*width, winograd_result_side));
+  const double tiles =
+      times(divide_up(*height, winograd_result_side), divide_up(*width, winograd_result_side));
   const double samples = static_cast<double>(result[0].constant().value_or(1));
   return samples * tiles >= 12 && tiles * 8 <= times(*height, *width);
 }
@@ -30,7 +33,8 @@ inline Method method_for(const Linear& op, const Shape& result, const Machine& m
   return machine.allows_winograd && suits_winograd(op, result) ? Method::winograd : Method::product;
 }
 
-/// Weights at any address, each filter of which is to be multiplied by its entry in `scales`, if there are any.
+/// Weights at any address, each filter of which is to be multiplied by its entry in `scales`, if there are
+/// any.
 struct WeightSource {
   const std::byte* bytes;
   WeightLayout layout;
@@ -59,8 +63,8 @@ class FilterPacker {
       filters.accelerated = machine_.accelerator->load(staged(source), expected_rows);
     } else if (layout.taps == 1 && source.scales.empty()) {
       filters.packed = machine_.engine.pack_b(gemm::detail::Source<float>{
-          reinterpret_cast<const gemm::Unaligned<float>*>(source.bytes), layout.channels, layout.filters, layout.channel_stride,
-          layout.filter_stride, layout.groups, layout.filters * layout.filter_stride});
+          reinterpret_cast<const gemm::Unaligned<float>*>(source.bytes), layout.channels, layout.filters,
+          layout.channel_stride, layout.filter_stride, layout.groups, layout.filters * layout.filter_stride});
     } else {
       filters.packed = machine_.engine.pack_b(staged(source));
     }
@@ -100,8 +104,10 @@ class FilterPacker {
     const float* taps = staged(source, winograd_terms * term_stride).data;
     float* terms = reinterpret_cast<float*>(room_.get()) + filters * source.layout.depth();
     for (Index filter = 0; filter < filters; ++filter)
-      machine_.kernels.winograd_weights({channels, taps + filter * source.layout.depth(), terms + filter * channels, term_stride});
-    return machine_.engine.pack_b(gemm::Matrix{terms, filters, channels}.batched(winograd_terms, term_stride).transposed());
+      machine_.kernels.winograd_weights(
+          {channels, taps + filter * source.layout.depth(), terms + filter * channels, term_stride});
+    return machine_.engine.pack_b(
+        gemm::Matrix{terms, filters, channels}.batched(winograd_terms, term_stride).transposed());
   }
 
   const Machine& machine_;

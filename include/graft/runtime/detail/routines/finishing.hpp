@@ -13,7 +13,8 @@ class Finishing {
     if (op.stages.empty()) return;
     first_ = op.stages.front();
     only_clamps_ = first_.operation == Operation::copy;
-    if (can_accumulate && first_.operation == Operation::add && request[first_.operand].size() == request.result().size())
+    if (can_accumulate && first_.operation == Operation::add &&
+        request[first_.operand].size() == request.result().size())
       addend_ = first_.operand;
   }
 

@@ -16,7 +16,8 @@ struct Geometry {
 
   Geometry(const Sliding& window, Extents covered, Extents placed)
       : channels(covered.back()), pixels(product_of(std::span(placed).first(placed.size() - 1))) {
-    for (Extents* extents : {&covered, &placed}) extents->insert(extents->begin(), 1);  // as if channels were first
+    for (Extents* extents : {&covered, &placed})
+      extents->insert(extents->begin(), 1);  // as if channels were first
     for (const SlidingAxis& axis : sliding_axes(Window::of(window), covered, placed, window.kernel_shape))
       z = std::exchange(y, std::exchange(x, axis));
   }
@@ -34,14 +35,19 @@ inline Index position_on(const SlidingAxis& axis, Index place, Index tap) {
   return place * axis.stride + tap * axis.dilation - axis.pad_before;
 }
 
-inline bool is_inside(const SlidingAxis& axis, Index position) { return position >= 0 && position < axis.size; }
+inline bool is_inside(const SlidingAxis& axis, Index position) {
+  return position >= 0 && position < axis.size;
+}
 
 /// Copies the windows of a few pixels as the rows of a matrix, each [groups, taps, channels].
 class PatchReader {
  public:
   /// Each byte of the padding is `filler`.
   PatchReader(const Geometry& geometry, Index groups, Index element_size, int filler = 0)
-      : geometry_(geometry), groups_(groups), pixel_size_(geometry.channels * element_size), filler_(filler) {}
+      : geometry_(geometry),
+        groups_(groups),
+        pixel_size_(geometry.channels * element_size),
+        filler_(filler) {}
 
   [[gnu::noinline]] void read(const std::byte* images, Range pixels, std::byte* to) const {
     const auto [z, y, x] = std::array{geometry_.z, geometry_.y, geometry_.x};
@@ -52,7 +58,8 @@ class PatchReader {
       for (Index i = 0; i < groups_ * z.kernel * y.kernel; ++i) {
         const Index depth = position_on(z, line / y.places % z.places, i / y.kernel % z.kernel);
         const Index row = position_on(y, line % y.places, i % y.kernel);
-        const Index start = ((sample * z.size + depth) * y.size + row) * x.size * pixel_size_ + i / y.kernel / z.kernel * group_size;
+        const Index start = ((sample * z.size + depth) * y.size + row) * x.size * pixel_size_ +
+                            i / y.kernel / z.kernel * group_size;
         const bool has_row = is_inside(z, depth) && is_inside(y, row) && x.size > 0;
         read_line(has_row ? images + start : nullptr, places, to + i * line_size, patch_size, group_size);
       }

@@ -25,7 +25,8 @@ class PatchProduct {
     }
     // A product of few rows waits for its weights.
     const double cycles = times(std::max<Index>(pixels_, 6), layout_.all_filters(), layout_.depth() + 8) / 16;
-    by_columns_ = layout_.groups == 1 && filters > pixels_ * (reads_patches_ ? 2 : 1) && filters >= 4 * widest_vector;
+    by_columns_ =
+        layout_.groups == 1 && filters > pixels_ * (reads_patches_ ? 2 : 1) && filters >= 4 * widest_vector;
     tasks_ = machine_->tasks_for(cycles, by_columns_ ? filters / widest_vector : pixels_);
     choose_blocks();
   }
@@ -42,10 +43,12 @@ class PatchProduct {
     const auto work = [&](Range share, Index task) {
       const Range rows = by_columns_ ? Range{0, pixels_} : share;
       float* patches = frame.scratch_floats(task * task_size());
-      const Index height = reads_patches_ || finishing_.has_more(frame) || !has_small_weights_ ? block_rows_ : pixels_;
+      const Index height =
+          reads_patches_ || finishing_.has_more(frame) || !has_small_weights_ ? block_rows_ : pixels_;
       for (Index row = rows.begin; row < rows.end; row += height) {
         const Range block = rows.piece(row, height);
-        if (reads_patches_) patches_.read(frame.operand<std::byte>(0), block, reinterpret_cast<std::byte*>(patches));
+        if (reads_patches_)
+          patches_.read(frame.operand<std::byte>(0), block, reinterpret_cast<std::byte*>(patches));
         run_block(frame, filters, reads_patches_ ? patches : frame.operand(0) + row * row_size_, block,
                   by_columns_ ? share : Range{0, layout_.filters});
       }
@@ -70,16 +73,21 @@ class PatchProduct {
       block_columns_ = std::max(cached_floats / 2 / layout_.depth() / column_unit, Index{1}) * column_unit;
   }
 
-  void run_block(const Frame& frame, const Filters& filters, const float* patches, Range rows, Range columns) const {
-    const Index groups = layout_.groups, width = finishing_.has_more(frame) ? block_columns_ : layout_.filters;
-    const auto a = gemm::Matrix{patches, rows.size(), layout_.depth(), row_size_}.batched(groups, layout_.depth());
+  void run_block(const Frame& frame, const Filters& filters, const float* patches, Range rows,
+                 Range columns) const {
+    const Index groups = layout_.groups,
+                width = finishing_.has_more(frame) ? block_columns_ : layout_.filters;
+    const auto a =
+        gemm::Matrix{patches, rows.size(), layout_.depth(), row_size_}.batched(groups, layout_.depth());
     const Bounds bounds = finishing_.bounds(frame);
     for (Index column = columns.begin; column < columns.end; column += width) {
       const Range part = columns.piece(column, width), all_groups{column, column + groups * part.size()};
-      const auto c = gemm::Matrix{frame.result() + rows.begin * layout_.all_filters() + column, rows.size(), part.size(),
-                                  layout_.all_filters()}.batched(groups, layout_.filters);
+      const auto c = gemm::Matrix{frame.result() + rows.begin * layout_.all_filters() + column, rows.size(),
+                                  part.size(), layout_.all_filters()}
+                         .batched(groups, layout_.filters);
       const std::span bias(filters.bias.data() + column, static_cast<std::size_t>(all_groups.size()));
-      const gemm::Epilogue<float> epilogue{1, finishing_.accumulates(frame) ? 1.0F : 0.0F, bias, {}, bounds.low, bounds.high};
+      const gemm::Epilogue<float> epilogue{
+          1, finishing_.accumulates(frame) ? 1.0F : 0.0F, bias, {}, bounds.low, bounds.high};
       if (filters.method == Method::accelerated) {
         multiply_elsewhere(filters, a, c, bounds);
       } else if (part.size() == layout_.filters) {
@@ -91,7 +99,8 @@ class PatchProduct {
     }
   }
 
-  void multiply_elsewhere(const Filters& filters, const gemm::Matrix<const float>& a, const gemm::Matrix<float>& c, Bounds bounds) const {
+  void multiply_elsewhere(const Filters& filters, const gemm::Matrix<const float>& a,
+                          const gemm::Matrix<float>& c, Bounds bounds) const {
     filters.accelerated.multiply(a, c);
     const Stage add_bias{.operation = Operation::add, .bounds = bounds};
     machine_->kernels.stages[static_cast<std::size_t>(Operation::add)](
@@ -120,7 +129,8 @@ class DepthwiseConvolution {
     job.weights = filters.taps.data();
     job.bias = filters.bias.data();
     job.bounds = finishing_.bounds(frame);
-    rows_.run(frame, job, [&](Range pixels) { finishing_.finish(frame, pixels, {0, std::ssize(filters.bias)}); });
+    rows_.run(frame, job,
+              [&](Range pixels) { finishing_.finish(frame, pixels, {0, std::ssize(filters.bias)}); });
   }
 
  private:
@@ -148,7 +158,9 @@ inline void name_after(Routine& routine, const gemm::Choice& choice, std::string
 inline MaybeRoutine prepare(const Linear& op, const Request& request) {
   const Machine& machine = request.machine;
   const Geometry geometry(op.window, request[0].extents, request.result().extents);
-  const Method method = op.filters ? op.filters->method : is_depthwise(op.window, op.layout) ? Method::depthwise : Method::product;
+  const Method method = op.filters                           ? op.filters->method
+                        : is_depthwise(op.window, op.layout) ? Method::depthwise
+                                                             : Method::product;
   Routine routine;
   if (method == Method::depthwise) {
     routine = running(DepthwiseConvolution(op, request, geometry), op, machine, method);
@@ -161,7 +173,8 @@ inline MaybeRoutine prepare(const Linear& op, const Request& request) {
     const PatchProduct product(op, request, geometry, method);
     routine = running(product, op, machine, method);
     routine.may_overwrite = product.may_overwrite();
-    routine.kernel = op.filters ? op.filters->accelerated.kernel : machine.kernel_name("product, packed on each run");
+    routine.kernel =
+        op.filters ? op.filters->accelerated.kernel : machine.kernel_name("product, packed on each run");
     if (op.filters && method == Method::product) name_after(routine, product.choice(*op.filters));
   }
   routine.flops = 2 * times(request.result().size(), op.layout.depth());

@@ -16,44 +16,59 @@ inline MaybeRoutine prepare(const op::MatMul&, const Request& request) {
   a.resize(b.size() == 2 ? 0 : a.size() - 2);  // with one B for all, A's batch is just more rows
   b.resize(b.size() - 2);
   const Extents batch = *broadcast(Shape(a), Shape(b)).extents();
-  const Walk items(batch, {broadcast_layout(a, batch.size()).strides, broadcast_layout(b, batch.size()).strides});
+  const Walk items(batch,
+                   {broadcast_layout(a, batch.size()).strides, broadcast_layout(b, batch.size()).strides});
   const Index all_rows = product_of(batch) * m;
   const bool by_columns = all_rows == m && n > m;
-  const Index tasks = request.machine.tasks_for(times(all_rows, n, k) / 16, by_columns ? n / widest_vector : all_rows);
+  const Index tasks =
+      request.machine.tasks_for(times(all_rows, n, k) / 16, by_columns ? n / widest_vector : all_rows);
   const auto run = [=, &engine = request.machine.engine](const Frame& frame) {
     const auto work = [&](Range share, Index) {
       const Range columns = by_columns ? share : Range{0, n};
       for_each_band(by_columns ? Range{0, m} : share, m, m, [&](Index item, Range rows) {
         const Index line = item / items.columns();
-        const auto place = [&](std::size_t array) { return items.offset(array, line / items.rows(), line % items.rows(), item % items.columns()); };
-        engine.multiply(gemm::Matrix{frame.operand(0) + (place(0) * m + rows.begin) * k, rows.size(), k},
-                        gemm::Matrix{frame.operand(1) + place(1) * k * n + columns.begin, k, columns.size(), n},
-                        gemm::Matrix{frame.result() + (item * m + rows.begin) * n + columns.begin, rows.size(), columns.size(), n});
+        const auto place = [&](std::size_t array) {
+          return items.offset(array, line / items.rows(), line % items.rows(), item % items.columns());
+        };
+        engine.multiply(
+            gemm::Matrix{frame.operand(0) + (place(0) * m + rows.begin) * k, rows.size(), k},
+            gemm::Matrix{frame.operand(1) + place(1) * k * n + columns.begin, k, columns.size(), n},
+            gemm::Matrix{frame.result() + (item * m + rows.begin) * n + columns.begin, rows.size(),
+                         columns.size(), n});
       });
     };
     frame.split(by_columns ? n : all_rows, tasks, work, by_columns ? widest_vector : 1);
   };
   const gemm::Choice choice = request.machine.engine.choose({m, n, k});
-  return Routine{.kernel = to_string(choice), .run = run, .flops = 2 * times(all_rows, n, k), .fallback = explain_fallback(choice)};
+  return Routine{.kernel = to_string(choice),
+                 .run = run,
+                 .flops = 2 * times(all_rows, n, k),
+                 .fallback = explain_fallback(choice)};
 }
 
 /// The states are kept in the results that give the last of them. Each direction is a task.
 class Recurrence {
  public:
   Recurrence(const RecurrentSteps& op, const Request& request)
-      : op_(&op), machine_(&request.machine), steps_(request[0].extents[0]), batch_(request[0].extents[1]),
-        gates_(op.filters->packed.columns()), state_size_(batch_ * op.size),
+      : op_(&op),
+        machine_(&request.machine),
+        steps_(request[0].extents[0]),
+        batch_(request[0].extents[1]),
+        gates_(op.filters->packed.columns()),
+        state_size_(batch_ * op.size),
         tasks_(machine_->tasks_for(flops() / 8, op.directions)) {}
 
   double flops() const { return 2 * times(steps_ * op_->directions, state_size_, gates_); }
   Index scratch_bytes() const { return op_->directions * in_whole_lines(batch_ * gates_) * float_size; }
   gemm::Choice choice() const {
-    return machine_->engine.choose(gemm::Matrix<const float>{nullptr, batch_, op_->size}, op_->filters->packed.item(0));
+    return machine_->engine.choose(gemm::Matrix<const float>{nullptr, batch_, op_->size},
+                                   op_->filters->packed.item(0));
   }
 
   void operator()(const Frame& frame) const {
     frame.split(op_->directions, tasks_, [&](Range directions, Index) {
-      for (Index direction = directions.begin; direction < directions.end; ++direction) run_direction(frame, direction);
+      for (Index direction = directions.begin; direction < directions.end; ++direction)
+        run_direction(frame, direction);
     });
   }
 
@@ -78,9 +93,11 @@ class Recurrence {
     const VectorKernel<CellJob> advance = op_->is_lstm ? machine_->kernels.lstm : machine_->kernels.gru;
     for (Index i = 0; i < steps_; ++i) {
       const Index step = direction == 1 || op_->is_reversed ? steps_ - 1 - i : i;
-      machine_->engine.multiply(gemm::Matrix{hidden, batch_, size}, weights, gemm::Matrix{sums, batch_, gates_}, {.column_bias = bias});
+      machine_->engine.multiply(gemm::Matrix{hidden, batch_, size}, weights,
+                                gemm::Matrix{sums, batch_, gates_}, {.column_bias = bias});
       for (Index sample = 0; sample < batch_; ++sample) {
-        const float* inputs = frame.operand(0) + ((step * batch_ + sample) * op_->directions + direction) * gates_;
+        const float* inputs =
+            frame.operand(0) + ((step * batch_ + sample) * op_->directions + direction) * gates_;
         advance({size, inputs, sums + sample * gates_, hidden + sample * size, cell + sample * size});
       }
       std::copy_n(hidden, state_size_, frame.result() + (step * op_->directions + direction) * state_size_);
@@ -95,7 +112,8 @@ class Recurrence {
 inline MaybeRoutine prepare(const RecurrentSteps& op, const Request& request) {
   const Recurrence recurrence(op, request);
   const gemm::Choice choice = recurrence.choice();
-  return Routine{cat(choice, " recurrent"), recurrence, recurrence.scratch_bytes(), recurrence.flops(), explain_fallback(choice)};
+  return Routine{cat(choice, " recurrent"), recurrence, recurrence.scratch_bytes(), recurrence.flops(),
+                 explain_fallback(choice)};
 }
 
 }  // namespace graft::detail::fast

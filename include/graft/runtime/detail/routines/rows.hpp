@@ -14,7 +14,9 @@ template <class Work>
 Routine along_rows(const Request& request, std::string_view kind, Index length, Work work) {
   const Index rows = request[0].size() / length;
   const Index tasks = request.machine.tasks_for(times(rows, length), rows);
-  const auto run = [=](const Frame& frame) { frame.split(rows, tasks, [&](Range share, Index) { work(frame, share); }); };
+  const auto run = [=](const Frame& frame) {
+    frame.split(rows, tasks, [&](Range share, Index) { work(frame, share); });
+  };
   return {.kernel = request.machine.kernel_name(kind), .run = run, .may_overwrite = 0};
 }
 
@@ -28,25 +30,33 @@ MaybeRoutine prepare(const op::BasicSoftmax<false, Flat>& op, const Request& req
   if (!x.is_f32() || x.extents.empty()) return {};
   const Index length = size_from(x, op.axis);
   if (!Flat && length != x.extents[normalize_axis(op.axis, x.extents.size())]) return {};
-  return along_rows(request, "softmax", length, [length, kernel = request.machine.kernels.softmax](const Frame& frame, Range rows) {
-    kernel({rows.size(), length, length, frame.operand(0) + rows.begin * length, frame.result() + rows.begin * length});
-  });
+  return along_rows(request, "softmax", length,
+                    [length, kernel = request.machine.kernels.softmax](const Frame& frame, Range rows) {
+                      kernel({rows.size(), length, length, frame.operand(0) + rows.begin * length,
+                              frame.result() + rows.begin * length});
+                    });
 }
 
-inline MaybeRoutine prepare_normalizing(const Request& request, std::int64_t axis, float epsilon, bool subtracts_mean) {
-  if (!request[0].is_f32() || request[0].extents.empty() || request.result().extents != request[0].extents) return {};
+inline MaybeRoutine prepare_normalizing(const Request& request, std::int64_t axis, float epsilon,
+                                        bool subtracts_mean) {
+  if (!request[0].is_f32() || request[0].extents.empty() || request.result().extents != request[0].extents)
+    return {};
   const Index length = size_from(request[0], axis);
-  const std::span row = std::span(request[0].extents).subspan(normalize_axis(axis, request[0].extents.size()));
+  const std::span row =
+      std::span(request[0].extents).subspan(normalize_axis(axis, request[0].extents.size()));
   const auto fits = [&](const Value& value) {
     return value.is_f32() && value.size() == length && value.extents.size() >= row.size() &&
            std::equal(row.rbegin(), row.rend(), value.extents.rbegin());
   };
   const bool scales = !request[1].constant || request[1].size() != 1 || request[1].constant.at(0) != 1;
-  if (!request.result().is_f32() || (scales && !fits(request[1])) || (request[2] && !fits(request[2]))) return {};
-  return along_rows(request, "normalization", length, [=, kernel = request.machine.kernels.normalize](const Frame& frame, Range rows) {
-    kernel({rows.size(), length, frame.operand(0) + rows.begin * length, frame.result() + rows.begin * length,
-            scales ? frame.operand(1) : nullptr, frame.operand(2), epsilon, subtracts_mean});
-  });
+  if (!request.result().is_f32() || (scales && !fits(request[1])) || (request[2] && !fits(request[2])))
+    return {};
+  return along_rows(request, "normalization", length,
+                    [=, kernel = request.machine.kernels.normalize](const Frame& frame, Range rows) {
+                      kernel({rows.size(), length, frame.operand(0) + rows.begin * length,
+                              frame.result() + rows.begin * length, scales ? frame.operand(1) : nullptr,
+                              frame.operand(2), epsilon, subtracts_mean});
+                    });
 }
 
 inline MaybeRoutine prepare(const op::LayerNormalization& op, const Request& request) {
@@ -62,22 +72,29 @@ template <op::Reducer Kind>
 MaybeRoutine prepare(const op::Reduce<Kind>& /*op*/, const Request& request) {
   if (!request[0].is_f32() || !request[1].constant) return {};
   const std::span extents(request[0].extents);
-  const std::vector<char> reduced = reduced_axes(request[1].constant.to_vector<std::int64_t>(), extents.size());
+  const std::vector<char> reduced =
+      reduced_axes(request[1].constant.to_vector<std::int64_t>(), extents.size());
   const auto first = std::find(reduced.begin(), reduced.end(), 1), end = std::find(first, reduced.end(), 0);
   if (std::find(end, reduced.end(), 1) != reduced.end()) return {};
   const Index outer = product_of(extents.first(static_cast<std::size_t>(first - reduced.begin())));
   const Index inner = product_of(extents.subspan(static_cast<std::size_t>(end - reduced.begin())));
   const Index count = request[0].size() / outer / inner;
   const float factor = Kind == op::Reducer::mean ? 1 / static_cast<float>(count) : 1;
-  const Index tasks = request.machine.tasks_for(times(outer, count, inner) / 8, outer * divide_up(inner, widest_vector));
+  const Index tasks =
+      request.machine.tasks_for(times(outer, count, inner) / 8, outer * divide_up(inner, widest_vector));
   const auto run = [=, sum = request.machine.kernels.sum](const Frame& frame) {
-    frame.split(outer * inner, tasks, [&](Range share, Index) {
-      if (inner == 1) return sum({count, share.size(), 1, frame.operand(0) + share.begin * count, frame.result() + share.begin, factor});
-      for_each_band(share, inner, inner, [&](Index plane, Range columns) {
-        sum({count, columns.size(), inner, frame.operand(0) + plane * count * inner + columns.begin,
-             frame.result() + plane * inner + columns.begin, factor});
-      });
-    }, inner == 1 ? 1 : widest_vector);
+    frame.split(
+        outer * inner, tasks,
+        [&](Range share, Index) {
+          if (inner == 1)
+            return sum({count, share.size(), 1, frame.operand(0) + share.begin * count,
+                        frame.result() + share.begin, factor});
+          for_each_band(share, inner, inner, [&](Index plane, Range columns) {
+            sum({count, columns.size(), inner, frame.operand(0) + plane * count * inner + columns.begin,
+                 frame.result() + plane * inner + columns.begin, factor});
+          });
+        },
+        inner == 1 ? 1 : widest_vector);
   };
   return Routine{request.machine.kernel_name("sum"), run};
 }
@@ -88,15 +105,19 @@ inline MaybeRoutine prepare(const op::RotaryEmbedding& op, const Request& reques
   const Index pairs = (op.rotary_embedding_dim != 0 ? op.rotary_embedding_dim : head_size) / 2;
   const Extents table{sizes[0], sequence, pairs};
   const auto fits = [&](const Value& value) { return value.is_f32() && value.extents == table; };
-  if (op.interleaved || request[3] || !request[0].is_f32() || !fits(request[1]) || !fits(request[2])) return {};
+  if (op.interleaved || request[3] || !request[0].is_f32() || !fits(request[1]) || !fits(request[2]))
+    return {};
   const Index row_heads = request[0].extents.size() == 3 ? heads : 1, length = row_heads * head_size;
-  return along_rows(request, "rotary", length, [=, rotate = request.machine.kernels.rotate](const Frame& frame, Range rows) {
-    for (Index row = rows.begin; row < rows.end; ++row) {
-      const Index place = (row_heads == heads ? row : row / sequence / heads * sequence + row % sequence) * pairs;
-      rotate({row_heads, head_size, pairs, frame.operand(0) + row * length, frame.operand(1) + place, frame.operand(2) + place,
-              frame.result() + row * length});
-    }
-  });
+  return along_rows(
+      request, "rotary", length,
+      [=, rotate = request.machine.kernels.rotate](const Frame& frame, Range rows) {
+        for (Index row = rows.begin; row < rows.end; ++row) {
+          const Index place =
+              (row_heads == heads ? row : row / sequence / heads * sequence + row % sequence) * pairs;
+          rotate({row_heads, head_size, pairs, frame.operand(0) + row * length, frame.operand(1) + place,
+                  frame.operand(2) + place, frame.result() + row * length});
+        }
+      });
 }
 
 }  // namespace graft::detail::fast

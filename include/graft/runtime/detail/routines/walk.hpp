@@ -68,7 +68,8 @@ class Walk {
 inline Walk broadcasting_walk(const Request& request) {
   const Extents& sizes = request.result().extents;
   std::vector<Extents> strides;
-  for (const Value& operand : request.operands) strides.push_back(broadcast_layout(operand.extents, sizes.size()).strides);
+  for (const Value& operand : request.operands)
+    strides.push_back(broadcast_layout(operand.extents, sizes.size()).strides);
   strides.push_back(row_major_strides(sizes));
   return {sizes, strides};
 }

@@ -14,7 +14,9 @@ class WindowRows {
         y_(geometry.y),
         channels_(geometry.channels),
         rows_(geometry.pixels / x_.places),
-        kernel_((channels_ < machine.kernels.lanes ? machine.kernels.narrow_windows : machine.kernels.windows)[static_cast<std::size_t>(kind)]),
+        kernel_((channels_ < machine.kernels.lanes
+                     ? machine.kernels.narrow_windows
+                     : machine.kernels.windows)[static_cast<std::size_t>(kind)]),
         averages_(kind == WindowKind::average),
         counts_padding_(counts_padding),
         padding_(static_cast<std::size_t>(channels_), kind == WindowKind::maximum ? -infinity : 0),
@@ -40,17 +42,21 @@ class WindowRows {
   [[gnu::noinline]] void make_row(const Frame& frame, WindowJob job, Index row, const float** sources) const {
     const Index place_y = row % y_.places, top = position_on(y_, place_y, 0);
     const auto [first_tap, end_tap] = steps_inside(top, y_.dilation, y_.kernel, y_.size);
-    const Index height = std::max<Index>(end_tap - first_tap, 0), line_step = y_.dilation * x_.size * channels_;
-    const Index first_line = (row / y_.places * y_.size + top + first_tap * y_.dilation) * x_.size * channels_;
+    const Index height = std::max<Index>(end_tap - first_tap, 0),
+                line_step = y_.dilation * x_.size * channels_;
+    const Index first_line =
+        (row / y_.places * y_.size + top + first_tap * y_.dilation) * x_.size * channels_;
     if (job.weights != nullptr) job.weights += first_tap * x_.kernel * channels_;
     job.channels = channels_;
     job.taps = height * x_.kernel;
     job.from = sources;
     job.to_step = window_pixels * channels_;
     job.from_step = job.to_step * x_.stride;
-    const Index end_of_inside = std::min(x_.places, steps_inside(position_on(x_, 0, x_.kernel - 1), x_.stride, x_.places, x_.size).second);
+    const Index end_of_inside = std::min(
+        x_.places, steps_inside(position_on(x_, 0, x_.kernel - 1), x_.stride, x_.places, x_.size).second);
     for (Index first = 0; first < x_.places; first += job.blocks * window_pixels) {
-      job.blocks = position_on(x_, first, 0) < 0 ? 1 : std::max<Index>((end_of_inside - first) / window_pixels, 1);
+      job.blocks =
+          position_on(x_, first, 0) < 0 ? 1 : std::max<Index>((end_of_inside - first) / window_pixels, 1);
       for (Index pixel = 0; pixel < window_pixels; ++pixel) {
         const Index place = std::min(first + pixel, x_.places - 1);
         job.to[pixel] = frame.result() + (row * x_.places + place) * channels_;
@@ -61,7 +67,8 @@ class WindowRows {
     }
   }
 
-  void point_at(const float** sources, const float* image, Index first_line, Index line_step, Index height, Index place) const {
+  void point_at(const float** sources, const float* image, Index first_line, Index line_step, Index height,
+                Index place) const {
     const Index width = x_.kernel;
     for (Index tap = 0; tap < width && height > 0; ++tap) {
       const Index column = position_on(x_, place, tap);
@@ -74,7 +81,8 @@ class WindowRows {
 
   Index counted(const SlidingAxis& axis, Index place) const {
     const Index before = counts_padding_ ? axis.pad_before : 0, after = counts_padding_ ? axis.pad_after : 0;
-    const auto [first, end] = steps_inside(position_on(axis, place, 0) + before, axis.dilation, axis.kernel, before + axis.size + after);
+    const auto [first, end] = steps_inside(position_on(axis, place, 0) + before, axis.dilation, axis.kernel,
+                                           before + axis.size + after);
     return end - first;
   }
 
@@ -87,9 +95,10 @@ class WindowRows {
 };
 
 inline MaybeRoutine prepare(const Pool& op, const Request& request) {
-  const WindowRows rows({op.window, request[0].extents, request.result().extents}, request.machine, op.kind, op.counts_padding);
-  return Routine{request.machine.kernel_name("pool"), [rows](const Frame& frame) { rows.run(frame, {}, [](Range) {}); },
-                 rows.scratch_bytes()};
+  const WindowRows rows({op.window, request[0].extents, request.result().extents}, request.machine, op.kind,
+                        op.counts_padding);
+  return Routine{request.machine.kernel_name("pool"),
+                 [rows](const Frame& frame) { rows.run(frame, {}, [](Range) {}); }, rows.scratch_bytes()};
 }
 
 /// Here the window slides over the result, and the places are the operand's pixels.
@@ -119,7 +128,8 @@ inline MaybeRoutine prepare(const OverlapAdd& op, const Request& request) {
       const auto [first, end] = steps_inside(position_on(x, 0, tap), x.stride, x.places, x.size);
       if (first >= end) continue;
       float* start = to + position_on(x, first, tap) * filters;
-      add({&plain_sum, end - first, filters, start, start, x.stride * filters, from + first * terms + tap * filters, terms, false});
+      add({&plain_sum, end - first, filters, start, start, x.stride * filters,
+           from + first * terms + tap * filters, terms, false});
     }
   };
   const auto run = [=](const Frame& frame) {
@@ -130,7 +140,9 @@ inline MaybeRoutine prepare(const OverlapAdd& op, const Request& request) {
         for (Index tap = 0; tap < y.kernel; ++tap) {
           const Index distance = row % y.size - position_on(y, 0, tap), place = distance / y.stride;
           if (distance < 0 || distance % y.stride != 0 || place >= y.places) continue;
-          add_line(frame.operand(0) + (row / y.size * y.places + place) * x.places * terms + tap * x.kernel * filters, to);
+          add_line(frame.operand(0) + (row / y.size * y.places + place) * x.places * terms +
+                       tap * x.kernel * filters,
+                   to);
         }
       }
     });

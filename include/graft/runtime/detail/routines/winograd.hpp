@@ -26,16 +26,21 @@ class WinogradConvolution {
         zeros_(static_cast<std::size_t>(channels_)) {}
 
   gemm::Choice choice(const Filters& filters) const {
-    return machine_->engine.choose(gemm::Matrix<const float>{nullptr, block_, channels_}.batched(winograd_terms), filters.packed);
+    return machine_->engine.choose(
+        gemm::Matrix<const float>{nullptr, block_, channels_}.batched(winograd_terms), filters.packed);
   }
 
-  Index scratch_bytes() const { return (tasks_ * in_whole_lines(filters_) + (shares_block_ ? 1 : tasks_) * block_size()) * float_size; }
+  Index scratch_bytes() const {
+    return (tasks_ * in_whole_lines(filters_) + (shares_block_ ? 1 : tasks_) * block_size()) * float_size;
+  }
 
   void run(const Frame& frame, const Filters& filters) const {
     float* const terms = frame.scratch_floats(tasks_ * in_whole_lines(filters_));
     if (shares_block_) {
-      frame.split(tiles_, tasks_, [&](Range tiles, Index) { read_tiles(frame, tiles, terms + tiles.begin * channels_); });
-      frame.split(winograd_terms, tasks_, [&](Range which, Index) { multiply(filters, which, tiles_, terms); });
+      frame.split(tiles_, tasks_,
+                  [&](Range tiles, Index) { read_tiles(frame, tiles, terms + tiles.begin * channels_); });
+      frame.split(winograd_terms, tasks_,
+                  [&](Range which, Index) { multiply(filters, which, tiles_, terms); });
       frame.split(tiles_, tasks_, [&](Range tiles, Index task) {
         write_tiles(frame, filters, tiles, products_of(terms) + tiles.begin * filters_, task);
       });
@@ -67,12 +72,15 @@ class WinogradConvolution {
   void read_tiles(const Frame& frame, Range tiles, float* terms) const {
     WinogradInputJob job{channels_, {}, terms, input_stride_};
     for (Index tile = tiles.begin; tile < tiles.end; ++tile, job.terms += channels_) {
-      const Index top = tile / across_ % down_ * side - y_.pad_before, left = tile % across_ * side - x_.pad_before;
+      const Index top = tile / across_ % down_ * side - y_.pad_before,
+                  left = tile % across_ * side - x_.pad_before;
       const float* image = frame.operand(0) + tile / across_ / down_ * y_.size * x_.size * channels_;
       const float** pixel = job.pixels;
       for (Index row = top; row < top + winograd_side; ++row) {
         for (Index column = left; column < left + winograd_side; ++column)
-          *pixel++ = is_inside(y_, row) && is_inside(x_, column) ? image + (row * x_.size + column) * channels_ : zeros_.data();
+          *pixel++ = is_inside(y_, row) && is_inside(x_, column)
+                         ? image + (row * x_.size + column) * channels_
+                         : zeros_.data();
       }
       machine_->kernels.winograd_input(job);
     }
@@ -81,21 +89,26 @@ class WinogradConvolution {
   void multiply(const Filters& filters, Range which, Index tiles, float* terms) const {
     const gemm::Matrix a{terms + which.begin * input_stride_, tiles, channels_};
     const gemm::Matrix c{products_of(terms) + which.begin * output_stride_, tiles, filters_};
-    machine_->engine.multiply(a.batched(which.size(), input_stride_), filters.packed.items(which.begin, which.size()),
+    machine_->engine.multiply(a.batched(which.size(), input_stride_),
+                              filters.packed.items(which.begin, which.size()),
                               c.batched(which.size(), output_stride_));
   }
 
   /// Pixels that overhang the result go to a spare place.
-  void write_tiles(const Frame& frame, const Filters& filters, Range tiles, const float* products, Index task) const {
+  void write_tiles(const Frame& frame, const Filters& filters, Range tiles, const float* products,
+                   Index task) const {
     float* spare = frame.scratch_floats(task * in_whole_lines(filters_));
-    WinogradOutputJob job{filters_, products, output_stride_, {}, filters.bias.data(), finishing_.bounds(frame)};
+    WinogradOutputJob job{
+        filters_, products, output_stride_, {}, filters.bias.data(), finishing_.bounds(frame)};
     for (Index tile = tiles.begin; tile < tiles.end; ++tile, job.terms += filters_) {
       const Index top = tile / across_ % down_ * side, left = tile % across_ * side;
       const Index height = std::min(side, y_.places - top), width = std::min(side, x_.places - left);
       const Index corner = (tile / across_ / down_ * y_.places + top) * x_.places + left;
       for (Index i = 0; i < side * side; ++i) {
         const Index row = i / side, column = i % side;
-        job.pixels[i] = row < height && column < width ? frame.result() + (corner + row * x_.places + column) * filters_ : spare;
+        job.pixels[i] = row < height && column < width
+                            ? frame.result() + (corner + row * x_.places + column) * filters_
+                            : spare;
       }
       machine_->kernels.winograd_output(job);
       for (Index row = 0, first = corner; row < height; ++row, first += x_.places)

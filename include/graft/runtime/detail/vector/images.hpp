@@ -16,7 +16,8 @@ class WindowKernel {
     const Index last = job.channels - V::lanes;
     for (Index block = 0; block < job.blocks; ++block) {
       Index at = 0;
-      for (; at < last; at += 2 * V::lanes) compute_vectors<2>(job, block, {at, std::min(at + V::lanes, last)});
+      for (; at < last; at += 2 * V::lanes)
+        compute_vectors<2>(job, block, {at, std::min(at + V::lanes, last)});
       if (at < job.channels) compute_vectors<1>(job, block, {last});
     }
   }
@@ -29,7 +30,8 @@ class WindowKernel {
   GRAFT_INLINE static void compute_vectors(const WindowJob& job, Index block, const Index (&at)[Vectors]) {
     V sums[window_pixels * Vectors];
     GRAFT_UNROLLED for (int i = 0; i < window_pixels * Vectors; ++i) {
-      sums[i] = convolves ? V::load(job.bias + at[i % Vectors]) : V(Kind == WindowKind::maximum ? -infinity : 0);
+      sums[i] =
+          convolves ? V::load(job.bias + at[i % Vectors]) : V(Kind == WindowKind::maximum ? -infinity : 0);
     }
     const Index shift = block * job.from_step, channels = job.channels;
     const float* weights = job.weights;
@@ -121,8 +123,8 @@ struct WinogradOutputKernel {
       for (Index row = 0; row < result_side; ++row) {
         GRAFT_UNROLLED for (Index i = 0; i < side; ++i) line[i] = square[row][i];
         transform(line);
-        GRAFT_UNROLLED for (Index i = 0; i < result_side; ++i)
-            clamped(line[i] + bias, low, high).store(job.pixels[row * result_side + i] + at);
+        GRAFT_UNROLLED for (Index i = 0; i < result_side; ++i) clamped(line[i] + bias, low, high)
+            .store(job.pixels[row * result_side + i] + at);
       }
     }
   }
@@ -148,7 +150,8 @@ struct WinogradWeightsKernel {
       const Index at = std::min(next, job.count - V::lanes);
       V square[side][3], line[side];
       for (Index column = 0; column < 3; ++column) {
-        GRAFT_UNROLLED for (Index i = 0; i < 3; ++i) line[i] = V::load(job.taps + (i * 3 + column) * job.count + at);
+        GRAFT_UNROLLED for (Index i = 0; i < 3; ++i) line[i] =
+            V::load(job.taps + (i * 3 + column) * job.count + at);
         transform(line);
         GRAFT_UNROLLED for (Index i = 0; i < side; ++i) square[i][column] = line[i];
       }

@@ -58,7 +58,9 @@ struct OneLane : gemm::detail::Baseline {
 template <>
 struct VectorTraits<InstructionSet::avx2> : gemm::detail::Traits<InstructionSet::avx2, float> {
   GRAFT_AVX2 static void raise(Vector& x, const Vector& low) { x.value = _mm256_max_ps(low.value, x.value); }
-  GRAFT_AVX2 static void lower(Vector& x, const Vector& high) { x.value = _mm256_min_ps(high.value, x.value); }
+  GRAFT_AVX2 static void lower(Vector& x, const Vector& high) {
+    x.value = _mm256_min_ps(high.value, x.value);
+  }
   GRAFT_AVX2 static void take_root(Vector& x) { x.value = _mm256_sqrt_ps(x.value); }
   GRAFT_AVX2 static void load_some(Vector& out, const float* from, Index count) {
     const __m256i mask = first_lanes(count);
@@ -171,8 +173,12 @@ struct Floats {
     return at_most(at_least(x, low), high);
   }
   /// NaN if either is.
-  GRAFT_INLINE friend Floats larger(const Floats& x, const Floats& y) { return at_least(x, y) | at_least(y, x); }
-  GRAFT_INLINE friend Floats smaller(const Floats& x, const Floats& y) { return at_most(x, y) | at_most(y, x); }
+  GRAFT_INLINE friend Floats larger(const Floats& x, const Floats& y) {
+    return at_least(x, y) | at_least(y, x);
+  }
+  GRAFT_INLINE friend Floats smaller(const Floats& x, const Floats& y) {
+    return at_most(x, y) | at_most(y, x);
+  }
   GRAFT_INLINE friend Floats square_root(const Floats& x) {
     Floats result = x;
     Isa::take_root(result.vector);

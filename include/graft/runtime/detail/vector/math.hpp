@@ -28,7 +28,8 @@ struct PowerOfTwo {
     const V rounded = x + rounder;
     const V rest = x - (rounded - rounder);
     whole = rounded.as_exponent();
-    fraction = rest * polynomial(rest, 0.693147188F, 0.240226511F, 0.0555035709F, 0.00961803075F, 0.00133908748F, 0.000154697433F);
+    fraction = rest * polynomial(rest, 0.693147188F, 0.240226511F, 0.0555035709F, 0.00961803075F,
+                                 0.00133908748F, 0.000154697433F);
   }
 
   GRAFT_INLINE V value() const { return whole * (fraction + 1); }
@@ -72,7 +73,8 @@ inline constexpr float normal_tail_end = 6;
 /// erfc(t / sqrt(2)), for t from 0 to `normal_tail_end`.
 template <class V>
 GRAFT_INLINE PowerOfTwo<V> normal_tails(const V& t) {
-  return PowerOfTwo<V>(t * polynomial(t, -1.15111267F, -0.459126402F, -0.0527829781F, 0.00751732634F, -0.000504855957F, -2.85353509e-05F, 5.5990734e-06F));
+  return PowerOfTwo<V>(t * polynomial(t, -1.15111267F, -0.459126402F, -0.0527829781F, 0.00751732634F,
+                                      -0.000504855957F, -2.85353509e-05F, 5.5990734e-06F));
 }
 
 template <class V>

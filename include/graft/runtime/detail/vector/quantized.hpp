@@ -39,14 +39,16 @@ struct QuantizedWindowKernel {
     }
   }
 
-  GRAFT_INLINE static void sum_vector(const QuantizedWindowJob& job, Index channel, Index count, std::uint32_t* to) {
+  GRAFT_INLINE static void sum_vector(const QuantizedWindowJob& job, Index channel, Index count,
+                                      std::uint32_t* to) {
     const std::uint8_t flip = job.is_signed ? 0x80 : 0;
     const std::int32_t zero_point = job.zero_point + flip;
     Ints sum{};
     for (Index tap = 0; tap < job.taps; ++tap) {
       std::uint8_t bytes[lanes]{};
       const std::uint8_t* from = job.from[tap] + channel;
-      if (count < lanes) from = static_cast<std::uint8_t*>(std::memcpy(bytes, from, static_cast<std::size_t>(count)));
+      if (count < lanes)
+        from = static_cast<std::uint8_t*>(std::memcpy(bytes, from, static_cast<std::size_t>(count)));
       const std::int16_t* weights = job.weights + tap * job.channels + channel;
       Ints levels, factors;
       GRAFT_UNROLLED for (int i = 0; i < lanes; ++i) levels[i] = from[i];

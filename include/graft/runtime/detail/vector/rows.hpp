@@ -6,6 +6,7 @@
 #include <cmath>
 #include <graft/runtime/detail/vector/jobs.hpp>
 #include <graft/runtime/detail/vector/math.hpp>
+#include <graft/runtime/detail/vector/twice.hpp>
 
 namespace graft::detail::fast {
 
@@ -39,7 +40,8 @@ class SoftmaxKernel {
     for (Index at = 0; at < job.length; at += V::lanes) {
       const Index left = job.length - at;
       const V mask = job.mask != nullptr ? V::load(job.mask + row * job.mask_stride + at, left) : V(0);
-      const V score = multiply_add(V::load(job.from + row * job.stride + at, left, -infinity), job.scale, mask);
+      const V score =
+          multiply_add(V::load(job.from + row * job.stride + at, left, -infinity), job.scale, mask);
       score.store(job.to + row * job.stride + at, left);
       largest = at_least(largest, score);
     }
@@ -49,13 +51,24 @@ class SoftmaxKernel {
     return lanes[0];
   }
 
+  template <class X>
+  GRAFT_INLINE static X power_of(const X& score, float largest) {
+    const PowerOfTwo<X> parts(at_least((score - largest) * log2_e, -127));
+    return multiply_add(parts.whole, parts.fraction, parts.whole);
+  }
+
   /// Returns the sum.
   GRAFT_INLINE static float exponentiate(float* row, Index length, float largest) {
+    using Wide = Twice<Twice<V>>;
     V sum = 0;
-    for (Index at = 0; at < length; at += V::lanes) {
-      const V exponent = (V::load(row + at, length - at, -infinity) - largest) * log2_e;
-      const PowerOfTwo<V> parts(at_least(exponent, -127));
-      const V power = multiply_add(parts.whole, parts.fraction, parts.whole);
+    Index at = 0;
+    for (; at + Wide::lanes <= length; at += Wide::lanes) {
+      const Wide power = power_of(Wide::load(row + at), largest);
+      power.store(row + at);
+      sum = sum + ((power.a.a + power.a.b) + (power.b.a + power.b.b));
+    }
+    for (; at < length; at += V::lanes) {
+      const V power = power_of(V::load(row + at, length - at, -infinity), largest);
       power.store(row + at, length - at);
       sum = sum + power;
     }

@@ -2,6 +2,7 @@
 
 #include <graft/runtime/detail/vector/jobs.hpp>
 #include <graft/runtime/detail/vector/math.hpp>
+#include <graft/runtime/detail/vector/twice.hpp>
 
 namespace graft::detail::fast {
 
@@ -15,31 +16,39 @@ class StageKernel {
       float* to = job.to + row * job.stride;
       const float* other = job.other + row * job.other_stride;
       Index i = 0;
-      for (; i + V::lanes <= job.columns; i += V::lanes)
-        result(stage, V::load(from + i), second(job, other, i, V::lanes)).store(to + i);
-      if (const Index left = job.columns - i; left > 0)
-        result(stage, V::load(from + i, left), second(job, other, i, left)).store(to + i, left);
+      for (; i + Wide::lanes <= job.columns; i += Wide::lanes) {
+        const Wide y = Kind >= Operation::copy ? Wide(0)
+                       : job.other_is_column   ? Wide(*other)
+                                               : Wide::load(other + i);
+        result(stage, Wide::load(from + i), y).store(to + i);
+      }
+      for (; i < job.columns; i += V::lanes) {
+        const Index left = job.columns - i;
+        const V y = Kind >= Operation::copy ? V(0)
+                    : job.other_is_column   ? V(*other)
+                                            : V::load(other + i, left);
+        result(stage, V::load(from + i, left), y).store(to + i, left);
+      }
     }
   }
 
  private:
   using V = Floats<Isa>;
+  static constexpr bool is_long = Kind >= Operation::sigmoid && Kind <= Operation::exp;
+  using Wide = std::conditional_t<is_long, Twice<Twice<V>>, V>;
 
-  GRAFT_INLINE static V second(const StageJob& job, const float* other, Index column, Index count) {
-    if constexpr (Kind >= Operation::copy) return 0;
-    if (job.other_is_column) return *other;
-    return V::load(other + column, count);
-  }
-
-  GRAFT_INLINE static V result(const Stage& stage, const V& x, const V& y) {
+  template <class X>
+  GRAFT_INLINE static X result(const Stage& stage, const X& x, const X& y) {
     return clamped(unclamped(stage, x, y), stage.bounds.low, stage.bounds.high);
   }
 
-  GRAFT_INLINE static V leaking(const V& x, const V& slope) {
+  template <class X>
+  GRAFT_INLINE static X leaking(const X& x, const X& slope) {
     return multiply_add(at_most(x, 0), slope, at_least(x, 0));
   }
 
-  GRAFT_INLINE static V unclamped(const Stage& stage, const V& x, const V& y) {
+  template <class X>
+  GRAFT_INLINE static X unclamped(const Stage& stage, const X& x, const X& y) {
     using enum Operation;
     if constexpr (Kind == add) return x + y;
     if constexpr (Kind == subtract) return x - y;
@@ -51,7 +60,7 @@ class StageKernel {
     if constexpr (Kind == minimum) return smaller(x, y);
     if constexpr (Kind == parametric_relu) return leaking(x, y);
     if constexpr (Kind == affine) return multiply_add(x, stage.alpha, stage.beta);
-    if constexpr (Kind == leaky_relu) return leaking(x, stage.alpha);
+    if constexpr (Kind == leaky_relu) return leaking(x, X(stage.alpha));
     if constexpr (Kind == hard_swish) return x * clamped(multiply_add(x, 1.0F / 6, 0.5F), 0, 1);
     if constexpr (Kind == sigmoid) return fast::sigmoid(x);
     if constexpr (Kind == swish) return gated(x, x * stage.alpha);
@@ -63,7 +72,7 @@ class StageKernel {
     if constexpr (Kind == sqrt) return square_root(x);
     if constexpr (Kind == abs) return magnitude(x);
     if constexpr (Kind == square) return x * x;
-    if constexpr (Kind == reciprocal) return V(1) / x;
+    if constexpr (Kind == reciprocal) return X(1) / x;
     return x;
   }
 };

@@ -32,16 +32,19 @@ inline constexpr VectorKernels kernels_of{
     &Isa::template run<WinogradInputKernel<Isa>, WinogradInputJob>,
     &Isa::template run<WinogradOutputKernel<Isa>, WinogradOutputJob>,
     &Isa::template run<WinogradWeightsKernel<Isa>, WinogradWeightsJob>,
-&Finish::template run<QuantizedWindowKernel<Finish>, QuantizedWindowJob>};
+    &Finish::template run<QuantizedWindowKernel<Finish>, QuantizedWindowJob>};
 
 /// For the instruction set of an f32 engine.
 template <class = void>
 const VectorKernels& vector_kernels([[maybe_unused]] InstructionSet set) {
 #if defined(__x86_64__)
-  if (set == InstructionSet::avx512) return kernels_of<VectorTraits<InstructionSet::avx512>, gemm::detail::Avx2Finish>;
-  if (set == InstructionSet::avx2) return kernels_of<VectorTraits<InstructionSet::avx2>, gemm::detail::Avx2Finish>;
+  if (set == InstructionSet::avx512)
+    return kernels_of<VectorTraits<InstructionSet::avx512>, gemm::detail::Avx2Finish>;
+  if (set == InstructionSet::avx2)
+    return kernels_of<VectorTraits<InstructionSet::avx2>, gemm::detail::Avx2Finish>;
 #elif defined(__aarch64__)
-  if (set == InstructionSet::neon) return kernels_of<VectorTraits<InstructionSet::neon>, gemm::detail::NeonFinish>;
+  if (set == InstructionSet::neon)
+    return kernels_of<VectorTraits<InstructionSet::neon>, gemm::detail::NeonFinish>;
 #endif
   return kernels_of<VectorTraits<InstructionSet::portable>, gemm::detail::PortableFinish>;
 }

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <graft/runtime.hpp>
+#include <graft/testing/equivalence.hpp>
+
+#include "support/errors.hpp"
+#include "support/graphs.hpp"
+
+namespace graft::test {
+
+/// Misaligned, as in a mapped file.
+inline Tensor file_weights(const Extents& extents, float scale = 1, float offset = 0) {
+  const auto storage = std::make_shared<std::vector<std::byte>>(element_count(extents) * sizeof(float) + 1);
+  for (std::size_t i = 0; i < element_count(extents); ++i) {
+    const float value = std::sin(static_cast<float>(i * i % 10007 + extents.size())) * scale + offset;
+    std::memcpy(&(*storage)[1 + i * sizeof value], &value, sizeof value);
+  }
+  return Tensor::share(ElementType::f32, extents, std::span(*storage).subspan(1), storage);
+}
+
+inline Tensor integer_list(const Extents& values) { return Tensor::list(values); }
+
+inline Dim open_size() { return Dim::symbol("n"); }
+
+/// Three tasks, run backwards on the calling thread, so that their shares are uneven and must not overlap.
+inline gemm::Threads three_tasks() {
+  return {3, [](gemm::Index tasks, gemm::Task task) {
+            while (tasks-- > 0) task(tasks);
+          }};
+}
+
+/// "Conv+Relu on avx2 depthwise; ..."
+inline std::string kernels_in(const Profile& profile) {
+  std::string list;
+  for (const ProfileEntry& entry : profile) list += entry.operation + " on " + entry.kernel + "; ";
+  return list;
+}
+
+/// On each instruction set and at each size of the open axes, the model agrees with the plain evaluators, and
+/// uses `kernel` and no evaluator. Returns the last profile.
+inline Profile check_against_plain(const Model& model, const char* kernel, double tolerance = 1e-5,
+                                   const Extents& sizes = {0, 1, 7}) {
+  CAPTURE(to_string(model));
+  std::vector<Session> sessions{Session(model)};
+  for (const auto set : {gemm::InstructionSet::portable, gemm::InstructionSet::neon,
+                         gemm::InstructionSet::avx2, gemm::InstructionSet::avx512}) {
+    if (is_supported(set))
+      sessions.emplace_back(model, SessionOptions{{.instruction_set = set, .threads = three_tasks()}});
+  }
+  const std::vector<Parameter> parameters = model.graph().parameters();
+  const bool is_static =
+      std::all_of(parameters.begin(), parameters.end(), [](Node x) { return x.shape().is_static(); });
+  Profile profile;
+  for (const std::int64_t size : is_static ? Extents{1} : sizes) {
+    CAPTURE(size);
+    const std::vector<Tensor> inputs = testing::seeded_inputs(model, {.size = size});
+    const std::vector<Tensor> expected = interpret(model, inputs, standard_evaluators());
+    for (const Session& session : sessions) {
+      profile.clear();
+      const std::vector<Tensor> results = session.run(inputs, profile);
+      CAPTURE(kernels_in(profile));
+      for (std::size_t i = 0; i < expected.size(); ++i)
+        CHECK(testing::relative_difference(expected[i], results.at(i)) <= tolerance);
+    }
+  }
+  CHECK(kernels_in(profile) == has(kernel));
+  CHECK(kernels_in(profile).find("plain") == std::string::npos);
+  return profile;
+}
+
+}  // namespace graft::test
