@@ -94,6 +94,21 @@ class DispatchTable {
 
   static constexpr PerfectHash<keys.size> hash{std::span(keys.ids).first(keys.size)};
 
+  struct Claim {
+    TypeId id{};
+    std::size_t rule = 0;
+  };
+
+  /// Every root of every rule, in the rules' order. A flat list keeps within clang's limit on evaluation
+  /// steps.
+  static constexpr std::array<Claim, root_count> claims = [] {
+    std::array<Claim, root_count> all{};
+    for (std::size_t rule = 0, count = 0; rule != roots.size(); ++rule) {
+      for (const RootEntry& root : roots[rule]) all[count++] = {root.id, rule};
+    }
+    return all;
+  }();
+
   struct Buckets {
     std::array<Bucket, hash.slot_count> slots{};
     std::array<Candidate, root_count + (keys.size + 1) * wildcard_count + 1> candidates{};
@@ -102,9 +117,10 @@ class DispatchTable {
 
     constexpr Bucket collect(TypeId id) {
       const std::uint32_t first = used;
-      for (std::size_t rule = 0; rule != roots.size(); ++rule) {
-        if (has_root(roots[rule], id) || has_root(roots[rule], type_id<AnyRoot>))
-          candidates[used++] = {filters[rule], rule};
+      for (const Claim& claim : claims) {
+        if (claim.id != id && claim.id != type_id<AnyRoot>) continue;
+        if (used == first || candidates[used - 1].rule != claim.rule)
+          candidates[used++] = {filters[claim.rule], claim.rule};
       }
       return {id, first, used - first};
     }
