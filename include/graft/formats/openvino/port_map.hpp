@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <graft/ops/ov/tensor_iterator.hpp>
 #include <optional>
 #include <vector>
 
@@ -8,16 +9,7 @@ namespace graft::openvino {
 
 /// How a layer is wired to one of its bodies. Parameters and results are counted in the body's own order.
 struct PortMap {
-  /// Each iteration takes or gives one part along `axis`. Both bounds are inclusive.
-  struct Slicing {
-    std::int64_t axis = 0;
-    std::int64_t start = 0;
-    std::int64_t end = -1;
-    std::int64_t stride = 1;
-    std::int64_t part_size = 1;
-
-    friend bool operator==(const Slicing&, const Slicing&) = default;
-  };
+  using Slicing = op::ov::TensorIterator::Slicing;
 
   /// The layer's input number `input` feeds a parameter.
   struct Input {

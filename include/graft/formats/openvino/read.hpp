@@ -30,7 +30,7 @@ inline Element parse_net(std::string_view text, pugi::xml_document& document) {
 inline Model read_net(Element net, const std::filesystem::path& path, const RowTable& table) {
   const std::int64_t version = required_integer(text_at(net, "version"), "the net's version");
   if (version != 10 && version != 11) fail("graft reads IR versions 10 and 11, and this is ", version);
-  ModelRecord record{static_cast<int>(version), SourceWeights(weights_path(path))};
+  ModelRecord record{static_cast<int>(version), SourceWeights(existing_weights_path(path))};
   std::unordered_set<const void*> passed_through;
   Reading reading{table, record, &read_nested_graph, passed_through};
   Model model;

@@ -4,6 +4,7 @@
 
 #include <charconv>
 #include <graft/eval/detail/arguments.hpp>
+#include <graft/ir/detail/size_ranges.hpp>
 #include <graft/testing/detail/random.hpp>
 
 namespace graft::detail {
@@ -69,7 +70,8 @@ class InputPlan {
     Extents extents;
     for (const Dim& dim : shape.dims()) {
       can_choose = can_choose && (dim.is_constant() || dim.is_unknown() || !dim.symbol_name().empty());
-      const Place place{extents.size(), extents.empty() && shape.rank() > 1};
+      const Place place{extents.size(), extents.empty() && shape.rank() > 1,
+                        declared_range(parameter, extents.size())};
       extents.push_back(dim.is_constant() ? *dim.constant() : size_named(dim.symbol_name(), place));
     }
     if (!can_choose)
@@ -81,6 +83,7 @@ class InputPlan {
   struct Place {
     std::size_t axis;
     bool is_batch;
+    SizeRange range;
   };
 
   std::int64_t size_named(std::string_view name, Place place) {
@@ -106,7 +109,14 @@ class InputPlan {
     return sum;
   }
 
+  /// Sizes below the range are shifted into it, so that they stay different.
   std::int64_t new_size(Place place) {
+    const auto [least, most] = place.range;
+    const std::int64_t size = preferred_size(place);
+    return size < least ? least + std::clamp<std::int64_t>(size - 1, 0, most - least) : std::min(size, most);
+  }
+
+  std::int64_t preferred_size(Place place) {
     if (const auto given = given_by_axis_.find(place.axis); given != given_by_axis_.end())
       return given->second;
     const std::size_t index = chosen_count_++;

@@ -4,6 +4,7 @@
 
 #include <graft/formats/openvino/detail/source.hpp>
 #include <graft/formats/openvino/detail/wiring.hpp>
+#include <graft/ir/detail/size_ranges.hpp>
 
 namespace graft::openvino::detail {
 
@@ -78,17 +79,35 @@ inline Type with_named_sizes(const Type& type, std::string_view prefix) {
   return {type.element_type(), std::move(dims)};
 }
 
-/// A Parameter's `shape`, with the ranges that its sizes had.
-inline std::string shape_text(const Shape& shape, const ValueRecord* record) {
-  if (!shape.has_rank()) return "...";
-  const bool has_ranges = record != nullptr && record->sizes.size() == shape.rank();
-  std::vector<std::string> sizes;
-  for (const Dim& dim : shape.dims()) {
-    const std::string_view old = has_ranges ? std::string_view(record->sizes[sizes.size()]) : "";
-    sizes.push_back(dim.is_constant()                          ? to_string(dim)
-                    : old.find("..") != std::string_view::npos ? std::string(old)
-                                                               : "?");
+/// Of a Parameter that has a rank. A range may leave out either end, as in "2.." and "..8".
+inline SizeRanges declared_ranges(Element data) {
+  SizeRanges ranges;
+  for (const std::string_view text : size_texts(data)) {
+    SizeRange& range = ranges.axes.emplace_back();
+    const std::size_t dots = text.find("..");
+    if (dots == std::string_view::npos) continue;
+    const auto end = [](std::string_view number, std::int64_t open) {
+      const std::int64_t size = without_spaces(number).empty() ? -1 : required_integer(number, "a size");
+      return size < 0 ? open : size;
+    };
+    range = {end(text.substr(0, dots), range.least), end(text.substr(dots + 2), range.most)};
+    if (range.least > range.most) fail("the range ", quote(text), " is empty");
   }
+  return ranges;
+}
+
+inline std::string range_text(const SizeRange& range) {
+  const std::string text =
+      cat(range.least > 0 ? cat(range.least) : "", "..", range.most < INT64_MAX ? cat(range.most) : "");
+  return text == ".." ? "?" : text;
+}
+
+/// A Parameter's `shape`, with the ranges that its sizes had.
+inline std::string shape_text(Node parameter) {
+  if (!parameter.shape().has_rank()) return "...";
+  std::vector<std::string> sizes;
+  for (const Dim& dim : parameter.shape().dims())
+    sizes.push_back(dim.is_constant() ? to_string(dim) : range_text(declared_range(parameter, sizes.size())));
   return join(sizes, ",");
 }
 

@@ -70,7 +70,6 @@ class GraphReader {
     ValueRecord record{{}, std::string(source.name()), tensor_names(port), xml_text(port.child("rt_info"))};
     record.name =
         reading_.record.version < 11 ? record.label : chosen_name(record.tensor_names, record.label);
-    for (const std::string_view size : size_texts(data)) record.sizes.emplace_back(size);
     record.element_type = text_at(data, "element_type");
     // In a body, sizes may change from one iteration to the next. A name with a plus would read as a sum.
     if (reading_.depth == 0 && record.name.find('+') == std::string::npos &&
@@ -80,6 +79,7 @@ class GraphReader {
     parameter.set_label(record.label);
     parameter.set_metadata(metadata_of(source.element));
     parameter.set_user_data(std::move(record));
+    if (type.shape().has_rank()) parameter.set_user_data(declared_ranges(data));
     return parameter;
   }
 

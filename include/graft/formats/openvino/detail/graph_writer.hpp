@@ -88,7 +88,7 @@ class GraphWriter {
     if (!is_writable(type)) throw Error(to_string(node), cat("OpenVINO IR has no element type ", type));
     Element layer = list_.add("Parameter", "opset1", layer_name(node), id);
     const Element data = layer.append_child("data");
-    set_text(data, "shape", shape_text(node.shape(), record));
+    set_text(data, "shape", shape_text(node));
     const bool has_old_name =
         type == ElementType::unknown && record != nullptr && !record->element_type.empty();
     set_text(data, "element_type", has_old_name ? record->element_type : format_value(type));

@@ -54,13 +54,11 @@ inline Truth holds_negative(Node integers) {
 }
 
 /// The version of a layer that takes negative numbers only from version `first_signed` on. A node that is
-/// spelled with an older one promises that it gets none.
+/// spelled with an older one keeps it, and with it whatever the runtime makes of such a number.
 inline int version_for_signs(const Encoding& out, Node integers, const Versions& all, int first_signed) {
-  const Truth negative = holds_negative(integers);
-  if (negative == Truth::no) return out.version(all);
+  if (holds_negative(integers) == Truth::no) return out.version(all);
   Versions allowed{first_signed};
-  for (std::size_t i = 0; negative == Truth::unknown && i + 1 < allowed.size(); ++i)
-    allowed.at(i + 1) = all.at(i);
+  std::copy(all.begin(), all.end() - 1, allowed.begin() + 1);
   return out.version(allowed);
 }
 

@@ -13,6 +13,14 @@ inline std::filesystem::path weights_path(std::filesystem::path path) {
   return path.replace_extension(".bin");
 }
 
+/// MODEL.XML may have come with MODEL.BIN. The writer keeps to the name that OpenVINO looks for.
+inline std::filesystem::path existing_weights_path(const std::filesystem::path& path) {
+  const std::filesystem::path usual = weights_path(path);
+  const std::filesystem::path upper_case = std::filesystem::path(path).replace_extension(".BIN");
+  std::error_code unreadable;
+  return !exists(usual, unreadable) && exists(upper_case, unreadable) ? upper_case : usual;
+}
+
 /// The .bin that a model was read with. A model without constants may have none.
 class SourceWeights {
  public:
@@ -58,8 +66,7 @@ struct ValueRecord {
   std::vector<std::string> tensor_names;
   /// The port's rt_info, as XML.
   std::string notes;
-  /// A Parameter's sizes with their ranges, and its element type.
-  std::vector<std::string> sizes = {};
+  /// A Parameter's element type, which graft may lack.
   std::string element_type = {};
 
   static const ValueRecord* of(Node value) {

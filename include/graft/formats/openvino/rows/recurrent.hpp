@@ -35,12 +35,6 @@ inline bool encode_lstm_cell(Encoding& out) {
   return true;
 }
 
-template <class To, class From>
-std::optional<To> same_slicing(const std::optional<From>& from) {
-  if (!from) return std::nullopt;
-  return To{from->axis, from->start, from->end, from->stride, from->part_size};
-}
-
 inline Node decode_tensor_iterator(Decoding& layer) {
   using Iterator = op::ov::TensorIterator;
   const PortMap map = layer.port_map();
@@ -49,7 +43,7 @@ inline Node decode_tensor_iterator(Decoding& layer) {
   Iterator iterator{.inputs = std::vector<Iterator::Input>(declared.size())};
   std::vector<Node> operands(1 + declared.size());
   for (const auto& [input, parameter, slicing] : map.inputs) {
-    iterator.inputs[parameter].slicing = same_slicing<Iterator::Slicing>(slicing);
+    iterator.inputs[parameter].slicing = slicing;
     operands[1 + parameter] = layer.input(input);
     // OpenVINO would infer such a body again.
     const Type given = graft::detail::iterated_type(iterator.inputs[parameter], layer.input(input).type());
@@ -61,7 +55,7 @@ inline Node decode_tensor_iterator(Decoding& layer) {
     input.back_edge = result;
   }
   for (const PortMap::Output& output : map.outputs)
-    iterator.outputs.push_back({output.result, same_slicing<Iterator::Slicing>(output.slicing)});
+    iterator.outputs.push_back({output.result, output.slicing});
   operands[0] = layer.read_body();
   return layer.call(iterator, operands);
 }
@@ -73,11 +67,10 @@ inline bool encode_tensor_iterator(Encoding& out) {
   for (std::size_t i = 0; i < iterator.inputs.size(); ++i) {
     const auto& [slicing, back_edge] = iterator.inputs[i];
     inputs.emplace_back(out.operand(1 + i));
-    body.port_map.inputs.push_back({i, i, same_slicing<PortMap::Slicing>(slicing)});
+    body.port_map.inputs.push_back({i, i, slicing});
     if (back_edge) body.port_map.back_edges.push_back({*back_edge, i});
   }
-  for (const auto& [index, slicing] : iterator.outputs)
-    body.port_map.outputs.push_back({index, same_slicing<PortMap::Slicing>(slicing)});
+  for (const auto& [index, slicing] : iterator.outputs) body.port_map.outputs.push_back({index, slicing});
   out.add("TensorIterator", 1, std::move(inputs)).bodies.push_back(std::move(body));
   return true;
 }
