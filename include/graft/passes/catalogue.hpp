@@ -3,22 +3,22 @@
 // The transformations of nGraph's catalogue, under their names there. docs/catalogue.md has the table.
 
 #include <graft/core/type_list.hpp>
+#include <graft/passes/catalogue/bidirectional.hpp>
+#include <graft/passes/catalogue/block_fusions.hpp>
+#include <graft/passes/catalogue/cell_decompositions.hpp>
 #include <graft/passes/catalogue/convolution_conversions.hpp>
 #include <graft/passes/catalogue/convolution_folding.hpp>
+#include <graft/passes/catalogue/decompositions.hpp>
+#include <graft/passes/catalogue/detection.hpp>
 #include <graft/passes/catalogue/hard_activation_fusions.hpp>
+#include <graft/passes/catalogue/indexing.hpp>
 #include <graft/passes/catalogue/linear_sequences.hpp>
 #include <graft/passes/catalogue/normalization_fusions.hpp>
 #include <graft/passes/catalogue/pad_fusions.hpp>
 #include <graft/passes/catalogue/quantization.hpp>
-#include <graft/passes/catalogue/smooth_activation_fusions.hpp>
-#include <graft/passes/catalogue/bidirectional.hpp>
-#include <graft/passes/catalogue/cell_decompositions.hpp>
-#include <graft/passes/catalogue/decompositions.hpp>
-#include <graft/passes/catalogue/detection.hpp>
-#include <graft/passes/catalogue/tensor_iterators.hpp>
-#include <graft/passes/catalogue/block_fusions.hpp>
-#include <graft/passes/catalogue/indexing.hpp>
 #include <graft/passes/catalogue/smart_reshape.hpp>
+#include <graft/passes/catalogue/smooth_activation_fusions.hpp>
+#include <graft/passes/catalogue/tensor_iterators.hpp>
 #include <graft/passes/catalogue/transposes.hpp>
 #include <graft/passes/catalogue/version_conversions.hpp>
 
@@ -28,17 +28,17 @@ namespace graft::passes {
 // clang-format off
 using Catalogue = Join<
     // Fusions and folding
-    HardActivationFusions, SmoothActivationFusions, StatisticFusions, LinearSequences, ConvolutionFolding,
-    PadFusions, ConvolutionConversions,
+    HardActivationRules, SmoothActivationRules, NormalizationFusionRules, LinearSequenceRules, ConvolutionFoldingRules,
+    PadRules, ConvolutionConversionRules,
 
     // Layout and versions
-    BlockFusions, TransposeSimplifications, IndexingSimplifications, VersionConversions, SmartReshapeRules,
+    BlockFusionRules, TransposeRules, IndexingRules, VersionConversionRules, SmartReshapeRules,
 
     // Quantisation and decompositions
     QuantizationRules, DecompositionRules,
 
     // Recurrent layers and detection
-    BidirectionalDecompositions, TensorIteratorConversions, CellDecompositions, DetectionRules,
+    BidirectionalDecompositionRules, TensorIteratorRules, CellDecompositionRules, DetectionRules,
 
     TypeList<>>;
 // clang-format on

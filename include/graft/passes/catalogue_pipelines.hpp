@@ -21,19 +21,22 @@ using CommonOptimizations = Pipeline<
     BroadcastElementwiseFusion,
     Fixpoint<GraphRewrite<TransposeFQReduction, TransposeReduction, TransposeFuse, SplitSqueezeConcatFusion>>,
     GraphRewrite<EliminateUnsqueezeGather, GatherNegativeConstIndicesNormalize, NoOps>, ConstantFolding,
-    Fixpoint<Apply<GraphRewrite, Join<HardActivationFusions, SmoothActivationFusions, StatisticFusions,
-                                      BlockFusions, PassesOf<PadFusion, ConvertScatterElementsToScatter>>>>,
-    TransposeToReshape, Apply<Pipeline, BinarizationRules>, Fixpoint<Apply<GraphRewrite, LinearSequences>>,
-    GraphRewrite<ConvolutionMultiplyFusion, GroupConvolutionMultiplyFusion,
-                 ConvolutionBackpropDataMultiplyFusion, GroupConvolutionBackpropDataMultiplyFusion>,
-    QuantizationCleanup>;
+    // ClampFusion has a sweep of its own, since it would take the middle out of an HSigmoid.
+    Fixpoint<Apply<GraphRewrite,
+                   Join<PassesOf<HSigmoidFusion, HSwishFusion>, SmoothActivationRules,
+                        NormalizationFusionRules, BlockFusionRules,
+                        PassesOf<PadFusion, DilatedConvolutionConverter, ConvertScatterElementsToScatter>>>,
+             ClampFusion>,
+    TransposeToReshape, Apply<Pipeline, BinarizationRules>, Fixpoint<LinOpSequenceFusion>,
+    ConvolutionMultiplyFusions, QuantizationCleanup>;
 
 /// Takes compound operators apart. A back end switches off the rule for each one that it has a kernel for.
 using Decompositions =
-    Pipeline<Gelu7Downgrade, Apply<GraphRewrite, BidirectionalDecompositions>, ConvertBroadcast3,
-             Fixpoint<Apply<GraphRewrite, Join<DecompositionRules, CellDecompositions>>>, ConstantFolding>;
+    Pipeline<Gelu7Downgrade, Apply<GraphRewrite, BidirectionalDecompositionRules>, ConvertBroadcast3,
+             Fixpoint<Apply<GraphRewrite, Join<DecompositionRules, CellDecompositionRules>>>,
+             ConstantFolding>;
 
-/// Says operators of OpenVINO's later opsets in those of opset 1.
+/// nGraph's conversions towards opset 1. Operators that it has no such conversion for stay.
 using OpsetDowngrades = Pipeline<
     GraphRewrite<Gelu7Downgrade, ConvertGather7ToGather1, ConvertShuffleChannels3>,
     GraphRewrite<ConvertGELU, ConvertBroadcast3, ConvertShapeOf3, ConvertTopK3, SoftPlusDecomposition>,

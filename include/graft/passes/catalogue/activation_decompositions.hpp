@@ -4,6 +4,7 @@
 
 #include <graft/ops/activation.hpp>
 #include <graft/ops/math.hpp>
+#include <graft/passes/detail/hsigmoid.hpp>
 #include <graft/rewrite.hpp>
 #include <numbers>
 
@@ -24,10 +25,7 @@ struct HSigmoidDecomposition {
   static constexpr Synopsis synopsis{"HardSigmoid(x) with slope 1/6", "Min(Relu(x + 3), 6) * (1/6)",
                                      Exactness::rounding, "ONNX, OpenVINO"};
   static constexpr auto x = any<"x">(is_float);
-  static constexpr auto pattern =
-      call<op::HardSigmoid>(x).where(predicate("alpha = 1/6 and beta = 0.5", [](Call<op::HardSigmoid> gate) {
-        return number(1.0 / 6).f32_range.holds(gate->alpha) && gate->beta == 0.5F;
-      }));
+  static constexpr auto pattern = call<op::HardSigmoid>(x).where(detail::is_hsigmoid);
   static constexpr auto replacement = call<op::Min>(call<op::Relu>(x + 3), 6) * (1.0 / 6);
 };
 

@@ -5,6 +5,7 @@
 #include <graft/ops/activation.hpp>
 #include <graft/ops/math.hpp>
 #include <graft/ops/matrix.hpp>
+#include <graft/passes/detail/compressed_weights.hpp>
 #include <graft/passes/detail/grouped_weights.hpp>
 #include <graft/passes/detail/stored_values.hpp>
 #include <graft/rewrite.hpp>
@@ -49,8 +50,19 @@ inline bool may_have_reciprocal(Node divisor) {
       cast(zip_reals(Tensor::scalar(1.0), stored_value(divisor), reciprocal), divisor.element_type()));
 }
 
-/// Runtimes look for the Sub that takes a zero point off the bytes going into a product.
+/// 41 * (1 / 41) is just under 1, so a quotient that is cut to a whole number must stay a quotient.
+inline bool is_cut_to_whole_number(Node quotient) {
+  const std::vector<Use> uses = quotient.users();
+  return std::any_of(uses.begin(), uses.end(), [](const Use& use) {
+    return use.user.is<op::Floor>() || use.user.is<op::Ceil>() ||
+           (use.user.is<op::Cast>() && is_integral(use.user.element_type()));
+  });
+}
+
+/// Runtimes look for the Sub that takes a zero point off compressed weights, or off the bytes going into a
+/// product.
 inline bool takes_off_zero_point(Node difference) {
+  if (widens_quantized_weights(difference.input(0))) return true;
   if (bit_width(difference.element_type()) != 8 || difference.use_count() != 1) return false;
   const Node user = difference.users()[0].user;
   return user.is<op::Conv>() || user.is<op::ConvTranspose>() || user.is<op::MatMul>() ||
@@ -84,7 +96,8 @@ struct ConvertDivide {
   static constexpr Synopsis synopsis{"x / y", "x * Pow(y, -1)", Exactness::rounding};
   static constexpr auto x = any<"x">(is_float);
   static constexpr auto y = any<"y">(predicate("a finite reciprocal", detail::may_have_reciprocal));
-  static constexpr auto pattern = x / y;
+  static constexpr auto pattern =
+      (x / y).where(!predicate("a quotient that is cut to a whole number", detail::is_cut_to_whole_number));
   static constexpr auto replacement = x * call<op::Pow>(y, -1);
 };
 

@@ -120,7 +120,7 @@ struct BidirectionalRNNSequenceDecomposition : detail::BidirectionalDecompositio
                                      Exactness::exact, "ONNX, OpenVINO"};
 };
 
-using BidirectionalDecompositions =
+using BidirectionalDecompositionRules =
     TypeList<BidirectionalLSTMSequenceDecomposition, BidirectionalGRUSequenceDecomposition,
              BidirectionalRNNSequenceDecomposition>;
 

@@ -217,7 +217,7 @@ struct ShuffleChannelsFusion {
   }
 };
 
-using BlockFusions =
+using BlockFusionRules =
     TypeList<BatchToSpaceFusion, SpaceToBatchFusion, DepthToSpaceFusion, ShuffleChannelsFusion>;
 
 }  // namespace passes

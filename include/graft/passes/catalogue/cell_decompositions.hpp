@@ -136,7 +136,7 @@ struct RNNCellDecomposition : detail::CellDecomposition<op::ov::RNNCell> {
                                      Exactness::rounding, "OpenVINO"};
 };
 
-using CellDecompositions = TypeList<LSTMCellDecomposition, GRUCellDecomposition, RNNCellDecomposition>;
+using CellDecompositionRules = TypeList<LSTMCellDecomposition, GRUCellDecomposition, RNNCellDecomposition>;
 
 }  // namespace passes
 }  // namespace graft

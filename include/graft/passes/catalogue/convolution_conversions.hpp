@@ -114,7 +114,7 @@ struct ConvertGroupDeconvolution : detail::IntoLegacyLayer<op::ConvTranspose, tr
 using ConvertConvolutions = GraphRewrite<ConvertConvolution, ConvertGroupConvolution, ConvertDeconvolution,
                                          ConvertGroupDeconvolution>;
 
-using ConvolutionConversions = PassesOf<DilatedConvolutionConverter, ConvertConvolutions>;
+using ConvolutionConversionRules = PassesOf<DilatedConvolutionConverter, ConvertConvolutions>;
 
 }  // namespace passes
 }  // namespace graft

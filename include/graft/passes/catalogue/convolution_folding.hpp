@@ -190,7 +190,7 @@ using ConvolutionMultiplyFusions =
                  ConvolutionBackpropDataMultiplyFusion, GroupConvolutionBackpropDataMultiplyFusion>;
 using ConvFusion = GraphRewrite<ConvAddFusion, ConvMultiplyFusion, DeconvAddFusion>;
 
-using ConvolutionFolding = PassesOf<ConvolutionMultiplyFusions, ConvFusion>;
+using ConvolutionFoldingRules = PassesOf<ConvolutionMultiplyFusions, ConvFusion>;
 
 }  // namespace passes
 }  // namespace graft

@@ -5,6 +5,7 @@
 #include <graft/ops/math.hpp>
 #include <graft/passes/detail/compressed_weights.hpp>
 #include <graft/passes/detail/quantizer.hpp>
+#include <graft/passes/detail/spelling.hpp>
 
 namespace graft {
 namespace detail {
@@ -45,8 +46,7 @@ inline bool mark_against_folding(std::span<const ElementType> source_types, Rewr
       std::find(source_types.begin(), source_types.end(), type) == source_types.end())
     return rewriter.decline(type, " is not among the source types");
   // The mark goes on a copy, so that nothing changes unless the rewrite is committed.
-  const Node marked = rewriter.call_like(old, source);
-  marked.set_spelling(old.spelling());
+  const Node marked = spelled_like(rewriter.call_like(old, source), old);
   marked.set_metadata({{}, {{std::string(no_folding_mark), {}}}});
   return rewriter.replace(marked);
 }

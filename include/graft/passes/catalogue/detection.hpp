@@ -183,9 +183,9 @@ struct RemoveFilteringBoxesBySize {
   }
 };
 
-using SuppressionUpgrades = TypeList<ConvertNMS1ToNMS5, ConvertNMS3ToNMS5, ConvertNMS4ToNMS5>;
+using SuppressionUpgradeRules = TypeList<ConvertNMS1ToNMS5, ConvertNMS3ToNMS5, ConvertNMS4ToNMS5>;
 using DetectionRules =
-    Join<SuppressionUpgrades, TypeList<ConvertNMSToNMSIEInternal, RemoveFilteringBoxesBySize>>;
+    Join<SuppressionUpgradeRules, TypeList<ConvertNMSToNMSIEInternal, RemoveFilteringBoxesBySize>>;
 
 }  // namespace passes
 }  // namespace graft

@@ -5,6 +5,7 @@
 #include <graft/ops/reduction.hpp>
 #include <graft/passes/detail/grouped_weights.hpp>
 #include <graft/passes/detail/quantizer.hpp>
+#include <graft/passes/detail/spelling.hpp>
 #include <graft/passes/detail/static_moves.hpp>
 #include <graft/passes/detail/transposing.hpp>
 
@@ -83,8 +84,7 @@ inline bool quantize_before_transposing(Rewriter& rewriter) {
   quantizer.x = quantizer.x.input(0);
   const std::array<Node, 2> operands{rewriter.call(op::Transpose{order}, quantizer.build(rewriter)),
                                      reduction.input(1)};
-  const Node result = rewriter.call_like(reduction, operands);
-  result.set_spelling(reduction.spelling());
+  const Node result = spelled_like(rewriter.call_like(reduction, operands), reduction);
   // TransposeReduction can then take the Transpose further, in the same sweep.
   return rewriter.replace(rewriter.register_new_node(result));
 }

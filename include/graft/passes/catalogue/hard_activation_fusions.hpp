@@ -4,6 +4,7 @@
 
 #include <graft/ops/activation.hpp>
 #include <graft/ops/math.hpp>
+#include <graft/passes/detail/hsigmoid.hpp>
 #include <graft/passes/detail/precision.hpp>
 #include <graft/passes/detail/uniform.hpp>
 #include <graft/rewrite.hpp>
@@ -120,10 +121,7 @@ struct HSwishFusionWithClampDiv : detail::IntoHSwish {
 
 struct HSwishFusionWithHSigmoidMul : detail::IntoHSwish {
   static constexpr Synopsis synopsis{"x * HSigmoid(x)", "HSwish(x)", Exactness::rounding, "ONNX, OpenVINO"};
-  static constexpr auto is_hsigmoid = predicate("alpha = 1/6 and beta = 0.5", [](Call<op::HardSigmoid> gate) {
-    return number(1.0 / 6).f32_range.holds(gate->alpha) && gate->beta == 0.5F;
-  });
-  static constexpr auto pattern = x * call<op::HardSigmoid>(x).where(is_hsigmoid).where(used_once);
+  static constexpr auto pattern = x * call<op::HardSigmoid>(x).where(detail::is_hsigmoid).where(used_once);
 };
 
 using HSigmoidFusion = GraphRewrite<HSigmoidFusionWithReluDiv, HSigmoidFusionWithReluMul,
@@ -132,7 +130,7 @@ using HSwishFusion =
     GraphRewrite<HSwishFusionWithReluDiv, HSwishFusionWithReluMul, HSwishFusionWithoutRelu,
                  HSwishFusionWithClampMul, HSwishFusionWithClampDiv, HSwishFusionWithHSigmoidMul>;
 
-using HardActivationFusions = PassesOf<ClampFusion, HSigmoidFusion, HSwishFusion>;
+using HardActivationRules = PassesOf<ClampFusion, HSigmoidFusion, HSwishFusion>;
 
 }  // namespace passes
 }  // namespace graft

@@ -197,7 +197,7 @@ struct GatherNegativeConstIndicesNormalize {
   }
 };
 
-using IndexingSimplifications =
+using IndexingRules =
     TypeList<BroadcastElementwiseFusion, EliminateUnsqueezeGather, ConvertScatterElementsToScatter,
              ConvertGather0D, GatherNegativeConstIndicesNormalize>;
 

@@ -91,7 +91,7 @@ struct MultiplyMultiplyFusion : detail::LinearPair<op::Mul, op::Mul, detail::fus
 
 using LinOpSequenceFusion = GraphRewrite<AddAddFusion, AddMultiplyFusion, MultiplyMultiplyFusion>;
 
-using LinearSequences = LinOpSequenceFusion::Passes;
+using LinearSequenceRules = LinOpSequenceFusion::Passes;
 
 }  // namespace passes
 }  // namespace graft

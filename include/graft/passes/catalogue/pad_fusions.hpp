@@ -213,7 +213,7 @@ using PadFusion =
     GraphRewrite<PadFusionAvgPool, PadFusionMaxPool, PadFusionConvolution, PadFusionGroupConvolution,
                  PadFusionConvolutionBackpropData, PadFusionGroupConvolutionBackpropData>;
 
-using PadFusions = PassesOf<PadFusion, ConvertPadToGroupConvolution>;
+using PadRules = PassesOf<PadFusion, ConvertPadToGroupConvolution>;
 
 }  // namespace passes
 }  // namespace graft

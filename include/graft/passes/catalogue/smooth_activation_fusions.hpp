@@ -130,7 +130,7 @@ using GeluFusion = GraphRewrite<GeluFusionWithErfOne, GeluFusionWithErfTwo, Gelu
 using SwishFusion = GraphRewrite<SwishFusionWithSigmoid, SwishFusionWithSigmoidWithBeta, SwishFusionWithBeta,
                                  SwishFusionWithoutBeta>;
 
-using SmoothActivationFusions =
+using SmoothActivationRules =
     PassesOf<GeluFusion, MishFusion, SoftPlusFusion, SoftPlusToMishFusion, SwishFusion>;
 
 }  // namespace passes

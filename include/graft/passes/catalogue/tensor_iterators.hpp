@@ -77,13 +77,13 @@ struct ConvertTensorIteratorToRNNSequence : detail::IteratorToSequence<op::ov::R
   using Inverse = ConvertRNNSequenceToTensorIterator;
 };
 
-using SequencesToTensorIterators =
+using SequenceToIteratorRules =
     TypeList<ConvertLSTMSequenceToTensorIterator, ConvertGRUSequenceToTensorIterator,
              ConvertRNNSequenceToTensorIterator>;
-using TensorIteratorsToSequences =
+using IteratorToSequenceRules =
     TypeList<ConvertTensorIteratorToLSTMSequence, ConvertTensorIteratorToGRUSequence,
              ConvertTensorIteratorToRNNSequence>;
-using TensorIteratorConversions = Join<SequencesToTensorIterators, TensorIteratorsToSequences>;
+using TensorIteratorRules = Join<SequenceToIteratorRules, IteratorToSequenceRules>;
 
 }  // namespace passes
 }  // namespace graft

@@ -159,7 +159,7 @@ struct TransposeToReshape {
   }
 };
 
-using TransposeSimplifications =
+using TransposeRules =
     TypeList<SplitSqueezeConcatFusion, TransposeFuse, TransposeReduction, TransposeToReshape>;
 
 }  // namespace passes

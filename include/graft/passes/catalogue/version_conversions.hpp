@@ -29,11 +29,6 @@ inline constexpr auto needs_version_3 = pattern::predicate("the layer of OpenVIN
   return has_layer_version(3)(call) || (has_no_older_version && call.spelling().format.empty());
 });
 
-inline Node as_layer_version(Node made, std::string_view type, int version) {
-  made.set_spelling({"openvino", type, version});
-  return made;
-}
-
 /// Replaces the root by the same call in another version.
 inline bool change_layer_version(Rewriter& rewriter, int version) {
   const Node root = rewriter.root();
@@ -233,9 +228,9 @@ struct Gelu7Downgrade {
   }
 };
 
-using VersionConversions = TypeList<ConvertBroadcast3, ConvertGather1ToGather7, ConvertGather7ToGather1,
-                                    ConvertInterpolate1ToInterpolate4, ConvertMVN1ToMVN6, ConvertShapeOf3,
-                                    ConvertShuffleChannels3, ConvertTopK3, Gelu7Downgrade>;
+using VersionConversionRules = TypeList<ConvertBroadcast3, ConvertGather1ToGather7, ConvertGather7ToGather1,
+                                        ConvertInterpolate1ToInterpolate4, ConvertMVN1ToMVN6, ConvertShapeOf3,
+                                        ConvertShuffleChannels3, ConvertTopK3, Gelu7Downgrade>;
 
 }  // namespace passes
 }  // namespace graft

@@ -44,16 +44,28 @@ inline bool is_quantized_product(Node product) {
 inline constexpr auto not_quantized =
     pattern::predicate("no dequantised operand", [](Node product) { return !is_quantized_product(product); });
 
+inline bool feeds_fake_quantize(Node value) {
+  const std::vector<Use> uses = value.users();
+  return std::any_of(uses.begin(), uses.end(),
+                     [](const Use& use) { return use.user.is<op::ov::FakeQuantize>(); });
+}
+
+/// Whether it is a Cast to reals of several numbers of up to 8 bits.
+inline bool widens_quantized_weights(Node node) {
+  const auto weights = node.is<op::Cast>() ? node.input(0).as<Constant>() : Constant();
+  return weights && weights->size() > 1 && weights.element_type() != ElementType::boolean &&
+         bit_width(weights.element_type()) <= 8 && is_floating(node.element_type());
+}
+
 /// For a call whose operands are constants.
 inline bool expands_compressed_weights(Node call) {
   if (call.is<op::ov::FakeQuantize>() || call.is<op::DequantizeLinear>()) return true;
   if (call.is<op::Dequantize>() || call.is<op::Densify>()) return true;
   if (!call.is<op::Cast>()) return false;
-  if (has_mark(call, decompression_mark) || has_mark(call, no_folding_mark)) return true;
-  const auto weights = call.input(0).as<Constant>();
-  return weights && weights->size() > 1 && weights.element_type() != ElementType::boolean &&
-         bit_width(weights.element_type()) <= 8 && is_floating(call.element_type()) &&
-         is_shifted_or_scaled(call);
+  if (has_mark(call, no_folding_mark)) return true;
+  // One number saves nothing by being compressed, and patterns need to see it.
+  if (has_mark(call, decompression_mark)) return !call.shape().element_count().is(1);
+  return widens_quantized_weights(call) && (is_shifted_or_scaled(call) || feeds_fake_quantize(call));
 }
 
 }  // namespace graft::detail

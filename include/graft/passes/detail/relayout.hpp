@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <graft/ops/movement.hpp>
 #include <graft/ops/shape.hpp>
+#include <graft/passes/detail/spelling.hpp>
 #include <graft/passes/detail/transposing.hpp>
 #include <graft/pattern.hpp>
 #include <graft/rewrite/rewriter.hpp>
@@ -15,12 +16,6 @@ namespace graft::detail {
 /// refused. So a rule can offer another operator to a format that lacks its first choice.
 constexpr auto with_fallback(const auto& wanted) {
   return pattern::either(wanted, pattern::bind<"fallback">(wanted));
-}
-
-/// `made`, in the version of the operator that `model` has.
-inline Node spelled_like(Node made, Node model) {
-  made.set_spelling(model.spelling());
-  return made;
 }
 
 /// The same call, in the same version, with one operand changed.

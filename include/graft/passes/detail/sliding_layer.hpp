@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <graft/ops/channels_last.hpp>
+#include <graft/passes/detail/spelling.hpp>
 #include <graft/rewrite/rewriter.hpp>
 
 namespace graft::detail {
@@ -96,7 +97,7 @@ class SlidingLayer {
 
   /// A call like this one, and spelled like it, on other operands.
   Node with_operands(std::span<const Node> operands, Rewriter& rewriter) const {
-    return spelled_alike(rewriter.call_like(call_, operands));
+    return spelled_like(rewriter.call_like(call_, operands), call_);
   }
 
   /// This layer on another image, with explicit pads.
@@ -107,7 +108,7 @@ class SlidingLayer {
     for_each_type<SlidingTypes>([&]<class Op> {
       if (call_.is<Op>()) result = rewriter.call(changed(*call_.as<Op>(), change), operands);
     });
-    return spelled_alike(result);
+    return spelled_like(result, call_);
   }
 
  private:
@@ -148,11 +149,6 @@ class SlidingLayer {
     if (!input.is_constant() || !kernel(axis).is_constant()) return {};
     return max((output - 1) * window_.stride(axis) + window_.reach(axis, *kernel(axis).constant()) - input,
                0);
-  }
-
-  Node spelled_alike(Node node) const {
-    node.set_spelling(call_.spelling());
-    return node;
   }
 
   Node call_;

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <graft/ops/activation.hpp>
+#include <graft/pattern.hpp>
+
+namespace graft::detail {
+
+/// Whether a HardSigmoid is the one that OpenVINO calls HSigmoid.
+inline constexpr auto is_hsigmoid =
+    pattern::predicate("alpha = 1/6 and beta = 0.5", [](Call<op::HardSigmoid> gate) {
+      return pattern::number(1.0 / 6).f32_range.holds(gate->alpha) && gate->beta == 0.5F;
+    });
+
+}  // namespace graft::detail
