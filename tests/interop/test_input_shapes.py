@@ -54,3 +54,16 @@ def test_a_shape_that_does_not_fit_is_refused(shape, status, part, tmp_path):
     result = graft("opt", parsed(tmp_path, 17, graph), "-o", tmp_path / "out.onnx", "--input-shape", shape)
     assert (result.returncode, part in result.stderr) == (status, True), result.stderr
     assert not (tmp_path / "out.onnx").exists()
+
+
+LOOP = """g (float[2,3] x) => (float[2,3] y) <int64 trips = {2}> {
+    y = Loop(trips, , x) <body = b (int64 i, bool go, float[2,3] v) => (bool on, float[2,3] next) {
+        on = Identity(go) s = Shape(v) c = Cast<to = 1>(s) m = ReduceMax(c) next = Mul(v, m) }> }"""
+
+
+def test_a_loops_body_follows_its_operands(tmp_path):
+    source, target = parsed(tmp_path, 17, LOOP), tmp_path / "out.onnx"
+    graft_json("opt", source, "-o", target, "--input-shape", "x=5,3")
+    onnx.checker.check_model(target, full_check=True)
+    x = noise(5, 3)
+    assert_close(reference(target, {"x": x}), [x * 25], 1e-6)

@@ -16,7 +16,7 @@ from catalogue.harness import (
     saved,
     weights,
 )
-from judge import graft
+from judge import graft, graft_json, graft_run
 from openvino import opset13 as ops
 from openvino_judge import assert_graft_computes, copied, interface, rewritten, versioned_layers
 
@@ -194,6 +194,14 @@ def test_passes_reach_into_a_loop(trips, counter, tmp_path):
     assert_graft_computes(before, expected, [trips])
 
 
+def test_a_loop_takes_other_input_shapes(tmp_path):
+    before = saved(looping(False, np.int64), tmp_path)
+    a, b = np.float32([[1, -2], [3, 0.5]])[:, None]
+    expected = [np.tile(result, 2) for result in before.run([2, a, b])]
+    after, _ = rewritten(before, "--input-shape=a=1,4", "--input-shape=b=1,4")
+    assert_same(after.run([2, np.tile(a, 2), np.tile(b, 2)]), expected, 1e-6)
+
+
 def test_a_loop_is_copied_as_it_is(tmp_path):
     before = saved(looping(False), tmp_path)
     after, _ = rewritten(before, "--passes", "none")
@@ -363,6 +371,64 @@ def test_a_long_chain_listed_backwards(tmp_path):
     assert len({layer.get("name") for layer in after.layers()}) == length + 2
 
 
-def test_a_version_is_raised_where_the_old_one_would_be_wrong(tmp_path):
-    before = saved(ov.opset1.gather(parameter([3, 2]), integers([-1]), integers(0)), tmp_path)
-    assert versioned_layers(rewritten(before, "--passes", "none")[0]) == {"Gather-8": 1}
+@pytest.mark.parametrize("opset", [ov.opset1, ov.opset7, ov.opset8])
+def test_a_gather_keeps_the_version_that_decides_what_a_negative_index_does(opset, tmp_path):
+    before = saved(opset.gather(parameter([3, 2]), integers([-1, 0]), integers(0)), tmp_path)
+    assert_same(copied(before).run(), before.run(), 0)
+
+
+def test_a_fusion_sees_through_compressed_numbers(tmp_path):
+    x = parameter([2, 8], name="x")
+    model = ov.Model(hard_swish(ops.matmul(x, weights(8, 8), False, False)), [x])
+    before = saved(model, tmp_path)
+    ov.save_model(model, before.path)
+    assert before.census()["Convert"] == 3
+    after, _ = rewritten(before)
+    assert after.census() == {"Convert": 1, "MatMul": 1, "HSwish": 1}
+    assert_same(after.run(), before.run(), 1e-6)
+
+
+@pytest.mark.parametrize(
+    ("sizes", "allowed"), [("1..2", range(1, 3)), ("40..50", range(40, 51)), ("9..", range(9, 99))]
+)
+def test_made_up_inputs_keep_to_the_declared_range(sizes, allowed, tmp_path):
+    """The slices are as long as each other only within the range."""
+    x = parameter(ov.PartialShape(f"[{sizes}]"), name="x")
+    first, last = (ops.slice(x, [0], [end], [1]) for end in (allowed[0], allowed[-1]))
+    fitted = ops.reshape(first, integers([allowed[0]]), False)
+    before = saved([fitted, ops.concat([ops.unsqueeze(v, integers([0])) for v in (x, last)], 0)], tmp_path)
+    check = rewritten(before, "--check")[1]["check"]
+    assert check["complete"] and "at 2 input sizes" in check["message"]
+    assert len(graft_run(before.path, {}, tmp_path)[1][0]) in allowed
+
+
+@pytest.mark.parametrize(
+    "encoded",
+    [
+        lambda text: text.encode("utf-8-sig"),
+        lambda text: text.replace("\n", "\r\n").encode(),
+        lambda text: text.encode("utf-16"),
+        lambda text: text.replace("<layers>", "<!-- edited --><layers><!-- <layer/> -->").encode(),
+    ],
+    ids=["byte order mark", "CRLF", "UTF-16", "comments"],
+)
+def test_a_file_that_an_editor_has_saved_with_markup_in_its_names(encoded, tmp_path):
+    x = parameter([2], name='<in> & "put" é')
+    y = ops.add(x, weights(2), name="a<b>&amp;'c'")
+    y.output(0).set_names({"y, <z> ]]>", "日本"})
+    before = saved(y, tmp_path)
+    expected = before.run(), interface(before)
+    before.path.write_bytes(encoded(before.path.read_text(encoding="utf-8")))
+    after, _ = rewritten(before)
+    assert_same(after.run(), expected[0], 0)
+    assert interface(after) == expected[1]
+    assert [layer.get("name") for layer in after.layers("Add")] == ["a<b>&amp;'c'"]
+
+
+@pytest.mark.parametrize("extension", [".bin", ".BIN"])
+def test_upper_case_extensions(extension, tmp_path):
+    before = saved(ops.add(parameter([2]), weights(2)), tmp_path)
+    expected = before.run()
+    before.path.with_suffix(".bin").rename(tmp_path / f"OLD{extension}")
+    graft_json("opt", before.path.rename(tmp_path / "OLD.XML"), "-o", before.path)
+    assert_same(before.run(), expected, 0)

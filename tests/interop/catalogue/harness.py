@@ -97,6 +97,8 @@ def seeded(ports, given):
 
 
 class OpenvinoFile:
+    format = "OpenVINO"
+
     def __init__(self, path):
         self.path = path
 
@@ -143,6 +145,8 @@ class OpenvinoFile:
 
 
 class OnnxFile:
+    format = "ONNX"
+
     def __init__(self, path):
         self.path = path
 
@@ -167,6 +171,8 @@ class OnnxFile:
 
 
 class TfliteFile:
+    format = "TFLite"
+
     def __init__(self, path):
         self.path = path
 
@@ -233,6 +239,11 @@ def optimised(before, passes, options):
     return after, graft_json("opt", before.path, "-o", after.path, "--passes", ",".join(passes), *options)
 
 
+@functools.cache
+def synopses():
+    return graft_json("passes")["catalogue"]
+
+
 def check_firing(
     name,
     before,
@@ -261,11 +272,12 @@ def check_firing(
     inspect: asserts more about the saved file, given its OpenvinoFile, OnnxFile or TfliteFile
     evaluated: False where `--check` must differ, since its random inputs break the pass's assumption
     unjudged: why the runtime cannot run the graph, which leaves `--check` alone
-    as_written: where OpenVINO's own version of the pass has the flaw, and would spoil the original as it compiles
+    as_written: where OpenVINO's own version of the pass has the flaw, and would spoil the original
     """
     assert evaluated or not unjudged
     after, summary = optimised(before, [*first, name, *then], [*options, *(["--check"] if evaluated else [])])
     assert name in summary["passes"], "the pass did not fire"
+    assert synopses()[name]["formats"] == "all" or before.format in synopses()[name]["formats"]
     assert count in (None, summary["passes"][name])
     assert not evaluated or summary["check"]["complete"], summary["check"]["message"]
     assert after.census(layers) == Counter(layers)

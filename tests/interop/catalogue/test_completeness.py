@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 import pytest
-from harness import DECLINING, FIRING, UNJUDGED
+from harness import DECLINING, FIRING, UNJUDGED, synopses
 from judge import graft_json
 
 HERE = Path(__file__).parent
@@ -16,7 +16,7 @@ ROOT = HERE.parents[2]
 def catalogue():
     for module in HERE.glob("test_*.py"):
         importlib.import_module(module.stem)
-    return graft_json("passes")["catalogue"]
+    return synopses()
 
 
 def test_every_pass_has_a_graph_on_which_it_fires(catalogue):

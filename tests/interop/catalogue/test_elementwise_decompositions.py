@@ -160,6 +160,18 @@ def test_a_zero_point_before_a_product(kind):
     return consumer_of_bytes(kind, ops.subtract(parameter([2, 2, 2, 2], np.int8), constant(1, np.int8)))
 
 
+@declines("ConvertSubtract")
+def test_a_zero_point_of_compressed_weights():
+    stored = ops.convert(constant([1, 2, 3], np.uint8), np.float32)
+    return ops.multiply(ops.subtract(stored, constant(2)), parameter([3]))
+
+
+@declines("ConvertDivide")
+@pytest.mark.parametrize("cut", [ops.floor, ops.ceiling, lambda value: ops.convert(value, np.int64)])
+def test_a_quotient_that_is_cut_to_a_whole_number(cut):
+    return cut(ops.divide(parameter(SHAPE), constant(41)))
+
+
 @fires("ConvertSubtract", layers=["Multiply", "Add"])
 def test_bytes_that_go_into_no_product():
     return ops.subtract(parameter(SHAPE, np.int8), constant(3, np.int8))

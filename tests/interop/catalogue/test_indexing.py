@@ -238,11 +238,8 @@ def test_a_negative_index(index, axis, wanted, dtype):
 
 @fires("GatherNegativeConstIndicesNormalize", layers=["Gather-7"], inputs=[[4, 5, 6]])
 def test_a_negative_index_gets_its_meaning_in_version_7():
-    def compare(after, _):
-        """OpenVINO takes the original's index to be out of range."""
-        assert after[0].tolist() == [6]
-
-    return Case(opset7.gather(parameter([3]), integers([-1]), integers(0)), compare=compare)
+    graph = opset7.gather(parameter([3]), integers([-1]), integers(0))
+    return Case(graph, inspect=operand_is("Gather", 1, [2]))
 
 
 @fires(
@@ -274,3 +271,23 @@ def test_an_index_that_stays(build):
 @fires("GatherNegativeConstIndicesNormalize", layers=["Gather"], tolerance=0)
 def test_a_negative_index_in_onnx():
     return onnx_last_column()
+
+
+@fires("GatherNegativeConstIndicesNormalize", layers=["GATHER"], unjudged="LiteRT refuses the original")
+def test_a_negative_index_in_tflite():
+    def is_last_column(file):
+        assert file.run([np.arange(12).reshape(3, 4)])[0].tolist() == [3, 7, 11]
+
+    gather = ("Gather", "x i", {"y": [3]}, "gather_options { axis: 1 }")
+    return Case(recipe({"x": [3, 4]}, {"i": -1}, gather), inspect=is_last_column)
+
+
+@fires("EliminateUnsqueezeGather", layers=["RELU"], tolerance=0)
+def test_a_gather_of_the_new_axis_in_tflite():
+    return recipe(
+        {"x": [3, 4]},
+        {"axis": 1, "i": 0},
+        ("ExpandDims", "x axis", {"wide": [3, 1, 4]}, ""),
+        ("Gather", "wide i", {"same": [3, 4]}, "gather_options { axis: 1 }"),
+        ("ReLU", "same", {"y": [3, 4]}, ""),
+    )

@@ -167,6 +167,16 @@ def test_a_reshaped_right_factor_in_onnx():
         b = Reshape(x, sizes)  y = MatMul(a, b) }""")
 
 
+@fires("ReshapeBMatMul", layers=["SHAPE", "GATHER", "CONCATENATION", "RESHAPE", "BATCH_MATMUL"], count=1)
+def test_a_reshaped_right_factor_in_tflite():
+    return recipe(
+        {"a": [5, 12], "b": [3, 4, 2]},
+        {"target": [12, 2]},
+        ("Reshape", "b target", {"matrix": [12, 2]}, ""),
+        ("BatchMatMul", "a matrix", {"y": [5, 2]}, "batch_matmul_options { }"),
+    )
+
+
 @fires("ReshapeTo1D", layers=["Reshape"], count=1, inspect=operand_is("Reshape", 1, [-1]))
 def test_a_reshape_to_a_list():
     return reshape(parameter([2, 3]), [6])
