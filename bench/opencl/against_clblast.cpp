@@ -147,4 +147,5 @@ int main(int argc, char** argv) {
                               "median GFLOP/s, and graft's over CLBlast's; Time is one turn of each");
   benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();
+  return 0;
 }

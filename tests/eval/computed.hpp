@@ -8,6 +8,8 @@
 #include "support/errors.hpp"
 #include "support/evaluators.hpp"
 
+#include "support/graphs.hpp"
+
 namespace graft::test {
 
 /// "f32[2]{1,0.5}"
@@ -25,7 +27,6 @@ inline std::string text(const Tensor& tensor) {
   return tensor.describe() + "{" + detail::join(elements, ",") + "}";
 }
 
-inline Tensor ints(const std::vector<std::int64_t>& values) { return Tensor::list(values); }
 inline Tensor floats(const std::vector<float>& values) { return Tensor::list(values); }
 
 /// Element i is 7 * i % 11 - 5: small, so that sums are exact, and without a pattern along any axis.

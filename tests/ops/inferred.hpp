@@ -7,6 +7,8 @@
 
 #include "support/errors.hpp"
 
+#include "support/graphs.hpp"
+
 namespace graft::test {
 
 inline const Dim n = Dim::symbol("n");
@@ -20,7 +22,6 @@ inline const Given omitted;
 inline Type reals(Shape shape) { return {ElementType::f32, std::move(shape)}; }
 inline Type longs(Shape shape) { return {ElementType::i64, std::move(shape)}; }
 inline Type bools(Shape shape) { return {ElementType::boolean, std::move(shape)}; }
-inline Tensor ints(const std::vector<std::int64_t>& values) { return Tensor::list(values); }
 /// What a Shape node gives.
 inline Type sizes(const std::vector<Dim>& values) { return longs({std::ssize(values)}).with_values(values); }
 inline Type one_size(const Dim& value) { return longs({}).with_values({value}); }

@@ -21,6 +21,4 @@ inline std::string simplified(Sketch& g, Node result) { return simplified(g.end(
 /// Values in [0.5, 1.5), or times `scale`, that differ from call to call.
 Tensor weights(const Extents& extents, float scale = 1, ElementType type = ElementType::f32);
 
-inline Tensor ints(const Extents& values) { return Tensor::list(values); }
-
 }  // namespace graft::test

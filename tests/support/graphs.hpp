@@ -7,6 +7,8 @@
 
 namespace graft::test {
 
+inline Tensor ints(const Extents& values) { return Tensor::list(values); }
+
 inline Type f32(Shape shape) { return {ElementType::f32, std::move(shape)}; }
 
 /// A model with one input, x, and a builder for it.

@@ -8,6 +8,7 @@
 #include <graft/rewrite/detail/operand_filter.hpp>
 #include <graft/rewrite/pass_info.hpp>
 #include <span>
+#include <utility>
 
 namespace graft::detail {
 
@@ -94,43 +95,35 @@ class DispatchTable {
 
   static constexpr PerfectHash<keys.size> hash{std::span(keys.ids).first(keys.size)};
 
-  struct Claim {
-    TypeId id{};
-    std::size_t rule = 0;
-  };
-
-  /// Every root of every rule, in the rules' order. A flat list keeps within clang's limit on evaluation
-  /// steps.
-  static constexpr std::array<Claim, root_count> claims = [] {
-    std::array<Claim, root_count> all{};
-    for (std::size_t rule = 0, count = 0; rule != roots.size(); ++rule) {
-      for (const RootEntry& root : roots[rule]) all[count++] = {root.id, rule};
-    }
-    return all;
-  }();
-
   struct Buckets {
     std::array<Bucket, hash.slot_count> slots{};
     std::array<Candidate, root_count + (keys.size + 1) * wildcard_count + 1> candidates{};
-    std::uint32_t used = 0;
     Bucket fallback;
 
-    constexpr Bucket collect(TypeId id) {
-      const std::uint32_t first = used;
-      for (const Claim& claim : claims) {
-        if (claim.id != id && claim.id != type_id<AnyRoot>) continue;
-        if (used == first || candidates[used - 1].rule != claim.rule)
-          candidates[used++] = {filters[claim.rule], claim.rule};
+    /// Calls `visit(bucket, rule)` in the rules' order. A rule that names a type twice is visited twice.
+    constexpr void for_each_entry(const auto& visit) {
+      for (std::size_t rule = 0; rule != roots.size(); ++rule) {
+        const bool takes_any = has_root(roots[rule], type_id<AnyRoot>);
+        if (takes_any) visit(fallback, rule);
+        for (std::size_t i = 0; i != (takes_any ? keys.size : roots[rule].size()); ++i)
+          visit(slots[hash.view().slot(takes_any ? keys.ids[i] : roots[rule][i].id)], rule);
       }
-      return {id, first, used - first};
     }
   };
 
+  // A counting sort, since going through the rules once for each type passes clang's limit on steps.
   static constexpr Buckets buckets = [] {
     Buckets table;
-    table.fallback = table.collect(type_id<AnyRoot>);
-    for (std::size_t i = 0; i != keys.size; ++i)
-      table.slots[hash.view().slot(keys.ids[i])] = table.collect(keys.ids[i]);
+    table.for_each_entry([](Bucket& bucket, std::size_t) { ++bucket.size; });
+    std::uint32_t used = std::exchange(table.fallback.size, 0);
+    for (std::size_t i = 0; i != keys.size; ++i) {
+      Bucket& bucket = table.slots[hash.view().slot(keys.ids[i])];
+      used += std::exchange(bucket, {keys.ids[i], used, 0}).size;
+    }
+    table.for_each_entry([&](Bucket& bucket, std::size_t rule) {
+      if (bucket.size == 0 || table.candidates[bucket.first + bucket.size - 1].rule != rule)
+        table.candidates[bucket.first + bucket.size++] = {filters[rule], rule};
+    });
     return table;
   }();
 
