@@ -11,8 +11,8 @@ static_assert(!has(traits_of<op::CastLike>, Traits::elementwise) &&
 TEST_CASE("operands of which nothing is known are never refused") {
   for_each_type<Without<op::All, op::If, op::Loop, op::ov::TensorIterator, op::MaxPool, op::AveragePool>>(
       []<class Op> {
-        const std::string type =
-            inferred(Op{}, std::vector<Given>(std::min<std::size_t>(Op::arity.max, 5), Type()));
+        const std::string type = inferred(
+            Op{}, std::vector<Given>(std::clamp<std::size_t>(5, Op::arity.min, Op::arity.max), Type()));
         INFO(short_name<Op>, ": ", type);
         CHECK((type == "?" || type.ends_with(']') || type.ends_with(')')));
       });

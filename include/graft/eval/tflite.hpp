@@ -28,7 +28,7 @@ inline Tensor resized_image_axis(const op::tflite::Resize& op, const Tensor& ima
     after.push_back(inside(std::ceil(place)));
     weights.push_back(place - std::floor(place));
   }
-  const Tensor first = take(image, axis, before);
+  Tensor first = take(image, axis, before);
   if (op.nearest) return first;
   if (!is_floating(image.element_type())) fail_element_type(image.element_type());
   Extents along_axis(image.rank() - axis, 1);

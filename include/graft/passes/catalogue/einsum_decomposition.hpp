@@ -141,8 +141,8 @@ class EinsumSteps {
     const std::string rows = labels_except(a.labels, b.labels);
     const std::string columns = labels_except(b.labels, a.labels);
     const Node left = as_matrices(a, batch, rows, summed);
-    const LabelledValue product{builder_.call<op::MatMul>(left, as_matrices(b, batch, summed, columns)),
-                                batch + rows + columns};
+    LabelledValue product{builder_.call<op::MatMul>(left, as_matrices(b, batch, summed, columns)),
+                          batch + rows + columns};
     if (rows.size() == 1 && columns.size() == 1) return product;
     std::vector<Group> groups;
     add_singly(groups, product, batch);

@@ -17,7 +17,7 @@ Tensor folded_in_range(const Tensor& a, const Tensor& b) {
   const auto size = broadcast(Shape(a.extents()), Shape(b.extents())).element_count().constant();
   if (!size || static_cast<std::size_t>(*size) > std::max<std::size_t>(a.size() + b.size(), 1 << 16))
     return {};
-  const Tensor result = combine<Function>(a.aligned(), b.aligned());
+  Tensor result = combine<Function>(a.aligned(), b.aligned());
   const Tensor real = is_floating(a.element_type()) ? result
                                                     : combine<Function>(cast(a.aligned(), ElementType::f64),
                                                                         cast(b.aligned(), ElementType::f64));

@@ -10,8 +10,8 @@ class LayoutRegion {
  public:
   explicit LayoutRegion(Call<op::Transpose> exit) : order_(axis_order(exit)), graph_(exit.graph()) {
     admit(exit.input(0));
-    for (std::size_t next = 0; next < calls_.size(); ++next) {
-      const Node call = calls_[next];
+    for (std::size_t next = 0; next < calls_.size();) {
+      const Node call = calls_[next++];  // the list grows meanwhile
       for (const Node input : call.inputs()) admit(input);
       if (call.use_count() > most_calls) continue;
       for (const Use& use : call.users()) admit(use.user);
