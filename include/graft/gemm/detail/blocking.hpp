@@ -108,7 +108,10 @@ struct Blocking {
     if (!std::is_same_v<T, float>)
       open_columns = even_piece(open_columns, most_open_sums / std::max<Index>(rows, 64), tile.columns);
 
-    const Index cached_size = second_level_cache() / 2;  // A and C pass through as well
+    // A and C pass through as well. Against few rows, a small block of weights leaves room to fetch the next.
+    const bool fetches_ahead =
+        std::is_same_v<T, float> && product.b.is_packed() && rows <= 256 && rows > tile.rows;
+    const Index cached_size = second_level_cache() / (fetches_ahead ? 8 : 2);
     const Index column_size = depth * packed_b_size<T>(product.format());
     columns = open_columns;
     if (columns * column_size > cached_size) {

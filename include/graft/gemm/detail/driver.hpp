@@ -189,7 +189,7 @@ class Driver {
     strip.b = locate_b(columns, packs_b);
     if constexpr (std::is_same_v<T, Byte>) output_.start_block(strip, form, job_);
     const TileFunctions functions = product_.kernel.functions[a_is_packed_][form];
-    for (Index row = rows_.begin; row < rows_.end; row = strip.rows.end, b_is_pending = false) {
+    for (Index row = rows_.begin, count = 0; row < rows_.end; row = strip.rows.end, b_is_pending = false) {
       strip.rows = {row, row + next_height(rows_.end - row)};
       strip.functions = functions + (strip.rows.size() - 1) * product_.kernel.vectors;
       // Strips that are not needed again share one place, which stays in the cache.
@@ -197,12 +197,25 @@ class Driver {
       const Index offset = shares_place ? 0 : (row - rows_.begin) * job_.a_row_stride;
       if (a_is_pending_) pack_strip(strip.rows, a_scratch_ + offset);
       job_.a = a_ + offset;
+      if (is_f32 && form == b_packed_ahead) aim_at_next_block(columns, count++);
       if (columns.size() > 0 && !b_is_pending) output_.run(strip, job_);
       if constexpr (is_f32) {
         if (b_is_pending) run_and_pack_b(strip);
         if (runs_dots_ && columns.end == pass_columns.end) output_.run_dots(strip.rows, dots_scratch_, job_);
       }
     }
+  }
+
+  /// Weights mostly come from memory. In four steps a kernel reads a few cache lines of B and fetches one, so
+  /// the first few strips fetch the whole of the next block between them.
+  void aim_at_next_block(Range columns, Index strip) {
+    constexpr Index most_lines = 16;
+    job_.prefetch_distance = 0;
+    if (strip >= most_lines) return;
+    const Index vectors = product_.kernel.vectors, line = strip / vectors * cache_line_bytes;
+    const Index distance =
+        columns.size() * product_.b.panels.line_size + strip % vectors * job_.b_vector_stride + line;
+    if (line < 4 * job_.b_group_stride) job_.prefetch_distance = distance;
   }
 
   void run_and_pack_b(const Strip& strip) {
@@ -214,6 +227,7 @@ class Driver {
     output_.run_directly(product_.kernel.packing, strip.rows.begin, strip.columns.begin, strip.widths.tiles,
                          job_);
     locate_b(strip.columns, true);
+    job_.prefetch_distance = 0;
   }
 
   void pack_strip(Range rows, std::byte* to) const {

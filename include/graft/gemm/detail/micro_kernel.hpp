@@ -21,6 +21,7 @@ struct TileJob {
   /// For a kernel that packs B.
   std::byte* panels = nullptr;
   Index panel_stride = 0;
+  /// From what is being read of B to what should be on its way to the cache.
   Index prefetch_distance = 0;
 
   /// For f32 this is C itself. Every kind of sum takes four bytes.
@@ -100,6 +101,8 @@ class MicroKernel {
       for (; left % unrolled != 0; --left) add_group(sums, a, b, panel, job);
     }
     for (; left != 0; left -= unrolled) {
+      if constexpr (std::is_same_v<T, float> && unrolled > 1)
+        __builtin_prefetch(b + job.prefetch_distance, 0, 2);
       GRAFT_UNROLLED for (int i = 0; i < unrolled; ++i) add_group(sums, a, b, panel, job);
     }
   }
