@@ -196,6 +196,44 @@ TEST_CASE("a network keeps its channels last from end to end") {
                       [](const auto& entry) { return entry.operation == "Transpose"; }) == 1);
 }
 
+TEST_CASE("Resize and Pad, with the channels first or last") {
+  using enum op::CoordinateMode;
+  for (const op::ResizeMode mode : {op::ResizeMode::nearest, op::ResizeMode::linear}) {
+    for (const op::CoordinateMode coordinates : {half_pixel, align_corners, asymmetric}) {
+      Sketch g(f32({2, 3, 9, 7}));
+      std::vector<Output> outputs;
+      for (const Node x : {Node(g.x), same_conv(g, g.x, 11, 1)}) {
+        outputs.emplace_back(
+            g.call(op::Resize{mode, coordinates}, x, Node(), Tensor::list<float>({1, 1, 2, 3})));
+        outputs.emplace_back(
+            g.call(op::Resize{mode, coordinates}, x, Node(), Node(), integer_list({2, 4, 4, 18})));
+        outputs.emplace_back(g.call<op::Pad>(x, integer_list({0, 1, 2, 0, 0, 0, 1, 3})));
+      }
+      outputs.emplace_back(
+          g.call(op::Upsample{mode}, same_conv(g, g.x, 5, 1), Tensor::list<float>({1, 1, 1.5F, 2})));
+      g.outputs(outputs);
+      check_against_plain(g, "resize");
+    }
+  }
+}
+
+TEST_CASE("8-bit elementwise calls give the evaluators' levels") {
+  const Quantization levels{{0.05F}, {-7}};
+  Sketch g(Type(ElementType::i8, {2, 33, 19}).quantized({{0.03F}, {5}}));
+  const Node sum = g.call(op::Quantized{op::Sub(), ElementType::i8, levels}, g.x,
+                          quantized_constant<std::int8_t>(g, {19}, levels));
+  const Node active = g.call(op::Quantized{op::HardSwish(), ElementType::i8, levels}, sum);
+  check_against_plain(g.end(g.call(op::Quantize{ElementType::u8, {{0.02F}, {30}}}, active)), "table 8-bit",
+                      0);
+}
+
+TEST_CASE("a value that is needed only for its sizes is not computed") {
+  Sketch g(f32({open_size(), 3}));
+  const Node sizes = g.call<op::Shape>(g.call(op::Concat{0}, g.x, g.x));
+  CHECK(check_against_plain(g.end(g.call<op::Expand>(g.parameter("row", f32({3})), sizes)), "copy").size() ==
+        1);
+}
+
 TEST_CASE("a residual that is needed later is not overwritten") {
   Sketch g(f32({1, 8, 20, 20}));
   const Node kept = same_conv(g, g.x, 8, 1);

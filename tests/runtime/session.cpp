@@ -124,7 +124,7 @@ TEST_CASE("an interpreted node's stand-in runs in its place") {
 }
 
 TEST_CASE("a session outlives its model, and threads may share it while shapes change") {
-  const Session session(small_network());
+  const Session session(small_network(), {{.threads = {3}}});
   const auto run = [](const Session& on, std::int64_t size) {
     return on.run(testing::seeded_inputs(on.model(), {.size = size}))[0];
   };
@@ -139,7 +139,7 @@ TEST_CASE("a session outlives its model, and threads may share it while shapes c
       });
     }
   }
-  const Session fresh(small_network());
+  const Session fresh(small_network(), {{.threads = three_tasks()}});
   for (std::int64_t size = 0; size < sizes; ++size) {
     for (const auto& own : results) CHECK(own[size] == run(fresh, size));
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <graft/eval/evaluators.hpp>
+#include <graft/runtime/detail/team.hpp>
 #include <graft/runtime/detail/vector/table.hpp>
 #include <graft/runtime/options.hpp>
 
@@ -28,12 +29,16 @@ struct Machine {
         allows_winograd(options.winograd),
         accelerator(options.accelerator) {
     if (threads.count < 1) fail("the thread count must be at least 1, not ", threads.count);
+    if (threads.count > 1 && !threads.parallel_for) {
+      threads.parallel_for = [team = std::make_shared<Team>(threads.count - 1)](
+                                 Index tasks, gemm::Task task) { team->run(tasks, task); };
+    }
   }
 
   /// How many tasks to make of `parts` that take about `cycles` in all.
   Index tasks_for(double cycles, Index parts) const {
     constexpr double least_cycles = 6000;
-    const Index most = std::min(gemm::detail::usable_count(threads), parts);
+    const Index most = std::min<Index>(threads.count, parts);
     return std::max<Index>(1, static_cast<Index>(std::min(static_cast<double>(most), cycles / least_cycles)));
   }
 

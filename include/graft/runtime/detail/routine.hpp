@@ -105,7 +105,7 @@ struct Frame {
  private:
   [[gnu::noinline]] void run_shares(Index tasks, gemm::Task share) const {
     if (tasks == 1) return share(0);
-    gemm::detail::run_tasks(threads, tasks, share);
+    threads.parallel_for(tasks, share);
   }
 };
 

@@ -47,6 +47,8 @@ class ArenaPlanner {
  public:
   static void place(Schedule& schedule) {
     ArenaPlanner planner(schedule);
+    planner.drop_unused_steps();
+    planner.find_last_steps();
     Index scratch = 0;
     for (std::size_t i = 0; i < schedule.steps.size(); ++i) {
       planner.place_results(i);
@@ -57,6 +59,32 @@ class ArenaPlanner {
 
  private:
   explicit ArenaPlanner(Schedule& schedule) : schedule_(schedule) {}
+
+  /// Some values are needed only for their sizes.
+  void drop_unused_steps() {
+    std::vector<bool> is_needed(schedule_.buffers.size());
+    for (const Placed& output : schedule_.outputs) is_needed[output.buffer] = true;
+    std::vector<ScheduledCall> kept;
+    for (auto step = schedule_.steps.rbegin(); step != schedule_.steps.rend(); ++step) {
+      if (std::none_of(step->results.begin(), step->results.end(),
+                       [&](BufferId id) { return is_needed[id]; }))
+        continue;
+      for (const BufferId id : step->operands) is_needed[id] = true;
+      kept.push_back(std::move(*step));
+    }
+    std::reverse(kept.begin(), kept.end());
+    schedule_.steps = std::move(kept);
+    for (std::size_t id = 0; id < is_needed.size(); ++id) {
+      if (!is_needed[id]) schedule_.buffers[id].contents = {};
+    }
+  }
+
+  void find_last_steps() {
+    for (std::size_t i = 0; i < schedule_.steps.size(); ++i) {
+      for (const BufferId id : schedule_.steps[i].operands) schedule_.buffers[id].last_step = i;
+      for (const BufferId id : schedule_.steps[i].results) schedule_.buffers[id].last_step = i;
+    }
+  }
 
   Index end_of(BufferId id) const {
     const Buffer& buffer = schedule_.buffers[id];
@@ -139,7 +167,7 @@ class Scheduler {
       entry.buffer = add({Buffer::constant, entry.value.byte_count(), 0, entry.value.constant});
     Buffer& buffer = schedule_.buffers[entry.buffer];
     if (must_be_aligned) buffer.contents = buffer.contents.aligned();
-    buffer.last_step = schedule_.steps.size();
+
     return entry.buffer;
   }
 
@@ -211,7 +239,7 @@ class Scheduler {
     for (const Node operand : call.inputs())
       step.operands.push_back(buffer_of(operand, !step.routine.reads_bytes || !step.operands.empty()));
     for (const Value& result : request.results) {
-      step.results.push_back(add({Buffer::arena, result.byte_count(), 0, {}, schedule_.steps.size()}));
+      step.results.push_back(add({Buffer::arena, result.byte_count()}));
       placed(call).push_back({result, step.results.back()});
       if (step.routine.only_first_result) break;
     }

@@ -59,7 +59,7 @@ inline Node with_channels_first(Rewriter& rewriter, Node image) {
 /// A model's own Transpose of rank 3 is seldom about channels.
 inline bool had_channels_last(Node node) {
   const Extents order = order_of(node);
-  return order.size() >= (node.has_user_data<FollowsLayer>() ? 3 : 4) &&
+  return !order.empty() && order.size() >= (node.has_user_data<FollowsLayer>() ? 3 : 4) &&
          order == channels_first_order(order.size());
 }
 
@@ -181,6 +181,26 @@ struct SinkThroughAxes {
   }
 };
 
+struct SinkThroughResize {
+  static constexpr auto pattern = call<op::Resize, op::Upsample, op::Resize10>(former_channels_last, rest<>);
+
+  static bool rewrite(const auto& /*match*/, Rewriter& rewriter) {
+    const Node root = rewriter.root(), image = root.input(0);
+    std::vector<Node> operands = root.inputs().to_vector();
+    operands[0] = image.input(0);
+    op::Resize resize{.coordinate_transformation_mode = op::CoordinateMode::asymmetric,
+                      .nearest_mode = op::NearestMode::simple};
+    if (root.is<op::Resize>()) {
+      resize = *root.as<op::Resize>();
+    } else {
+      resize.mode = root.is<op::Upsample>() ? root.as<op::Upsample>()->mode : root.as<op::Resize10>()->mode;
+      operands.insert(operands.begin() + 1, Node());
+    }
+    resize.axes = moved_axes(resize.axes.empty() ? first_axes(image.shape().rank()) : resize.axes, image);
+    return replace_by_channels_last(rewriter, rewriter.call(resize, operands));
+  }
+};
+
 /// Swapping two axes that the channels were cut into is a Gather of channels.
 struct SinkThroughShuffle {
   static constexpr auto pattern = call<op::Reshape>(
@@ -203,6 +223,6 @@ struct SinkThroughShuffle {
 };
 
 using Sinking = GraphRewrite<JoinTransposes, SinkThroughConcat, SinkThroughSplit, SinkThroughAxes,
-                             SinkThroughShuffle, SinkThroughElementwise>;
+                             SinkThroughResize, SinkThroughShuffle, SinkThroughElementwise>;
 
 }  // namespace graft::detail::fast

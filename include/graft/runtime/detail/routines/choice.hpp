@@ -6,16 +6,18 @@
 #include <graft/runtime/detail/routines/linear.hpp>
 #include <graft/runtime/detail/routines/products.hpp>
 #include <graft/runtime/detail/routines/quantized.hpp>
+#include <graft/runtime/detail/routines/resize.hpp>
 #include <graft/runtime/detail/routines/rows.hpp>
+#include <graft/runtime/detail/routines/tables.hpp>
 
 namespace graft::detail::fast {
 
 /// The node types with a `prepare`.
-using Prepared =
-    TypeList<Elementwise, Linear, QuantizedLinear, Pool, OverlapAdd, RecurrentSteps, op::MatMul,
-             op::Attention, op::RotaryEmbedding, op::Softmax, op::FlatSoftmax, op::LayerNormalization,
-             op::RMSNormalization, op::ReduceMean, op::ReduceSum, op::Transpose, op::Expand, op::Slice,
-             op::Concat, op::Split, op::Gather, op::GatherND, op::Where, op::And, op::Cast>;
+using Prepared = TypeList<Elementwise, Linear, QuantizedLinear, Pool, OverlapAdd, RecurrentSteps, op::MatMul,
+                          op::Attention, op::RotaryEmbedding, op::Softmax, op::FlatSoftmax,
+                          op::LayerNormalization, op::RMSNormalization, op::ReduceMean, op::ReduceSum,
+                          op::Transpose, op::Expand, op::Slice, op::Concat, op::Split, op::Gather,
+                          op::GatherND, op::Resize, op::Pad, op::Where, op::Equal, op::And, op::Cast>;
 
 inline bool only_reshapes(Node call) {
   const auto quantized = call.as<op::Quantized>();
@@ -37,10 +39,11 @@ MaybeRoutine fast_routine(const Request& request) {
   } else {
     if (call.is_interpreted()) return {};
     if (only_reshapes(call)) return prepare_view();
-    if (std::any_of(request.operands.begin(), request.operands.end(), is_empty) || is_empty(request.result()))
-      return {};
+    // An empty operand of a Resize counts as omitted.
+    const auto end = call.is<op::Resize>() ? request.operands.begin() + 1 : request.operands.end();
+    if (std::any_of(request.operands.begin(), end, is_empty) || is_empty(request.result())) return {};
   }
-  MaybeRoutine routine;
+  MaybeRoutine routine = prepare_table(request);
   for_each_type<Prepared>([&]<class Op> {
     if (call.is<Op>()) routine = prepare(*call.as<Op>(), request);
   });

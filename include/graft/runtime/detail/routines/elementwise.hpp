@@ -112,6 +112,13 @@ inline MaybeRoutine prepare(const op::Where&, const Request& request) {
                                             [](Flag holds, float a, float b) { return holds != 0 ? a : b; });
 }
 
+inline MaybeRoutine prepare(const op::Equal&, const Request& request) {
+  const auto is_equal = [](auto a, auto b) { return static_cast<Flag>(a == b); };
+  if (request[0].is_f32()) return mapping<Flag, float, float>(request, is_equal);
+  if (request[0].type.element_type() != ElementType::i64) return {};
+  return mapping<Flag, std::int64_t, std::int64_t>(request, is_equal);
+}
+
 inline MaybeRoutine prepare(const op::And&, const Request& request) {
   return mapping<Flag, Flag, Flag>(request,
                                    [](Flag a, Flag b) { return static_cast<Flag>(std::min(a, b) != 0); });

@@ -116,6 +116,13 @@ struct RotateJob {
   float* to;
 };
 
+struct BlendJob {
+  Index count;
+  const float *first, *second;
+  float* to;
+  float share_of_second;
+};
+
 /// One step of one sample. The gates are the sums of `inputs` and `recurrent`, in ONNX's order.
 struct CellJob {
   Index size;
@@ -192,6 +199,7 @@ struct VectorKernels {
   VectorKernel<NormalizeJob> normalize;
   VectorKernel<SumJob> sum;
   VectorKernel<RotateJob> rotate;
+  VectorKernel<BlendJob> blend;
   VectorKernel<CellJob> lstm, gru;
   /// By WindowKind. The first three need at least `lanes` channels, as Winograd's do.
   std::array<VectorKernel<WindowJob>, 3> windows, narrow_windows;

@@ -172,6 +172,19 @@ struct RotateKernel {
   }
 };
 
+template <class Isa>
+struct BlendKernel {
+  using V = Floats<Isa>;
+
+  GRAFT_INLINE static void compute(const BlendJob job) {
+    for (Index at = 0; at < job.count; at += V::lanes) {
+      const Index left = job.count - at;
+      const V first = V::load(job.first + at, left) * (1 - job.share_of_second);
+      multiply_add(V::load(job.second + at, left), job.share_of_second, first).store(job.to + at, left);
+    }
+  }
+};
+
 /// An LSTM, or a GRU whose reset gate acts after the recurrent weights.
 template <class Isa, bool IsLstm>
 struct CellKernel {

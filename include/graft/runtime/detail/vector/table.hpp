@@ -25,6 +25,7 @@ inline constexpr VectorKernels kernels_of{
     &Isa::template run<NormalizeKernel<Isa>, NormalizeJob>,
     &Isa::template run<SumKernel<Isa>, SumJob>,
     &Isa::template run<RotateKernel<Isa>, RotateJob>,
+    &Isa::template run<BlendKernel<Isa>, BlendJob>,
     &Isa::template run<CellKernel<Isa, true>, CellJob>,
     &Isa::template run<CellKernel<Isa, false>, CellJob>,
     window_kernels<Isa>,

@@ -1,0 +1,117 @@
+#pragma once
+
+#include <graft/eval/resize.hpp>
+#include <graft/runtime/detail/routines/copies.hpp>
+
+namespace graft::detail::fast {
+
+/// Resizes one axis of [outer, from, inner]. Each slice of the result is a blend of two neighbours.
+class AxisResizing {
+ public:
+  AxisResizing(const op::Resize& op, const ResampledAxis& axis, const Extents& extents,
+               const Machine& machine)
+      : outer_(product_of(std::span(extents).first(axis.axis))),
+        from_(axis.from),
+        inner_(product_of(std::span(extents).subspan(axis.axis + 1))),
+        tasks_(machine.tasks_for(times(outer_, axis.to, inner_) / 2, outer_ * axis.to)),
+        blend_(machine.kernels.blend) {
+    for (Index i = 0; i < axis.to; ++i) {
+      double place = source_coordinate(op.coordinate_transformation_mode, axis, i);
+      if (op.mode == op::ResizeMode::nearest) place = nearest_neighbour(op.nearest_mode, place, axis.scale);
+      place = std::clamp(place, 0.0, static_cast<double>(from_ - 1));
+      taps_.push_back({static_cast<Index>(place), static_cast<float>(place - std::floor(place))});
+    }
+  }
+
+  Index result_size() const { return outer_ * std::ssize(taps_) * inner_; }
+
+  void run(const Frame& frame, const float* from, float* to) const {
+    const Index count = std::ssize(taps_), inner = inner_;
+    frame.split(outer_ * count, tasks_, [&](Range share, Index) {
+      for_each_band(share, count, count, [&](Index plane, Range slices) {
+        for (Index i = slices.begin; i < slices.end; ++i) {
+          const auto [index, share_of_next] = taps_[static_cast<std::size_t>(i)];
+          const float* first = from + (plane * from_ + index) * inner;
+          float* result = to + (plane * count + i) * inner;
+          if (inner == 1) {
+            *result = share_of_next == 0 ? *first : *first * (1 - share_of_next) + first[1] * share_of_next;
+          } else if (share_of_next == 0) {
+            copy_run(reinterpret_cast<std::byte*>(result), reinterpret_cast<const std::byte*>(first),
+                     inner * float_size);
+          } else {
+            blend_({inner, first, first + inner, result, share_of_next});
+          }
+        }
+      });
+    });
+  }
+
+ private:
+  struct Tap {
+    Index index;
+    float share_of_next;
+  };
+
+  Index outer_, from_, inner_, tasks_;
+  VectorKernel<BlendJob> blend_;
+  std::vector<Tap> taps_;
+};
+
+/// The last axis goes first, while there are few of its short slices.
+inline MaybeRoutine prepare(const op::Resize& op, const Request& request) {
+  const bool has_scales = request[2] && request[2].size() > 0;
+  const op::CoordinateMode mode = op.coordinate_transformation_mode;
+  if (!request[0].is_f32() || op.mode == op::ResizeMode::cubic || op.antialias || op.exclude_outside ||
+      op.keep_aspect_ratio_policy != op::AspectRatioPolicy::stretch ||
+      mode == op::CoordinateMode::tf_crop_and_resize || (has_scales && !request[2].constant))
+    return {};
+  Extents extents = request[0].extents;
+  auto axes = resampled_axes(extents, request.result().extents, resized_axes(op.axes, extents.size()),
+                             request[2].constant);
+  if (has_scales && mode == op::CoordinateMode::align_corners) require_whole_sizes(axes);
+  std::sort(axes.begin(), axes.end(),
+            [](const ResampledAxis& a, const ResampledAxis& b) { return a.axis > b.axis; });
+  std::vector<AxisResizing> passes;
+  Index room = 0;
+  for (const ResampledAxis& axis : axes) {
+    if (axis.scale == 1 && axis.to == axis.from) continue;
+    if (!passes.empty()) room = std::max(room, in_whole_lines(passes.back().result_size()));
+    passes.emplace_back(op, axis, extents, request.machine);
+    extents[axis.axis] = axis.to;
+  }
+  if (passes.empty()) return prepare_view();
+  const auto run = [passes, room](const Frame& frame) {
+    const float* from = frame.operand(0);
+    for (std::size_t i = 0; i < passes.size(); ++i) {
+      float* to = i + 1 == passes.size() ? frame.result() : frame.scratch_floats(i % 2 == 0 ? 0 : room);
+      passes[i].run(frame, std::exchange(from, to), to);
+    }
+  };
+  return Routine{request.machine.kernel_name("resize"), run, (passes.size() > 2 ? 2 : 1) * room * float_size};
+}
+
+/// With zeros, and without cropping.
+inline MaybeRoutine prepare(const op::Pad& op, const Request& request) {
+  const Value& x = request[0];
+  const Value& result = request.result();
+  const auto is_zero = [](std::byte byte) { return byte == std::byte(); };
+  const std::span filler = request[2].constant.bytes();
+  if (op.mode != op::PadMode::constant || !has_usual_width(x) || !request[1].constant ||
+      (request[2] && !request[2].constant) || (request[3] && !request[3].constant) ||
+      !std::all_of(filler.begin(), filler.end(), is_zero))
+    return {};
+  const Extents pads = request[1].constant.to_vector<std::int64_t>();
+  if (std::any_of(pads.begin(), pads.end(), [](std::int64_t pad) { return pad < 0; })) return {};
+  const Extents axes =
+      request[3] ? request[3].constant.to_vector<std::int64_t>() : first_axes(x.extents.size());
+  Layout place = dense_layout(result);
+  for (std::size_t i = 0; i < axes.size(); ++i)
+    place.offset += pads.at(i) * place.strides[normalize_axis(axes[i], x.extents.size())];
+  const StridedCopy copy(x.extents, dense_layout(x), place, x.width());
+  return Routine{"copy", [copy, size = result.byte_count()](const Frame& frame) {
+                   std::fill_n(frame.result<std::byte>(), size, std::byte());
+                   copy.run(frame.operand<std::byte>(0), frame.result<std::byte>());
+                 }};
+}
+
+}  // namespace graft::detail::fast
