@@ -55,8 +55,10 @@ def judge(outcome: Outcome, model: Path, sample: Path, expected: list[Any]) -> N
         assert all(node.domain in ("", "ai.onnx") for node in nodes)
         outcome.fault = "invalid"
         onnx.checker.check_model(model, full_check=True)
+        outcome.fault = "does not run"
+        actual = results(model, sample)
         outcome.fault = "wrong"
-        for got, wanted in zip(results(model, sample), expected, strict=True):
+        for got, wanted in zip(actual, expected, strict=True):
             np.testing.assert_allclose(got, wanted, 0, TOLERANCE * np.abs(wanted).max(), strict=True)
         outcome.fault = ""
     except Exception:  # each tool raises its own kinds, and `fault` says which step it was
@@ -123,12 +125,11 @@ def report(table: dict[Path, dict[str, Outcome]]) -> None:
     print_table(["Milliseconds", *timed, "graft's peak MB"], times)
 
     rows = list(table.values())
-    print(
-        f"Nodes over the best sound peer's, at worst: {max(r['graft'].nodes / best_peer(r) for r in rows):.2f}"
-    )
-    if fused := [r["graft 23"].nodes / best_peer(r) for r in rows if r["graft 23"].has_attention]:
+    own = [row["graft"].nodes / best_peer(row) for row in rows]
+    print(f"Nodes over the best sound peer's: {geometric_mean(own):.2f}, at worst {max(own):.2f}")
+    if fused := [row["graft 23"].nodes / best_peer(row) for row in rows if row["graft 23"].has_attention]:
         print(
-            f"The same for {len(fused)} transformers at opset 23: {geometric_mean(fused):.2f}, at worst {max(fused):.2f}"
+            f"{len(fused)} transformers at opset 23: {geometric_mean(fused):.2f}, at worst {max(fused):.2f}"
         )
     for tool in ["cp", *PEERS]:
         ratios = [r[tool].seconds / r["graft"].seconds for r in rows if r[tool].fault != "fails"]

@@ -2,7 +2,7 @@
 
 usage: trained_models.py FOLDER [NAME ...]
 
-Needs torch, transformers and huggingface_hub. Those not published as ONNX go through the TorchScript exporter.
+Needs torch, transformers and huggingface_hub. Those not published as ONNX are exported by TorchScript.
 """
 
 import shutil

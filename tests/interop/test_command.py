@@ -2,12 +2,12 @@
 
 import re
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import onnx
 import pytest
 from judge import graft, graft_json, operators, parsed, run_arguments
+from manual import assert_table
 
 GRAPH = """g (float[n,32] x) => (float[n,16] y) <float three = {3}, float zero = {0}, float six = {6},
                                                  float sixth = {FACTOR}> {
@@ -108,7 +108,11 @@ def test_a_failed_check_writes_nothing(tmp_path):
     old = tmp_path / "old.onnx"
     old.write_text("precious")
     assert_refused(
-        graft("opt", parsed(tmp_path, 13, graph, weights), "-o", old, "--check"), 1, "check", "'y'", "FoldScale"
+        graft("opt", parsed(tmp_path, 13, graph, weights), "-o", old, "--check"),
+        1,
+        "check",
+        "'y'",
+        "FoldScale",
     )
     assert old.read_text() == "precious"
 
@@ -162,6 +166,11 @@ def test_show(tmp_path):
 
 
 def test_the_manual_lists_exactly_the_passes():
-    manual = (Path(__file__).parents[2] / "docs" / "passes.md").read_text()
-    listed = graft("passes").stdout
-    assert f"```text\n{listed}```" in manual
+    listed = graft_json("passes")
+    assert [line.split()[0] for line in graft("passes").stdout.splitlines()] == list(listed["passes"])
+    rows = [
+        [name, description, "yes" if name in listed["default"] else "no"]
+        for name, description in listed["passes"].items()
+        if name in listed["default"] or name not in listed["catalogue"]
+    ]
+    assert_table("passes.md", "Passes", ["Pass", "Does", "By default"], rows)

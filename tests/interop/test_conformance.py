@@ -1,11 +1,13 @@
 """The node tests of the onnx package, through `graft run`: each passes, or is refused by name."""
 
+from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import onnx
 from judge import graft, operators, run_arguments
+from manual import assert_table
 from onnx import TensorProto, numpy_helper
 
 NODE_TESTS = Path(onnx.__file__).parent / "backend" / "test" / "data" / "node"
@@ -59,6 +61,13 @@ def test_no_answer_is_wrong_and_enough_are_given(tmp_path):
     with ThreadPoolExecutor(2) as pool:
         outcomes = list(pool.map(lambda test: outcome(test, tmp_path), tests))
     fine = ["passed", "refused", "out of scope"]
-    print({name: outcomes.count(name) for name in fine})
     assert {test.name: text for test, text in zip(tests, outcomes, strict=True) if text not in fine} == {}
     assert outcomes.count("passed") >= FEWEST_PASSES
+
+    counts = defaultdict(Counter)
+    for test, text in zip(tests, outcomes, strict=True):
+        nodes = onnx.load(test / "model.onnx").graph.node
+        for row in [nodes[0].op_type if len(nodes) == 1 else "several", "total"] * (text != "out of scope"):
+            counts[row][text] += 1
+    rows = [[name, count["passed"], count["refused"]] for name, count in sorted(counts.items())]
+    assert_table("conformance.md", "Tests by operator", ["Operator", "Passed", "Refused"], rows)

@@ -1,12 +1,12 @@
 """Holds the catalogue's type list against its tests, its table in the docs, and nGraph's list of names."""
 
 import importlib
-import os
 from pathlib import Path
 
 import pytest
 from harness import DECLINING, FIRING, UNJUDGED, synopses
 from judge import graft_json
+from manual import assert_table
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[2]
@@ -44,17 +44,7 @@ def test_no_lossy_pass_is_on_by_default(catalogue):
 
 
 def test_the_manual_has_the_table(catalogue):
-    """With GRAFT_WRITE_DOCS=1 this writes it."""
-    rows = [["Pass", "Before", "After", "Formats", "Exactness"], ["---"] * 5]
-    rows += [
-        [name, row["before"], row["after"], row["formats"], row["exactness"]]
-        for name, row in sorted(catalogue.items())
-    ]
-    table = "".join(f"| {' | '.join(cell.replace('*', '·') for cell in row)} |\n" for row in rows)
-    page = ROOT / "docs" / "catalogue.md"
-    prose, _, listed = page.read_text().partition("## Passes\n\n")
-    if os.environ.get("GRAFT_WRITE_DOCS"):
-        page.write_text(f"{prose}## Passes\n\n{table}")
-    else:
-        assert listed == table
+    columns = ["before", "after", "formats", "exactness"]
+    rows = [[name, *(row[column] for column in columns)] for name, row in sorted(catalogue.items())]
+    prose = assert_table("catalogue.md", "Passes", ["Pass", *map(str.title, columns)], rows)
     assert [name for name in UNJUDGED if name not in prose] == []

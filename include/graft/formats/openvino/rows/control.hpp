@@ -48,6 +48,7 @@ class LoopDecoder {
       operands.push_back(in_.input(feed_of(edge.parameter)->input));
     const Node loop = in_.call(op::Loop{}, operands);
     std::vector<Node> results;
+    results.reserve(map_.outputs.size());
     std::size_t next_scanned = map_.back_edges.size();
     for (const PortMap::Output& output : map_.outputs)
       results.push_back(in_.element(loop, output.slicing ? next_scanned++ : carried_index(output.result)));

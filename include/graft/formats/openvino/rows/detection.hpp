@@ -42,10 +42,9 @@ inline bool encode_padded_suppression(Encoding& out) {
   const std::vector<Type>& types = out.node().type().members();
   const auto rows = types[0].shape()[0].constant();
   if (!rows) return false;
-  std::vector<Input> results;
   Layer& selection = out.plain(suppression_inputs(out));
   for (std::size_t i = 0; i < 2; ++i) selection.outputs[i] = Type(types[i].element_type(), {Dim(), 3});
-  for (std::size_t i = 0; i < 3; ++i) results.push_back(selection.output(i));
+  std::vector<Input> results{selection.output(0), selection.output(1), selection.output(2)};
   for (std::size_t i = 0; i < 2; ++i) {
     const Tensor filler = Tensor::filled(types[i].element_type(), {}, -1);
     const std::vector<Input> padding{results[i], Tensor::list(Extents{0, 0}), Tensor::list(Extents{*rows, 0}),

@@ -79,6 +79,7 @@ class FileOperator {
   /// The inputs as they stand, without those that are omitted at the end.
   std::vector<OperandSource> operands() const {
     std::vector<OperandSource> all;
+    all.reserve(inputs_.size());
     for (std::size_t place = 0; place < inputs_.size(); ++place) all.emplace_back(place);
     while (!all.empty() && !has_input(all.size() - 1)) all.pop_back();
     return all;

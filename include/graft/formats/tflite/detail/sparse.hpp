@@ -18,6 +18,7 @@ inline std::vector<SparseLevel> sparse_levels(const Table& sparsity, const Exten
   const auto dimensions = sparsity.tables("dim_metadata");
   const Extents strides = graft::detail::row_major_strides(extents);
   std::vector<SparseLevel> levels;
+  levels.reserve(extents.size());
   for (std::size_t axis = 0; axis < extents.size(); ++axis) levels.push_back({extents[axis], strides[axis]});
   const std::vector<Bits> blocked_axes = sparsity.scalars("block_map");
   if (order.size() != extents.size() + blocked_axes.size() || dimensions.size() != order.size() ||
