@@ -90,11 +90,21 @@ TEST_CASE("Conv with groups, strides, dilation and padding, in one to three dime
   check_conv({.pads = {1, 0, 0, 0}}, {n, 5, 4, 3}, {7, 5, 1, 1}, "reshaped");
   check_conv({.dilations = {2, 1}, .group = 2, .pads = {1, 2, 0, 1}, .strides = {1, 2}}, {n, 4, 7, 6},
              {6, 2, 3, 2}, "reshaped");
-  check_conv({.pads = {3, 3, 3, 3}, .strides = {2, 2}}, {n, 3, 23, 19}, {17, 3, 7, 7}, "reshaped");
+  check_conv({.pads = {3, 3, 3, 3}, .strides = {2, 2}}, {n, 3, 23, 19}, {37, 3, 7, 7}, "reshaped");
   check_conv({.pads = {1, 1, 1, 1}}, {1, 70, 3, 5}, {301, 70, 3, 3}, "reshaped");
   check_conv({.dilations = {3}, .pads = {4, 9}}, {n, 5, 9}, {4, 5, 3}, "reshaped");
   check_conv({.group = 3}, {n, 3, 5, 5}, {6, 1, 3, 3}, "reshaped");
   check_conv({.pads = {1, 0, 1, 0, 1, 1}}, {n, 2, 3, 4, 5}, {3, 2, 2, 2, 2}, "reshaped");
+}
+
+TEST_CASE("few channels in a group are convolved directly") {
+  for (const std::int64_t filters : {16, 17, 24, 29, 32})
+    check_conv({.pads = {1, 1, 2, 0}, .strides = {2, 2}}, {open_size(), 3, 9, 37}, {filters, 3, 3, 3},
+               "direct");
+  check_conv({.dilations = {2, 2}, .group = 3, .pads = {2, 2, 2, 2}}, {open_size(), 15, 5, 19}, {48, 5, 3, 2},
+             "direct");
+  check_conv({.group = 3, .pads = {1, 1}}, {2, 24, 21}, {24, 8, 3}, "Conv");
+  check_conv({.group = 3, .pads = {1, 1}}, {2, 3, 21}, {72, 1, 3}, "Conv");
 }
 
 TEST_CASE("depthwise convolutions of any number of channels") {

@@ -62,14 +62,14 @@ struct WeightLayout {
   Index all_channels() const { return groups * channels; }
 };
 
-enum class Method : std::uint8_t { product, depthwise, winograd, accelerated };
+enum class Method : std::uint8_t { product, depthwise, direct, winograd, accelerated };
 
 /// Weights in the form that a method reads.
 struct Filters {
   Method method = Method::product;
   /// One matrix for each group, or for each of Winograd's terms.
   gemm::PackedB<float> packed = {};
-  /// [taps, filters], for the depthwise method.
+  /// [depth, filters], for the depthwise and direct methods.
   std::vector<float> taps = {};
   Accelerator::Product accelerated = {};
   std::vector<float> bias = {};

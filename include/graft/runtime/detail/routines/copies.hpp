@@ -78,6 +78,7 @@ class StridedCopy {
 
   /// In squares that stay in the cache.
   static void turn(const gemm::detail::Source<float>& from, gemm::Unaligned<float>* to, Index row_stride) {
+    if (from.columns == 3 && row_stride == 3 && from.rows >= 4) return interleave_three(from, to);
     constexpr Index width = 32;
     const Index height = width * width / std::min(width, from.columns);
     for (Index row = 0; row < from.rows; row += height) {
@@ -86,6 +87,25 @@ class StridedCopy {
                                                   std::min(width, from.columns - column));
         gemm::detail::copy_to_rows(square, to + row * row_stride + column, row_stride);
       }
+    }
+  }
+
+  /// Images come in three colours.
+  static void interleave_three(const gemm::detail::Source<float> from, gemm::Unaligned<float>* to) {
+    using Four = gemm::detail::Generic<float, 4>;
+    for (Index next = 0; next < from.rows; next += 4) {
+      const Index row = std::min(next, from.rows - 4);
+      const auto load = [&](Index column) {
+        return gemm::detail::load_unaligned<Four>(from.data + row + column * from.column_stride);
+      };
+      const Four a = load(0), b = load(1), c = load(2);
+      const Four early = __builtin_shufflevector(a, b, 0, 4, 1, 5),
+                 late = __builtin_shufflevector(a, b, 2, 6, 3, 7);
+      const Four start = __builtin_shufflevector(early, c, 2, 3, 4, 5),
+                 end = __builtin_shufflevector(late, c, 2, 3, 6, 7);
+      gemm::detail::store_unaligned(to + 3 * row, __builtin_shufflevector(early, start, 0, 1, 6, 4));
+      gemm::detail::store_unaligned(to + 3 * row + 4, __builtin_shufflevector(start, late, 1, 3, 4, 5));
+      gemm::detail::store_unaligned(to + 3 * row + 8, __builtin_shufflevector(end, end, 2, 0, 1, 3));
     }
   }
 

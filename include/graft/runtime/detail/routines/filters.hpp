@@ -27,9 +27,17 @@ inline bool suits_winograd(const Linear& op, const Shape& result) {
   return samples * tiles >= 12 && tiles * 8 <= times(*height, *width);
 }
 
+inline bool suits_direct(const Linear& op, Index lanes) {
+  const WeightLayout& layout = op.layout;
+  if (layout.taps == 1 || op.window.kernel_shape.size() > 2 || layout.filters < lanes || layout.filters > 32)
+    return false;
+  return layout.groups == 1 ? layout.channels <= 4 : layout.filters % lanes == 0;
+}
+
 inline Method method_for(const Linear& op, const Shape& result, const Machine& machine) {
   if (is_depthwise(op.window, op.layout)) return Method::depthwise;
   if (machine.accelerator && op.layout.groups == 1) return Method::accelerated;
+  if (suits_direct(op, machine.kernels.lanes)) return Method::direct;
   return machine.allows_winograd && suits_winograd(op, result) ? Method::winograd : Method::product;
 }
 
@@ -54,9 +62,9 @@ class FilterPacker {
   Filters pack(const WeightSource& source, Method method, Index expected_rows = 1) {
     const WeightLayout& layout = source.layout;
     Filters filters{method};
-    if (method == Method::depthwise) {
-      filters.taps.resize(static_cast<std::size_t>(layout.taps * layout.groups));
-      arrange(source, filters.taps.data(), 1, layout.groups);
+    if (method == Method::depthwise || method == Method::direct) {
+      filters.taps.resize(static_cast<std::size_t>(layout.depth() * layout.all_filters()));
+      arrange(source, filters.taps.data(), 1, layout.all_filters());
     } else if (method == Method::winograd) {
       filters.packed = pack_winograd(source);
     } else if (method == Method::accelerated) {

@@ -117,10 +117,10 @@ class PatchProduct {
   Index tasks_ = 1, block_rows_ = 0, block_columns_ = layout_.filters;
 };
 
-class DepthwiseConvolution {
+class WindowConvolution {
  public:
-  DepthwiseConvolution(const Linear& op, const Request& request, const Geometry& geometry)
-      : rows_(geometry, request.machine, WindowKind::convolution), finishing_(op, request) {}
+  WindowConvolution(const Linear& op, const Request& request, const Geometry& geometry)
+      : rows_(geometry, op.layout, request.machine, WindowKind::convolution), finishing_(op, request) {}
 
   Index scratch_bytes() const { return rows_.scratch_bytes(); }
 
@@ -162,9 +162,9 @@ inline MaybeRoutine prepare(const Linear& op, const Request& request) {
                         : is_depthwise(op.window, op.layout) ? Method::depthwise
                                                              : Method::product;
   Routine routine;
-  if (method == Method::depthwise) {
-    routine = running(DepthwiseConvolution(op, request, geometry), op, machine, method);
-    routine.kernel = machine.kernel_name("depthwise");
+  if (method == Method::depthwise || method == Method::direct) {
+    routine = running(WindowConvolution(op, request, geometry), op, machine, method);
+    routine.kernel = machine.kernel_name(method == Method::direct ? "direct" : "depthwise");
   } else if (method == Method::winograd) {
     const WinogradConvolution convolution(op, request, geometry);
     routine = running(convolution, op, machine, method);

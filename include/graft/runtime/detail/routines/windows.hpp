@@ -1,6 +1,6 @@
 #pragma once
 
-// Depthwise convolution, pooling and the sums of a transposed convolution.
+// Convolution in small groups, pooling and the sums of a transposed convolution.
 
 #include <graft/runtime/detail/routines/geometry.hpp>
 
@@ -9,18 +9,20 @@ namespace graft::detail::fast {
 /// Makes the rows of a result over one or two spatial axes with a window kernel.
 class WindowRows {
  public:
-  WindowRows(const Geometry& geometry, const Machine& machine, WindowKind kind, bool counts_padding = false)
+  /// A pool has a layout of one channel and one filter in each group.
+  WindowRows(const Geometry& geometry, const WeightLayout& layout, const Machine& machine, WindowKind kind,
+             bool counts_padding = false)
       : x_(geometry.x),
         y_(geometry.y),
+        layout_(layout),
         channels_(geometry.channels),
         rows_(geometry.pixels / x_.places),
-        kernel_((channels_ < machine.kernels.lanes
-                     ? machine.kernels.narrow_windows
-                     : machine.kernels.windows)[static_cast<std::size_t>(kind)]),
+        kernel_(kernel_for(layout, machine.kernels, kind)),
         averages_(kind == WindowKind::average),
         counts_padding_(counts_padding),
         padding_(static_cast<std::size_t>(channels_), kind == WindowKind::maximum ? -infinity : 0),
-        tasks_(machine.tasks_for(times(geometry.pixels, channels_, x_.kernel * y_.kernel) / 6, rows_)) {}
+        tasks_(machine.tasks_for(
+            times(geometry.pixels, channels_ * layout.filters, x_.kernel * y_.kernel) / 6, rows_)) {}
 
   Index scratch_bytes() const { return tasks_ * task_size() * Index{sizeof(float*)}; }
 
@@ -36,6 +38,13 @@ class WindowRows {
   }
 
  private:
+  static VectorKernel<WindowJob> kernel_for(const WeightLayout& layout, const VectorKernels& kernels,
+                                            WindowKind kind) {
+    if (layout.filters > 1) return kernels.group_window;
+    return (layout.groups < kernels.lanes ? kernels.narrow_windows
+                                          : kernels.windows)[static_cast<std::size_t>(kind)];
+  }
+
   Index task_size() const { return in_whole_lines(x_.kernel * y_.kernel * window_pixels); }
 
   /// Rows of the window that lie in the padding are left out. Columns that do are read from `padding_`.
@@ -46,12 +55,14 @@ class WindowRows {
                 line_step = y_.dilation * x_.size * channels_;
     const Index first_line =
         (row / y_.places * y_.size + top + first_tap * y_.dilation) * x_.size * channels_;
-    if (job.weights != nullptr) job.weights += first_tap * x_.kernel * channels_;
-    job.channels = channels_;
+    if (job.weights != nullptr) job.weights += first_tap * x_.kernel * channels_ * layout_.filters;
+    job.channels = layout_.all_filters();
+    job.group_channels = layout_.channels;
+    job.group_filters = layout_.filters;
     job.taps = height * x_.kernel;
     job.from = sources;
-    job.to_step = window_pixels * channels_;
-    job.from_step = job.to_step * x_.stride;
+    job.to_step = window_pixels * job.channels;
+    job.from_step = window_pixels * channels_ * x_.stride;
     const Index end_of_inside = std::min(
         x_.places, steps_inside(position_on(x_, 0, x_.kernel - 1), x_.stride, x_.places, x_.size).second);
     for (Index first = 0; first < x_.places; first += job.blocks * window_pixels) {
@@ -59,7 +70,7 @@ class WindowRows {
           position_on(x_, first, 0) < 0 ? 1 : std::max<Index>((end_of_inside - first) / window_pixels, 1);
       for (Index pixel = 0; pixel < window_pixels; ++pixel) {
         const Index place = std::min(first + pixel, x_.places - 1);
-        job.to[pixel] = frame.result() + (row * x_.places + place) * channels_;
+        job.to[pixel] = frame.result() + (row * x_.places + place) * job.channels;
         if (averages_) job.factors[pixel] = 1 / static_cast<float>(counted(x_, place) * counted(y_, place_y));
         point_at(sources + pixel, frame.operand(0), first_line, line_step, height, place);
       }
@@ -87,6 +98,7 @@ class WindowRows {
   }
 
   SlidingAxis x_, y_;
+  WeightLayout layout_;
   Index channels_, rows_;
   VectorKernel<WindowJob> kernel_;
   bool averages_, counts_padding_;
@@ -95,8 +107,8 @@ class WindowRows {
 };
 
 inline MaybeRoutine prepare(const Pool& op, const Request& request) {
-  const WindowRows rows({op.window, request[0].extents, request.result().extents}, request.machine, op.kind,
-                        op.counts_padding);
+  const WindowRows rows({op.window, request[0].extents, request.result().extents},
+                        {request[0].extents.back(), 1, 1}, request.machine, op.kind, op.counts_padding);
   return Routine{request.machine.kernel_name("pool"),
                  [rows](const Frame& frame) { rows.run(frame, {}, [](Range) {}); }, rows.scratch_bytes()};
 }

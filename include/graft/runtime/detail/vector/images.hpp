@@ -56,6 +56,53 @@ class WindowKernel {
   }
 };
 
+/// For groups so small that copying their patches would cost as much as multiplying them.
+template <class Isa>
+class GroupWindowKernel {
+ public:
+  GRAFT_INLINE static void compute(const WindowJob& job) {
+    const Index last = job.channels - V::lanes;
+    const bool has_one_group = job.group_filters == job.channels;
+    for (Index block = 0; block < job.blocks; ++block) {
+      Index at = 0;
+      for (; has_one_group && at + 2 * V::lanes < job.channels && last - at != 3 * V::lanes;
+           at += 3 * V::lanes)
+        compute_vectors<3, true>(job, block, {at, at + V::lanes, std::min(at + 2 * V::lanes, last)});
+      for (; at < job.channels; at += 2 * V::lanes) {
+        const Index pair[]{std::min(at, last), std::min(at + V::lanes, last)};
+        if (has_one_group || job.group_filters % (2 * V::lanes) == 0) {
+          compute_vectors<2, true>(job, block, pair);
+        } else {
+          compute_vectors<2, false>(job, block, pair);
+        }
+      }
+    }
+  }
+
+ private:
+  using V = Floats<Isa>;
+
+  template <int Vectors, bool InOneGroup>
+  GRAFT_INLINE static void compute_vectors(const WindowJob& job, Index block, const Index (&at)[Vectors]) {
+    V sums[window_pixels * Vectors];
+    GRAFT_UNROLLED for (int i = 0; i < window_pixels * Vectors; ++i) sums[i] =
+        V::load(job.bias + at[i % Vectors]);
+    const Index depth = job.group_channels, filters = job.channels;
+    const Index start = block * job.from_step + at[0] / job.group_filters * depth;
+    const Index apart = InOneGroup ? 0 : (at[1] / job.group_filters - at[0] / job.group_filters) * depth;
+    const float* weights = job.weights;
+    for (auto from = job.from, end = from + job.taps * window_pixels; from != end; from += window_pixels) {
+      for (Index channel = start; channel < start + depth; ++channel, weights += filters) {
+        GRAFT_UNROLLED for (int i = 0; i < window_pixels * Vectors; ++i) sums[i] = multiply_add(
+            V(from[i / Vectors][channel + i % Vectors * apart]), V::load(weights + at[i % Vectors]), sums[i]);
+      }
+    }
+    GRAFT_UNROLLED for (int i = 0; i < window_pixels * Vectors; ++i)
+        clamped(sums[i], job.bounds.low, job.bounds.high)
+            .store(job.to[i / Vectors] + block * job.to_step + at[i % Vectors]);
+  }
+};
+
 // The three transforms interpolate at 0, 1, -1, 2, -2 and infinity: down the columns, then along the rows.
 
 template <class Isa>

@@ -143,6 +143,8 @@ struct WindowJob {
   /// [taps, channels] and [channels], for a convolution.
   const float *weights, *bias;
   Bounds bounds;
+  /// For a convolution within groups, whose weights are [taps, group_channels, channels].
+  Index group_channels, group_filters;
   /// For an average.
   float factors[window_pixels];
 };
@@ -203,6 +205,8 @@ struct VectorKernels {
   VectorKernel<CellJob> lstm, gru;
   /// By WindowKind. The first three need at least `lanes` channels, as Winograd's do.
   std::array<VectorKernel<WindowJob>, 3> windows, narrow_windows;
+  /// A group must have whole vectors of filters, unless it is the only one.
+  VectorKernel<WindowJob> group_window;
   VectorKernel<WinogradInputJob> winograd_input;
   VectorKernel<WinogradOutputJob> winograd_output;
   VectorKernel<WinogradWeightsJob> winograd_weights;

@@ -30,6 +30,7 @@ inline constexpr VectorKernels kernels_of{
     &Isa::template run<CellKernel<Isa, false>, CellJob>,
     window_kernels<Isa>,
     window_kernels<OneLane>,
+    &Isa::template run<GroupWindowKernel<Isa>, WindowJob>,
     &Isa::template run<WinogradInputKernel<Isa>, WinogradInputJob>,
     &Isa::template run<WinogradOutputKernel<Isa>, WinogradOutputJob>,
     &Isa::template run<WinogradWeightsKernel<Isa>, WinogradWeightsJob>,
