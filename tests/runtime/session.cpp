@@ -92,6 +92,17 @@ TEST_CASE("faults in a run name the call, and leave the session usable") {
   CHECK(session.run({integer_list({1, 3})})[0].extents() == Extents{1, 6});
 }
 
+TEST_CASE("a kernel is not run on operands that are not what the file declared") {
+  Sketch g(f32({Dim(), 3}));
+  const Type declared = f32({4, 3});
+  const op::Hardmax any_plain_call;
+  const Node lying =
+      g.call_erased(op_info<op::Hardmax>, &any_plain_call, std::array<Node, 1>{g.x}, &declared);
+  const Node product = g.call<op::MatMul>(g.parameter("a", f32({4, 5})), file_weights({5, 3}));
+  const Session session(g.end(g.call<op::Add>(product, lying)));
+  CHECK(error_of([&] { session.run({file_weights({2, 3}), file_weights({4, 5})}); }) == has("differ"));
+}
+
 TEST_CASE("kernel info and the profile name each kernel, and a flagged node runs on the plain evaluator") {
   Sketch g(f32({64, 64}));
   const Node flagged = g.call<op::MatMul>(g.x, file_weights({64, 64}));

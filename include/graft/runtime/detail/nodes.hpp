@@ -13,6 +13,15 @@ inline Index product_of(std::span<const std::int64_t> sizes) {
   return static_cast<Index>(element_count(sizes));
 }
 
+/// Kernels trust their operands, and a file's declared types may have been wrong.
+inline void require_f32(Operands x) {
+  for (const Node operand : x) {
+    const ElementType type = operand ? operand.element_type() : ElementType::unknown;
+    if (type != ElementType::f32 && type != ElementType::unknown)
+      fail("operands of types f32 and ", type, " do not mix");
+  }
+}
+
 struct Sliding {
   op::AutoPad auto_pad = op::AutoPad::not_set;
   Extents dilations = {};
@@ -21,8 +30,14 @@ struct Sliding {
   Extents pads = {};
   Extents strides = {};
 
+  void check_rank(const Shape& input) const {
+    if (kernel_shape.empty() ? input.dims().empty() : !input.has_rank(kernel_shape.size() + 2))
+      fail("an input of shape ", input, " has the wrong rank");
+  }
+
   /// The sizes of the result, but for its channels.
   std::vector<Dim> slide_over(const Shape& input, bool ceil_mode = false) const {
+    check_rank(input);
     const Window window = Window::of(*this);
     std::vector<Dim> dims = input.dims();
     for (std::size_t axis = 0; axis < kernel_shape.size(); ++axis)
@@ -46,6 +61,7 @@ struct Elementwise : Lowered {
   std::vector<Stage> stages = {};
 
   Type infer(Operands x) const {
+    require_f32(x);
     Shape shape = x[0].shape();
     for (const Node other : x.after(1)) shape = broadcast(shape, other.shape());
     return {ElementType::f32, shape};
@@ -91,7 +107,17 @@ struct Linear : Lowered {
   std::shared_ptr<const Filters> filters = {};
   std::vector<Stage> stages = {};
 
-  Type infer(Operands x) const { return {ElementType::f32, filtered_shape(window, layout, x[0].shape())}; }
+  Type infer(Operands x) const {
+    require_f32(x);
+    const Shape shape = filtered_shape(window, layout, x[0].shape());
+    require_element_count(x[1], layout.all_filters() * layout.depth(), "the weights");
+    for (const Node other : x.after(2)) {
+      if (!other || equal(other.shape(), shape) != Truth::no) continue;
+      const Dim count = other.shape().element_count();
+      if (!count.is(1)) unify(count, layout.all_filters(), "the elements of an operand and the filters");
+    }
+    return {ElementType::f32, shape};
+  }
 };
 
 struct QuantizedFilters {
@@ -126,7 +152,10 @@ struct Pool : Lowered {
   bool ceil_mode = false;
   bool counts_padding = false;
 
-  Type infer(Operands x) const { return {ElementType::f32, window.slide_over(x[0].shape(), ceil_mode)}; }
+  Type infer(Operands x) const {
+    require_f32(x);
+    return {ElementType::f32, window.slide_over(x[0].shape(), ceil_mode)};
+  }
 };
 
 /// The second half of a transposed convolution: each pixel holds [taps, filters], which are added up where
@@ -142,6 +171,7 @@ struct OverlapAdd : Lowered {
   }
 
   Type infer(Operands x) const {
+    window.check_rank(x[0].shape());
     const Window view = Window::of(window);
     std::vector<Dim> dims = x[0].shape().dims();
     for (std::size_t axis = 0; axis < window.kernel_shape.size(); ++axis) {
@@ -165,6 +195,7 @@ struct RecurrentSteps : Lowered {
   std::shared_ptr<const Filters> filters = {};
 
   Type infer(Operands x) const {
+    require_rank(x[0], 3, "the input");
     const Shape& gates = x[0].shape();
     const Type state(ElementType::f32, {directions, gates[1], size});
     for (const Node given : x.after(1)) {
