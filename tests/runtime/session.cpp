@@ -1,4 +1,3 @@
-#include <cstdlib>
 #include <thread>
 
 #include "runtime/support.hpp"
@@ -7,8 +6,6 @@ using namespace graft;
 using namespace graft::test;
 
 namespace {
-
-thread_local std::size_t allocation_count = 0;
 
 /// A convolution, a pool, attention and a dense layer.
 Model small_network() {
@@ -24,30 +21,17 @@ Model small_network() {
 }  // namespace
 
 #if !defined(__SANITIZE_THREAD__) && !defined(__SANITIZE_ADDRESS__)
-[[gnu::noinline]] void* operator new(std::size_t size, std::align_val_t alignment) {
-  ++allocation_count;
-  void* memory = nullptr;
-  if (::posix_memalign(&memory, static_cast<std::size_t>(alignment), size) != 0) throw std::bad_alloc();
-  return memory;
-}
-void* operator new(std::size_t size) {
-  return operator new(size, std::align_val_t{alignof(std::max_align_t)});
-}
-[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
-void operator delete(void* memory, std::size_t) noexcept { operator delete(memory); }
-void operator delete(void* memory, std::align_val_t) noexcept { operator delete(memory); }
-
 TEST_CASE("a run on known shapes into the caller's memory allocates nothing") {
   const Session session(small_network(), {{.threads = three_tasks()}});
   const std::array inputs{testing::seeded_inputs(session.model(), {.size = 2}),
                           testing::seeded_inputs(session.model())};
   const std::array expected{session.run(inputs[0])[0], session.run(inputs[1])[0]};
-  REQUIRE(allocation_count > 0);
+  REQUIRE(runtime_allocations > 0);
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     std::vector<float> result(expected[i].size());
-    const std::size_t before = allocation_count;
+    const std::size_t before = runtime_allocations;
     session.run_into(inputs[i], std::array{std::as_writable_bytes(std::span(result))});
-    const std::size_t after = allocation_count;
+    const std::size_t after = runtime_allocations;
     CHECK(after == before);
     CHECK(result == expected[i].to_vector<float>());
   }

@@ -8,6 +8,9 @@
 
 namespace graft::test {
 
+/// How often this thread has called operator new.
+extern thread_local std::size_t runtime_allocations;
+
 /// Misaligned, as in a mapped file.
 inline Tensor file_weights(const Extents& extents, float scale = 1, float offset = 0) {
   const auto storage = std::make_shared<std::vector<std::byte>>(element_count(extents) * sizeof(float) + 1);

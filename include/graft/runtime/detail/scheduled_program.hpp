@@ -174,6 +174,7 @@ class ScheduledProgram final : public Program {
   /// With fixed input shapes, this also makes the one plan.
   void name_kernels() {
     std::vector<Type> types;
+    types.reserve(parameters_.size());
     for (const Node parameter : parameters_) types.push_back(parameter.type());
     const auto plan = std::all_of(types.begin(), types.end(), has_fixed_size) ? add_plan(types) : nullptr;
     const bool is_scheduled = plan && plan->schedule;

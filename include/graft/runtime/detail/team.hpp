@@ -21,8 +21,8 @@ class Team {
     try {
       for (std::size_t i = 0; i < helpers_.size(); ++i)
         helpers_[i].thread = std::thread([this, i] { help(i); });
-    } catch (
-        const std::system_error&) {  // NOLINT(bugprone-empty-catch): callers do the missing helpers' tasks
+    } catch (const std::system_error&) {
+      return;  // callers do the tasks of the helpers that are missing
     }
   }
 

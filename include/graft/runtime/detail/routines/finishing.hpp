@@ -35,6 +35,7 @@ class Finishing {
   static Walk walk_of(const Request& request) {
     const Index size = request.result().size(), filters = request.result().extents.back();
     std::vector<Extents> strides;
+    strides.reserve(request.operands.size() + 1);
     for (const Value& operand : request.operands)
       strides.push_back({operand.size() == size ? filters : 0, operand.size() > 1 ? 1 : 0});
     strides.push_back({filters, 1});

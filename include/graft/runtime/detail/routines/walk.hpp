@@ -68,6 +68,7 @@ class Walk {
 inline Walk broadcasting_walk(const Request& request) {
   const Extents& sizes = request.result().extents;
   std::vector<Extents> strides;
+  strides.reserve(request.operands.size() + 1);
   for (const Value& operand : request.operands)
     strides.push_back(broadcast_layout(operand.extents, sizes.size()).strides);
   strides.push_back(row_major_strides(sizes));
