@@ -13,6 +13,7 @@ int main(int argc, char** argv) try {
 
   for (const graft::Tensor& output : session.run({graft::Tensor::filled(input.element_type(), extents, 1)}))
     std::printf("%s starts with %g\n", output.describe().c_str(), output.at(0));
+  return 0;
 } catch (const graft::Error& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

@@ -75,4 +75,5 @@ int main(int argc, char** argv) {
 
   onnx::raise_opset(model, 13);
   onnx::write(model, argv[1]);
+  return 0;
 }

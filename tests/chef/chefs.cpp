@@ -1,6 +1,3 @@
-// Otherwise reading a FlexBuffer integer needs the compiled library, in case it is a string.
-#define FLATBUFFERS_LOCALE_INDEPENDENT 0  // NOLINT(readability-identifier-naming)
-
 #include <fstream>
 #include <set>
 #include <sstream>

@@ -46,7 +46,7 @@ Node transformer(Builder& b, Node x) {
   return b.call<op::Add>(x, b.call<op::MatMul>(hidden, waves({45, 22})));
 }
 
-bool agrees(Node (*network)(Builder&, Node), const Extents& extents, std::string_view kernel) {
+bool agrees(Node (*network)(Builder&, Node), const Extents& extents, const char* kernel) {
   Model model;
   Builder builder(model.graph());
   builder.outputs({network(builder, builder.parameter("x", {ElementType::f32, Shape(extents)}))});
@@ -59,8 +59,7 @@ bool agrees(Node (*network)(Builder&, Node), const Extents& extents, std::string
   const bool has_kernel = std::any_of(profile.begin(), profile.end(), [&](const ProfileEntry& entry) {
     return entry.kernel.starts_with("neon") && entry.kernel.ends_with(kernel);
   });
-  std::printf("%s: %s on NEON, difference %g\n", kernel.data(), has_kernel ? "ran" : "did not run",
-              difference);
+  std::printf("%s: %s on NEON, difference %g\n", kernel, has_kernel ? "ran" : "did not run", difference);
   return has_kernel && difference < 1e-5;
 }
 

@@ -47,8 +47,8 @@ inline std::vector<Node> reached_from(Parameter input) {
   const auto reach = [&](Node node) {
     if (seen.insert(node).second) reached.push_back(node);
   };
-  for (std::size_t i = 0; i < reached.size(); ++i) {
-    const Node node = reached[i];
+  for (std::size_t next = 0; next < reached.size();) {
+    const Node node = reached[next++];  // the list grows meanwhile
     for (const Use& use : node.users()) reach(use.user);
     if (const auto body = bodies.find(node); body != bodies.end()) reach(body->second);
     if (!node.is<op::Loop>() && !node.is<op::ov::TensorIterator>()) continue;
@@ -145,7 +145,7 @@ inline Report set_input_shapes(Model& model, std::span<const InputShape> shapes)
       if (given.name == input.name()) shape = given.shape;
     }
     if (shape == input.shape()) continue;
-    const Tensor stored = input.default_value();
+    const Tensor& stored = input.default_value();
     if (stored && equal(Type::of(stored).shape(), shape) == Truth::no)
       detail::fail("input ", detail::quote(input.name()), " has a default of ", stored.describe(),
                    ", which does not fit ", shape);

@@ -241,13 +241,11 @@ struct StridedSliceSqueeze {
 struct TransposeMatMul {
   static constexpr Synopsis synopsis{"A product with a factor whose last two axes are exchanged",
                                      "the product with that transpose flag flipped", Exactness::exact};
-  static constexpr auto has_transposed_factor =
-      predicate("a factor whose last two axes are exchanged", [](Node product) {
-        return detail::exchanges_last_two_axes(product.input(0)) ||
-               detail::exchanges_last_two_axes(product.input(1));
-      });
+  static constexpr auto transposed = call<op::Transpose>(any<>).where(
+      predicate("the last two axes exchanged", detail::exchanges_last_two_axes));
   static constexpr auto pattern = detail::with_fallback(
-      call<op::MatMul, op::TransposedMatMul, op::Gemm>(rest<>).where(has_transposed_factor));
+      either(call<op::MatMul, op::TransposedMatMul, op::Gemm>(transposed, rest<>),
+             call<op::MatMul, op::TransposedMatMul, op::Gemm>(any<>, transposed, rest<>)));
 
   static bool rewrite(const auto& match, Rewriter& rewriter) {
     return detail::absorb_transposed_factors(rewriter, bool(get<"fallback">(match)));

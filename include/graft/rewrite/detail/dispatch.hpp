@@ -16,6 +16,8 @@ struct Bucket {
   TypeId key{};
   std::uint32_t first = 0;
   std::uint32_t size = 0;
+  /// Without an operand of one of these types, none of its rules can match.
+  TypeBits wanted = 0;
 };
 
 struct Candidate {
@@ -31,10 +33,9 @@ struct Dispatch {
   Bucket fallback;
   std::size_t rule_count = 0;
 
-  constexpr std::span<const Candidate> candidates_for(TypeId id) const {
+  constexpr const Bucket& bucket_for(TypeId id) const {
     const Bucket& slot = buckets[hash.slot(id)];
-    const Bucket& bucket = slot.key == id ? slot : fallback;
-    return {candidates + bucket.first, bucket.size};
+    return slot.key == id ? slot : fallback;
   }
 };
 
@@ -121,6 +122,7 @@ class DispatchTable {
       used += std::exchange(bucket, {keys.ids[i], used, 0}).size;
     }
     table.for_each_entry([&](Bucket& bucket, std::size_t rule) {
+      bucket.wanted |= filters[rule].call != every_type ? filters[rule].call : filters[rule].other;
       if (bucket.size == 0 || table.candidates[bucket.first + bucket.size - 1].rule != rule)
         table.candidates[bucket.first + bucket.size++] = {filters[rule], rule};
     });

@@ -11,11 +11,15 @@ using TypeBits = std::uint64_t;
 
 inline constexpr TypeBits every_type = ~TypeBits{0};
 
-constexpr TypeBits bit_of(TypeId id) { return TypeBits{1} << (static_cast<std::uint64_t>(id) >> 20 & 63); }
+/// The top bit is no type's. It lets a node without operands pass a filter that asks nothing.
+inline constexpr TypeBits no_type = TypeBits{1} << 63;
 
-/// Never zero, so that a node without operands passes a filter that asks nothing.
+constexpr TypeBits bit_of(TypeId id) {
+  return TypeBits{1} << ((static_cast<std::uint64_t>(id) >> 32) * 63 >> 32);
+}
+
 inline TypeBits operand_types(const NodeData& node) {
-  TypeBits bits = bit_of(type_id<AnyRoot>);
+  TypeBits bits = no_type;
   for (const Edge& edge : node.inputs()) bits |= edge.value != nullptr ? bit_of(edge.value->op_id) : 0;
   return bits;
 }

@@ -114,10 +114,11 @@ class Sweep {
   [[gnu::always_inline]] ActiveRule* visit(NodeData& node, const Dispatch& dispatch) {
     if ((node.outdated || node.use_count == 0 || node.kind == NodeKind::body) && !prepare(node))
       return nullptr;
-    const std::span<const Candidate> candidates = dispatch.candidates_for(node.op_id);
-    if (candidates.empty()) return nullptr;
+    if (node.kind == NodeKind::constant && !takes_constants_) return nullptr;
+    const Bucket& bucket = dispatch.bucket_for(node.op_id);
     const TypeBits operands = operand_types(node);
-    for (const auto& [filter, index] : candidates) {
+    if ((operands & bucket.wanted) == 0) return nullptr;
+    for (const auto& [filter, index] : std::span(dispatch.candidates + bucket.first, bucket.size)) {
       if (!filter.admits(operands)) continue;
       ActiveRule& rule = rules_[index];
       if (rule.runs && attempt_.run(rule, node)) return &rule;
@@ -171,6 +172,8 @@ class Sweep {
   Attempt attempt_;
   std::vector<ActiveRule> rules_;
   std::size_t revisits_left_ = 0;
+  /// Constants are nearly half of a model's nodes, and few rules are rooted at one.
+  bool takes_constants_ = dispatch_.bucket_for(type_id<Constant>).size != 0;
   bool any_enabled_ = false;
   bool any_needs_static_ = false;
   bool is_static_ = true;
