@@ -19,7 +19,7 @@ from huggingface_hub import hf_hub_download
 Feed = dict[str, Any]
 
 
-class FirstOutput(torch.nn.Module):
+class FirstOutput(torch.nn.Module):  # type: ignore[misc, unused-ignore]
     """Takes a transformers model's inputs by position, and gives one tensor."""
 
     def __init__(self, model: Any, names: list[str], **settings: Any) -> None:
