@@ -3,6 +3,7 @@
 // A layer that wants its channels last is put between two Transposes. The second one sinks through what
 // follows, until it meets the first one of the next layer.
 
+#include <graft/passes/detail/transposing.hpp>
 #include <graft/runtime/detail/lowering/fusion.hpp>
 
 namespace graft::detail::fast {
@@ -23,14 +24,13 @@ inline Extents channels_first_order(std::size_t rank) {
 inline Extents order_of(Node node) {
   const auto transpose = node.as<op::Transpose>();
   if (!transpose || !node.shape().has_rank() || node.is_interpreted()) return {};
-  const std::vector<std::size_t> order = permutation(transpose->perm, node.shape().rank());
-  return {order.begin(), order.end()};
+  return axis_order(transpose);
 }
 
 /// A Transpose of `value`, which is merged with one that gives it, or shared with another user.
 inline Node in_axis_order(Rewriter& rewriter, Node value, Extents order) {
   if (const Extents inner = order_of(value); !inner.empty()) {
-    for (std::int64_t& axis : order) axis = inner[static_cast<std::size_t>(axis)];
+    order = one_order(inner, std::move(order));
     value = value.input(0);
   }
   if (order == first_axes(order.size())) return value;
