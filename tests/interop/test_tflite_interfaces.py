@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 from judge import graft, graft_json, graft_run
-from test_tflite_graphs import (
-    FLOAT_CASES,
+from test_tflite_operators import FLOAT_CASES
+from tflite_graphs import (
     Y,
     assert_same,
     assert_survives,
