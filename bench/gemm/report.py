@@ -3,7 +3,7 @@
 import argparse
 import json
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import geometric_mean
@@ -29,62 +29,79 @@ class Row:
         best = max(self.speeds.get(name, 0) for name in theirs)
         return self.speeds[ours] / best if best else None
 
-    def ratios(self) -> dict[str, float | None]:
-        return {
-            "graft / best": self.ratio("graft"),
-            "Ahead / best": self.ratio("ahead"),
-            "Ahead / ONNX Runtime": self.ratio("ahead", ["onnxruntime"]),
-        }
-
 
 def title(row: Row) -> str:
     return f"{TITLES[row.kind]}, {row.threads} thread{'s' * (row.threads > 1)}"
 
 
-def table(rows: list[Row]) -> str:
-    def line(*cells: str) -> str:
-        return "| " + " | ".join(cells) + " |\n"
+def markdown(head: list[str], lines: Iterable[list[str]], text_columns: int) -> str:
+    rule = ["---"] * text_columns + ["---:"] * (len(head) - text_columns)
+    return "".join(f"| {' | '.join(cells)} |\n" for cells in [head, rule, *lines])
 
-    def text(value: float | None, digits: int) -> str:
-        return "" if value is None else f"{value:.{digits}f}"
 
-    names = [name for name in NAMES if any(name in row.speeds for row in rows)]
-    ratios = {key: [value for row in rows if (value := row.ratios()[key])] for key in rows[0].ratios()}
-    ratios = {key: values for key, values in ratios.items() if values}
-    result = f"### {title(rows[0])}\n\n" + line(
-        "Product", "m x n x k", *(NAMES[name] for name in names), *ratios
+def grouped(rows: list[Row], key: Callable[[Row], str]) -> dict[str, list[Row]]:
+    return {name: [row for row in rows if key(row) == name] for name in map(key, rows)}
+
+
+def summary(rows: list[Row]) -> str:
+    """graft's speed over the others': the geometric mean, then the worst shape."""
+
+    def cell(group: list[Row], ours: str, theirs: Iterable[str]) -> str:
+        ratios = [ratio for row in group if (ratio := row.ratio(ours, theirs))]
+        return f"{geometric_mean(ratios):.2f} ({min(ratios):.2f})" if ratios else ""
+
+    columns: dict[str, tuple[str, Iterable[str]]] = {
+        "Packing timed": ("graft", PEERS),
+        "B packed ahead": ("ahead", PEERS),
+        "B packed ahead, over ONNX Runtime": ("ahead", ["onnxruntime"]),
+    }
+    lines = [
+        [name, *(cell(group, *column) for column in columns.values())]
+        for name, group in grouped(rows, title).items()
+    ]
+    return markdown(["Product", *columns], [line for line in lines if any(line[1:])], 1)
+
+
+def speeds(rows: Iterable[Row], names: Iterable[str]) -> str:
+    return " / ".join(f"{row.speeds[name]:.1f}" for row in rows for name in names if name in row.speeds)
+
+
+def by_shape(rows: list[Row], columns: Iterable[str], cell: Callable[[list[Row], str], str]) -> str:
+    shapes = grouped(rows, lambda row: f"{row.label} | {row.m}x{row.n}x{row.k}")
+    lines = ([shape, *(cell(group, column) for column in columns)] for shape, group in shapes.items())
+    return markdown(["Product", "m x n x k", *columns], lines, 2) if rows else ""
+
+
+def f32_table(rows: list[Row]) -> str:
+    """A column for each library, and in a cell its speed at each thread count."""
+    columns = {words: name for name, words in NAMES.items() if any(name in row.speeds for row in rows)}
+    return by_shape(rows, columns, lambda group, column: speeds(group, [columns[column]]))
+
+
+def narrow_table(rows: list[Row]) -> str:
+    """A column for each kind of product, and in a cell the speed of each library."""
+    return by_shape(
+        rows,
+        grouped(rows, title),
+        lambda group, column: speeds((row for row in group if title(row) == column), NAMES),
     )
-    result += line("---", "---", *["---:"] * (len(names) + len(ratios)))
-    for row in rows:
-        speeds = (text(row.speeds.get(name), 1) for name in names)
-        result += line(
-            row.label, f"{row.m}x{row.n}x{row.k}", *speeds, *(text(row.ratios()[key], 2) for key in ratios)
-        )
-    for label, summary in (("**Geometric mean**", geometric_mean), ("**Least**", min)) if ratios else ():
-        result += line(
-            label, *[""] * (len(names) + 1), *(f"**{summary(values):.2f}**" for values in ratios.values())
-        )
-    return result + notes(rows)
 
 
 def notes(rows: list[Row]) -> str:
     result = ""
     for row in rows:
         if (row.m, row.n, row.k) == (1024, 1024, 1024) and (peak := row.speeds.get("peak")):
-            result += (
-                f"\nAt 1024 cubed the FMA peak was {peak:.1f}. graft reached {row.speeds['graft'] / peak:.0%}"
-            )
-            result += f" of it, and {row.speeds['ahead'] / peak:.0%} with B packed ahead.\n"
+            ours, ahead = (row.speeds[name] / peak for name in ("graft", "ahead"))
+            result += f"{title(row)}: at 1024 cubed the FMA peak was {peak:.1f}. "
+            result += f"graft reached {ours:.0%} of it, and {ahead:.0%} with B packed ahead.\n"
     if wrong := [row.wrong_in_onednn for row in rows if row.wrong_in_onednn is not None]:
-        result += (
-            f"\nOf the sums checked for a shape, oneDNN got {min(wrong):.0%} to {max(wrong):.0%} wrong.\n"
-        )
+        result += f"Of the sums checked for a shape, oneDNN got {min(wrong):.0%} to {max(wrong):.0%} wrong.\n"
     return result
 
 
 def tables(rows: list[Row]) -> str:
-    titles = dict.fromkeys(title(row) for row in rows)
-    return "\n".join(table([row for row in rows if title(row) == wanted]) for wanted in titles)
+    f32, narrow = [row for row in rows if row.kind == "f32"], [row for row in rows if row.kind != "f32"]
+    return "\n".join(filter(None, [summary(rows), f32_table(f32), narrow_table(narrow), notes(rows)]))
 
 
 def plot(rows: list[Row]) -> str:
