@@ -8,7 +8,7 @@ has_protozero = cpp.has_header('protozero/pbf_reader.hpp', required: build_cli)
 openmp_dep = dependency('openmp', required: false)
 extern_dep = declare_dependency(
   compile_args: ['-DGRAFT_EXTERN_EVALUATORS', '-DGRAFT_EXTERN_PASSES', '-DGRAFT_EXTERN_RUNTIME',
-                 '-DGRAFT_GEMM_EXTERN_KERNELS', '-DGRAFT_GEMM_EXTERN_QASYMM8_KERNELS'],
+                 '-DGRAFT_EXTERN_GEMM', '-DGRAFT_EXTERN_GEMM_QASYMM8'],
   dependencies: [graft_dep, openmp_dep])
 compiled_libraries = [
   static_library('passes', 'compiled/passes.cpp', dependencies: extern_dep),

@@ -1,11 +1,11 @@
 # The built-in kernels, optimised and compiled once, for this suite and those after it.
 gemm_kernels_dep = declare_dependency(
-  compile_args: '-DGRAFT_GEMM_EXTERN_KERNELS',
+  compile_args: '-DGRAFT_EXTERN_GEMM',
   link_with: static_library('gemm_kernels', 'kernels.cpp',
     dependencies: graft_dep, override_options: ['optimization=2']))
 
 gemm_narrow_kernels_dep = declare_dependency(
-  compile_args: ['-DGRAFT_GEMM_EXTERN_F16_KERNELS', '-DGRAFT_GEMM_EXTERN_QASYMM8_KERNELS'],
+  compile_args: ['-DGRAFT_EXTERN_GEMM_F16', '-DGRAFT_EXTERN_GEMM_QASYMM8'],
   link_with: static_library('gemm_narrow_kernels', 'narrow_kernels.cpp',
     dependencies: graft_dep, override_options: ['optimization=2']))
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// To compile the built-in f32 kernels once for a whole program, define GRAFT_GEMM_EXTERN_KERNELS everywhere
+// To compile the built-in f32 kernels once for a whole program, define GRAFT_EXTERN_GEMM everywhere
 // and include this header in exactly one source file.
 
 #include <graft/gemm/engine.hpp>

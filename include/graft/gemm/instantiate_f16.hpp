@@ -1,6 +1,6 @@
 #pragma once
 
-// To compile the built-in f16 kernels once for a whole program, define GRAFT_GEMM_EXTERN_F16_KERNELS
+// To compile the built-in f16 kernels once for a whole program, define GRAFT_EXTERN_GEMM_F16
 // everywhere and include this header in exactly one source file.
 
 #include <graft/gemm/engine.hpp>

@@ -1,6 +1,6 @@
 #pragma once
 
-// To compile the built-in qasymm8 kernels once for a whole program, define GRAFT_GEMM_EXTERN_QASYMM8_KERNELS
+// To compile the built-in qasymm8 kernels once for a whole program, define GRAFT_EXTERN_GEMM_QASYMM8
 // everywhere and include this header in exactly one source file.
 
 #include <graft/gemm/engine.hpp>

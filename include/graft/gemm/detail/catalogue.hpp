@@ -164,13 +164,13 @@ const Catalogue<T>& builtin_catalogue() {
   return catalogue;
 }
 
-#if defined(GRAFT_GEMM_EXTERN_KERNELS)
+#if defined(GRAFT_EXTERN_GEMM)
 extern template const Catalogue<float>& builtin_catalogue<float>();
 #endif
-#if defined(GRAFT_GEMM_EXTERN_F16_KERNELS)
+#if defined(GRAFT_EXTERN_GEMM_F16)
 extern template const Catalogue<Half>& builtin_catalogue<Half>();
 #endif
-#if defined(GRAFT_GEMM_EXTERN_QASYMM8_KERNELS)
+#if defined(GRAFT_EXTERN_GEMM_QASYMM8)
 extern template const Catalogue<Byte>& builtin_catalogue<Byte>();
 #endif
 

@@ -274,13 +274,13 @@ template <class T>
   Driver<T>(product, part).run();
 }
 
-#if defined(GRAFT_GEMM_EXTERN_KERNELS)
+#if defined(GRAFT_EXTERN_GEMM)
 extern template void multiply_part<float>(const Product<float>&, const Part&);
 #endif
-#if defined(GRAFT_GEMM_EXTERN_F16_KERNELS)
+#if defined(GRAFT_EXTERN_GEMM_F16)
 extern template void multiply_part<Half>(const Product<Half>&, const Part&);
 #endif
-#if defined(GRAFT_GEMM_EXTERN_QASYMM8_KERNELS)
+#if defined(GRAFT_EXTERN_GEMM_QASYMM8)
 extern template void multiply_part<Byte>(const Product<Byte>&, const Part&);
 #endif
 
