@@ -4,30 +4,10 @@ endif
 
 has_protozero = cpp.has_header('protozero/pbf_reader.hpp', required: build_cli)
 
-# The evaluators, default pipeline, kernels and runtime, compiled once for the command, the examples and the tests.
-openmp_dep = dependency('openmp', required: false)
-extern_dep = declare_dependency(
-  compile_args: ['-DGRAFT_EXTERN_EVALUATORS', '-DGRAFT_EXTERN_PASSES', '-DGRAFT_EXTERN_RUNTIME',
-                 '-DGRAFT_EXTERN_GEMM', '-DGRAFT_EXTERN_GEMM_QASYMM8'],
-  dependencies: [graft_dep, openmp_dep])
-compiled_libraries = [
-  static_library('passes', 'compiled/passes.cpp', dependencies: extern_dep),
-  # g++ 12 vectorises the evaluators' loops only at -O3.
-  static_library('evaluators', 'compiled/evaluators.cpp', dependencies: graft_dep, override_options: ['optimization=3']),
-  static_library('kernels', 'compiled/kernels.cpp', dependencies: [graft_dep, openmp_dep]),
-  static_library('runtime', 'compiled/runtime.cpp', dependencies: extern_dep),
-]
-compiled_dep = declare_dependency(dependencies: extern_dep, link_with: compiled_libraries)
-
 # A target's sources are compiled as one file, since parsing the headers is most of the cost.
 as_one_file = ['unity=on', 'unity_size=64']
 
-# Cooking and uncooking, compiled once for the command and the tests.
-has_flatbuffers = cpp.has_header('flatbuffers/verifier.h', required: build_cli)
-chefs_dep = not has_flatbuffers ? disabler() : declare_dependency(
-  compile_args: '-DGRAFT_EXTERN_CHEFS',
-  link_with: static_library('chefs', 'compiled/chefs.cpp', dependencies: graft_dep))
-
+subdir('compiled')
 subdir('cli')
 subdir('tuning')
 

@@ -5,8 +5,8 @@
 #include <graft/ops.hpp>
 #include <graft/testing/difference.hpp>
 
+#include <graft/eval.hpp>
 #include "support/errors.hpp"
-#include "support/evaluators.hpp"
 
 #include "support/graphs.hpp"
 
@@ -42,7 +42,7 @@ inline std::vector<Tensor> results(const OpInfo& info, const void* op, const std
   Builder b(model.graph());
   const Type nothing_known;
   const std::vector<Node> nodes(operands.size(), b.parameter("x", nothing_known));
-  return evaluators().run(b.call_erased(info, op, nodes, &nothing_known), operands);
+  return standard_evaluators().run(b.call_erased(info, op, nodes, &nothing_known), operands);
 }
 
 template <class Op>

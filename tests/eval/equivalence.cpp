@@ -21,7 +21,7 @@ testing::Comparison compared(const Type& input, const Define& before, const Defi
   Sketch second(input);
   first.outputs(before(first));
   second.outputs(after(second));
-  return testing::compare(first, second, evaluators(), options);
+  return testing::compare(first, second, standard_evaluators(), options);
 }
 
 std::vector<Output> as_y(Node value) { return {{value, "y"}}; }

@@ -33,7 +33,8 @@ const Type flag(ElementType::boolean, {});
 std::string outputs_of(const Model& model, const std::vector<Tensor>& inputs) {
   try {
     std::vector<std::string> texts;
-    for (const Tensor& tensor : interpret(model, inputs, evaluators())) texts.push_back(text(tensor));
+    for (const Tensor& tensor : interpret(model, inputs, standard_evaluators()))
+      texts.push_back(text(tensor));
     return detail::join(texts, " ");
   } catch (const Error& error) {
     return error.what();
@@ -76,7 +77,7 @@ TEST_CASE("a missing evaluator is refused before anything runs, and an error nam
     g.outputs({unknown, g.call<op::Neg>(g.x), broken});
     CHECK(outputs_of(g, {floats({1})}) ==
           "com.vendor.Magic 'trick': there is no evaluator for operator 'com.vendor.Magic'");
-    const auto outcomes = Interpreter(g, evaluators()).attempt(std::array{floats({1})});
+    const auto outcomes = Interpreter(g, standard_evaluators()).attempt(std::array{floats({1})});
     CHECK(outcomes[0].failure == outcomes[2].failure);
     CHECK(text(outcomes[1].tensor) == "f32[1]{-1}");
   }
@@ -115,7 +116,8 @@ TEST_CASE("Loop carries and scans, until its count or its condition ends it") {
   CHECK(outputs_of(g, {floats({-4}), count(2)}) == "f32[1]{8} i64[2]{0,1}");
   CHECK(outputs_of(g, {floats({-4}), count(9)}) == "f32[1]{12} i64[3]{0,1,2}");
   CHECK(outputs_of(g, {floats({-4}), count(0)}) == "f32[1]{0} i64[0]{}");
-  const auto endless = Interpreter(g, evaluators()).attempt(std::array{floats({0}), count(INT64_MAX)}, 5);
+  const auto endless =
+      Interpreter(g, standard_evaluators()).attempt(std::array{floats({0}), count(INT64_MAX)}, 5);
   CHECK(endless[0].failure == has("not ended after 5 iterations"));
 }
 

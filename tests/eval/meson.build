@@ -1,5 +1,3 @@
-sources = files('common_operators.cpp', 'equivalence.cpp', 'interpreter.cpp', 'operators.cpp')
-sources += files('ov_normalization.cpp')
-sources += files('ov_movement.cpp')
-sources += files('ov_quantization.cpp')
-extra_dependencies = [test_evaluators_dep]
+sources = files('common_operators.cpp', 'equivalence.cpp', 'interpreter.cpp', 'operators.cpp', 'ov_movement.cpp',
+  'ov_normalization.cpp', 'ov_quantization.cpp')
+extra_dependencies = compiled_dep

@@ -1,8 +1,8 @@
 // Lowering to old opsets, the target, and raising.
 
+#include <graft/eval.hpp>
 #include <graft/eval/interpreter.hpp>
 #include <numeric>
-#include <support/evaluators.hpp>
 
 #include "onnx_support.hpp"
 
@@ -81,7 +81,7 @@ TEST_CASE("an old Softmax keeps its meaning when it is read and when it is raise
   const Tensor input = Tensor::generate<float>(
       {2, 3, 4}, [](std::span<float> out) { std::iota(out.begin(), out.end(), 0.0F); });
   const auto result = [&](const Model& model) {
-    return interpret(model, std::array{input}, evaluators())[0];
+    return interpret(model, std::array{input}, standard_evaluators())[0];
   };
   for (const std::int64_t axis : {0, 1, 2, -2}) {
     CAPTURE(axis);

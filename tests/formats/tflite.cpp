@@ -1,9 +1,9 @@
 #include <doctest/doctest.h>
 
+#include <graft/eval.hpp>
 #include <graft/formats/tflite.hpp>
 #include <graft/ir.hpp>
 #include <graft/testing/equivalence.hpp>
-#include <support/evaluators.hpp>
 
 namespace graft::test::lite {
 
@@ -65,7 +65,7 @@ std::string written_as(Make make, const Type& input = {f32, {2, 6, 5, 4}}, Forma
     return "refused";
   }
   const Model again = read_bytes(tflite::to_bytes(model, format));
-  const testing::Comparison comparison = testing::compare(model, again, evaluators());
+  const testing::Comparison comparison = testing::compare(model, again, standard_evaluators());
   CHECK_MESSAGE(comparison.verdict == testing::Verdict::same, comparison.message);
   const Spelling spelling = again.graph().outputs()[0].spelling();
   return detail::cat(spelling.op, " ", spelling.version);

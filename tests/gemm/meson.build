@@ -1,17 +1,9 @@
-# The built-in kernels, optimised and compiled once, for this suite and those after it.
-gemm_kernels_dep = declare_dependency(
-  compile_args: '-DGRAFT_EXTERN_GEMM',
-  link_with: static_library('gemm_kernels', 'kernels.cpp',
-    dependencies: graft_dep, override_options: ['optimization=2']))
-
-gemm_narrow_kernels_dep = declare_dependency(
-  compile_args: ['-DGRAFT_EXTERN_GEMM_F16', '-DGRAFT_EXTERN_GEMM_QASYMM8'],
-  link_with: static_library('gemm_narrow_kernels', 'narrow_kernels.cpp',
-    dependencies: graft_dep, override_options: ['optimization=2']))
+f16_kernels_dep = declare_dependency(
+  compile_args: '-DGRAFT_EXTERN_GEMM_F16',
+  link_with: static_library('f16_kernels', 'f16_kernels.cpp', dependencies: [graft_dep, openmp_dep]))
 
 sources = files('misuse.cpp', 'packing.cpp', 'quantized.cpp', 'selection.cpp', 'threads.cpp', 'variants.cpp')
-extra_dependencies = [gemm_kernels_dep, gemm_narrow_kernels_dep,
-                      dependency('threads'), dependency('openmp', required: false)]
+extra_dependencies = [compiled_dep, f16_kernels_dep, dependency('threads')]
 
 if host_machine.cpu_family() != 'x86_64'
   subdir_done()
