@@ -34,6 +34,15 @@ TEST_CASE("arrays of each type and rank come back equal") {
         has("no element type bf16"));
 }
 
+TEST_CASE("an array in memory has the bytes of its file") {
+  const Scratch scratch;
+  const Tensor tensor = Tensor::list<std::int16_t>({1, -2});
+  npy::write(tensor, scratch / "a.npy");
+  const MappedFile file(scratch / "a.npy");
+  CHECK(npy::to_bytes(tensor) == std::vector(file.bytes().begin(), file.bytes().end()));
+  CHECK(npy::read(file.bytes(), file.owner()) == tensor);
+}
+
 TEST_CASE("each version is read, in Fortran order and big-endian too") {
   const Scratch scratch;
   const std::string header = "{'descr': '>u2', 'fortran_order': True, 'shape': (2, 3), }\n";

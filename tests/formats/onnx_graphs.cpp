@@ -53,7 +53,7 @@ TEST_CASE("outputs keep their names and order, with an Identity only where one i
                   {sketch.x, "x"}});
   const Model model = reread(sketch);
   CHECK(model.graph().output_names() == Names{"z", "copy", "fixed", "again", "x"});
-  CHECK(count_operators(sketch) == Counts{{"Identity", 2}, {"Relu", 1}});
+  CHECK(count_operators(sketch) == OperatorCounts{{"Identity", 2}, {"Relu", 1}});
   CHECK(count_operators(model) == count_operators(sketch));
   CHECK(model.graph().outputs()[2].is<Constant>());
 }
@@ -77,7 +77,8 @@ TEST_CASE("names are made unique across scopes, and a body may give an outer val
   });
   std::sort(names.begin(), names.end());
   CHECK(std::adjacent_find(names.begin(), names.end()) == names.end());
-  CHECK(count_operators(sketch) == Counts{{"Abs", 3}, {"Identity", 1}, {"If", 2}, {"Neg", 1}, {"Relu", 3}});
+  CHECK(count_operators(sketch) ==
+        OperatorCounts{{"Abs", 3}, {"Identity", 1}, {"If", 2}, {"Neg", 1}, {"Relu", 3}});
   CHECK(count_operators(model) == count_operators(sketch));
 }
 
@@ -99,7 +100,7 @@ TEST_CASE("tuple plumbing leaves no trace") {
   sketch.end(sketch.call<op::Sub>(kept, sketch.element(sketch.element(bundle, 1), 0)));
 
   const Model model = reread(sketch);
-  CHECK(count_operators(sketch) == Counts{{"Add", 1}, {"Dropout", 1}, {"Split", 1}, {"Sub", 1}});
+  CHECK(count_operators(sketch) == OperatorCounts{{"Add", 1}, {"Dropout", 1}, {"Split", 1}, {"Sub", 1}});
   const Node result = model.graph().outputs()[0];
   const Node dropout = result.input(0).input(0);
   CHECK(result.input(1).as<op::TupleGetItem>()->index == 0);
@@ -115,9 +116,9 @@ TEST_CASE("a constant is a node while it has that spelling") {
   const Model model = reread(sketch.end(sum));
   const Node constant = model.graph().outputs()[0].input(1);
   CHECK(constant.spelling() == Spelling{"onnx", "Constant"});
-  CHECK(count_operators(model) == Counts{{"Add", 1}, {"Constant", 1}});
+  CHECK(count_operators(model) == OperatorCounts{{"Add", 1}, {"Constant", 1}});
   constant.set_spelling({});
-  CHECK(count_operators(reread(model)) == Counts{{"Add", 1}});
+  CHECK(count_operators(reread(model)) == OperatorCounts{{"Add", 1}});
 }
 
 TEST_CASE("at IR version 3 every weight is listed as an input, and is a constant all the same") {
@@ -155,7 +156,7 @@ TEST_CASE("a downstream node type has its own domain, and is opaque to those who
   const Model foreign = from_bytes_without_scale(bytes);
   CHECK(foreign.graph().outputs()[0].is<op::Opaque>());
   CHECK(to_string(foreign.graph().outputs()[0].type()) == "f32[?,?]");
-  CHECK(count_operators(foreign) == Counts{{"com.example.Scale", 1}});
+  CHECK(count_operators(foreign) == OperatorCounts{{"com.example.Scale", 1}});
   CHECK(to_bytes(foreign) == bytes);
 }
 
@@ -196,7 +197,7 @@ TEST_CASE("a deep chain needs no deep stack") {
   Sketch sketch;
   Node last = sketch.x;
   for (int i = 0; i < 30000; ++i) last = sketch.call<op::Neg>(last);
-  CHECK(count_operators(reread(sketch.end(last))) == Counts{{"Neg", 30000}});
+  CHECK(count_operators(reread(sketch.end(last))) == OperatorCounts{{"Neg", 30000}});
 }
 
 }  // namespace

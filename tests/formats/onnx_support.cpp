@@ -23,9 +23,24 @@ Model read_onnx(const std::filesystem::path& path) { return onnx::read<SuiteOps>
 Model from_bytes(const std::string& bytes) { return read_copy<SuiteOps>(bytes); }
 Model from_bytes_without_scale(const std::string& bytes) { return read_copy<op::All>(bytes); }
 void write_onnx(const Model& model, const std::filesystem::path& path) { onnx::write<SuiteOps>(model, path); }
-std::string to_bytes(const Model& model) { return onnx::to_bytes<SuiteOps>(model); }
-Counts count_operators(const Model& model) { return onnx::count_operators<SuiteOps>(model); }
+std::string to_bytes(const Model& model) {
+  const std::vector<std::byte> bytes = onnx::to_bytes<SuiteOps>(model);
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+OperatorCounts count_operators(const Model& model) { return onnx::count_operators<SuiteOps>(model); }
 void raise_opset(Model& model, int opset) { onnx::raise_opset<SuiteOps>(model, opset); }
+
+TEST_CASE("a model built in code is written at the opset of its target") {
+  Model model;
+  Builder b(model.graph());
+  const Node gelu = b.call<op::Gelu>(b.parameter("x", {ElementType::f32, {2}}));
+  b.outputs({{gelu, "y"}});
+  CHECK_FALSE(onnx::target<SuiteOps>(19).has(gelu));
+  model.set_target(onnx::target<SuiteOps>(21));
+  CHECK(model.target().has(gelu));
+  CHECK(reread(model).target().version() == 21);
+  CHECK(error_of([] { onnx::target<SuiteOps>(6); }) == has("not 6"));
+}
 
 TEST_CASE("each of ONNX's node types has a row, whose differences name attributes that it has") {
   using Families = Join<op::Arithmetic, op::Math, op::Trigonometry, op::Bitwise, op::Activations, op::Logic,

@@ -3,8 +3,8 @@
 // The ONNX reader and writer, compiled once for this suite.
 
 #include <filesystem>
+#include <graft/formats/operator_counts.hpp>
 #include <graft/ops.hpp>
-#include <map>
 #include <string>
 #include <support/errors.hpp>
 #include <support/graphs.hpp>
@@ -28,15 +28,13 @@ struct Unwritable {
   Type infer(Operands x) const { return x[0].type(); }
 };
 
-using Counts = std::map<std::string, std::size_t>;
-
 Model read_onnx(const std::filesystem::path& path);
 Model from_bytes(const std::string& bytes);
 /// With the built-in node types alone.
 Model from_bytes_without_scale(const std::string& bytes);
 void write_onnx(const Model& model, const std::filesystem::path& path);
 std::string to_bytes(const Model& model);
-Counts count_operators(const Model& model);
+OperatorCounts count_operators(const Model& model);
 void raise_opset(Model& model, int opset);
 
 /// The model as a reader sees it once it is written.

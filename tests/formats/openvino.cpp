@@ -23,9 +23,9 @@ struct Twist {
 
 template <>
 inline constexpr graft::openvino::Row graft::openvino::row<acme::Twist>{
-    .type = "Twist",
-    .differences = {renamed("angle", "radians"), constant_input("axes", 1)},
-    .extension = "acme"};
+    .name = "Twist",
+    .domain = "acme",
+    .differences = {renamed("angle", "radians"), constant_input("axes", 1)}};
 
 namespace graft::test {
 namespace {
@@ -90,7 +90,7 @@ TEST_CASE("a bias is native only to the legacy convolution, and is written as an
   CHECK_FALSE(openvino::target().has(conv));
   conv.set_spelling({"openvino", "ConvolutionIE", 0});
   CHECK(openvino::target().has(conv));
-  CHECK(openvino::count_operators(model) == openvino::OperatorCounts{{"Add", 1}, {"GroupConvolution", 1}});
+  CHECK(openvino::count_operators(model) == OperatorCounts{{"Add", 1}, {"GroupConvolution", 1}});
 }
 
 }  // namespace

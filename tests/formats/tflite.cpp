@@ -26,7 +26,7 @@ struct Blend {
 }  // namespace graft::test::lite
 
 template <>
-inline constexpr std::string_view graft::tflite::custom_code<graft::test::lite::Blend> = "Blend";
+inline constexpr graft::tflite::Row graft::tflite::row<graft::test::lite::Blend>{.name = "Blend"};
 
 namespace graft::test::lite {
 namespace {
@@ -165,12 +165,12 @@ TEST_CASE("a quantised operator is written with its scales, and a bias that it l
 TEST_CASE("the fused mark decides how an activation is written, and survives a clone") {
   const Model model =
       model_of([](Builder& b, Node x) -> Node { return b.call<op::Relu>(b.call<op::Add>(x, 1)); });
-  CHECK(tflite::count_operators(model) == tflite::OperatorCounts{{"ADD", 1}, {"RELU", 1}});
+  CHECK(tflite::count_operators(model) == OperatorCounts{{"ADD", 1}, {"RELU", 1}});
   mark_fused(model.graph().outputs()[0]);
   const std::vector<std::byte> bytes = tflite::to_bytes(model);
   const Model again = clone(read_bytes(bytes));
   CHECK(is_fused(again.graph().outputs()[0]));
-  CHECK(tflite::count_operators(again) == tflite::OperatorCounts{{"ADD", 1}});
+  CHECK(tflite::count_operators(again) == OperatorCounts{{"ADD", 1}});
   CHECK(tflite::to_bytes(again) == tflite::to_bytes(read_bytes(bytes)));
 }
 
@@ -179,7 +179,7 @@ TEST_CASE("an edit to an operand that the file holds in another form is written"
       tflite::to_bytes(model_of([](Builder& b, Node x) -> Node { return b.call<op::Clip>(x, 0, 6); })));
   FuncGraphManager::manage(model.graph())
       .set_edge(model.graph().outputs()[0], 2, Builder(model.graph()).scalar(f32, 1));
-  CHECK(tflite::count_operators(model) == tflite::OperatorCounts{{"RELU_0_TO_1", 1}});
+  CHECK(tflite::count_operators(model) == OperatorCounts{{"RELU_0_TO_1", 1}});
 }
 
 TEST_CASE("a node type of one's own is a custom operator") {

@@ -12,6 +12,7 @@
 #include <graft/core/tensor.hpp>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace graft::npy {
 namespace detail {
@@ -132,8 +133,8 @@ inline Tensor in_row_major_order(const Tensor& tensor) {
   });
 }
 
-inline Tensor parse(const MappedFile& file) {
-  const std::string_view text = file.text();
+inline Tensor parse(std::span<const std::byte> bytes, std::shared_ptr<const void> owner) {
+  const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
   if (text.empty()) fail("the file is empty");
   if (text.starts_with("PK")) fail("this is a zip archive such as .npz, not a .npy file");
   if (text.starts_with("version https://git-lfs")) fail("this is a Git LFS pointer, not the array");
@@ -149,16 +150,25 @@ inline Tensor parse(const MappedFile& file) {
 
   const Header header(text.substr(header_start, header_size));
   const ElementType type = header.element_type();
-  const auto data = file.bytes().subspan(header_start + header_size);
+  const auto data = bytes.subspan(header_start + header_size);
   const std::size_t size = element_count(header.extents()) * width_of(type);
   if (data.size() < size) fail("the file is cut off: it has ", data.size(), " of ", size, " bytes of data");
-  Tensor tensor = Tensor::share(type, header.extents(), data.first(size), file.owner());
+  Tensor tensor = Tensor::share(type, header.extents(), data.first(size), std::move(owner));
   if (header.is_big_endian()) tensor = with_bytes_swapped(tensor);
   return header.is_fortran_order() ? in_row_major_order(tensor) : tensor.aligned();
 }
 
+inline std::string_view code_of(ElementType type) {
+  for (const TypeCode& known : type_codes) {
+    if (known.type == type) return known.code;
+  }
+  fail(".npy has no element type ", type);
+}
+
 /// All that comes before the data, padded so that the data is aligned.
-inline std::string preamble(std::string_view code, const Extents& extents) {
+inline std::string preamble(const Tensor& tensor) {
+  const std::string_view code = code_of(tensor.element_type());
+  const Extents& extents = tensor.extents();
   std::string header =
       cat("{'descr': '", code.ends_with('1') ? "|" : "<", code, "', 'fortran_order': False, 'shape': (",
           join(extents), extents.size() == 1 ? "," : "", "), }");
@@ -177,22 +187,36 @@ inline std::string preamble(std::string_view code, const Extents& extents) {
 inline Tensor read(const std::filesystem::path& path) {
   const MappedFile file(path);
   try {
-    return detail::parse(file);
+    return detail::parse(file.bytes(), file.owner());
   } catch (const Error& error) {
     throw error.within(path.string());
   }
 }
 
+/// The same from `bytes`, which `owner` keeps alive.
+inline Tensor read(std::span<const std::byte> bytes, std::shared_ptr<const void> owner) {
+  return detail::parse(bytes, std::move(owner));
+}
+
 /// Writes the file whole or not at all. Throws an Error placed at the path, also for a type that NumPy lacks.
-inline void write(const Tensor& tensor, const std::filesystem::path& path) {
-  for (const auto& [code, type] : detail::type_codes) {
-    if (type != tensor.element_type()) continue;
-    OutputFile file(path);
-    file.write(detail::preamble(code, tensor.extents()));
-    file.write(tensor.bytes());
-    return file.commit();
-  }
-  throw Error(path.string(), detail::cat(".npy has no element type ", tensor.element_type()));
+inline void write(const Tensor& tensor, const std::filesystem::path& path) try {
+  const std::string preamble = detail::preamble(tensor);
+  OutputFile file(path);
+  file.write(preamble);
+  file.write(tensor.bytes());
+  file.commit();
+} catch (const Error& error) {
+  if (error.place() == path.string()) throw;
+  throw error.within(path.string());
+}
+
+/// The bytes of such a file.
+inline std::vector<std::byte> to_bytes(const Tensor& tensor) {
+  const std::string preamble = detail::preamble(tensor);
+  std::vector<std::byte> bytes(preamble.size() + tensor.bytes().size());
+  std::memcpy(bytes.data(), preamble.data(), preamble.size());
+  std::copy(tensor.bytes().begin(), tensor.bytes().end(), bytes.data() + preamble.size());
+  return bytes;
 }
 
 }  // namespace graft::npy

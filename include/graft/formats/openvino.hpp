@@ -4,4 +4,5 @@
 
 #include <graft/formats/openvino/read.hpp>
 #include <graft/formats/openvino/row.hpp>
+#include <graft/formats/openvino/target.hpp>
 #include <graft/formats/openvino/write.hpp>

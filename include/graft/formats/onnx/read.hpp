@@ -111,10 +111,4 @@ Model read(std::span<const std::byte> bytes, std::shared_ptr<const void> owner) 
   return detail::read_model({detail::as_text(bytes), std::move(owner)}, {}, detail::table_of<Ops>());
 }
 
-/// False for an ONNX model whose opset is not one of `oldest_opset` to `newest_opset`. All its standard
-/// operators are Opaque, so passes leave them as they are.
-inline bool has_known_opset(const Model& model) {
-  return model.target().format() != detail::format_name || detail::is_known_opset(model.target().version());
-}
-
 }  // namespace graft::onnx

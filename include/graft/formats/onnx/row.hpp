@@ -5,45 +5,21 @@
 #include <array>
 #include <climits>
 #include <cstdint>
+#include <graft/formats/onnx/detail/difference.hpp>
 #include <graft/ir/node.hpp>
 #include <initializer_list>
 #include <string_view>
 
 namespace graft::onnx {
 
-/// The opsets of the standard domain whose operators graft reads as node types.
+/// The first opset of the standard domain whose operators graft reads as node types.
 inline constexpr int oldest_opset = 7;
+/// The last such opset. Later releases may raise it.
 inline constexpr int newest_opset = 26;
 
-/// One way in which files differ from a node type. The functions below make these.
-struct Difference {
-  enum class Kind : std::uint8_t {
-    none,
-    required_attribute,
-    added_attribute,
-    added_operand,
-    added_result,
-    integers_became_operand,
-    element_became_operand,
-    float_became_operand,
-    floats_became_operand,
-    count_became_operand,
-    fixed_attribute,
-    negative_axis,
-    last_axis_only,
-    result_count,
-    graph_attribute
-  };
-
-  Kind kind = Kind::none;
-  std::string_view attribute{};
-  /// The first opset that agrees with the node type.
-  int opset = INT_MAX;
-  std::size_t operand = 0;
-  std::int64_t value = 0;
-  /// The first opset that has a fixed attribute.
-  int from = 0;
-};
+/// One way in which files differ from a node type. The functions below make these, and only graft looks
+/// inside.
+using Difference = detail::Difference;
 
 /// An attribute that is written even at its default value.
 constexpr Difference required_attribute(std::string_view name) {
@@ -141,7 +117,7 @@ class ElementHistory {
 };
 
 /// The operator that a node type is read from and written as. Attributes and operands map by name and
-/// position, apart from `differences`.
+/// position, apart from `differences`. It gains only trailing fields with defaults.
 struct Row {
   std::string_view name{};
   /// Empty for the standard domain.

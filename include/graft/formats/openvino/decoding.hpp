@@ -10,6 +10,8 @@
 namespace graft::openvino {
 namespace detail {
 
+class LayerReader;
+
 /// The elements of an integer operand of any length, if they are known.
 inline std::optional<Extents> constant_integers(Node node) {
   const auto constant = node.as<Constant>();
@@ -40,6 +42,7 @@ class Decoding : public Builder {
   std::string_view type() const { return type_; }
   /// The opset that introduced this version of the layer.
   int version() const { return version_; }
+  /// The layer's attributes.
   const Data& data() const { return data_; }
   const std::vector<Node>& inputs() const { return inputs_; }
 
@@ -58,6 +61,7 @@ class Decoding : public Builder {
   /// The element of an input that is a constant with just one, compressed or not.
   std::optional<double> number(std::size_t index) const { return detail::constant_number(input(index)); }
 
+  /// How many outputs the layer declares.
   virtual std::size_t output_count() const = 0;
 
   /// The node that the row's differences alone describe. Empty if the layer does not fit them.
@@ -107,7 +111,9 @@ class Decoding : public Builder {
   virtual std::vector<Node> inline_body(std::string_view body_name, std::span<const Node> arguments,
                                         Builder& builder) = 0;
 
- protected:
+ private:
+  friend class detail::LayerReader;
+
   Decoding(FuncGraph graph, std::vector<Node>& made, Data data, std::vector<Node> inputs)
       : Builder(made), data_(std::move(data)), inputs_(std::move(inputs)) {
     move_to(graft::detail::Access::live(graph));
@@ -121,7 +127,6 @@ class Decoding : public Builder {
     return row.decode != nullptr ? row.decode(*this) : plain();
   }
 
- private:
   struct AttributeReader {
     const Decoding& layer;
     bool fits;
@@ -148,15 +153,16 @@ class Decoding : public Builder {
 
   Presence find_attribute(std::string_view name, std::string& text, bool is_list) const {
     using detail::find_difference;
-    if (const Difference* operand = find_difference(*row_, Difference::Kind::constant_input, name)) {
+    if (const Difference* operand =
+            find_difference(row_->differences, Difference::Kind::constant_input, name)) {
       if (!optional_input(operand->input) && is_list) return Presence::absent;
       const auto values = integers(operand->input);
       if (!values || (!is_list && values->size() != 1)) return Presence::unfit;
       text = detail::join(*values, ",");
       return Presence::given;
     }
-    const std::string_view key = detail::name_in_layer(*row_, name);
-    const Difference* fallback = find_difference(*row_, Difference::Kind::defaulted, key);
+    const std::string_view key = detail::name_in_layer(row_->differences, name);
+    const Difference* fallback = find_difference(row_->differences, Difference::Kind::defaulted, key);
     if (!data_.has(key) && fallback == nullptr) return Presence::absent;
     text = data_.has(key) ? data_.text(key) : fallback->text;
     return Presence::given;

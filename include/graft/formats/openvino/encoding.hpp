@@ -1,53 +1,26 @@
 #pragma once
 
+#include <graft/formats/openvino/detail/attribute_writer.hpp>
+#include <graft/formats/openvino/detail/versions.hpp>
 #include <graft/formats/openvino/layer.hpp>
 #include <graft/formats/openvino/row_description.hpp>
 #include <graft/ops/shape.hpp>
 
 namespace graft::openvino {
+namespace detail {
+class NodeLayers;
+}
 
 /// The layers that a row makes of one node. The node's results are the last layer's outputs, unless
 /// `set_results` says otherwise. The Target has the node if it is one layer, constants aside.
 class Encoding {
  public:
-  /// Visits a node's attributes for `plain`.
-  class AttributeWriter {
-   public:
-    AttributeWriter(const Row& row, Layer& layer) : row_(row), layer_(layer) {}
-
-    template <class T>
-    [[gnu::noinline]] void operator()(std::string_view name, const T& field) {
-      const Difference* operand = detail::find_difference(row_, Difference::Kind::constant_input, name);
-      if constexpr (std::is_same_v<T, std::int64_t>) {
-        if (operand != nullptr) return insert(operand->input, Tensor::scalar(field));
-      } else if constexpr (std::is_same_v<T, Extents>) {
-        if (operand != nullptr) return insert(operand->input, Tensor::list(field));
-      }
-      if constexpr (!std::is_same_v<T, Tensor>) {
-        const std::string_view key = detail::name_in_layer(row_, name);
-        if (!key.empty()) layer_.set(key, field);
-      }
-    }
-
-   private:
-    void insert(std::size_t index, const Tensor& value) {
-      std::vector<Input>& inputs = layer_.inputs;
-      inputs.emplace(inputs.begin() + static_cast<std::ptrdiff_t>(std::min(index, inputs.size())), value);
-    }
-
-    const Row& row_;
-    Layer& layer_;
-  };
-
-  using WriteAttributes = void (*)(Node, AttributeWriter&);
-
-  Encoding(Node node, const Row& row, WriteAttributes write_attributes = nullptr)
-      : node_(node), row_(&row), write_attributes_(write_attributes) {}
-
+  /// The call that is being written.
   Node node() const { return node_; }
   /// Empty if it is omitted.
   Node operand(std::size_t index) const { return node_.input(index); }
 
+  /// `Op` must be the node's type.
   template <class Op>
   const Op& attributes() const {
     return *node_.as<Op>();
@@ -55,13 +28,13 @@ class Encoding {
 
   /// Whether the node was read from such a layer, or a rule has asked for one.
   bool is_spelled(std::string_view type) const {
-    return node_.spelling().format == format_name && detail::same_word(node_.spelling().op, type);
+    return node_.spelling().format == detail::format_name && detail::same_word(node_.spelling().op, type);
   }
 
   /// Of the versions that mean the same as the node, the one that it is spelled with, or else the first.
   int version(const Versions& fitting) const {
     const bool is_ours =
-        is_spelled(row_->type) || (!row_->other_type.empty() && is_spelled(row_->other_type));
+        is_spelled(row_->name) || (!row_->other_name.empty() && is_spelled(row_->other_name));
     const int spelled = node_.spelling().version;
     return is_ours && detail::includes(fitting, spelled) ? spelled : fitting[0];
   }
@@ -74,11 +47,13 @@ class Encoding {
   /// The same for a layer that gives `result`, which is a tuple if there are several outputs.
   [[gnu::noinline]] Layer& add(std::string_view type, int version, std::vector<Input> inputs,
                                const Type& result) {
-    layers_.push_back({.type = std::string(type),
-                       .version = version,
-                       .inputs = std::move(inputs),
-                       .outputs = result.is_tuple() ? result.members() : std::vector{result},
-                       .position = layers_.size()});
+    layers_.push_back(Layer(type, version, std::move(inputs), result, layers_.size()));
+    return layers_.back();
+  }
+
+  /// The one that was added last. Throws if there is none.
+  Layer& last_layer() {
+    if (layers_.empty()) detail::fail("its row has added no layer yet");
     return layers_.back();
   }
 
@@ -91,9 +66,9 @@ class Encoding {
 
   /// The same, on other operands.
   Layer& plain(std::vector<Input> operands) {
-    Layer& layer = add(row_->type, version(row_->versions), std::move(operands));
-    layer.extension = row_->extension;
-    AttributeWriter writer(*row_, layer);
+    Layer& layer = add(row_->name, version(row_->versions), std::move(operands));
+    layer.domain = row_->domain;
+    detail::AttributeWriter writer(*row_, layer);
     if (write_attributes_ != nullptr) write_attributes_(node_, writer);
     for (const auto& [kind, name, text, unused] : row_->differences) {
       if (kind == Difference::Kind::fixed || kind == Difference::Kind::broadcasting) layer.set(name, text);
@@ -109,7 +84,7 @@ class Encoding {
     if (value.is<op::Reshape>() && value.input(0).shape() == shape) return value.input(0);
     if (const auto constant = value.as<Constant>()) {
       Input view = constant->reshaped(extents);
-      view.node = value;
+      view.node_ = value;
       return view;
     }
     const Type type(value.element_type(), shape);
@@ -127,22 +102,15 @@ class Encoding {
   /// Has the Target accept the node, however many layers it takes.
   void count_as_one() { counts_as_one_ = true; }
 
-  bool is_native() const { return counts_as_one_ || layers_.size() <= 1; }
-  std::vector<Layer>& layers() { return layers_; }
-  const std::vector<Layer>& layers() const { return layers_; }
-
-  std::size_t result_count() const {
-    return results_.empty() && !layers_.empty() ? layers_.back().outputs.size() : results_.size();
-  }
-
-  Input result(std::size_t index) const {
-    return results_.empty() ? layers_.back().output(index) : results_.at(index);
-  }
-
  private:
+  friend class detail::NodeLayers;
+
+  Encoding(Node node, const Row& row, detail::WriteAttributes write_attributes)
+      : node_(node), row_(&row), write_attributes_(write_attributes) {}
+
   Node node_;
   const Row* row_;
-  WriteAttributes write_attributes_;
+  detail::WriteAttributes write_attributes_;
   std::vector<Layer> layers_;
   std::vector<Input> results_;
   bool counts_as_one_ = false;

@@ -2,8 +2,8 @@
 
 #include <filesystem>
 #include <graft/formats/openvino/detail/graph_reader.hpp>
+#include <graft/formats/openvino/detail/standard_rows.hpp>
 #include <graft/formats/openvino/detail/target.hpp>
-#include <graft/formats/openvino/rows.hpp>
 #include <graft/ir/manager.hpp>
 #include <graft/ir/model.hpp>
 #include <graft/ops.hpp>
@@ -61,12 +61,6 @@ inline Model read_file(const std::filesystem::path& path, const RowTable& table)
 template <class Ops = op::All>
 Model read(const std::filesystem::path& path) {
   return detail::read_file(path, detail::table_of<Ops>());
-}
-
-/// The Target of a model that may use opsets up to `opset`, for one that was not read from IR.
-template <class Ops = op::All>
-Target target(int opset = newest_opset) {
-  return detail::target_for(detail::table_of<Ops>(), opset);
 }
 
 }  // namespace graft::openvino

@@ -11,8 +11,8 @@ namespace graft::openvino {
 /// Specialise this to give a node type a row:
 ///
 ///     template <>
-///     inline constexpr graft::openvino::Row graft::openvino::row<Scale>{.type = "Scale", .extension =
-///     "acme"};
+///     inline constexpr graft::openvino::Row graft::openvino::row<Scale>{
+///         .name = "Scale", .domain = "acme"};
 template <class Op>
 inline constexpr Row row{};
 

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <graft/formats/openvino/detail/versions.hpp>
+#include <array>
+#include <graft/formats/openvino/detail/difference.hpp>
 #include <graft/ir/node.hpp>
 
 namespace graft::openvino {
@@ -8,18 +9,15 @@ namespace graft::openvino {
 class Decoding;
 class Encoding;
 
-/// The `format` of this format's spellings and targets.
-inline constexpr std::string_view format_name = "openvino";
+/// Layers of later opsets are passed through, since they may mean something new. Later releases may raise it.
+inline constexpr int newest_opset = 17;
 
-/// One way in which a layer differs from its node type. The functions below make these.
-struct Difference {
-  enum class Kind : std::uint8_t { none, renamed, ignored, constant_input, defaulted, fixed, broadcasting };
+/// The opsets that introduced some versions of a layer, oldest first: `{1, 7, 8}` for Gather. The rest are 0.
+using Versions = std::array<int, 5>;
 
-  Kind kind = Kind::none;
-  std::string_view attribute{};
-  std::string_view text{};
-  std::size_t input = 0;
-};
+/// One way in which a layer differs from its node type. The functions below make these, and only graft looks
+/// inside.
+using Difference = detail::Difference;
 
 /// An attribute that the layer has under another name.
 constexpr Difference renamed(std::string_view in_node, std::string_view in_layer) {
@@ -51,9 +49,12 @@ inline constexpr Difference numpy_broadcasting{Difference::Kind::broadcasting, "
 /// The layer that a node type is read from and written as. Attributes map by name and operands by position,
 /// apart from `differences`, and a layer with several outputs is a tuple. Hooks do whatever else is needed.
 /// Several rows may name one layer: the first that fits reads it, and if none does it is an `op::Opaque`.
+/// It gains only trailing fields with defaults.
 struct Row {
-  /// As files spell it.
-  std::string_view type{};
+  /// The layer's `type`, as files spell it.
+  std::string_view name{};
+  /// The layer's `version`, if it belongs to no standard opset.
+  std::string_view domain{};
   /// Those that the row reads. It writes the node's spelling if that is among them, or else the first.
   Versions versions{1};
   std::array<Difference, 6> differences{};
@@ -62,31 +63,11 @@ struct Row {
   /// Adds the layers for a node, or gives false if there are none that mean the same.
   bool (*encode)(Encoding&) = nullptr;
   /// A second layer type that `decode` reads, at the same `versions` unless `other_versions` are given.
-  std::string_view other_type{};
+  std::string_view other_name{};
   Versions other_versions{};
-  /// The layer's `version`, if it belongs to no standard opset.
-  std::string_view extension{};
 };
 
 /// The `decode` of a row that only writes.
 inline Node never_read(Decoding& /*layer*/) { return {}; }
 
-namespace detail {
-
-/// Null if the row has none.
-inline const Difference* find_difference(const Row& row, Difference::Kind kind, std::string_view attribute) {
-  for (const Difference& difference : row.differences) {
-    if (difference.kind == kind && difference.attribute == attribute) return &difference;
-  }
-  return nullptr;
-}
-
-/// Empty for an attribute that the layer lacks.
-inline std::string_view name_in_layer(const Row& row, std::string_view attribute) {
-  if (find_difference(row, Difference::Kind::ignored, attribute) != nullptr) return {};
-  const Difference* other_name = find_difference(row, Difference::Kind::renamed, attribute);
-  return other_name != nullptr ? other_name->text : attribute;
-}
-
-}  // namespace detail
 }  // namespace graft::openvino

@@ -2,17 +2,13 @@
 
 #include <filesystem>
 #include <graft/formats/openvino/detail/graph_writer.hpp>
-#include <graft/formats/openvino/rows.hpp>
+#include <graft/formats/openvino/detail/standard_rows.hpp>
+#include <graft/formats/operator_counts.hpp>
 #include <graft/ir/model.hpp>
 #include <graft/ops.hpp>
-#include <map>
 #include <string>
 
 namespace graft::openvino {
-
-/// How many layers there are of each type.
-using OperatorCounts = std::map<std::string, std::size_t>;
-
 namespace detail {
 
 inline const ModelRecord& record_of(const Model& model) {

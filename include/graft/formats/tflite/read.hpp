@@ -37,7 +37,7 @@ inline Model read_model(const std::filesystem::path& path, CustomRows custom_row
 
 /// Verifies and reads a TFLite or Circle model, whose weights stay in the mapped file. The graph is the first
 /// subgraph. An operator that no node type holds exactly becomes an `op::Opaque`; `Ops` adds the types that
-/// have a `custom_code`. Throws an Error placed at the path.
+/// have a `row`. Throws an Error placed at the path.
 template <class Ops = op::All>
 Model read(const std::filesystem::path& path) {
   return detail::read_model(path, detail::custom_rows<Ops>);

@@ -3,16 +3,12 @@
 #include <cctype>
 #include <filesystem>
 #include <graft/core/output_file.hpp>
+#include <graft/formats/operator_counts.hpp>
 #include <graft/formats/tflite/detail/attachments.hpp>
 #include <graft/formats/tflite/detail/model_file.hpp>
 #include <graft/formats/tflite/detail/write_file.hpp>
-#include <map>
 
 namespace graft::tflite {
-
-/// How many operators there are of each kind: "CONV_2D", or "custom.Name".
-using OperatorCounts = std::map<std::string, std::size_t>;
-
 namespace detail {
 
 /// Circle if that is the model's target, and else TFLite.
@@ -83,7 +79,7 @@ std::vector<std::byte> to_bytes(const Model& model, std::optional<Format> format
   return detail::model_bytes(model, format.value_or(detail::own_format(model)), detail::custom_rows<Ops>);
 }
 
-/// The operators that `write` would put in the file, in all subgraphs.
+/// The operators that `write` would put in the file, in all subgraphs: "CONV_2D", or "custom.Name".
 template <class Ops = op::All>
 OperatorCounts count_operators(const Model& model) {
   return detail::operators_in(detail::model_file(model, detail::own_format(model), detail::custom_rows<Ops>));

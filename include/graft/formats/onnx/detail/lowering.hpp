@@ -232,6 +232,16 @@ struct FirstVersion {
   }
 };
 
+inline void check_opset(int opset) {
+  if (!is_known_opset(opset))
+    fail("graft writes opsets ", oldest_opset, " to ", newest_opset, ", not ", opset);
+}
+
+inline Target target_for(const OperatorTable& table, int opset) {
+  check_opset(opset);
+  return {std::string(format_name), opset, FirstVersion{&table, {}, opset, nullptr}};
+}
+
 inline Target target_for(const ModelSource& source, int opset) {
   return {std::string(format_name), opset,
           FirstVersion{source.table, source.imports, opset, source.file->owner}};

@@ -115,9 +115,9 @@ class GraphWriter {
 
   /// `earlier` holds the outputs of the same node's layers.
   Socket socket_for(const Input& input, const std::vector<std::vector<Socket>>& earlier) {
-    if (input.tensor) return write_constant(input.tensor, input.node);
-    if (!input.node) return earlier.at(input.layer).at(input.port);
-    const auto [producer, index] = value_of(input.node);
+    if (input.tensor_) return write_constant(input.tensor_, input.node_);
+    if (!input.node_) return earlier.at(input.layer_).at(input.port_);
+    const auto [producer, index] = value_of(input.node_);
     std::vector<Socket>& sockets = sockets_[producer];
     if (sockets.empty() && producer.is<Constant>())
       sockets = {write_constant(*producer.as<Constant>(), producer)};
@@ -139,7 +139,7 @@ class GraphWriter {
   }
 
   /// Gives the node's results.
-  std::vector<Socket> write_layers(const Encoding& encoding, std::span<const GraphPlan> bodies) {
+  std::vector<Socket> write_layers(const NodeLayers& encoding, std::span<const GraphPlan> bodies) {
     std::vector<std::vector<Socket>> outputs;
     for (const Layer& layer : encoding.layers()) {
       std::vector<Socket> inputs;
@@ -161,7 +161,7 @@ class GraphWriter {
     std::string name = layer_name(node);
     if (!is_last && !name.empty()) name += "/" + layer.type;
     Element element =
-        list_.add(layer.type, layer.extension.empty() ? cat("opset", layer.version) : layer.extension, name);
+        list_.add(layer.type, layer.domain.empty() ? cat("opset", layer.version) : layer.domain, name);
     const Element data = layer.data.entries().empty() ? Element() : element.append_child("data");
     for (const auto& [key, text] : layer.data.entries()) set_text(data, key.c_str(), text);
     if (is_kept_layer(node)) restore(element, node.as<op::Opaque>()->encoded);

@@ -31,8 +31,8 @@ inline Value value_of(Node node) {
 inline constexpr Row no_row{};
 
 /// The layer that an Opaque was. The writer adds the XML that it has kept.
-inline Encoding encode_kept_layer(Node node) {
-  Encoding encoding(node, no_row);
+inline NodeLayers encode_kept_layer(Node node) {
+  NodeLayers encoding(node, no_row);
   Layer& layer = encoding.add(node.as<op::Opaque>()->op_type, 1, {});
   for (const Node operand : node.inputs()) {
     if (const auto body = operand.as<Body>()) {
@@ -47,7 +47,7 @@ inline Encoding encode_kept_layer(Node node) {
 class GraphPlan {
  public:
   struct Step {
-    Encoding encoding;
+    NodeLayers encoding;
     /// Those of all its layers, in order.
     std::vector<GraphPlan> bodies = {};
     /// No layers mean the same, and the encoding is a placeholder.
@@ -71,7 +71,7 @@ class GraphPlan {
   FuncGraph graph() const { return graph_; }
   const std::vector<Step>& steps() const { return steps_; }
   /// Its results are what the Results take.
-  const Encoding& ending() const { return ending_; }
+  const NodeLayers& ending() const { return ending_; }
   /// The outer values that become further parameters. Outer constants are copied instead.
   const std::vector<Node>& captures() const { return captures_; }
   bool is_needed(Node node) const { return needed_.contains(node); }
@@ -88,13 +88,13 @@ class GraphPlan {
   }
 
   void need(const Input& input) {
-    if (input.node && !input.tensor) need(input.node);
+    if (input.node_ && !input.tensor_) need(input.node_);
   }
 
   void add_step(Node node) {
-    std::optional<Encoding> encoding = is_kept_layer(node) ? encode_kept_layer(node) : table_->encode(node);
+    std::optional<NodeLayers> encoding = is_kept_layer(node) ? encode_kept_layer(node) : table_->encode(node);
     Step& step =
-        steps_.emplace_back(Step{encoding ? std::move(*encoding) : Encoding(node, no_row), {}, !encoding});
+        steps_.emplace_back(Step{encoding ? std::move(*encoding) : NodeLayers(node, no_row), {}, !encoding});
     if (step.is_missing) {
       for (const Node operand : node.inputs()) {
         if (operand) need(operand);
@@ -116,7 +116,7 @@ class GraphPlan {
         std::min<std::size_t>(layer.type == "If" ? 1 : layer.inputs.size(), layer.inputs.size());
     for (const Node capture : plan.captures()) {
       std::size_t input = first;
-      while (input < layer.inputs.size() && layer.inputs[input].node != capture) ++input;
+      while (input < layer.inputs.size() && layer.inputs[input].node_ != capture) ++input;
       if (input == layer.inputs.size()) layer.inputs.emplace_back(capture);
       body.port_map.inputs.push_back({input, parameter++});
     }
@@ -190,7 +190,7 @@ class GraphPlan {
   FuncGraph graph_;
   const RowTable* table_;
   int file_version_;
-  Encoding ending_;
+  NodeLayers ending_;
   std::vector<Step> steps_;
   std::unordered_set<Node> needed_;
   std::vector<Node> captures_;

@@ -3,6 +3,7 @@
 // The rows of an op set, by layer type and by node type.
 
 #include <graft/core/type_list.hpp>
+#include <graft/formats/openvino/detail/node_layers.hpp>
 #include <graft/formats/openvino/row.hpp>
 #include <unordered_map>
 
@@ -12,7 +13,7 @@ struct ErasedRow {
   const Row* row = nullptr;
   const OpInfo* info = nullptr;
   Node (*decode_plain)(Decoding&) = nullptr;
-  Encoding::WriteAttributes write_attributes = nullptr;
+  WriteAttributes write_attributes = nullptr;
 };
 
 template <class Op>
@@ -22,13 +23,13 @@ Node decode_plain(Decoding& layer) {
 }
 
 template <class Op>
-void write_attributes(Node node, Encoding::AttributeWriter& writer) {
+void write_attributes(Node node, AttributeWriter& writer) {
   Op::attributes(*node.as<Op>(), writer);
 }
 
 template <class Op>
 constexpr ErasedRow erased_row() {
-  if constexpr (row<Op>.type.empty()) {
+  if constexpr (row<Op>.name.empty()) {
     return {};
   } else if constexpr (ListsAttributes<Op>) {
     return {&row<Op>, &op_info<Op>, &decode_plain<Op>, &write_attributes<Op>};
@@ -46,8 +47,8 @@ struct Candidate {
 
   /// Which version a layer is, or 0 if the row does not read that one.
   int version_for(std::string_view version_text) const {
-    const std::string_view extension = erased->row->extension;
-    if (!extension.empty()) return version_text == extension ? versions[0] : 0;
+    const std::string_view domain = erased->row->domain;
+    if (!domain.empty()) return version_text == domain ? versions[0] : 0;
     const int opset = opset_named(version_text, type);
     if (opset == 0 || opset > newest_opset) return 0;
     const int version = version_in(opset, history);
@@ -69,11 +70,11 @@ class RowTable {
   }
 
   /// Nothing if no layers mean the same as the call.
-  std::optional<Encoding> encode(Node call) const {
+  std::optional<NodeLayers> encode(Node call) const {
     const auto found = by_id_.find(call.op().id);
     if (found == by_id_.end()) return std::nullopt;
     const Row& row = *found->second->row;
-    Encoding encoding(call, row, found->second->write_attributes);
+    NodeLayers encoding(call, row, found->second->write_attributes);
     if (row.encode != nullptr ? !row.encode(encoding) : !encode_plain(encoding)) return std::nullopt;
     for (const Layer& layer : encoding.layers()) {
       for (const Type& output : layer.outputs) {
@@ -100,8 +101,8 @@ class RowTable {
       fail("node types ", entry->second->info->name, " and ", erased.info->name, " have the same hash");
     if (!is_new) return;
     const Row& row = *erased.row;
-    add_candidate(erased, row.type, row.versions);
-    add_candidate(erased, row.other_type, row.other_versions[0] != 0 ? row.other_versions : row.versions);
+    add_candidate(erased, row.name, row.versions);
+    add_candidate(erased, row.other_name, row.other_versions[0] != 0 ? row.other_versions : row.versions);
   }
 
   void add_candidate(const ErasedRow& erased, std::string_view type, const Versions& versions) {

@@ -21,7 +21,7 @@ inline std::optional<int> first_opset(Node node, const RowTable& table) {
   if (node.is<op::TupleGetItem>() || is_kept_layer(node)) return 1;
   if (const auto constant = node.as<Constant>())
     return is_writable(*constant) ? std::optional(1) : std::nullopt;
-  const std::optional<Encoding> encoding = table.encode(node);
+  const std::optional<NodeLayers> encoding = table.encode(node);
   if (!encoding || !encoding->is_native()) return std::nullopt;
   int opset = 1;
   for (const Layer& layer : encoding->layers()) opset = std::max(opset, layer.version);

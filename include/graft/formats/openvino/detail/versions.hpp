@@ -4,16 +4,12 @@
 
 #include <array>
 #include <graft/formats/openvino/detail/text.hpp>
+#include <graft/formats/openvino/row_description.hpp>
 
-namespace graft::openvino {
+namespace graft::openvino::detail {
 
-/// Layers of later opsets are passed through, since they may mean something new.
-inline constexpr int newest_opset = 17;
-
-/// The opsets that introduced some versions of a layer, oldest first: `{1, 7, 8}` for Gather. The rest are 0.
-using Versions = std::array<int, 5>;
-
-namespace detail {
+/// The `format` of this format's spellings and targets.
+inline constexpr std::string_view format_name = "openvino";
 
 constexpr bool includes(const Versions& versions, int version) {
   return version != 0 && std::find(versions.begin(), versions.end(), version) != versions.end();
@@ -82,5 +78,4 @@ inline int opset_named(std::string_view version, std::string_view type) {
   return was_adopted && (version == "experimental" || version == "extension") ? 6 : 0;
 }
 
-}  // namespace detail
-}  // namespace graft::openvino
+}  // namespace graft::openvino::detail

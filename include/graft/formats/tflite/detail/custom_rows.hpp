@@ -1,7 +1,7 @@
 #pragma once
 
 #include <graft/core/type_list.hpp>
-#include <graft/formats/tflite/custom.hpp>
+#include <graft/formats/tflite/row.hpp>
 #include <graft/ir/any_op.hpp>
 
 namespace graft::tflite::detail {
@@ -27,10 +27,10 @@ AnyOp make_custom(std::span<const Attribute> attributes) {
 
 template <class Op>
 constexpr CustomRow custom_row() {
-  if constexpr (custom_code<Op>.empty()) {
+  if constexpr (tflite::row<Op>.name.empty()) {
     return {};
   } else {
-    return {custom_code<Op>, type_id<Op>, make_custom<Op>};
+    return {tflite::row<Op>.name, type_id<Op>, make_custom<Op>};
   }
 }
 

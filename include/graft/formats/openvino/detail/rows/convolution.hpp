@@ -95,7 +95,7 @@ inline bool add_bias(Encoding& out, std::string_view legacy_type) {
   if (!bias) return true;
   const auto channels = bias.shape().element_count().constant();
   if (!channels) return false;
-  const Input product = out.layers().back().output();
+  const Input product = out.last_layer().output();
   Extents extents(out.node().shape().rank(), 1);
   extents[1] = *channels;
   out.add("Add", 1, {product, out.reshaped(bias, extents)}).set("auto_broadcast", "numpy");
@@ -128,15 +128,15 @@ inline bool encode_backprop(Encoding& out) {
 }  // namespace detail
 
 template <>
-inline constexpr Row row<op::Conv>{.type = "Convolution",
+inline constexpr Row row<op::Conv>{.name = "Convolution",
                                    .decode = detail::decode_convolution,
                                    .encode = detail::encode_convolution,
-                                   .other_type = "GroupConvolution"};
+                                   .other_name = "GroupConvolution"};
 
 template <>
-inline constexpr Row row<op::ConvTranspose>{.type = "ConvolutionBackpropData",
+inline constexpr Row row<op::ConvTranspose>{.name = "ConvolutionBackpropData",
                                             .decode = detail::decode_backprop,
                                             .encode = detail::encode_backprop,
-                                            .other_type = "GroupConvolutionBackpropData"};
+                                            .other_name = "GroupConvolutionBackpropData"};
 
 }  // namespace graft::openvino

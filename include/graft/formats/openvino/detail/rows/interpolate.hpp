@@ -67,10 +67,10 @@ inline bool encode_interpolate4(Encoding& out) {
 
 template <>
 inline constexpr Row row<op::ov::Interpolate1>{
-    .type = "Interpolate", .decode = detail::decode_interpolate1, .encode = detail::encode_interpolate1};
+    .name = "Interpolate", .decode = detail::decode_interpolate1, .encode = detail::encode_interpolate1};
 
 template <>
-inline constexpr Row row<op::ov::Interpolate4>{.type = "Interpolate",
+inline constexpr Row row<op::ov::Interpolate4>{.name = "Interpolate",
                                                .versions = {4, 11},
                                                .decode = detail::decode_interpolate4,
                                                .encode = detail::encode_interpolate4};

@@ -33,7 +33,7 @@ inline Node decode_batch_normalization(Decoding& in) {
 
 inline bool encode_batch_normalization(Encoding& out) {
   if (out.operand(0).shape().has_rank(1) || !encode_of_one_type(out)) return false;
-  Layer& layer = out.layers().back();
+  Layer& layer = out.last_layer();
   const auto first = layer.inputs.begin();
   if (layer.version == 1) std::rotate(first, first + 1, first + 3);
   return true;
@@ -92,26 +92,26 @@ inline bool encode_attention(Encoding& out) {
 
 template <>
 inline constexpr Row row<op::MatMul>{
-    .type = "MatMul", .differences = {fixed("transpose_a", "false"), fixed("transpose_b", "false")}};
+    .name = "MatMul", .differences = {fixed("transpose_a", "false"), fixed("transpose_b", "false")}};
 
 template <>
-inline constexpr Row row<op::TransposedMatMul>{.type = "MatMul"};
+inline constexpr Row row<op::TransposedMatMul>{.name = "MatMul"};
 
 template <>
-inline constexpr Row row<op::Einsum>{.type = "Einsum", .versions = {7}};
+inline constexpr Row row<op::Einsum>{.name = "Einsum", .versions = {7}};
 
 template <>
-inline constexpr Row row<op::Softmax>{.type = "SoftMax",
+inline constexpr Row row<op::Softmax>{.name = "SoftMax",
                                       .versions = {1, 8},
                                       .differences = {defaulted("axis", "1")},
                                       .encode = detail::encode_softmax};
 
 template <>
 inline constexpr Row row<op::LogSoftmax>{
-    .type = "LogSoftmax", .versions = {5}, .differences = {defaulted("axis", "1")}};
+    .name = "LogSoftmax", .versions = {5}, .differences = {defaulted("axis", "1")}};
 
 template <>
-inline constexpr Row row<op::BatchNormalization>{.type = "BatchNormInference",
+inline constexpr Row row<op::BatchNormalization>{.name = "BatchNormInference",
                                                  .versions = {1, 5},
                                                  .differences = {ignored("momentum")},
                                                  .decode = detail::decode_batch_normalization,
@@ -119,10 +119,10 @@ inline constexpr Row row<op::BatchNormalization>{.type = "BatchNormInference",
 
 template <>
 inline constexpr Row row<op::GroupNormalization>{
-    .type = "GroupNormalization", .versions = {12}, .differences = {ignored("stash_type")}};
+    .name = "GroupNormalization", .versions = {12}, .differences = {ignored("stash_type")}};
 
 template <>
-inline constexpr Row row<op::Attention>{.type = "ScaledDotProductAttention",
+inline constexpr Row row<op::Attention>{.name = "ScaledDotProductAttention",
                                         .versions = {13},
                                         .decode = detail::decode_attention,
                                         .encode = detail::encode_attention};

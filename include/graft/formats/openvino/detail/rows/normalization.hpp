@@ -40,21 +40,21 @@ inline bool encode_mvn6(Encoding& out) {
 
 template <>
 inline constexpr Row row<op::ov::MVN2>{
-    .type = "MVN", .versions = {2}, .decode = detail::decode_mvn2, .encode = detail::encode_mvn2};
+    .name = "MVN", .versions = {2}, .decode = detail::decode_mvn2, .encode = detail::encode_mvn2};
 
 template <>
 inline constexpr Row row<op::ov::MVN>{
-    .type = "MVN",
+    .name = "MVN",
     .versions = {6},
     .decode = [](Decoding& in) { return detail::has_no_axes(in.input(1)) ? Node() : in.plain(); },
     .encode = detail::encode_mvn6};
 
 template <>
-inline constexpr Row row<op::ov::NormalizeL2>{.type = "NormalizeL2"};
+inline constexpr Row row<op::ov::NormalizeL2>{.name = "NormalizeL2"};
 
 /// A layer with no beta, or a constant one, is `op::Swish`.
 template <>
-inline constexpr Row row<op::ov::Swish>{.type = "Swish", .versions = {4}, .decode = [](Decoding& in) {
+inline constexpr Row row<op::ov::Swish>{.name = "Swish", .versions = {4}, .decode = [](Decoding& in) {
                                           return in.optional_input(1) && !in.number(1) ? in.plain() : Node();
                                         }};
 

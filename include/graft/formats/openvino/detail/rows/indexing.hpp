@@ -69,17 +69,17 @@ inline bool encode_top_k(Encoding& out) {
 }  // namespace detail
 
 template <>
-inline constexpr Row row<op::Gather>{.type = "Gather",
+inline constexpr Row row<op::Gather>{.name = "Gather",
                                      .versions = {1, 7, 8},
                                      .differences = {constant_input("axis", 2), fixed("batch_dims", "0")},
                                      .encode = detail::encode_gather};
 
 template <>
-inline constexpr Row row<op::GatherElements>{.type = "GatherElements", .versions = {6}};
+inline constexpr Row row<op::GatherElements>{.name = "GatherElements", .versions = {6}};
 
 template <>
 inline constexpr Row row<op::GatherND>{
-    .type = "GatherND",
+    .name = "GatherND",
     .versions = {5, 8},
     .decode =
         [](Decoding& in) {
@@ -89,7 +89,7 @@ inline constexpr Row row<op::GatherND>{
 
 template <>
 inline constexpr Row row<op::ScatterElements>{
-    .type = "ScatterElementsUpdate",
+    .name = "ScatterElementsUpdate",
     .versions = {3, 12},
     .differences = {constant_input("axis", 3), ignored("reduction"), fixed("use_init_val", "true")},
     .decode = detail::decode_scatter<op::ScatterElements>,
@@ -99,7 +99,7 @@ inline constexpr Row row<op::ScatterElements>{
     }};
 
 template <>
-inline constexpr Row row<op::ScatterND>{.type = "ScatterNDUpdate",
+inline constexpr Row row<op::ScatterND>{.name = "ScatterNDUpdate",
                                         .versions = {4, 15},
                                         .differences = {ignored("reduction")},
                                         .decode = detail::decode_scatter<op::ScatterND>,
@@ -111,9 +111,9 @@ inline constexpr Row row<op::ScatterND>{.type = "ScatterNDUpdate",
 
 template <>
 inline constexpr Row row<op::NonZero>{
-    .type = "NonZero", .versions = {3}, .differences = {fixed("output_type", "i64")}};
+    .name = "NonZero", .versions = {3}, .differences = {fixed("output_type", "i64")}};
 
 template <>
-inline constexpr Row row<op::TopK>{.type = "TopK", .decode = never_read, .encode = detail::encode_top_k};
+inline constexpr Row row<op::TopK>{.name = "TopK", .decode = never_read, .encode = detail::encode_top_k};
 
 }  // namespace graft::openvino

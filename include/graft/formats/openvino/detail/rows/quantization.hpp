@@ -45,15 +45,15 @@ inline Node decode_round_away(Decoding& in) { return in.data().has("mode") ? in.
 
 template <>
 inline constexpr Row row<op::ov::FakeQuantize>{
-    .type = "FakeQuantize", .differences = {numpy_broadcasting}, .decode = detail::decode_fake_quantize};
+    .name = "FakeQuantize", .differences = {numpy_broadcasting}, .decode = detail::decode_fake_quantize};
 
 template <>
-inline constexpr Row row<op::ov::BinaryConvolution>{.type = "BinaryConvolution",
+inline constexpr Row row<op::ov::BinaryConvolution>{.name = "BinaryConvolution",
                                                     .decode = detail::decode_binary_convolution,
                                                     .encode = detail::encode_binary_convolution};
 
 template <>
-inline constexpr Row row<op::ov::RoundAwayFromZero>{.type = "Round",
+inline constexpr Row row<op::ov::RoundAwayFromZero>{.name = "Round",
                                                     .versions = {5},
                                                     .differences = {fixed("mode", "half_away_from_zero")},
                                                     .decode = detail::decode_round_away};

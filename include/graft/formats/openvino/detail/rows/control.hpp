@@ -169,10 +169,10 @@ inline bool encode_loop(Encoding& out) {
 
 template <>
 inline constexpr Row row<op::If>{
-    .type = "If", .versions = {8}, .decode = detail::decode_if, .encode = detail::encode_if};
+    .name = "If", .versions = {8}, .decode = detail::decode_if, .encode = detail::encode_if};
 
 template <>
-inline constexpr Row row<op::Loop>{.type = "Loop",
+inline constexpr Row row<op::Loop>{.name = "Loop",
                                    .versions = {5},
                                    .decode = [](Decoding& in) { return detail::LoopDecoder(in).decode(); },
                                    .encode = detail::encode_loop};

@@ -49,7 +49,7 @@ inline bool encode_padded_suppression(Encoding& out) {
     const Tensor filler = Tensor::filled(types[i].element_type(), {}, -1);
     const std::vector<Input> padding{results[i], Tensor::list(Extents{0, 0}), Tensor::list(Extents{*rows, 0}),
                                      filler};
-    const Input padded = out.add("Pad", 1, padding, results[i].type).set("pad_mode", "constant").output();
+    const Input padded = out.add("Pad", 1, padding, results[i].type()).set("pad_mode", "constant").output();
     const std::vector<Input> cut{padded, Tensor::list(Extents{0}), Tensor::list(Extents{*rows}),
                                  Tensor::list(Extents{1})};
     results[i] = out.add("StridedSlice", 1, cut, types[i]).set("begin_mask", 0).set("end_mask", 0).output();
@@ -73,20 +73,20 @@ inline bool encode_proposal(Encoding& out) {
 }  // namespace detail
 
 template <>
-inline constexpr Row row<op::ov::NonMaxSuppression1>{.type = "NonMaxSuppression",
+inline constexpr Row row<op::ov::NonMaxSuppression1>{.name = "NonMaxSuppression",
                                                      .versions = {1, 3, 4},
                                                      .decode = detail::decode_old_suppression,
                                                      .encode = detail::encode_old_suppression};
 template <>
 inline constexpr Row row<op::ov::NonMaxSuppression5>{
-    .type = "NonMaxSuppression", .versions = {5, 9}, .encode = detail::encode_suppression};
+    .name = "NonMaxSuppression", .versions = {5, 9}, .encode = detail::encode_suppression};
 template <>
-inline constexpr Row row<op::ov::NonMaxSuppressionIEInternal>{.type = "NonMaxSuppression",
+inline constexpr Row row<op::ov::NonMaxSuppressionIEInternal>{.name = "NonMaxSuppression",
                                                               .versions = {5},
                                                               .decode = never_read,
                                                               .encode = detail::encode_padded_suppression};
 template <>
-inline constexpr Row row<op::ov::Proposal>{.type = "Proposal",
+inline constexpr Row row<op::ov::Proposal>{.name = "Proposal",
                                            .versions = {1, 4},
                                            .differences = {ignored("with_scores")},
                                            .decode = detail::decode_proposal,

@@ -100,23 +100,23 @@ inline bool encode_global_pool(Encoding& out) {
 
 template <>
 inline constexpr Row row<op::MaxPool>{
-    .type = "MaxPool",
+    .name = "MaxPool",
     .versions = {1, 8, 14},
     .decode = [](Decoding& in) { return detail::decode_pool(in, op::MaxPool{}); },
     .encode = detail::encode_max_pool};
 
 template <>
-inline constexpr Row row<op::AveragePool>{.type = "AvgPool",
+inline constexpr Row row<op::AveragePool>{.name = "AvgPool",
                                           .versions = {1, 14, 16},
                                           .decode = detail::decode_average_pool,
                                           .encode = detail::encode_average_pool};
 
 template <>
 inline constexpr Row row<op::GlobalAveragePool>{
-    .type = "ReduceMean", .decode = never_read, .encode = detail::encode_global_pool};
+    .name = "ReduceMean", .decode = never_read, .encode = detail::encode_global_pool};
 
 template <>
 inline constexpr Row row<op::GlobalMaxPool>{
-    .type = "ReduceMax", .decode = never_read, .encode = detail::encode_global_pool};
+    .name = "ReduceMax", .decode = never_read, .encode = detail::encode_global_pool};
 
 }  // namespace graft::openvino

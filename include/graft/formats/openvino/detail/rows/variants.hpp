@@ -60,19 +60,19 @@ inline bool encode_any_top_k(Encoding& out) {
 }  // namespace detail
 
 template <>
-inline constexpr Row row<op::ov::ShapeOf>{.type = "ShapeOf", .versions = {3}, .decode = [](Decoding& in) {
+inline constexpr Row row<op::ov::ShapeOf>{.name = "ShapeOf", .versions = {3}, .decode = [](Decoding& in) {
                                             return in.data().is("output_type", "i32") ? in.plain() : Node();
                                           }};
 
 template <>
-inline constexpr Row row<op::ov::Broadcast>{.type = "Broadcast",
+inline constexpr Row row<op::ov::Broadcast>{.name = "Broadcast",
                                             .versions = {1, 3},
                                             .decode = detail::decode_broadcast,
                                             .encode = detail::encode_broadcast};
 
 template <>
 inline constexpr Row row<op::ov::BatchGather>{
-    .type = "Gather",
+    .name = "Gather",
     .versions = {7, 8},
     .differences = {constant_input("axis", 2)},
     .decode = [](Decoding& in) { return in.data().get("batch_dims", 0) != 0 ? in.plain() : Node(); },
@@ -84,11 +84,11 @@ inline constexpr Row row<op::ov::BatchGather>{
 
 template <>
 inline constexpr Row row<op::ov::ScatterUpdate>{
-    .type = "ScatterUpdate", .versions = {3}, .differences = {constant_input("axis", 3)}};
+    .name = "ScatterUpdate", .versions = {3}, .differences = {constant_input("axis", 3)}};
 
 template <>
 inline constexpr Row row<op::ov::TopK>{
-    .type = "TopK",
+    .name = "TopK",
     .versions = {1, 3, 11},
     .differences = {ignored("largest"), renamed("index_type", "index_element_type")},
     .decode = detail::decode_any_top_k,

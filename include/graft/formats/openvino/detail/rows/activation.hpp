@@ -147,32 +147,32 @@ inline bool encode_leaky_relu(Encoding& out) {
 }  // namespace detail
 
 template <>
-inline constexpr Row row<op::Relu>{.type = "ReLU"};
+inline constexpr Row row<op::Relu>{.name = "ReLU"};
 template <>
-inline constexpr Row row<op::Sigmoid>{.type = "Sigmoid"};
+inline constexpr Row row<op::Sigmoid>{.name = "Sigmoid"};
 template <>
-inline constexpr Row row<op::Tanh>{.type = "Tanh"};
+inline constexpr Row row<op::Tanh>{.name = "Tanh"};
 template <>
-inline constexpr Row row<op::Elu>{.type = "Elu"};
+inline constexpr Row row<op::Elu>{.name = "Elu"};
 template <>
-inline constexpr Row row<op::HardSwish>{.type = "HSwish", .versions = {4}};
+inline constexpr Row row<op::HardSwish>{.name = "HSwish", .versions = {4}};
 template <>
-inline constexpr Row row<op::Softplus>{.type = "SoftPlus", .versions = {4}};
+inline constexpr Row row<op::Softplus>{.name = "SoftPlus", .versions = {4}};
 template <>
-inline constexpr Row row<op::Softsign>{.type = "SoftSign", .versions = {9}};
+inline constexpr Row row<op::Softsign>{.name = "SoftSign", .versions = {9}};
 template <>
-inline constexpr Row row<op::Mish>{.type = "Mish", .versions = {4}};
+inline constexpr Row row<op::Mish>{.name = "Mish", .versions = {4}};
 
 template <>
-inline constexpr Row row<op::HardSigmoid>{.type = "HSigmoid",
+inline constexpr Row row<op::HardSigmoid>{.name = "HSigmoid",
                                           .versions = {5},
                                           .decode = detail::decode_hard_sigmoid,
                                           .encode = detail::encode_hard_sigmoid,
-                                          .other_type = "HardSigmoid",
+                                          .other_name = "HardSigmoid",
                                           .other_versions = {1}};
 
 template <>
-inline constexpr Row row<op::Swish>{.type = "Swish",
+inline constexpr Row row<op::Swish>{.name = "Swish",
                                     .versions = {4},
                                     .differences = {ignored("alpha")},
                                     .decode = detail::decode_swish,
@@ -180,22 +180,22 @@ inline constexpr Row row<op::Swish>{.type = "Swish",
 
 template <>
 inline constexpr Row row<op::Gelu>{
-    .type = "Gelu", .versions = {2, 7}, .decode = detail::decode_gelu, .encode = detail::encode_gelu};
+    .name = "Gelu", .versions = {2, 7}, .decode = detail::decode_gelu, .encode = detail::encode_gelu};
 
 template <>
 inline constexpr Row row<op::Clip>{
-    .type = "Clamp", .decode = detail::decode_clamp, .encode = detail::encode_clamp};
+    .name = "Clamp", .decode = detail::decode_clamp, .encode = detail::encode_clamp};
 
 template <>
 inline constexpr Row row<op::PRelu>{
-    .type = "PReLU", .decode = detail::decode_prelu, .encode = detail::encode_prelu};
+    .name = "PReLU", .decode = detail::decode_prelu, .encode = detail::encode_prelu};
 
 template <>
 inline constexpr Row row<op::LeakyRelu>{
-    .type = "PReLU", .decode = never_read, .encode = detail::encode_leaky_relu};
+    .name = "PReLU", .decode = never_read, .encode = detail::encode_leaky_relu};
 
 template <>
 inline constexpr Row row<op::Selu>{
-    .type = "Selu", .decode = detail::decode_selu, .encode = detail::encode_selu};
+    .name = "Selu", .decode = detail::decode_selu, .encode = detail::encode_selu};
 
 }  // namespace graft::openvino

@@ -8,18 +8,18 @@
 namespace graft::openvino {
 
 template <>
-inline constexpr Row row<op::ov::SpaceToBatch>{.type = "SpaceToBatch", .versions = {2}};
+inline constexpr Row row<op::ov::SpaceToBatch>{.name = "SpaceToBatch", .versions = {2}};
 
 template <>
-inline constexpr Row row<op::ov::BatchToSpace>{.type = "BatchToSpace", .versions = {2}};
+inline constexpr Row row<op::ov::BatchToSpace>{.name = "BatchToSpace", .versions = {2}};
 
 template <>
-inline constexpr Row row<op::ov::DepthToSpace>{.type = "DepthToSpace", .decode = [](Decoding& in) {
+inline constexpr Row row<op::ov::DepthToSpace>{.name = "DepthToSpace", .decode = [](Decoding& in) {
                                                  return in.input(0).shape().has_rank(4) ? Node() : in.plain();
                                                }};
 
 template <>
-inline constexpr Row row<op::ov::SpaceToDepth>{.type = "SpaceToDepth", .decode = [](Decoding& in) {
+inline constexpr Row row<op::ov::SpaceToDepth>{.name = "SpaceToDepth", .decode = [](Decoding& in) {
                                                  const bool is_common =
                                                      in.input(0).shape().has_rank(4) &&
                                                      in.data().is("mode", "blocks_first", "blocks_first");
@@ -28,6 +28,6 @@ inline constexpr Row row<op::ov::SpaceToDepth>{.type = "SpaceToDepth", .decode =
 
 /// Some releases write it as a layer of opset 1, and others of opset 3.
 template <>
-inline constexpr Row row<op::ov::ShuffleChannels>{.type = "ShuffleChannels", .versions = {1, 3}};
+inline constexpr Row row<op::ov::ShuffleChannels>{.name = "ShuffleChannels", .versions = {1, 3}};
 
 }  // namespace graft::openvino

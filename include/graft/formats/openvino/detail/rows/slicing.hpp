@@ -118,18 +118,18 @@ inline bool encode_strided_slice(Encoding& out) {
 
 template <>
 inline constexpr Row row<op::Split>{
-    .type = "Split",
+    .name = "Split",
     .differences = {constant_input("axis", 1), renamed("num_outputs", "num_splits")},
     .decode = detail::decode_split,
     .encode = detail::encode_split,
-    .other_type = "VariadicSplit"};
+    .other_name = "VariadicSplit"};
 
 template <>
 inline constexpr Row row<op::Slice>{
-    .type = "Slice", .versions = {8}, .decode = detail::decode_slice, .encode = detail::encode_slice};
+    .name = "Slice", .versions = {8}, .decode = detail::decode_slice, .encode = detail::encode_slice};
 
 template <>
 inline constexpr Row row<op::StridedSlice>{
-    .type = "StridedSlice", .decode = detail::decode_strided_slice, .encode = detail::encode_strided_slice};
+    .name = "StridedSlice", .decode = detail::decode_strided_slice, .encode = detail::encode_strided_slice};
 
 }  // namespace graft::openvino

@@ -25,7 +25,7 @@ inline Node decode_reshape(Decoding& in) {
 
 inline bool encode_reshape(Encoding& out) {
   encode_with_list(out);
-  out.layers().back().set("special_zero", !out.attributes<op::Reshape>().allowzero);
+  out.last_layer().set("special_zero", !out.attributes<op::Reshape>().allowzero);
   return true;
 }
 
@@ -69,19 +69,19 @@ inline bool encode_constant_of_shape(Encoding& out) {
 
 template <>
 inline constexpr Row row<op::Shape>{
-    .type = "ShapeOf",
+    .name = "ShapeOf",
     .versions = {1, 3},
     .differences = {ignored("start"), ignored("end"), fixed("output_type", "i64")},
     .encode = detail::encode_shape_of};
 
 template <>
-inline constexpr Row row<op::Reshape>{.type = "Reshape",
+inline constexpr Row row<op::Reshape>{.name = "Reshape",
                                       .differences = {ignored("allowzero")},
                                       .decode = detail::decode_reshape,
                                       .encode = detail::encode_reshape};
 
 template <>
-inline constexpr Row row<op::Squeeze>{.type = "Squeeze",
+inline constexpr Row row<op::Squeeze>{.name = "Squeeze",
                                       .versions = {1, 15},
                                       .differences = {fixed("allow_axis_skip", "false")},
                                       .decode = detail::decode_squeeze,
@@ -92,14 +92,14 @@ inline constexpr Row row<op::Squeeze>{.type = "Squeeze",
                                       }};
 
 template <>
-inline constexpr Row row<op::Unsqueeze>{.type = "Unsqueeze"};
+inline constexpr Row row<op::Unsqueeze>{.name = "Unsqueeze"};
 
 template <>
 inline constexpr Row row<op::Range>{
-    .type = "Range", .versions = {1, 4}, .decode = detail::decode_range, .encode = detail::encode_range};
+    .name = "Range", .versions = {1, 4}, .decode = detail::decode_range, .encode = detail::encode_range};
 
 template <>
 inline constexpr Row row<op::ConstantOfShape>{
-    .type = "Broadcast", .decode = never_read, .encode = detail::encode_constant_of_shape};
+    .name = "Broadcast", .decode = never_read, .encode = detail::encode_constant_of_shape};
 
 }  // namespace graft::openvino

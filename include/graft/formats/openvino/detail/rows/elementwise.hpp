@@ -12,7 +12,7 @@ namespace graft::openvino {
 namespace detail {
 
 constexpr Row broadcasting_row(std::string_view type, int version = 1, bool (*encode)(Encoding&) = nullptr) {
-  return {.type = type, .versions = {version}, .differences = {numpy_broadcasting}, .encode = encode};
+  return {.name = type, .versions = {version}, .differences = {numpy_broadcasting}, .encode = encode};
 }
 
 inline bool encode_pair(Encoding& out) { return plain_if(out.node().inputs().size() == 2, out); }
@@ -50,7 +50,7 @@ inline Node decode_of_integers(Decoding& in) {
 }
 
 constexpr Row bitwise_row(std::string_view type) {
-  return {.type = type, .versions = {13}, .differences = {numpy_broadcasting}, .decode = decode_of_integers};
+  return {.name = type, .versions = {13}, .differences = {numpy_broadcasting}, .decode = decode_of_integers};
 }
 
 inline Node decode_convert(Decoding& in) {
@@ -67,56 +67,56 @@ inline bool encode_convert(Encoding& out) {
 }  // namespace detail
 
 template <>
-inline constexpr Row row<op::Abs>{.type = "Abs"};
+inline constexpr Row row<op::Abs>{.name = "Abs"};
 template <>
-inline constexpr Row row<op::Neg>{.type = "Negative"};
+inline constexpr Row row<op::Neg>{.name = "Negative"};
 template <>
-inline constexpr Row row<op::Sign>{.type = "Sign"};
+inline constexpr Row row<op::Sign>{.name = "Sign"};
 template <>
-inline constexpr Row row<op::Sqrt>{.type = "Sqrt"};
+inline constexpr Row row<op::Sqrt>{.name = "Sqrt"};
 template <>
-inline constexpr Row row<op::Exp>{.type = "Exp"};
+inline constexpr Row row<op::Exp>{.name = "Exp"};
 template <>
-inline constexpr Row row<op::Log>{.type = "Log"};
+inline constexpr Row row<op::Log>{.name = "Log"};
 template <>
-inline constexpr Row row<op::Erf>{.type = "Erf"};
+inline constexpr Row row<op::Erf>{.name = "Erf"};
 template <>
-inline constexpr Row row<op::Sin>{.type = "Sin"};
+inline constexpr Row row<op::Sin>{.name = "Sin"};
 template <>
-inline constexpr Row row<op::Cos>{.type = "Cos"};
+inline constexpr Row row<op::Cos>{.name = "Cos"};
 template <>
-inline constexpr Row row<op::Floor>{.type = "Floor"};
+inline constexpr Row row<op::Floor>{.name = "Floor"};
 template <>
-inline constexpr Row row<op::Ceil>{.type = "Ceiling"};
+inline constexpr Row row<op::Ceil>{.name = "Ceiling"};
 template <>
-inline constexpr Row row<op::Tan>{.type = "Tan"};
+inline constexpr Row row<op::Tan>{.name = "Tan"};
 template <>
-inline constexpr Row row<op::Asin>{.type = "Asin"};
+inline constexpr Row row<op::Asin>{.name = "Asin"};
 template <>
-inline constexpr Row row<op::Acos>{.type = "Acos"};
+inline constexpr Row row<op::Acos>{.name = "Acos"};
 template <>
-inline constexpr Row row<op::Atan>{.type = "Atan"};
+inline constexpr Row row<op::Atan>{.name = "Atan"};
 template <>
-inline constexpr Row row<op::Sinh>{.type = "Sinh"};
+inline constexpr Row row<op::Sinh>{.name = "Sinh"};
 template <>
-inline constexpr Row row<op::Cosh>{.type = "Cosh"};
+inline constexpr Row row<op::Cosh>{.name = "Cosh"};
 template <>
-inline constexpr Row row<op::Asinh>{.type = "Asinh", .versions = {4}};
+inline constexpr Row row<op::Asinh>{.name = "Asinh", .versions = {4}};
 template <>
-inline constexpr Row row<op::Acosh>{.type = "Acosh", .versions = {4}};
+inline constexpr Row row<op::Acosh>{.name = "Acosh", .versions = {4}};
 template <>
-inline constexpr Row row<op::Atanh>{.type = "Atanh", .versions = {4}};
+inline constexpr Row row<op::Atanh>{.name = "Atanh", .versions = {4}};
 template <>
-inline constexpr Row row<op::IsNaN>{.type = "IsNaN", .versions = {10}};
+inline constexpr Row row<op::IsNaN>{.name = "IsNaN", .versions = {10}};
 template <>
-inline constexpr Row row<op::IsInf>{.type = "IsInf", .versions = {10}};
+inline constexpr Row row<op::IsInf>{.name = "IsInf", .versions = {10}};
 template <>
-inline constexpr Row row<op::Not>{.type = "LogicalNot"};
+inline constexpr Row row<op::Not>{.name = "LogicalNot"};
 template <>
 inline constexpr Row row<op::Round>{
-    .type = "Round", .versions = {5}, .differences = {fixed("mode", "half_to_even")}};
+    .name = "Round", .versions = {5}, .differences = {fixed("mode", "half_to_even")}};
 template <>
-inline constexpr Row row<op::Identity>{.type = "Identity", .versions = {16}};
+inline constexpr Row row<op::Identity>{.name = "Identity", .versions = {16}};
 
 template <>
 inline constexpr Row row<op::Add> = detail::broadcasting_row("Add");
@@ -153,34 +153,34 @@ inline constexpr Row row<op::Max> = detail::broadcasting_row("Maximum", 1, detai
 
 template <>
 inline constexpr Row row<op::Div>{
-    .type = "Divide",
+    .name = "Divide",
     .differences = {numpy_broadcasting},
     .decode = [](Decoding& in) { return detail::division_floors(in) == Truth::no ? in.plain() : Node(); },
     .encode = detail::encode_division};
 
 template <>
 inline constexpr Row row<op::FloorDiv>{
-    .type = "Divide",
+    .name = "Divide",
     .differences = {numpy_broadcasting},
     .decode = [](Decoding& in) { return detail::division_floors(in) == Truth::yes ? in.plain() : Node(); },
     .encode = detail::encode_floor_division};
 
 template <>
-inline constexpr Row row<op::Mod>{.type = "Mod",
+inline constexpr Row row<op::Mod>{.name = "Mod",
                                   .differences = {numpy_broadcasting, ignored("fmod")},
                                   .decode = detail::decode_remainder,
                                   .encode = detail::encode_remainder,
-                                  .other_type = "FloorMod"};
+                                  .other_name = "FloorMod"};
 
 template <>
 inline constexpr Row row<op::Cast>{
-    .type = "Convert",
+    .name = "Convert",
     .differences = {renamed("to", "destination_type"), ignored("round_mode"), ignored("saturate")},
     .decode = detail::decode_convert,
     .encode = detail::encode_convert};
 
 template <>
-inline constexpr Row row<op::CastLike>{.type = "ConvertLike",
+inline constexpr Row row<op::CastLike>{.name = "ConvertLike",
                                        .differences = {ignored("round_mode"), ignored("saturate")},
                                        .encode = detail::encode_convert};
 
@@ -192,6 +192,6 @@ template <>
 inline constexpr Row row<op::BitwiseXor> = detail::bitwise_row("BitwiseXor");
 template <>
 inline constexpr Row row<op::BitwiseNot>{
-    .type = "BitwiseNot", .versions = {13}, .decode = detail::decode_of_integers};
+    .name = "BitwiseNot", .versions = {13}, .decode = detail::decode_of_integers};
 
 }  // namespace graft::openvino

@@ -104,15 +104,15 @@ inline bool encode_depth_to_space(Encoding& out) {
 }  // namespace detail
 
 template <>
-inline constexpr Row row<op::Concat>{.type = "Concat"};
+inline constexpr Row row<op::Concat>{.name = "Concat"};
 
 template <>
 inline constexpr Row row<op::Transpose>{
-    .type = "Transpose", .differences = {constant_input("perm", 1)}, .encode = detail::encode_transpose};
+    .name = "Transpose", .differences = {constant_input("perm", 1)}, .encode = detail::encode_transpose};
 
 template <>
 inline constexpr Row row<op::Expand>{
-    .type = "Broadcast",
+    .name = "Broadcast",
     .versions = {3},
     .differences = {fixed("mode", "bidirectional")},
     .decode =
@@ -121,30 +121,30 @@ inline constexpr Row row<op::Expand>{
 
 template <>
 inline constexpr Row row<op::Tile>{
-    .type = "Tile", .decode = detail::decode_tile, .encode = detail::encode_with_list};
+    .name = "Tile", .decode = detail::decode_tile, .encode = detail::encode_with_list};
 
 template <>
-inline constexpr Row row<op::Pad>{.type = "Pad",
+inline constexpr Row row<op::Pad>{.name = "Pad",
                                   .versions = {1, 12},
                                   .differences = {renamed("mode", "pad_mode")},
                                   .decode = detail::decode_pad,
                                   .encode = detail::encode_pad};
 
 template <>
-inline constexpr Row row<op::DepthToSpace>{.type = "DepthToSpace",
+inline constexpr Row row<op::DepthToSpace>{.name = "DepthToSpace",
                                            .differences = {renamed("blocksize", "block_size")},
                                            .decode = detail::decode_depth_to_space,
                                            .encode = detail::encode_depth_to_space};
 
 template <>
 inline constexpr Row row<op::SpaceToDepth>{
-    .type = "SpaceToDepth",
+    .name = "SpaceToDepth",
     .differences = {renamed("blocksize", "block_size"), fixed("mode", "blocks_first")},
     .decode = [](Decoding& in) { return in.input(0).shape().has_rank(4) ? in.plain() : Node(); }};
 
 template <>
 inline constexpr Row row<op::ReverseSequence>{
-    .type = "ReverseSequence",
+    .name = "ReverseSequence",
     .differences = {renamed("time_axis", "seq_axis"), defaulted("batch_axis", "0"),
                     defaulted("seq_axis", "1")},
     .decode = [](Decoding& in) { return is_floating(in.input(1).element_type()) ? Node() : in.plain(); }};

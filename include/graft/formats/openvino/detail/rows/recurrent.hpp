@@ -78,20 +78,20 @@ inline bool encode_tensor_iterator(Encoding& out) {
 }  // namespace detail
 
 template <>
-inline constexpr Row row<op::ov::RNNCell>{.type = "RNNCell"};
+inline constexpr Row row<op::ov::RNNCell>{.name = "RNNCell"};
 template <>
-inline constexpr Row row<op::ov::GRUCell>{.type = "GRUCell", .versions = {3}};
+inline constexpr Row row<op::ov::GRUCell>{.name = "GRUCell", .versions = {3}};
 template <>
-inline constexpr Row row<op::ov::LSTMCell>{.type = "LSTMCell",
+inline constexpr Row row<op::ov::LSTMCell>{.name = "LSTMCell",
                                            .versions = {1, 4},
                                            .decode = detail::decode_lstm_cell,
                                            .encode = detail::encode_lstm_cell};
 
 template <class Cell>
-inline constexpr Row row<op::ov::Sequence<Cell>>{.type = op::ov::Sequence<Cell>::name, .versions = {5}};
+inline constexpr Row row<op::ov::Sequence<Cell>>{.name = op::ov::Sequence<Cell>::name, .versions = {5}};
 
 template <>
-inline constexpr Row row<op::ov::TensorIterator>{.type = "TensorIterator",
+inline constexpr Row row<op::ov::TensorIterator>{.name = "TensorIterator",
                                                  .decode = detail::decode_tensor_iterator,
                                                  .encode = detail::encode_tensor_iterator};
 

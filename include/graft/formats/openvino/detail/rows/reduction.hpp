@@ -40,7 +40,7 @@ inline bool encode_cumulative_sum(Encoding& out) {
 
 template <class Op>
 constexpr Row reduction_row(int version = 1, std::string_view of_booleans = {}) {
-  return {.type = Op::name,
+  return {.name = Op::name,
           .versions = {version},
           .differences = {renamed("keepdims", "keep_dims"), ignored("noop_with_empty_axes")},
           .decode = [](Decoding& in) -> Node {
@@ -48,7 +48,7 @@ constexpr Row reduction_row(int version = 1, std::string_view of_booleans = {}) 
           },
           .encode =
               [](Encoding& out) { return encode_reduction(out, out.attributes<Op>().noop_with_empty_axes); },
-          .other_type = of_booleans};
+          .other_name = of_booleans};
 }
 
 }  // namespace detail
@@ -69,7 +69,7 @@ template <>
 inline constexpr Row row<op::ReduceL2> = detail::reduction_row<op::ReduceL2>(4);
 
 template <>
-inline constexpr Row row<op::CumSum>{.type = "CumSum",
+inline constexpr Row row<op::CumSum>{.name = "CumSum",
                                      .versions = {3},
                                      .decode = detail::decode_cumulative_sum,
                                      .encode = detail::encode_cumulative_sum};
