@@ -3,6 +3,7 @@
 // What can be told of a subgraph before any node is made: its tensors, its state and its order.
 
 #include <graft/formats/tflite/detail/file_operator.hpp>
+#include <graft/ops/inference.hpp>
 
 namespace graft::tflite::detail {
 
