@@ -2,16 +2,20 @@
 
 // The Khronos C++ bindings, however the user has configured them, with their failures as graft's errors.
 
+#include <graft/core/error.hpp>
+#include <string>
+
+#pragma push_macro("CL_HPP_TARGET_OPENCL_VERSION")
+#pragma push_macro("CL_HPP_MINIMUM_OPENCL_VERSION")
 #ifndef CL_HPP_TARGET_OPENCL_VERSION
 #define CL_HPP_TARGET_OPENCL_VERSION 120  // NOLINT(readability-identifier-naming)
 #endif
 #ifndef CL_HPP_MINIMUM_OPENCL_VERSION
 #define CL_HPP_MINIMUM_OPENCL_VERSION 120  // NOLINT(readability-identifier-naming)
 #endif
-
 #include <CL/opencl.hpp>
-#include <graft/core/error.hpp>
-#include <string>
+#pragma pop_macro("CL_HPP_MINIMUM_OPENCL_VERSION")
+#pragma pop_macro("CL_HPP_TARGET_OPENCL_VERSION")
 
 namespace graft::gemm::opencl::detail {
 
