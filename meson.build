@@ -5,13 +5,10 @@ project('graft', 'cpp',
 
 cpp = meson.get_compiler('cpp')
 
-# Only Hana's and {fmt}'s headers are used, so graft_dep links nothing.
+# Of Boost, only Hana's headers are used. A Session starts threads, which older C libraries need a flag for.
 graft_dep = declare_dependency(
   include_directories: include_directories('include'),
-  dependencies: [
-    dependency('boost', include_type: 'system'),
-    dependency('fmt', include_type: 'system').partial_dependency(compile_args: true, includes: true),
-  ])
+  dependencies: [dependency('boost', include_type: 'system'), dependency('threads')])
 meson.override_dependency('graft', graft_dep)
 install_subdir('include/graft', install_dir: get_option('includedir'))
 
@@ -19,6 +16,15 @@ build_cli = get_option('cli').disable_auto_if(meson.is_subproject())
 build_tests = get_option('tests').disable_auto_if(meson.is_subproject())
 build_benchmarks = get_option('benchmarks').disable_auto_if(meson.is_subproject())
 
+subdir('examples/package')
 subdir('examples')
 subdir('tests')
 subdir('bench')
+
+if not meson.is_subproject()
+  summary({
+    'The command (-Dcli)': is_variable('graft_command'),
+    'Tests (-Dtests)': doctest_dep.found(),
+    'Benchmarks (-Dbenchmarks)': benchmark_dep.found(),
+  }, bool_yn: true)
+endif

@@ -13,11 +13,18 @@ subdir('tuning')
 
 # Unoptimised, because they take far longer to compile than to run.
 quick = ['optimization=0']
+if has_protozero
+  small_model_maker = executable('small_model', 'small_model.cpp', dependencies: graft_dep, override_options: quick,
+    build_by_default: false)
+endif
+if build_tests.disabled()
+  subdir_done()
+endif
+
 test('example-first-rule', executable('first_rule', 'first_rule.cpp', dependencies: graft_dep, override_options: quick))
 test('example-rule-tour', executable('rule_tour', 'rule_tour.cpp', dependencies: compiled_dep, override_options: quick))
 if has_protozero
-  small_model = custom_target(output: 'small_model.onnx', command: [
-    executable('small_model', 'small_model.cpp', dependencies: graft_dep, override_options: quick), '@OUTPUT@'])
+  small_model = custom_target(output: 'small_model.onnx', command: [small_model_maker, '@OUTPUT@'])
   test('example-embed', executable('embed', 'embed.cpp', dependencies: compiled_dep, override_options: quick),
     args: small_model)
   test('example-custom-op', executable('custom_op', 'custom_op.cpp', dependencies: graft_dep, override_options: quick))

@@ -1,14 +1,17 @@
 cli11_dep = dependency('CLI11', required: build_cli, include_type: 'system')
+fmt_dep = dependency('fmt', required: build_cli, include_type: 'system')
 json_dep = dependency('nlohmann_json', required: build_cli, include_type: 'system')
 pugixml_dep = dependency('pugixml', required: build_cli, include_type: 'system')
-if not (cli11_dep.found() and json_dep.found() and pugixml_dep.found() and has_protozero and has_flatbuffers)
+if not (cli11_dep.found() and fmt_dep.found() and json_dep.found() and pugixml_dep.found() and has_protozero and
+        has_flatbuffers)
   subdir_done()
 endif
 
 # Arguments and printing are slow to compile and take no time to run.
 cli_front = static_library('cli_front', 'main.cpp', 'output.cpp', 'table_output.cpp', 'mlgo.cpp', 'cook.cpp',
   cpp_args: '-DFMT_HEADER_ONLY',
-  dependencies: [graft_dep, cli11_dep, json_dep, chefs_dep],
+  dependencies: [graft_dep, cli11_dep, json_dep, chefs_dep,
+                 fmt_dep.partial_dependency(compile_args: true, includes: true)],
   override_options: as_one_file + 'optimization=0')
 
 # So are the passes that run only on request. What they share with the others is linked from optimised code.
