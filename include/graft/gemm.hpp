@@ -8,5 +8,5 @@
 #include <graft/gemm/matrix.hpp>
 #include <graft/gemm/multiplier.hpp>
 #include <graft/gemm/multiply.hpp>
-#include <graft/gemm/operand.hpp>
+#include <graft/gemm/packed.hpp>
 #include <graft/gemm/threads.hpp>

@@ -45,7 +45,7 @@ mlgo::Tree native_tree(const mlgo::Table& table) {
   return table.find(mlgo::TreeType::config_native, "toy", mlgo::DataType::f32).value();
 }
 
-mlgo::Table trained(const mlgo::Measurements& measurements, const mlgo::TrainingOptions& options = {}) {
+mlgo::Table trained(const mlgo::Measurements& measurements, const mlgo::TrainOptions& options = {}) {
   return train(mlgo::IpType::gpu, measurements, options);
 }
 
@@ -181,7 +181,7 @@ TEST_CASE("one table holds several devices and data types") {
 
 TEST_CASE("measurements that make no sense are refused") {
   const auto refusal = [](std::vector<double> costs, const std::string& device = "toy",
-                          const mlgo::TrainingOptions& options = {}) {
+                          const mlgo::TrainOptions& options = {}) {
     return error_of(
         [&] { trained({device, mlgo::DataType::f32, two_tiles, {{{1, 1, 1}, costs}}}, options); });
   };

@@ -58,7 +58,7 @@ TEST_CASE("variants take turns, so a slow spell spoils none of their best times"
   CHECK(toy.calls == std::vector<std::size_t>{0, 1, 2, 2, 1, 0, 0, 1, 2});
   CHECK(result.samples.at(0).costs == std::vector{1.0, 1.125, 1.25});
   const mlgo::Sizes sizes = result.samples[0].sizes;
-  CHECK(std::vector{sizes.m, sizes.n, sizes.k, sizes.b} == std::vector<std::uint32_t>{2, 3, 4, 5});
+  CHECK(std::vector{sizes.m, sizes.n, sizes.k, sizes.batch} == std::vector<std::uint32_t>{2, 3, 4, 5});
 }
 
 TEST_CASE("a variant retires only when it is far behind its own family") {

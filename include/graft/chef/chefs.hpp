@@ -1,5 +1,6 @@
 #pragma once
 
+#include <graft/chef/detail/special_rows.hpp>
 #include <graft/chef/rows.hpp>
 #include <graft/core/type_list.hpp>
 

@@ -6,6 +6,7 @@
 
 namespace graft::chef {
 
+/// How a recipe is cooked. It gains only trailing fields with defaults.
 struct CookOptions {
   tflite::Format format = tflite::Format::tflite;
   /// For gaussian fillers. The same recipe and seed give the same bytes.

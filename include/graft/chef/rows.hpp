@@ -53,34 +53,4 @@ struct Fixed {
       Key.view(), detail::MapEntry::Form::fixed, {Key.view(), detail::Kind::int64, Value}};
 };
 
-namespace detail {
-
-template <class Chef>
-struct TableOnlyWithBlock {
-  static constexpr Row row = with(Chef::row, &Row::table_needs_block);
-};
-
-template <class Chef>
-struct CircleOnly {
-  static constexpr Row row = with(Chef::row, &Row::is_circle_only);
-};
-
-template <FixedString Key, FixedString Width, FixedString Height>
-struct Window {
-  static constexpr MapEntry entry{Key.view(), MapEntry::Form::window, wire::int32(Width.view(), 1),
-                                  wire::int32(Height.view(), 1)};
-};
-
-template <FixedString Key, FixedString Name>
-struct IndexType {
-  static constexpr MapEntry entry{Key.view(), MapEntry::Form::index_type,
-                                  wire::keyword(Name.view(), Names::tensor_type, wire::options::int64_type)};
-};
-
-template <FixedString Key>
-struct PaddingName {
-  static constexpr MapEntry entry{Key.view(), MapEntry::Form::padding_name, wire::options::padding};
-};
-
-}  // namespace detail
 }  // namespace graft::chef

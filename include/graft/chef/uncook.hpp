@@ -6,6 +6,7 @@
 
 namespace graft::chef {
 
+/// What `uncook` gives. It gains only trailing fields.
 struct Uncooked {
   std::string recipe;
   /// The model's, and so the one to cook the recipe to.

@@ -9,6 +9,7 @@
 
 namespace graft::gemm {
 
+/// Which operands a kernel packs: neither, B, or both.
 using mlgo::Family;
 
 /// The block of C that a micro-kernel keeps in registers.
@@ -35,7 +36,7 @@ enum class Fallback : std::uint8_t {
   operand_layout,
 };
 
-/// The kernel that a product gets.
+/// The kernel that a product gets. It gains only trailing fields with defaults.
 struct Choice {
   InstructionSet instruction_set = InstructionSet::portable;
   Family family = Family::native;

@@ -4,11 +4,12 @@
 #include <graft/gemm/detail/catalogue.hpp>
 #include <graft/gemm/detail/checks.hpp>
 #include <graft/gemm/detail/driver.hpp>
+#include <graft/gemm/detail/operand.hpp>
 #include <graft/gemm/detail/pack_ahead.hpp>
 #include <graft/gemm/detail/partition.hpp>
 #include <graft/gemm/detail/selector.hpp>
 #include <graft/gemm/epilogue.hpp>
-#include <graft/gemm/operand.hpp>
+#include <graft/gemm/packed.hpp>
 #include <graft/gemm/threads.hpp>
 #include <graft/mlgo/compile.hpp>
 #include <optional>
@@ -35,8 +36,9 @@ class Engine {
   using Stored = detail::KernelType<T>;
 
  public:
-  using A = Operand<T, Side::a>;
-  using B = Operand<T, Side::b>;
+  /// Parameters that take a Matrix or a Packed. They refer to their argument, so do not keep one.
+  using A = detail::Operand<T, Side::a>;
+  using B = detail::Operand<T, Side::b>;
 
   /// Uses the built-in tables and their kernels.
   explicit Engine(Options options = {})
@@ -47,6 +49,7 @@ class Engine {
   explicit Engine(mlgo::CompiledTable<Source, Mode> table, Options options = {})
       : Engine(catalogue_for<decltype(table)>(), std::move(options), table.view()) {}
 
+  /// The one whose kernels it runs.
   InstructionSet instruction_set() const { return selector_.set().instruction_set; }
 
   /// The compiled tiles, which a loaded table may name in any family.
@@ -67,21 +70,21 @@ class Engine {
   }
 
   /// Packs a constant A, such as a convolution's weights. It serves any B.
-  template <OperandOf<T> U>
+  template <detail::OperandOf<T> U>
   PackedA<U> pack_a(const Matrix<const Unaligned<U>>& a) const {
     return pack<Side::a>(a);
   }
-  template <OperandOf<T> U>
+  template <detail::OperandOf<T> U>
   auto pack_a(const Matrix<U>& a) const {
     return pack_a(detail::as_unaligned<std::remove_const_t<U>>(a));
   }
 
   /// Packs a constant B, such as a dense layer's weights.
-  template <OperandOf<T> U>
+  template <detail::OperandOf<T> U>
   PackedB<U> pack_b(const Matrix<const Unaligned<U>>& b) const {
     return pack<Side::b>(b);
   }
-  template <OperandOf<T> U>
+  template <detail::OperandOf<T> U>
   auto pack_b(const Matrix<U>& b) const {
     return pack_b(detail::as_unaligned<std::remove_const_t<U>>(b));
   }
@@ -168,7 +171,7 @@ class Engine {
 
   /// Whether a kernel cannot read the operand in place.
   template <Side Which>
-  bool is_or_must_be_packed(const Operand<T, Which>& operand) const {
+  bool is_or_must_be_packed(const detail::Operand<T, Which>& operand) const {
     if (!operand.panels_.data) return !detail::has_contiguous_rows(operand.matrix_);
     if (operand.packed_for_ != instruction_set())
       detail::fail(name_of(Which), " was packed for ", operand.packed_for_, " but this engine uses ",
@@ -181,7 +184,7 @@ class Engine {
   }
 
   template <Side Which>
-  detail::Input<Stored> input_of(const Operand<T, Which>& operand) const {
+  detail::Input<Stored> input_of(const detail::Operand<T, Which>& operand) const {
     detail::Input<Stored> input{
         detail::as_unaligned(operand.matrix_),
         operand.panels_,

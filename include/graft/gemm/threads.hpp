@@ -21,7 +21,8 @@ class Task {
   void (*call_)(const void*, Index);
 };
 
-/// How products are spread over threads. The count does not change a result by one bit.
+/// How products are spread over threads. The count does not change a result by one bit. It gains only
+/// trailing fields with defaults.
 struct Threads {
   /// The most tasks that one product is split into. Small products are split less.
   int count = 1;

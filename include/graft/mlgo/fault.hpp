@@ -9,7 +9,7 @@
 
 namespace graft::mlgo {
 
-/// The rule that a refused table breaks.
+/// The rule that a refused table breaks. The list may grow.
 enum class Fault : std::uint8_t {
   syntax,
   too_many_trees,

@@ -22,6 +22,7 @@ struct Position {
   constexpr bool operator==(const Position&) const = default;
 };
 
+/// A `decimal` has a point, and `end` stands past the text.
 enum class TokenKind : std::uint8_t { word, integer, decimal, open_bracket, close_bracket, end };
 
 /// A piece of the text, which it points into.
@@ -35,6 +36,7 @@ struct Token {
 /// spaces. A number needs nothing after it. Past the text, every token is `end`.
 class TokenStream {
  public:
+  /// `text` must outlive the stream and its tokens.
   constexpr explicit TokenStream(std::string_view text, Mode mode = Mode::forgiving)
       : text_(text.data()), size_(text.size()), line_end_(mode == Mode::strict ? '\n' : '\r') {
     constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
@@ -53,6 +55,7 @@ class TokenStream {
     return ahead.next_;
   }
 
+  /// Gives the next token, and moves past it.
   constexpr Token take() {
     const Token token = next_;
     scan();

@@ -12,12 +12,12 @@
 
 namespace graft::mlgo {
 
-/// A query: A is m by k, B is k by n, and there are b such products.
+/// A query: A is m by k, B is k by n, and there are `batch` such products.
 struct Sizes {
   std::uint32_t m = 0;
   std::uint32_t n = 0;
   std::uint32_t k = 0;
-  std::uint32_t b = 1;
+  std::uint32_t batch = 1;
 };
 
 /// What a leaf says. A `gemm_type` leaf sets only the family; the others also set the parameters that their
@@ -109,7 +109,7 @@ constexpr std::optional<float> value_of(Feature feature, const Sizes& sizes) {
   const auto m = static_cast<float>(sizes.m);
   const auto n = static_cast<float>(sizes.n);
   const auto k = static_cast<float>(sizes.k);
-  const auto b = static_cast<float>(sizes.b);
+  const auto b = static_cast<float>(sizes.batch);
   switch (feature) {
     case Feature::m: return m;
     case Feature::n: return n;

@@ -71,25 +71,26 @@ TEST_CASE("a missing tree or an unusable config falls back, and says why") {
 
   const opencl::Choice no_tree = engine.choose({2000, 64, 64});
   CHECK(no_tree.config.family == Family::reshaped);
-  CHECK(no_tree.fallback == "the table has no f32 gemm-config-reshaped tree for 'chip'");
+  CHECK(explain_fallback(no_tree) == "the table has no f32 gemm-config-reshaped tree for 'chip'");
 
   const opencl::Choice no_rows = engine.choose({4, 64, 200});
   CHECK(no_rows.config == builtin.choose({4, 64, 200}).config);
-  CHECK(no_rows.fallback == "the table's native config [0,8,4] is unusable: m0 must be from 1 to 8");
+  CHECK(explain_fallback(no_rows) == "the table's native config [0,8,4] is unusable: m0 must be from 1 to 8");
 
   const opencl::Choice too_wide = engine.choose({64, 64, 1 << 20});
   CHECK(too_wide.config == builtin.choose({64, 64, 1 << 20}).config);
-  CHECK(too_wide.fallback == has("B needs an image of 2097152x8 pixels, but the device's largest is "));
+  CHECK(explain_fallback(too_wide) ==
+        has("B needs an image of 2097152x8 pixels, but the device's largest is "));
 
   const opencl::Choice other_type =
       opencl::Engine<Half>(device(), chip_table, {.table_name = "chip"}).choose({4, 4, 4});
-  CHECK(other_type.fallback ==
+  CHECK(explain_fallback(other_type) ==
         "the table has no f16 gemm-type tree for 'chip'; the table has no f16 gemm-config-native tree for "
         "'chip'");
 
-  CHECK(engine.pack_b({{}, 0, 64}, 4).choice().fallback ==
+  CHECK(explain_fallback(engine.pack_b({{}, 0, 64}, 4).choice()) ==
         "the table's family, native, cannot read a B that is packed ahead");
-  CHECK(builtin.choose({64, 64, 64}).fallback.empty());
+  CHECK(explain_fallback(builtin.choose({64, 64, 64})).empty());
 }
 
 TEST_CASE("a config is clamped to the sizes") {
@@ -127,5 +128,5 @@ TEST_CASE("a device without images cannot use one") {
                                           {});
   const opencl::Choice choice = selector.select({64, 64, 64}, {});
   CHECK(!choice.config.export_cl_image);
-  CHECK(choice.fallback == has("the device has no images"));
+  CHECK(explain_fallback(choice) == has("the device has no images"));
 }

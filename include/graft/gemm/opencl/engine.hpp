@@ -2,11 +2,12 @@
 
 #include <concepts>
 #include <cstdint>
-#include <graft/gemm/opencl/config.hpp>
+#include <graft/gemm/opencl/choice.hpp>
 #include <graft/gemm/opencl/detail/product.hpp>
 #include <graft/gemm/opencl/device.hpp>
 #include <graft/gemm/opencl/epilogue.hpp>
 #include <graft/gemm/opencl/matrix.hpp>
+#include <graft/gemm/opencl/packed.hpp>
 #include <graft/mlgo/compile.hpp>
 #include <optional>
 #include <string>
@@ -27,9 +28,6 @@ struct Options {
   bool sum_in_f32 = false;
 };
 
-template <class T>
-class Engine;
-
 namespace detail {
 
 /// An Engine of T takes operands of its own type, or for bytes, of either signedness.
@@ -37,30 +35,6 @@ template <class U, class T>
 concept OperandOf = std::same_as<U, T> || (Quantized<U> && Quantized<T>);
 
 }  // namespace detail
-
-/// A B that an Engine has laid out on its device. It is immutable, needs nothing of its source, and copies
-/// share their contents.
-template <class T>
-class PackedB {
- public:
-  Index rows() const { return shape_.rows; }
-  Index columns() const { return shape_.columns; }
-  Index batch() const { return shape_.batch; }
-  /// The kernel that it was packed for, which serves any number of rows of A.
-  const Choice& choice() const { return choice_; }
-
- private:
-  template <class>
-  friend class Engine;
-
-  PackedB(detail::View shape, Choice choice, detail::Input input)
-      : shape_(std::move(shape)), choice_(std::move(choice)), input_(std::move(input)) {}
-
-  /// Only its sizes are set.
-  detail::View shape_;
-  Choice choice_;
-  detail::Input input_;
-};
 
 /// Multiplies matrices of T, which is float, Half, std::uint8_t or std::int8_t. It is cheap to make, since
 /// programs are the device's, and several threads may use one at once. Misuse throws an Error.
@@ -70,6 +44,7 @@ class Engine {
                 "there are no kernels for T");
 
  public:
+  /// Without a table in `options`, it makes a built-in choice that suits the kind of device.
   explicit Engine(const Device& device = {}, Options options = {})
       : device_(device),
         sums_in_half_(std::same_as<T, Half> && queue().capabilities().has_fp16 && !options.sum_in_f32),
@@ -152,7 +127,7 @@ class Engine {
     product.config = detail::clamp_to(b.choice_.config, {a.rows, b.columns(), b.rows(), b.batch()});
     product.packed_b = &b.input_;
     enqueue<A, B, C>(product, epilogue);
-    return {product.config, b.choice_.fallback};
+    return Choice(product.config, explain_fallback(b.choice_));
   }
 
   template <class B, class A, class C>

@@ -63,6 +63,7 @@ Matrix<std::remove_const_t<T>> upload(const Device& device, const gemm::Matrix<T
   return Matrix<Value>{buffer, matrix.rows, matrix.columns}.batched(matrix.batch);
 }
 
+/// A copy of an array.
 template <class T>
 Span<T> upload(const Device& device, std::span<const T> values) {
   return {detail::upload_bytes(device, values.data(), static_cast<Index>(values.size_bytes())),
@@ -80,6 +81,7 @@ Epilogue<T> upload(const Device& device, const gemm::Epilogue<T>& epilogue) {
           epilogue.maximum};
 }
 
+/// The same for an 8-bit product.
 inline Requantization upload(const Device& device, const gemm::Requantization& epilogue) {
   return {epilogue.a_zero_point,
           epilogue.b_zero_point,

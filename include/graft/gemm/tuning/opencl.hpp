@@ -4,92 +4,10 @@
 
 #include <graft/gemm/opencl.hpp>
 #include <graft/gemm/tuning/candidates.hpp>
-#include <graft/gemm/tuning/detail/operands.hpp>
-#include <initializer_list>
-#include <utility>
+#include <graft/gemm/tuning/detail/opencl_variants.hpp>
 #include <vector>
 
 namespace graft::gemm::tuning {
-namespace detail {
-
-using mlgo::Family;
-
-/// Tiles that fill a processor's vector registers.
-inline std::vector<opencl::Config> configs_for_processor() {
-  std::vector<opencl::Config> configs;
-  const auto add = [&](Family family, std::uint32_t m0, std::uint32_t n0) {
-    configs.push_back({.family = family, .m0 = m0, .n0 = n0, .k0 = 1, .v0 = 1, .h0 = 1});
-  };
-  for (const Family family : {Family::native, Family::reshaped_only_rhs}) {
-    add(family, 1, 64);
-    add(family, 3, 32);
-    add(family, 6, 16);
-    add(family, 8, 8);
-  }
-  add(Family::reshaped, 6, 16);
-  add(Family::reshaped, 8, 32);
-  return configs;
-}
-
-/// Tiles for one thread of a GPU. All are within the limits of Arm Compute Library's kernels too.
-inline std::vector<opencl::Config> configs_for_gpu() {
-  std::vector<opencl::Config> configs;
-  const auto add = [&](Family family, std::uint32_t m0, std::uint32_t n0, std::uint32_t k0,
-                       bool transposed = false, bool image = false) {
-    configs.push_back({{}, family, m0, n0, k0, 4, 16, true, true, transposed, image});
-  };
-  for (const Family family : {Family::native, Family::reshaped_only_rhs}) {
-    add(family, 1, 2, 16);
-    add(family, 1, 4, 4);
-    add(family, 2, 4, 8);
-    add(family, 4, 4, 4);
-    add(family, 8, 4, 4);
-    add(family, 4, 8, 4);
-  }
-  add(Family::reshaped_only_rhs, 1, 2, 16, true);
-  add(Family::reshaped_only_rhs, 4, 4, 4, true);
-  add(Family::reshaped_only_rhs, 4, 4, 4, false, true);
-  add(Family::reshaped, 4, 4, 4);
-  add(Family::reshaped, 4, 4, 4, true);
-  add(Family::reshaped, 4, 4, 4, false, true);
-  add(Family::reshaped, 8, 4, 4);
-  add(Family::reshaped, 8, 8, 2);
-  return configs;
-}
-
-/// Without the parameters that its family lacks.
-inline mlgo::Answer leaf_of(const opencl::Config& config) {
-  mlgo::Answer leaf = config;
-  if (config.family == Family::native) leaf = {{}, config.family, config.m0, config.n0, config.k0};
-  if (config.family != Family::reshaped) {
-    leaf.v0 = 0;
-    leaf.interleave_lhs = false;
-  }
-  leaf.type = mlgo::config_tree_type(config.family);
-  return leaf;
-}
-
-template <class T>
-std::vector<Run> opencl_runs(const opencl::Device& device, const std::vector<mlgo::Answer>& leaves,
-                             const Problem& problem) {
-  const Operands<T> host(problem);
-  const auto a = opencl::upload(device, host.a), b = opencl::upload(device, host.b);
-  const auto c = opencl::upload(device, host.c);
-  std::vector<Run> runs(leaves.size());
-  for (std::size_t i = 0; i < runs.size(); ++i) {
-    const opencl::Engine<T> engine(device, {.config = leaves[i]});
-    if (!applies(leaves[i].family, problem) ||
-        !engine.why_unusable(leaves[i], {problem.m, problem.n, problem.k, problem.batch}).empty())
-      continue;
-    const auto run = [&](const auto& right) -> Run { return [=] { engine.multiply(a, right, c); }; };
-    runs[i] = problem.packed == PackedAhead::b ? run(engine.pack_b(b, problem.m)) : run(b);
-    runs[i]();  // so that no timing includes building a program
-  }
-  device.finish();
-  return runs;
-}
-
-}  // namespace detail
 
 /// The given configs on a device. A timing covers enqueueing products and waiting for them, but no transfer.
 template <class T>

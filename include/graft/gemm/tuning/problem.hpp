@@ -13,6 +13,7 @@
 
 namespace graft::gemm::tuning {
 
+/// Which operand is packed ahead of time.
 using mlgo::PackedAhead;
 
 /// A product to time: `Problem{m, n, k}`. Its matrices are dense and row-major.

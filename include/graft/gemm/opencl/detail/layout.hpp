@@ -3,7 +3,7 @@
 // Where the blocks of an operand are. A and B follow one rule once B is transposed: a panel is `tile` rows,
 // and a block is `depth` columns of a panel, stored as lines that run along one of those two axes.
 
-#include <graft/gemm/opencl/config.hpp>
+#include <graft/gemm/opencl/choice.hpp>
 #include <graft/gemm/opencl/detail/view.hpp>
 
 namespace graft::gemm::opencl::detail {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <graft/gemm/opencl/config.hpp>
+#include <graft/gemm/opencl/choice.hpp>
 #include <graft/gemm/opencl/detail/capabilities.hpp>
 #include <graft/gemm/opencl/detail/layout.hpp>
 #include <graft/mlgo/table.hpp>
@@ -108,20 +108,20 @@ class Selector {
     check(sizes);
     const Sizes stored{sizes.m, sizes.n, sizes.k, constraints.b_batch};
     if (forced_) return select_forced(stored, constraints.b_is_packed_ahead);
-    Choice choice;
-    const std::optional<Config> answer = ask(mlgo::TreeType::gemm_type, sizes, choice);
+    std::string fallback;
+    const std::optional<Config> answer = ask(mlgo::TreeType::gemm_type, sizes, fallback);
     Family family = answer ? answer->family : builtin_family(*device_, sizes, constraints);
     if (constraints.b_is_packed_ahead && family == Family::native) {
       family = Family::reshaped_only_rhs;
-      if (answer) note(choice, "the table's family, native, cannot read a B that is packed ahead");
+      if (answer) note(fallback, "the table's family, native, cannot read a B that is packed ahead");
     }
-    const std::optional<Config> config = ask(mlgo::config_tree_type(family), sizes, choice);
+    const std::optional<Config> config = ask(mlgo::config_tree_type(family), sizes, fallback);
     const std::string reason = config ? why_unusable(*config, stored) : "";
-    if (!reason.empty()) note(choice, "the table's " + unusable(*config, reason));
-    choice.config = clamp_to(
+    if (!reason.empty()) note(fallback, "the table's " + unusable(*config, reason));
+    const Config chosen = clamp_to(
         config && reason.empty() ? *config : builtin_config(*device_, data_type_, family, sizes, constraints),
         stored);
-    return choice;
+    return Choice(chosen, std::move(fallback));
   }
 
  private:
@@ -132,8 +132,8 @@ class Selector {
     }
   }
 
-  static void note(Choice& choice, const std::string& reason) {
-    choice.fallback += cat(choice.fallback.empty() ? "" : "; ", reason);
+  static void note(std::string& fallback, const std::string& reason) {
+    fallback += cat(fallback.empty() ? "" : "; ", reason);
   }
 
   static std::string unusable(Config config, const std::string& reason) {
@@ -159,19 +159,19 @@ class Selector {
                                    ? "it cannot read a B that is packed ahead"
                                    : why_unusable(*forced_, sizes);
     if (!reason.empty()) fail("the ", unusable(*forced_, reason));
-    return {clamp_to(*forced_, sizes)};
+    return Choice(clamp_to(*forced_, sizes));
   }
 
-  std::optional<Config> ask(mlgo::TreeType type, const Sizes& sizes, Choice& choice) const {
+  std::optional<Config> ask(mlgo::TreeType type, const Sizes& sizes, std::string& fallback) const {
     if (!table_) return std::nullopt;
     const auto narrow = [](Index size) { return static_cast<std::uint32_t>(size); };
     const std::optional<mlgo::Tree> tree = table_->find(type, table_name_, data_type_);
     if (!tree) {
-      note(choice, cat("the table has no ", data_type_, " ", type, " tree for ", quote(table_name_)));
+      note(fallback, cat("the table has no ", data_type_, " ", type, " tree for ", quote(table_name_)));
       return std::nullopt;
     }
     const auto answer = tree->query({narrow(sizes.m), narrow(sizes.n), narrow(sizes.k), narrow(sizes.batch)});
-    if (!answer) note(choice, cat("the table's ", type, " tree is too deep"));
+    if (!answer) note(fallback, cat("the table's ", type, " tree is too deep"));
     return answer;
   }
 

@@ -14,8 +14,10 @@ enum class Side : bool { a, b };
 template <class T>
 class Engine;
 
+namespace detail {
 template <class T, Side Which>
 class Operand;
+}
 
 /// An operand that an Engine has laid out for its kernels. It is immutable, needs nothing of its source, and
 /// copies share their contents.
@@ -63,7 +65,7 @@ class Packed {
   template <class>
   friend class Engine;
   template <class, Side>
-  friend class Operand;
+  friend class detail::Operand;
 
   /// Only its sizes are set.
   Matrix<const T> shape_;
@@ -79,33 +81,5 @@ using PackedA = Packed<T, Side::a>;
 /// Serves any number of rows of A, with any tile of its instruction set.
 template <class T>
 using PackedB = Packed<T, Side::b>;
-
-/// Whether an Engine of T takes operands of U: its own type, or for bytes, either signedness.
-template <class U, class T>
-concept OperandOf = std::same_as<detail::KernelType<std::remove_const_t<U>>, detail::KernelType<T>>;
-
-/// A parameter that takes a matrix or a packed operand. It refers to its argument, so do not keep one.
-template <class T, Side Which>
-class Operand {
- public:
-  template <OperandOf<T> U>
-  Operand(const Matrix<U>& matrix)
-      : matrix_(detail::reinterpret<const detail::KernelType<T>>(matrix)), is_signed_(std::is_signed_v<U>) {}
-
-  template <OperandOf<T> U>
-  Operand(const Packed<U, Which>& packed)
-      : matrix_{.rows = packed.rows(), .columns = packed.columns(), .batch = packed.batch()},
-        panels_(packed.panels_),
-        packed_for_(packed.instruction_set_),
-        is_signed_(std::is_signed_v<U>) {}
-
- private:
-  friend class Engine<T>;
-
-  Matrix<const detail::KernelType<T>> matrix_;
-  detail::Panels panels_;
-  InstructionSet packed_for_ = InstructionSet::portable;
-  bool is_signed_ = false;
-};
 
 }  // namespace graft::gemm
