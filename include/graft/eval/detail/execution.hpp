@@ -103,9 +103,9 @@ class Execution {
     }
   }
 
-  std::vector<Tensor> tensors(std::span<const Slot> slots) const {
-    std::vector<Tensor> result(slots.size());
-    for (std::size_t i = 0; i < slots.size(); ++i) result[i] = tensor(slots[i]);
+  std::vector<Tensor> tensors(std::span<const Slot> chosen) const {
+    std::vector<Tensor> result(chosen.size());
+    for (std::size_t i = 0; i < chosen.size(); ++i) result[i] = tensor(chosen[i]);
     return result;
   }
 

@@ -64,9 +64,10 @@ struct CompiledTile {
     return nullptr;
   }
 
-  template <class With, bool RawA, bool RawB, int... I>
-  static constexpr std::array<Routine<TileJob>, sizeof...(I)> list(std::integer_sequence<int, I...>) {
-    return {function<With, I / vectors + 1, I % vectors + 1, RawA, RawB>()...};
+  template <class With, bool RawA, bool RawB, int... Position>
+  static constexpr std::array<Routine<TileJob>, sizeof...(Position)> list(
+      std::integer_sequence<int, Position...>) {
+    return {function<With, Position / vectors + 1, Position % vectors + 1, RawA, RawB>()...};
   }
 
   template <class With, bool RawA, bool RawB>
@@ -116,9 +117,9 @@ constexpr TileList tiles_named(const mlgo::TableView& table) {
 template <InstructionSet Set, class T, class Source>
 struct KernelsNamed {
   static constexpr TileList list = tiles_named<Set, T>(Source::view());
-  static constexpr auto kernels = []<std::size_t... I>(std::index_sequence<I...>) {
+  static constexpr auto kernels = []<std::size_t... Position>(std::index_sequence<Position...>) {
     return std::array<Kernel<T>, list.size>{
-        CompiledTile<Set, T, list.tiles[I].rows, list.tiles[I].columns>::kernel...};
+        CompiledTile<Set, T, list.tiles[Position].rows, list.tiles[Position].columns>::kernel...};
   }(std::make_index_sequence<list.size>());
 };
 
@@ -158,8 +159,8 @@ constexpr KernelSet<T> builtin_kernel_set() {
 
 template <class T>
 const Catalogue<T>& builtin_catalogue() {
-  static constexpr auto catalogue = []<std::size_t... I>(std::index_sequence<I...>) {
-    return Catalogue<T>{builtin_kernel_set<instruction_sets[I], T>()...};
+  static constexpr auto catalogue = []<std::size_t... Position>(std::index_sequence<Position...>) {
+    return Catalogue<T>{builtin_kernel_set<instruction_sets[Position], T>()...};
   }(EachSet());
   return catalogue;
 }
@@ -174,15 +175,15 @@ extern template const Catalogue<Half>& builtin_catalogue<Half>();
 extern template const Catalogue<Byte>& builtin_catalogue<Byte>();
 #endif
 
-template <class T, class Source, std::size_t... I>
-constexpr bool names_any_tile(std::index_sequence<I...>) {
-  return ((tiles_named<instruction_sets[I], T>(Source::view()).size > 0) || ...);
+template <class T, class Source, std::size_t... Position>
+constexpr bool names_any_tile(std::index_sequence<Position...>) {
+  return ((tiles_named<instruction_sets[Position], T>(Source::view()).size > 0) || ...);
 }
 
 template <class T, class Source>
 const Catalogue<T>& catalogue_of() {
-  static constexpr auto catalogue = []<std::size_t... I>(std::index_sequence<I...>) {
-    return Catalogue<T>{kernel_set<instruction_sets[I], T, Source>()...};
+  static constexpr auto catalogue = []<std::size_t... Position>(std::index_sequence<Position...>) {
+    return Catalogue<T>{kernel_set<instruction_sets[Position], T, Source>()...};
   }(EachSet());
   return catalogue;
 }

@@ -9,11 +9,13 @@ namespace graft::gemm::detail {
 
 using SixteenBytes = Generic<Byte, 16>;
 
-template <int Unit, int... I>
-[[gnu::always_inline]] inline void zip(SixteenBytes& x, SixteenBytes& y, std::integer_sequence<int, I...>) {
-  const SixteenBytes early =
-      __builtin_shufflevector(x, y, (I / Unit % 2 * 16 + I / Unit / 2 * Unit + I % Unit)...);
-  y = __builtin_shufflevector(x, y, (8 + I / Unit % 2 * 16 + I / Unit / 2 * Unit + I % Unit)...);
+template <int Unit, int... Position>
+[[gnu::always_inline]] inline void zip(SixteenBytes& x, SixteenBytes& y,
+                                       std::integer_sequence<int, Position...>) {
+  const SixteenBytes early = __builtin_shufflevector(
+      x, y, (Position / Unit % 2 * 16 + Position / Unit / 2 * Unit + Position % Unit)...);
+  y = __builtin_shufflevector(
+      x, y, (8 + Position / Unit % 2 * 16 + Position / Unit / 2 * Unit + Position % Unit)...);
   x = early;
 }
 

@@ -97,7 +97,7 @@ class DispatchTable {
   static constexpr PerfectHash<keys.size> hash{std::span(keys.ids).first(keys.size)};
 
   struct Buckets {
-    std::array<Bucket, hash.slot_count> slots{};
+    std::array<Bucket, hash.slot_count> by_slot{};
     std::array<Candidate, root_count + (keys.size + 1) * wildcard_count + 1> candidates{};
     Bucket fallback;
 
@@ -107,7 +107,7 @@ class DispatchTable {
         const bool takes_any = has_root(roots[rule], type_id<AnyRoot>);
         if (takes_any) visit(fallback, rule);
         for (std::size_t i = 0; i != (takes_any ? keys.size : roots[rule].size()); ++i)
-          visit(slots[hash.view().slot(takes_any ? keys.ids[i] : roots[rule][i].id)], rule);
+          visit(by_slot[hash.view().slot(takes_any ? keys.ids[i] : roots[rule][i].id)], rule);
       }
     }
   };
@@ -118,7 +118,7 @@ class DispatchTable {
     table.for_each_entry([](Bucket& bucket, std::size_t) { ++bucket.size; });
     std::uint32_t used = std::exchange(table.fallback.size, 0);
     for (std::size_t i = 0; i != keys.size; ++i) {
-      Bucket& bucket = table.slots[hash.view().slot(keys.ids[i])];
+      Bucket& bucket = table.by_slot[hash.view().slot(keys.ids[i])];
       used += std::exchange(bucket, {keys.ids[i], used, 0}).size;
     }
     table.for_each_entry([&](Bucket& bucket, std::size_t rule) {
@@ -130,7 +130,7 @@ class DispatchTable {
   }();
 
  public:
-  static constexpr Dispatch dispatch{hash.view(), buckets.slots.data(), buckets.candidates.data(),
+  static constexpr Dispatch dispatch{hash.view(), buckets.by_slot.data(), buckets.candidates.data(),
                                      buckets.fallback, sizeof...(Rules)};
 };
 

@@ -22,13 +22,13 @@ class OperatorWriter {
  public:
   /// `codes` are the model's, and receive new ones.
   OperatorWriter(const FileSource& source, const Table& subgraph, Format format, CustomRows custom_rows,
-                 std::vector<Table>& codes, TensorSlots& slots)
+                 std::vector<Table>& codes, TensorSlots& tensor_slots)
       : source_(source),
         subgraph_(subgraph),
         format_(format),
         custom_rows_(custom_rows),
         codes_(codes),
-        slots_(slots) {}
+        slots_(tensor_slots) {}
 
   void write(Node call) {
     const Node activation = fused_activation_of(call);

@@ -90,14 +90,14 @@ inline MaybeRoutine prepare(const Elementwise& op, const Request& request) {
 template <class Result, class... Sources, class Function>
 Routine mapping(const Request& request, Function function) {
   return {"scalar", [walk = broadcasting_walk(request), function](const Frame& frame) {
-            [&]<std::size_t... I>(std::index_sequence<I...>) {
-              const Index columns = walk.columns(), strides[]{walk.column_stride(I)...};
+            [&]<std::size_t... Position>(std::index_sequence<Position...>) {
+              const Index columns = walk.columns(), strides[]{walk.column_stride(Position)...};
               Result* to = frame.result<Result>();
               for (Index row = 0, all = walk.all_rows(); row < all; ++row, to += columns) {
-                const void* from[]{frame.operand<Sources>(I) +
-                                   walk.offset(I, row / walk.rows(), row % walk.rows())...};
+                const void* from[]{frame.operand<Sources>(Position) +
+                                   walk.offset(Position, row / walk.rows(), row % walk.rows())...};
                 for (Index i = 0; i < columns; ++i)
-                  to[i] = function(static_cast<const Sources*>(from[I])[i * strides[I]]...);
+                  to[i] = function(static_cast<const Sources*>(from[Position])[i * strides[Position]]...);
               }
             }(std::index_sequence_for<Sources...>());
           }};

@@ -17,9 +17,9 @@ inline constexpr std::array<VectorKernel<WindowJob>, 3> window_kernels{
 template <class Isa, class Finish>
 inline constexpr VectorKernels kernels_of{
     Isa::lanes,
-    []<std::size_t... I>(std::index_sequence<I...>) {
+    []<std::size_t... Position>(std::index_sequence<Position...>) {
       return std::array<VectorKernel<StageJob>, operation_count>{
-          &Isa::template run<StageKernel<Isa, static_cast<Operation>(I)>, StageJob>...};
+          &Isa::template run<StageKernel<Isa, static_cast<Operation>(Position)>, StageJob>...};
     }(std::make_index_sequence<operation_count>()),
     &Isa::template run<SoftmaxKernel<Isa>, SoftmaxJob>,
     &Isa::template run<NormalizeKernel<Isa>, NormalizeJob>,
