@@ -52,13 +52,14 @@
 namespace graft::op {
 
 /// Every built-in node type but Return and Opaque. The list may grow.
-using All = Join<TypeList<MakeTuple, TupleGetItem>, Arithmetic, Math, Activations, Logic, Conversions, Shapes,
-                 Movements, Rearrangements, TypeList<StridedSlice, Einsum>, Indexing, Scatters, Selections,
-                 LinearQuantization, DynamicQuantization, Generation, Random, Trigonometry, Bitwise,
-                 Cumulative, LocalNormalizations, Resizes, Attentions, ov::Interpolations, Reductions,
-                 Normalizations, Convolutions, Pooling, Matrices, Control, Recurrent, Detection,
-                 ov::Recurrent, TypeList<ov::TensorIterator>, ov::Detection, ChannelsLast, QuantizedOps,
-                 circle::All, tflite::All, TypeList<ChannelsLastDepthToSpace, ChannelsLastSpaceToDepth>,
-                 ov::Blocks, ov::Movements, ov::Quantization, ov::Normalizations>;
+using All = Join<TypeList<MakeTuple, TupleGetItem>, ArithmeticOps, MathOps, ActivationOps, LogicOps,
+                 ConversionOps, ShapeOps, MovementOps, RearrangementOps, TypeList<StridedSlice, Einsum>,
+                 IndexingOps, ScatterOps, SelectionOps, LinearQuantizationOps, DynamicQuantizationOps,
+                 GenerationOps, RandomOps, TrigonometryOps, BitwiseOps, CumulativeOps, LocalNormalizationOps,
+                 ResizeOps, AttentionOps, ov::InterpolateOps, ReductionOps, NormalizationOps, ConvolutionOps,
+                 PoolingOps, MatrixOps, ControlOps, RecurrentOps, DetectionOps, ov::RecurrentOps,
+                 TypeList<ov::TensorIterator>, ov::DetectionOps, ChannelsLastOps, QuantizedOps, circle::All,
+                 tflite::All, TypeList<ChannelsLastDepthToSpace, ChannelsLastSpaceToDepth>, ov::BlockOps,
+                 ov::MovementOps, ov::QuantizationOps, ov::NormalizationOps>;
 
 }  // namespace graft::op

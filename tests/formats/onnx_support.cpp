@@ -43,12 +43,14 @@ TEST_CASE("a model built in code is written at the opset of its target") {
 }
 
 TEST_CASE("each of ONNX's node types has a row, whose differences name attributes that it has") {
-  using Families = Join<op::Arithmetic, op::Math, op::Trigonometry, op::Bitwise, op::Activations, op::Logic,
-                        op::Conversions, op::Shapes, op::Movements, op::Rearrangements, op::Indexing,
-                        op::Scatters, op::Selections, op::LinearQuantization, op::DynamicQuantization,
-                        op::Generation, op::Random, op::Cumulative, op::Reductions, op::Normalizations,
-                        op::LocalNormalizations, op::Resizes, op::Attentions, op::Convolutions, op::Pooling,
-                        op::Matrices, TypeList<op::Einsum>, op::Control, op::Recurrent, op::Detection>;
+  using Families =
+      Join<op::ArithmeticOps, op::MathOps, op::TrigonometryOps, op::BitwiseOps, op::ActivationOps,
+           op::LogicOps, op::ConversionOps, op::ShapeOps, op::MovementOps, op::RearrangementOps,
+           op::IndexingOps, op::ScatterOps, op::SelectionOps, op::LinearQuantizationOps,
+           op::DynamicQuantizationOps, op::GenerationOps, op::RandomOps, op::CumulativeOps, op::ReductionOps,
+           op::NormalizationOps, op::LocalNormalizationOps, op::ResizeOps, op::AttentionOps,
+           op::ConvolutionOps, op::PoolingOps, op::MatrixOps, TypeList<op::Einsum>, op::ControlOps,
+           op::RecurrentOps, op::DetectionOps>;
   const auto& table = onnx::detail::table_of<op::All>();
   std::size_t node_types = 0;
   for_each_type<Without<Families, op::Rsqrt, op::SquaredDifference, op::FloorDiv, op::TransposedMatMul>>(

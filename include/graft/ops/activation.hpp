@@ -166,7 +166,7 @@ struct Gelu {
   Type infer(Operands x) const { return x[0].type().without_values(); }
 };
 
-using Activations = TypeList<Relu, LeakyRelu, PRelu, Sigmoid, Tanh, HardSigmoid, HardSwish, Softplus, Mish,
-                             Swish, Elu, Selu, Celu, Softsign, ThresholdedRelu, Shrink, Clip, Gelu>;
+using ActivationOps = TypeList<Relu, LeakyRelu, PRelu, Sigmoid, Tanh, HardSigmoid, HardSwish, Softplus, Mish,
+                               Swish, Elu, Selu, Celu, Softsign, ThresholdedRelu, Shrink, Clip, Gelu>;
 
 }  // namespace graft::op

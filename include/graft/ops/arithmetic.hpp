@@ -72,7 +72,7 @@ struct Div {
   }
 };
 
-using Arithmetic = TypeList<Add, Sub, Mul, Div>;
+using ArithmeticOps = TypeList<Add, Sub, Mul, Div>;
 
 }  // namespace op
 }  // namespace graft

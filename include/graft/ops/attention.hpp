@@ -57,7 +57,7 @@ struct RotaryEmbedding {
   Type infer(Operands x) const;
 };
 
-using Attentions = TypeList<Attention, RotaryEmbedding>;
+using AttentionOps = TypeList<Attention, RotaryEmbedding>;
 
 }  // namespace op
 

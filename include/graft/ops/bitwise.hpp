@@ -48,7 +48,7 @@ struct BitShift {
   Type infer(Operands x) const { return detail::infer_bitwise(x); }
 };
 
-using Bitwise = TypeList<BitwiseAnd, BitwiseOr, BitwiseXor, BitwiseNot, BitShift>;
+using BitwiseOps = TypeList<BitwiseAnd, BitwiseOr, BitwiseXor, BitwiseNot, BitShift>;
 
 }  // namespace op
 }  // namespace graft

@@ -183,8 +183,8 @@ struct FullyConnected {
   Type infer(Operands x) const { return detail::infer_fully_connected(x, keep_num_dims); }
 };
 
-using ChannelsLast = TypeList<ChannelsLastConv, ChannelsLastDepthwiseConv, ChannelsLastConvTranspose,
-                              ChannelsLastMaxPool, ChannelsLastAveragePool, FullyConnected>;
+using ChannelsLastOps = TypeList<ChannelsLastConv, ChannelsLastDepthwiseConv, ChannelsLastConvTranspose,
+                                 ChannelsLastMaxPool, ChannelsLastAveragePool, FullyConnected>;
 
 }  // namespace op
 

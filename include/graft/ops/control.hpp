@@ -93,7 +93,7 @@ struct Loop {
   Type infer(Operands x) const { return detail::infer_loop(x); }
 };
 
-using Control = TypeList<If, Loop>;
+using ControlOps = TypeList<If, Loop>;
 
 }  // namespace op
 }  // namespace graft

@@ -92,7 +92,7 @@ struct Dropout {
   }
 };
 
-using Conversions = TypeList<Identity, Cast, CastLike, Dropout>;
+using ConversionOps = TypeList<Identity, Cast, CastLike, Dropout>;
 
 }  // namespace op
 }  // namespace graft

@@ -121,7 +121,7 @@ struct ConvTranspose {
   }
 };
 
-using Convolutions = TypeList<Conv, ConvTranspose>;
+using ConvolutionOps = TypeList<Conv, ConvTranspose>;
 
 }  // namespace op
 }  // namespace graft

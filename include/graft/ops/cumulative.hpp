@@ -30,6 +30,6 @@ struct Cumulate {
 using CumSum = Cumulate<Reducer::sum>;
 using CumProd = Cumulate<Reducer::product>;
 
-using Cumulative = TypeList<CumSum, CumProd>;
+using CumulativeOps = TypeList<CumSum, CumProd>;
 
 }  // namespace graft::op

@@ -36,7 +36,7 @@ struct NonMaxSuppression {
   }
 };
 
-using Detection = TypeList<NonMaxSuppression>;
+using DetectionOps = TypeList<NonMaxSuppression>;
 
 }  // namespace op
 }  // namespace graft

@@ -27,6 +27,6 @@ struct MatMulInteger {
   }
 };
 
-using DynamicQuantization = TypeList<DynamicQuantizeLinear, MatMulInteger>;
+using DynamicQuantizationOps = TypeList<DynamicQuantizeLinear, MatMulInteger>;
 
 }  // namespace graft::op

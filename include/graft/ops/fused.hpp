@@ -60,7 +60,7 @@ inline bool can_be_fused(Node activation) {
   if (producer.use_count() != 1 || !compatible(producer.type(), activation.type())) return false;
   if (producer.element_type() != ElementType::f32 && !producer.type().is_quantized()) return false;
   bool holds = false;
-  for_each_type<Join<op::ChannelsLast, op::Arithmetic, TypeList<op::circle::InstanceNorm>>>(
+  for_each_type<Join<op::ChannelsLastOps, op::ArithmeticOps, TypeList<op::circle::InstanceNorm>>>(
       [&]<class Op> { holds = holds || detail::real_type_id(producer) == type_id<Op>; });
   return holds;
 }

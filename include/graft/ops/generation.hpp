@@ -117,7 +117,7 @@ struct EyeLike {
   }
 };
 
-using Generation = TypeList<ConstantOfShape, Range, OneHot, EyeLike>;
+using GenerationOps = TypeList<ConstantOfShape, Range, OneHot, EyeLike>;
 
 }  // namespace op
 }  // namespace graft

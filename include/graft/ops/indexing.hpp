@@ -92,7 +92,7 @@ struct GatherND {
   }
 };
 
-using Indexing = TypeList<Gather, GatherElements, GatherND>;
+using IndexingOps = TypeList<Gather, GatherElements, GatherND>;
 
 }  // namespace op
 }  // namespace graft

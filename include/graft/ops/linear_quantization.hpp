@@ -53,6 +53,6 @@ struct DequantizeLinear {
   }
 };
 
-using LinearQuantization = TypeList<QuantizeLinear, DequantizeLinear>;
+using LinearQuantizationOps = TypeList<QuantizeLinear, DequantizeLinear>;
 
 }  // namespace graft::op

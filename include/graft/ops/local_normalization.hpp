@@ -70,6 +70,6 @@ struct LRN {
   }
 };
 
-using LocalNormalizations = TypeList<GroupNormalization, LpNormalization, LRN>;
+using LocalNormalizationOps = TypeList<GroupNormalization, LpNormalization, LRN>;
 
 }  // namespace graft::op

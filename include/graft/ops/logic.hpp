@@ -106,7 +106,7 @@ struct Where {
   Type infer(Operands x) const { return detail::infer_where(x); }
 };
 
-using Logic =
+using LogicOps =
     TypeList<Equal, Less, LessOrEqual, Greater, GreaterOrEqual, And, Or, Xor, Not, Where, IsNaN, IsInf>;
 
 }  // namespace op

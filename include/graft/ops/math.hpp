@@ -124,8 +124,8 @@ struct Mean {
   Type infer(Operands x) const { return broadcast_type(common_element_type(x), x); }
 };
 
-using Math = TypeList<Abs, Neg, Sqrt, Rsqrt, Reciprocal, Exp, Log, Erf, Sin, Cos, Floor, Ceil, Round, Sign,
-                      SquaredDifference, FloorDiv, Pow, Mod, Min, Max, Sum, Mean>;
+using MathOps = TypeList<Abs, Neg, Sqrt, Rsqrt, Reciprocal, Exp, Log, Erf, Sin, Cos, Floor, Ceil, Round, Sign,
+                         SquaredDifference, FloorDiv, Pow, Mod, Min, Max, Sum, Mean>;
 
 }  // namespace op
 }  // namespace graft

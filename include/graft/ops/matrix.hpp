@@ -90,7 +90,7 @@ struct Gemm {
   }
 };
 
-using Matrices = TypeList<MatMul, TransposedMatMul, Gemm>;
+using MatrixOps = TypeList<MatMul, TransposedMatMul, Gemm>;
 
 }  // namespace op
 }  // namespace graft

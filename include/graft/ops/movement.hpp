@@ -100,6 +100,6 @@ struct Trilu {
   }
 };
 
-using Movements = TypeList<Transpose, Concat, Split, Slice, Expand, Tile, Pad, Trilu>;
+using MovementOps = TypeList<Transpose, Concat, Split, Slice, Expand, Tile, Pad, Trilu>;
 
 }  // namespace graft::op

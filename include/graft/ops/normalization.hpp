@@ -118,8 +118,8 @@ struct InstanceNormalization {
   }
 };
 
-using Normalizations = TypeList<Softmax, LogSoftmax, FlatSoftmax, FlatLogSoftmax, BatchNormalization,
-                                LayerNormalization, RMSNormalization, InstanceNormalization>;
+using NormalizationOps = TypeList<Softmax, LogSoftmax, FlatSoftmax, FlatLogSoftmax, BatchNormalization,
+                                  LayerNormalization, RMSNormalization, InstanceNormalization>;
 
 }  // namespace op
 }  // namespace graft

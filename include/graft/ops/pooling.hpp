@@ -85,7 +85,7 @@ struct AveragePool {
 struct GlobalAveragePool : detail::GlobalPool {};
 struct GlobalMaxPool : detail::GlobalPool {};
 
-using Pooling = TypeList<MaxPool, AveragePool, GlobalAveragePool, GlobalMaxPool>;
+using PoolingOps = TypeList<MaxPool, AveragePool, GlobalAveragePool, GlobalMaxPool>;
 
 }  // namespace op
 }  // namespace graft

@@ -79,7 +79,7 @@ struct RandomUniformLike : detail::UniformDraw<detail::AlikeDraw> {};
 /// 1 with the probability that each element gives, and otherwise 0.
 struct Bernoulli : detail::AlikeDraw {};
 
-using Random = TypeList<RandomNormal, RandomNormalLike, RandomUniform, RandomUniformLike, Bernoulli>;
+using RandomOps = TypeList<RandomNormal, RandomNormalLike, RandomUniform, RandomUniformLike, Bernoulli>;
 
 }  // namespace op
 }  // namespace graft

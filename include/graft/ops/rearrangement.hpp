@@ -84,7 +84,7 @@ struct ReverseSequence {
   }
 };
 
-using Rearrangements = TypeList<DepthToSpace, SpaceToDepth, ReverseSequence>;
+using RearrangementOps = TypeList<DepthToSpace, SpaceToDepth, ReverseSequence>;
 
 }  // namespace op
 }  // namespace graft

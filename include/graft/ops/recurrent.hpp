@@ -113,7 +113,7 @@ struct LSTM : detail::RecurrentLayer {
   Type infer(Operands x) const { return detail::infer_recurrent_layer(detail::CellKind::lstm, *this, x); }
 };
 
-using Recurrent = TypeList<RNN, GRU, LSTM>;
+using RecurrentOps = TypeList<RNN, GRU, LSTM>;
 
 }  // namespace op
 }  // namespace graft

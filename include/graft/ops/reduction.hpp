@@ -108,8 +108,8 @@ struct ArgReduce {
 using ArgMax = ArgReduce<Reducer::max>;
 using ArgMin = ArgReduce<Reducer::min>;
 
-using Reductions = TypeList<ReduceMean, ReduceSum, ReduceMax, ReduceMin, ReduceProd, ReduceL2, ReduceL1,
-                            ReduceSumSquare, ReduceLogSum, ReduceLogSumExp, ArgMax, ArgMin>;
+using ReductionOps = TypeList<ReduceMean, ReduceSum, ReduceMax, ReduceMin, ReduceProd, ReduceL2, ReduceL1,
+                              ReduceSumSquare, ReduceLogSum, ReduceLogSumExp, ArgMax, ArgMin>;
 
 }  // namespace op
 }  // namespace graft

@@ -67,7 +67,7 @@ struct EarlyResize {
 using Upsample = EarlyResize<false>;
 using Resize10 = EarlyResize<true>;
 
-using Resizes = TypeList<Resize, Upsample, Resize10>;
+using ResizeOps = TypeList<Resize, Upsample, Resize10>;
 
 }  // namespace op
 

@@ -54,7 +54,7 @@ struct ScatterND {
   Type infer(Operands x) const { return detail::infer_scatter(x, GatherND{}.infer(x).shape()); }
 };
 
-using Scatters = TypeList<ScatterElements, ScatterND>;
+using ScatterOps = TypeList<ScatterElements, ScatterND>;
 
 }  // namespace op
 }  // namespace graft

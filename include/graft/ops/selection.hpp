@@ -86,7 +86,7 @@ struct Hardmax {
   }
 };
 
-using Selections = TypeList<NonZero, TopK, Compress, Hardmax>;
+using SelectionOps = TypeList<NonZero, TopK, Compress, Hardmax>;
 
 }  // namespace op
 }  // namespace graft

@@ -144,7 +144,7 @@ struct Unsqueeze {
   Type infer(Operands x) const { return detail::reshaped_type(x[0], detail::unsqueezed(x[0].shape(), x[1])); }
 };
 
-using Shapes = TypeList<Shape, Size, Reshape, Flatten, Squeeze, Unsqueeze>;
+using ShapeOps = TypeList<Shape, Size, Reshape, Flatten, Squeeze, Unsqueeze>;
 
 }  // namespace op
 }  // namespace graft

@@ -17,6 +17,6 @@ struct Asinh : detail::Unary {};
 struct Acosh : detail::Unary {};
 struct Atanh : detail::Unary {};
 
-using Trigonometry = TypeList<Tan, Asin, Acos, Atan, Sinh, Cosh, Asinh, Acosh, Atanh>;
+using TrigonometryOps = TypeList<Tan, Asin, Acos, Atan, Sinh, Cosh, Asinh, Acosh, Atanh>;
 
 }  // namespace graft::op

@@ -122,7 +122,7 @@ struct ShuffleChannels {
   }
 };
 
-using Blocks = TypeList<SpaceToBatch, BatchToSpace, DepthToSpace, SpaceToDepth, ShuffleChannels>;
+using BlockOps = TypeList<SpaceToBatch, BatchToSpace, DepthToSpace, SpaceToDepth, ShuffleChannels>;
 
 }  // namespace op::ov
 }  // namespace graft

@@ -133,7 +133,7 @@ struct Proposal {
   }
 };
 
-using Detection = TypeList<NonMaxSuppression1, NonMaxSuppression5, NonMaxSuppressionIEInternal, Proposal>;
+using DetectionOps = TypeList<NonMaxSuppression1, NonMaxSuppression5, NonMaxSuppressionIEInternal, Proposal>;
 
 }  // namespace op::ov
 }  // namespace graft

@@ -127,7 +127,7 @@ struct Interpolate1 {
   }
 };
 
-using Interpolations = TypeList<Interpolate1, Interpolate4>;
+using InterpolateOps = TypeList<Interpolate1, Interpolate4>;
 
 }  // namespace op::ov
 }  // namespace graft

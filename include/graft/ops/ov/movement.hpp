@@ -197,7 +197,7 @@ struct TopK {
   }
 };
 
-using Movements = TypeList<ShapeOf, Broadcast, BatchGather, ScatterUpdate, TopK>;
+using MovementOps = TypeList<ShapeOf, Broadcast, BatchGather, ScatterUpdate, TopK>;
 
 }  // namespace op::ov
 }  // namespace graft

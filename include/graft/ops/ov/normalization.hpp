@@ -106,7 +106,7 @@ struct Swish {
   }
 };
 
-using Normalizations = TypeList<MVN, MVN2, NormalizeL2, Swish>;
+using NormalizationOps = TypeList<MVN, MVN2, NormalizeL2, Swish>;
 
 }  // namespace op::ov
 }  // namespace graft

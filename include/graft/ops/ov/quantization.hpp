@@ -63,6 +63,6 @@ struct BinaryConvolution {
 /// The nearest integer. A tie goes away from zero, where Round takes the even one.
 struct RoundAwayFromZero : detail::Unary {};
 
-using Quantization = TypeList<FakeQuantize, BinaryConvolution, RoundAwayFromZero>;
+using QuantizationOps = TypeList<FakeQuantize, BinaryConvolution, RoundAwayFromZero>;
 
 }  // namespace graft::op::ov

@@ -155,7 +155,7 @@ using RNNSequence = Sequence<RNNCell>;
 using GRUSequence = Sequence<GRUCell>;
 using LSTMSequence = Sequence<LSTMCell>;
 
-using Recurrent = TypeList<RNNCell, GRUCell, LSTMCell, RNNSequence, GRUSequence, LSTMSequence>;
+using RecurrentOps = TypeList<RNNCell, GRUCell, LSTMCell, RNNSequence, GRUSequence, LSTMSequence>;
 
 }  // namespace op::ov
 }  // namespace graft

@@ -118,7 +118,7 @@ class SlidingLayer {
     if constexpr (ConvolutionType<Op>) {
       layout_ = convolution_layout<Op>;
     } else {
-      layout_.channel_axis = list_contains<op::ChannelsLast, Op> ? -1 : 1;
+      layout_.channel_axis = list_contains<op::ChannelsLastOps, Op> ? -1 : 1;
     }
     if constexpr (requires { op.group; }) group_ = op.group;
     if constexpr (requires { op.ceil_mode; }) rounds_up_ = op.ceil_mode;
