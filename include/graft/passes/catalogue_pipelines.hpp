@@ -11,7 +11,7 @@ namespace graft::passes {
 /// Moves arithmetic and layout changes into FakeQuantize, and quantisation that is spelled out back into it.
 using QuantizationCleanup =
     Pipeline<GraphRewrite<ConvertQuantizeDequantize, WeightsDequantizeToFakeQuantize>,
-             Fixpoint<ConstantFolding, Apply<GraphRewrite, FakeQuantizeFusionRules>,
+             Fixpoint<ConstantFolding, Apply<GraphRewrite, detail::family::FakeQuantizeFusions>,
                       GraphRewrite<FakeQuantizeReshapeFusion, PullTransposeThroughFQUp>>>;
 
 /// The fusions and foldings, in nGraph's order. RemoveFilteringBoxesBySize is lossy, so it stays off.
@@ -23,18 +23,19 @@ using CommonOptimizations = Pipeline<
     GraphRewrite<EliminateUnsqueezeGather, GatherNegativeConstIndicesNormalize, NoOps>, ConstantFolding,
     // ClampFusion has a sweep of its own, since it would take the middle out of an HSigmoid.
     Fixpoint<Apply<GraphRewrite,
-                   Join<PassesOf<HSigmoidFusion, HSwishFusion>, SmoothActivationRules,
-                        NormalizationFusionRules, BlockFusionRules,
+                   Join<PassesOf<HSigmoidFusion, HSwishFusion>, detail::family::SmoothActivationFusions,
+                        detail::family::StatisticFusions, detail::family::BlockFusions,
                         PassesOf<PadFusion, DilatedConvolutionConverter, ConvertScatterElementsToScatter>>>,
              ClampFusion>,
-    TransposeToReshape, Apply<Pipeline, BinarizationRules>, Fixpoint<LinOpSequenceFusion>,
-    ConvolutionMultiplyFusions, QuantizationCleanup>;
+    TransposeToReshape, Apply<Pipeline, detail::family::Binarizations>, Fixpoint<LinOpSequenceFusion>,
+    Apply<GraphRewrite, detail::family::ConvolutionMultiplyFusions>, QuantizationCleanup>;
 
 /// Takes compound operators apart. A back end switches off the rule for each one that it has a kernel for.
-using Decompositions =
-    Pipeline<Gelu7Downgrade, Apply<GraphRewrite, BidirectionalDecompositionRules>, ConvertBroadcast3,
-             Fixpoint<Apply<GraphRewrite, Join<DecompositionRules, CellDecompositionRules>>>,
-             ConstantFolding>;
+using Decompositions = Pipeline<
+    Gelu7Downgrade, Apply<GraphRewrite, detail::family::BidirectionalDecompositions>, ConvertBroadcast3,
+    Fixpoint<Apply<GraphRewrite,
+                   Join<detail::family::OperatorDecompositions, detail::family::CellDecompositions>>>,
+    ConstantFolding>;
 
 /// nGraph's conversions towards opset 1. Operators that it has no such conversion for stay.
 using OpsetDowngrades = Pipeline<

@@ -87,6 +87,6 @@ struct ApproximateInstanceNorm {
   }
 };
 
-using NormFusions = GraphRewrite<FuseLayerNorm, FuseInstanceNorm, FuseRMSNorm, FoldCastsIntoRMSNorm>;
+using NormalizationFusions = GraphRewrite<FuseLayerNorm, FuseInstanceNorm, FuseRMSNorm, FoldCastsIntoRMSNorm>;
 
 }  // namespace graft::passes

@@ -28,10 +28,8 @@
 #include <graft/passes/transposes.hpp>
 #include <graft/passes/weight_folding.hpp>
 
-namespace graft::passes {
-
-/// Folds the built-in node types.
-using ConstantFolding = BasicConstantFolding<op::All>;
+namespace graft::detail::family {
+using namespace passes;
 
 /// Rules that make one call of two.
 using Chains = GraphRewrite<CastLikeAsCast, MergeCasts, EliminateNeutralLogic, EliminateNegation,
@@ -44,26 +42,35 @@ using Layout = GraphRewrite<MergeLayoutChain, TransposeAsReshape, CancelTranspos
 /// The catalogue's rules that are a gain on any format.
 using CatalogueGains = GraphRewrite<PadFusion, SwishFusion, BroadcastElementwiseFusion>;
 
+}  // namespace graft::detail::family
+
+namespace graft::passes {
+
+/// Folds the built-in node types.
+using ConstantFolding = BasicConstantFolding<op::All>;
+
+/// The rules that make Attention and RotaryEmbedding nodes.
 using AttentionFusions =
     GraphRewrite<FuseRotaryEmbedding, FuseAttention, FuseRepeatedHeads, FuseHeadSplitting>;
 
-/// Every built-in pass, folding the node types in Ops. Fusions come before weight folding, which could
+/// Every default pass, folding the node types in Ops. Fusions come before weight folding, which could
 /// otherwise take a constant out of their patterns. The list may grow.
 template <class Ops>
-using BasicSimplify = Pipeline<
-    LiftConstants, EliminateDeadNodes,
-    Fixpoint<GraphRewrite<BasicConstantFolding<Ops>, InlineKnownIf, NoOps, Chains, ActivationFusions,
-                          NormFusions, FuseRoPE>,
-             GraphRewrite<WeightFolding, MergeParallelLayers>, GraphRewrite<CatalogueGains, AttentionFusions>,
-             Layout, ShareSizes, EliminateDuplicates>,
-    SlicesAsSplit, FuseActivation>;
+using BasicSimplify =
+    Pipeline<LiftConstants, EliminateDeadNodes,
+             Fixpoint<GraphRewrite<BasicConstantFolding<Ops>, InlineKnownIf, NoOps, detail::family::Chains,
+                                   ActivationFusions, NormalizationFusions, FuseRoPE>,
+                      GraphRewrite<WeightFolding, MergeParallelLayers>,
+                      GraphRewrite<detail::family::CatalogueGains, AttentionFusions>, detail::family::Layout,
+                      ShareSizes, EliminateDuplicates>,
+             SlicesAsSplit, FuseActivation>;
 
 /// What `graft opt` runs.
 using Simplify = BasicSimplify<op::All>;
 
 /// The default passes that tell a runtime no size that it could not infer before. Only these are safe for a
 /// model in which `find_misfit_in_bodies` still finds a call after `simplify`.
-using SizeBlindPasses = Pipeline<LiftConstants, EliminateDeadNodes, ActivationFusions, NormFusions,
+using SizeBlindPasses = Pipeline<LiftConstants, EliminateDeadNodes, ActivationFusions, NormalizationFusions,
                                  WeightFolding, EliminateDuplicates>;
 
 /// Runs BasicSimplify. To compile it only once for a program, see passes/instantiate.hpp.

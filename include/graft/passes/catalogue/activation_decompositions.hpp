@@ -46,7 +46,4 @@ struct SoftPlusDecomposition {
       call<op::Max>(x, 0) + call<op::Log>(call<op::Exp>(call<op::Abs>(x) * -1) + 1);
 };
 
-using ActivationDecompositionRules =
-    TypeList<ConvertGELU, HSigmoidDecomposition, HSwishDecomposition, SoftPlusDecomposition>;
-
 }  // namespace graft::passes

@@ -139,8 +139,5 @@ struct ConvertSubtract {
   static constexpr auto replacement = x + y * -1;
 };
 
-using ArithmeticDecompositionRules =
-    TypeList<ConvertMod, ConvertDivide, ConvertMinimum, ConvertNegative, ConvertSubtract>;
-
 }  // namespace passes
 }  // namespace graft

@@ -120,9 +120,5 @@ struct BidirectionalRNNSequenceDecomposition : detail::BidirectionalDecompositio
                                      Exactness::exact, "ONNX, OpenVINO"};
 };
 
-using BidirectionalDecompositionRules =
-    TypeList<BidirectionalLSTMSequenceDecomposition, BidirectionalGRUSequenceDecomposition,
-             BidirectionalRNNSequenceDecomposition>;
-
 }  // namespace passes
 }  // namespace graft

@@ -131,7 +131,5 @@ struct ConvToBinaryConv {
   }
 };
 
-using BinarizationRules = TypeList<BinarizeWeights, ConvToBinaryConv>;
-
 }  // namespace passes
 }  // namespace graft

@@ -217,8 +217,5 @@ struct ShuffleChannelsFusion {
   }
 };
 
-using BlockFusionRules =
-    TypeList<BatchToSpaceFusion, SpaceToBatchFusion, DepthToSpaceFusion, ShuffleChannelsFusion>;
-
 }  // namespace passes
 }  // namespace graft

@@ -136,7 +136,5 @@ struct RNNCellDecomposition : detail::CellDecomposition<op::ov::RNNCell> {
                                      Exactness::rounding, "OpenVINO"};
 };
 
-using CellDecompositionRules = TypeList<LSTMCellDecomposition, GRUCellDecomposition, RNNCellDecomposition>;
-
 }  // namespace passes
 }  // namespace graft

@@ -114,7 +114,5 @@ struct ConvertGroupDeconvolution : detail::IntoLegacyLayer<op::ConvTranspose, tr
 using ConvertConvolutions = GraphRewrite<ConvertConvolution, ConvertGroupConvolution, ConvertDeconvolution,
                                          ConvertGroupDeconvolution>;
 
-using ConvolutionConversionRules = PassesOf<DilatedConvolutionConverter, ConvertConvolutions>;
-
 }  // namespace passes
 }  // namespace graft

@@ -185,12 +185,7 @@ struct DeconvAddFusion : detail::IntoBias {
       detail::absorbing(call<op::ConvTranspose, op::ChannelsLastConvTranspose>(rest<>)) + channels;
 };
 
-using ConvolutionMultiplyFusions =
-    GraphRewrite<ConvolutionMultiplyFusion, GroupConvolutionMultiplyFusion,
-                 ConvolutionBackpropDataMultiplyFusion, GroupConvolutionBackpropDataMultiplyFusion>;
 using ConvFusion = GraphRewrite<ConvAddFusion, ConvMultiplyFusion, DeconvAddFusion>;
-
-using ConvolutionFoldingRules = PassesOf<ConvolutionMultiplyFusions, ConvFusion>;
 
 }  // namespace passes
 }  // namespace graft

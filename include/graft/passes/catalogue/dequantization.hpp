@@ -147,8 +147,5 @@ struct FakeQuantizeDecomposition {
   }
 };
 
-using DequantizationRules = TypeList<DisableConvertConstantFoldingOnConstPath, ConvertQuantizeDequantize,
-                                     WeightsDequantizeToFakeQuantize, FakeQuantizeDecomposition>;
-
 }  // namespace passes
 }  // namespace graft

@@ -183,9 +183,5 @@ struct RemoveFilteringBoxesBySize {
   }
 };
 
-using SuppressionUpgradeRules = TypeList<ConvertNMS1ToNMS5, ConvertNMS3ToNMS5, ConvertNMS4ToNMS5>;
-using DetectionRules =
-    Join<SuppressionUpgradeRules, TypeList<ConvertNMSToNMSIEInternal, RemoveFilteringBoxesBySize>>;
-
 }  // namespace passes
 }  // namespace graft

@@ -209,7 +209,5 @@ struct EinsumDecomposition {
   }
 };
 
-using EinsumDecompositionRules = TypeList<EinsumDecomposition>;
-
 }  // namespace passes
 }  // namespace graft

@@ -113,8 +113,5 @@ struct FakeQuantizeMulFusion {
   }
 };
 
-using FakeQuantizeFusionRules =
-    TypeList<AddFakeQuantizeFusion, MulFakeQuantizeFusion, ReluFakeQuantizeFusion, FakeQuantizeMulFusion>;
-
 }  // namespace passes
 }  // namespace graft

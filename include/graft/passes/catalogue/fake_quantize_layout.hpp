@@ -131,8 +131,5 @@ struct PullTransposeThroughFQUp {
   }
 };
 
-using FakeQuantizeLayoutRules =
-    TypeList<FakeQuantizeReshapeFusion, PullTransposeThroughFQUp, TransposeFQReduction>;
-
 }  // namespace passes
 }  // namespace graft

@@ -130,7 +130,5 @@ using HSwishFusion =
     GraphRewrite<HSwishFusionWithReluDiv, HSwishFusionWithReluMul, HSwishFusionWithoutRelu,
                  HSwishFusionWithClampMul, HSwishFusionWithClampDiv, HSwishFusionWithHSigmoidMul>;
 
-using HardActivationRules = PassesOf<ClampFusion, HSigmoidFusion, HSwishFusion>;
-
 }  // namespace passes
 }  // namespace graft

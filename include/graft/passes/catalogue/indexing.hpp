@@ -197,9 +197,5 @@ struct GatherNegativeConstIndicesNormalize {
   }
 };
 
-using IndexingRules =
-    TypeList<BroadcastElementwiseFusion, EliminateUnsqueezeGather, ConvertScatterElementsToScatter,
-             ConvertGather0D, GatherNegativeConstIndicesNormalize>;
-
 }  // namespace passes
 }  // namespace graft

@@ -181,8 +181,5 @@ struct ConvertBroadcastToTiles {
   }
 };
 
-using LayoutDecompositionRules = TypeList<ConvertBatchToSpace, ConvertSpaceToBatch, ConvertDepthToSpace,
-                                          ConvertSpaceToDepth, ConvertBroadcastToTiles>;
-
 }  // namespace passes
 }  // namespace graft

@@ -91,7 +91,5 @@ struct MultiplyMultiplyFusion : detail::LinearPair<op::Mul, op::Mul, detail::fus
 
 using LinOpSequenceFusion = GraphRewrite<AddAddFusion, AddMultiplyFusion, MultiplyMultiplyFusion>;
 
-using LinearSequenceRules = LinOpSequenceFusion::Passes;
-
 }  // namespace passes
 }  // namespace graft

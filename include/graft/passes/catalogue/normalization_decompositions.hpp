@@ -150,9 +150,5 @@ struct ReduceL2Decomposition {
       call<op::Sqrt>(call<op::ReduceSum>(call<op::Pow>(x, 2), axes).with(detail::sum_like_root));
 };
 
-using NormalizationDecompositionRules =
-    TypeList<BatchNormDecomposition, LogSoftmaxDecomposition, MVN6Decomposition, ReduceL1Decomposition,
-             ReduceL2Decomposition>;
-
 }  // namespace passes
 }  // namespace graft

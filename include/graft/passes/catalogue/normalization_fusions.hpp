@@ -185,7 +185,5 @@ struct SoftmaxFusion {
 using MVNFusion = GraphRewrite<MVNFusionWithoutConstants, MVNFusionWithConstantsInside>;
 using NormalizeL2Fusion = GraphRewrite<NormalizeL2FusionWithMax, NormalizeL2FusionWithAdd>;
 
-using NormalizationFusionRules = PassesOf<MVNFusion, NormalizeL2Fusion, SoftmaxFusion>;
-
 }  // namespace passes
 }  // namespace graft

@@ -213,7 +213,5 @@ using PadFusion =
     GraphRewrite<PadFusionAvgPool, PadFusionMaxPool, PadFusionConvolution, PadFusionGroupConvolution,
                  PadFusionConvolutionBackpropData, PadFusionGroupConvolutionBackpropData>;
 
-using PadRules = PassesOf<PadFusion, ConvertPadToGroupConvolution>;
-
 }  // namespace passes
 }  // namespace graft

@@ -115,9 +115,8 @@ using ConvertReduceMeanToPooling = ConvertReduceBase<op::Reducer::mean>;
 using ConvertReduceMaxToPooling = ConvertReduceBase<op::Reducer::max>;
 using ConvertReduceSumToPooling = ConvertReduceBase<op::Reducer::sum>;
 
-using ReduceToPoolingRules =
-    TypeList<ConvertReduceMeanToPooling, ConvertReduceMaxToPooling, ConvertReduceSumToPooling>;
-using ConvertReduceToPooling = Apply<GraphRewrite, ReduceToPoolingRules>;
+using ConvertReduceToPooling =
+    GraphRewrite<ConvertReduceMeanToPooling, ConvertReduceMaxToPooling, ConvertReduceSumToPooling>;
 
 }  // namespace passes
 }  // namespace graft

@@ -252,8 +252,5 @@ struct TransposeMatMul {
   }
 };
 
-using SmartReshapeRules = TypeList<Proposal1Scales, Proposal4Scales, ReshapeAMatMul, ReshapeBMatMul,
-                                   ReshapeTo1D, SqueezeStridedSlice, StridedSliceSqueeze, TransposeMatMul>;
-
 }  // namespace passes
 }  // namespace graft

@@ -130,8 +130,5 @@ using GeluFusion = GraphRewrite<GeluFusionWithErfOne, GeluFusionWithErfTwo, Gelu
 using SwishFusion = GraphRewrite<SwishFusionWithSigmoid, SwishFusionWithSigmoidWithBeta, SwishFusionWithBeta,
                                  SwishFusionWithoutBeta>;
 
-using SmoothActivationRules =
-    PassesOf<GeluFusion, MishFusion, SoftPlusFusion, SoftPlusToMishFusion, SwishFusion>;
-
 }  // namespace passes
 }  // namespace graft

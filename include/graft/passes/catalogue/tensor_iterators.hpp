@@ -77,13 +77,5 @@ struct ConvertTensorIteratorToRNNSequence : detail::IteratorToSequence<op::ov::R
   using Inverse = ConvertRNNSequenceToTensorIterator;
 };
 
-using SequenceToIteratorRules =
-    TypeList<ConvertLSTMSequenceToTensorIterator, ConvertGRUSequenceToTensorIterator,
-             ConvertRNNSequenceToTensorIterator>;
-using IteratorToSequenceRules =
-    TypeList<ConvertTensorIteratorToLSTMSequence, ConvertTensorIteratorToGRUSequence,
-             ConvertTensorIteratorToRNNSequence>;
-using TensorIteratorRules = Join<SequenceToIteratorRules, IteratorToSequenceRules>;
-
 }  // namespace passes
 }  // namespace graft

@@ -159,8 +159,5 @@ struct TransposeToReshape {
   }
 };
 
-using TransposeRules =
-    TypeList<SplitSqueezeConcatFusion, TransposeFuse, TransposeReduction, TransposeToReshape>;
-
 }  // namespace passes
 }  // namespace graft

@@ -228,9 +228,5 @@ struct Gelu7Downgrade {
   }
 };
 
-using VersionConversionRules = TypeList<ConvertBroadcast3, ConvertGather1ToGather7, ConvertGather7ToGather1,
-                                        ConvertInterpolate1ToInterpolate4, ConvertMVN1ToMVN6, ConvertShapeOf3,
-                                        ConvertShuffleChannels3, ConvertTopK3, Gelu7Downgrade>;
-
 }  // namespace passes
 }  // namespace graft
