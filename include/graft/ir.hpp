@@ -11,6 +11,7 @@
 #include <graft/ir/manager.hpp>
 #include <graft/ir/model.hpp>
 #include <graft/ir/node.hpp>
+#include <graft/ir/node_kind.hpp>
 #include <graft/ir/op_info.hpp>
 #include <graft/ir/print.hpp>
 #include <graft/ir/quantization.hpp>

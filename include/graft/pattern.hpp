@@ -1,5 +1,6 @@
 #pragma once
 
+#include <graft/pattern/base.hpp>
 #include <graft/pattern/build.hpp>
 #include <graft/pattern/describe.hpp>
 #include <graft/pattern/expressions.hpp>

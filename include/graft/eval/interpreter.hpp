@@ -2,15 +2,10 @@
 
 #include <graft/eval/detail/arguments.hpp>
 #include <graft/eval/detail/execution.hpp>
+#include <graft/eval/kernel.hpp>
 #include <graft/ir/model.hpp>
 
 namespace graft {
-
-/// The Kernel that runs a call on its evaluator, or an empty one if it has none.
-inline Kernel plain_kernel(Node call, const Evaluators& evaluators) {
-  if (!evaluators.has(call)) return {};
-  return [call, &evaluators](std::span<const Tensor> operands) { return evaluators.run(call, operands); };
-}
 
 /// Runs a model node by node, tuples and bodies included, and frees each value after its last use. Nodes
 /// that no output depends on are skipped. The model must outlive it, unedited. Several threads may run it at

@@ -8,6 +8,12 @@
 #include <vector>
 
 namespace graft {
+namespace detail {
+
+template <class T>
+concept BuilderOperand = std::convertible_to<T, Node> || std::same_as<T, Tensor> || std::is_arithmetic_v<T>;
+
+}  // namespace detail
 
 /// One result of a graph. Without a name it takes its value's.
 struct Output {
@@ -16,11 +22,6 @@ struct Output {
 
   Output(Node node, std::string output_name = {}) : value(node), name(std::move(output_name)) {}
 };
-
-/// What a Builder takes as an operand: a node, a tensor, or a number, which gets the element type of the
-/// first operand that is not one.
-template <class T>
-concept Operand = std::convertible_to<T, Node> || std::same_as<T, Tensor> || std::is_arithmetic_v<T>;
 
 /// Adds nodes to a graph, inferring the type of each. Operands that do not fit throw, and add nothing.
 ///
@@ -67,13 +68,14 @@ class Builder {
     return constant(tensor);
   }
 
-  /// A call with default attributes. Pass `Node()` for an omitted operand.
-  template <NodeType Op, Operand... Inputs>
+  /// A call with default attributes. An operand is a node, `Node()` to omit it, a tensor, or a number, which
+  /// gets the element type of the first operand that is not one.
+  template <NodeType Op, detail::BuilderOperand... Inputs>
   Call<Op> call(const Inputs&... operands) {
     return call(Op{}, operands...);
   }
 
-  template <NodeType Op, Operand... Inputs>
+  template <NodeType Op, detail::BuilderOperand... Inputs>
   Call<Op> call(const Op& op, const Inputs&... operands) {
     static_assert(Op::arity.allows(sizeof...(Inputs)),
                   "graft: this node type does not take this number of operands");

@@ -3,18 +3,9 @@
 // A graph as a list of steps on numbered slots. All graphs of a model share the slots, so a body reads its
 // free variables where they are.
 
-#include <functional>
-#include <graft/eval/evaluators.hpp>
+#include <graft/eval/kernel.hpp>
 
-namespace graft {
-
-/// Computes one call's results from its operands, which need not be aligned. Its errors name the call.
-using Kernel = std::function<std::vector<Tensor>(std::span<const Tensor> operands)>;
-
-/// Gives the Kernel for a call, or an empty one if there is none.
-using KernelChooser = std::function<Kernel(Node call)>;
-
-namespace detail {
+namespace graft::detail {
 
 using Slot = std::uint32_t;
 
@@ -116,5 +107,4 @@ class Planner {
   std::vector<Slot> slots_;
 };
 
-}  // namespace detail
-}  // namespace graft
+}  // namespace graft::detail

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <graft/ir/annotations.hpp>
 #include <graft/ir/detail/arena.hpp>
+#include <graft/ir/node_kind.hpp>
 #include <graft/ir/op_info.hpp>
 #include <graft/ir/target.hpp>
 #include <graft/ir/user_data.hpp>
@@ -18,12 +19,7 @@
 #include <utility>
 #include <vector>
 
-namespace graft {
-
-/// The forms that a node takes in A-normal form.
-enum class NodeKind : std::uint8_t { call, parameter, constant, body };
-
-namespace detail {
+namespace graft::detail {
 
 struct NodeData;
 struct GraphData;
@@ -253,5 +249,4 @@ void move_all_uses(NodeData& old, NodeData& value, Moved&& moved) {
 /// The graph that a node of kind `body` names.
 inline GraphData& graph_named_by(const NodeData& body) { return *body.edges[0].value->graph; }
 
-}  // namespace detail
-}  // namespace graft
+}  // namespace graft::detail

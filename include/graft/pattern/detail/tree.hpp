@@ -9,34 +9,10 @@
 #include <graft/core/fixed_string.hpp>
 #include <graft/core/type_list.hpp>
 #include <graft/ir/func_graph.hpp>
+#include <graft/pattern/base.hpp>
 #include <graft/pattern/detail/tolerance.hpp>
 
-namespace graft {
-
-namespace detail {
-template <class Inner, class Test>
-struct WherePattern;
-}
-
-namespace pattern {
-
-/// The base of every pattern expression.
-template <class Self>
-struct Expression {
-  /// This pattern, only where `test` holds. It is a Predicate, or any function of the matched node, which it
-  /// gets as a typed handle. It may also take the match so far. A failed test makes the search go on.
-  template <class Test>
-  constexpr auto where(Test test) const {
-    return detail::WherePattern<Self, Test>{{}, static_cast<const Self&>(*this), test};
-  }
-};
-
-template <class T>
-concept Pattern = std::is_base_of_v<Expression<T>, T>;
-
-}  // namespace pattern
-
-namespace detail {
+namespace graft::detail {
 
 template <FixedString Name, class CapturedHandle>
 struct Capture {
@@ -197,5 +173,4 @@ constexpr void for_each_operand(const boost::hana::basic_tuple<Inputs...>& opera
   boost::hana::unpack(operands, [&](const Inputs&... operand) { (visit(operand), ...); });
 }
 
-}  // namespace detail
-}  // namespace graft
+}  // namespace graft::detail
