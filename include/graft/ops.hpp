@@ -10,6 +10,7 @@
 #include <graft/ops/control.hpp>
 #include <graft/ops/conversion.hpp>
 #include <graft/ops/convolution.hpp>
+#include <graft/ops/convolution_layout.hpp>
 #include <graft/ops/cumulative.hpp>
 #include <graft/ops/detection.hpp>
 #include <graft/ops/dynamic_quantization.hpp>

@@ -187,33 +187,4 @@ using ChannelsLastOps = TypeList<ChannelsLastConv, ChannelsLastDepthwiseConv, Ch
                                  ChannelsLastMaxPool, ChannelsLastAveragePool, FullyConnected>;
 
 }  // namespace op
-
-/// Where a convolution keeps things.
-struct ConvolutionLayout {
-  /// Of the input and the result: 1, or -1 for the last. It is 0 for a node type that is no convolution.
-  std::int64_t channel_axis = 0;
-  /// The axis of the weights that counts the result's channels; in a grouped ConvTranspose, those of a group.
-  std::size_t filter_axis = 0;
-  /// The weights' first spatial axis.
-  std::size_t kernel_axis = 0;
-  bool is_transposed = false;
-};
-
-template <class Op>
-inline constexpr ConvolutionLayout convolution_layout{};
-template <>
-inline constexpr ConvolutionLayout convolution_layout<op::Conv>{1, 0, 2, false};
-template <>
-inline constexpr ConvolutionLayout convolution_layout<op::ConvTranspose>{1, 1, 2, true};
-template <>
-inline constexpr ConvolutionLayout convolution_layout<op::ChannelsLastConv>{-1, 0, 1, false};
-template <>
-inline constexpr ConvolutionLayout convolution_layout<op::ChannelsLastDepthwiseConv>{-1, 3, 1, false};
-template <>
-inline constexpr ConvolutionLayout convolution_layout<op::ChannelsLastConvTranspose>{-1, 0, 1, true};
-
-/// A node type that takes (x, weights, bias?), and has the fields of a window and a `convolution_layout`.
-template <class Op>
-concept ConvolutionType = NodeType<Op> && convolution_layout<Op>.channel_axis != 0;
-
 }  // namespace graft

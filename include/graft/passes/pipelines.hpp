@@ -22,7 +22,7 @@
 #include <graft/passes/no_ops.hpp>
 #include <graft/passes/normalization_fusions.hpp>
 #include <graft/passes/reshape_chains.hpp>
-#include <graft/passes/rotary_fusion.hpp>
+#include <graft/passes/rotary_fusions.hpp>
 #include <graft/passes/sizes.hpp>
 #include <graft/passes/slices.hpp>
 #include <graft/passes/transposes.hpp>

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <graft/ops/channels_last.hpp>
+#include <graft/ops/convolution_layout.hpp>
 #include <graft/passes/detail/spelling.hpp>
 #include <graft/rewrite/rewriter.hpp>
 

@@ -1,7 +1,11 @@
 #pragma once
 
+// Fusions into the two node types for rotary position embeddings: ONNX's and Circle's.
+
+#include <graft/ops/circle.hpp>
 #include <graft/ops/math.hpp>
 #include <graft/passes/detail/attention_operands.hpp>
+#include <graft/passes/detail/slicing.hpp>
 #include <graft/rewrite.hpp>
 
 namespace graft {
@@ -70,6 +74,34 @@ inline Node rotary_table(Builder& builder, Node table, Node x) {
   return rows ? stretched(builder, rows, 0, x, 0) : Node();
 }
 
+/// Whether `part` is the first (0) or the second (1) half of x's last axis, whose size is even.
+inline bool is_half_of_last_axis(Node part, Node x, std::int64_t which) {
+  const Dim half = x.shape()[-1] / 2;
+  std::vector<Dim> dims = x.shape().dims();
+  dims.back() = half;
+  if (equal(part.shape(), dims) != Truth::yes) return false;
+  if (const auto item = part.as<op::TupleGetItem>()) {
+    const auto split = part.input(0).as<op::Split>();
+    return split && split.input(0) == x && split->num_outputs == 2 && item->index == which;
+  }
+  const auto corner = part.input(0) == x ? block_corner(part) : std::nullopt;
+  return corner && equal(corner->back(), half * which) == Truth::yes;
+}
+
+inline bool fuse_rope(Node x, Call<op::Concat> turned, Node sin, Node cos, Rewriter& rewriter) {
+  // A graph built in code may yet be saved in any format.
+  if (rewriter.target().format() != "circle") return rewriter.decline("only Circle has this operator");
+  const Shape& shape = x.shape();
+  const std::int64_t length = shape[-1].constant().value_or(0);
+  if (length == 0 || length % 2 != 0 || normalize_axis(turned->axis, shape.rank()) + 1 != shape.rank() ||
+      !is_half_of_last_axis(turned.input(0).input(0), x, 1) || !is_half_of_last_axis(turned.input(1), x, 0))
+    return rewriter.decline(turned, " does not swap the halves of the last axis");
+  // Circle's kernels read one row of each table, whatever the position.
+  const Shape row{1, 1, 1, length};
+  if (sin.shape() != row || cos.shape() != row) return rewriter.decline("the tables are not of shape ", row);
+  return rewriter.replace(rewriter.call<op::circle::RoPE>(x, sin, cos));
+}
+
 }  // namespace detail
 
 namespace passes {
@@ -93,6 +125,17 @@ struct FuseRotaryEmbedding {
     if (!cosines || !sines)
       return rewriter.decline("a table does not have one row, said twice, for each position");
     return rewriter.replace(rewriter.call<op::RotaryEmbedding>(x, cosines, sines));
+  }
+};
+
+struct FuseRoPE {
+  static constexpr std::string_view description = "x * cos + rotate_half(x) * sin becomes Circle's RoPE";
+  static constexpr auto turned = bind<"turned">(call<op::Concat>(call<op::Neg>(any<>), any<>));
+  static constexpr auto pattern = turned * any<"sin"> + any<"x">(is_float && has_rank(4)) * any<"cos">;
+
+  static bool rewrite(const auto& match, Rewriter& rewriter) {
+    return detail::fuse_rope(get<"x">(match), get<"turned">(match), get<"sin">(match), get<"cos">(match),
+                             rewriter);
   }
 };
 
