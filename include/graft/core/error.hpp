@@ -19,7 +19,7 @@ class Error : public std::runtime_error {
   std::string_view cause() const { return what() + cause_offset_; }
 
   /// The same fault, seen from an enclosing place.
-  Error within(const std::string& outer) const {
+  [[nodiscard]] Error within(const std::string& outer) const {
     return {place().empty() ? outer : outer + ": " + std::string(place()), std::string(cause())};
   }
 

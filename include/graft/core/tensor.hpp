@@ -157,7 +157,7 @@ class Tensor {
   }
 
   /// This tensor if it is aligned, or else a copy that is.
-  Tensor aligned() const {
+  [[nodiscard]] Tensor aligned() const {
     if (is_aligned()) return *this;
     return generate_bytes(type_, extents_, [&](std::span<std::byte> out) {
       std::memcpy(out.data(), bytes_.data(), out.size());
@@ -181,7 +181,7 @@ class Tensor {
   }
 
   /// The same bytes under other extents.
-  Tensor reshaped(Extents extents) const {
+  [[nodiscard]] Tensor reshaped(Extents extents) const {
     if (element_count(extents) != size_)
       detail::fail("a tensor of ", describe(), " cannot take shape [", detail::join(extents, ","), "]");
     return share(type_, std::move(extents), bytes_, owner_);

@@ -26,6 +26,9 @@ class Interpreter {
   Interpreter(const Model& model, const KernelChooser& choose)
       : graph_(model.graph()), plan_(detail::Planner::plan(graph_, choose)) {}
 
+  /// A temporary model would be gone before the first run.
+  Interpreter(const Model&&, const auto&) = delete;
+
   /// Throws an Error that names the first call without a kernel, if there is one.
   void check_supported() const {
     if (plan_.unsupported) throw detail::missing_evaluator(plan_.unsupported);

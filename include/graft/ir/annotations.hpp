@@ -9,8 +9,8 @@ namespace graft {
 /// How a file wrote a node. Writers honour it, and version conversions change it.
 /// The views must outlive the model, as string literals do. All empty for a node made in code.
 struct Spelling {
-  std::string_view format;
-  std::string_view op;
+  std::string_view format = {};
+  std::string_view op = {};
   int version = 0;
 
   friend bool operator==(const Spelling&, const Spelling&) = default;
@@ -25,17 +25,17 @@ struct Metadata {
     friend bool operator==(const Property&, const Property&) = default;
   };
 
-  std::string doc;
-  std::vector<Property> properties;
+  std::string doc = {};
+  std::vector<Property> properties = {};
 };
 
 /// Where a node came from. It follows the node through copies and rewrites, and each adds a line to the
 /// trace.
 struct DebugInfo {
   /// Such as "model.py:12".
-  std::string location;
+  std::string location = {};
   /// Oldest first, such as "copied from #7" and "FuseGelu replaced #9".
-  std::vector<std::string> trace;
+  std::vector<std::string> trace = {};
 };
 
 /// The kernel that a back end chose for a node. A back end derives from this to keep more.

@@ -107,7 +107,7 @@ std::vector<Attribute> attributes_of(const Op& op) {
 
 /// False if the node type has no such attribute, or the attribute cannot hold the value.
 template <class Op>
-bool set_attribute(Op& op, std::string_view name, const AttributeValue& value) {
+[[nodiscard]] bool set_attribute(Op& op, std::string_view name, const AttributeValue& value) {
   detail::AttributeSetter setter{name, value};
   if constexpr (detail::ListsAttributes<Op>) Op::attributes(op, setter);
   return setter.done;

@@ -50,12 +50,12 @@ struct Opaque {
   static constexpr Arity arity{0, Arity::unlimited};
   static constexpr Traits traits = Traits::unrepeatable;
 
-  std::string domain;
-  std::string op_type;
+  std::string domain = {};
+  std::string op_type = {};
   /// What the file says that it gives: a tuple if there are several results.
-  Type result;
+  Type result = {};
   /// Whatever its format needs to write it again, in that format's own encoding.
-  std::string encoded;
+  std::string encoded = {};
 
   static void attributes(auto& self, auto& visit) {
     visit("domain", self.domain);

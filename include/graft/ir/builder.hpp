@@ -35,7 +35,7 @@ class Builder {
   FuncGraph graph() const { return detail::Access::handle(*graph_); }
 
   /// A builder for the same graph whose nodes get the scope "this one's/name".
-  Builder scoped(std::string_view name) const {
+  [[nodiscard]] Builder scoped(std::string_view name) const {
     Builder inner = *this;
     inner.scope_ = detail::cat(scope_, scope_.empty() ? "" : "/", name);
     return inner;

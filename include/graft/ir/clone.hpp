@@ -94,7 +94,7 @@ class Cloner {
 }  // namespace detail
 
 /// An independent model with the same graph, annotations, target and source record. Weights are shared.
-inline Model clone(const Model& model) {
+[[nodiscard]] inline Model clone(const Model& model) {
   Model copy;
   copy.set_target(model.target());
   copy.user_data() = model.user_data();

@@ -16,7 +16,7 @@ class FuncGraphManager {
     return FuncGraphManager(*detail::Access::live(graph).store);
   }
 
-  Transaction transact() const { return Transaction(*store_); }
+  [[nodiscard]] Transaction transact() const { return Transaction(*store_); }
 
   /// Points every use of `old`, in any graph, at `replacement`. If nothing uses `replacement` yet, the uses
   /// that it depends on stay: `replace(x, f(x))` puts f after x. Unlike a Rewriter, this copies no names.

@@ -35,7 +35,7 @@ class Target {
   }
 
   /// The same format at another version.
-  Target at_version(int version) const { return {format_, version, first_version_}; }
+  [[nodiscard]] Target at_version(int version) const { return {format_, version, first_version_}; }
 
  private:
   std::string format_;

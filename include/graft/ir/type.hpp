@@ -38,13 +38,15 @@ class Type {
   /// too.
   const std::vector<Dim>& values() const { return data().values; }
 
-  Type with_values(std::vector<Dim> values) const {
+  [[nodiscard]] Type with_values(std::vector<Dim> values) const {
     if (values.size() > max_values) values.clear();
     return Type(Data{element_type(), false, shape(), {}, std::move(values), data().quantization});
   }
 
   /// The type of another tensor with this element type and shape.
-  Type without_values() const { return data_ && !data_->values.empty() ? with_values({}) : *this; }
+  [[nodiscard]] Type without_values() const {
+    return data_ && !data_->values.empty() ? with_values({}) : *this;
+  }
 
   /// Whether its integers stand for real numbers. Such a type is compatible with no float or plain integer.
   bool is_quantized() const { return data_ && data_->quantization; }
@@ -56,7 +58,7 @@ class Type {
   }
 
   /// This element type and shape under `quantization`; plain if that is empty. Throws if it does not fit.
-  [[gnu::noinline]] Type quantized(Quantization quantization) const {
+  [[nodiscard, gnu::noinline]] Type quantized(Quantization quantization) const {
     if (!quantization) return {element_type(), shape()};
     const auto count = std::ssize(quantization.scales);
     if (count == 1) quantization.axis = 0;
@@ -69,7 +71,7 @@ class Type {
   }
 
   /// The type of the Tensor that holds such a value: without quantisation.
-  Type stored() const { return is_quantized() ? Type(element_type(), shape()) : *this; }
+  [[nodiscard]] Type stored() const { return is_quantized() ? Type(element_type(), shape()) : *this; }
 
   /// Spelled alike. Use `compatible` to ask whether one value could have both types.
   friend bool operator==(const Type& a, const Type& b) {

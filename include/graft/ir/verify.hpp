@@ -70,7 +70,7 @@ inline void verify(const Model& model) { detail::Verifier().check_model(model); 
 
 /// The first call in a body whose operands provably do not fit, or no node. That is allowed, since a branch
 /// may never be taken, but a runtime that can see it will refuse the model.
-inline Node find_misfit_in_bodies(const Model& model) {
+[[nodiscard]] inline Node find_misfit_in_bodies(const Model& model) {
   for (const auto& graph : detail::Access::live(model.graph()).store->graphs) {
     if (graph->parent == nullptr) continue;
     for (detail::NodeData* node : detail::without_nulls(graph->nodes)) {

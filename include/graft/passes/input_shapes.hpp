@@ -129,7 +129,7 @@ inline void retype_inputs(Model& model, ParameterTypes types) {
 /// Gives inputs new shapes, and infers the rest again, in the bodies of loops too. A named dimension gets its
 /// size on every input that has it. Before a fixed size changes, SmartReshape loosens the sizes that the
 /// graph has built in; the report is that pipeline's. Throws if the graph does not fit the shapes.
-inline Report set_input_shapes(Model& model, std::span<const InputShape> shapes) {
+inline Report set_input_shapes(Model& model, const std::vector<InputShape>& shapes) {
   bool changes_fixed_size = false;
   for (const InputShape& given : shapes) {
     const Parameter input = detail::input_named(model, given.name);

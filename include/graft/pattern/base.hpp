@@ -17,7 +17,7 @@ struct Expression {
   /// This pattern, only where `test` holds. It is a Predicate, or any function of the matched node, which it
   /// gets as a typed handle. It may also take the match so far. A failed test makes the search go on.
   template <class Test>
-  constexpr auto where(Test test) const {
+  [[nodiscard]] constexpr auto where(Test test) const {
     return detail::WherePattern<Self, Test>{{}, static_cast<const Self&>(*this), test};
   }
 };

@@ -7,7 +7,7 @@ namespace graft::pattern {
 
 /// The first way that `pattern` matches with `node` as its root.
 template <Pattern P>
-std::optional<Match<P>> match(const P& pattern, Node node) {
+[[nodiscard]] std::optional<Match<P>> match(const P& pattern, Node node) {
   detail::Search<P> search;
   if (!search.run(pattern, detail::Access::live(node), [] { return true; })) return std::nullopt;
   return search.match;

@@ -128,7 +128,7 @@ namespace pattern {
 
 /// Why `pattern` does not match at `node`: an empty list if it does, and nothing if it is not even close.
 template <Pattern P>
-std::optional<std::vector<Mismatch>> near_miss(const P& pattern, Node node) {
+[[nodiscard]] std::optional<std::vector<Mismatch>> near_miss(const P& pattern, Node node) {
   detail::Search<P, detail::Forgiver> search;
   search.run(pattern, detail::Access::live(node), [&] {
     search.observer.finish(P::weight);

@@ -61,7 +61,7 @@ void explain_rule(R& rule, const PassInfo& info, Model& model, const PassConfig&
 /// Where the enabled rules of a step nearly fire, and why they do not. The model is left as it is, though
 /// callbacks do run. This is a search of its own, so a program that never calls it pays nothing.
 template <class Step>
-std::vector<NearMiss> explain(Step step, Model& model, const PassConfig& config = {}) {
+[[nodiscard]] std::vector<NearMiss> explain(Step step, Model& model, const PassConfig& config = {}) {
   std::vector<NearMiss> misses;
   for_each_pass(step, [&]<class Pass>(Pass& pass, const PassInfo& info) {
     if constexpr (Rule<Pass>) {

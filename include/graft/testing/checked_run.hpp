@@ -22,8 +22,8 @@ struct CheckedRun {
 /// at the first change of a result, leaving the model as that rewrite left it. Each rewrite costs a run of
 /// the whole model, so this is for tests and for finding a fault.
 template <class Step>
-CheckedRun run_checked(Step step, Model& model, const Evaluators& evaluators, PassConfig config = {},
-                       const CompareOptions& options = {}) {
+[[nodiscard]] CheckedRun run_checked(Step step, Model& model, const Evaluators& evaluators,
+                                     PassConfig config = {}, const CompareOptions& options = {}) {
   struct Stop {};
   const Model original = clone(model);
   const PassConfig::Observer callers = config.observer() != nullptr ? *config.observer() : nullptr;

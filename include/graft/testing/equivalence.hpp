@@ -9,8 +9,8 @@ namespace graft::testing {
 /// dynamic dimension. Where the original rejects a size or a value, others are tried. An output that depends
 /// on an operator without an evaluator, or for which the original gives no numbers, makes it `incomplete`.
 /// So does a branch or a loop's body that none of the inputs reaches.
-inline Comparison compare(const Model& before, const Model& after, const Evaluators& evaluators,
-                          const CompareOptions& options = {}) {
+[[nodiscard]] inline Comparison compare(const Model& before, const Model& after, const Evaluators& evaluators,
+                                        const CompareOptions& options = {}) {
   return detail::Comparer(before, after, evaluators, options).compare();
 }
 

@@ -96,15 +96,15 @@ namespace testing {
 /// Builds graphs from a rule's own pattern, over shapes, element types, attributes, alternatives and operand
 /// orders, applies the rule, and compares results before and after.
 template <Rule R>
-SelfCheck self_check(MatcherPass<R> pass, const Evaluators& evaluators,
-                     const SelfCheckOptions& options = {}) {
+[[nodiscard]] SelfCheck self_check(MatcherPass<R> pass, const Evaluators& evaluators,
+                                   const SelfCheckOptions& options = {}) {
   return detail::check_samples(
       pass.name(), [&](detail::Sampler& sampler) { return sampler.make(pass.matcher()); },
       [&](Node root) { return pass.apply(root); }, evaluators, options);
 }
 
 template <Rule R>
-SelfCheck self_check(const Evaluators& evaluators, const SelfCheckOptions& options = {}) {
+[[nodiscard]] SelfCheck self_check(const Evaluators& evaluators, const SelfCheckOptions& options = {}) {
   return self_check(MatcherPass<R>(), evaluators, options);
 }
 

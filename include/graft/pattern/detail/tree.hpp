@@ -145,7 +145,7 @@ struct CallPattern : Parent<CallPattern<Ops, Inputs...>, Inputs...> {
 
   /// In a replacement: `make_op(match)` gives the new call's attributes, as a value of its node type.
   template <class MakeOp>
-  constexpr auto with(MakeOp make_op) const {
+  [[nodiscard]] constexpr auto with(MakeOp make_op) const {
     return WithPattern<CallPattern, MakeOp>{{}, *this, make_op};
   }
 };
