@@ -135,17 +135,20 @@ inline Truth at_most(const Dim& a, const Dim& b) {
   return none_positive && negative_constant ? Truth::no : Truth::unknown;
 }
 
+/// Whether a and b are one number, whatever their symbols stand for.
 inline Truth equal(const Dim& a, const Dim& b) {
   if (a.is_unknown() || b.is_unknown()) return Truth::unknown;
   if (a == b) return Truth::yes;
   return at_most(a, b) == Truth::no || at_most(b, a) == Truth::no ? Truth::no : Truth::unknown;
 }
 
+/// The smaller one: an expression if the order cannot be told, and unknown if either may then be negative.
 inline Dim min(const Dim& a, const Dim& b) {
   if (at_most(a, b) == Truth::yes) return a;
   return at_most(b, a) == Truth::yes ? b : Dim::opaque("min", a, b);
 }
 
+/// The larger one, likewise.
 inline Dim max(const Dim& a, const Dim& b) {
   if (at_most(a, b) == Truth::yes) return b;
   return at_most(b, a) == Truth::yes ? a : Dim::opaque("max", a, b);

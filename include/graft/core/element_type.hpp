@@ -68,6 +68,7 @@ constexpr const ElementTraits& element_traits_of(ElementType type) {
 
 }  // namespace detail
 
+/// "f32", "bool" or "?"
 constexpr std::string_view to_string(ElementType type) { return detail::element_traits_of(type).name; }
 
 /// Zero for strings and unknown types.

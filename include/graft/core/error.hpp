@@ -16,6 +16,7 @@ class Error : public std::runtime_error {
 
   /// The file, node or input at fault, outermost first. It may be empty.
   std::string_view place() const { return {what(), cause_offset_ == 0 ? 0 : cause_offset_ - 2}; }
+  /// What is wrong, without the place.
   std::string_view cause() const { return what() + cause_offset_; }
 
   /// The same fault, seen from an enclosing place.

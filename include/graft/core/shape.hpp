@@ -18,6 +18,7 @@ class Shape {
   Shape(std::vector<Dim> dims) : dims_(std::move(dims)) {}
   explicit Shape(std::span<const std::int64_t> extents) : dims_(extents.begin(), extents.end()) {}
 
+  /// Nothing is known.
   static Shape unranked() {
     Shape shape;
     shape.has_rank_ = false;
@@ -47,6 +48,7 @@ class Shape {
     return index < dims_.size() ? dims_[index] : Dim();
   }
 
+  /// Whether the rank is known and every size is a number.
   bool is_static() const {
     for (const Dim& dim : dims_) {
       if (!dim.is_constant()) return false;
@@ -62,6 +64,7 @@ class Shape {
     return sizes;
   }
 
+  /// The product of the sizes.
   Dim element_count() const {
     Dim count = has_rank_ ? Dim(1) : Dim();
     for (const Dim& dim : dims_) count = count * dim;
@@ -81,6 +84,7 @@ inline std::string to_string(const Shape& shape) {
   return shape.has_rank() ? detail::cat("[", detail::join(shape.dims(), ","), "]") : "[...]";
 }
 
+/// Whether the ranks and all sizes are equal.
 inline Truth equal(const Shape& a, const Shape& b) {
   if (!a.has_rank() || !b.has_rank()) return Truth::unknown;
   if (a.rank() != b.rank()) return Truth::no;

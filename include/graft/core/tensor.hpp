@@ -92,6 +92,7 @@ class Tensor {
     });
   }
 
+  /// A copy of `values`, in row-major order. Throws unless there is one for each element.
   template <class T>
   static Tensor of(Extents extents, const std::vector<T>& values) {
     return generate<T>(std::move(extents), [&](std::span<T> out) {
@@ -143,7 +144,8 @@ class Tensor {
     return ElementView<T>(bytes_);
   }
 
-  /// The elements as an array, for a tensor that is aligned: any made by `generate` or `aligned`.
+  /// The elements as an array, for a tensor that is aligned: any made by `generate` or `aligned`. Like `view`
+  /// and `bytes`, it is good while this tensor or a copy of it lives.
   template <class T>
   std::span<const T> span() const {
     const std::size_t count = view<T>().size();

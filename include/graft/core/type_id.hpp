@@ -44,6 +44,7 @@ inline constexpr std::string_view short_name = [] {
 /// A hash of a type's qualified name. Unlike an address, it is the same in every shared library.
 enum class TypeId : std::uint64_t {};
 
+/// The TypeId of T.
 template <class T>
 inline constexpr TypeId type_id{detail::hash_text(qualified_name<T>)};
 

@@ -55,6 +55,7 @@ using Join = typename decltype((detail::Pack<>{} + ... + Apply<detail::Pack, Lis
 template <class List, class... Unwanted>
 using Without = typename Apply<detail::Members, List>::template Except<Unwanted...>::List;
 
+/// Whether T is in the list.
 template <class List, class T>
 inline constexpr bool list_contains = Apply<detail::Members, List>::template has<T>;
 

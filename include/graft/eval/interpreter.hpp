@@ -18,6 +18,7 @@ class Interpreter {
     std::string failure;
   };
 
+  /// Runs each call on its `plain_kernel`.
   Interpreter(const Model& model, const Evaluators& evaluators)
       : Interpreter(model, [&](Node call) { return plain_kernel(call, evaluators); }) {}
 

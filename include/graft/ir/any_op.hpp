@@ -21,6 +21,7 @@ class AnyOp {
   }
 
   explicit operator bool() const { return info_ != nullptr; }
+  /// It must hold a value.
   const OpInfo& info() const { return *info_; }
   /// What `Builder::call_erased` takes.
   const void* erased() const { return value_.get(); }

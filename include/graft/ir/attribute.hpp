@@ -17,6 +17,7 @@ namespace graft {
 using AttributeValue = std::variant<std::monostate, std::int64_t, float, std::string, Tensor,
                                     std::vector<std::int64_t>, std::vector<float>, std::vector<std::string>>;
 
+/// One of a call's attributes. The name is a literal of its node type.
 struct Attribute {
   std::string_view name;
   AttributeValue value;

@@ -41,6 +41,7 @@ class Builder {
     return inner;
   }
 
+  /// Appends an input to the graph. A caller may leave out one that has a default.
   Parameter parameter(std::string_view name, Type type, const Tensor& default_value = {}) {
     const auto node = add<Parameter>(draft(NodeKind::parameter, detail::parameter_info, {}), &default_value,
                                      std::move(type));
@@ -49,6 +50,7 @@ class Builder {
     return node;
   }
 
+  /// A constant, which shares the tensor's bytes.
   [[gnu::noinline]] Constant constant(const Tensor& value) {
     if (!value) detail::fail("a constant needs a tensor");
     return add<Constant>(draft(NodeKind::constant, detail::constant_info, {}), &value, Type::of(value));
@@ -75,6 +77,7 @@ class Builder {
     return call(Op{}, operands...);
   }
 
+  /// A call with the attributes of `op`.
   template <NodeType Op, detail::BuilderOperand... Inputs>
   Call<Op> call(const Op& op, const Inputs&... operands) {
     static_assert(Op::arity.allows(sizeof...(Inputs)),
@@ -85,6 +88,7 @@ class Builder {
     return call(op, std::span<const Node>(nodes));
   }
 
+  /// The same, with a list of operands.
   template <NodeType Op>
   Call<Op> call(const Op& op, std::span<const Node> operands) {
     return detail::Access::handle<Call<Op>>(detail::Access::raw(call_erased(op_info<Op>, &op, operands)));

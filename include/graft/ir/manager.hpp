@@ -16,6 +16,7 @@ class FuncGraphManager {
     return FuncGraphManager(*detail::Access::live(graph).store);
   }
 
+  /// For several edits that must fit only together.
   [[nodiscard]] Transaction transact() const { return Transaction(*store_); }
 
   /// Points every use of `old`, in any graph, at `replacement`. If nothing uses `replacement` yet, the uses

@@ -41,10 +41,12 @@ class Node {
   Node() = default;
 
   explicit operator bool() const { return data_ != nullptr; }
+  /// Neither empty nor dropped.
   bool is_alive() const { return data_ != nullptr && !data_->dropped; }
   friend bool operator==(const Node&, const Node&) = default;
 
   NodeKind kind() const { return live().kind; }
+  /// The node type, or the like for a constant, a parameter or a body.
   const OpInfo& op() const { return *live().op; }
   FuncGraph graph() const;
 
@@ -107,6 +109,7 @@ class Node {
   /// The full name and the id.
   std::string unique_name() const { return detail::cat(full_name(), "_", id()); }
 
+  /// How its file wrote it.
   Spelling spelling() const { return store().spellings[data_->spelling]; }
 
   void set_spelling(const Spelling& spelling) const {

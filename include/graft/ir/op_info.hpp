@@ -35,6 +35,7 @@ enum class Traits : std::uint32_t {
   unrepeatable = 8,
 };
 
+/// All that are in either set.
 constexpr Traits operator|(Traits a, Traits b) {
   return static_cast<Traits>(static_cast<std::uint32_t>(a) | static_cast<std::uint32_t>(b));
 }
@@ -58,6 +59,7 @@ concept NodeType = std::copyable<Op> && requires {
   { Op::arity } -> std::convertible_to<Arity>;
 };
 
+/// A node type's `traits`, or none.
 template <class Op>
 inline constexpr Traits traits_of = [] {
   if constexpr (requires { Op::traits; }) {
@@ -124,6 +126,7 @@ constexpr OpInfo make_op_info() {
 
 }  // namespace detail
 
+/// The OpInfo of a node type.
 template <NodeType Op>
 inline constexpr OpInfo op_info = detail::make_op_info<Op>();
 

@@ -90,6 +90,7 @@ class Printer {
 
 /// A listing with one line for each node.
 inline std::string to_string(FuncGraph graph) { return detail::Printer().print(graph); }
+/// The listing of the model's graph.
 inline std::string to_string(const Model& model) { return to_string(model.graph()); }
 
 /// A node as an expression, "Mul(x, Relu(y))", with `depth` levels of operands. At 0 a call is its name

@@ -25,10 +25,12 @@ class Target {
   /// For ONNX, the opset.
   int version() const { return version_; }
 
+  /// Nothing if no version of the format can write the node.
   std::optional<int> first_version(const Node& node) const {
     return first_version_ ? first_version_(node) : 0;
   }
 
+  /// Whether this version can write the node.
   bool has(const Node& node) const {
     const auto first = first_version(node);
     return first && *first <= version_;

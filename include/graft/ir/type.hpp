@@ -22,6 +22,7 @@ class Type {
   [[gnu::noinline]] Type(ElementType element_type, Shape shape)
       : Type(Data{element_type, false, std::move(shape), {}, {}}) {}
 
+  /// The element type and static shape of a tensor.
   static Type of(const Tensor& tensor) { return {tensor.element_type(), Shape(tensor.extents())}; }
   static Type tuple(std::vector<Type> members) {
     return Type(Data{{}, true, Shape::unranked(), std::move(members), {}});
@@ -38,6 +39,7 @@ class Type {
   /// too.
   const std::vector<Dim>& values() const { return data().values; }
 
+  /// This type with those `values`, or with none if there are more than `max_values`.
   [[nodiscard]] Type with_values(std::vector<Dim> values) const {
     if (values.size() > max_values) values.clear();
     return Type(Data{element_type(), false, shape(), {}, std::move(values), data().quantization});

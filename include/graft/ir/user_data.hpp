@@ -12,6 +12,7 @@ namespace graft {
 /// read-only: to change one, set it again.
 class UserData {
  public:
+  /// Replaces any value of that type and key.
   template <class T>
   void set(T value, std::string_view key = {}) {
     store({type_id<T>, std::string(key), std::make_shared<const T>(std::move(value))});

@@ -6,8 +6,11 @@
 
 namespace graft::op {
 
+/// max(x, 0)
 struct Relu : detail::Unary {};
+/// 1 / (1 + exp(-x))
 struct Sigmoid : detail::Unary {};
+/// The hyperbolic tangent.
 struct Tanh : detail::Unary {};
 /// x * clip(x / 6 + 1 / 2, 0, 1)
 struct HardSwish : detail::Unary {};
@@ -150,6 +153,7 @@ struct Clip {
   }
 };
 
+/// Whether a Gelu computes erf itself, or its approximation by tanh.
 enum class GeluApproximation : std::uint8_t { none, tanh };
 
 constexpr std::array<std::string_view, 2> enum_names(GeluApproximation) { return {"none", "tanh"}; }
@@ -166,6 +170,7 @@ struct Gelu {
   Type infer(Operands x) const { return x[0].type().without_values(); }
 };
 
+/// This header's node types. The list may grow.
 using ActivationOps = TypeList<Relu, LeakyRelu, PRelu, Sigmoid, Tanh, HardSigmoid, HardSwish, Softplus, Mish,
                                Swish, Elu, Selu, Celu, Softsign, ThresholdedRelu, Shrink, Clip, Gelu>;
 

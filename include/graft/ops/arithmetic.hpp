@@ -35,6 +35,7 @@ inline Type infer_arithmetic(Operands x, Dim (*combine)(const Dim&, const Dim&))
 
 namespace op {
 
+/// a + b
 struct Add {
   static constexpr Arity arity{2};
   static constexpr Traits traits = Traits::elementwise | Traits::commutative | Traits::associative;
@@ -44,6 +45,7 @@ struct Add {
   }
 };
 
+/// a - b
 struct Sub {
   static constexpr Arity arity{2};
   static constexpr Traits traits = Traits::elementwise;
@@ -53,6 +55,7 @@ struct Sub {
   }
 };
 
+/// a * b
 struct Mul {
   static constexpr Arity arity{2};
   static constexpr Traits traits = Traits::elementwise | Traits::commutative | Traits::associative;
@@ -72,6 +75,7 @@ struct Div {
   }
 };
 
+/// This header's node types. The list may grow.
 using ArithmeticOps = TypeList<Add, Sub, Mul, Div>;
 
 }  // namespace op

@@ -57,6 +57,7 @@ struct RotaryEmbedding {
   Type infer(Operands x) const;
 };
 
+/// This header's node types. The list may grow.
 using AttentionOps = TypeList<Attention, RotaryEmbedding>;
 
 }  // namespace op

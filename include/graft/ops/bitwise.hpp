@@ -24,14 +24,19 @@ struct BitwiseConnective {
 
 namespace op {
 
+/// a & b
 struct BitwiseAnd : detail::BitwiseConnective {};
+/// a | b
 struct BitwiseOr : detail::BitwiseConnective {};
+/// a ^ b
 struct BitwiseXor : detail::BitwiseConnective {};
 
+/// ~x
 struct BitwiseNot : detail::Unary {
   Type infer(Operands x) const { return detail::infer_bitwise(x); }
 };
 
+/// `left` is towards the more significant bits.
 enum class ShiftDirection : std::uint8_t { left, right };
 
 constexpr std::array<std::string_view, 2> enum_names(ShiftDirection) { return {"LEFT", "RIGHT"}; }
@@ -48,6 +53,7 @@ struct BitShift {
   Type infer(Operands x) const { return detail::infer_bitwise(x); }
 };
 
+/// This header's node types. The list may grow.
 using BitwiseOps = TypeList<BitwiseAnd, BitwiseOr, BitwiseXor, BitwiseNot, BitShift>;
 
 }  // namespace op

@@ -168,7 +168,9 @@ struct ChannelsLastPool {
   }
 };
 
+/// The largest element in each window.
 using ChannelsLastMaxPool = ChannelsLastPool<MaxPool>;
+/// The mean of each window.
 using ChannelsLastAveragePool = ChannelsLastPool<AveragePool>;
 
 /// (x, weights, bias?): x, cut into rows, times the transpose of weights [units, depth]. The result is
@@ -183,6 +185,7 @@ struct FullyConnected {
   Type infer(Operands x) const { return detail::infer_fully_connected(x, keep_num_dims); }
 };
 
+/// This header's node types. The list may grow.
 using ChannelsLastOps = TypeList<ChannelsLastConv, ChannelsLastDepthwiseConv, ChannelsLastConvTranspose,
                                  ChannelsLastMaxPool, ChannelsLastAveragePool, FullyConnected>;
 

@@ -19,7 +19,9 @@ struct ChannelsLastBlocks {
   Type infer(Operands x) const { return detail::infer_channels_last(ChannelsFirst{blocksize}, x); }
 };
 
+/// [N, H, W, b * b * C] to [N, H * b, W * b, C]
 using ChannelsLastDepthToSpace = ChannelsLastBlocks<DepthToSpace>;
+/// The inverse of ChannelsLastDepthToSpace.
 using ChannelsLastSpaceToDepth = ChannelsLastBlocks<SpaceToDepth>;
 
 }  // namespace graft::op

@@ -41,6 +41,7 @@ struct RoPE {
   }
 };
 
+/// This header's node types. The list may grow.
 using All = TypeList<InstanceNorm, RoPE>;
 
 }  // namespace graft::op::circle

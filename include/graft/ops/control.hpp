@@ -93,6 +93,7 @@ struct Loop {
   Type infer(Operands x) const { return detail::infer_loop(x); }
 };
 
+/// This header's node types. The list may grow.
 using ControlOps = TypeList<If, Loop>;
 
 }  // namespace op

@@ -32,6 +32,7 @@ inline Type infer_cast(Node operand, ElementType to) {
 
 namespace op {
 
+/// The operand itself.
 struct Identity : detail::Unary {
   Type infer(Operands x) const {
     return x[0].is<Constant>() ? detail::infer_cast(x[0], x[0].element_type()) : x[0].type();
@@ -92,6 +93,7 @@ struct Dropout {
   }
 };
 
+/// This header's node types. The list may grow.
 using ConversionOps = TypeList<Identity, Cast, CastLike, Dropout>;
 
 }  // namespace op

@@ -121,6 +121,7 @@ struct ConvTranspose {
   }
 };
 
+/// This header's node types. The list may grow.
 using ConvolutionOps = TypeList<Conv, ConvTranspose>;
 
 }  // namespace op

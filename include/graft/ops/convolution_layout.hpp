@@ -18,6 +18,7 @@ struct ConvolutionLayout {
   bool is_transposed = false;
 };
 
+/// The layout of a node type. Specialise it for a convolution of your own.
 template <class Op>
 inline constexpr ConvolutionLayout convolution_layout{};
 template <>

@@ -27,9 +27,12 @@ struct Cumulate {
   }
 };
 
+/// The running sum.
 using CumSum = Cumulate<Reducer::sum>;
+/// The running product.
 using CumProd = Cumulate<Reducer::product>;
 
+/// This header's node types. The list may grow.
 using CumulativeOps = TypeList<CumSum, CumProd>;
 
 }  // namespace graft::op

@@ -36,6 +36,7 @@ struct NonMaxSuppression {
   }
 };
 
+/// This header's node types. The list may grow.
 using DetectionOps = TypeList<NonMaxSuppression>;
 
 }  // namespace op

@@ -27,6 +27,7 @@ struct MatMulInteger {
   }
 };
 
+/// This header's node types. The list may grow.
 using DynamicQuantizationOps = TypeList<DynamicQuantizeLinear, MatMulInteger>;
 
 }  // namespace graft::op

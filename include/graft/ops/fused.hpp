@@ -46,6 +46,7 @@ inline ClipRange clip_range(Node call) {
 /// Asks for an activation to be written as part of its operand's operator. A replacement inherits the mark.
 inline void mark_fused(Node activation) { activation.set_user_data(detail::FusedMark{}); }
 
+/// Whether the activation has that mark.
 inline bool is_fused(Node activation) { return activation.has_user_data<detail::FusedMark>(); }
 
 /// Whether a writer would obey the mark here: the node is a Relu, or a Clip to [0, 6] or [-1, 1], of the type

@@ -117,6 +117,7 @@ struct EyeLike {
   }
 };
 
+/// This header's node types. The list may grow.
 using GenerationOps = TypeList<ConstantOfShape, Range, OneHot, EyeLike>;
 
 }  // namespace op

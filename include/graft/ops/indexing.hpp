@@ -92,6 +92,7 @@ struct GatherND {
   }
 };
 
+/// This header's node types. The list may grow.
 using IndexingOps = TypeList<Gather, GatherElements, GatherND>;
 
 }  // namespace op

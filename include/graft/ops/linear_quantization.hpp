@@ -53,6 +53,7 @@ struct DequantizeLinear {
   }
 };
 
+/// This header's node types. The list may grow.
 using LinearQuantizationOps = TypeList<QuantizeLinear, DequantizeLinear>;
 
 }  // namespace graft::op

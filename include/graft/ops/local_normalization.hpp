@@ -70,6 +70,7 @@ struct LRN {
   }
 };
 
+/// This header's node types. The list may grow.
 using LocalNormalizationOps = TypeList<GroupNormalization, LpNormalization, LRN>;
 
 }  // namespace graft::op

@@ -62,16 +62,25 @@ inline Type infer_where(Operands x) {
 
 namespace op {
 
+/// a == b
 struct Equal : detail::Relation<detail::is_equal, Traits::commutative> {};
+/// a < b
 struct Less : detail::Relation<detail::is_less> {};
+/// a <= b
 struct LessOrEqual : detail::Relation<detail::is_at_most> {};
+/// a > b
 struct Greater : detail::Relation<detail::is_greater> {};
+/// a >= b
 struct GreaterOrEqual : detail::Relation<detail::is_at_least> {};
 
+/// a && b
 struct And : detail::Connective<detail::both> {};
+/// a || b
 struct Or : detail::Connective<detail::either> {};
+/// a != b, for booleans.
 struct Xor : detail::Connective<detail::just_one> {};
 
+/// !x
 struct Not : detail::Unary {
   Type infer(Operands x) const {
     detail::require_boolean(x[0], "the operand");
@@ -79,10 +88,12 @@ struct Not : detail::Unary {
   }
 };
 
+/// Whether each element is NaN.
 struct IsNaN : detail::Unary {
   Type infer(Operands x) const { return {ElementType::boolean, x[0].shape()}; }
 };
 
+/// Whether each element is an infinity of a sign that is detected.
 struct IsInf {
   static constexpr Arity arity{1};
   static constexpr Traits traits = Traits::elementwise;
@@ -106,6 +117,7 @@ struct Where {
   Type infer(Operands x) const { return detail::infer_where(x); }
 };
 
+/// This header's node types. The list may grow.
 using LogicOps =
     TypeList<Equal, Less, LessOrEqual, Greater, GreaterOrEqual, And, Or, Xor, Not, Where, IsNaN, IsInf>;
 

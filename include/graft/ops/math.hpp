@@ -36,28 +36,39 @@ inline Dim floored_quotient(const Dim& a, const Dim& b) { return (a - floored_re
 
 namespace op {
 
+/// The magnitude.
 struct Abs : detail::Unary {
   Type infer(Operands x) const {
     return detail::map_values(Unary::infer(x), x[0], [](const Dim& value) { return max(value, 0 - value); });
   }
 };
 
+/// -x
 struct Neg : detail::Unary {
   Type infer(Operands x) const {
     return detail::map_values(Unary::infer(x), x[0], [](const Dim& value) { return 0 - value; });
   }
 };
 
+/// The square root.
 struct Sqrt : detail::Unary {};
 /// 1 / sqrt(x)
 struct Rsqrt : detail::Unary {};
+/// 1 / x
 struct Reciprocal : detail::Unary {};
+/// e to the power x.
 struct Exp : detail::Unary {};
+/// The natural logarithm.
 struct Log : detail::Unary {};
+/// The error function.
 struct Erf : detail::Unary {};
+/// The sine of an angle in radians.
 struct Sin : detail::Unary {};
+/// The cosine of an angle in radians.
 struct Cos : detail::Unary {};
+/// Rounds down.
 struct Floor : detail::Unary {};
+/// Rounds up.
 struct Ceil : detail::Unary {};
 /// Halves go to the even neighbour.
 struct Round : detail::Unary {};
@@ -102,14 +113,17 @@ struct Mod {
   }
 };
 
+/// The smallest of any number of operands, element by element.
 struct Min : detail::Extremum {
   Type infer(Operands x) const { return infer_with(x, graft::min); }
 };
 
+/// The largest, likewise.
 struct Max : detail::Extremum {
   Type infer(Operands x) const { return infer_with(x, graft::max); }
 };
 
+/// The sum of any number of operands.
 struct Sum {
   static constexpr Arity arity{1, Arity::unlimited};
   static constexpr Traits traits = Traits::elementwise | Traits::commutative | Traits::associative;
@@ -117,6 +131,7 @@ struct Sum {
   Type infer(Operands x) const { return broadcast_type(common_element_type(x), x); }
 };
 
+/// The mean of any number of operands.
 struct Mean {
   static constexpr Arity arity{1, Arity::unlimited};
   static constexpr Traits traits = Traits::elementwise | Traits::commutative;
@@ -124,6 +139,7 @@ struct Mean {
   Type infer(Operands x) const { return broadcast_type(common_element_type(x), x); }
 };
 
+/// This header's node types. The list may grow.
 using MathOps = TypeList<Abs, Neg, Sqrt, Rsqrt, Reciprocal, Exp, Log, Erf, Sin, Cos, Floor, Ceil, Round, Sign,
                          SquaredDifference, FloorDiv, Pow, Mod, Min, Max, Sum, Mean>;
 

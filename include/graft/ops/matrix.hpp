@@ -90,6 +90,7 @@ struct Gemm {
   }
 };
 
+/// This header's node types. The list may grow.
 using MatrixOps = TypeList<MatMul, TransposedMatMul, Gemm>;
 
 }  // namespace op

@@ -100,6 +100,7 @@ struct Trilu {
   }
 };
 
+/// This header's node types. The list may grow.
 using MovementOps = TypeList<Transpose, Concat, Split, Slice, Expand, Tile, Pad, Trilu>;
 
 }  // namespace graft::op

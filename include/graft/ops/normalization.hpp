@@ -35,9 +35,13 @@ struct BasicSoftmax {
   }
 };
 
+/// exp(x) / sum(exp(x)) along one axis.
 using Softmax = BasicSoftmax<false, false>;
+/// The logarithm of Softmax.
 using LogSoftmax = BasicSoftmax<true, false>;
+/// ONNX's Softmax before opset 13.
 using FlatSoftmax = BasicSoftmax<false, true>;
+/// ONNX's LogSoftmax before opset 13.
 using FlatLogSoftmax = BasicSoftmax<true, true>;
 
 /// (x, scale, bias, mean, variance), outside training. Channels are on axis 1.
@@ -118,6 +122,7 @@ struct InstanceNormalization {
   }
 };
 
+/// This header's node types. The list may grow.
 using NormalizationOps = TypeList<Softmax, LogSoftmax, FlatSoftmax, FlatLogSoftmax, BatchNormalization,
                                   LayerNormalization, RMSNormalization, InstanceNormalization>;
 

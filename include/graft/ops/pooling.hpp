@@ -82,9 +82,12 @@ struct AveragePool {
   Type infer(Operands x) const { return detail::infer_pool(detail::Window::of(*this), ceil_mode, x[0]); }
 };
 
+/// The mean over all spatial axes, which keep a size of 1.
 struct GlobalAveragePool : detail::GlobalPool {};
+/// The largest element, likewise.
 struct GlobalMaxPool : detail::GlobalPool {};
 
+/// This header's node types. The list may grow.
 using PoolingOps = TypeList<MaxPool, AveragePool, GlobalAveragePool, GlobalMaxPool>;
 
 }  // namespace op

@@ -128,6 +128,7 @@ struct Densify {
   }
 };
 
+/// This header's node types. The list may grow.
 using QuantizedOps = TypeList<Quantize, Dequantize, Quantized, FakeQuant, Densify>;
 
 }  // namespace op

@@ -72,13 +72,18 @@ struct UniformDraw : Draw {
 
 namespace op {
 
+/// A tensor of `shape`, from the normal distribution with `mean` and a deviation of `scale`.
 struct RandomNormal : detail::NormalDraw<detail::ShapedDraw> {};
+/// The same, in its operand's shape.
 struct RandomNormalLike : detail::NormalDraw<detail::AlikeDraw> {};
+/// A tensor of `shape`, from the uniform distribution between `low` and `high`.
 struct RandomUniform : detail::UniformDraw<detail::ShapedDraw> {};
+/// The same, in its operand's shape.
 struct RandomUniformLike : detail::UniformDraw<detail::AlikeDraw> {};
 /// 1 with the probability that each element gives, and otherwise 0.
 struct Bernoulli : detail::AlikeDraw {};
 
+/// This header's node types. The list may grow.
 using RandomOps = TypeList<RandomNormal, RandomNormalLike, RandomUniform, RandomUniformLike, Bernoulli>;
 
 }  // namespace op

@@ -84,6 +84,7 @@ struct ReverseSequence {
   }
 };
 
+/// This header's node types. The list may grow.
 using RearrangementOps = TypeList<DepthToSpace, SpaceToDepth, ReverseSequence>;
 
 }  // namespace op

@@ -12,6 +12,7 @@
 namespace graft {
 namespace op {
 
+/// The order in which a layer takes its steps. `bidirectional` runs both, each with weights of its own.
 enum class RecurrentDirection : std::uint8_t { forward, reverse, bidirectional };
 
 constexpr std::array<std::string_view, 3> enum_names(RecurrentDirection) {
@@ -113,6 +114,7 @@ struct LSTM : detail::RecurrentLayer {
   Type infer(Operands x) const { return detail::infer_recurrent_layer(detail::CellKind::lstm, *this, x); }
 };
 
+/// This header's node types. The list may grow.
 using RecurrentOps = TypeList<RNN, GRU, LSTM>;
 
 }  // namespace op

@@ -46,6 +46,7 @@ inline Type with_product_of(const Type& result, Node operand) {
 
 namespace op {
 
+/// How a reduction combines elements.
 enum class Reducer : std::uint8_t { mean, sum, max, min, product, l2, l1, sum_square, log_sum, log_sum_exp };
 
 /// (x, axes?). Without axes it reduces all of them, or with `noop_with_empty_axes` none.
@@ -72,15 +73,25 @@ struct Reduce {
   }
 };
 
+/// The mean.
 using ReduceMean = Reduce<Reducer::mean>;
+/// The sum.
 using ReduceSum = Reduce<Reducer::sum>;
+/// The largest element.
 using ReduceMax = Reduce<Reducer::max>;
+/// The smallest element.
 using ReduceMin = Reduce<Reducer::min>;
+/// The product.
 using ReduceProd = Reduce<Reducer::product>;
+/// sqrt(sum(x * x))
 using ReduceL2 = Reduce<Reducer::l2>;
+/// sum(abs(x))
 using ReduceL1 = Reduce<Reducer::l1>;
+/// sum(x * x)
 using ReduceSumSquare = Reduce<Reducer::sum_square>;
+/// log(sum(x))
 using ReduceLogSum = Reduce<Reducer::log_sum>;
+/// log(sum(exp(x)))
 using ReduceLogSumExp = Reduce<Reducer::log_sum_exp>;
 
 /// The index of the largest or smallest element along `axis`.
@@ -105,9 +116,12 @@ struct ArgReduce {
   }
 };
 
+/// The index of the largest element.
 using ArgMax = ArgReduce<Reducer::max>;
+/// The index of the smallest element.
 using ArgMin = ArgReduce<Reducer::min>;
 
+/// This header's node types. The list may grow.
 using ReductionOps = TypeList<ReduceMean, ReduceSum, ReduceMax, ReduceMin, ReduceProd, ReduceL2, ReduceL1,
                               ReduceSumSquare, ReduceLogSum, ReduceLogSumExp, ArgMax, ArgMin>;
 

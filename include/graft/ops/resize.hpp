@@ -5,6 +5,7 @@
 namespace graft {
 namespace op {
 
+/// How a value between two elements is found.
 enum class ResizeMode : std::uint8_t { nearest, linear, cubic };
 
 constexpr std::array<std::string_view, 3> enum_names(ResizeMode) { return {"nearest", "linear", "cubic"}; }
@@ -64,9 +65,12 @@ struct EarlyResize {
   }
 };
 
+/// Up to opset 9, where no scale is below 1.
 using Upsample = EarlyResize<false>;
+/// The Resize of opset 10.
 using Resize10 = EarlyResize<true>;
 
+/// This header's node types. The list may grow.
 using ResizeOps = TypeList<Resize, Upsample, Resize10>;
 
 }  // namespace op

@@ -54,6 +54,7 @@ struct ScatterND {
   Type infer(Operands x) const { return detail::infer_scatter(x, GatherND{}.infer(x).shape()); }
 };
 
+/// This header's node types. The list may grow.
 using ScatterOps = TypeList<ScatterElements, ScatterND>;
 
 }  // namespace op

@@ -86,6 +86,7 @@ struct Hardmax {
   }
 };
 
+/// This header's node types. The list may grow.
 using SelectionOps = TypeList<NonZero, TopK, Compress, Hardmax>;
 
 }  // namespace op

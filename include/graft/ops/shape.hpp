@@ -144,6 +144,7 @@ struct Unsqueeze {
   Type infer(Operands x) const { return detail::reshaped_type(x[0], detail::unsqueezed(x[0].shape(), x[1])); }
 };
 
+/// This header's node types. The list may grow.
 using ShapeOps = TypeList<Shape, Size, Reshape, Flatten, Squeeze, Unsqueeze>;
 
 }  // namespace op

@@ -64,6 +64,7 @@ struct Unpack {
   Type infer(Operands x) const { return detail::infer_unpack(x[0], axis, num); }
 };
 
+/// a != b
 struct NotEqual : detail::Relation<detail::just_one, Traits::commutative> {};
 
 /// (x, size): scales [batch, height, width, channels] images to a new height and width, bilinearly or by
@@ -89,6 +90,7 @@ struct Resize {
   }
 };
 
+/// This header's node types. The list may grow.
 using All = TypeList<Pack, Unpack, NotEqual, Resize>;
 
 }  // namespace op::tflite

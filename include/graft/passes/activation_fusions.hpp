@@ -192,6 +192,7 @@ struct FuseHardSwish {
   static constexpr auto replacement = call<op::HardSwish>(x);
 };
 
+/// The rules that make one node of a spelled-out activation.
 using ActivationFusions = GraphRewrite<FuseGelu, FuseTanhGelu, FuseFoldedGelu, FuseClip, MergeClips,
                                        FusePRelu, FuseHardSwish, FuseHardSigmoid>;
 

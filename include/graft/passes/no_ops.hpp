@@ -99,6 +99,7 @@ struct EliminateTuples {
   }
 };
 
+/// The rules that remove a call which does nothing.
 using NoOps = GraphRewrite<EliminateIdentity, EliminateNeutralArithmetic, EliminateNoOpCast,
                            EliminateNoOpReshape, EliminateNoOpMovement, EliminateTuples>;
 

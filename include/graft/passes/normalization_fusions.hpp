@@ -87,6 +87,7 @@ struct ApproximateInstanceNorm {
   }
 };
 
+/// The rules that make one node of a spelled-out normalisation, and change no result.
 using NormalizationFusions = GraphRewrite<FuseLayerNorm, FuseInstanceNorm, FuseRMSNorm, FoldCastsIntoRMSNorm>;
 
 }  // namespace graft::passes

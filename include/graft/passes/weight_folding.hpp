@@ -162,6 +162,7 @@ struct FuseMatMulAdd {
   static constexpr auto replacement = call<op::Gemm>(a, b, constant<"c">);
 };
 
+/// The rules that move constants into a layer's weights and bias.
 using WeightFolding =
     GraphRewrite<FoldBatchNorm, FoldScale, FoldBias, FoldInputScale, FoldInputBias, FuseMatMulAdd>;
 

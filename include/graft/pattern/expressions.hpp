@@ -147,24 +147,28 @@ constexpr auto product(const Terms&... terms) {
   return chain<op::Mul>(terms...);
 }
 
+/// `call<op::Add>(a, b)`
 template <class A, class B>
   requires detail::PatternOperands<A, B>
 constexpr auto operator+(const A& a, const B& b) {
   return call<op::Add>(a, b);
 }
 
+/// `call<op::Sub>(a, b)`
 template <class A, class B>
   requires detail::PatternOperands<A, B>
 constexpr auto operator-(const A& a, const B& b) {
   return call<op::Sub>(a, b);
 }
 
+/// `call<op::Mul>(a, b)`
 template <class A, class B>
   requires detail::PatternOperands<A, B>
 constexpr auto operator*(const A& a, const B& b) {
   return call<op::Mul>(a, b);
 }
 
+/// `call<op::Div>(a, b)`
 template <class A, class B>
   requires detail::PatternOperands<A, B>
 constexpr auto operator/(const A& a, const B& b) {

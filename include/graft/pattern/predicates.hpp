@@ -73,6 +73,7 @@ constexpr auto predicate(const char* wanted, Test test) {
   return Predicate{test, detail::FixedDescription{wanted}};
 }
 
+/// Both hold.
 template <class... A, class... B>
 constexpr auto operator&&(const Predicate<A...>& a, const Predicate<B...>& b) {
   return Predicate{[=](const auto& node, const auto& match) {
@@ -81,6 +82,7 @@ constexpr auto operator&&(const Predicate<A...>& a, const Predicate<B...>& b) {
                    [=] { return detail::cat(a.describe(), " and ", b.describe()); }};
 }
 
+/// Either holds.
 template <class... A, class... B>
 constexpr auto operator||(const Predicate<A...>& a, const Predicate<B...>& b) {
   return Predicate{[=](const auto& node, const auto& match) {
@@ -89,6 +91,7 @@ constexpr auto operator||(const Predicate<A...>& a, const Predicate<B...>& b) {
                    [=] { return detail::cat(a.describe(), " or ", b.describe()); }};
 }
 
+/// It does not hold, or cannot be proved.
 template <class... A>
 constexpr auto operator!(const Predicate<A...>& a) {
   return Predicate{[=](const auto& node, const auto& match) { return !detail::holds(a, node, match); },
@@ -97,21 +100,27 @@ constexpr auto operator!(const Predicate<A...>& a) {
 
 // Each of these needs proof, so it is false for what is unknown.
 
+/// f16, bf16, f32 or f64.
 inline constexpr auto is_float =
     predicate("a floating-point type", [](Node node) { return is_floating(node.element_type()); });
+/// An integer of 8 to 64 bits that is not quantised.
 inline constexpr auto is_integer = predicate("an integer type", [](Node node) {
   return is_integral(node.element_type()) && !node.type().is_quantized();
 });
+/// The rank is known.
 inline constexpr auto has_static_rank =
     predicate("a known rank", [](Node node) { return node.shape().has_rank(); });
+/// Every size is a number.
 inline constexpr auto has_static_shape =
     predicate("a static shape", [](Node node) { return node.shape().is_static(); });
 
+/// This element type, not quantised.
 constexpr auto has_type(ElementType type) {
   return Predicate{[=](Node node) { return node.element_type() == type && !node.type().is_quantized(); },
                    [=] { return detail::cat("type ", type); }};
 }
 
+/// Exactly this many axes.
 constexpr auto has_rank(std::size_t rank) {
   return Predicate{[=](Node node) { return node.shape().has_rank(rank); },
                    [=] { return detail::cat("rank ", rank); }};
@@ -123,6 +132,7 @@ constexpr auto has_static_dim(std::int64_t axis) {
                    [=] { return detail::cat("a static axis ", axis); }};
 }
 
+/// This size on the axis, which is counted likewise.
 constexpr auto has_dim(std::int64_t axis, std::int64_t size) {
   return Predicate{[=](Node node) { return node.shape()[axis].is(size); },
                    [=] { return detail::cat("size ", size, " on axis ", axis); }};

@@ -18,18 +18,21 @@ class PassConfig {
   /// the run, with the graph valid.
   using Observer = std::function<void(const PassInfo&)>;
 
+  /// Switches passes on by type, those that are off by default too.
   template <class... Steps>
   PassConfig& enable() {
     for_each_type<PassesOf<Steps...>>([&]<class Pass> { switches_.push_back({{type_id<Pass>, {}}, true}); });
     return *this;
   }
 
+  /// Switches passes off by type.
   template <class... Steps>
   PassConfig& disable() {
     for_each_type<PassesOf<Steps...>>([&]<class Pass> { switches_.push_back({{type_id<Pass>, {}}, false}); });
     return *this;
   }
 
+  /// The same by name.
   PassConfig& enable(std::string name) { return add_switch(std::move(name), true); }
   PassConfig& disable(std::string name) { return add_switch(std::move(name), false); }
 
@@ -49,11 +52,13 @@ class PassConfig {
     return *this;
   }
 
+  /// A veto for the rule of that name.
   PassConfig& veto(std::string name, Veto callback) {
     vetoes_.push_back({{{}, std::move(name)}, std::move(callback)});
     return *this;
   }
 
+  /// Replaces any earlier observer.
   PassConfig& observe(Observer observer) {
     observer_ = std::move(observer);
     return *this;

@@ -31,6 +31,7 @@ enum class Exactness : std::uint8_t {
   marker,
 };
 
+/// The enumerator's name.
 constexpr std::string_view to_string(Exactness exactness) {
   constexpr std::array<std::string_view, 5> names{"exact", "rounding", "lossy", "reshape", "marker"};
   return names[static_cast<std::size_t>(exactness)];
@@ -45,7 +46,8 @@ struct Synopsis {
   std::string_view formats = "all";
 };
 
-/// What a pass says about itself, in its optional `name`, `description`, `properties` and `synopsis`.
+/// What a pass says about itself, in its optional `name`, `description`, `properties` and `synopsis`. That of
+/// a MatcherPass views the object's name, and is good until that changes or goes.
 struct PassInfo {
   TypeId id{};
   std::string_view name;
@@ -54,6 +56,7 @@ struct PassInfo {
   Synopsis synopsis = {};
 };
 
+/// The PassInfo of a pass type.
 template <class Pass>
 inline constexpr PassInfo pass_info = [] {
   PassInfo info{type_id<Pass>, short_name<Pass>, {}, {}};

@@ -10,6 +10,7 @@ namespace graft {
 /// What a run did.
 class Report {
  public:
+  /// What one pass did.
   struct Entry {
     std::string pass;
     /// How many changes it made.
@@ -23,11 +24,13 @@ class Report {
   /// The passes that have something to report, in the order that they first did.
   const std::vector<Entry>& entries() const { return entries_; }
 
+  /// How many changes the named pass made.
   std::size_t count(std::string_view pass) const {
     const std::size_t index = find(pass);
     return index < entries_.size() ? entries_[index].count : 0;
   }
 
+  /// How many changes all passes made.
   std::size_t total() const {
     std::size_t sum = 0;
     for (const Entry& entry : entries_) sum += entry.count;
@@ -35,6 +38,7 @@ class Report {
   }
 
   bool changed() const { return total() != 0; }
+  /// Whether the run ended because nothing more changed, and not at a limit.
   bool converged() const { return still_firing().empty(); }
 
   /// The passes that were still making changes when the run gave up.
@@ -46,6 +50,7 @@ class Report {
     return names;
   }
 
+  /// Adds to the entry of that pass, or appends one.
   [[gnu::noinline]] void add(const Entry& more) {
     if (more.count == 0 && more.needs_version == 0 && !more.still_firing) return;
     const std::size_t index = find(more.pass);

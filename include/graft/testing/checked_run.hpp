@@ -7,6 +7,7 @@
 
 namespace graft::testing {
 
+/// What `run_checked` found.
 struct CheckedRun {
   /// `different` as soon as one change is; otherwise `incomplete` if any change could not be checked in full.
   Verdict verdict = Verdict::same;

@@ -8,6 +8,7 @@
 
 namespace graft::testing {
 
+/// Whether two models give the same results.
 enum class Verdict : std::uint8_t {
   same,
   different,
@@ -15,6 +16,7 @@ enum class Verdict : std::uint8_t {
   incomplete
 };
 
+/// How `compare` makes inputs and judges outputs.
 struct CompareOptions {
   /// The largest `relative_difference` allowed. By default 1e-4, or if the original computes in f16 1e-2, and
   /// in bf16 5e-2.
@@ -24,6 +26,7 @@ struct CompareOptions {
   std::vector<Tensor> given = {};
 };
 
+/// What `compare` found.
 struct Comparison {
   Verdict verdict = Verdict::incomplete;
   /// The largest `relative_difference` over the outputs that were compared.

@@ -5,6 +5,7 @@
 
 namespace graft::testing {
 
+/// How `seeded_inputs` makes them.
 struct InputOptions {
   std::uint64_t seed = 0;
   /// For each dynamic dimension that no given input decides.

@@ -10,7 +10,7 @@
 namespace graft {
 namespace testing {
 
-/// It gains only trailing fields with defaults.
+/// Which graphs `self_check` builds.
 struct SelfCheckOptions {
   /// How many graphs to build.
   std::size_t samples = 400;
@@ -23,6 +23,7 @@ struct SelfCheckOptions {
   CompareOptions compare = {};
 };
 
+/// What `self_check` found. It converts to true if the rule passed.
 struct SelfCheck {
   /// `incomplete` if the rule fired on no graph that could be compared.
   Verdict verdict = Verdict::incomplete;
@@ -103,6 +104,7 @@ template <Rule R>
       [&](Node root) { return pass.apply(root); }, evaluators, options);
 }
 
+/// The same for a rule type: `self_check<MyRule>(standard_evaluators())`.
 template <Rule R>
 [[nodiscard]] SelfCheck self_check(const Evaluators& evaluators, const SelfCheckOptions& options = {}) {
   return self_check(MatcherPass<R>(), evaluators, options);

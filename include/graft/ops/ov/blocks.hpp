@@ -100,7 +100,9 @@ struct DepthBlocks {
   }
 };
 
+/// Spreads channels over blocks of the spatial axes.
 using DepthToSpace = DepthBlocks<true>;
+/// Gathers blocks of the spatial axes into channels.
 using SpaceToDepth = DepthBlocks<false>;
 
 /// Views `axis` as a matrix of `group` rows, and transposes that.
@@ -122,6 +124,7 @@ struct ShuffleChannels {
   }
 };
 
+/// This header's node types. The list may grow.
 using BlockOps = TypeList<SpaceToBatch, BatchToSpace, DepthToSpace, SpaceToDepth, ShuffleChannels>;
 
 }  // namespace op::ov

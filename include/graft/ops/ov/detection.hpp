@@ -133,6 +133,7 @@ struct Proposal {
   }
 };
 
+/// This header's node types. The list may grow.
 using DetectionOps = TypeList<NonMaxSuppression1, NonMaxSuppression5, NonMaxSuppressionIEInternal, Proposal>;
 
 }  // namespace op::ov

@@ -35,6 +35,7 @@ constexpr std::array<std::string_view, 5> enum_names(InterpolateMode) {
   return {"nearest", "linear", "linear_onnx", "cubic", "area"};
 }
 
+/// Which operand decides the result's shape.
 enum class ShapeCalculationMode : std::uint8_t { sizes, scales };
 
 constexpr std::array<std::string_view, 2> enum_names(ShapeCalculationMode) { return {"sizes", "scales"}; }
@@ -127,6 +128,7 @@ struct Interpolate1 {
   }
 };
 
+/// This header's node types. The list may grow.
 using InterpolateOps = TypeList<Interpolate1, Interpolate4>;
 
 }  // namespace op::ov

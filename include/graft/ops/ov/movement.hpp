@@ -197,6 +197,7 @@ struct TopK {
   }
 };
 
+/// This header's node types. The list may grow.
 using MovementOps = TypeList<ShapeOf, Broadcast, BatchGather, ScatterUpdate, TopK>;
 
 }  // namespace op::ov

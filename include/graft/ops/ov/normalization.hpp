@@ -106,6 +106,7 @@ struct Swish {
   }
 };
 
+/// This header's node types. The list may grow.
 using NormalizationOps = TypeList<MVN, MVN2, NormalizeL2, Swish>;
 
 }  // namespace op::ov

@@ -63,6 +63,7 @@ struct BinaryConvolution {
 /// The nearest integer. A tie goes away from zero, where Round takes the even one.
 struct RoundAwayFromZero : detail::Unary {};
 
+/// This header's node types. The list may grow.
 using QuantizationOps = TypeList<FakeQuantize, BinaryConvolution, RoundAwayFromZero>;
 
 }  // namespace graft::op::ov

@@ -151,10 +151,14 @@ struct Sequence {
   Type infer(Operands x) const { return detail::infer_sequence(detail::view_of_cell(cell), direction, x); }
 };
 
+/// An RNNCell for each step.
 using RNNSequence = Sequence<RNNCell>;
+/// A GRUCell for each step.
 using GRUSequence = Sequence<GRUCell>;
+/// An LSTMCell for each step.
 using LSTMSequence = Sequence<LSTMCell>;
 
+/// This header's node types. The list may grow.
 using RecurrentOps = TypeList<RNNCell, GRUCell, LSTMCell, RNNSequence, GRUSequence, LSTMSequence>;
 
 }  // namespace op::ov

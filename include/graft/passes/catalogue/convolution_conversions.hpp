@@ -111,6 +111,7 @@ struct ConvertGroupDeconvolution : detail::IntoLegacyLayer<op::ConvTranspose, tr
                                      Exactness::exact, "OpenVINO"};
 };
 
+/// All four kinds of convolution become legacy layers.
 using ConvertConvolutions = GraphRewrite<ConvertConvolution, ConvertGroupConvolution, ConvertDeconvolution,
                                          ConvertGroupDeconvolution>;
 

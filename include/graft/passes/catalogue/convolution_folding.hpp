@@ -185,6 +185,7 @@ struct DeconvAddFusion : detail::IntoBias {
       detail::absorbing(call<op::ConvTranspose, op::ChannelsLastConvTranspose>(rest<>)) + channels;
 };
 
+/// A constant for each channel moves into the legacy layer before it.
 using ConvFusion = GraphRewrite<ConvAddFusion, ConvMultiplyFusion, DeconvAddFusion>;
 
 }  // namespace passes

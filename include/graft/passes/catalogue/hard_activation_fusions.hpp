@@ -124,8 +124,10 @@ struct HSwishFusionWithHSigmoidMul : detail::IntoHSwish {
   static constexpr auto pattern = x * call<op::HardSigmoid>(x).where(detail::is_hsigmoid).where(used_once);
 };
 
+/// Every spelling of HSigmoid.
 using HSigmoidFusion = GraphRewrite<HSigmoidFusionWithReluDiv, HSigmoidFusionWithReluMul,
                                     HSigmoidFusionWithoutRelu, HSigmoidFusionWithClamp>;
+/// Every spelling of HSwish.
 using HSwishFusion =
     GraphRewrite<HSwishFusionWithReluDiv, HSwishFusionWithReluMul, HSwishFusionWithoutRelu,
                  HSwishFusionWithClampMul, HSwishFusionWithClampDiv, HSwishFusionWithHSigmoidMul>;

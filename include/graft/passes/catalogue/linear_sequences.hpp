@@ -89,6 +89,7 @@ struct MultiplyMultiplyFusion : detail::LinearPair<op::Mul, op::Mul, detail::fus
   static constexpr Synopsis synopsis{"(x * a) * b", "x * (a * b)"};
 };
 
+/// A row of sums and products with constants becomes one product and one sum.
 using LinOpSequenceFusion = GraphRewrite<AddAddFusion, AddMultiplyFusion, MultiplyMultiplyFusion>;
 
 }  // namespace passes

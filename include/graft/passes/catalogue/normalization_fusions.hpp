@@ -182,7 +182,9 @@ struct SoftmaxFusion {
   }
 };
 
+/// Both spellings of MVN.
 using MVNFusion = GraphRewrite<MVNFusionWithoutConstants, MVNFusionWithConstantsInside>;
+/// Both spellings of NormalizeL2.
 using NormalizeL2Fusion = GraphRewrite<NormalizeL2FusionWithMax, NormalizeL2FusionWithAdd>;
 
 }  // namespace passes

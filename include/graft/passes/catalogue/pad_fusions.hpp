@@ -209,6 +209,7 @@ struct ConvertPadToGroupConvolution : detail::AfterPad<detail::pad_by_convolutio
   static constexpr auto pattern = detail::zero_pad.where(detail::is_float_up_to_f32);
 };
 
+/// A Pad moves into any convolution or pool that can take it.
 using PadFusion =
     GraphRewrite<PadFusionAvgPool, PadFusionMaxPool, PadFusionConvolution, PadFusionGroupConvolution,
                  PadFusionConvolutionBackpropData, PadFusionGroupConvolutionBackpropData>;

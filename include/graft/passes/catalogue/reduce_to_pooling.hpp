@@ -111,10 +111,14 @@ struct ConvertReduceBase {
   }
 };
 
+/// ReduceMean becomes AveragePool.
 using ConvertReduceMeanToPooling = ConvertReduceBase<op::Reducer::mean>;
+/// ReduceMax becomes MaxPool.
 using ConvertReduceMaxToPooling = ConvertReduceBase<op::Reducer::max>;
+/// ReduceSum becomes AveragePool and a product.
 using ConvertReduceSumToPooling = ConvertReduceBase<op::Reducer::sum>;
 
+/// All three in one sweep.
 using ConvertReduceToPooling =
     GraphRewrite<ConvertReduceMeanToPooling, ConvertReduceMaxToPooling, ConvertReduceSumToPooling>;
 

@@ -126,7 +126,9 @@ struct SwishFusionWithoutBeta {
   static constexpr auto replacement = call<op::Swish>(x);
 };
 
+/// Every grouping of the Gelu formula.
 using GeluFusion = GraphRewrite<GeluFusionWithErfOne, GeluFusionWithErfTwo, GeluFusionWithErfThree>;
+/// Every spelling of Swish.
 using SwishFusion = GraphRewrite<SwishFusionWithSigmoid, SwishFusionWithSigmoidWithBeta, SwishFusionWithBeta,
                                  SwishFusionWithoutBeta>;
 
