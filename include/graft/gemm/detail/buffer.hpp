@@ -1,33 +1,16 @@
 #pragma once
 
-#include <sys/mman.h>
-
 #include <cstddef>
+#include <graft/core/detail/aligned_bytes.hpp>
 #include <graft/gemm/detail/packing.hpp>
-#include <memory>
-#include <new>
 
 namespace graft::gemm::detail {
 
-struct AlignedDelete {
-  std::align_val_t alignment{};
-
-  void operator()(void* memory) const { ::operator delete(memory, alignment); }
-};
-
 /// Uninitialised bytes that start on a cache line.
-using Buffer = std::unique_ptr<std::byte, AlignedDelete>;
+using Buffer = graft::detail::AlignedBytes;
 
-/// A large buffer asks for huge pages, since a kernel reads many parts of it side by side.
 inline Buffer allocate(Index size) {
-  constexpr std::size_t huge_page = 2 << 20;
-  const auto bytes = static_cast<std::size_t>(size);
-  const std::align_val_t alignment{bytes >= huge_page ? huge_page : cache_line_bytes};
-  Buffer buffer(static_cast<std::byte*>(::operator new(bytes, alignment)), {alignment});
-#if defined(MADV_HUGEPAGE)
-  if (bytes >= huge_page) ::madvise(buffer.get(), bytes / huge_page * huge_page, MADV_HUGEPAGE);
-#endif
-  return buffer;
+  return graft::detail::allocate_aligned(static_cast<std::size_t>(size), cache_line_bytes);
 }
 
 enum class Scratch { operands, sums };

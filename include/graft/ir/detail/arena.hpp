@@ -1,14 +1,12 @@
 #pragma once
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
 #include <cstring>
-#include <new>
+#include <graft/core/detail/aligned_bytes.hpp>
 #include <string_view>
+#include <vector>
 
 namespace graft::detail {
 
@@ -20,14 +18,6 @@ class Arena {
   Arena(const Arena&) = delete;
   Arena& operator=(const Arena&) = delete;
 
-  ~Arena() {
-    while (newest_ != nullptr) {
-      Block* older = newest_->older;
-      std::free(newest_);
-      newest_ = older;
-    }
-  }
-
   void* allocate(std::size_t size) {
     size = (size + alignof(void*) - 1) & ~(alignof(void*) - 1);
     if (size > room_) grow(size);
@@ -37,27 +27,14 @@ class Arena {
   }
 
  private:
-  struct Block {
-    Block* older;
-  };
-
-  static constexpr std::size_t huge_page = std::size_t{1} << 21;
-
   [[gnu::noinline]] void grow(std::size_t needed) {
-    block_size_ = std::min(2 * block_size_, huge_page);
-    const std::size_t size = (sizeof(Block) + needed + block_size_ - 1) / block_size_ * block_size_;
-    void* block = std::aligned_alloc(block_size_ == huge_page ? huge_page : alignof(std::max_align_t), size);
-    if (block == nullptr) throw std::bad_alloc();
-#ifdef MADV_HUGEPAGE
-    // On a large graph, page faults and TLB misses would cost as much as the rewriting.
-    if (block_size_ == huge_page) ::madvise(block, size, MADV_HUGEPAGE);
-#endif
-    newest_ = new (block) Block{newest_};
-    next_ = reinterpret_cast<std::byte*>(newest_ + 1);
-    room_ = size - sizeof(Block);
+    block_size_ = std::min(2 * block_size_, huge_page_bytes);
+    const std::size_t size = (needed + block_size_ - 1) / block_size_ * block_size_;
+    next_ = blocks_.emplace_back(allocate_aligned(size, alignof(std::max_align_t))).get();
+    room_ = size;
   }
 
-  Block* newest_ = nullptr;
+  std::vector<AlignedBytes> blocks_;
   std::byte* next_ = nullptr;
   std::size_t room_ = 0;
   std::size_t block_size_ = 2048;
