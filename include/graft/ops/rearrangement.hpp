@@ -3,17 +3,12 @@
 // Node types that keep every element, and put it in another place.
 
 #include <array>
+#include <graft/ops/detail/regrouping.hpp>
 #include <graft/ops/detail/values.hpp>
 #include <string_view>
 
 namespace graft {
 namespace detail {
-
-/// `size` in whole blocks.
-inline Dim block_count(const Dim& size, const Dim& block) {
-  if (size.is_constant() && !divides(block, size)) fail("a size of ", size, " is not a multiple of ", block);
-  return size / block;
-}
 
 inline Type infer_block_move(Node image, std::int64_t block_size, bool to_space) {
   require_rank(image, 4, "the operand");
@@ -21,10 +16,10 @@ inline Type infer_block_move(Node image, std::int64_t block_size, bool to_space)
   const Shape& shape = image.shape();
   const Dim area = block_size * block_size;
   const auto spatial = [&](const Dim& size) {
-    return to_space ? size * block_size : block_count(size, block_size);
+    return to_space ? size * block_size : whole_blocks(size, block_size);
   };
   return {image.element_type(),
-          {shape[0], to_space ? block_count(shape[1], area) : shape[1] * area, spatial(shape[2]),
+          {shape[0], to_space ? whole_blocks(shape[1], area) : shape[1] * area, spatial(shape[2]),
            spatial(shape[3])}};
 }
 

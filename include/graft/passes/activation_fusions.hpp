@@ -4,6 +4,7 @@
 #include <graft/ops/channels_last.hpp>
 #include <graft/ops/math.hpp>
 #include <graft/passes/detail/channels.hpp>
+#include <graft/passes/detail/hsigmoid.hpp>
 #include <graft/passes/detail/precision.hpp>
 #include <graft/rewrite.hpp>
 #include <numbers>
@@ -174,8 +175,7 @@ struct FuseHardSigmoid {
   static constexpr auto x = any<"x">;
   static constexpr auto pattern =
       detail::divided(call<op::Clip>(x + 3, 0, 6), 6).where(detail::is_float_up_to_f32);
-  static constexpr auto replacement =
-      call<op::HardSigmoid>(x).with([](const auto&) { return op::HardSigmoid{1.0F / 6, 0.5F}; });
+  static constexpr auto replacement = call<op::HardSigmoid>(x).with(detail::as_hsigmoid);
 };
 
 struct FuseHardSwish {
@@ -183,10 +183,7 @@ struct FuseHardSwish {
       "x * clip(x + 3, 0, 6) / 6, or x * HardSigmoid(x), becomes HardSwish";
   static constexpr auto x = any<"x">;
   static constexpr auto ramp = call<op::Clip>(x + 3, 0, 6);
-  static constexpr auto hard_sigmoid =
-      call<op::HardSigmoid>(x).where(predicate("alpha = 1/6 and beta = 0.5", [](Call<op::HardSigmoid> gate) {
-        return number(1.0 / 6).f32_range.holds(gate->alpha) && gate->beta == 0.5F;
-      }));
+  static constexpr auto hard_sigmoid = call<op::HardSigmoid>(x).where(detail::is_hsigmoid);
   static constexpr auto pattern =
       either(x * hard_sigmoid, x* ramp / 6, product(1.0 / 6, x, ramp)).where(detail::is_float_up_to_f32);
   static constexpr auto replacement = call<op::HardSwish>(x);

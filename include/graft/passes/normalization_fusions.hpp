@@ -13,9 +13,9 @@ struct FuseLayerNorm {
   static constexpr std::string_view description =
       "(x - mean) / sqrt(variance + epsilon) becomes LayerNormalization";
   static constexpr auto x = any<"x">(detail::is_float_up_to_f32);
-  static constexpr auto centred = bind<"centred">(x - bind<"mean">(detail::keepdims_mean(x)));
+  static constexpr auto centred = bind<"centred">(x - detail::statistic<"mean", op::ReduceMean>(x));
   static constexpr auto square = either(call<op::Pow>(any<"centred">, 2), any<"centred">* any<"centred">);
-  static constexpr auto variance = bind<"variance">(detail::keepdims_mean(square));
+  static constexpr auto variance = detail::statistic<"variance", op::ReduceMean>(square);
   static constexpr auto deviation = call<op::Sqrt>(variance + constant<"epsilon">);
   static constexpr auto pattern =
       either(centred / deviation, centred* either(call<op::Reciprocal>(deviation), 1 / deviation));
@@ -56,7 +56,7 @@ struct FuseInstanceNorm {
   static constexpr std::string_view description =
       "Normalising each channel of each sample becomes InstanceNormalization";
   static constexpr auto x = any<"x">(detail::is_float_up_to_f32);
-  static constexpr auto mean = bind<"mean">(detail::keepdims_mean(x));
+  static constexpr auto mean = detail::statistic<"mean", op::ReduceMean>(x);
   static constexpr auto factor =
       bind<"factor">(optional<op::Mul>(detail::inverse_deviation, constant<"scale">));
   static constexpr auto offset =

@@ -5,6 +5,7 @@
 #include <graft/ops/circle.hpp>
 #include <graft/ops/math.hpp>
 #include <graft/passes/detail/attention_operands.hpp>
+#include <graft/passes/detail/queries.hpp>
 #include <graft/passes/detail/slicing.hpp>
 #include <graft/rewrite.hpp>
 
@@ -52,7 +53,7 @@ inline Node half_table(Builder& builder, Node table, int depth = 8) {
     return doubles && table.input(0).shape()[-1].is(*size / 2) ? table.input(0) : Node();
   }
   if (table.inputs().empty() || !table.input(0) || !table.input(0).shape()[-1].is(*size)) return {};
-  const bool reshapes = table.is<op::Unsqueeze>() || table.is<op::Squeeze>() || table.is<op::Reshape>();
+  const bool reshapes = only_reshapes(table);
   const Node half = reshapes || keeps_halves(table) ? half_table(builder, table.input(0), depth - 1) : Node();
   if (!half || reshapes) return half;
   std::vector<Dim> dims = table.input(0).shape().dims();

@@ -68,8 +68,7 @@ struct MergeTransposes {
 struct TransposeAsReshape {
   static constexpr std::string_view description =
       "A Transpose that moves only axes of size 1 becomes Reshape";
-  static constexpr auto pattern =
-      call<op::Transpose>(any<"x">).where(predicate("the other axes left in order", detail::moves_only_ones));
+  static constexpr auto pattern = call<op::Transpose>(any<"x">).where(detail::keeps_element_order);
 
   static bool rewrite(const auto& match, Rewriter& rewriter) {
     const Node reshaped = detail::reshaped_by_constant(rewriter, get<"x">(match), match.root().shape());

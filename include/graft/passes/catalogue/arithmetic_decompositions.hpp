@@ -7,6 +7,7 @@
 #include <graft/ops/matrix.hpp>
 #include <graft/passes/detail/compressed_weights.hpp>
 #include <graft/passes/detail/grouped_weights.hpp>
+#include <graft/passes/detail/queries.hpp>
 #include <graft/passes/detail/stored_values.hpp>
 #include <graft/rewrite.hpp>
 
@@ -52,10 +53,8 @@ inline bool may_have_reciprocal(Node divisor) {
 
 /// 41 * (1 / 41) is just under 1, so a quotient that is cut to a whole number must stay a quotient.
 inline bool is_cut_to_whole_number(Node quotient) {
-  const std::vector<Use> uses = quotient.users();
-  return std::any_of(uses.begin(), uses.end(), [](const Use& use) {
-    return use.user.is<op::Floor>() || use.user.is<op::Ceil>() ||
-           (use.user.is<op::Cast>() && is_integral(use.user.element_type()));
+  return any_user(quotient, [](Node user) {
+    return is_call_of<op::Floor, op::Ceil>(user) || (user.is<op::Cast>() && is_integral(user.element_type()));
   });
 }
 

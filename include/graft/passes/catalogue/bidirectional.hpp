@@ -25,7 +25,7 @@ inline DirectionAxes direction_axes(const RecurrentLayer& layer) {
   return {{std::nullopt, 0, 0, 0, std::nullopt, state, state, 0}, {state + 1, state, state}};
 }
 
-inline bool split_directions(Rewriter& rewriter, const AnyLayer& forward, const AnyLayer& reverse,
+inline bool split_directions(Rewriter& rewriter, const AnyOp& forward, const AnyOp& reverse,
                              const DirectionAxes& axes) {
   std::vector<Node> first = rewriter.root().inputs().to_vector();
   std::vector<Node> second = first;
@@ -35,8 +35,8 @@ inline bool split_directions(Rewriter& rewriter, const AnyLayer& forward, const 
     first[i] = halves[0];
     second[i] = halves[1];
   }
-  std::vector<Node> results = forward.results(rewriter, first);
-  const std::vector<Node> reversed = reverse.results(rewriter, second);
+  std::vector<Node> results = results_of(rewriter, forward, first);
+  const std::vector<Node> reversed = results_of(rewriter, reverse, second);
   for (std::size_t i = 0; i < results.size(); ++i)
     results[i] = rewriter.call(op::Concat{axes.results[i]}, results[i], reversed[i]);
   return replace_each_result(rewriter, results);

@@ -23,7 +23,9 @@ inline bool exchanges_batch_with(Node move, std::size_t channel_axis) {
   const Shape& from = move.input(0).shape();
   std::vector<Dim> dims = from.dims();
   std::swap(dims[0], dims[channel_axis]);
-  return move.shape() == Shape(dims) && moves_no_element(from, order);
+  return move.shape() == Shape(dims) && moves_no_element(move.shape(), [&](std::int64_t axis) {
+           return order[static_cast<std::size_t>(axis)];
+         });
 }
 
 /// What the chain from the move `first` to the root does with blocks of an image.

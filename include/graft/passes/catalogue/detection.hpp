@@ -71,7 +71,7 @@ inline bool pad_suppression(Call<op::ov::NonMaxSuppression5> old, bool keep_padd
   }
   op::ov::NonMaxSuppressionIEInternal padded{static_cast<const SuppressionSettings&>(*old)};
   padded.output_type = ElementType::i32;
-  std::vector<Node> results = AnyLayer(padded).results(rewriter, operands);
+  std::vector<Node> results = results_of(rewriter, padded, operands);
   if (!keep_padding) {
     const Node first = rewriter.constant(Tensor::list<std::int32_t>({0}));
     for (Node& rows : std::span(results).first(2))

@@ -39,8 +39,7 @@ struct SixRamps {
 };
 
 struct IntoHSigmoid : SixRamps {
-  static constexpr auto replacement =
-      pattern::call<op::HardSigmoid>(x).with([](const auto&) { return op::HardSigmoid{1.0F / 6, 0.5F}; });
+  static constexpr auto replacement = pattern::call<op::HardSigmoid>(x).with(as_hsigmoid);
 };
 
 struct IntoHSwish : SixRamps {

@@ -7,6 +7,7 @@
 #include <graft/ops/math.hpp>
 #include <graft/ops/ov/movement.hpp>
 #include <graft/ops/scatter.hpp>
+#include <graft/passes/detail/queries.hpp>
 #include <graft/passes/detail/relayout.hpp>
 #include <graft/rewrite.hpp>
 
@@ -74,8 +75,7 @@ inline constexpr auto is_one_negative_number = pattern::predicate(
     "one negative number", [](Constant index) { return index->size() == 1 && index->at(0) < 0; });
 
 inline bool has_no_negative_index(Node indices) {
-  while (indices.is<op::Reshape>() || indices.is<op::Unsqueeze>() || indices.is<op::Squeeze>())
-    indices = indices.input(0);
+  while (only_reshapes(indices)) indices = indices.input(0);
   const auto is_at_least_zero = [](Node list) {
     if (const auto numbers = constant_integer_list(list))
       return std::all_of(numbers->begin(), numbers->end(), [](std::int64_t number) { return number >= 0; });

@@ -10,38 +10,18 @@
 #include <graft/ops/ov/normalization.hpp>
 #include <graft/ops/reduction.hpp>
 #include <graft/passes/detail/precision.hpp>
+#include <graft/passes/detail/statistics.hpp>
 #include <graft/passes/detail/uniform.hpp>
 #include <graft/rewrite.hpp>
 
 namespace graft {
 namespace detail {
 
-/// A reduction's axes in ascending order, counted from the front if the rank is known.
-inline Extents sorted_axes_of(Node reduction) {
-  Extents axes = known_integers(reduction.input(1)).value_or(Extents());
-  const auto rank = std::ssize(reduction.input(0).shape().dims());
-  for (std::int64_t& axis : axes) axis += axis < 0 ? rank : 0;
-  std::sort(axes.begin(), axes.end());
-  axes.erase(std::unique(axes.begin(), axes.end()), axes.end());
-  return axes;
-}
-
 /// The axes that all the reductions run over. None if they differ.
 inline Extents shared_axes_of(std::initializer_list<Node> reductions) {
   const Extents axes = sorted_axes_of(*reductions.begin());
   const auto agrees = [&](Node reduction) { return sorted_axes_of(reduction) == axes; };
   return std::all_of(reductions.begin(), reductions.end(), agrees) ? axes : Extents();
-}
-
-/// A reduction that keeps its dimensions, so that the result lines up with the operand again.
-template <FixedString Name, class Reduction>
-constexpr auto statistic(const auto& operand) {
-  return pattern::bind<Name>(pattern::call<Reduction>(operand, pattern::constant<>)
-                                 .where(pattern::has_attribute(&Reduction::keepdims, true)));
-}
-
-constexpr auto square_root_of(const auto& operand) {
-  return pattern::either(pattern::call<op::Sqrt>(operand), pattern::call<op::Pow>(operand, 0.5));
 }
 
 /// With `gamma` and `beta`, the result is scaled and shifted by them.

@@ -151,8 +151,7 @@ struct TransposeToReshape {
   static constexpr Synopsis synopsis{"Transpose that only moves axes of size 1", "Reshape, or nothing",
                                      Exactness::exact};
   static constexpr auto pattern =
-      call<op::Transpose>(any<>(has_static_rank))
-          .where(predicate("the other axes left in order", detail::moves_only_ones));
+      call<op::Transpose>(any<>(has_static_rank)).where(detail::keeps_element_order);
 
   static bool rewrite(const auto& match, Rewriter& rewriter) {
     return detail::transpose_as_reshape(rewriter, match.root());

@@ -7,6 +7,7 @@
 #include <graft/ops/matrix.hpp>
 #include <graft/ops/normalization.hpp>
 #include <graft/passes/detail/channels.hpp>
+#include <graft/passes/detail/queries.hpp>
 #include <graft/pattern/expressions.hpp>
 #include <graft/pattern/predicates.hpp>
 #include <graft/rewrite/rewriter.hpp>
@@ -18,11 +19,6 @@ struct Affine {
   Channels scale;
   Channels shift;
 };
-
-template <class... Ops>
-bool is_call_of(Node node) {
-  return (node.is<Ops>() || ...);
-}
 
 /// With another user a layer would have to be computed twice, and with one in a loop's body in every round.
 inline constexpr auto used_once_beside_it =

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <graft/ir/node.hpp>
+#include <graft/passes/detail/uniform.hpp>
 #include <optional>
 #include <vector>
 
@@ -77,10 +78,7 @@ inline Tensor channel_tensor(ElementType type, const Extents& extents, const Cha
 
 /// The same, and no tensor either if a value other than zero would lose digits by being too small.
 inline Tensor normal_tensor(ElementType type, const Extents& extents, const Channels& values) {
-  const double smallest = type == ElementType::f16   ? 0x1p-14
-                          : type == ElementType::f64 ? 0x1p-1022
-                                                     : 0x1p-126;
-  const auto underflows = [&](double value) { return value != 0 && std::abs(value) < smallest; };
+  const auto underflows = [&](double value) { return value != 0 && std::abs(value) < smallest_normal(type); };
   return std::any_of(values.begin(), values.end(), underflows) ? Tensor()
                                                                : channel_tensor(type, extents, values);
 }
@@ -112,7 +110,9 @@ inline Tensor scaled_weights(const Tensor& weights, WeightLayout layout, const C
         }
       });
   // Below this a half has fewer digits than the weights had.
-  const auto underflows = [](double magnitude) { return magnitude > 0 && magnitude < 0x1p-14; };
+  const auto underflows = [](double magnitude) {
+    return magnitude > 0 && magnitude < smallest_normal(ElementType::f16);
+  };
   return std::any_of(largest.begin(), largest.end(), underflows) ? Tensor() : result;
 }
 

@@ -10,6 +10,7 @@
 #include <graft/ops/movement.hpp>
 #include <graft/ops/ov/quantization.hpp>
 #include <graft/ops/quantized.hpp>
+#include <graft/passes/detail/queries.hpp>
 #include <graft/pattern/predicates.hpp>
 #include <string_view>
 
@@ -26,11 +27,7 @@ inline bool has_mark(Node node, std::string_view key) {
 }
 
 /// Whether a zero point is taken off the value, or a scale is applied to it.
-inline bool is_shifted_or_scaled(Node value) {
-  const std::vector<Use> uses = value.users();
-  return std::any_of(uses.begin(), uses.end(),
-                     [](const Use& use) { return use.user.is<op::Sub>() || use.user.is<op::Mul>(); });
-}
+inline bool is_shifted_or_scaled(Node value) { return any_user(value, is_call_of<op::Sub, op::Mul>); }
 
 /// Whether a MatMul reads a DequantizeLinear, perhaps transposed. Runtimes fuse the two into an integer
 /// kernel.
@@ -43,12 +40,6 @@ inline bool is_quantized_product(Node product) {
 
 inline constexpr auto not_quantized =
     pattern::predicate("no dequantised operand", [](Node product) { return !is_quantized_product(product); });
-
-inline bool feeds_fake_quantize(Node value) {
-  const std::vector<Use> uses = value.users();
-  return std::any_of(uses.begin(), uses.end(),
-                     [](const Use& use) { return use.user.is<op::ov::FakeQuantize>(); });
-}
 
 /// Whether it is a Cast to reals of several numbers of up to 8 bits.
 inline bool widens_quantized_weights(Node node) {
@@ -65,7 +56,8 @@ inline bool expands_compressed_weights(Node call) {
   if (has_mark(call, no_folding_mark)) return true;
   // One number saves nothing by being compressed, and patterns need to see it.
   if (has_mark(call, decompression_mark)) return !call.shape().element_count().is(1);
-  return widens_quantized_weights(call) && (is_shifted_or_scaled(call) || feeds_fake_quantize(call));
+  return widens_quantized_weights(call) &&
+         (is_shifted_or_scaled(call) || any_user(call, is_call_of<op::ov::FakeQuantize>));
 }
 
 }  // namespace graft::detail

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <graft/ops/convolution.hpp>
 #include <graft/ops/shape.hpp>
+#include <graft/passes/detail/queries.hpp>
 
 namespace graft::detail {
 
@@ -17,15 +18,9 @@ inline bool is_grouped_convolution(Node node) {
 /// Whether the value goes into a grouped convolution, at once or through the Reshape that merges the groups'
 /// axis of OpenVINO's weights into the next.
 inline bool feeds_grouped_convolution(Node value) {
-  const auto has_grouped_user = [](Node node) {
-    const std::vector<Use> uses = node.users();
-    return std::any_of(uses.begin(), uses.end(),
-                       [](const Use& use) { return is_grouped_convolution(use.user); });
-  };
-  for (const Use& use : value.users()) {
-    if (use.user.is<op::Reshape>() && has_grouped_user(use.user)) return true;
-  }
-  return has_grouped_user(value);
+  return any_user(value, [](Node user) {
+    return is_grouped_convolution(user) || (user.is<op::Reshape>() && any_user(user, is_grouped_convolution));
+  });
 }
 
 }  // namespace graft::detail

@@ -11,4 +11,7 @@ inline constexpr auto is_hsigmoid =
       return pattern::number(1.0 / 6).f32_range.holds(gate->alpha) && gate->beta == 0.5F;
     });
 
+/// Gives a new HardSigmoid those attributes.
+inline constexpr auto as_hsigmoid = [](const auto& /*match*/) { return op::HardSigmoid{1.0F / 6, 0.5F}; };
+
 }  // namespace graft::detail

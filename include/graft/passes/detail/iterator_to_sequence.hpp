@@ -4,6 +4,7 @@
 #include <graft/ops/indexing.hpp>
 #include <graft/ops/ov/recurrent.hpp>
 #include <graft/ops/ov/tensor_iterator.hpp>
+#include <graft/passes/detail/queries.hpp>
 #include <graft/passes/detail/recurrent_building.hpp>
 
 namespace graft::detail {
@@ -43,8 +44,8 @@ class SequenceRoller {
     return slicing_.stride < 0 ? op::RecurrentDirection::reverse : op::RecurrentDirection::forward;
   }
 
-  bool replace(const AnyLayer& sequence) {
-    const std::vector<Node> given = sequence.results(rewriter_, sequence_operands());
+  bool replace(const AnyOp& sequence) {
+    const std::vector<Node> given = results_of(rewriter_, sequence, sequence_operands());
     std::vector<Node> results;
     for (const auto& [index, slicing] : iterator_->outputs) {
       Node value = given[slicing ? 0 : 1 + *state_index(body_.outputs()[index])];
@@ -55,10 +56,6 @@ class SequenceRoller {
   }
 
  private:
-  static bool only_reshapes(Node node) {
-    return node.is<op::Reshape>() || node.is<op::Squeeze>() || node.is<op::Unsqueeze>();
-  }
-
   /// The constant itself, or the one that a Cast decompresses.
   static Constant stored_weights(Node weights) {
     return (weights.is<op::Cast>() ? weights.input(0) : weights).as<Constant>();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <graft/passes/detail/queries.hpp>
 #include <graft/passes/detail/transposing.hpp>
 #include <graft/rewrite/rewriter.hpp>
 
@@ -74,17 +75,13 @@ class LayoutRegion {
   }
 
   bool is_needed_as_it_is(Node call) const {
-    const std::vector<Use> uses = call.users();
-    return std::any_of(uses.begin(), uses.end(),
-                       [&](const Use& use) { return !is_exit(use.user) && !is_among(calls_, use.user); });
+    return any_user(call, [&](Node user) { return !is_exit(user) && !is_among(calls_, user); });
   }
 
   int entry_cost(Node entry) const {
     const auto transpose = entry.as<op::Transpose>();
     if (!transpose) return 1;
-    const std::vector<Use> uses = entry.users();
-    const bool goes =
-        std::all_of(uses.begin(), uses.end(), [&](const Use& use) { return is_among(calls_, use.user); });
+    const bool goes = !any_user(entry, [&](Node user) { return !is_among(calls_, user); });
     return (axis_order(transpose) == undoing(order_) ? 0 : 1) - (goes ? 1 : 0);
   }
 

@@ -9,17 +9,13 @@
 #include <graft/ops/reduction.hpp>
 #include <graft/ops/shape.hpp>
 #include <graft/passes/detail/channels.hpp>
+#include <graft/passes/detail/statistics.hpp>
 #include <graft/rewrite.hpp>
 
 namespace graft::detail {
 
-constexpr auto keepdims_mean(const auto& x) {
-  using namespace pattern;
-  return call<op::ReduceMean>(x, constant<>).where(has_attribute(&op::ReduceMean::keepdims, true));
-}
-
 // What is squared is left to the callbacks, since every spelling of the root would repeat it.
-inline constexpr auto mean_square = pattern::bind<"variance">(keepdims_mean(pattern::any<>));
+inline constexpr auto mean_square = statistic<"variance", op::ReduceMean>(pattern::any<>);
 inline constexpr auto radicand = mean_square + pattern::constant<"epsilon">;
 inline constexpr auto root_deviation = pattern::call<op::Sqrt>(radicand);
 inline constexpr auto inverse_deviation =
@@ -28,7 +24,7 @@ inline constexpr auto inverse_deviation =
 
 constexpr auto over_deviation(const auto& x) {
   using namespace pattern;
-  return either(x / either(root_deviation, call<op::Pow>(radicand, 0.5)), x * inverse_deviation);
+  return either(x / square_root_of(radicand), x * inverse_deviation);
 }
 
 /// What the node is the square of, or no node.
@@ -48,12 +44,7 @@ inline bool is_squared_difference(Node node, Node a, Node b) {
 
 /// The axes that a mean runs over, counted from 0 and in order. Empty if they are not known.
 inline Extents axes_of_mean(Node mean) {
-  const Shape& shape = mean.input(0).shape();
-  Extents axes = shape.has_rank() ? known_integers(mean.input(1)).value_or(Extents()) : Extents();
-  for (std::int64_t& axis : axes) axis = static_cast<std::int64_t>(normalize_axis(axis, shape.rank()));
-  std::sort(axes.begin(), axes.end());
-  axes.erase(std::unique(axes.begin(), axes.end()), axes.end());
-  return axes;
+  return mean.input(0).shape().has_rank() ? sorted_axes_of(mean) : Extents();
 }
 
 /// How many axes a mean runs over, if they are the last ones; otherwise zero.

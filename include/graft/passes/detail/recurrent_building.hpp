@@ -2,31 +2,21 @@
 
 // What the rules for recurrent and detection layers build with.
 
+#include <graft/ir/any_op.hpp>
 #include <graft/ops/movement.hpp>
 #include <graft/ops/shape.hpp>
 #include <graft/rewrite/rewriter.hpp>
 
 namespace graft::detail {
 
-/// A view of a node type's value, so that one function can make any cell or sequence.
-class AnyLayer {
- public:
-  template <NodeType Op>
-  AnyLayer(const Op& op) : info_(&op_info<Op>), op_(&op) {}
-
-  /// The results of a call on these operands.
-  std::vector<Node> results(Builder& builder, const std::vector<Node>& operands) const {
-    const Node call = builder.call_erased(*info_, op_, operands);
-    if (!call.type().is_tuple()) return {call};
-    std::vector<Node> members(call.type().members().size());
-    for (std::size_t i = 0; i < members.size(); ++i) members[i] = builder.element(call, i);
-    return members;
-  }
-
- private:
-  const OpInfo* info_;
-  const void* op_;
-};
+/// The results of a new call, whether or not it gives a tuple.
+inline std::vector<Node> results_of(Builder& builder, const AnyOp& op, const std::vector<Node>& operands) {
+  const Node call = builder.call_erased(op.info(), op.erased(), operands);
+  if (!call.type().is_tuple()) return {call};
+  std::vector<Node> members(call.type().members().size());
+  for (std::size_t i = 0; i < members.size(); ++i) members[i] = builder.element(call, i);
+  return members;
+}
 
 /// The size of each part is spelled out only where inference does not know it.
 inline std::vector<Node> equal_parts(Builder& builder, Node value, std::int64_t axis, std::int64_t count,
@@ -34,7 +24,7 @@ inline std::vector<Node> equal_parts(Builder& builder, Node value, std::int64_t 
   std::vector<Node> operands{value};
   if (!value.shape()[axis].is_constant())
     operands.push_back(builder.constant(Tensor::list(Extents(static_cast<std::size_t>(count), size))));
-  return AnyLayer(op::Split{axis, count}).results(builder, operands);
+  return results_of(builder, op::Split{axis, count}, operands);
 }
 
 inline Node without_unit_axis(Builder& builder, Node value, std::int64_t axis) {

@@ -45,12 +45,6 @@ inline std::optional<Extents> sorted_constant_axes(Node operand, std::size_t ran
   return std::adjacent_find(axes->begin(), axes->end()) == axes->end() ? axes : std::nullopt;
 }
 
-/// Whether the axes that may be longer than 1 stay in order, so that no element moves.
-inline bool moves_no_element(const Shape& shape, Extents order) {
-  std::erase_if(order, [&](std::int64_t axis) { return shape[axis].is(1); });
-  return std::is_sorted(order.begin(), order.end());
-}
-
 /// Whether the shape has an axis of size 0, which a Reshape's target would take to mean "copy".
 inline bool has_empty_axis(const Shape& shape) {
   return std::find(shape.dims().begin(), shape.dims().end(), Dim(0)) != shape.dims().end();

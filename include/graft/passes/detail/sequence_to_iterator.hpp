@@ -17,7 +17,7 @@ namespace graft::detail {
 /// step.
 class SequenceUnroller {
  public:
-  static bool replace(const CellView& form, const AnyLayer& cell, op::RecurrentDirection direction,
+  static bool replace(const CellView& form, const AnyOp& cell, op::RecurrentDirection direction,
                       Rewriter& rewriter) {
     if (direction == op::RecurrentDirection::bidirectional) return rewriter.decline("it has two directions");
     const Operands x = rewriter.root().inputs();
@@ -48,13 +48,13 @@ class SequenceUnroller {
         reverse_(reverse),
         masked_(masked) {}
 
-  std::vector<Node> results(const AnyLayer& cell) {
+  std::vector<Node> results(const AnyOp& cell) {
     lengths_ = x_[1 + states_];
     if (masked_ && !holds_sizes(lengths_.element_type()))
       lengths_ = outer_.call(op::Cast{.to = ElementType::i32}, lengths_);
     const Body body = outer_.body([&](Builder& inner) { fill_body(inner, cell); });
     operands_.insert(operands_.begin(), body);
-    std::vector<Node> values = AnyLayer(iterator_).results(outer_, operands_);
+    std::vector<Node> values = results_of(outer_, iterator_, operands_);
     values[0] = in_order_of_steps(values[0]);
     for (Node& value : values) value = with_unit_axis(outer_, value, 1);
     return values;
@@ -93,13 +93,13 @@ class SequenceUnroller {
     return inner.constant(known->reshaped(Extents(known->extents().begin() + 1, known->extents().end())));
   }
 
-  void fill_body(Builder& inner, const AnyLayer& cell) {
+  void fill_body(Builder& inner, const AnyOp& cell) {
     const Node slice = take(inner, in_order_of_steps(x_[0]), {.slicing = slicing()});
     std::vector<Node> arguments{without_unit_axis(inner, slice, 1)};
     for (std::size_t i = 1; i <= states_; ++i)
       arguments.push_back(take(inner, without_unit_axis(outer_, x_[i], 1)));
     for (std::size_t i = 2 + states_; i < x_.size(); ++i) arguments.push_back(weights_inside(inner, x_[i]));
-    const std::vector<Node> next = cell.results(inner, arguments);
+    const std::vector<Node> next = results_of(inner, cell, arguments);
     iterator_.outputs.resize(1 + states_);
     for (std::size_t i = 0; i < states_; ++i)
       iterator_.outputs[1 + i].index = carry(arguments[1 + i], next[i]);

@@ -5,6 +5,7 @@
 #include <graft/eval/movement.hpp>
 #include <graft/ir/builder.hpp>
 #include <graft/ops/normalization.hpp>
+#include <graft/pattern/predicates.hpp>
 #include <vector>
 
 namespace graft::detail {
@@ -23,16 +24,22 @@ inline std::int64_t source_axis(Call<op::Transpose> transpose, std::int64_t axis
   return source < 0 ? source + rank : source;
 }
 
-/// Whether the axes that may be longer than 1 stay in order, so that no element moves.
-inline bool moves_only_ones(Call<op::Transpose> transpose) {
-  const Shape& shape = transpose.shape();
-  for (std::int64_t axis = 0, last = -1; axis < std::ssize(shape.dims()); ++axis) {
-    if (shape[axis].is(1)) continue;
-    const std::int64_t source = source_axis(transpose, axis);
+/// Whether the axes that may be longer than 1 stay in order, where `source_of(axis)` is the operand's axis
+/// that one of the `result` comes from.
+bool moves_no_element(const Shape& result, const auto& source_of) {
+  for (std::int64_t axis = 0, last = -1; axis < std::ssize(result.dims()); ++axis) {
+    if (result[axis].is(1)) continue;
+    const std::int64_t source = source_of(axis);
     if (source < std::exchange(last, source)) return false;
   }
-  return shape.has_rank();
+  return result.has_rank();
 }
+
+inline constexpr auto keeps_element_order =
+    pattern::predicate("the other axes left in order", [](Call<op::Transpose> transpose) {
+      return moves_no_element(transpose.shape(),
+                              [&](std::int64_t axis) { return source_axis(transpose, axis); });
+    });
 
 inline Extents undoing(const Extents& order) {
   Extents inverse(order.size());

@@ -5,6 +5,7 @@
 
 #include <graft/ops/indexing.hpp>
 #include <graft/passes/detail/cuts.hpp>
+#include <graft/passes/detail/queries.hpp>
 #include <graft/passes/detail/reshaping.hpp>
 #include <graft/passes/detail/transposing.hpp>
 
@@ -105,8 +106,8 @@ struct View {
 };
 
 inline bool is_layout_call(Node node) {
-  return node.is<op::Transpose>() || node.is<op::Reshape>() || node.is<op::Squeeze>() ||
-         node.is<op::Unsqueeze>() || node.is<op::Flatten>() || (!node.is<op::TupleGetItem>() && cut_of(node));
+  return only_reshapes(node) || is_call_of<op::Transpose, op::Flatten>(node) ||
+         (!node.is<op::TupleGetItem>() && cut_of(node));
 }
 
 /// The layout calls that end in `last`, the first first. Their number is bounded, and so is the work.
