@@ -71,10 +71,10 @@ inline Tensor scale_channels(const Tensor& x, const std::vector<double>& mean,
                              const std::vector<double>& scale, const std::vector<double>& bias) {
   std::size_t channel = 0;
   return map_rows(x, size_between(x.extents(), 2), [&]<class T>(const T* in, T* out, std::int64_t length) {
-    const auto centre = static_cast<T>(mean[channel]);
+    const auto center = static_cast<T>(mean[channel]);
     const auto factor = static_cast<T>(scale[channel]);
     const auto shift = static_cast<T>(bias[channel]);
-    for (std::int64_t i = 0; i < length; ++i) out[i] = (in[i] - centre) * factor + shift;
+    for (std::int64_t i = 0; i < length; ++i) out[i] = (in[i] - center) * factor + shift;
     channel = (channel + 1) % scale.size();
   });
 }

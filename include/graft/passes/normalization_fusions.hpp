@@ -13,12 +13,12 @@ struct FuseLayerNorm {
   static constexpr std::string_view description =
       "(x - mean) / sqrt(variance + epsilon) becomes LayerNormalization";
   static constexpr auto x = any<"x">(detail::is_float_up_to_f32);
-  static constexpr auto centred = bind<"centred">(x - detail::statistic<"mean", op::ReduceMean>(x));
-  static constexpr auto square = either(call<op::Pow>(any<"centred">, 2), any<"centred">* any<"centred">);
+  static constexpr auto centered = bind<"centered">(x - detail::statistic<"mean", op::ReduceMean>(x));
+  static constexpr auto square = either(call<op::Pow>(any<"centered">, 2), any<"centered">* any<"centered">);
   static constexpr auto variance = detail::statistic<"variance", op::ReduceMean>(square);
   static constexpr auto deviation = call<op::Sqrt>(variance + constant<"epsilon">);
   static constexpr auto pattern =
-      either(centred / deviation, centred* either(call<op::Reciprocal>(deviation), 1 / deviation));
+      either(centered / deviation, centered* either(call<op::Reciprocal>(deviation), 1 / deviation));
 
   static bool rewrite(const auto& match, Rewriter& rewriter) {
     return detail::fuse_layer_norm(get<"x">(match), get<"mean">(match), get<"variance">(match),

@@ -66,8 +66,8 @@ class Proposer {
     const float width = rounded(std::sqrt(base * base / ratio));
     const float half_width = (width * scale - margin()) / 2;
     const float half_height = (rounded(width * ratio) * scale - margin()) / 2;
-    const float centre = tensorflow_ ? 0 : (base - 1) / 2;
-    return {{centre - half_width, centre - half_height}, {centre + half_width, centre + half_height}};
+    const float center = tensorflow_ ? 0 : (base - 1) / 2;
+    return {{center - half_width, center - half_height}, {center + half_width, center + half_height}};
   }
 
   void clip(DetectionBox& box, float inset) const {
@@ -104,9 +104,9 @@ class Proposer {
       const float side = box.high[axis] - box.low[axis] + margin();
       const float shift = at(deltas_, position, 4 * index + axis) / op_.box_coordinate_scale;
       const float growth = std::exp(at(deltas_, position, 4 * index + 2 + axis) / op_.box_size_scale);
-      const float centre = box.low[axis] + side / 2 + shift * side;
-      box.low[axis] = centre - growth * side / 2;
-      box.high[axis] = centre + growth * side / 2;
+      const float center = box.low[axis] + side / 2 + shift * side;
+      box.low[axis] = center - growth * side / 2;
+      box.high[axis] = center + growth * side / 2;
     }
     if (op_.clip_before_nms) clip(box, margin());
     const auto is_large = [&](std::size_t axis) {

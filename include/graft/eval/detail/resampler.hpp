@@ -28,11 +28,12 @@ inline float source_coordinate(op::CoordinateMode mode, const ResampledAxis& axi
   const auto i = static_cast<float>(index);
   const auto from = static_cast<float>(axis.from);
   const auto to = static_cast<float>(axis.to);
-  const float centred = (i + 0.5F) / axis.scale - 0.5F;
+  const float centered = (i + 0.5F) / axis.scale - 0.5F;
   switch (mode) {
-    case op::CoordinateMode::half_pixel: return centred;
-    case op::CoordinateMode::half_pixel_symmetric: return from / 2 * (1 - to / (axis.scale * from)) + centred;
-    case op::CoordinateMode::pytorch_half_pixel: return axis.to > 1 ? centred : 0;
+    case op::CoordinateMode::half_pixel: return centered;
+    case op::CoordinateMode::half_pixel_symmetric:
+      return from / 2 * (1 - to / (axis.scale * from)) + centered;
+    case op::CoordinateMode::pytorch_half_pixel: return axis.to > 1 ? centered : 0;
     case op::CoordinateMode::align_corners: return axis.to > 1 ? i * (from - 1) / (to - 1) : 0;
     case op::CoordinateMode::asymmetric: return i / axis.scale;
     case op::CoordinateMode::tf_half_pixel_for_nn: return (i + 0.5F) / axis.scale;
@@ -43,7 +44,7 @@ inline float source_coordinate(op::CoordinateMode mode, const ResampledAxis& axi
   }
 }
 
-inline double nearest_neighbour(op::NearestMode mode, double place, float scale) {
+inline double nearest_neighbor(op::NearestMode mode, double place, float scale) {
   switch (mode) {
     case op::NearestMode::round_prefer_floor: return std::ceil(place - 0.5);
     case op::NearestMode::round_prefer_ceil: return std::floor(place + 0.5);
@@ -93,7 +94,7 @@ class Resampler {
     Extents indices(static_cast<std::size_t>(axis.to));
     for (std::size_t i = 0; i < indices.size(); ++i) {
       const auto place = place_of(axis, static_cast<std::int64_t>(i));
-      indices[i] = place ? clamped(nearest_neighbour(how_.nearest_mode, *place, axis.scale), axis) : -1;
+      indices[i] = place ? clamped(nearest_neighbor(how_.nearest_mode, *place, axis.scale), axis) : -1;
     }
     const Tensor fill =
         crops() ? Tensor::filled(source.element_type(), {}, how_.extrapolation_value) : Tensor();

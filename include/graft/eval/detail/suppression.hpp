@@ -31,14 +31,14 @@ inline float box_overlap(const DetectionBox& a, const DetectionBox& b, float mar
   return shared > 0 ? shared / (area_a + area_b - shared) : 0;
 }
 
-inline std::vector<DetectionBox> detection_boxes(const Tensor& numbers, bool centred) {
+inline std::vector<DetectionBox> detection_boxes(const Tensor& numbers, bool centered) {
   std::vector<DetectionBox> boxes(numbers.size() / 4);
   for (std::size_t i = 0; i < boxes.size(); ++i) {
     for (std::size_t axis = 0; axis < 2; ++axis) {
       const auto first = numbers.at<float>(4 * i + axis);
       const auto second = numbers.at<float>(4 * i + 2 + axis);
-      boxes[i].low[axis] = centred ? first - second / 2 : std::min(first, second);
-      boxes[i].high[axis] = centred ? first + second / 2 : std::max(first, second);
+      boxes[i].low[axis] = centered ? first - second / 2 : std::min(first, second);
+      boxes[i].high[axis] = centered ? first + second / 2 : std::max(first, second);
     }
   }
   return boxes;
@@ -52,7 +52,7 @@ struct SelectedBox {
 };
 
 struct Suppression {
-  bool centred = false;
+  bool centered = false;
   std::int64_t most_for_each_class = 0;
   /// A box goes at this overlap with a better one, or more.
   float overlap_limit = 0;
@@ -89,7 +89,7 @@ inline void select_in_class(const Suppression& rule, const DetectionBox* boxes,
 /// By batch, then class, then score. The shapes must have been checked.
 inline std::vector<SelectedBox> select_boxes(const Suppression& rule, const Tensor& numbers,
                                              const Tensor& scores) {
-  const std::vector<DetectionBox> boxes = detection_boxes(numbers, rule.centred);
+  const std::vector<DetectionBox> boxes = detection_boxes(numbers, rule.centered);
   const std::int64_t count = scores.extents()[2];
   std::vector<SelectedBox> selected;
   std::size_t next = 0;

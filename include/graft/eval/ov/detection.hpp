@@ -9,7 +9,7 @@ namespace detail {
 /// (indices, scores, count), with rows of -1 up to `least_rows`.
 inline std::vector<Tensor> run_suppression(const SuppressionSettings& settings, Inputs x,
                                            std::int64_t least_rows = 0) {
-  const Suppression rule{.centred = settings.box_encoding == op::ov::BoxEncoding::center,
+  const Suppression rule{.centered = settings.box_encoding == op::ov::BoxEncoding::center,
                          .most_for_each_class = scalar_or<std::int64_t>(x[2], 0),
                          .overlap_limit = scalar_or(x[3], 0.0F),
                          .score_limit = scalar_or(x[4], 0.0F),

@@ -22,12 +22,12 @@ inline Extents statistic_extents(const Tensor& source, const Extents& axes) {
 inline Tensor mean_variance_normalized(const op::ov::MVN& op, const Tensor& source, const Extents& axes) {
   const Extents kept = statistic_extents(source, axes);
   const Tensor real = reals_in_f64(source);
-  const Tensor centred = combine<Minus>(real, mean_of(real, kept));
-  if (!op.normalize_variance) return cast(centred, source.element_type());
-  const Tensor deviation = map_as<double>(mean_of(combine<Times>(centred, centred), kept), [op](double v) {
+  const Tensor centered = combine<Minus>(real, mean_of(real, kept));
+  if (!op.normalize_variance) return cast(centered, source.element_type());
+  const Tensor deviation = map_as<double>(mean_of(combine<Times>(centered, centered), kept), [op](double v) {
     return op.eps_mode == op::ov::MVNEpsMode::inside_sqrt ? std::sqrt(v + op.eps) : std::sqrt(v) + op.eps;
   });
-  return cast(combine<Quotient>(centred, deviation), source.element_type());
+  return cast(combine<Quotient>(centered, deviation), source.element_type());
 }
 
 }  // namespace detail

@@ -25,7 +25,7 @@ inline std::string labels_except(const std::string& labels, const std::string& o
 }
 
 /// A value with a label of its own for each axis.
-struct LabelledValue {
+struct LabeledValue {
   Node value;
   std::string labels;
 
@@ -44,7 +44,7 @@ class EinsumSteps {
   explicit EinsumSteps(Builder& builder) : builder_(builder) {}
 
   /// The product of two values, summed over the labels that are not `needed`.
-  LabelledValue contract(LabelledValue a, LabelledValue b, const std::string& needed) {
+  LabeledValue contract(LabeledValue a, LabeledValue b, const std::string& needed) {
     a = keep_only(a, needed + b.labels);
     b = keep_only(b, needed + a.labels);
     const std::string summed = labels_except(a.labels, needed);
@@ -56,7 +56,7 @@ class EinsumSteps {
     return multiply_matrices(a, b, summed);
   }
 
-  LabelledValue keep_only(const LabelledValue& x, const std::string& needed) {
+  LabeledValue keep_only(const LabeledValue& x, const std::string& needed) {
     const Extents axes = x.axes_of(labels_except(x.labels, needed));
     if (axes.empty()) return x;
     return {builder_.call(op::ReduceSum{.keepdims = false}, x.value, Tensor::list(axes)),
@@ -64,18 +64,18 @@ class EinsumSteps {
   }
 
   /// The value with its axes in the order that they have in `order`.
-  Node arrange(const LabelledValue& x, const std::string& order) {
+  Node arrange(const LabeledValue& x, const std::string& order) {
     return moved_to_order(builder_, x.value, x.axes_of(labels_among(order, x.labels)));
   }
 
  private:
   /// The labels of `x` whose sizes multiply to one size of a new shape.
   struct Group {
-    const LabelledValue* x;
+    const LabeledValue* x;
     std::string labels;
   };
 
-  static void add_singly(std::vector<Group>& groups, const LabelledValue& x, const std::string& labels) {
+  static void add_singly(std::vector<Group>& groups, const LabeledValue& x, const std::string& labels) {
     for (const char label : labels) groups.push_back({&x, std::string(1, label)});
   }
 
@@ -107,7 +107,7 @@ class EinsumSteps {
   }
 
   /// An Einsum broadcasts a summed axis of size 1 and a MatMul does not, so one that may be is expanded.
-  LabelledValue stretch(const LabelledValue& x, const LabelledValue& other, char label) {
+  LabeledValue stretch(const LabeledValue& x, const LabeledValue& other, char label) {
     const Dim own = x.size_of(label);
     if (equal(own, other.size_of(label)) == Truth::yes || equal(own, 1) == Truth::no) return x;
     std::vector<Group> sizes(x.labels.size() - x.labels.find(label), {&other, {}});
@@ -115,9 +115,9 @@ class EinsumSteps {
     return {builder_.call<op::Expand>(x.value, measure(sizes)), x.labels};
   }
 
-  LabelledValue multiply(const LabelledValue& a, const LabelledValue& b) {
-    const LabelledValue all{{}, a.labels + labels_except(b.labels, a.labels)};
-    const auto aligned = [&](const LabelledValue& x) -> Node {
+  LabeledValue multiply(const LabeledValue& a, const LabeledValue& b) {
+    const LabeledValue all{{}, a.labels + labels_except(b.labels, a.labels)};
+    const auto aligned = [&](const LabeledValue& x) -> Node {
       const Extents missing = all.axes_of(labels_except(all.labels, x.labels));
       const Node arranged = arrange(x, all.labels);
       return missing.empty() ? arranged : builder_.call<op::Unsqueeze>(arranged, Tensor::list(missing));
@@ -126,7 +126,7 @@ class EinsumSteps {
     return {builder_.call<op::Mul>(left, aligned(b)), all.labels};
   }
 
-  Node as_matrices(const LabelledValue& x, const std::string& batch, const std::string& rows,
+  Node as_matrices(const LabeledValue& x, const std::string& batch, const std::string& rows,
                    const std::string& columns) {
     const Node arranged = arrange(x, batch + rows + columns);
     if (rows.size() == 1 && columns.size() == 1) return arranged;
@@ -136,13 +136,13 @@ class EinsumSteps {
     return regroup(arranged, groups);
   }
 
-  LabelledValue multiply_matrices(const LabelledValue& a, const LabelledValue& b, const std::string& summed) {
+  LabeledValue multiply_matrices(const LabeledValue& a, const LabeledValue& b, const std::string& summed) {
     const std::string batch = labels_except(labels_among(a.labels, b.labels), summed);
     const std::string rows = labels_except(a.labels, b.labels);
     const std::string columns = labels_except(b.labels, a.labels);
     const Node left = as_matrices(a, batch, rows, summed);
-    LabelledValue product{builder_.call<op::MatMul>(left, as_matrices(b, batch, summed, columns)),
-                          batch + rows + columns};
+    LabeledValue product{builder_.call<op::MatMul>(left, as_matrices(b, batch, summed, columns)),
+                         batch + rows + columns};
     if (rows.size() == 1 && columns.size() == 1) return product;
     std::vector<Group> groups;
     add_singly(groups, product, batch);
@@ -159,9 +159,9 @@ inline bool repeats_a_label(const std::string& labels) {
                      [&](char label) { return labels.find(label) != labels.rfind(label); });
 }
 
-inline bool sums_unequal_axes(const std::vector<LabelledValue>& operands, const std::string& output) {
-  for (const LabelledValue& a : operands) {
-    for (const LabelledValue& b : operands) {
+inline bool sums_unequal_axes(const std::vector<LabeledValue>& operands, const std::string& output) {
+  for (const LabeledValue& a : operands) {
+    for (const LabeledValue& b : operands) {
       for (const char label : labels_except(labels_among(a.labels, b.labels), output)) {
         if (equal(a.size_of(label), b.size_of(label)) == Truth::no) return true;
       }
@@ -175,7 +175,7 @@ inline bool spell_out_einsum(Call<op::Einsum> einsum, Rewriter& rewriter) {
     return rewriter.decline("the equation has an ellipsis");
   const auto labels = parse_einsum(einsum->equation, einsum.inputs());
   if (!labels) return rewriter.decline("the rank of an operand is not known");
-  std::vector<LabelledValue> operands;
+  std::vector<LabeledValue> operands;
   for (const std::string& term : labels->inputs) {
     if (repeats_a_label(term)) return rewriter.decline(quote(term), " takes a diagonal");
     operands.push_back({einsum.input(operands.size()), term});

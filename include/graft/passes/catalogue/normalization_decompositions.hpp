@@ -49,8 +49,8 @@ inline bool spell_out_batch_norm(Call<op::BatchNormalization> norm, Rewriter& re
     extents[1] = *list.shape()[0].constant();
     return moved_to_extents(rewriter, cast_if_needed(rewriter, list, x.element_type()), extents);
   };
-  const Node centred = rewriter.call<op::Sub>(x, along_channels(norm.input(3)));
-  const Node scaled = rewriter.call<op::Mul>(centred, along_channels(factor));
+  const Node centered = rewriter.call<op::Sub>(x, along_channels(norm.input(3)));
+  const Node scaled = rewriter.call<op::Mul>(centered, along_channels(factor));
   return rewriter.replace(rewriter.call<op::Add>(scaled, along_channels(norm.input(2))));
 }
 
@@ -77,15 +77,15 @@ inline bool spell_out_mvn(Call<op::ov::MVN> mvn, Rewriter& rewriter) {
   const auto mean_of = [&](Node value) {
     return rewriter.call(op::ReduceMean{.noop_with_empty_axes = true}, value, mvn.input(1));
   };
-  const Node centred = rewriter.call<op::Sub>(mvn.input(0), mean_of(mvn.input(0)));
-  if (!mvn->normalize_variance) return rewriter.replace(centred);
+  const Node centered = rewriter.call<op::Sub>(mvn.input(0), mean_of(mvn.input(0)));
+  if (!mvn->normalize_variance) return rewriter.replace(centered);
   if (!keeps_epsilon(mvn.element_type(), mvn->eps))
     return rewriter.decline("eps is 0 in ", mvn.element_type());
-  const Node variance = mean_of(rewriter.call<op::Pow>(centred, 2));
+  const Node variance = mean_of(rewriter.call<op::Pow>(centered, 2));
   const Node deviation = mvn->eps_mode == op::ov::MVNEpsMode::inside_sqrt
                              ? Node(rewriter.call<op::Sqrt>(rewriter.call<op::Add>(variance, mvn->eps)))
                              : rewriter.call<op::Add>(rewriter.call<op::Sqrt>(variance), mvn->eps);
-  return rewriter.replace(rewriter.call<op::Div>(centred, deviation));
+  return rewriter.replace(rewriter.call<op::Div>(centered, deviation));
 }
 
 /// Gives a ReduceSum the attributes of the reduction that was matched.

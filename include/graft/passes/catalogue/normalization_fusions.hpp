@@ -99,13 +99,13 @@ struct MVNFusionWithoutConstants {
   static constexpr auto keeps_type = predicate("a Convert that keeps the type", [](Node cast) {
     return cast.element_type() == cast.input(0).element_type();
   });
-  static constexpr auto centred = x - detail::statistic<"mean", op::ReduceMean>(x);
+  static constexpr auto centered = x - detail::statistic<"mean", op::ReduceMean>(x);
   static constexpr auto copy = x - detail::statistic<"second mean", op::ReduceMean>(x);
   static constexpr auto variance = detail::statistic<"variance", op::ReduceMean>(
       call<op::Pow>(either(copy, call<op::Cast>(copy).where(keeps_type)), 2));
   static constexpr auto deviation = either(detail::square_root_of(variance + constant<"inner">),
                                            detail::square_root_of(variance) + constant<"outer">);
-  static constexpr auto pattern = either(centred / deviation, (centred * call<op::Pow>(deviation, -1)));
+  static constexpr auto pattern = either(centered / deviation, (centered * call<op::Pow>(deviation, -1)));
 
   static bool rewrite(const auto& match, Rewriter& rewriter) {
     using enum op::ov::MVNEpsMode;

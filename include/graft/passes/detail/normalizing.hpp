@@ -78,9 +78,9 @@ inline bool fuse_rms_norm(Node x, Node mean, Constant epsilon, Rewriter& rewrite
   const std::size_t count = trailing_axes_of(mean);
   if (count == 0) return rewriter.decline("the mean must run over the last axes");
   // Circle has no layer normalisation, so there this half of one is a gain.
-  const bool is_centred =
+  const bool is_centered =
       x.is<op::Sub>() && x.input(1).is<op::ReduceMean>() && x.input(1).input(0) == x.input(0);
-  if (is_centred && rewriter.target().format() != "circle")
+  if (is_centered && rewriter.target().format() != "circle")
     return rewriter.decline("it is part of a layer normalisation");
   return normalize_last_axes<op::RMSNormalization>(x, count, epsilon, rewriter);
 }

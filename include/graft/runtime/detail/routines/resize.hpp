@@ -17,7 +17,7 @@ class AxisResizing {
         blend_(machine.kernels.blend) {
     for (Index i = 0; i < axis.to; ++i) {
       double place = source_coordinate(op.coordinate_transformation_mode, axis, i);
-      if (op.mode == op::ResizeMode::nearest) place = nearest_neighbour(op.nearest_mode, place, axis.scale);
+      if (op.mode == op::ResizeMode::nearest) place = nearest_neighbor(op.nearest_mode, place, axis.scale);
       place = std::clamp(place, 0.0, static_cast<double>(from_ - 1));
       taps_.push_back({static_cast<Index>(place), static_cast<float>(place - std::floor(place))});
     }
