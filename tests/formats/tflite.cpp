@@ -159,7 +159,7 @@ TEST_CASE("a quantised operator is written with its scales, and a bias that it l
   CHECK(to_string(input) == "i8<0.5,3>[1,3,3,2]");
   CHECK(!compatible(input, input.stored()));
   CHECK(!compatible(input, input.quantized({{0.5F}, {4}})));
-  CHECK_THROWS_AS(input.quantized({{1, 2}, {0, 0}, 1}), Error);
+  CHECK_THROWS_AS(static_cast<void>(input.quantized({{1, 2}, {0, 0}, 1})), Error);
 }
 
 TEST_CASE("the fused mark decides how an activation is written, and survives a clone") {
