@@ -13,14 +13,15 @@ struct MaxAsRelu {
   static constexpr auto replacement = call<op::Relu>(x);
 };
 
-// Other operators pass through as they are. Leaving the list out gives all of them, and compiles more slowly.
-using RuleOps = TypeList<op::Max, op::Relu>;
+// Any other operator passes through, with results of unknown type. The default, op::All, compiles more
+// slowly.
+using KnownOps = TypeList<op::Add, op::Max, op::Relu>;
 
 int main(int argc, char** argv) try {
   if (argc != 3) throw Error("usage: consumer IN.onnx OUT.onnx");
-  Model model = onnx::read<RuleOps>(argv[1]);
+  Model model = onnx::read<KnownOps>(argv[1]);
   GraphRewrite<MaxAsRelu>{}.run(model);
-  onnx::write<RuleOps>(model, argv[2]);
+  onnx::write<KnownOps>(model, argv[2]);
   return 0;
 } catch (const Error& error) {
   std::fprintf(stderr, "%s\n", error.what());

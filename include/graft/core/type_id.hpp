@@ -7,10 +7,15 @@
 namespace graft {
 namespace detail {
 
+// g++ leaves the function's own namespace out of a type's name, so this one must hold no types.
+namespace naming {
+
 template <class T>
-constexpr auto signature_naming() {
+constexpr auto signature() {
   return std::string_view(__PRETTY_FUNCTION__);
 }
+
+}  // namespace naming
 
 constexpr std::string_view type_in_signature(std::string_view signature) {
   signature.remove_prefix(signature.find("T = ") + 4);
@@ -27,7 +32,7 @@ constexpr std::string_view without_namespaces(std::string_view name) {
 
 /// "graft::op::Conv"
 template <class T>
-inline constexpr std::string_view qualified_name = detail::type_in_signature(detail::signature_naming<T>());
+inline constexpr std::string_view qualified_name = detail::type_in_signature(detail::naming::signature<T>());
 
 /// "Conv", or the type's own `static constexpr name` if it has one.
 template <class T>
