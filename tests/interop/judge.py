@@ -20,6 +20,13 @@ def graft_json(*arguments):
     return json.loads(result.stdout)
 
 
+def assert_refused(result, status, *parts):
+    assert (result.returncode, result.stdout) == (status, "")
+    (line,) = result.stderr.splitlines()
+    for part in parts:
+        assert str(part) in line
+
+
 def parsed(folder, opset, graph, weights=None):
     """Saves a graph in ONNX's text syntax, with an initializer for each entry of `weights`."""
     model = onnx.parser.parse_model(f'<ir_version: 8, opset_import: ["": {opset}, "acme": 1]> {graph}')

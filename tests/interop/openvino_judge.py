@@ -3,8 +3,9 @@
 from collections import Counter
 from xml.etree import ElementTree
 
-from catalogue.harness import OpenvinoFile, assert_same, seeded
+from catalogue.harness import OpenvinoFile, assert_same, constant, seeded
 from judge import graft_json, graft_run
+from openvino import opset13 as ops
 
 
 def versioned_layers(file):
@@ -47,3 +48,14 @@ def assert_graft_computes(file, expected, given=(), tolerance=1e-5):
     ]
     feed = dict(zip((port.any_name for port in inputs), seeded(ports, given), strict=True))
     assert_same(graft_run(file.path, feed, file.path.parent), expected, tolerance)
+
+
+def hard_swish(x):
+    gate = ops.clamp(ops.add(x, constant(3)), 0, 6)
+    return ops.divide(ops.multiply(x, gate), constant(6))
+
+
+def element(file, path):
+    return ElementTree.canonicalize(
+        ElementTree.tostring(ElementTree.parse(file.path).find(path)), strip_text=True
+    )

@@ -6,7 +6,7 @@ import subprocess
 import numpy as np
 import onnx
 import pytest
-from judge import graft, graft_json, operators, parsed, run_arguments
+from judge import assert_refused, graft, graft_json, operators, parsed, run_arguments
 from manual import assert_table
 
 GRAPH = """g (float[n,32] x) => (float[n,16] y) <float three = {3}, float zero = {0}, float six = {6},
@@ -22,13 +22,6 @@ GRAPH = """g (float[n,32] x) => (float[n,16] y) <float three = {3}, float zero =
 
 def sample(folder, factor="0.16666667", opset=14):
     return parsed(folder, opset, GRAPH.replace("FACTOR", factor), {"w": np.ones((32, 16), np.float32)})
-
-
-def assert_refused(result, status, *parts):
-    assert (result.returncode, result.stdout) == (status, "")
-    (line,) = result.stderr.splitlines()
-    for part in parts:
-        assert str(part) in line
 
 
 BAD_FILES = {

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from judge import graft, graft_json, parsed
+from judge import assert_refused, graft, graft_json, parsed
 from nets import Net
 
 ROOT = Path(__file__).parents[2]
@@ -48,13 +48,6 @@ def shapes(tmp_path):
     return saved(tmp_path / "shapes.csv", "m,n,k,b,packed\n1,64,32,1,\n24,40,16,2,b\n16,49,27,1,a\n")
 
 
-def assert_error(result, status, *parts):
-    assert (result.returncode, result.stdout) == (status, "")
-    (line,) = result.stderr.splitlines()
-    for part in parts:
-        assert str(part) in line
-
-
 def corpus_rows(name):
     if not (CORPUS / name).exists():
         pytest.skip(f"there is no {CORPUS / name}")
@@ -87,7 +80,7 @@ def test_check_lists_the_trees(table):
 def test_only_strict_checking_refuses_what_an_editor_saves(tmp_path):
     edited = saved(tmp_path / "edited.mlgo", "\ufeff" + TABLE.replace("\n", "\r").replace("4.0", "4"))
     assert graft("mlgo", "check", edited).returncode == 0
-    assert_error(graft("mlgo", "check", edited, "--strict"), 1, f"{edited}:1:1: ")
+    assert_refused(graft("mlgo", "check", edited, "--strict"), 1, f"{edited}:1:1: ")
 
 
 def test_graphviz_reads_the_drawing(table):
@@ -113,7 +106,7 @@ def test_a_query_takes_three_or_four_sizes(table):
     "shape", ["1,2", "1,2,3,", "1,2,3,4,5", "1,-2,3", "1,2,4294967296", "1.5,2,3", "m,n,k"]
 )
 def test_a_bad_shape_is_wrong_usage(table, shape):
-    assert_error(graft("mlgo", "query", table, *KEY, "--shape", shape), 2, shape)
+    assert_refused(graft("mlgo", "query", table, *KEY, "--shape", shape), 2, shape)
 
 
 def test_wrong_usage(table, shapes, tmp_path):
@@ -134,7 +127,7 @@ def test_wrong_usage(table, shapes, tmp_path):
         (["tune", "-o", out, "--isa", "mmx"], "portable"),
         (["tune", "-o", out, "--device", "opencl", "--threads", "2"], "--threads"),
     ]:
-        assert_error(graft(*arguments), 2, part)
+        assert_refused(graft(*arguments), 2, part)
     assert not out.exists()
     assert table.read_text() == TABLE
 
@@ -143,14 +136,14 @@ def test_bad_input_is_named_and_an_old_output_survives(shapes, tmp_path):
     old = saved(tmp_path / "old", "precious")
     bad = saved(tmp_path / "bad.mlgo", TABLE.replace("1, 2\n", "1, 7\n"))
     for command in (["check"], ["query", *KEY, "--shape", "1,1,1"], ["embed", "-o", old]):
-        assert_error(graft("mlgo", *command, bad), 1, f"{bad}:9:1: tree 3 has no node 7")
-        assert_error(graft("mlgo", *command, tmp_path / "missing"), 1, "missing", "No such file")
-    assert_error(graft("tune", "-o", old, "--shapes", bad), 1, f"{bad}:1: ")
+        assert_refused(graft("mlgo", *command, bad), 1, f"{bad}:9:1: tree 3 has no node 7")
+        assert_refused(graft("mlgo", *command, tmp_path / "missing"), 1, "missing", "No such file")
+    assert_refused(graft("tune", "-o", old, "--shapes", bad), 1, f"{bad}:1: ")
     huge = saved(tmp_path / "huge", "8,8,8\n9000000,9000000,9000000\n")
-    assert_error(graft("tune", "-o", old, "--shapes", huge), 1, "memory")
+    assert_refused(graft("tune", "-o", old, "--shapes", huge), 1, "memory")
     model = parsed(tmp_path, 17, "g (float[4] x) => (float[4] y) { y = Relu(x) }")
-    assert_error(graft("tune", "-o", old, "--model", model), 1, model, "no unquantised convolution")
-    assert_error(graft("tune", "-o", tmp_path / "no" / "out.mlgo", "--shapes", shapes), 1, "No such file")
+    assert_refused(graft("tune", "-o", old, "--model", model), 1, model, "no unquantised convolution")
+    assert_refused(graft("tune", "-o", tmp_path / "no" / "out.mlgo", "--shapes", shapes), 1, "No such file")
     assert old.read_text() == "precious"
     assert not list(tmp_path.glob(".graft*"))
 
@@ -181,7 +174,7 @@ def tuned(folder, *options):
     """Tunes, checks what every run must give, and returns the summary."""
     result = graft("tune", "-o", folder / "tuned.mlgo", "--rounds", 2, "--json", *options)
     if "without OpenCL" in result.stderr or "no OpenCL device" in result.stderr:
-        assert_error(result, 1)
+        assert_refused(result, 1)
         pytest.skip(result.stderr)
     assert result.returncode == 0, result.stderr
     assert re.search(r"measured (\d+) of \1 shapes\n$", result.stderr)
@@ -214,7 +207,9 @@ def test_opencl_without_a_driver_is_one_clear_line(shapes, tmp_path, monkeypatch
     (tmp_path / "vendors").mkdir()
     monkeypatch.setenv("OCL_ICD_VENDORS", str(tmp_path / "vendors"))
     monkeypatch.delenv("OCL_ICD_FILENAMES", raising=False)
-    assert_error(graft("tune", "-o", tmp_path / "out", "--shapes", shapes, "--device", "opencl"), 1, "OpenCL")
+    assert_refused(
+        graft("tune", "-o", tmp_path / "out", "--shapes", shapes, "--device", "opencl"), 1, "OpenCL"
+    )
 
 
 MODEL = """g (float[2,4,8,8] x, float[2,3,5,6] q, float[3,6,7] keys) => (float[2,10] y, float[2,3,5,7] scores,

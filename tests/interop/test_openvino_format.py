@@ -1,4 +1,4 @@
-"""What an IR file holds besides its layers' meanings, judged by the `openvino` package."""
+"""IR files that are old, edited, damaged or hard to write, judged by the `openvino` package."""
 
 from xml.etree import ElementTree
 
@@ -6,11 +6,8 @@ import numpy as np
 import openvino as ov
 import pytest
 from catalogue.harness import (
-    CORE,
-    CPU_SETTINGS,
     Xml,
     assert_same,
-    constant,
     integers,
     parameter,
     saved,
@@ -18,204 +15,15 @@ from catalogue.harness import (
 )
 from judge import graft, graft_json, graft_run
 from openvino import opset13 as ops
-from openvino_judge import assert_graft_computes, copied, interface, rewritten, versioned_layers
-
-
-def hard_swish(x):
-    gate = ops.clamp(ops.add(x, constant(3)), 0, 6)
-    return ops.divide(ops.multiply(x, gate), constant(6))
-
-
-def element(file, path):
-    return ElementTree.canonicalize(
-        ElementTree.tostring(ElementTree.parse(file.path).find(path)), strip_text=True
-    )
-
-
-def test_names_ranges_order_and_notes_survive_rewriting(tmp_path):
-    x, anything, unused = (
-        parameter(ov.PartialShape("[1..8,3,2..,?]"), name="x"),
-        parameter(ov.PartialShape.dynamic(), name="any"),
-        parameter([], name="unused"),
-    )
-    x.output(0).set_names({"x", "a,b"})
-    x.set_layout(ov.Layout("NCHW"))
-    inner, last = ops.sin(x, name="sine"), ops.relu(anything, name="last")
-    inner.output(0).set_names({"inner", "alias"})
-    fused = hard_swish(inner)
-    fused.set_friendly_name("fused")
-    fused.output(0).set_names({"y", "z"})
-    model = ov.Model([last, fused], [unused, anything, x], "demo")
-    model.results[1].set_layout(ov.Layout("N..."))
-    model.set_rt_info("a <b> & c", ["outer", "inner"])
-    before = saved(model, tmp_path)
-    after, _ = rewritten(before)
-    assert interface(after) == interface(before)
-    loaded = after.model()
-    assert loaded.friendly_name == "demo"
-    assert loaded.get_rt_info(["outer", "inner"]).astype(str) == "a <b> & c"
-    assert (str(loaded.get_parameters()[2].layout), str(loaded.results[1].layout)) == ("[N,C,H,W]", "[N,...]")
-    nodes = {node.friendly_name: node for node in loaded.get_ops()}
-    assert (nodes["fused"].get_type_name(), nodes["sine"].output(0).names) == ("HSwish", {"inner", "alias"})
-
-
-def test_outputs_that_simplify_to_one_value_keep_their_names(tmp_path):
-    x = parameter([2], name="x")
-    outputs = [ops.multiply(x, constant(1)), ops.relu(x), ops.relu(x), ops.negative(constant([1, 2]))]
-    for output, name in zip(outputs, "abcd", strict=True):
-        output.output(0).set_names({name})
-    before = saved(ov.Model([*outputs, outputs[1]], [x]), tmp_path)
-    after, _ = rewritten(before)
-    assert versioned_layers(after) == {"ReLU-1": 1, "Convert-1": 2}
-    assert interface(after) == interface(before)
-    assert_same(after.run(), before.run(), 0)
-
-
-def test_compressed_weights_stay_compressed_and_share_their_bytes(tmp_path):
-    x = parameter([2, 64], name="x")
-    model = ov.Model(
-        ops.matmul(ops.matmul(x, weights(64, 64), False, False), weights(64, 64), False, True), [x]
-    )
-    before = saved(model, tmp_path)
-    ov.save_model(model, before.path)
-    for after in copied(before), rewritten(before)[0]:
-        assert after.path.with_suffix(".bin").stat().st_size == 64 * 64 * 2
-        assert after.layers("Convert")[0].find("rt_info/attribute").get("name") == "decompression"
-        assert_same(after.run(), before.run(), 1e-6)
-
-
-@pytest.mark.parametrize("kind", ["u1", "u2", "u4", "i4", "nf4", "u8", "f8e4m3", "f4e2m1"])
-def test_a_constant_of_few_bits_keeps_its_values(kind, tmp_path):
-    x, packed = parameter([9], name="x"), ops.constant([1, 0, 0, 1, 1, 1, 0, 0, 1], getattr(ov.Type, kind))
-    scaled = ops.multiply(ops.convert(packed, np.float32), weights(9))
-    before = saved(ops.add(ops.add(x, weights(9, seed=1)), scaled), tmp_path)
-    for after in copied(before), rewritten(before)[0]:
-        (kept,) = (
-            node
-            for node in after.model().get_ops()
-            if node.outputs() and node.get_element_type() == packed.get_element_type()
-        )
-        assert kept.data.tobytes() == packed.data.tobytes()
-
-
-def test_a_model_whose_only_constant_is_empty_loads(tmp_path):
-    x = parameter([2], name="x")
-    no_axes = ov.op.Constant(ov.Type.i64, ov.Shape([0]), [])
-    after, _ = rewritten(saved(ops.reduce_sum(x, no_axes), tmp_path), "--passes", "none")
-    assert after.model().output().shape == ov.Shape([2])
-
-
-def test_strings_pass_through(tmp_path):
-    after = copied(
-        saved(
-            ov.Model([ops.constant(np.array(["ab", "c"])), text := parameter([2], ov.Type.string)], [text]),
-            tmp_path,
-        )
-    )
-    assert list(after.model().results[0].input_value(0).get_node().get_value_strings()) == ["ab", "c"]
-
-
-def test_state_is_kept_though_no_result_needs_it(tmp_path):
-    x = parameter([2], name="x")
-    state = ops.read_value(constant([1, 2]), "state")
-    sink = ops.assign(hard_swish(ops.add(state, x)), "state")
-    before = saved(ov.Model([ops.result(ops.negative(state))], [sink], [x]), tmp_path)
-    after, _ = rewritten(before)
-    assert versioned_layers(after)["HSwish-4"] == 1
-    assert interface(after) == interface(before)
-    histories = []
-    for file in before, after:
-        request = CORE.compile_model(file.model(), "CPU", CPU_SETTINGS).create_infer_request()
-        histories.append([request.infer([np.float32([1, -1])])[0].copy() for _ in range(3)])
-    assert not np.array_equal(histories[0][0], histories[0][2])
-    assert_same(histories[1], histories[0], 1e-6)
-
-
-def branching(condition, value, other):
-    first, second, third = (parameter([1, 2]) for _ in range(3))
-    then_body = ov.Model([hard_swish(first), ops.abs(first)], [first])
-    else_body = ov.Model([ops.subtract(second, third), ops.exp(third)], [third, second])
-    node = ov.op.if_op(condition.output(0))
-    node.set_then_body(then_body)
-    node.set_else_body(else_body)
-    node.set_input(value.output(0), first, second)
-    node.set_input(other.output(0), None, third)
-    return [node.set_output(then_body.results[i], else_body.results[1 - i]) for i in (0, 1)]
-
-
-@pytest.mark.parametrize("flag", [True, False])
-def test_passes_reach_into_an_if(flag, tmp_path):
-    inputs = parameter([], bool, "flag"), parameter([1, 2], name="a"), parameter([1, 2], name="b")
-    before = saved(ov.Model(branching(*inputs), list(inputs)), tmp_path)
-    expected = before.run([flag])
-    assert_same(copied(before).run([flag]), expected, 0)
-    after, _ = rewritten(before, "--check")
-    assert versioned_layers(after)["HSwish-4"] == 1
-    assert_same(after.run([flag]), expected, 1e-6)
-    assert_graft_computes(before, expected, [flag])
-
-
-def looping(is_sliced, counter=np.int64):
-    """It stops after three iterations at most, and has an If inside."""
-    step, carried, part = parameter([], counter), parameter([1, 2]), parameter([1, 2])
-    chosen, _ = branching(ops.less(step, constant(1, counter)), ops.add(carried, part), part)
-    body = ov.Model(
-        [ops.less(step, constant(2, counter)).output(0), chosen, ops.sin(carried).output(0)],
-        [part, step, carried],
-    )
-    inputs = (
-        parameter([], np.int64, "trips"),
-        parameter([1, 2], name="a"),
-        parameter([3 if is_sliced else 1, 2], name="b"),
-    )
-    loop = ops.loop(inputs[0], constant(True, bool))
-    loop.set_function(body)
-    loop.set_special_body_ports([1, 0])
-    loop.set_merged_input(carried, inputs[1].output(0), chosen)
-    if is_sliced:
-        loop.set_sliced_input(part, inputs[2].output(0), 0, 1, 1, -1, 0)
-    else:
-        loop.set_invariant_input(part, inputs[2].output(0))
-    outputs = [
-        loop.get_concatenated_slices(body.results[2].output(0), 0, 1, 1, -1, 0),
-        loop.get_iter_value(chosen, -1),
-    ]
-    loop.validate_and_infer_types()
-    return ov.Model(outputs, list(inputs))
-
-
-@pytest.mark.parametrize(("trips", "counter"), [(2, np.int64), (-1, np.int64), (9, np.int32)])
-def test_passes_reach_into_a_loop(trips, counter, tmp_path):
-    before = saved(looping(False, counter), tmp_path)
-    expected = before.run([trips])
-    after, _ = rewritten(before)
-    assert versioned_layers(after)["HSwish-4"] == 1
-    assert_same(after.run([trips]), expected, 1e-6)
-    assert_graft_computes(before, expected, [trips])
-
-
-def test_a_loop_takes_other_input_shapes(tmp_path):
-    before = saved(looping(False, np.int64), tmp_path)
-    a, b = np.float32([[1, -2], [3, 0.5]])[:, None]
-    expected = [np.tile(result, 2) for result in before.run([2, a, b])]
-    after, _ = rewritten(before, "--input-shape=a=1,4", "--input-shape=b=1,4")
-    assert_same(after.run([2, np.tile(a, 2), np.tile(b, 2)]), expected, 1e-6)
-
-
-def test_a_loop_is_copied_as_it_is(tmp_path):
-    before = saved(looping(False), tmp_path)
-    after, _ = rewritten(before, "--passes", "none")
-    assert versioned_layers(after) - versioned_layers(before) == {}
-    assert_same(after.run([2]), before.run([2]), 0)
-
-
-def test_passes_reach_into_the_body_of_a_layer_that_is_passed_through(tmp_path):
-    before = saved(looping(True), tmp_path)
-    after, _ = rewritten(before)
-    assert versioned_layers(after)["HSwish-4"] == 1
-    assert element(after, "layers/layer/port_map") == element(before, "layers/layer/port_map")
-    assert_same(after.run([3]), before.run([3]), 1e-6)
-
+from openvino_judge import (
+    assert_graft_computes,
+    copied,
+    element,
+    hard_swish,
+    interface,
+    rewritten,
+    versioned_layers,
+)
 
 PORT = '<port id="{}" precision="FP32"><dim>2</dim></port>'
 OLD = f"""<?xml version="1.0" ?>

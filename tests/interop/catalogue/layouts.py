@@ -1,6 +1,7 @@
 """What the tests of layout, version and smart-reshape passes build their graphs with."""
 
 import numpy as np
+from formulas import operand_text
 from harness import Recipe, integers, parameter
 from openvino import Shape, Type, op, opset1
 
@@ -64,8 +65,8 @@ def recipe(inputs, constants, *steps):
     steps: the type, the operands' names, a shape for each result's name, and the options
     """
     results = {name: shape for _, _, outputs, _ in steps for name, shape in outputs.items()}
-    lines = [operand(name, shape) for name, shape in (inputs | results).items()]
-    lines += [operand(name, np.shape(values), np.array(values)) for name, values in constants.items()]
+    lines = [operand_text(name, shape) for name, shape in (inputs | results).items()]
+    lines += [operand_text(name, np.shape(values), np.array(values)) for name, values in constants.items()]
     for kind, operands, outputs, options in steps:
         ends = f"{fields('input', operands.split())} {fields('output', outputs)}"
         lines.append(f'operation {{ type: "{kind}" {ends} {options} }}')
@@ -74,10 +75,3 @@ def recipe(inputs, constants, *steps):
 
 def fields(key, values):
     return " ".join(f'{key}: "{value}"' for value in values)
-
-
-def operand(name, shape, values=None):
-    kind = "INT32" if values is not None and np.issubdtype(values.dtype, np.integer) else "FLOAT32"
-    filler = "" if values is None else f'filler {{ tag: "explicit" {fields("arg", values.flat)} }}'
-    dims = " ".join(f"dim: {size}" for size in shape)
-    return f'operand {{ name: "{name}" type: {kind} shape {{ {dims} }} {filler} }}'
