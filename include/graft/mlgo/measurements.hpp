@@ -3,6 +3,7 @@
 // What trees are trained on, and how a table is scored against it.
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -56,6 +57,8 @@ struct Regret {
 };
 
 namespace detail {
+
+inline constexpr std::array families{Family::native, Family::reshaped_only_rhs, Family::reshaped};
 
 inline double least(const std::vector<double>& costs) {
   return costs.empty() ? cannot_run : *std::min_element(costs.begin(), costs.end());

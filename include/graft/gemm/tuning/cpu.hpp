@@ -13,7 +13,7 @@ template <class T>
 Candidates cpu_candidates(const Options& options = {}) {
   const Engine<T> builtin(options);
   detail::CpuVariants<T> variants;
-  for (const Family family : {Family::native, Family::reshaped_only_rhs, Family::reshaped}) {
+  for (const Family family : mlgo::detail::families) {
     for (const Tile tile : builtin.tiles()) {
       const mlgo::Answer& leaf = variants.leaves.emplace_back(detail::leaf_of(family, tile));
       variants.engines.push_back(std::make_shared<const Engine<T>>(

@@ -10,8 +10,6 @@
 
 namespace graft::mlgo::detail {
 
-inline constexpr std::array families{Family::native, Family::reshaped_only_rhs, Family::reshaped};
-
 /// The four trees of one device and data type. The config trees come first, so that the family tree weighs
 /// each family by what its own tree would pick, and not by its best variant.
 class Trainer {

@@ -30,7 +30,6 @@ struct Blocking {
   bool interleaved = false;
 
   Index line_width() const { return lines_along_depth ? depth : tile; }
-  Index line_count() const { return lines_along_depth ? tile : depth; }
   Index packed_rows(Index rows) const { return divide_up(divide_up(rows, tile), group); }
   Index packed_row_length(Index columns) const { return round_up(columns, depth) * tile * group; }
 };

@@ -1,19 +1,17 @@
 #pragma once
 
 #include <cstddef>
+#include <graft/gemm/detail/traits.hpp>
 #include <graft/gemm/matrix.hpp>
 #include <graft/gemm/tuning/problem.hpp>
 #include <graft/mlgo/vocabulary.hpp>
 #include <memory>
-#include <type_traits>
 #include <vector>
 
 namespace graft::gemm::tuning::detail {
 
 template <class T>
-inline constexpr mlgo::DataType data_type_of = std::is_integral_v<T>      ? mlgo::DataType::qasymm8
-                                               : std::is_same_v<T, float> ? mlgo::DataType::f32
-                                                                          : mlgo::DataType::f16;
+inline constexpr mlgo::DataType data_type_of = gemm::detail::Element<T>::data_type;
 
 /// The matrices of a problem, on the host.
 template <class T>
