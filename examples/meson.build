@@ -2,7 +2,7 @@ if build_cli.disabled() and build_tests.disabled()
   subdir_done()
 endif
 
-has_protozero = cpp.has_header('protozero/pbf_reader.hpp', required: build_cli)
+has_protozero = cpp.has_header('protozero/pbf_reader.hpp', required: build_cli.enabled())
 
 # A target's sources are compiled as one file, since parsing the headers is most of the cost.
 as_one_file = ['unity=on', 'unity_size=64']

@@ -15,7 +15,7 @@ compiled_libraries = [
 ]
 compiled_dep = declare_dependency(dependencies: extern_dep, link_with: compiled_libraries)
 
-has_flatbuffers = cpp.has_header('flatbuffers/verifier.h', required: build_cli)
+has_flatbuffers = cpp.has_header('flatbuffers/verifier.h', required: build_cli.enabled())
 chefs_dep = not has_flatbuffers ? disabler() : declare_dependency(
   compile_args: '-DGRAFT_EXTERN_CHEFS',
   link_with: static_library('chefs', 'chefs.cpp', dependencies: graft_dep))
