@@ -3,6 +3,7 @@
 #include <graft/chef/detail/block.hpp>
 #include <graft/chef/detail/elements.hpp>
 #include <graft/core/detail/hash.hpp>
+#include <graft/core/detail/seeded_random.hpp>
 #include <numbers>
 
 namespace graft::chef::detail {
@@ -11,7 +12,7 @@ namespace graft::chef::detail {
 /// over SplitMix64.
 class Gaussian {
  public:
-  explicit Gaussian(std::uint64_t seed) : state_(seed) {}
+  explicit Gaussian(std::uint64_t seed) : random_(seed) {}
 
   double next() {
     const double radius = std::sqrt(-2 * std::log(uniform()));
@@ -20,14 +21,9 @@ class Gaussian {
 
  private:
   /// Above 0, up to 1.
-  double uniform() {
-    std::uint64_t bits = state_ += 0x9e3779b97f4a7c15U;
-    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9U;
-    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111ebU;
-    return static_cast<double>(((bits ^ (bits >> 31)) >> 11) + 1) * 0x1p-53;
-  }
+  double uniform() { return static_cast<double>(random_.next(53) + 1) * 0x1p-53; }
 
-  std::uint64_t state_;
+  graft::detail::SeededRandom random_;
 };
 
 /// No tensor that can be filled has this many elements, and its size in bits still fits a size_t.
