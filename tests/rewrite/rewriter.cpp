@@ -161,6 +161,9 @@ TEST_CASE("a MatcherPass describes itself, and keeps the nodes that its last app
   auto pass = on_relu([&](Rewriter& r) { return r.replace(r.register_new_node(r.call<op::Abs>(g.x))); });
   CHECK(pass.apply(g.graph().outputs()[0]));
   CHECK(pass.new_nodes() == g.graph().outputs().to_vector());
+  auto cleared = pass;
+  cleared.clear_new_nodes();
+  CHECK(cleared.new_nodes().empty());
   CHECK_FALSE(pass.apply(g.x));
   CHECK(pass.new_nodes().empty());
 }
