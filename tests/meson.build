@@ -7,6 +7,9 @@ test_includes = include_directories('.')
 doctest_main = static_library('doctest_main', 'support/main.cpp',
   dependencies: doctest_dep, override_options: ['optimization=0'])
 
+allocations_dep = declare_dependency(link_whole: static_library('allocations', 'support/allocations.cpp',
+  include_directories: test_includes))
+
 # Each folder's meson.build sets `sources`, and may set `extra_dependencies`.
 # Tests are unoptimised, because compiling them takes far longer than running them.
 unit_tests = []

@@ -1,8 +1,8 @@
 #include <doctest/doctest.h>
 
-#include <atomic>
-#include <cstdlib>
+#include <cstring>
 #include <gemm/sweep.hpp>
+#include <support/allocations.hpp>
 #include <support/errors.hpp>
 
 using namespace graft;
@@ -10,8 +10,6 @@ using gemm::Index;
 using gemm::Matrix;
 
 namespace {
-
-std::atomic<long> allocation_count;
 
 std::vector<float> random_values(Index count) {
   test::Dice dice(count);
@@ -27,15 +25,6 @@ std::vector<float> plain_product(const Matrix<float>& a, const Matrix<float>& b)
 }
 
 }  // namespace
-
-// The library's buffers are all over-aligned.
-void* operator new(std::size_t size, std::align_val_t alignment) {
-  ++allocation_count;
-  void* memory = nullptr;
-  if (::posix_memalign(&memory, static_cast<std::size_t>(alignment), size + 1) != 0) throw std::bad_alloc();
-  return memory;
-}
-void operator delete(void* memory, std::align_val_t) noexcept { std::free(memory); }
 
 TEST_CASE("weights packed from misaligned bytes serve any later size") {
   constexpr Index size = 45;
@@ -81,15 +70,15 @@ TEST_CASE("a repeated product needs no new buffer") {
   std::vector<float> c(values.size());
   const Matrix square{values.data(), 300, 300};
   const gemm::Engine<float> engine;
-  const long at_start = allocation_count;
+  const std::size_t at_start = test::allocations;
   const auto packed = engine.pack_b(square);
   const auto run = [&] {
     engine.multiply(square, square, {c.data(), 300, 300});
     engine.multiply(square, packed, {c.data(), 300, 300});
   };
   run();
-  const long when_warm = allocation_count;
+  const std::size_t when_warm = test::allocations;
   run();
   CHECK(when_warm > at_start);
-  CHECK(allocation_count == when_warm);
+  CHECK(test::allocations == when_warm);
 }

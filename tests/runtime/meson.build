@@ -1,5 +1,5 @@
-sources = files('allocations.cpp', 'layers.cpp', 'session.cpp', 'vectors.cpp')
-extra_dependencies = [compiled_dep, dependency('threads')]
+sources = files('layers.cpp', 'session.cpp', 'vectors.cpp')
+extra_dependencies = [compiled_dep, allocations_dep, dependency('threads')]
 
 if aarch64_cpp.found() and qemu.found()
   test('runtime-neon', qemu, timeout: 600, args: ['-cpu', 'cortex-a53', custom_target('runtime_neon',

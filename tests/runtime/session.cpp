@@ -26,12 +26,12 @@ TEST_CASE("a run on known shapes into the caller's memory allocates nothing") {
   const std::array inputs{testing::seeded_inputs(session.model(), {.size = 2}),
                           testing::seeded_inputs(session.model())};
   const std::array expected{session.run(inputs[0])[0], session.run(inputs[1])[0]};
-  REQUIRE(runtime_allocations > 0);
+  REQUIRE(allocations > 0);
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     std::vector<float> result(expected[i].size());
-    const std::size_t before = runtime_allocations;
+    const std::size_t before = allocations;
     session.run_into(inputs[i], std::array{std::as_writable_bytes(std::span(result))});
-    const std::size_t after = runtime_allocations;
+    const std::size_t after = allocations;
     CHECK(after == before);
     CHECK(result == expected[i].to_vector<float>());
   }

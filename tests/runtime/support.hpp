@@ -3,13 +3,11 @@
 #include <graft/runtime.hpp>
 #include <graft/testing/equivalence.hpp>
 
+#include "support/allocations.hpp"
 #include "support/errors.hpp"
 #include "support/graphs.hpp"
 
 namespace graft::test {
-
-/// How often this thread has called operator new.
-extern thread_local std::size_t runtime_allocations;
 
 /// Misaligned, as in a mapped file.
 inline Tensor file_weights(const Extents& extents, float scale = 1, float offset = 0) {

@@ -11,13 +11,15 @@ endif
 opencl_test_settings = {
   'include_directories': test_includes,
   'dependencies': [graft_dep, doctest_dep, opencl_loader_dep, dependency('threads')],
-  'override_options': ['optimization=0'],
+  'override_options': as_one_file + 'optimization=0',
 }
 opencl_tests = executable('opencl_tests',
   'bytes.cpp', 'device.cpp', 'floats.cpp', 'main.cpp', 'packing.cpp', 'portability.cpp', 'selection.cpp',
   cpp_args: '-D_GLIBCXX_ASSERTIONS', cpp_pch: 'pch/bindings.hpp', kwargs: opencl_test_settings)
 opencl_cache = {'POCL_CACHE_DIR': meson.current_build_dir() / 'pocl-cache'}
-test('opencl', opencl_tests, env: opencl_cache, timeout: 900)
+# The driver does not free all that it allocates.
+test('opencl', opencl_tests, env: opencl_cache + {'ASAN_OPTIONS': 'detect_leaks=0'}, suite: 'unit', timeout: 900)
+unit_tests += opencl_tests
 
 test('opencl-without-driver', opencl_tests, args: ['--no-skip', '--test-case=without a driver*'],
   env: {'GRAFT_TEST_WITHOUT_DEVICE': '1', 'OCL_ICD_VENDORS': meson.current_source_dir() / 'pch', 'OCL_ICD_FILENAMES': ''})

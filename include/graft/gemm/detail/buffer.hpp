@@ -16,8 +16,9 @@ inline Buffer allocate(Index size) {
 enum class Scratch { operands, sums };
 
 /// The calling thread's room for one purpose. It only grows, so a repeated product allocates nothing.
+/// Once an ending thread has given that room up, `spare` holds the bytes instead.
 template <Scratch Purpose>
-std::byte* thread_scratch(Index size) {
+std::byte* thread_scratch(Index size, Buffer& spare) {
   // Apart from its owner, so that it is still readable by destructors that run after the owner's.
   thread_local struct {
     std::byte* start;
@@ -30,12 +31,12 @@ std::byte* thread_scratch(Index size) {
   };
   if (size <= room.capacity) return room.start;
   if (room.thread_is_ending) {
-    room.start = allocate(size).release();
-  } else {
-    thread_local Owner owner;
-    owner.buffer = allocate(size);
-    room.start = owner.buffer.get();
+    spare = allocate(size);
+    return spare.get();
   }
+  thread_local Owner owner;
+  owner.buffer = allocate(size);
+  room.start = owner.buffer.get();
   room.capacity = size;
   return room.start;
 }

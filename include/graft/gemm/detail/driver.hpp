@@ -54,7 +54,7 @@ class Driver {
     const Index b_size =
         round_up(packs_b_ || has_ragged_pass ? blocking_.columns : 1, tile_.columns) * b_line_size_;
     const Index dots_size = is_f32 ? format_.lanes / 2 * blocking_.depth * sum_size : 0;
-    b_scratch_ = thread_scratch<Scratch::operands>(b_size + a_size + dots_size);
+    b_scratch_ = thread_scratch<Scratch::operands>(b_size + a_size + dots_size, spare_);
     a_scratch_ = b_scratch_ + b_size;
     dots_scratch_ = reinterpret_cast<float*>(a_scratch_ + a_size);
   }
@@ -254,6 +254,7 @@ class Driver {
   Index a_line_size_ = 0;
   Index b_line_size_ = 0;
   std::byte* a_scratch_ = nullptr;
+  Buffer spare_;
   std::byte* b_scratch_ = nullptr;
   float* dots_scratch_ = nullptr;
 

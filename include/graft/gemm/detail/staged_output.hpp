@@ -34,7 +34,7 @@ class StagedSums {
         row_stride_((divide_up(has_one_pass_ ? blocking.columns : blocking.open_columns, max_lanes) | 1) *
                     max_lanes) {
     const Index size = (has_one_pass_ ? product.kernel.tile.rows : blocking.rows) * row_stride_ * sum_size;
-    sums_ = thread_scratch<Scratch::sums>(size + extra_size);
+    sums_ = thread_scratch<Scratch::sums>(size + extra_size, spare_);
     extra_ = sums_ + size;
   }
 
@@ -77,6 +77,7 @@ class StagedSums {
   const Product<T>& product_;
   const bool has_one_pass_;
   const Index row_stride_;
+  Buffer spare_;
   std::byte* sums_ = nullptr;
   std::byte* extra_ = nullptr;
   Index item_ = 0;

@@ -1,0 +1,10 @@
+#pragma once
+
+#include <cstddef>
+
+namespace graft::test {
+
+/// How often this thread has called `operator new`, in a program that is linked with allocations.cpp.
+extern thread_local std::size_t allocations;
+
+}  // namespace graft::test
