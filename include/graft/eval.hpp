@@ -33,6 +33,7 @@
 #include <graft/eval/ov/quantization.hpp>
 #include <graft/eval/ov/recurrent.hpp>
 #include <graft/eval/pooling.hpp>
+#include <graft/eval/qlinear.hpp>
 #include <graft/eval/quantized.hpp>
 #include <graft/eval/rearrangement.hpp>
 #include <graft/eval/recurrent.hpp>

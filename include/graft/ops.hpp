@@ -35,6 +35,7 @@
 #include <graft/ops/ov/recurrent.hpp>
 #include <graft/ops/ov/tensor_iterator.hpp>
 #include <graft/ops/pooling.hpp>
+#include <graft/ops/qlinear.hpp>
 #include <graft/ops/quantized.hpp>
 #include <graft/ops/random.hpp>
 #include <graft/ops/rearrangement.hpp>
@@ -61,6 +62,6 @@ using All = Join<TypeList<MakeTuple, TupleGetItem>, ArithmeticOps, MathOps, Acti
                  PoolingOps, MatrixOps, ControlOps, RecurrentOps, DetectionOps, ov::RecurrentOps,
                  TypeList<ov::TensorIterator>, ov::DetectionOps, ChannelsLastOps, QuantizedOps, circle::All,
                  tflite::All, TypeList<ChannelsLastDepthToSpace, ChannelsLastSpaceToDepth>, ov::BlockOps,
-                 ov::MovementOps, ov::QuantizationOps, ov::NormalizationOps>;
+                 ov::MovementOps, ov::QuantizationOps, ov::NormalizationOps, QLinearOps>;
 
 }  // namespace graft::op

@@ -1,7 +1,9 @@
 #pragma once
 
-// What ONNX Runtime's dynamic quantisation puts in place of a MatMul.
+// What ONNX Runtime's dynamic quantisation puts in place of a MatMul or a Conv.
 
+#include <graft/ops/convolution.hpp>
+#include <graft/ops/detail/factors.hpp>
 #include <graft/ops/matrix.hpp>
 
 namespace graft::op {
@@ -22,12 +24,24 @@ struct MatMulInteger {
   static constexpr Arity arity{2, 4};
 
   Type infer(Operands x) const {
-    for (const Node operand : x) detail::require_integers(operand, "each operand");
-    return {ElementType::i32, detail::matmul_shape(x)};
+    for (const Node zero_point : x.after(2)) detail::require_integers(zero_point, "a zero point");
+    return {ElementType::i32, detail::shape_on_integers(MatMul(), {x[0], x[1]})};
+  }
+};
+
+/// (x, weights, zero point of x?, zero point of the weights?): the Conv of the differences, in i32. The
+/// weights may have a zero point for each filter.
+struct ConvInteger : Conv {
+  static constexpr Arity arity{2, 4};
+
+  Type infer(Operands x) const {
+    for (const Node zero_point : x.after(2)) detail::require_integers(zero_point, "a zero point");
+    detail::require_element_count(x[2], 1, "the input's zero point");
+    return {ElementType::i32, detail::shape_on_integers<Conv>(*this, {x[0], x[1]})};
   }
 };
 
 /// This header's node types. The list may grow.
-using DynamicQuantizationOps = TypeList<DynamicQuantizeLinear, MatMulInteger>;
+using DynamicQuantizationOps = TypeList<DynamicQuantizeLinear, MatMulInteger, ConvInteger>;
 
 }  // namespace graft::op

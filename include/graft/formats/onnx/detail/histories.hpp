@@ -145,6 +145,11 @@ inline int quantize_opset(Node call) {
       {scale_opset(call.input(1)), types::quantized.first_opset(call.element_type()), mixes ? 23 : 0});
 }
 
+inline int qlinear_matmul_opset(Node call) {
+  return types::single_floats.from(21, {ElementType::f16, ElementType::bf16})
+      .first_opset(call.input(1).element_type());
+}
+
 inline int dequantize_opset(Node call) { return scale_opset(call.input(1)); }
 inline int resize_opset(Node call) {
   const auto resize = call.as<op::Resize>();

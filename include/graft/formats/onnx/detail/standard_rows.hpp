@@ -120,6 +120,15 @@ inline constexpr Row row<op::Einsum>{.name = "Einsum",
 template <>
 inline constexpr Row row<op::MatMulInteger> = detail::plain_row("MatMulInteger", detail::types::bytes, 10);
 template <>
+inline constexpr Row row<op::ConvInteger> = detail::plain_row("ConvInteger", detail::types::bytes, 10);
+template <>
+inline constexpr Row row<op::QLinearConv> = detail::plain_row("QLinearConv", detail::types::bytes, 10);
+template <>
+inline constexpr Row row<op::QLinearMatMul>{.name = "QLinearMatMul",
+                                            .since = 10,
+                                            .types = detail::types::with_float8(detail::types::bytes, 21),
+                                            .first_opset = detail::qlinear_matmul_opset};
+template <>
 inline constexpr Row row<op::Attention>{.name = "Attention",
                                         .since = 23,
                                         .outputs = {1, 4},

@@ -1,0 +1,39 @@
+#pragma once
+
+// ONNX's layers from quantised integers to quantised integers. Each factor is followed by its scale and its
+// zero point. Then come those of the result, which is rounded as by QuantizeLinear.
+
+#include <graft/ops/convolution.hpp>
+#include <graft/ops/detail/factors.hpp>
+#include <graft/ops/matrix.hpp>
+
+namespace graft::op {
+
+/// (x, scale, zero point, weights, scale, zero point, scale, zero point, bias?): a Conv. The weights may have
+/// a scale and a zero point for each filter. The bias counts in steps of the product of the factors' scales.
+struct QLinearConv : Conv {
+  static constexpr Arity arity{8, 9};
+
+  Type infer(Operands x) const {
+    for (const Node one : {x[1], x[2], x[6], x[7]})
+      detail::require_element_count(one, 1, "an image's scale or zero point");
+    return {x[7].element_type(), detail::shape_on_integers<Conv>(*this, {x[0], x[3], x[8]})};
+  }
+};
+
+/// (a, scale, zero point, b, scale, zero point, scale, zero point): a MatMul. A list of scales or zero points
+/// goes with the rows of a, or the columns of b.
+struct QLinearMatMul {
+  static constexpr Arity arity{8};
+
+  Type infer(Operands x) const {
+    for (const Node one : {x[6], x[7]})
+      detail::require_element_count(one, 1, "the result's scale or zero point");
+    return {x[7].element_type(), detail::shape_on_integers(MatMul(), {x[0], x[3]})};
+  }
+};
+
+/// This header's node types. The list may grow.
+using QLinearOps = TypeList<QLinearConv, QLinearMatMul>;
+
+}  // namespace graft::op
