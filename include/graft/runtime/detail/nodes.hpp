@@ -98,6 +98,15 @@ inline Shape filtered_shape(const Sliding& window, const WeightLayout& layout, c
   return dims;
 }
 
+inline void check_second_operands(Operands others, const Shape& result) {
+  require_f32(others);
+  for (const Node other : others) {
+    if (!other || equal(other.shape(), result) != Truth::no) continue;
+    const Dim count = other.shape().element_count();
+    if (!count.is(1)) unify(count, result[-1], "the elements of an operand and the filters");
+  }
+}
+
 /// (x, weights?, second operands...): a convolution, which without spatial axes is a dense layer, and then
 /// the stages. A second operand has one element, one for each filter, or the result's shape.
 struct Linear : Lowered {
@@ -111,38 +120,8 @@ struct Linear : Lowered {
     require_f32(x);
     const Shape shape = filtered_shape(window, layout, x[0].shape());
     require_element_count(x[1], layout.all_filters() * layout.depth(), "the weights");
-    for (const Node other : x.after(2)) {
-      if (!other || equal(other.shape(), shape) != Truth::no) continue;
-      const Dim count = other.shape().element_count();
-      if (!count.is(1)) unify(count, layout.all_filters(), "the elements of an operand and the filters");
-    }
+    check_second_operands(x.after(2), shape);
     return {ElementType::f32, shape};
-  }
-};
-
-struct QuantizedFilters {
-  /// One matrix for each group, in one of the two.
-  gemm::PackedB<std::int8_t> signed_packed = {};
-  gemm::PackedB<std::uint8_t> unsigned_packed = {};
-  /// [taps, filters] less their zero point, for a depthwise layer.
-  std::vector<std::int16_t> taps = {};
-  std::vector<std::int32_t> bias = {};
-  std::vector<gemm::Multiplier> multipliers = {};
-  /// The multipliers taken apart, for a depthwise layer.
-  std::vector<std::int32_t> mantissas = {}, shifts = {};
-  std::int32_t zero_point = 0;
-};
-
-/// A Linear on 8-bit tensors, whose results are kept within the two levels.
-struct QuantizedLinear : Lowered {
-  Sliding window = {};
-  WeightLayout layout = {};
-  std::shared_ptr<const QuantizedFilters> filters = {};
-  Quantization quantization = {};
-  std::int32_t minimum = INT32_MIN, maximum = INT32_MAX;
-
-  Type infer(Operands x) const {
-    return Type(x[0].element_type(), filtered_shape(window, layout, x[0].shape())).quantized(quantization);
   }
 };
 
@@ -206,20 +185,5 @@ struct RecurrentSteps : Lowered {
     return Type::tuple(std::move(members));
   }
 };
-
-/// Null unless the call is of one of these node types.
-inline const Lowered* as_lowered(Node call) {
-  const Lowered* found = nullptr;
-  for_each_type<TypeList<Elementwise, Linear, QuantizedLinear, Pool, OverlapAdd, RecurrentSteps>>(
-      [&]<class Op> {
-        if (call.is<Op>()) found = &*call.as<Op>();
-      });
-  return found;
-}
-
-inline std::string summary_of(Node call) {
-  const Lowered* lowered = as_lowered(call);
-  return lowered != nullptr ? lowered->summary : operator_name(call);
-}
 
 }  // namespace graft::detail::fast

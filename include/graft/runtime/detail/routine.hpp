@@ -3,8 +3,8 @@
 // A routine is one call made ready for operands of known sizes. Running it allocates nothing.
 
 #include <functional>
+#include <graft/runtime/detail/lowered.hpp>
 #include <graft/runtime/detail/machine.hpp>
-#include <graft/runtime/detail/nodes.hpp>
 #include <optional>
 
 namespace graft::detail::fast {

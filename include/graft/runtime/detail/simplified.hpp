@@ -34,6 +34,21 @@ inline bool scales_layer(Node call) {
   return call.is<op::Mul>() && (scales(call.input(0), call.input(1)) || scales(call.input(1), call.input(0)));
 }
 
+/// Whether it gives weights, perhaps by way of a Transpose, to a layer whose input is dequantised too.
+inline bool feeds_quantized_layer(Node weights) {
+  const std::vector<Use> uses = weights.users();
+  return std::any_of(uses.begin(), uses.end(), [&](const Use& use) {
+    const Node user = use.user;
+    if (user.is<op::Transpose>()) return !weights.is<op::Transpose>() && feeds_quantized_layer(user);
+    return use.index == 1 && (user.is<op::Conv>() || user.is<op::MatMul>() || user.is<op::Gemm>()) &&
+           user.input(0).is<op::DequantizeLinear>();
+  });
+}
+
+inline bool holds_quantized_weights(Node call) {
+  return call.is<op::DequantizeLinear>() && call.input(0).is<Constant>() && feeds_quantized_layer(call);
+}
+
 /// A simplified copy that no format restricts. Whatever would copy weights is left for when they are packed.
 template <class Ops>
 Model simplified(const Model& source) {
@@ -45,8 +60,10 @@ Model simplified(const Model& source) {
   folding.keep_compressed_weights = false;
   PassConfig config;
   config.disable<passes::FoldBatchNorm, passes::MergeParallelLayers>();
-  config.veto(
-      [](Node root) { return root.is_interpreted() || only_turns_weights(root) || scales_layer(root); });
+  config.veto([](Node root) {
+    return root.is_interpreted() || only_turns_weights(root) || scales_layer(root) ||
+           holds_quantized_weights(root);
+  });
   passes::simplify<Ops>(model, config, folding);
   return model;
 }

@@ -94,7 +94,8 @@ struct FuseStages {
 
  private:
   static bool can_take(Node producer, Node other, Node root) {
-    if (!producer.is<Linear>() && !producer.is<Elementwise>()) return false;
+    if (!producer.is<Linear>() && !producer.is<QuantizedLinear>() && !producer.is<Elementwise>())
+      return false;
     if (producer.use_count() != 1 || producer.graph() != root.graph()) return false;
     if (!other) return true;
     if (producer.is<Elementwise>()) return broadcasts_into(other.shape(), producer.shape());
@@ -104,6 +105,8 @@ struct FuseStages {
 
   static bool extend(Node producer, const Stage& stage, Node other, Rewriter& rewriter) {
     if (const auto linear = producer.as<Linear>())
+      return finish(*linear, producer.inputs().to_vector(), stage, other, rewriter, producer);
+    if (const auto linear = producer.as<QuantizedLinear>())
       return finish(*linear, producer.inputs().to_vector(), stage, other, rewriter, producer);
     return finish(*producer.as<Elementwise>(), producer.inputs().to_vector(), stage, other, rewriter,
                   producer);
@@ -133,6 +136,19 @@ struct PackWeights {
 
   bool rewrite(const auto& match, Rewriter& rewriter) const { return pack(match.root(), rewriter); }
 
+  /// Takes the first stages of `call` into `scales` and `bias`, and omits their operands. False if it took
+  /// none.
+  static bool fold_first(std::vector<Stage>& stages, Node call, std::vector<Node>& operands,
+                         std::vector<float>& scales, std::vector<float>& bias) {
+    bool took_any = false;
+    for (; !stages.empty() && fold(stages.front(), call, scales, bias); took_any = true) {
+      operands[stages.front().operand] = {};
+      stages.front() = {.bounds = stages.front().bounds};
+      if (stages.front().bounds == Bounds()) stages.erase(stages.begin());
+    }
+    return took_any;
+  }
+
  private:
   /// False if the stage is no finite constant scale or shift for each filter.
   static bool fold(const Stage& stage, Node call, std::vector<float>& scales, std::vector<float>& bias) {
@@ -156,11 +172,7 @@ struct PackWeights {
     Linear op = *root;
     std::vector<Node> operands = root.inputs().to_vector();
     std::vector<float> scales, bias(static_cast<std::size_t>(op.layout.all_filters()));
-    while (!op.stages.empty() && fold(op.stages.front(), root, scales, bias)) {
-      operands[op.stages.front().operand] = {};
-      op.stages.front() = {.bounds = op.stages.front().bounds};
-      if (op.stages.front().bounds == Bounds()) op.stages.erase(op.stages.begin());
-    }
+    fold_first(op.stages, root, operands, scales, bias);
     const Index rows = (root.shape().element_count() / root.shape()[-1]).constant().value_or(128);
     Filters filters = packer->pack({operands[1].as<Constant>()->bytes().data(), op.layout, scales},
                                    method_for(op, root.shape(), *machine), std::max<Index>(rows, 1));

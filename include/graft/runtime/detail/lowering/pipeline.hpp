@@ -1,7 +1,7 @@
 #pragma once
 
 #include <graft/ir/manager.hpp>
-#include <graft/runtime/detail/lowering/quantized.hpp>
+#include <graft/runtime/detail/lowering/integer_layers.hpp>
 
 namespace graft::detail::fast {
 
@@ -18,8 +18,14 @@ inline void align_constants(Model& model) {
   });
 }
 
-using Lowering = Pipeline<Expansions, GraphRewrite<Layers, Sinking, LowerQuantizedLayer, FuseQuantizedBounds>,
-                          FuseStages, PackWeights>;
+using QuantizedLayers =
+    GraphRewrite<LowerQuantizedLayer, FuseQuantizedBounds, LowerQuantizedPool, DequantizeOtherWeights,
+                 LowerDequantizedLayer, LowerIntegerLayer, SinkThroughLevels>;
+
+using Lowering =
+    Pipeline<GraphRewrite<Expansions, ExpandQLinearLayer, ExpandDynamicDequantization, StayInBytes>,
+             GraphRewrite<QuantizedLayers, Layers, Sinking>, FuseStages,
+             GraphRewrite<PackWeights, FoldIntoScales, FuseLevels>>;
 
 template <class = void>
 void lower(Model& model, const Machine& machine) {

@@ -4,9 +4,65 @@
 
 namespace graft::detail::fast {
 
-inline bool is_in_bytes(Node node) {
-  return node.type().is_quantized() &&
-         (node.element_type() == ElementType::i8 || node.element_type() == ElementType::u8);
+inline bool is_in_bytes(Node node) { return node.type().is_quantized() && is_byte(node.element_type()); }
+
+/// [taps, filters]
+template <class T>
+void pack_taps(const WeightSource& source, std::span<const std::int32_t> zero_points,
+               QuantizedFilters& filters) {
+  const WeightLayout& layout = source.layout;
+  for (Index tap = 0; tap < layout.taps; ++tap) {
+    for (Index filter = 0; filter < layout.all_filters(); ++filter)
+      filters.taps.push_back(
+          static_cast<std::int16_t>(source.at<T>(tap * layout.tap_stride + filter * layout.filter_stride) -
+                                    zero_points.begin()[filter]));
+  }
+  filters.taps.resize(filters.taps.size() + widest_vector);
+  if (filters.multipliers.empty()) return;
+  for (const gemm::Multiplier multiplier : filters.multipliers) {
+    filters.mantissas.push_back(multiplier.mantissa());
+    filters.shifts.push_back(multiplier.shift());
+  }
+  for (auto* list : {&filters.bias, &filters.mantissas, &filters.shifts})
+    list->resize(list->size() + widest_vector);
+}
+
+template <class T>
+gemm::PackedB<T> packed_matrices(const Machine& machine, const WeightSource& source) {
+  const WeightLayout& layout = source.layout;
+  gemm::Matrix matrix{reinterpret_cast<const T*>(source.bytes), layout.depth(), layout.filters,
+                      layout.channel_stride, layout.filter_stride};
+  std::vector<T> reordered;  // [filters, taps, channels]
+  if (layout.taps > 1) {
+    reordered.resize(static_cast<std::size_t>(layout.all_filters() * layout.depth()));
+    T* to = reordered.data();
+    for (Index line = 0; line < layout.all_filters() * layout.taps; ++line) {
+      const T* from =
+          matrix.data + line / layout.taps * layout.filter_stride + line % layout.taps * layout.tap_stride;
+      for (Index i = 0, stride = layout.channel_stride, end = layout.channels; i < end; ++i)
+        *to++ = from[i * stride];
+    }
+    matrix = {reordered.data(), layout.depth(), layout.filters, 1, layout.depth()};
+  }
+  return machine.signed_engine.pack_b(matrix.batched(layout.groups, layout.filters * matrix.column_stride));
+}
+
+/// Adds a layer's weights, which have a zero point for each filter, to `filters`.
+inline void pack_levels(const Machine& machine, const Linear& layer, Constant weights,
+                        std::vector<std::int32_t> zero_points, QuantizedFilters& filters) {
+  const WeightSource source{weights->bytes().data(), layer.layout};
+  const bool is_signed = weights.element_type() == ElementType::i8;
+  if (is_depthwise(layer.window, layer.layout))
+    return (is_signed ? pack_taps<std::int8_t> : pack_taps<std::uint8_t>)(source, zero_points, filters);
+  if (is_signed) {
+    filters.signed_packed = packed_matrices<std::int8_t>(machine, source);
+  } else {
+    filters.unsigned_packed = packed_matrices<std::uint8_t>(machine, source);
+  }
+  filters.zero_point = zero_points[0];
+  for (std::int32_t& own : zero_points) own -= filters.zero_point;
+  if (std::count(zero_points.begin(), zero_points.end(), 0) != std::ssize(zero_points))
+    filters.zero_point_excess = std::move(zero_points);
 }
 
 /// A convolution or dense layer whose tensors are all quantised to 8 bits.
@@ -53,31 +109,6 @@ struct LowerQuantizedLayer {
            is_level(weights) && is_level(root);
   }
 
-  template <class T>
-  gemm::PackedB<T> pack(const WeightSource& source, bool is_for_window, QuantizedFilters& filters) const {
-    const WeightLayout& layout = source.layout;
-    std::vector<T> steps;  // [depth, filters]
-    for (Index step = 0; step < layout.depth(); ++step) {
-      const Index start =
-          step / layout.channels * layout.tap_stride + step % layout.channels * layout.channel_stride;
-      for (Index filter = 0; filter < layout.all_filters(); ++filter)
-        steps.push_back(source.at<T>(start + filter * layout.filter_stride));
-    }
-    if (!is_for_window) {
-      const gemm::Matrix matrix{steps.data(), layout.depth(), layout.filters, layout.all_filters()};
-      return machine->signed_engine.pack_b(matrix.batched(layout.groups, layout.filters));
-    }
-    for (const T level : steps) filters.taps.push_back(static_cast<std::int16_t>(level - filters.zero_point));
-    for (const gemm::Multiplier multiplier : filters.multipliers) {
-      filters.mantissas.push_back(multiplier.mantissa());
-      filters.shifts.push_back(multiplier.shift());
-    }
-    filters.taps.resize(filters.taps.size() + widest_vector);
-    for (auto* list : {&filters.bias, &filters.mantissas, &filters.shifts})
-      list->resize(list->size() + widest_vector);
-    return {};
-  }
-
   bool lower(Call<op::Quantized> root, Rewriter& rewriter) const {
     const std::optional<Linear> layer = layer_of(root);
     if (!layer || !root.input(0).shape().has_rank() || !fits_kernels(root))
@@ -85,7 +116,7 @@ struct LowerQuantizedLayer {
     Node x = root.input(0);
     const auto weights = root.input(1).as<Constant>(), bias = root.input(2).as<Constant>();
     const Quantization& w = weights.type().quantization();
-    QuantizedFilters filters{.zero_point = static_cast<std::int32_t>(w.zero_points[0])};
+    QuantizedFilters filters;
     for (std::size_t i = 0; i < static_cast<std::size_t>(layer->layout.all_filters()); ++i) {
       const double factor = double{x.type().quantization().scales[0]} * w.scales[w.is_per_axis() ? i : 0] /
                             root->quantization.scales[0];
@@ -93,49 +124,84 @@ struct LowerQuantizedLayer {
       filters.multipliers.emplace_back(factor);
       filters.bias.push_back(bias ? bias->at<std::int32_t>(i) : 0);
     }
-    const WeightSource source{weights->bytes().data(), layer->layout};
-    const bool is_for_window = is_depthwise(layer->window, layer->layout);
-    if (weights.element_type() == ElementType::i8) {
-      filters.signed_packed = pack<std::int8_t>(source, is_for_window, filters);
-    } else {
-      filters.unsigned_packed = pack<std::uint8_t>(source, is_for_window, filters);
-    }
+    pack_levels(*machine, *layer, weights,
+                std::vector(filters.bias.size(), static_cast<std::int32_t>(w.zero_points[0])), filters);
     if (const auto* dense = root->operation.as<op::FullyConnected>();
         dense != nullptr && !dense->keep_num_dims) {
       x = rewriter.call(op::Quantized{op::Reshape(), x.element_type(), x.type().quantization()}, x,
                         Tensor::list(Extents{-1, layer->layout.channels}));
     }
-    const QuantizedLinear op{{layer->summary},
-                             layer->window,
-                             layer->layout,
-                             std::make_shared<const QuantizedFilters>(std::move(filters)),
+    const QuantizedLinear op{{layer->summary},  layer->window,
+                             layer->layout,     std::make_shared<const QuantizedFilters>(std::move(filters)),
+                             x.element_type(),  static_cast<std::int32_t>(root->quantization.zero_points[0]),
                              root->quantization};
-    return rewriter.replace(rewriter.call(op, x));
+    const auto zero_point = static_cast<double>(x.type().quantization().zero_points[0]);
+    return rewriter.replace(rewriter.call(op, x, rewriter.scalar(x.element_type(), zero_point)));
   }
 };
 
 /// A Relu or Clip that keeps the scale only bounds the levels.
 struct FuseQuantizedBounds {
   static constexpr auto pattern =
-      call<op::Quantized>(call<QuantizedLinear>(pattern::any<>).where(pattern::used_once), rest<>);
+      call<op::Quantized>(call<QuantizedLinear>(rest<>).where(pattern::used_once), rest<>);
 
   static bool rewrite(const auto& /*match*/, Rewriter& rewriter) {
     const Node root = rewriter.root(), layer = root.input(0);
     const ClipRange range = clip_range(root);
     if (!(range.lowest <= 0 && range.highest >= 0) || !compatible(root.type(), layer.type()) ||
-        layer.graph() != root.graph())
+        !layer.type().is_quantized() || layer.graph() != root.graph())
       return rewriter.decline("it does more than bound the levels around zero");
     QuantizedLinear op = *layer.as<QuantizedLinear>();
     const auto level = [&](double real) {
       const float steps = std::round(static_cast<float>(real) / op.quantization.scales[0]);
-      return static_cast<std::int32_t>(std::clamp(steps, -512.0F, 512.0F)) +
-             static_cast<std::int32_t>(op.quantization.zero_points[0]);
+      return static_cast<std::int32_t>(std::clamp(steps, -512.0F, 512.0F)) + op.zero_point;
     };
     if (!(op.quantization.scales[0] > 0)) return rewriter.decline("the scale is not positive");
     op.minimum = std::max(op.minimum, level(range.lowest));
     op.maximum = std::min(op.maximum, level(range.highest));
     op.summary += "+Clip";
-    return rewriter.replace(labelled(rewriter.call(op, layer.input(0)), layer));
+    return rewriter.replace(labelled(rewriter.call(op, layer.input(0), layer.input(1)), layer));
+  }
+};
+
+/// ONNX's MaxPool of bytes, and a quantised pool that keeps its scale.
+struct LowerQuantizedPool {
+  static constexpr auto pattern = call<op::MaxPool, op::Quantized>(pattern::any<>);
+
+  static bool rewrite(const auto& /*match*/, Rewriter& rewriter) { return lower(rewriter.root(), rewriter); }
+
+ private:
+  static std::optional<Pool> pool_of(Node root) {
+    const auto make = [&](const auto& op, WindowKind kind) {
+      return Pool{{summary_of(root)}, window_of(op, op.kernel_shape), kind};
+    };
+    if (const auto op = root.as<op::MaxPool>()) {
+      Pool pool = make(*op, WindowKind::maximum);
+      pool.ceil_mode = op->ceil_mode;
+      return pool;
+    }
+    const auto quantized = root.as<op::Quantized>();
+    const Type& input = root.input(0).type();
+    if (!input.is_quantized() || input.quantization().is_per_axis() ||
+        quantized->quantization != input.quantization() || quantized->to != input.element_type() ||
+        !(input.quantization().scales[0] > 0))
+      return {};
+    if (const auto* op = quantized->operation.as<op::ChannelsLastMaxPool>())
+      return make(*op, WindowKind::maximum);
+    if (const auto* op = quantized->operation.as<op::ChannelsLastAveragePool>())
+      return make(*op, WindowKind::average);
+    return {};
+  }
+
+  static bool lower(Node root, Rewriter& rewriter) {
+    const Node x = root.input(0);
+    const std::optional<Pool> pool = is_byte(x.element_type()) ? pool_of(root) : std::nullopt;
+    if (!pool || !x.shape().has_rank() || pool->window.kernel_shape.size() > 2 ||
+        element_count(pool->window.kernel_shape) > 1 << 16)
+      return rewriter.decline("there is no 8-bit kernel for it");
+    if (root.is<op::Quantized>()) return rewriter.replace(rewriter.call(QuantizedPool{*pool}, x));
+    return replace_by_channels_last(rewriter,
+                                    rewriter.call(QuantizedPool{*pool}, with_channels_last(rewriter, x)));
   }
 };
 

@@ -95,7 +95,7 @@ inline constexpr auto former_channels_last =
 
 struct JoinTransposes {
   static constexpr auto pattern =
-      call<op::Transpose>(call<op::Transpose>(pattern::any<>).where(gives_ranked_f32));
+      call<op::Transpose>(call<op::Transpose>(pattern::any<>).where(pattern::has_static_rank));
 
   static bool rewrite(const auto& /*match*/, Rewriter& rewriter) {
     const Node root = rewriter.root();

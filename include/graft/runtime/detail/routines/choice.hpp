@@ -3,9 +3,11 @@
 #include <graft/ops/quantized.hpp>
 #include <graft/ops/shape.hpp>
 #include <graft/runtime/detail/routines/attention.hpp>
+#include <graft/runtime/detail/routines/levels.hpp>
 #include <graft/runtime/detail/routines/linear.hpp>
 #include <graft/runtime/detail/routines/products.hpp>
 #include <graft/runtime/detail/routines/quantized.hpp>
+#include <graft/runtime/detail/routines/quantized_pool.hpp>
 #include <graft/runtime/detail/routines/resize.hpp>
 #include <graft/runtime/detail/routines/rows.hpp>
 #include <graft/runtime/detail/routines/tables.hpp>
@@ -13,11 +15,12 @@
 namespace graft::detail::fast {
 
 /// The node types with a `prepare`.
-using Prepared = TypeList<Elementwise, Linear, QuantizedLinear, Pool, OverlapAdd, RecurrentSteps, op::MatMul,
-                          op::Attention, op::RotaryEmbedding, op::Softmax, op::FlatSoftmax,
-                          op::LayerNormalization, op::RMSNormalization, op::ReduceMean, op::ReduceSum,
-                          op::Transpose, op::Expand, op::Slice, op::Concat, op::Split, op::Gather,
-                          op::GatherND, op::Resize, op::Pad, op::Where, op::Equal, op::And, op::Cast>;
+using Prepared =
+    TypeList<Elementwise, Linear, QuantizedElementwise, QuantizedLinear, QuantizedPool,
+             op::DynamicQuantizeLinear, Pool, OverlapAdd, RecurrentSteps, op::MatMul, op::Attention,
+             op::RotaryEmbedding, op::Softmax, op::FlatSoftmax, op::LayerNormalization, op::RMSNormalization,
+             op::ReduceMean, op::ReduceSum, op::Transpose, op::Expand, op::Slice, op::Concat, op::Split,
+             op::Gather, op::GatherND, op::Resize, op::Pad, op::Where, op::Equal, op::And, op::Cast>;
 
 inline bool only_reshapes(Node call) {
   const auto quantized = call.as<op::Quantized>();

@@ -8,7 +8,7 @@ namespace graft::detail::fast {
 /// add to a result that has taken the place of the addend.
 class Finishing {
  public:
-  Finishing(const Linear& op, const Request& request, bool can_accumulate = false)
+  Finishing(const auto& op, const Request& request, bool can_accumulate = false)
       : chain_(op.stages, walk_of(request), request) {
     if (op.stages.empty()) return;
     first_ = op.stages.front();

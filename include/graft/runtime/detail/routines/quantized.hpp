@@ -1,7 +1,8 @@
 #pragma once
 
-// 8-bit convolutions and dense layers, which give the plain evaluators' results to the bit.
+// 8-bit convolutions and dense layers. Their sums are exact, and in fixed point so are their results.
 
+#include <graft/runtime/detail/routines/finishing.hpp>
 #include <graft/runtime/detail/routines/geometry.hpp>
 
 namespace graft::detail::fast {
@@ -13,15 +14,14 @@ class QuantizedConvolution {
       : op_(&op),
         engine_(&engine),
         geometry_(op.window, request[0].extents, request.result().extents),
-        zero_point_(static_cast<std::int32_t>(request[0].type.quantization().zero_points[0])),
-        patches_(geometry_, op.layout.groups, 1, zero_point_),
+        finishing_(op, request),
+        kernels_(&request.machine.kernels),
         row_size_(op.layout.groups * op.layout.depth()),
+        sums_size_(op.quantization ? 0 : op.layout.all_filters() * float_size),
         tasks_(request.machine.tasks_for(times(request.result().size(), op.layout.depth() + 32) / 16,
                                          geometry_.pixels)),
-        block_(
-            even_piece(divide_up(geometry_.pixels, tasks_), std::max<Index>((64 << 10) / row_size_, 48), 12)),
-        padding_(static_cast<std::size_t>(geometry_.channels), static_cast<T>(zero_point_)),
-        depthwise_(request.machine.kernels.quantized_depthwise) {}
+        block_(even_piece(divide_up(geometry_.pixels, tasks_),
+                          std::max<Index>((64 << 10) / (row_size_ + sums_size_), 48), 12)) {}
 
   bool is_depthwise() const { return !op_->filters->taps.empty(); }
   Index scratch_bytes() const { return tasks_ * task_size(); }
@@ -30,17 +30,21 @@ class QuantizedConvolution {
 
   void operator()(const Frame& frame) const {
     frame.split(geometry_.pixels, tasks_, [&](Range share, Index task) {
-      std::byte* scratch = frame.scratch + task * task_size();
-      if (is_depthwise()) return run_depthwise(frame, share, reinterpret_cast<const std::uint8_t**>(scratch));
       for (Index row = share.begin; row < share.end; row += block_)
-        run_block(frame, share.piece(row, block_), scratch);
+        run_block(frame, share.piece(row, block_), frame.scratch + task * task_size());
     });
   }
 
  private:
+  static Index in_lines(Index bytes) { return round_up(bytes, gemm::detail::cache_line_bytes); }
+  static std::int32_t zero_point(const Frame& frame) { return *frame.operand<T>(1); }
+
+  /// A task's scratch starts with the sums, unless the result has room for them.
+  Index own_sums_size() const { return is_byte(op_->to) ? in_lines(block_ * sums_size_) : 0; }
+  Index sources_size() const { return op_->layout.taps * Index{sizeof(T*)}; }
   Index task_size() const {
-    return round_up(is_depthwise() ? op_->layout.taps * Index{sizeof(T*)} : block_ * row_size_,
-                    gemm::detail::cache_line_bytes);
+    return own_sums_size() +
+           in_lines(is_depthwise() ? sources_size() + geometry_.channels : block_ * row_size_);
   }
 
   typename gemm::Engine<T>::B weights() const {
@@ -54,10 +58,10 @@ class QuantizedConvolution {
                                                                                op_->layout.depth());
   }
 
-  gemm::Requantization requantization() const {
-    return {.a_zero_point = zero_point_,
+  gemm::Requantization requantization(const Frame& frame) const {
+    return {.a_zero_point = zero_point(frame),
             .b_zero_point = op_->filters->zero_point,
-            .c_zero_point = static_cast<std::int32_t>(op_->quantization.zero_points[0]),
+            .c_zero_point = op_->zero_point,
             .column_multipliers = op_->filters->multipliers,
             .column_bias = op_->filters->bias,
             .minimum = std::max<std::int32_t>(op_->minimum, std::numeric_limits<T>::min()),
@@ -65,22 +69,71 @@ class QuantizedConvolution {
   }
 
   void run_block(const Frame& frame, Range rows, std::byte* scratch) const {
-    const WeightLayout& layout = op_->layout;
-    const bool in_place = geometry_.is_pointwise();
-    if (!in_place) patches_.read(frame.operand<std::byte>(0), rows, scratch);
-    const T* patches =
-        in_place ? frame.operand<T>(0) + rows.begin * row_size_ : reinterpret_cast<const T*>(scratch);
-    const gemm::Matrix c{frame.result<T>() + rows.begin * layout.all_filters(), rows.size(), layout.filters,
-                         layout.all_filters()};
-    engine_->multiply(rows_of(patches, rows.size()), weights(), c.batched(layout.groups, layout.filters),
-                      requantization());
+    const Index filters = op_->layout.all_filters();
+    const bool gives_bytes = is_byte(op_->to);
+    std::uint8_t* to = frame.result<std::uint8_t>() + rows.begin * (gives_bytes ? filters : sums_size_);
+    void* room = gives_bytes ? static_cast<void*>(scratch) : to;
+    auto* sums = op_->quantization ? nullptr : static_cast<std::int32_t*>(room);
+    if (is_depthwise()) {
+      run_depthwise(frame, rows, scratch + own_sums_size(), sums);
+    } else {
+      multiply(frame, rows, scratch + own_sums_size(), sums);
+    }
+    if (op_->scales.empty()) return;
+    kernels_->rescale({rows.size(), filters, sums, to, op_->scales.data(), op_->bias.data(),
+                       gives_bytes ? op_->steps : finishing_.bounds(frame), gives_bytes, op_->zero_point});
+    finishing_.finish(frame, rows, {0, filters});
   }
 
-  void run_depthwise(const Frame& frame, Range pixels, const std::uint8_t** sources) const {
+  /// This and the next write the result's levels if `sums` is null.
+  void multiply(const Frame& frame, Range rows, std::byte* scratch, std::int32_t* sums) const {
+    const WeightLayout& layout = op_->layout;
+    const bool in_place = geometry_.is_pointwise();
+    if (!in_place)
+      PatchReader(geometry_, layout.groups, 1, zero_point(frame))
+          .read(frame.operand<std::byte>(0), rows, scratch);
+    const gemm::Matrix<const T> a =
+        rows_of(in_place ? frame.operand<T>(0) + rows.begin * row_size_ : reinterpret_cast<const T*>(scratch),
+                rows.size());
+    const auto by_group = [&](auto* c) {
+      return gemm::Matrix{c, rows.size(), layout.filters, layout.all_filters()}.batched(layout.groups,
+                                                                                        layout.filters);
+    };
+    if (sums == nullptr) {
+      engine_->multiply(a, weights(), by_group(frame.result<T>() + rows.begin * layout.all_filters()),
+                        requantization(frame));
+      return;
+    }
+    engine_->multiply_to_sums(a, weights(), by_group(sums), requantization(frame));
+    if (!op_->filters->zero_point_excess.empty()) subtract_excess(a, zero_point(frame), sums);
+  }
+
+  /// The GEMM takes one zero point for all filters. Like its arithmetic, this wraps.
+  void subtract_excess(const gemm::Matrix<const T>& a, std::int32_t input_zero_point,
+                       std::int32_t* sums) const {
+    constexpr std::uint8_t flip = std::is_signed_v<T> ? 0x80 : 0;
+    auto* sum = reinterpret_cast<std::uint32_t*>(sums);
+    for (Index row = 0; row < a.rows; ++row) {
+      const std::int32_t* excess = op_->filters->zero_point_excess.data();
+      for (Index group = 0; group < a.batch; ++group) {
+        const std::uint32_t steps =
+            gemm::detail::sum_of_bytes(reinterpret_cast<const std::byte*>(&a(row, 0, group)), a.columns,
+                                       flip) -
+            static_cast<std::uint32_t>(a.columns * (input_zero_point + flip));
+        for (Index i = 0; i < op_->layout.filters; ++i)
+          *sum++ -= static_cast<std::uint32_t>(*excess++) * steps;
+      }
+    }
+  }
+
+  void run_depthwise(const Frame& frame, Range pixels, std::byte* scratch, std::int32_t* sums) const {
     const SlidingAxis x = geometry_.x, y = geometry_.y;
     const QuantizedFilters& filters = *op_->filters;
-    const gemm::Requantization levels = requantization();
+    const gemm::Requantization levels = requantization(frame);
     const Index channels = geometry_.channels;
+    auto* sources = reinterpret_cast<const std::uint8_t**>(scratch);
+    auto* padding = reinterpret_cast<std::uint8_t*>(scratch + sources_size());
+    std::fill_n(padding, channels, static_cast<std::uint8_t>(levels.a_zero_point));
     QuantizedWindowJob job{channels,
                            op_->layout.taps,
                            sources,
@@ -90,10 +143,11 @@ class QuantizedConvolution {
                            filters.mantissas.data(),
                            filters.shifts.data(),
                            std::is_signed_v<T>,
-                           zero_point_,
+                           levels.a_zero_point,
                            levels.c_zero_point,
                            levels.minimum,
-                           levels.maximum};
+                           levels.maximum,
+                           sums};
     for_each_band(pixels, x.places, x.places, [&](Index line, Range places) {
       const auto* image = frame.operand<std::uint8_t>(0) + line / y.places * y.size * x.size * channels;
       const Index place_y = line % y.places;
@@ -103,11 +157,12 @@ class QuantizedConvolution {
             const Index row = position_on(y, place_y, i), column = position_on(x, place, j);
             sources[i * x.kernel + j] = is_inside(y, row) && is_inside(x, column)
                                             ? image + (row * x.size + column) * channels
-                                            : reinterpret_cast<const std::uint8_t*>(padding_.data());
+                                            : padding;
           }
         }
         job.to = frame.result<std::uint8_t>() + (line * x.places + place) * channels;
-        depthwise_(job);
+        kernels_->quantized_depthwise(job);
+        if (sums != nullptr) job.sums += channels;
       }
     });
   }
@@ -115,11 +170,10 @@ class QuantizedConvolution {
   const QuantizedLinear* op_;
   const gemm::Engine<T>* engine_;
   Geometry geometry_;
-  std::int32_t zero_point_;
-  PatchReader patches_;
-  Index row_size_, tasks_, block_;
-  std::vector<T> padding_;
-  VectorKernel<QuantizedWindowJob> depthwise_;
+  Finishing finishing_;
+  const VectorKernels* kernels_;
+  /// The first two are in bytes, for one pixel.
+  Index row_size_, sums_size_, tasks_, block_;
 };
 
 inline MaybeRoutine prepare(const QuantizedLinear& op, const Request& request) {

@@ -23,6 +23,11 @@ struct Bounds {
   float high = infinity;
 
   bool operator==(const Bounds&) const = default;
+
+  void widen(const Bounds& other) {
+    low = other.low < low ? other.low : low;
+    high = other.high > high ? other.high : high;
+  }
 };
 
 /// Those before `copy` take a second operand.
@@ -187,6 +192,46 @@ struct QuantizedWindowJob {
   const std::int32_t *bias, *mantissas, *shifts;
   bool is_signed;
   std::int32_t zero_point, result_zero_point, minimum, maximum;
+  /// If it is set, it takes the bare sums, and nothing is requantised.
+  std::int32_t* sums = nullptr;
+};
+
+/// x / scale, kept within `steps` and rounded, plus the zero point.
+struct QuantizeJob {
+  Index count;
+  const float* from;
+  std::uint8_t* to;
+  float scale;
+  Bounds steps;
+  std::int32_t zero_point;
+};
+
+struct DequantizeJob {
+  Index count;
+  const std::uint8_t* from;
+  float* to;
+  float scale;
+  std::int32_t zero_point;
+  bool is_signed;
+};
+
+/// Each sum times its column's scale, plus its bias, and clamped. Floats may take the place of the sums.
+/// Bytes are rounded, and get the zero point.
+struct RescaleJob {
+  Index rows, columns;
+  const std::int32_t* sums;
+  std::uint8_t* to;
+  const float *scales, *bias;
+  Bounds bounds;
+  bool gives_bytes;
+  std::int32_t zero_point;
+};
+
+/// The range that spans 0 and all the elements but NaN.
+struct RangeJob {
+  Index count;
+  const float* from;
+  Bounds* range;
 };
 
 enum class WindowKind : std::uint8_t { convolution, maximum, average };
@@ -211,6 +256,10 @@ struct VectorKernels {
   VectorKernel<WinogradOutputJob> winograd_output;
   VectorKernel<WinogradWeightsJob> winograd_weights;
   VectorKernel<QuantizedWindowJob> quantized_depthwise;
+  VectorKernel<QuantizeJob> quantize;
+  VectorKernel<DequantizeJob> dequantize;
+  VectorKernel<RescaleJob> rescale;
+  VectorKernel<RangeJob> find_range;
 };
 
 }  // namespace graft::detail::fast

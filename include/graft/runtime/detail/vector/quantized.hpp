@@ -24,6 +24,10 @@ struct QuantizedWindowKernel {
         const Index at = std::max<Index>(0, std::min(next, count - lanes));
         sum_vector(job, first + at, std::min(lanes, count), sums + at);
       }
+      if (job.sums != nullptr) {
+        std::memcpy(job.sums + first, sums, static_cast<std::size_t>(count) * sizeof *sums);
+        continue;
+      }
       gemm::detail::FinishJob<std::uint8_t> finish;
       finish.sums = sums;
       finish.c = {job.to + first, 1, count};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <graft/runtime/detail/vector/images.hpp>
+#include <graft/runtime/detail/vector/levels.hpp>
 #include <graft/runtime/detail/vector/quantized.hpp>
 #include <graft/runtime/detail/vector/rows.hpp>
 #include <graft/runtime/detail/vector/stages.hpp>
@@ -34,7 +35,11 @@ inline constexpr VectorKernels kernels_of{
     &Isa::template run<WinogradInputKernel<Isa>, WinogradInputJob>,
     &Isa::template run<WinogradOutputKernel<Isa>, WinogradOutputJob>,
     &Isa::template run<WinogradWeightsKernel<Isa>, WinogradWeightsJob>,
-    &Finish::template run<QuantizedWindowKernel<Finish>, QuantizedWindowJob>};
+    &Finish::template run<QuantizedWindowKernel<Finish>, QuantizedWindowJob>,
+    &Finish::template run<LevelKernel<Finish>, QuantizeJob>,
+    &Finish::template run<LevelKernel<Finish>, DequantizeJob>,
+    &Finish::template run<LevelKernel<Finish>, RescaleJob>,
+    &Finish::template run<LevelKernel<Finish>, RangeJob>};
 
 /// For the instruction set of an f32 engine.
 template <class = void>

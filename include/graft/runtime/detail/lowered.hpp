@@ -1,0 +1,25 @@
+#pragma once
+
+#include <graft/runtime/detail/quantized_nodes.hpp>
+
+namespace graft::detail::fast {
+
+/// The runtime's own node types.
+using LoweredOps = TypeList<Elementwise, Linear, Pool, OverlapAdd, RecurrentSteps, QuantizedElementwise,
+                            QuantizedLinear, QuantizedPool>;
+
+/// Null unless the call is of one of them.
+inline const Lowered* as_lowered(Node call) {
+  const Lowered* found = nullptr;
+  for_each_type<LoweredOps>([&]<class Op> {
+    if (call.is<Op>()) found = &*call.as<Op>();
+  });
+  return found;
+}
+
+inline std::string summary_of(Node call) {
+  const Lowered* lowered = as_lowered(call);
+  return lowered != nullptr ? lowered->summary : operator_name(call);
+}
+
+}  // namespace graft::detail::fast
