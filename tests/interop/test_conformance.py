@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-from judge import graft, operators, run_arguments
+from judge import graft, operators, reference, run_arguments
 from manual import assert_table
 from onnx import TensorProto, numpy_helper
 
@@ -14,7 +14,9 @@ NODE_TESTS = Path(onnx.__file__).parent / "backend" / "test" / "data" / "node"
 TYPE_NAMES = "BOOL INT8 INT16 INT32 INT64 UINT8 UINT16 UINT32 UINT64 FLOAT16 FLOAT DOUBLE"
 PLAIN_TYPES = {TensorProto.DataType.Value(name) for name in TYPE_NAMES.split()}
 RANDOM = {"Bernoulli", "RandomUniformLike"}
-FEWEST_PASSES = 1191
+FEWEST_PASSES = 1198
+# Their stored results wrap where the operator's definition saturates. ONNX Runtime judges them instead.
+FAULTY = {f"test_qlinearmatmul_{rank}D_int8_float{bits}" for rank in (2, 3) for bits in (16, 32)}
 
 
 def is_in_scope(graph):
@@ -50,10 +52,14 @@ def outcome(test, scratch):
         message = result.stderr.replace(str(test), "")
         is_named = message.count("\n") == 1 and any(name in message for name in operators(graph))
         return "refused" if result.returncode == 1 and is_named else f"status {result.returncode}: {message}"
-    for index, expected in enumerate(tensors(test, "output", len(graph.output))):
+    is_faulty = test.name in FAULTY
+    results = (
+        reference(test / "model.onnx", feed) if is_faulty else tensors(test, "output", len(graph.output))
+    )
+    for index, expected in enumerate(results):
         if not agrees(np.load(folder / "outputs" / f"{index}.npy"), expected):
             return f"output {index} is wrong"
-    return "passed"
+    return "out of scope" if is_faulty else "passed"
 
 
 def test_no_answer_is_wrong_and_enough_are_given(tmp_path):
