@@ -14,6 +14,13 @@ TEST_CASE("a file that cannot be mapped is named, with the cause") {
   CHECK(MappedFile(scratch.file("empty", "")).bytes().empty());
 }
 
+TEST_CASE("an error is one line of UTF-8, whatever a path holds") {
+  const Error error("caf\xc3\xa9\n\xc3", "\xed\xa0\x80 \xc0\x80 \xf0\x9f\x99\x82");
+  CHECK(error.place() == "caf\xc3\xa9\\x0a\\xc3");
+  CHECK(error.cause() == "\\xed\\xa0\\x80 \\xc0\\x80 \xf0\x9f\x99\x82");
+  CHECK(error.within("outer").cause() == error.cause());
+}
+
 TEST_CASE("an output replaces the old file only on commit, and leaves nothing else behind") {
   const Scratch scratch;
   const auto path = scratch.file("model", "old");

@@ -7,12 +7,14 @@
 
 namespace graft {
 
-/// What graft throws for bad input or misuse. `what()` is one line: the place, then the cause.
+/// What graft throws for bad input or misuse. `what()` is one line of UTF-8: the place, then the cause.
+/// A control character or a stray byte in either is written as \xNN.
 class Error : public std::runtime_error {
  public:
-  explicit Error(const std::string& cause) : std::runtime_error(cause) {}
-  Error(const std::string& place, const std::string& cause)
-      : std::runtime_error(place + ": " + cause), cause_offset_(place.size() + 2) {}
+  explicit Error(const std::string& cause) : std::runtime_error(detail::printable(cause)) {}
+  [[gnu::cold]] Error(const std::string& place, const std::string& cause)
+      : std::runtime_error(detail::printable(place + ": " + cause)),
+        cause_offset_(detail::printable(place).size() + 2) {}
 
   /// The file, node or input at fault, outermost first. It may be empty.
   std::string_view place() const { return {what(), cause_offset_ == 0 ? 0 : cause_offset_ - 2}; }

@@ -7,6 +7,7 @@
 #include <bit>
 #include <charconv>
 #include <filesystem>
+#include <graft/core/detail/file_kind.hpp>
 #include <graft/core/mapped_file.hpp>
 #include <graft/core/output_file.hpp>
 #include <graft/core/tensor.hpp>
@@ -135,9 +136,7 @@ inline Tensor in_row_major_order(const Tensor& tensor) {
 
 inline Tensor parse(std::span<const std::byte> bytes, std::shared_ptr<const void> owner) {
   const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-  if (text.empty()) fail("the file is empty");
-  if (text.starts_with("PK")) fail("this is a zip archive such as .npz, not a .npy file");
-  if (text.starts_with("version https://git-lfs")) fail("this is a Git LFS pointer, not the array");
+  check_kind(text, npy_kind);
   if (!text.starts_with(magic)) fail("not a .npy file");
   if (text.size() < magic.size() + 6) fail("the file is cut off");
   const int version = static_cast<unsigned char>(text[magic.size()]);
@@ -206,7 +205,7 @@ inline void write(const Tensor& tensor, const std::filesystem::path& path) try {
   file.write(tensor.bytes());
   file.commit();
 } catch (const Error& error) {
-  if (error.place() == path.string()) throw;
+  if (graft::detail::is_placed_at(error, path)) throw;
   throw error.within(path.string());
 }
 

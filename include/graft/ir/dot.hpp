@@ -1,26 +1,11 @@
 #pragma once
 
+#include <graft/core/detail/dot_string.hpp>
 #include <graft/ir/print.hpp>
 #include <string>
 
 namespace graft {
 namespace detail {
-
-/// A Graphviz string that shows `text` as it is.
-inline std::string dot_string(std::string_view text) {
-  std::string out = "\"";
-  for (const char c : text) {
-    if (c == '"' || c == '\\') out += '\\';
-    if (c == '\n') {
-      out += "\\n";
-    } else if (c == '&') {
-      out += "&amp;";
-    } else {
-      out += static_cast<unsigned char>(c) < ' ' ? ' ' : c;
-    }
-  }
-  return out + '"';
-}
 
 inline std::string dot_label(Node node) {
   if (const auto constant = node.as<Constant>()) return summary_of(*constant);

@@ -59,11 +59,14 @@ class Printer {
     return join(names);
   }
 
+  /// Dimensions and attributes can hold any text too.
+  void add_line(std::string_view line) { text_.append(printable(line)) += '\n'; }
+
   void print_graph(FuncGraph graph, const std::string& title, const std::string& indent) {
     std::vector<std::string> parameters;
     for (const Node parameter : graph.parameters())
       parameters.push_back(cat(reference(parameter), ": ", parameter.type()));
-    text_ += cat(indent, title, "(", join(parameters), ") {\n");
+    add_line(cat(indent, title, "(", join(parameters), ") {"));
     const std::string inner = indent + "  ";
     for (const Node node : graph.nodes()) {
       if (node.is<Parameter>() || node.is<op::Return>() || is_inline(node)) continue;
@@ -71,10 +74,10 @@ class Printer {
       if (node.is<Body>()) {
         print_graph(*node.as<Body>(), start, inner);
       } else if (node.is<Constant>()) {
-        text_ += cat(inner, start, " : ", node.type(), "\n");
+        add_line(cat(inner, start, " : ", node.type()));
       } else {
-        text_ += cat(inner, start, attribute_text(node), "(", references(node.inputs()), ") : ", node.type(),
-                     "\n");
+        add_line(
+            cat(inner, start, attribute_text(node), "(", references(node.inputs()), ") : ", node.type()));
       }
     }
     text_ += cat(inner, "return ", references(graph.outputs()), "\n", indent, "}\n");

@@ -1,22 +1,11 @@
 #pragma once
 
-#include <graft/core/detail/text.hpp>
+#include <graft/core/detail/dot_string.hpp>
 #include <graft/mlgo/write.hpp>
 #include <string>
 
 namespace graft::mlgo {
 namespace detail {
-
-/// For the inside of a Graphviz string.
-inline std::string dot_escaped(std::string_view text) {
-  std::string out;
-  for (const char c : text) {
-    if (c == '"' || c == '\\') out += '\\';
-    out += static_cast<unsigned char>(c) < ' ' ? ' ' : c;
-    if (c == '&') out += "amp;";
-  }
-  return out;
-}
 
 inline std::string dot_lines(const Tree& tree, const Node& node) {
   using graft::detail::cat;
@@ -35,9 +24,9 @@ inline std::string dot_lines(const Tree& tree, const Node& node) {
 inline std::string to_dot(const TableView& table) {
   std::string text = "digraph {\n";
   for (const Tree& tree : table.trees()) {
-    text +=
-        graft::detail::cat("  subgraph cluster_", tree.id, " {\n    label=\"",
-                           detail::dot_escaped(tree.device), " ", tree.data_type, " ", tree.type, "\";\n");
+    const std::string title = graft::detail::cat(tree.device, " ", tree.data_type, " ", tree.type);
+    text += graft::detail::cat("  subgraph cluster_", tree.id,
+                               " {\n    label=", graft::detail::dot_string(title), ";\n");
     for (const Node& node : tree.nodes) text += detail::dot_lines(tree, node);
     text += "  }\n";
   }

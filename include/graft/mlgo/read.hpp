@@ -5,6 +5,7 @@
 #include <array>
 #include <cerrno>
 #include <filesystem>
+#include <graft/core/detail/file_kind.hpp>
 #include <graft/core/detail/posix.hpp>
 #include <graft/core/error.hpp>
 #include <graft/mlgo/detail/parser.hpp>
@@ -28,6 +29,8 @@ struct TableStorage {
 [[gnu::cold]] inline Table load(std::string text, Mode mode, std::string_view source) {
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
     throw ParseError(source, Fault::syntax, {}, "the text is UTF-16; save it as UTF-8");
+  if (const std::string cause = graft::detail::wrong_kind(text, "an MLGO table"); !cause.empty())
+    throw ParseError(source, Fault::syntax, {}, cause);
   const auto storage = std::make_shared<TableStorage>();
   storage->text = std::move(text);
   Parser(storage->text, mode, storage->parsed).read_file();

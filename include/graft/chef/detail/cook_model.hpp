@@ -5,6 +5,7 @@
 #include <graft/chef/detail/cook_operands.hpp>
 #include <graft/chef/detail/cook_operations.hpp>
 #include <graft/chef/detail/parser.hpp>
+#include <graft/core/detail/file_kind.hpp>
 
 namespace graft::chef::detail {
 
@@ -151,6 +152,8 @@ class ModelCook {
 
 inline wire::File cook_file(std::string_view recipe, const std::string& name, std::span<const Row> rows,
                             Format format, std::uint64_t seed) {
+  if (const std::string cause = graft::detail::wrong_kind(recipe, "a recipe"); !cause.empty())
+    throw Error(name, cause);
   if (recipe.starts_with("\xef\xbb\xbf")) recipe.remove_prefix(3);
   try {
     if (recipe.starts_with("\xff\xfe") || recipe.starts_with("\xfe\xff") ||

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cctype>
 #include <graft/chef/detail/row.hpp>
 
 namespace graft::chef::detail {
@@ -48,14 +47,15 @@ inline std::size_t distance(std::string_view from, std::string_view to) {
   constexpr std::size_t edit = 4;
   std::vector<std::size_t> costs(to.size() + 1);
   for (std::size_t j = 0; j < costs.size(); ++j) costs[j] = j * edit;
-  for (const unsigned char removed : from) {
+  for (const char removed : from) {
     std::size_t diagonal = costs[0];
     costs[0] += edit;
     for (std::size_t j = 0; j < to.size(); ++j) {
-      const auto added = static_cast<unsigned char>(to[j]);
-      const std::size_t change = removed == added                               ? 0
-                                 : std::tolower(removed) == std::tolower(added) ? 1
-                                                                                : edit;
+      const char added = to[j];
+      const std::size_t change = removed == added ? 0
+                                 : graft::detail::lower_case(removed) == graft::detail::lower_case(added)
+                                     ? 1
+                                     : edit;
       const std::size_t best = std::min({diagonal + change, costs[j] + edit, costs[j + 1] + edit});
       diagonal = costs[j + 1];
       costs[j + 1] = best;

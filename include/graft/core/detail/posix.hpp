@@ -15,6 +15,10 @@ inline Error file_error(const std::filesystem::path& path, std::string_view acti
   return {path.string(), cat("cannot ", action, ": ", std::generic_category().message(code))};
 }
 
+inline bool is_placed_at(const Error& error, const std::filesystem::path& path) {
+  return error.place() == printable(path.string());
+}
+
 class Descriptor {
  public:
   explicit Descriptor(int number = -1) : number_(number) {}

@@ -4,6 +4,7 @@
 // writes a rule.
 
 #include <array>
+#include <bit>
 #include <charconv>
 #include <concepts>
 #include <initializer_list>
@@ -71,19 +72,46 @@ std::string join(const Range& items, std::string_view separator = ", ") {
   return out;
 }
 
-/// A name from a file, in quotes and with control characters escaped, so that a message stays one line.
-inline std::string quote(std::string_view name) {
-  constexpr std::string_view hex = "0123456789abcdef";
-  std::string out = "'";
-  for (const char c : name) {
-    const auto byte = static_cast<unsigned char>(c);
-    if (byte < 0x20 || byte == 0x7f) {
-      out.append("\\x").append(1, hex[byte / 16]).append(1, hex[byte % 16]);
-    } else {
-      out += c;
-    }
-  }
-  return out + "'";
+/// Of ASCII letters alone, whatever the locale.
+constexpr char lower_case(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
+
+inline std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = lower_case(c);
+  return lower;
 }
+
+/// The bytes of the first character, or 0 if that is a control character, a line break or not UTF-8.
+constexpr std::size_t printable_length(std::string_view text) {
+  const auto lead = static_cast<unsigned char>(text[0]);
+  if (lead < 0x80) return lead >= 0x20 && lead != 0x7f ? 1 : 0;
+  const auto length = static_cast<std::size_t>(std::countl_one(lead));
+  if (length < 2 || length > 4 || length > text.size()) return 0;
+  char32_t code = lead & (0x7fU >> length);
+  for (const char c : text.substr(1, length - 1)) {
+    if ((c & 0xc0) != 0x80) return 0;
+    code = code << 6 | static_cast<char32_t>(c & 0x3f);
+  }
+  constexpr std::array<char32_t, 3> least{0xa0, 0x800, 0x10000};
+  const bool is_character = code <= 0x10ffff && (code < 0xd800 || code > 0xdfff) && (code | 1) != 0xffff;
+  return is_character && code >= least[length - 2] && code != 0x2028 && code != 0x2029 ? length : 0;
+}
+
+/// One line of valid UTF-8, with \xNN for each byte that cannot be shown.
+[[gnu::noinline]] inline std::string printable(std::string_view text) {
+  constexpr std::string_view hex = "0123456789abcdef";
+  std::string out;
+  while (!text.empty()) {
+    const std::size_t length = printable_length(text);
+    const auto byte = static_cast<unsigned char>(text[0]);
+    if (length == 0) out.append("\\x").append(1, hex[byte / 16]).append(1, hex[byte % 16]);
+    out += text.substr(0, length);
+    text.remove_prefix(length == 0 ? 1 : length);
+  }
+  return out;
+}
+
+/// A name from a file, printable and in quotes.
+inline std::string quote(std::string_view name) { return cat("'", printable(name), "'"); }
 
 }  // namespace graft::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <graft/core/detail/file_kind.hpp>
 #include <graft/formats/onnx/detail/graph_reader.hpp>
 #include <graft/formats/onnx/detail/standard_rows.hpp>
 #include <memory>
@@ -71,9 +72,7 @@ inline Model parse_model(const SharedBytes& contents, const std::filesystem::pat
 inline Model read_model(const SharedBytes& contents, const std::filesystem::path& path,
                         const OperatorTable& table) {
   const std::string_view bytes = contents.bytes;
-  if (bytes.empty()) fail("the file is empty");
-  if (bytes.starts_with("version https://git-lfs"))
-    fail("this is a Git LFS pointer, not the model: fetch it with 'git lfs pull'");
+  check_kind(bytes, onnx_kind);
   if (bytes.size() > max_message_size)
     fail("not an ONNX model: one over 2 GB keeps its weights in a side file");
   // Every exporter writes the IR version first.

@@ -14,7 +14,7 @@ inline void write_file(const Model& model, const OperatorTable& table,
                        const std::filesystem::path& path) try {
   save(model, table, path);
 } catch (const Error& error) {
-  if (error.place() == path.string()) throw;
+  if (is_placed_at(error, path)) throw;
   throw error.within(path.string());
 } catch (const protozero::exception&) {
   fail_damaged();

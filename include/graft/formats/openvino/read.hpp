@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <graft/core/detail/file_kind.hpp>
 #include <graft/formats/openvino/detail/graph_reader.hpp>
 #include <graft/formats/openvino/detail/standard_rows.hpp>
 #include <graft/formats/openvino/detail/target.hpp>
@@ -12,9 +13,7 @@ namespace graft::openvino {
 namespace detail {
 
 inline Element parse_net(std::string_view text, pugi::xml_document& document) {
-  if (text.empty()) fail("the file is empty");
-  if (text.starts_with("version https://git-lfs"))
-    fail("this is a Git LFS pointer, not the model: fetch it with 'git lfs pull'");
+  check_kind(text, openvino_kind);
   const pugi::xml_parse_result parsed = document.load_buffer(text.data(), text.size());
   if (!parsed) {
     const std::string_view before = text.substr(0, static_cast<std::size_t>(parsed.offset));
@@ -30,7 +29,7 @@ inline Element parse_net(std::string_view text, pugi::xml_document& document) {
 inline Model read_net(Element net, const std::filesystem::path& path, const RowTable& table) {
   const std::int64_t version = required_integer(text_at(net, "version"), "the net's version");
   if (version != 10 && version != 11) fail("graft reads IR versions 10 and 11, and this is ", version);
-  ModelRecord record{static_cast<int>(version), SourceWeights(existing_weights_path(path))};
+  ModelRecord record{static_cast<int>(version), SourceWeights(path)};
   std::unordered_set<const void*> passed_through;
   Reading reading{table, record, &read_nested_graph, passed_through};
   Model model;

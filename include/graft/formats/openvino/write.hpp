@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <graft/formats/openvino/detail/graph_writer.hpp>
+#include <graft/formats/openvino/detail/pair_switch.hpp>
 #include <graft/formats/openvino/detail/standard_rows.hpp>
 #include <graft/formats/operator_counts.hpp>
 #include <graft/ir/model.hpp>
@@ -32,28 +33,35 @@ inline void count_layers(const GraphPlan& plan, OperatorCounts& counts) {
   for (const Layer& layer : plan.ending().layers()) ++counts[layer.type];
 }
 
-/// Both files are complete on disk before either takes its place.
+inline void check_destination(const std::filesystem::path& path, const SourceWeights& source) {
+  if (weights_path(path) == path) fail("that is the name for the weights: the model's must end in .xml");
+  if (source.would_be_lost_to(path)) fail("its .bin would replace that of the model that was read");
+  for (const std::filesystem::path& file : {path, weights_path(path)}) {
+    if (std::error_code missing; is_other(file, missing))
+      throw Error(file.string(), "cannot write: not a regular file");
+  }
+}
+
 inline void save_pair(const pugi::xml_document& document, const Weights& weights,
                       const std::filesystem::path& path) {
+  // Writing through a link could change one file of some other pair.
   struct Sink : pugi::xml_writer {
-    OutputFile file;
+    DraftFile file;
 
-    explicit Sink(const std::filesystem::path& path) : file(path) {}
+    explicit Sink(const std::filesystem::path& path) : file(path, Symlink::replaced) {}
     void write(const void* data, std::size_t size) override {
       file.write(std::string_view(static_cast<const char*>(data), size));
     }
   } xml(path);
-  OutputFile bin(weights_path(path));
+  DraftFile bin(weights_path(path), Symlink::replaced);
   document.save(xml);
   weights.write(bin);
-  xml.file.close();
-  bin.commit();
-  xml.file.commit();
+  PairSwitch(xml.file, bin).commit();
 }
 
 inline void write_file(const Model& model, const RowTable& table, const std::filesystem::path& path) try {
-  if (weights_path(path) == path) fail("that is the name for the weights: the model's must end in .xml");
   const ModelRecord& record = record_of(model);
+  check_destination(path, record.weights);
   pugi::xml_document document;
   Element net = document.append_child("net");
   set_text(net, "name", model.graph().name());
@@ -62,15 +70,15 @@ inline void write_file(const Model& model, const RowTable& table, const std::fil
   GraphWriter::write_model(plan_model(model, table), net, weights, record.version);
   save_pair(document, weights, path);
 } catch (const Error& error) {
-  if (error.place() == path.string() || error.place() == weights_path(path).string()) throw;
+  if (is_placed_at(error, path) || is_placed_at(error, weights_path(path))) throw;
   throw error.within(path.string());
 }
 
 }  // namespace detail
 
-/// Writes NAME.xml and NAME.bin in the IR version that the model was read in, or else 11. If either cannot be
-/// written, neither changes. They may be the files that the model was read from. Throws an Error placed at
-/// the path.
+/// Writes NAME.xml and NAME.bin in the IR version that the model was read in, or else 11. Both change
+/// at one instant, or neither does. They may be the files that the model was read from. Throws an Error
+/// placed at the path.
 template <class Ops = op::All>
 void write(const Model& model, const std::filesystem::path& path) {
   detail::write_file(model, detail::table_of<Ops>(), path);

@@ -19,8 +19,6 @@ inline Model model_of(FileSource source, CustomRows custom_rows) {
 }
 
 inline Model read_model(const Bytes& bytes, CustomRows custom_rows) {
-  if (bytes.view.starts_with("version https://git-lfs"))
-    fail("this is a Git LFS pointer, not the model: fetch it with 'git lfs pull'");
   return model_of({read_file(bytes), bytes}, custom_rows);
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cctype>
 #include <filesystem>
 #include <graft/core/output_file.hpp>
 #include <graft/formats/operator_counts.hpp>
@@ -17,8 +16,7 @@ inline Format own_format(const Model& model) {
 }
 
 inline Format format_for(const Model& model, const std::filesystem::path& path) {
-  std::string extension = path.extension().string();
-  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  const std::string extension = graft::detail::lower_case(path.extension().string());
   if (extension == ".circle") return Format::circle;
   return extension == ".tflite" ? Format::tflite : own_format(model);
 }
@@ -37,7 +35,7 @@ inline void write_model(const Model& model, const std::filesystem::path& path, C
   for_each_piece(model, file, [&](std::string_view piece) { output.write(piece); });
   output.commit();
 } catch (const Error& error) {
-  if (error.place() == path.string()) throw;
+  if (graft::detail::is_placed_at(error, path)) throw;
   throw error.within(path.string());
 }
 

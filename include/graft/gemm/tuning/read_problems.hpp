@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cmath>
 #include <filesystem>
+#include <graft/core/detail/file_kind.hpp>
 #include <graft/gemm/tuning/detail/rows.hpp>
 #include <graft/gemm/tuning/problem.hpp>
 #include <graft/mlgo/read.hpp>
@@ -91,6 +92,8 @@ inline Problem problem_of(const Row& row, const Columns& columns) {
 }
 
 inline std::vector<Problem> problems_in(std::string_view text, const std::string& source) {
+  if (const std::string cause = graft::detail::wrong_kind(text, "a list of shapes"); !cause.empty())
+    throw Error(source, cause);
   if (text.find('\0') != std::string_view::npos)
     throw Error(source, "this is not plain text; save it as UTF-8");
   std::vector<Row> rows = rows_of(text);

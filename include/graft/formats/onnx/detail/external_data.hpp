@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <filesystem>
-#include <graft/core/mapped_file.hpp>
+#include <graft/formats/detail/weights_file.hpp>
 #include <graft/formats/onnx/detail/fields.hpp>
 #include <graft/formats/onnx/detail/wire.hpp>
 #include <map>
@@ -71,38 +71,16 @@ class ExternalData {
     return size;
   }
 
-  static bool lies_in(const std::filesystem::path& file, const std::filesystem::path& folder) {
-    return std::mismatch(folder.begin(), folder.end(), file.begin(), file.end()).first == folder.end();
-  }
-
   std::filesystem::path folder() const { return std::filesystem::absolute(model_).parent_path(); }
 
   [[gnu::cold]] const MappedFile& open(std::string_view location) {
     if (const auto found = files_.find(location); found != files_.end()) return found->second;
     if (model_.empty()) fail("its data is in ", quote(location), ", but the model was not read from a file");
     try {
-      return files_.emplace(location, MappedFile(resolve(location))).first->second;
+      return files_.emplace(location, map_weights(model_, location)).first->second;
     } catch (const Error& error) {
       fail("external data ", quote(location), ": ", error.cause());
     }
-  }
-
-  /// A model that is itself a symbolic link, as in a download cache, may have its data where it leads.
-  std::filesystem::path resolve(std::string_view location) const {
-    const auto relative = std::filesystem::path(location).lexically_normal();
-    if (relative.empty() || location.find('\0') != std::string_view::npos) fail("not a file name");
-    if (relative.is_absolute() || *relative.begin() == "..") fail("it lies outside the model's folder");
-    const auto file = real_path(folder() / relative);
-    if (!lies_in(file, real_path(folder())) && !lies_in(file, real_path(model_).parent_path()))
-      fail("it lies outside the model's folder");
-    return file;
-  }
-
-  static std::filesystem::path real_path(const std::filesystem::path& path) {
-    std::error_code error;
-    auto real = std::filesystem::canonical(path, error);
-    if (error) throw file_error(path, "read", error.value());
-    return real;
   }
 
   std::filesystem::path model_;

@@ -2,7 +2,7 @@
 
 // Putting a model and its side file on disk, so that the path holds a whole model at every moment.
 
-#include <graft/core/output_file.hpp>
+#include <graft/core/detail/draft_file.hpp>
 #include <graft/formats/onnx/detail/graph_writer.hpp>
 
 namespace graft::onnx::detail {
@@ -15,13 +15,19 @@ inline void check_size(const EncodedModel& encoded, std::string_view remedy) {
 }
 
 template <class Encoded>
-void stream(const Encoded& encoded, OutputFile& file) {
+void stream(const Encoded& encoded, DraftFile& file) {
   encoded.for_each_piece([&](std::string_view piece) { file.write(piece); });
 }
 
 inline fs::file_status status_of(const fs::path& path) {
   std::error_code ignored;
   return fs::status(path, ignored);
+}
+
+/// Even by a link that leads nowhere.
+inline bool is_taken(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(fs::symlink_status(path, ignored));
 }
 
 /// A folder, a device or a pipe.
@@ -44,7 +50,7 @@ fs::path side_path(const fs::path& path, Accept&& accept) {
 
 /// Whether replacing `side` would take the weights from an input that stays.
 inline bool belongs_to_input(const fs::path& side, const fs::path& path, const ModelSource* source) {
-  if (source == nullptr || is_same_file(path, source->file->path)) return false;
+  if (source == nullptr || would_replace(path, source->file->path)) return false;
   const auto& used = source->file->side_files;
   return std::any_of(used.begin(), used.end(),
                      [&](const fs::path& file) { return is_same_file(file, side); });
@@ -69,39 +75,32 @@ class Provisional {
 
 /// Writes a draft of a model that refers to `side`, and gives the contents of that.
 [[gnu::cold]] inline SideFile draft_model(const Model& model, const OperatorTable& table,
-                                          const fs::path& side, OutputFile& file) {
+                                          const fs::path& side, DraftFile& file) {
   SideFile contents(side.filename().string());
   const EncodedModel encoded(model, table, &contents);
   check_size(encoded, " even without its weights");
   stream(encoded, file);
+  file.close();
   return contents;
-}
-
-inline void write_whole(const Message& contents, const fs::path& path) {
-  OutputFile file(path);
-  stream(contents, file);
-  file.commit();
 }
 
 /// The model at `path` may be using `side`, and two files cannot be replaced at once. So the new model goes
 /// in first with its weights under a spare name, and they take their proper name when nothing uses that.
-[[gnu::cold]] inline void replace_pair(const Model& model, const OperatorTable& table, const fs::path& path,
-                                       const fs::path& side, OutputFile& final_model) {
-  const auto is_free = [](const fs::path& candidate) { return !fs::exists(status_of(candidate)); };
-  Provisional spare(side_path(path, is_free));
-  OutputFile interim_model(path);
-  write_whole(draft_model(model, table, spare.path(), interim_model).contents(), spare.path());
-  Provisional twin(side_path(path, is_free));
+[[gnu::cold]] inline void replace_pair(const Model& model, const OperatorTable& table, DraftFile& final_model,
+                                       DraftFile& weights) {
+  const fs::path& path = final_model.path();
+  Provisional spare(
+      side_path(path, [&](const fs::path& one) { return one != weights.path() && !is_taken(one); }));
+  DraftFile interim_model(path, Symlink::replaced);
+  draft_model(model, table, spare.path(), interim_model);
   std::error_code error;
-  fs::create_hard_link(spare.path(), twin.path(), error);
-  if (error) fs::copy_file(spare.path(), twin.path(), error);
-  if (error) throw file_error(side, "write", error.value());
+  fs::create_hard_link(weights.location(), spare.path(), error);
+  if (error) fs::copy_file(weights.location(), spare.path(), error);
+  if (error) throw file_error(weights.path(), "write", error.value());
   interim_model.commit();
   const fs::path in_use = spare.path();
   spare.keep();
-  fs::rename(twin.path(), side, error);
-  if (error) throw file_error(side, "write", error.value());
-  twin.keep();
+  weights.commit();
   final_model.commit();
   ::unlink(in_use.c_str());
 }
@@ -111,12 +110,16 @@ inline void write_whole(const Message& contents, const fs::path& path) {
   const auto* source = model.user_data().get<ModelSource>();
   const fs::path side = side_path(
       path, [&](const fs::path& one) { return !is_special(one) && !belongs_to_input(one, path, source); });
-  OutputFile file(path);
-  const SideFile weights = draft_model(model, table, side, file);
-  if (weights.contents().size() == 0) return file.commit();
-  if (fs::exists(status_of(side))) return replace_pair(model, table, path, side, file);
+  // Writing through a link would leave its target without these weights.
+  DraftFile file(path, Symlink::replaced);
+  const SideFile side_file = draft_model(model, table, side, file);
+  if (side_file.contents().size() == 0) return file.commit();
+  DraftFile weights(side, Symlink::replaced);
+  stream(side_file.contents(), weights);
+  weights.close();
+  if (is_taken(path)) return replace_pair(model, table, file, weights);
+  weights.commit();
   Provisional written(side);
-  write_whole(weights.contents(), side);
   file.commit();
   written.keep();
 }
@@ -129,7 +132,7 @@ inline void save(const Model& model, const OperatorTable& table, const fs::path&
   const EncodedModel encoded(model, table, nullptr);
   if (!is_stream && encoded.size() > max_message_size) return save_with_side_file(model, table, path);
   check_size(encoded, ": write it to a regular file");
-  OutputFile file(path);
+  DraftFile file(path, Symlink::followed);
   stream(encoded, file);
   file.commit();
 }

@@ -3,7 +3,8 @@
 // What only a round trip needs.
 
 #include <filesystem>
-#include <graft/core/mapped_file.hpp>
+#include <graft/core/detail/draft_file.hpp>
+#include <graft/formats/detail/weights_file.hpp>
 #include <graft/formats/openvino/detail/text.hpp>
 #include <graft/ir/func_graph.hpp>
 
@@ -26,9 +27,10 @@ class SourceWeights {
  public:
   SourceWeights() = default;
 
-  explicit SourceWeights(const std::filesystem::path& path) {
+  explicit SourceWeights(const std::filesystem::path& model)
+      : model_(absolute(model)), path_(existing_weights_path(model_)) {
     try {
-      file_.emplace(path);
+      file_ = map_weights(model, path_.filename());
     } catch (const Error& error) {
       failure_ = error.what();
     }
@@ -45,9 +47,16 @@ class SourceWeights {
     return file_->bytes().subspan(static_cast<std::size_t>(offset), static_cast<std::size_t>(size));
   }
 
+  /// Whether saving a model at `path` would give these weights' own model, which stays, other ones.
+  bool would_be_lost_to(const std::filesystem::path& path) const {
+    return file_ && would_replace(weights_path(path), path_) && !would_replace(path, model_);
+  }
+
   std::shared_ptr<const void> owner() const { return file_ ? file_->owner() : nullptr; }
 
  private:
+  std::filesystem::path model_;
+  std::filesystem::path path_;
   std::optional<MappedFile> file_;
   std::string failure_ = "its bytes belong to another model";
 };

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <graft/core/output_file.hpp>
+#include <graft/core/detail/draft_file.hpp>
 #include <graft/formats/openvino/detail/source.hpp>
 #include <graft/formats/openvino/detail/xml.hpp>
 #include <unordered_map>
@@ -24,7 +24,7 @@ class Weights {
       place(element, source_.range(text_at(element, "offset"), text_at(element, "size")));
   }
 
-  void write(OutputFile& file) const {
+  void write(DraftFile& file) const {
     std::size_t written = 0;
     for (const auto& [offset, bytes] : pieces_) {
       file.write(std::string(offset - written, '\0'));

@@ -15,6 +15,7 @@ inline std::string_view text_at(Element element, const char* attribute) {
 }
 
 inline void set_text(Element element, const char* attribute, const std::string& text) {
+  if (text.find('\0') != std::string::npos) fail("XML cannot hold the zero byte in ", quote(text));
   pugi::xml_attribute existing = element.attribute(attribute);
   (existing.empty() ? element.append_attribute(attribute) : existing).set_value(text.c_str());
 }

@@ -3,6 +3,7 @@
 #include <flatbuffers/table.h>
 #include <flatbuffers/verifier.h>
 
+#include <graft/core/detail/file_kind.hpp>
 #include <graft/formats/tflite/detail/check_indices.hpp>
 
 namespace graft::tflite::detail {
@@ -116,10 +117,10 @@ class FileReader {
 };
 
 inline Format format_of(std::string_view bytes) {
+  graft::detail::check_kind(bytes, graft::detail::tflite_kind);
   for (const Format format : {Format::tflite, Format::circle})
     if (bytes.size() >= 8 && bytes.substr(4, 4) == identifier(format)) return format;
-  fail(bytes.empty() ? "the file is empty"
-                     : "not a TFLite or Circle model: bytes 4 to 7 are neither TFL3 nor CIR0");
+  fail("not a TFLite or Circle model: bytes 4 to 7 are neither TFL3 nor CIR0");
 }
 
 /// Verifies and reads a model. Its strings and weights stay views of `bytes`.

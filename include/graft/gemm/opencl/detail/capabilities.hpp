@@ -1,7 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <cctype>
+#include <graft/core/detail/text.hpp>
 #include <graft/gemm/matrix.hpp>
 #include <graft/gemm/opencl/detail/bindings.hpp>
 #include <string>
@@ -44,9 +44,10 @@ inline Capabilities capabilities_of(const cl::Device& device) {
 /// A driver's name for a device as one word of an .mlgo file. A Mali gets Arm Compute Library's name.
 inline std::string table_name_of(std::string_view device_name) {
   std::string name;
-  for (const unsigned char c : device_name) {
-    if (std::isalnum(c)) {
-      name += static_cast<char>(std::tolower(c));
+  const auto is_letter = [](char c) { return c >= 'a' && c <= 'z'; };
+  for (const char c : graft::detail::lower_case(device_name)) {
+    if (is_letter(c) || (c >= '0' && c <= '9')) {
+      name += c;
     } else if (!name.empty() && name.back() != '-') {
       name += '-';
     }
@@ -57,7 +58,7 @@ inline std::string table_name_of(std::string_view device_name) {
     name.resize(std::min(name.size(), name.find('-')));
     if (name.size() == 4 && name[0] == 't') name[2] = name[3] = '0';  // a T860 is a t800
   }
-  return !name.empty() && std::isalpha(name[0]) ? name : "device" + name;
+  return !name.empty() && is_letter(name[0]) ? name : "device" + name;
 }
 
 }  // namespace graft::gemm::opencl::detail

@@ -1,0 +1,119 @@
+#pragma once
+
+// Replacing NAME.xml and NAME.bin at one instant.
+//
+// The .xml cannot name its weights, and a rename replaces only one file. So for a moment both names become
+// symbolic links through one further link, `current`, in a hidden folder. That is turned from the old pair to
+// the new one, whose files then take the places of the two links.
+
+#include <graft/core/detail/draft_file.hpp>
+#include <graft/formats/openvino/detail/text.hpp>
+
+namespace graft::openvino::detail {
+
+class PairSwitch {
+ public:
+  /// The drafts are for regular files in one folder.
+  PairSwitch(DraftFile& xml, DraftFile& bin) : xml_{xml}, bin_{bin} {}
+
+  void commit() {
+    xml_.draft.close();
+    bin_.draft.close();
+    folder_ = create_hidden(xml_.path().parent_path(), ".switch", make_folder);
+    if (folder_.empty()) throw file_error(xml_.path(), "write");
+    std::error_code ignored;
+    try {
+      replace();
+    } catch (const Error& error) {
+      if (!restore())
+        throw Error(xml_.path().string(),
+                    cat(error.cause(), "; the old model is in ", old_folder().string()));
+      remove_all(folder_, ignored);
+      throw;
+    }
+    remove_all(folder_, ignored);
+  }
+
+ private:
+  using Path = std::filesystem::path;
+
+  struct File {
+    DraftFile& draft;
+    /// What was at its path is no longer there.
+    bool is_displaced = false;
+
+    const Path& path() const { return draft.path(); }
+  };
+
+  static bool make_folder(const Path& path) { return ::mkdir(path.c_str(), 0777) == 0; }
+  static bool make_link(const Path& target, const Path& path) {
+    return ::symlink(target.c_str(), path.c_str()) == 0;
+  }
+
+  static bool is_taken(const Path& path) {
+    std::error_code missing;
+    return exists(symlink_status(path, missing));
+  }
+
+  static void displace(File& file, const Path& from, const Path& to) {
+    if (::rename(from.c_str(), to.c_str()) != 0) throw file_error(file.path(), "write");
+    file.is_displaced = true;
+  }
+
+  Path old_folder() const { return folder_ / "old"; }
+  Path old(const File& file) const { return old_folder() / file.path().filename(); }
+  Path link_for(const File& file) const { return folder_ / file.draft.location().filename(); }
+
+  void replace() {
+    if (!make_folder(old_folder())) throw file_error(xml_.path(), "write");
+    if (is_taken(xml_.path()) && prepare_links()) {
+      for (File* file : {&bin_, &xml_}) displace(*file, link_for(*file), file->path());
+      displace(xml_, folder_ / "next", folder_ / "current");
+      is_turned_ = true;
+    } else {
+      // Where there can be no links, there is no .xml for as long as the .bin is in doubt.
+      for (File* file : {&xml_, &bin_}) {
+        ::unlink(old(*file).c_str());
+        if (is_taken(file->path())) displace(*file, file->path(), old(*file));
+      }
+    }
+    bin_.draft.commit();
+    bin_.is_displaced = true;
+    xml_.draft.commit();
+  }
+
+  /// Changes nothing outside the hidden folder. False if the file system cannot do it.
+  bool prepare_links() const {
+    return make_folder(folder_ / "new") && make_link("old", folder_ / "current") &&
+           make_link("new", folder_ / "next") && prepare_links(xml_) && prepare_links(bin_);
+  }
+
+  bool prepare_links(const File& file) const {
+    const Path name = file.path().filename();
+    std::error_code missing;
+    const Path real = canonical(file.path(), missing);
+    return (missing || ::link(real.c_str(), old(file).c_str()) == 0) &&
+           make_link("../.." / file.draft.location().filename(), folder_ / "new" / name) &&
+           make_link(folder_.filename() / "current" / name, link_for(file));
+  }
+
+  /// Takes back whatever `replace` has done, without ever pairing the new .xml with the old .bin.
+  bool restore() const {
+    if (is_turned_ && ::unlink(xml_.path().c_str()) != 0) return false;
+    return restore(bin_) && restore(xml_);
+  }
+
+  bool restore(const File& file) const {
+    if (!file.is_displaced) return true;
+    if (is_taken(old(file))) return ::rename(old(file).c_str(), file.path().c_str()) == 0;
+    ::unlink(file.path().c_str());
+    return true;
+  }
+
+  File xml_;
+  File bin_;
+  Path folder_;
+  bool is_turned_ = false;
+};
+
+}  // namespace graft::openvino::detail
