@@ -3,6 +3,7 @@
 // The graph commands: what each takes, and what it gives for printing.
 
 #include <cstddef>
+#include <filesystem>
 #include <map>
 #include <optional>
 #include <stdexcept>
@@ -15,6 +16,12 @@ namespace cli {
 struct UsageError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
+
+/// Throws a UsageError if `output` is the same file as `input`.
+inline void require_distinct(const std::string& input, const std::string& output) {
+  if (std::error_code missing; std::filesystem::equivalent(input, output, missing))
+    throw UsageError(output + ": the output would replace the input");
+}
 
 /// Operator name to number of nodes.
 using Census = std::map<std::string, std::size_t>;
@@ -138,5 +145,7 @@ struct ShowResult {
 };
 
 ShowResult show(const ShowArguments& arguments);
+
+std::string version();
 
 }  // namespace cli

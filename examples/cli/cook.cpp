@@ -1,9 +1,10 @@
+#include <cerrno>
 #include <cstdio>
 #include <graft/chef.hpp>
-#include <graft/core/mapped_file.hpp>
 #include <graft/core/output_file.hpp>
+#include <memory>
 
-#include "commands.hpp"
+#include "model_file.hpp"
 #include "recipe_commands.hpp"
 
 namespace cli {
@@ -11,27 +12,26 @@ namespace {
 
 using graft::tflite::Format;
 
-/// A file, or standard input.
+/// A file, a pipe or standard input.
 class Source {
  public:
   explicit Source(const std::string& path) : name_(path == "-" ? "<stdin>" : path) {
-    if (path != "-") {
-      file_.emplace(path);
-      return;
-    }
+    using Stream = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+    const Stream stream(path == "-" ? stdin : std::fopen(path.c_str(), "rb"), std::fclose);
     std::array<char, 1 << 16> chunk{};
-    while (const std::size_t count = std::fread(chunk.data(), 1, chunk.size(), stdin))
-      piped_.append(chunk.data(), count);
-    if (std::ferror(stdin) != 0) throw graft::Error(name_, "cannot read");
+    while (const std::size_t count = stream ? std::fread(chunk.data(), 1, chunk.size(), stream.get()) : 0)
+      text_.append(chunk.data(), count);
+    if (!stream || std::ferror(stream.get()) != 0)
+      throw graft::Error(name_, "cannot read: " + std::generic_category().message(errno));
+    if (text_.empty()) throw graft::Error(name_, "the file is empty");
   }
 
   const std::string& name() const { return name_; }
-  std::string_view text() const { return file_ ? file_->text() : piped_; }
+  std::string_view text() const { return text_; }
 
  private:
   std::string name_;
-  std::optional<graft::MappedFile> file_;
-  std::string piped_;
+  std::string text_;
 };
 
 std::string destination(const RecipeArguments& arguments) {
@@ -40,8 +40,7 @@ std::string destination(const RecipeArguments& arguments) {
   const std::string output = arguments.output.empty() ? "-" : arguments.output;
   if (output == "-" && arguments.as_json)
     throw UsageError("--json needs standard output for itself, so name a file with -o");
-  if (std::error_code missing; std::filesystem::equivalent(arguments.input, output, missing))
-    throw UsageError(output + ": the output would replace the input");
+  require_distinct(arguments.input, output);
   return output;
 }
 
@@ -50,13 +49,13 @@ void deliver(const std::string& output, std::span<const std::byte> bytes) {
     graft::OutputFile file(output);
     file.write(bytes);
     file.commit();
-  } else if (std::fwrite(bytes.data(), 1, bytes.size(), stdout) != bytes.size()) {
-    throw graft::Error("cannot write to standard output");
+  } else {
+    std::fwrite(bytes.data(), 1, bytes.size(), stdout);
   }
 }
 
 Format format_to_cook(const std::string& output, const std::string& asked) {
-  const std::string extension = std::filesystem::path(output).extension().string();
+  const std::string extension = extension_of(output);
   const std::string implied = extension == ".tflite" || extension == ".circle" ? extension.substr(1) : "";
   if (implied.empty() && asked.empty())
     throw UsageError("name the output .tflite or .circle, or give --format");

@@ -9,7 +9,8 @@ endif
 
 # Arguments and printing are slow to compile and take no time to run.
 cli_front = static_library('cli_front', 'main.cpp', 'output.cpp', 'table_output.cpp', 'mlgo.cpp', 'cook.cpp',
-  cpp_args: '-DFMT_HEADER_ONLY',
+  'version.cpp',
+  cpp_args: ['-DFMT_HEADER_ONLY', '-DGRAFT_VERSION="@0@"'.format(meson.project_version())],
   dependencies: [graft_dep, cli11_dep, json_dep, chefs_dep,
                  fmt_dep.partial_dependency(compile_args: true, includes: true)],
   override_options: as_one_file + 'optimization=0')

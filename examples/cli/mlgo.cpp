@@ -1,6 +1,4 @@
-#include <algorithm>
 #include <array>
-#include <cctype>
 #include <charconv>
 #include <graft/core/output_file.hpp>
 #include <graft/mlgo/dot.hpp>
@@ -30,10 +28,10 @@ mlgo::Sizes sizes_in(const std::string& shape) {
   throw UsageError("--shape must be M,N,K or M,N,K,B, each from 0 to 4294967295, not '" + shape + "'");
 }
 
-bool is_identifier(const std::string& name) {
-  const auto is_allowed = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
-  return !name.empty() && (name[0] < '0' || name[0] > '9') &&
-         std::all_of(name.begin(), name.end(), is_allowed);
+std::string header_for(const mlgo::Table& table, const std::string& name) try {
+  return to_header(table, name);
+} catch (const graft::Error& error) {
+  throw UsageError(std::string("--name: ") + error.what());
 }
 
 }  // namespace
@@ -60,13 +58,11 @@ QueryResult query_table(const QueryArguments& arguments) {
 
 EmbedResult embed_table(const EmbedArguments& arguments) {
   constexpr std::size_t most_for_any_compiler = 40 << 10;
-  if (!is_identifier(arguments.name))
-    throw UsageError("--name must be a C++ identifier, not '" + arguments.name + "'");
-  if (std::error_code missing; std::filesystem::equivalent(arguments.table, arguments.output, missing))
-    throw UsageError(arguments.output + ": the header would replace the table");
+  require_distinct(arguments.table, arguments.output);
   const mlgo::Table table = mlgo::read(arguments.table);
+  const std::string header = header_for(table, arguments.name);
   graft::OutputFile file(arguments.output);
-  file.write(to_header(table, arguments.name));
+  file.write(header);
   file.commit();
   if (to_string(table).size() > most_for_any_compiler)
     print_problem("warning",

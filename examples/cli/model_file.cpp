@@ -1,6 +1,5 @@
 #include "model_file.hpp"
 
-#include <cctype>
 #include <filesystem>
 
 namespace cli {
@@ -11,6 +10,8 @@ FileFormat format_of(const std::string& path) {
   if (extension == ".onnx") return onnx_files();
   if (extension == ".tflite" || extension == ".circle") return tflite_files();
   if (extension == ".xml") return openvino_files();
+  if (std::error_code missing; std::filesystem::is_directory(path, missing))
+    throw graft::Error(path, "this is a folder; name the model's file in it");
   throw graft::Error(path,
                      "the extension gives the format, and graft reads .onnx, .tflite, .circle and .xml");
 }
@@ -19,7 +20,7 @@ FileFormat format_of(const std::string& path) {
 
 std::string extension_of(const std::string& path) {
   std::string extension = std::filesystem::path(path).extension().string();
-  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  for (char& c : extension) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
   return extension;
 }
 

@@ -2,7 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
+#include <cstdio>
+#include <graft/core/error.hpp>
 #include <nlohmann/json.hpp>
 
 #include "recipe_commands.hpp"
@@ -33,7 +34,8 @@ Json json_of(const std::vector<Port>& ports) {
 }
 
 void print_ports(std::string_view role, const std::vector<Port>& ports) {
-  for (const Port& port : ports) fmt::print("{:<8} {}: {}\n", role, port.name, port.type);
+  for (const Port& port : ports)
+    fmt::print("{:<8} {}: {}\n", role, printable(port.name), printable(port.type));
 }
 
 Json json_of(const OptResult& result) {
@@ -57,7 +59,7 @@ void print_before_and_after(Census before, Census after) {
   constexpr std::string_view row = "{:<28}{:>9}{:>9}\n";
   for (const auto& [name, count] : after) before.try_emplace(name);
   fmt::print(row, "operator", "before", "after");
-  for (const auto& [name, count] : before) fmt::print(row, name, count, after[name]);
+  for (const auto& [name, count] : before) fmt::print(row, printable(name), count, after[name]);
   fmt::print(row, "total", total(before), total(after));
 }
 
@@ -81,9 +83,10 @@ Json json_of(const RunResult& result) {
 
 }  // namespace
 
-void print_problem(std::string_view severity, std::string message) {
-  std::replace_if(message.begin(), message.end(), [](unsigned char c) { return c < ' '; }, ' ');
-  fmt::print(stderr, "graft: {}: {}\n", severity, message);
+std::string printable(std::string_view text) { return graft::Error(std::string(text)).what(); }
+
+void print_problem(std::string_view severity, std::string_view message) {
+  std::fputs(fmt::format("graft: {}: {}\n", severity, printable(message)).c_str(), stderr);
 }
 
 void print(const OptResult& result, bool as_json) {
@@ -124,8 +127,8 @@ void print(const RunResult& result, bool as_json) {
     fmt::print(row, "ms", "GFLOP/s", "operator", "kernel", "node");
     for (const LayerTime& layer : *result.profile) {
       fmt::print(row, fmt::format("{:.3f}", layer.milliseconds),
-                 layer.gflops > 0 ? fmt::format("{:.1f}", layer.gflops) : "", layer.op, layer.kernel,
-                 layer.name);
+                 layer.gflops > 0 ? fmt::format("{:.1f}", layer.gflops) : "", printable(layer.op),
+                 layer.kernel, printable(layer.name));
     }
     fmt::print("\n");
   }
@@ -147,7 +150,7 @@ void print(const ShowResult& result, bool as_json) {
   if (!result.is_dot) {
     fmt::print("format   {} {}\nweights  {} bytes\nnodes    {}\n", result.format, result.version,
                result.weight_bytes, total(result.operators));
-    for (const auto& [name, count] : result.operators) fmt::print("{:>8} {}\n", count, name);
+    for (const auto& [name, count] : result.operators) fmt::print("{:>8} {}\n", count, printable(name));
     print_ports("input", result.inputs);
     print_ports("output", result.outputs);
     fmt::print("\n");

@@ -13,7 +13,10 @@ void print(const RunResult& result, bool as_json);
 void print(const ShowResult& result, bool as_json);
 void print(const PassList& list, bool as_json);
 
-/// Always one line, whatever a name in the message holds.
-void print_problem(std::string_view severity, std::string message);
+/// With control characters and stray bytes escaped, so that a name cannot break a line or steer a terminal.
+std::string printable(std::string_view text);
+
+/// Always one line. It never throws.
+void print_problem(std::string_view severity, std::string_view message);
 
 }  // namespace cli

@@ -10,6 +10,7 @@
 #include <graft/testing/seeded_inputs.hpp>
 
 #include "commands.hpp"
+#include "keyword.hpp"
 #include "model_file.hpp"
 
 namespace cli {
@@ -50,11 +51,8 @@ graft::SessionOptions options_from(const RunArguments& arguments) {
     options.gemm.table = graft::mlgo::read(std::filesystem::path(arguments.table));
   if (arguments.device == "opencl")
     options.accelerator = opencl_accelerator(std::exchange(options.gemm.table, {}));
-  for (const graft::gemm::InstructionSet set : graft::gemm::instruction_sets) {
-    if (to_string(set) == arguments.instruction_set) options.gemm.instruction_set = set;
-  }
-  if (!arguments.instruction_set.empty() && !options.gemm.instruction_set)
-    throw UsageError("there is no instruction set '" + arguments.instruction_set + "'");
+  if (!arguments.instruction_set.empty())
+    options.gemm.instruction_set = instruction_set_named(arguments.instruction_set);
   return options;
 }
 
@@ -101,6 +99,8 @@ void save_outputs(const std::vector<Tensor>& outputs, const std::filesystem::pat
 }  // namespace
 
 RunResult run(const RunArguments& arguments) {
+  for (const std::string& input : {arguments.model, arguments.table})
+    require_distinct(input, arguments.trace);
   const graft::SessionOptions options = options_from(arguments);
   RunResult result;
   const Clock::time_point opened = Clock::now();

@@ -2,6 +2,7 @@
 #include <graft/mlgo/write.hpp>
 #include <nlohmann/json.hpp>
 
+#include "output.hpp"
 #include "table_commands.hpp"
 
 namespace cli {
@@ -30,9 +31,8 @@ Object trees_of(const mlgo::Table& table) {
 
 void print_trees(const mlgo::Table& table) {
   for (const mlgo::Tree& tree : table.trees()) {
-    std::printf("%-12s %-8s %-30s %4zu %s\n", std::string(tree.device).c_str(),
-                spelled(tree.data_type).c_str(), spelled(tree.type).c_str(), tree.nodes.size(),
-                tree.nodes.size() == 1 ? "node" : "nodes");
+    std::printf("%-12s %-8s %-30s %4zu %s\n", printable(tree.device).c_str(), spelled(tree.data_type).c_str(),
+                spelled(tree.type).c_str(), tree.nodes.size(), tree.nodes.size() == 1 ? "node" : "nodes");
   }
 }
 

@@ -41,13 +41,8 @@ Plan plan_for(const TuneArguments& arguments) {
 
 gemm::Options cpu_options(const TuneArguments& arguments) {
   gemm::Options options{.threads = {arguments.threads}};
-  std::string names;
-  for (const gemm::InstructionSet set : gemm::instruction_sets) {
-    if (to_string(set) == arguments.instruction_set) options.instruction_set = set;
-    names.append(names.empty() ? "" : ", ").append(to_string(set));
-  }
-  if (!arguments.instruction_set.empty() && !options.instruction_set)
-    throw UsageError("--isa must be one of " + names + ", not '" + arguments.instruction_set + "'");
+  if (!arguments.instruction_set.empty())
+    options.instruction_set = instruction_set_named(arguments.instruction_set);
   return options;
 }
 
@@ -72,13 +67,9 @@ std::vector<tuning::Candidates> candidates_for(const TuneArguments& arguments) {
 
 /// So that a bad path does not come to light only after the measuring.
 void check_paths(const TuneArguments& arguments) {
-  std::error_code missing;
-  for (const auto& input : {arguments.model, arguments.shapes}) {
-    if (input && input->empty()) throw UsageError("--model and --shapes need a file's name");
-    if (input && std::filesystem::equivalent(*input, arguments.output, missing))
-      throw UsageError(arguments.output + ": the table would replace the input");
-  }
-  if (!std::filesystem::is_fifo(arguments.output, missing)) const graft::OutputFile probe(arguments.output);
+  require_distinct(arguments.model.value_or(arguments.shapes.value_or("")), arguments.output);
+  if (std::error_code missing; !std::filesystem::is_fifo(arguments.output, missing))
+    const graft::OutputFile probe(arguments.output);
 }
 
 /// One line that is rewritten on a terminal, and otherwise a line for each tenth.

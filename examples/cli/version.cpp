@@ -1,0 +1,3 @@
+#include "commands.hpp"
+
+std::string cli::version() { return "graft " GRAFT_VERSION; }
