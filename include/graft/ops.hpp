@@ -43,6 +43,7 @@
 #include <graft/ops/reduction.hpp>
 #include <graft/ops/resize.hpp>
 #include <graft/ops/sampling.hpp>
+#include <graft/ops/scan.hpp>
 #include <graft/ops/scatter.hpp>
 #include <graft/ops/selection.hpp>
 #include <graft/ops/shape.hpp>
@@ -60,8 +61,8 @@ using All = Join<TypeList<MakeTuple, TupleGetItem>, ArithmeticOps, MathOps, Acti
                  GenerationOps, RandomOps, TrigonometryOps, BitwiseOps, CumulativeOps, LocalNormalizationOps,
                  ResizeOps, AttentionOps, ov::InterpolateOps, ReductionOps, NormalizationOps, ConvolutionOps,
                  PoolingOps, MatrixOps, ControlOps, RecurrentOps, DetectionOps, ov::RecurrentOps,
-                 TypeList<ov::TensorIterator>, ov::DetectionOps, ChannelsLastOps, QuantizedOps, circle::All,
-                 tflite::All, TypeList<ChannelsLastDepthToSpace, ChannelsLastSpaceToDepth>, ov::BlockOps,
-                 ov::MovementOps, ov::QuantizationOps, ov::NormalizationOps, QLinearOps>;
+                 TypeList<Scan, ov::TensorIterator>, ov::DetectionOps, ChannelsLastOps, QuantizedOps,
+                 circle::All, tflite::All, TypeList<ChannelsLastDepthToSpace, ChannelsLastSpaceToDepth>,
+                 ov::BlockOps, ov::MovementOps, ov::QuantizationOps, ov::NormalizationOps, QLinearOps>;
 
 }  // namespace graft::op

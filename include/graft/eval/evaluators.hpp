@@ -9,6 +9,7 @@ namespace graft {
 namespace op {
 struct If;
 struct Loop;
+struct Scan;
 namespace ov {
 struct TensorIterator;
 }
@@ -57,7 +58,7 @@ inline std::vector<Tensor> as_results(std::vector<Tensor> results) { return resu
 
 /// The node types that need no evaluator, or can have none.
 using Structural = Members<op::MakeTuple, op::TupleGetItem, op::Return, op::Opaque, op::If, op::Loop,
-                           op::ov::TensorIterator>;
+                           op::Scan, op::ov::TensorIterator>;
 
 template <class Op>
 constexpr EvaluatorEntry evaluator_entry() {
@@ -114,7 +115,7 @@ class Evaluators {
   template <class Ops>
   static const Evaluators& of();
 
-  /// False for tuples, If, Loop and TensorIterator too, which only an Interpreter runs.
+  /// False for tuples, If, Loop, Scan and TensorIterator too, which only an Interpreter runs.
   bool has(Node call) const { return find(call) != nullptr; }
 
   /// The call's result on these operands, or its results if it gives a tuple. Throws an Error that names the

@@ -51,7 +51,7 @@ inline std::vector<Node> reached_from(Parameter input) {
     const Node node = reached[next++];  // the list grows meanwhile
     for (const Use& use : node.users()) reach(use.user);
     if (const auto body = bodies.find(node); body != bodies.end()) reach(body->second);
-    if (!node.is<op::Loop>() && !node.is<op::ov::TensorIterator>()) continue;
+    if (!LoopParameter::is_loop(node)) continue;
     for (const Node parameter : (*node.input(0).as<Body>()).parameters()) reach(parameter);
   }
   return reached;

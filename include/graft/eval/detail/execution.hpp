@@ -17,13 +17,8 @@ struct SlotValue {
 
 /// The values of a Loop's scanned output along a new first axis. `declared` serves if there are none.
 inline Tensor stacked(const std::vector<Tensor>& iterations, const Type& declared) {
+  if (iterations.empty()) return empty_result(with_new_axis(declared, 0, 0));
   Extents extents{std::ssize(iterations)};
-  if (iterations.empty()) {
-    if (declared.element_type() == ElementType::unknown)
-      fail("a scanned output of no iterations has no type");
-    for (const Dim& dim : declared.shape().dims()) extents.push_back(dim.constant().value_or(0));
-    return Tensor::share(declared.element_type(), std::move(extents), {}, nullptr);
-  }
   const Tensor& first = iterations.front();
   if (bit_width(first.element_type()) < 8)
     fail("elements of type ", first.element_type(), " cannot be scanned");
@@ -90,6 +85,7 @@ class Execution {
     if (node.is<op::TupleGetItem>()) return naming(node, [&] { return member(step); });
     if (node.op().id == type_id<op::If>) return naming(node, [&] { return branch(step); });
     if (node.op().id == type_id<op::Loop>) return naming(node, [&] { return loop(step); });
+    if (node.is<op::Scan>()) return naming(node, [&] { return scan(step); });
     if (node.is<op::ov::TensorIterator>()) return naming(node, [&] { return iterate(step); });
     throw missing_evaluator(node);
   }
@@ -171,6 +167,28 @@ class Execution {
     Iterations iterations(*step.node.as<op::ov::TensorIterator>(),
                           tensors(std::span(step.operands).subspan(1)));
     while (iterations.goes_on()) iterations.take(call(step.bodies[0], iterations.arguments()));
+    return iterations.results();
+  }
+
+  std::vector<Tensor> scan(const Step& step) {
+    const Body body = step.node.input(0).as<Body>();
+    if (!body) fail("it needs one body");
+    const op::ov::TensorIterator iterator = as_iterator(*step.node.as<op::Scan>(), *body);
+    const std::vector<Tensor> operands = tensors(std::span(step.operands).subspan(1));
+    if (Iterations::count(iterator, operands) == 0) return unscanned(iterator, *body, operands);
+    Iterations iterations(iterator, operands);
+    while (iterations.goes_on()) {
+      std::vector<Tensor> values = iterations.arguments();
+      for (std::size_t i = 0; i < values.size(); ++i)
+        values[i] =
+            values[i].reshaped(extents_of(scanned_element_type(iterator.inputs[i], Type::of(values[i]))));
+      values = call(step.bodies[0], std::move(values));
+      for (const auto& [index, slicing] : iterator.outputs) {
+        Tensor& value = values[index];
+        if (slicing) value = value.reshaped(extents_of(with_new_axis(Type::of(value), slicing->axis, 1)));
+      }
+      iterations.take(values);
+    }
     return iterations.results();
   }
 

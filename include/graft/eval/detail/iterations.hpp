@@ -1,10 +1,10 @@
 #pragma once
 
-// What a TensorIterator's body gets in each iteration, and what becomes of its outputs.
+// What the body of a TensorIterator or Scan gets in each iteration, and what becomes of its outputs.
 
 #include <algorithm>
 #include <graft/eval/inputs.hpp>
-#include <graft/ops/ov/tensor_iterator.hpp>
+#include <graft/ops/scan.hpp>
 #include <utility>
 
 namespace graft::detail {
@@ -35,6 +35,27 @@ inline Tensor iteration_slice(const Tensor& whole, const IteratorSlicing& slicin
   });
 }
 
+/// What a loop of no iterations stacks up. Sizes that are not known count as 0.
+inline Tensor empty_result(const Type& type) {
+  if (type.element_type() == ElementType::unknown) fail("a scanned output of no iterations has no type");
+  Extents extents;
+  for (const Dim& dim : type.shape().dims()) extents.push_back(dim.constant().value_or(0));
+  if (extents.empty()) extents.push_back(0);
+  return Tensor::share(type.element_type(), std::move(extents), {}, nullptr);
+}
+
+/// A Scan's last states and results if its sequences are empty.
+inline std::vector<Tensor> unscanned(const op::ov::TensorIterator& iterator, FuncGraph body,
+                                     const std::vector<Tensor>& operands) {
+  std::vector<Tensor> results;
+  results.reserve(iterator.outputs.size());
+  for (const auto& [index, slicing] : iterator.outputs) {
+    results.push_back(slicing ? empty_result(with_new_axis(body.outputs()[index].type(), slicing->axis, 0))
+                              : operands[index]);
+  }
+  return results;
+}
+
 inline Tensor joined_iterations(std::vector<Tensor> parts, const IteratorSlicing& slicing) {
   if (slicing.stride < 0) std::reverse(parts.begin(), parts.end());
   const Tensor& first = parts.front();
@@ -60,20 +81,26 @@ class Iterations {
  public:
   /// The operands are those after the body.
   Iterations(const op::ov::TensorIterator& iterator, std::vector<Tensor> operands)
-      : iterator_(iterator), operands_(std::move(operands)), kept_(iterator.outputs.size()) {
-    if (operands_.size() != iterator.inputs.size()) fail("its inputs do not fit its operands");
-    Dim count;
-    for (std::size_t i = 0; i < operands_.size(); ++i) {
+      : iterator_(iterator),
+        operands_(std::move(operands)),
+        kept_(iterator.outputs.size()),
+        count_(count(iterator, operands_)) {
+    if (count_ == 0) fail("it has no slices to iterate over");
+  }
+
+  static std::int64_t count(const op::ov::TensorIterator& iterator, const std::vector<Tensor>& operands) {
+    if (operands.size() != iterator.inputs.size()) fail("its inputs do not fit its operands");
+    Dim slices;
+    for (std::size_t i = 0; i < operands.size(); ++i) {
       const auto& slicing = iterator.inputs[i].slicing;
       if (!slicing) continue;
-      const Tensor& whole = operands_[i];
+      const Tensor& whole = operands[i];
       const Dim parts =
           iteration_count(*slicing, whole.extents()[normalize_axis(slicing->axis, whole.rank())]);
       if (parts.is_unknown()) fail("its slices lie outside ", whole.describe());
-      count = unify(count, parts, "the numbers of slices");
+      slices = unify(slices, parts, "the numbers of slices");
     }
-    count_ = count.constant().value_or(0);
-    if (count_ == 0) fail("it has no slices to iterate over");
+    return slices.constant().value_or(0);
   }
 
   bool goes_on() const { return done_ < count_; }
@@ -116,7 +143,7 @@ class Iterations {
   std::vector<Tensor> operands_;
   /// For each output, what it needs of the iterations so far.
   std::vector<std::vector<Tensor>> kept_;
-  std::int64_t count_ = 0;
+  std::int64_t count_;
   std::int64_t done_ = 0;
 };
 

@@ -86,6 +86,7 @@ class Planner {
     step.node = node;
     step.result = slot_of(node);
     const bool runs_bodies = node.op().id == type_id<op::If> || node.op().id == type_id<op::Loop> ||
+                             node.op().id == type_id<op::Scan> ||
                              node.op().id == type_id<op::ov::TensorIterator>;
     for (const Node operand : node.inputs()) {
       step.operands.push_back(use(operand, step.last_uses));

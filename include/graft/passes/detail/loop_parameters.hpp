@@ -4,22 +4,25 @@
 // inference.
 
 #include <graft/ir/manager.hpp>
-#include <graft/ops/ov/tensor_iterator.hpp>
+#include <graft/ops/scan.hpp>
 #include <vector>
 
 namespace graft::detail {
 
-/// A parameter of the body of a Loop or a TensorIterator, as it was before the model's inputs changed.
+/// A parameter of the body of a Loop, Scan or TensorIterator, as it was before the model's inputs changed.
 class LoopParameter {
  public:
+  static bool is_loop(Node node) {
+    return node.is<op::Loop>() || node.is<op::Scan>() || node.is<op::ov::TensorIterator>();
+  }
+
   /// Those of a graph and of the bodies within it, each after all that its operand may depend on.
   static void collect(FuncGraph graph, std::vector<LoopParameter>& found) {
     for (const Node node : graph.nodes()) {
-      const bool is_loop = node.is<op::Loop>();
-      if (is_loop || node.is<op::ov::TensorIterator>()) {
+      if (is_loop(node)) {
         // A Loop's first two count iterations and say whether to go on.
         const std::vector<Parameter> parameters = (*node.input(0).as<Body>()).parameters();
-        for (std::size_t i = is_loop ? 2 : 0; i < parameters.size(); ++i)
+        for (std::size_t i = node.is<op::Loop>() ? 2 : 0; i < parameters.size(); ++i)
           found.push_back({node, i, parameters[i]});
       }
       for (const Node operand : node.inputs()) {
@@ -54,8 +57,7 @@ class LoopParameter {
 
   /// What it gets from the second iteration on, if it is carried.
   Node back_edge() const {
-    const auto iterator = loop_.as<op::ov::TensorIterator>();
-    const auto output = iterator ? iterator->inputs[index_].back_edge : std::optional(index_ - 1);
+    const auto output = input().back_edge;
     return output ? parameter_.graph().outputs()[*output] : Node();
   }
 
@@ -65,8 +67,14 @@ class LoopParameter {
 
   Shape given() const {
     const Type& operand = loop_.input(1 + index_).type();
-    const auto iterator = loop_.as<op::ov::TensorIterator>();
-    return iterator ? iterated_type(iterator->inputs[index_], operand).shape() : operand.shape();
+    return (loop_.is<op::Scan>() ? scanned_element_type(input(), operand) : iterated_type(input(), operand))
+        .shape();
+  }
+
+  op::ov::TensorIterator::Input input() const {
+    if (const auto iterator = loop_.as<op::ov::TensorIterator>()) return iterator->inputs[index_];
+    if (const auto scan = loop_.as<op::Scan>()) return as_iterator(*scan, parameter_.graph()).inputs[index_];
+    return {.back_edge = index_ - 1};
   }
 
   Node loop_;

@@ -163,5 +163,11 @@ inline constexpr Row row<op::Loop>{.name = "Loop",
                                    .min_inputs = 2,
                                    .differences = {graph_attribute("body", 0)},
                                    .first_opset = detail::loop_opset};
+template <>
+inline constexpr Row row<op::Scan>{
+    .name = "Scan",
+    .since = 9,
+    .outputs = {1, Arity::unlimited},
+    .differences = {graph_attribute("body", 0), required_attribute("num_scan_inputs")}};
 
 }  // namespace graft::onnx
