@@ -8,9 +8,11 @@ namespace graft {
 /// Multiplies on an OpenCL device, where the weights stay. The other operand and the result are copied.
 class OpenClAccelerator final : public Accelerator {
  public:
+  /// The options may have an MLGO table for the device.
   explicit OpenClAccelerator(const gemm::opencl::Device& device = {}, gemm::opencl::Options options = {})
       : engine_(std::make_shared<const gemm::opencl::Engine<float>>(device, std::move(options))) {}
 
+  /// Packs the weights on the device.
   Product load(const gemm::Matrix<const float>& weights, gemm::Index expected_rows) const override {
     namespace opencl = gemm::opencl;
     const opencl::PackedB<float> packed =

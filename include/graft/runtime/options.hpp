@@ -10,7 +10,9 @@ namespace graft {
 /// Something other than the CPU that multiplies by constant weights. `<graft/runtime/opencl.hpp>` has one.
 class Accelerator {
  public:
+  /// Weights that have been loaded. It gains only trailing fields with defaults.
   struct Product {
+    /// What a profile calls it.
     std::string kernel;
     /// `c = a * weights`, both on the host. Several threads may call it at once.
     std::function<void(const gemm::Matrix<const float>& a, const gemm::Matrix<float>& c)> multiply;

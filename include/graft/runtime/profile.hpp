@@ -16,6 +16,7 @@ struct ProfileEntry {
   std::string kernel;
   /// In seconds since the run began.
   double start = 0;
+  /// How long it took.
   double seconds = 0;
   /// The multiplications and additions of a product or convolution as it is defined; otherwise zero.
   double flops = 0;
@@ -23,7 +24,8 @@ struct ProfileEntry {
   std::string fallback = {};
 };
 
-/// The calls in the order that they ran. One in a Loop has an entry for each iteration.
+/// The calls in the order that they ran. If and loops have no entries: the calls in their bodies do, one for
+/// each iteration.
 using Profile = std::vector<ProfileEntry>;
 
 }  // namespace graft

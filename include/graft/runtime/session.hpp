@@ -14,7 +14,7 @@ namespace graft {
 /// copies share everything.
 class Session {
  public:
-  /// Throws an Error that names the node if an operator has no evaluator in `Ops`.
+  /// Throws an Error that names the node if an operator has neither a kernel nor an evaluator in `Ops`.
   template <class Ops = op::All>
   explicit Session(const Model& model, const SessionOptions& options = {}, Ops /*ops*/ = {})
       : program_(detail::fast::make_program(detail::fast::simplified<Ops>(model), options,
@@ -27,6 +27,7 @@ class Session {
   /// An input of the wrong type or shape throws an Error that names it.
   std::vector<Tensor> run(std::span<const Tensor> inputs) const { return program_->run(inputs, nullptr); }
 
+  /// The same, for `run({a, b})`.
   std::vector<Tensor> run(std::initializer_list<Tensor> inputs) const { return run(std::span(inputs)); }
 
   /// The same, adding an entry for each call to `profile`.
@@ -35,7 +36,7 @@ class Session {
   }
 
   /// Writes the outputs into the caller's memory, which must be aligned for their elements, be of exactly
-  /// their size, and not overlap an input.
+  /// their size, and overlap neither an input nor each other.
   void run_into(std::span<const Tensor> inputs, std::span<const std::span<std::byte>> outputs) const {
     program_->run_into(inputs, outputs);
   }
