@@ -100,7 +100,7 @@ def test_inferred_type(tmp_path, nodes, weights, inferred):
         ("y = DepthToSpace<blocksize=3>(x)", "not a multiple of 9"),
         ("y = Resize(x)", "either scales or sizes"),
         ("k = Constant<value=int64[1]{9}>() y, i = TopK(x, k)", "cannot take 9 of 5"),
-        ("y = RandomNormalLike(x)", "no evaluator for operator 'RandomNormalLike'"),
+        ("y = Det(x)", "no evaluator for operator 'Det'"),
     ],
 )
 def test_refusal(tmp_path, nodes, cause):

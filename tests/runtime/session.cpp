@@ -38,6 +38,11 @@ TEST_CASE("a run on known shapes into the caller's memory allocates nothing") {
 }
 #endif
 
+TEST_CASE("a misaligned input is copied to memory that is kept") {
+  Sketch g(f32({40}));
+  check_steady_run(Session(g.end(g.call<op::Tanh>(g.x))), std::array{file_weights({40})});
+}
+
 TEST_CASE("the caller's memory must fit the outputs") {
   Sketch g(f32({2}));
   const Session session(g.end(g.x));

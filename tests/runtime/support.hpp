@@ -37,8 +37,24 @@ inline std::string kernels_in(const Profile& profile) {
   return list;
 }
 
+/// Once it has seen the shapes, a run into the caller's memory gives the same and allocates nothing.
+inline void check_steady_run(const Session& session, std::span<const Tensor> inputs) {
+  const std::vector<Tensor> expected = session.run(inputs);
+  std::vector<std::vector<std::byte>> memory;
+  memory.reserve(expected.size());
+  for (const Tensor& output : expected) memory.emplace_back(output.bytes().size());
+  const std::vector<std::span<std::byte>> outputs(memory.begin(), memory.end());
+  const std::size_t before = allocations;
+  session.run_into(inputs, outputs);
+  const std::size_t after = allocations;
+  CHECK(after == before);
+  for (std::size_t i = 0; i < expected.size(); ++i)
+    CHECK(Tensor::share(expected[i].element_type(), expected[i].extents(), outputs[i], nullptr) ==
+          expected[i]);
+}
+
 /// On each instruction set and at each size of the open axes, the model agrees with the plain evaluators, and
-/// uses `kernel` and no evaluator. Returns the last profile.
+/// uses `kernel`. At the last size, whose profile is returned, it needs no evaluator and no allocation.
 inline Profile check_against_plain(const Model& model, const char* kernel, double tolerance = 1e-5,
                                    const Extents& sizes = {0, 1, 7}) {
   CAPTURE(to_string(model));
@@ -52,9 +68,10 @@ inline Profile check_against_plain(const Model& model, const char* kernel, doubl
   const bool is_static =
       std::all_of(parameters.begin(), parameters.end(), [](Node x) { return x.shape().is_static(); });
   Profile profile;
+  std::vector<Tensor> inputs;
   for (const std::int64_t size : is_static ? Extents{1} : sizes) {
     CAPTURE(size);
-    const std::vector<Tensor> inputs = testing::seeded_inputs(model, {.size = size});
+    inputs = testing::seeded_inputs(model, {.size = size});
     const std::vector<Tensor> expected = interpret(model, inputs, standard_evaluators());
     for (const Session& session : sessions) {
       profile.clear();
@@ -66,6 +83,7 @@ inline Profile check_against_plain(const Model& model, const char* kernel, doubl
   }
   CHECK(kernels_in(profile) == has(kernel));
   CHECK(kernels_in(profile).find("plain") == std::string::npos);
+  check_steady_run(sessions.back(), inputs);
   return profile;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
-// Node types that draw random numbers. Their types are inferred, but they have no evaluators.
+// Node types that draw random numbers. They have no evaluators, since no two runs could be compared:
+// only a Session runs them.
 
 #include <graft/ops/detail/values.hpp>
 

@@ -5,7 +5,7 @@
 namespace graft::detail::fast {
 
 /// The runtime's own node types.
-using LoweredOps = TypeList<Elementwise, Linear, Pool, OverlapAdd, RecurrentSteps, QuantizedElementwise,
+using LoweredOps = TypeList<Elementwise, Linear, Pool, OverlapAdd, RecurrentSteps, Draw, QuantizedElementwise,
                             QuantizedLinear, QuantizedPool>;
 
 /// Null unless the call is of one of them.

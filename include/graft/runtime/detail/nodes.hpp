@@ -3,6 +3,7 @@
 // The node types that lowering makes. Their images have the channels last. They hold more than attributes
 // can compare, so they count as unrepeatable.
 
+#include <atomic>
 #include <graft/ops/convolution.hpp>
 #include <graft/runtime/detail/vector/jobs.hpp>
 #include <graft/runtime/options.hpp>
@@ -184,6 +185,20 @@ struct RecurrentSteps : Lowered {
     members[0] = {ElementType::f32, {gates[0], directions, gates[1], size}};
     return Type::tuple(std::move(members));
   }
+};
+
+/// (like?): `offset + factor * r` in the operand's shape, or else in `shape`. r is standard normal, or
+/// uniform from 0 up to 1.
+struct Draw : Lowered {
+  static constexpr Arity arity{0, 1};
+
+  Extents shape = {};
+  bool is_normal = false;
+  float offset = 0, factor = 1;
+  /// Each run takes the next number for its seed.
+  std::shared_ptr<std::atomic<std::uint64_t>> seeds = {};
+
+  Type infer(Operands x) const { return {ElementType::f32, x[0] ? x[0].shape() : Shape(shape)}; }
 };
 
 }  // namespace graft::detail::fast

@@ -70,6 +70,10 @@ struct Request {
 /// An index into a run's addresses. The first address is null.
 using BufferId = std::uint32_t;
 
+class Stopwatch;
+struct Schedule;
+using BodySchedule = std::shared_ptr<const Schedule>;
+
 /// Where things are in one run of a routine.
 struct Frame {
   std::byte* const* addresses;
@@ -77,6 +81,8 @@ struct Frame {
   std::span<const BufferId> results;
   std::byte* scratch;
   const gemm::Threads& threads;
+  /// For the steps of bodies.
+  const Stopwatch* stopwatch = nullptr;
 
   /// Null for an operand that is omitted.
   template <class T = float>
@@ -122,7 +128,11 @@ struct Routine {
   bool reads_bytes = false;
   /// Whether the other results are unused, and need no place.
   bool only_first_result = false;
+  /// Those that it runs. A profile lists their steps in its place.
+  std::vector<BodySchedule> bodies = {};
 };
+
+inline constexpr const char* plain_kernel_name = "plain";
 
 /// What a function that prepares routines gives for operands that it has no kernel for: nothing.
 using MaybeRoutine = std::optional<Routine>;
@@ -130,7 +140,29 @@ using MaybeRoutine = std::optional<Routine>;
 /// A number of floats that keeps the next task's scratch on cache lines of its own.
 inline Index in_whole_lines(Index floats) { return round_up(floats, widest_vector); }
 
+inline Index bytes_in_whole_lines(Index bytes) { return round_up(bytes, gemm::detail::cache_line_bytes); }
+
 inline constexpr Index float_size = sizeof(float);
+
+inline std::byte* address_of(const Tensor& tensor) { return const_cast<std::byte*>(tensor.bytes().data()); }
+
+/// Memory that is kept for the next use. Growing loses its contents.
+class GrowingBuffer {
+ public:
+  std::byte* reserve(Index bytes) {
+    if (bytes > capacity_) {
+      capacity_ = 0;
+      memory_.reset();
+      memory_ = gemm::detail::allocate(bytes);
+      capacity_ = bytes;
+    }
+    return memory_.get();
+  }
+
+ private:
+  gemm::detail::Buffer memory_;
+  Index capacity_ = 0;
+};
 
 inline double times(Index a, Index b, Index c = 1) {
   return static_cast<double>(a) * static_cast<double>(b) * static_cast<double>(c);

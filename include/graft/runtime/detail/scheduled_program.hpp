@@ -3,6 +3,7 @@
 #include <graft/eval/interpreter.hpp>
 #include <graft/runtime/detail/lowering/pipeline.hpp>
 #include <graft/runtime/detail/program.hpp>
+#include <graft/runtime/detail/scheduler.hpp>
 #include <graft/runtime/detail/workspace.hpp>
 #include <list>
 #include <mutex>
@@ -85,8 +86,7 @@ class ScheduledProgram final : public Program {
     }
 
     void run(std::span<const std::span<std::byte>> outputs, Profile* profile) const {
-      held_.front().run(*plan->schedule, held_.front().arguments, outputs, program_.machine_.threads,
-                        profile);
+      held_.front().run(*plan->schedule, outputs, program_.machine_.threads, profile);
     }
 
     std::shared_ptr<const ShapePlan> plan;
@@ -146,11 +146,13 @@ class ScheduledProgram final : public Program {
 
   std::shared_ptr<const ShapePlan> add_plan(const std::vector<Type>& inputs) const {
     const auto plan = std::make_shared<ShapePlan>();
-    for (const Type& type : inputs) plan->inputs.push_back(Value::of(type));
+    for (const Type& type : inputs) plan->inputs.push_back(Value::of(type.without_values()));
     try {
-      plan->schedule = Scheduler::schedule(model_.graph(), inputs, machine_);
+      plan->schedule = Scheduler::schedule(model_.graph(), plan->inputs, machine_);
     } catch (const Error&) {
       plan->schedule.reset();  // running call by call meets the same fault, and says where
+    } catch (const std::bad_alloc&) {
+      plan->schedule.reset();
     }
     const std::lock_guard lock(mutex_);
     plans_.push_front(plan);
@@ -160,12 +162,12 @@ class ScheduledProgram final : public Program {
 
   Interpreter interpreter_for(const Stopwatch& stopwatch) const {
     return {model_, [&](Node call) -> Kernel {
-              if (as_lowered(call) == nullptr && !machine_.evaluators.has(call)) return {};
+              if (!may_have_routine(call) && !machine_.evaluators.has(call)) return {};
               return [this, call, stopwatch](std::span<const Tensor> operands) {
                 const double start = stopwatch.now();
                 MaybeRoutine used;
                 std::vector<Tensor> results = run_call(call, operands, machine_, used);
-                stopwatch.record(call, used ? *used : Routine{"plain"}, start);
+                stopwatch.record(call, used ? *used : Routine{plain_kernel_name}, start);
                 return results;
               };
             }};
@@ -183,9 +185,14 @@ class ScheduledProgram final : public Program {
     for_each_node(model_.graph(), [&](Node node) {
       if (node.kind() == NodeKind::call) node.set_kernel_info(otherwise);
     });
-    if (!is_scheduled) return;
-    for (const ScheduledCall& step : plan->schedule->steps)
+    if (is_scheduled) name_kernels_of(*plan->schedule);
+  }
+
+  static void name_kernels_of(const Schedule& schedule) {
+    for (const ScheduledCall& step : schedule.steps) {
       step.call.set_kernel_info(std::make_shared<const KernelInfo>(step.routine.kernel));
+      for (const BodySchedule& body : step.routine.bodies) name_kernels_of(*body);
+    }
   }
 
   Machine machine_;

@@ -29,19 +29,15 @@ inline Value value_of(const Tensor& tensor, Node node) {
   return {Type::of(tensor).quantized(node.type().quantization()), tensor.extents(), tensor};
 }
 
-inline std::byte* address_of(const Tensor& tensor) { return const_cast<std::byte*>(tensor.bytes().data()); }
-
 inline Tensor unset_tensor(const Value& value) {
   return Tensor::generate_bytes(value.type.element_type(), value.extents, [](std::span<std::byte>) {});
 }
 
-inline bool may_have_routine(Node call, std::span<const Tensor> operands) {
-  bool is_listed = false;
-  for_each_type<Prepared>([&]<class Op> { is_listed = is_listed || call.is<Op>(); });
+inline bool is_worth_preparing(Node call, std::span<const Tensor> operands, const Machine& machine) {
   // For a few elements an evaluator is quicker than preparing a routine.
   const auto is_large = [](const Tensor& tensor) { return tensor.size() > Type::max_values; };
-  return as_lowered(call) != nullptr ||
-         (is_listed && std::any_of(operands.begin(), operands.end(), is_large));
+  return may_have_routine(call) &&
+         (!machine.evaluators.has(call) || std::any_of(operands.begin(), operands.end(), is_large));
 }
 
 inline std::vector<Tensor> run_routine(const Routine& routine, const Request& request) {
@@ -67,7 +63,7 @@ inline std::vector<Tensor> run_routine(const Routine& routine, const Request& re
 /// `used` becomes the routine that ran, if one did.
 inline std::vector<Tensor> run_call(Node call, std::span<const Tensor> operands, const Machine& machine,
                                     MaybeRoutine& used) {
-  if (!may_have_routine(call, operands)) return machine.evaluators.run(call, operands);
+  if (!is_worth_preparing(call, operands, machine)) return machine.evaluators.run(call, operands);
   Request request{call, machine, {}};
   std::vector<Tensor> results = as_call(call, [&] {
     for (std::size_t i = 0; i < operands.size(); ++i)
@@ -99,7 +95,7 @@ inline Routine plain_routine(const Request& request) {
       std::copy(results[i].bytes().begin(), results[i].bytes().end(), frame.result<std::byte>(i));
     }
   };
-  return {"plain", run};
+  return {plain_kernel_name, run};
 }
 
 }  // namespace graft::detail::fast

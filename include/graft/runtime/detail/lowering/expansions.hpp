@@ -107,29 +107,36 @@ struct ExpandChannelNormalizations {
   }
 };
 
-struct ExpandGlobalAverage {
-  static constexpr auto pattern = call<op::GlobalAveragePool>(rest<>).where(is_plain_f32);
+struct ExpandGlobalPools {
+  static constexpr auto pattern = call<op::GlobalAveragePool, op::GlobalMaxPool>(rest<>).where(is_plain_f32);
 
   static bool rewrite(const auto& /*match*/, Rewriter& rewriter) {
     const Extents axes = first_axes(rewriter.root().shape().rank());
     if (axes.size() < 3) return rewriter.decline("there is no spatial axis");
-    return rewriter.replace(rewriter.call<op::ReduceMean>(
-        rewriter.root().input(0), Tensor::list(Extents(axes.begin() + 2, axes.end()))));
+    const Node x = rewriter.root().input(0);
+    const Tensor spatial = Tensor::list(Extents(axes.begin() + 2, axes.end()));
+    if (rewriter.root().is<op::GlobalMaxPool>())
+      return rewriter.replace(rewriter.call<op::ReduceMax>(x, spatial));
+    return rewriter.replace(rewriter.call<op::ReduceMean>(x, spatial));
   }
 };
 
 struct MoveSoftmaxToLastAxis {
-  static constexpr auto pattern = call<op::Softmax>(rest<>).where(is_plain_f32);
+  static constexpr auto pattern = call<op::Softmax, op::LogSoftmax>(rest<>).where(is_plain_f32);
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    Extents order = first_axes(match.root().shape().rank());
+  static bool rewrite(const auto& /*match*/, Rewriter& rewriter) {
+    const Node root = rewriter.root();
+    Extents order = first_axes(root.shape().rank());
     if (order.empty()) return false;
-    const std::size_t axis = normalize_axis(match.root()->axis, order.size());
+    const bool is_log = root.is<op::LogSoftmax>();
+    const std::size_t axis =
+        normalize_axis(is_log ? root.as<op::LogSoftmax>()->axis : root.as<op::Softmax>()->axis, order.size());
     if (axis + 1 == order.size()) return rewriter.decline("it is there already");
     std::swap(order[axis], order.back());
+    const Node rows = rewriter.call(op::Transpose{order}, root.input(0));
     const Node along_rows =
-        rewriter.call<op::Softmax>(rewriter.call(op::Transpose{order}, match.root().input(0)));
-    return rewriter.replace(rewriter.call(op::Transpose{order}, labelled(along_rows, match.root())));
+        is_log ? Node(rewriter.call<op::LogSoftmax>(rows)) : rewriter.call<op::Softmax>(rows);
+    return rewriter.replace(rewriter.call(op::Transpose{order}, labelled(along_rows, root)));
   }
 };
 
@@ -181,7 +188,7 @@ struct SplitRecurrence {
   }
 };
 
-using Expansions = GraphRewrite<ExpandProducts, ExpandChannelNormalizations, ExpandGlobalAverage,
+using Expansions = GraphRewrite<ExpandProducts, ExpandChannelNormalizations, ExpandGlobalPools,
                                 MoveSoftmaxToLastAxis, SplitRecurrence>;
 
 }  // namespace graft::detail::fast

@@ -61,6 +61,19 @@ struct LowerConvolution {
   }
 };
 
+/// Each pixel's [taps, groups, filters], for weights that are [groups * channels, taps..., filters].
+inline Node in_groups(Rewriter& rewriter, Node x, const Tensor& weights, Index groups) {
+  const Index channels = weights.extents().front() / groups, filters = weights.extents().back();
+  const Index terms = std::ssize(weights) / (groups * channels);
+  const Node product =
+      rewriter.call(Linear{{"ConvTranspose"}, {}, {groups, terms, channels, 1, channels, 1, 0}}, x,
+                    transposed(weights.reshaped({groups, channels, terms}), {0, 2, 1}));
+  const Tensor by_group =
+      Tensor::of({groups, terms / filters, filters}, first_axes(static_cast<std::size_t>(groups * terms)));
+  return rewriter.call(op::Gather{-1}, labelled(product, rewriter.root()),
+                       transposed(by_group, {1, 0, 2}).reshaped({groups * terms}));
+}
+
 /// A dense layer gives each pixel's contributions, and an OverlapAdd puts them together.
 template <class Op>
 struct LowerTransposedConvolution {
@@ -71,17 +84,15 @@ struct LowerTransposedConvolution {
     constexpr bool moves_channels = std::is_same_v<Op, op::ConvTranspose>;
     const Call<Op> root = match.root();
     const std::size_t rank = root.shape().rank();
-    if constexpr (moves_channels) {
-      if (root->group != 1) return rewriter.decline("it has groups");
-    }
-    if (rank > 4 || weight_extents(root.input(1)).empty())
+    Index groups = 1;
+    if constexpr (moves_channels) groups = root->group;
+    if (rank > 4 || weight_extents(root.input(1)).empty() || weight_extents(root.input(1))[0] % groups != 0)
       return rewriter.decline("there is no kernel for these weights");
     // As [channels, taps..., filters].
     const Tensor weights = transposed(get<"weights">(match)->aligned(),
                                       moves_channels ? channels_last_order(rank) : Extents{3, 1, 2, 0});
     const Extents& w = weights.extents();
     const Index terms = static_cast<Index>(weights.size()) / w[0];
-    const Linear linear{{"ConvTranspose"}, {}, {1, terms, w[0], 1, 1, terms, 0}};
     OverlapAdd sums{{"ConvTranspose"},
                     window_of(*root, {w.begin() + 1, w.end() - 1}),
                     root->output_padding,
@@ -89,7 +100,10 @@ struct LowerTransposedConvolution {
     if (sums.output_shape.size() == rank)
       sums.output_shape.erase(sums.output_shape.begin(), sums.output_shape.begin() + 2);
     const Node x = moves_channels ? with_channels_last(rewriter, root.input(0)) : root.input(0);
-    Node result = labelled(rewriter.call(sums, labelled(rewriter.call(linear, x, weights), root)), root);
+    const Linear linear{{"ConvTranspose"}, {}, {1, terms, w[0], 1, 1, terms, 0}};
+    const Node contributions =
+        groups == 1 ? Node(rewriter.call(linear, x, weights)) : in_groups(rewriter, x, weights, groups);
+    Node result = labelled(rewriter.call(sums, labelled(contributions, root)), root);
     if (root.input(2)) result = rewriter.call<op::Add>(result, reshaped(rewriter, root.input(2), {-1}));
     return moves_channels ? replace_by_channels_last(rewriter, result) : rewriter.replace(result);
   }

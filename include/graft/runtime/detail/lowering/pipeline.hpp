@@ -1,6 +1,7 @@
 #pragma once
 
 #include <graft/ir/manager.hpp>
+#include <graft/runtime/detail/lowering/draws.hpp>
 #include <graft/runtime/detail/lowering/integer_layers.hpp>
 
 namespace graft::detail::fast {
@@ -22,10 +23,11 @@ using QuantizedLayers =
     GraphRewrite<LowerQuantizedLayer, FuseQuantizedBounds, LowerQuantizedPool, DequantizeOtherWeights,
                  LowerDequantizedLayer, LowerIntegerLayer, SinkThroughLevels>;
 
-using Lowering =
-    Pipeline<GraphRewrite<Expansions, ExpandQLinearLayer, ExpandDynamicDequantization, StayInBytes>,
-             GraphRewrite<QuantizedLayers, Layers, Sinking>, FuseStages,
-             GraphRewrite<PackWeights, FoldIntoScales, FuseLevels>>;
+using Lowering = Pipeline<
+    WidenHalves,
+    GraphRewrite<Expansions, LowerDraws, ExpandQLinearLayer, ExpandDynamicDequantization, StayInBytes>,
+    GraphRewrite<QuantizedLayers, Layers, Sinking>, FuseStages,
+    GraphRewrite<PackWeights, FoldIntoScales, FuseLevels>>;
 
 template <class = void>
 void lower(Model& model, const Machine& machine) {

@@ -160,7 +160,7 @@ struct SinkThroughSplit {
 /// Node types that list their axes in an operand.
 struct SinkThroughAxes {
   static constexpr auto pattern =
-      call<op::Slice, op::Pad, op::ReduceMean, op::ReduceSum>(former_channels_last, rest<>)
+      call<op::Slice, op::Pad, op::ReduceMean, op::ReduceSum, op::ReduceMax>(former_channels_last, rest<>)
           .where(gives_ranked_f32);
 
   static bool rewrite(const auto& /*match*/, Rewriter& rewriter) {

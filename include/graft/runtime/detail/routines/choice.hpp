@@ -3,11 +3,15 @@
 #include <graft/ops/quantized.hpp>
 #include <graft/ops/shape.hpp>
 #include <graft/runtime/detail/routines/attention.hpp>
+#include <graft/runtime/detail/routines/draws.hpp>
+#include <graft/runtime/detail/routines/indexing.hpp>
 #include <graft/runtime/detail/routines/levels.hpp>
 #include <graft/runtime/detail/routines/linear.hpp>
+#include <graft/runtime/detail/routines/padding.hpp>
 #include <graft/runtime/detail/routines/products.hpp>
 #include <graft/runtime/detail/routines/quantized.hpp>
 #include <graft/runtime/detail/routines/quantized_pool.hpp>
+#include <graft/runtime/detail/routines/reductions.hpp>
 #include <graft/runtime/detail/routines/resize.hpp>
 #include <graft/runtime/detail/routines/rows.hpp>
 #include <graft/runtime/detail/routines/tables.hpp>
@@ -20,7 +24,11 @@ using Prepared =
              op::DynamicQuantizeLinear, Pool, OverlapAdd, RecurrentSteps, op::MatMul, op::Attention,
              op::RotaryEmbedding, op::Softmax, op::FlatSoftmax, op::LayerNormalization, op::RMSNormalization,
              op::ReduceMean, op::ReduceSum, op::Transpose, op::Expand, op::Slice, op::Concat, op::Split,
-             op::Gather, op::GatherND, op::Resize, op::Pad, op::Where, op::Equal, op::And, op::Cast>;
+             op::Gather, op::GatherND, op::Resize, op::Pad, op::Where, op::Equal, op::And, op::Cast, Draw,
+             op::LogSoftmax, op::FlatLogSoftmax, op::Tile, op::DepthToSpace, op::SpaceToDepth,
+             op::StridedSlice, op::GatherElements, op::ScatterND>;
+
+inline bool is_empty(const Value& value) { return value && value.size() == 0; }
 
 inline bool only_reshapes(Node call) {
   const auto quantized = call.as<op::Quantized>();
@@ -31,26 +39,36 @@ inline bool only_reshapes(Node call) {
          call.is<op::Unsqueeze>();
 }
 
+/// Lowering may make such calls although the Session's op set has no evaluator for them.
+inline bool may_have_routine(Node call) {
+  bool is_listed = as_lowered(call) != nullptr || only_reshapes(call);
+  for_each_type<Prepared>([&]<class Op> { is_listed = is_listed || call.is<Op>(); });
+  return is_listed;
+}
+
+/// Few routines take an empty operand, though a Resize counts one as omitted.
+inline bool has_unfit_operand(const Request& request) {
+  if (request.call.is<op::Concat>()) return false;
+  const auto end = request.call.is<op::Resize>() ? request.operands.begin() + 1 : request.operands.end();
+  return std::any_of(request.operands.begin(), end, is_empty);
+}
+
 /// Nothing if the call is left to its evaluator. The runtime's own node types always have a routine.
 template <class = void>
 MaybeRoutine fast_routine(const Request& request) {
   const Node call = request.call;
-  const auto is_empty = [](const Value& value) { return value && value.size() == 0; };
-  if (as_lowered(call) != nullptr) {
-    if (std::all_of(request.results.begin(), request.results.end(), is_empty))
-      return Routine{"nothing", [](const Frame&) {}};
-  } else {
-    if (call.is_interpreted()) return {};
-    if (only_reshapes(call)) return prepare_view();
-    // An empty operand of a Resize counts as omitted.
-    const auto end = call.is<op::Resize>() ? request.operands.begin() + 1 : request.operands.end();
-    if (std::any_of(request.operands.begin(), end, is_empty) || is_empty(request.result())) return {};
-  }
+  const bool has_evaluator = as_lowered(call) == nullptr;
+  if (has_evaluator && call.is_interpreted()) return {};
+  if (only_reshapes(call)) return prepare_view();
+  if (std::all_of(request.results.begin(), request.results.end(), is_empty))
+    return Routine{"nothing", [](const Frame&) {}};
+  if (has_evaluator && has_unfit_operand(request)) return {};
   MaybeRoutine routine = prepare_table(request);
   for_each_type<Prepared>([&]<class Op> {
     if (call.is<Op>()) routine = prepare(*call.as<Op>(), request);
   });
-  return routine;
+  if (!routine) routine = prepare_formula(request);
+  return routine ? std::move(routine) : prepare_reduction(request);
 }
 
 }  // namespace graft::detail::fast

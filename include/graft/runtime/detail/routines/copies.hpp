@@ -3,8 +3,9 @@
 // Node types that only move elements, of any whole number of bytes.
 
 #include <cstring>
-#include <graft/ops/indexing.hpp>
 #include <graft/ops/movement.hpp>
+#include <graft/ops/rearrangement.hpp>
+#include <graft/ops/strided_slice.hpp>
 #include <graft/runtime/detail/routines/walk.hpp>
 
 namespace graft::detail::fast {
@@ -138,20 +139,61 @@ inline Routine copying(const Request& request, std::vector<Piece> pieces) {
 
 inline Routine prepare_view() { return {"view"}; }
 
-inline MaybeRoutine prepare_rearranged(const Request& request, const Layout& source) {
+/// `sizes` are the result's, with its axes cut up in any way.
+inline MaybeRoutine prepare_rearranged(const Request& request, const Extents& sizes, const Layout& source) {
   const Value& result = request.result();
   if (!has_usual_width(result)) return {};
-  const StridedCopy copy(result.extents, source, dense_layout(result), result.width());
+  const StridedCopy copy(sizes, source, {0, row_major_strides(sizes)}, result.width());
   if (copy.changes_nothing() && result.size() == request[0].size()) return prepare_view();
   return copying(request, {{0, 0, copy}});
 }
 
+/// Transposes the operand, seen as having `sizes`.
+inline MaybeRoutine prepare_transposed(const Request& request, const Extents& sizes, const Extents& order) {
+  Extents moved;
+  for (const std::size_t axis : permutation(order, sizes.size())) moved.push_back(sizes[axis]);
+  return prepare_rearranged(request, moved, transposed_layout(sizes, order));
+}
+
 inline MaybeRoutine prepare(const op::Transpose& op, const Request& request) {
-  return prepare_rearranged(request, transposed_layout(request[0].extents, op.perm));
+  return prepare_transposed(request, request[0].extents, op.perm);
+}
+
+inline MaybeRoutine prepare(const op::DepthToSpace& op, const Request& request) {
+  const Extents& x = request[0].extents;
+  const Index block = op.blocksize, channels = request.result().extents[1];
+  if (op.mode == op::DepthToSpaceMode::dcr)
+    return prepare_transposed(request, {x[0], block, block, channels, x[2], x[3]}, {0, 3, 4, 1, 5, 2});
+  return prepare_transposed(request, {x[0], channels, block, block, x[2], x[3]}, {0, 1, 4, 2, 5, 3});
+}
+
+inline MaybeRoutine prepare(const op::SpaceToDepth& op, const Request& request) {
+  const Extents& x = request[0].extents;
+  const Index block = op.blocksize;
+  return prepare_transposed(request, {x[0], x[1], x[2] / block, block, x[3] / block, block},
+                            {0, 3, 5, 1, 2, 4});
+}
+
+/// An Expand along a new axis before each old one.
+inline MaybeRoutine prepare(const op::Tile&, const Request& request) {
+  const Extents& x = request[0].extents;
+  Extents once, repeated;
+  for (std::size_t axis = 0; axis < x.size(); ++axis) {
+    once.insert(once.end(), {1, x[axis]});
+    repeated.insert(repeated.end(), {request.result().extents[axis] / x[axis], x[axis]});
+  }
+  return prepare_rearranged(request, repeated, broadcast_layout(once, once.size()));
+}
+
+inline MaybeRoutine prepare(const op::StridedSlice& op, const Request& request) {
+  const auto slice = resolve_strided_slice(op, ValuesAsOperands(request.operands).operands());
+  const auto layout = slice ? slice->layout(request[0].extents) : std::nullopt;
+  return layout ? prepare_rearranged(request, *slice->counts().extents(), *layout) : std::nullopt;
 }
 
 inline MaybeRoutine prepare(const op::Expand&, const Request& request) {
-  return prepare_rearranged(request, broadcast_layout(request[0].extents, request.result().extents.size()));
+  const Extents& sizes = request.result().extents;
+  return prepare_rearranged(request, sizes, broadcast_layout(request[0].extents, sizes.size()));
 }
 
 inline MaybeRoutine prepare(const op::Slice&, const Request& request) {
@@ -162,7 +204,7 @@ inline MaybeRoutine prepare(const op::Slice&, const Request& request) {
     return one.start.is_constant() && one.end.is_constant();
   };
   if (!bounds || !std::all_of(bounds->begin(), bounds->end(), is_fixed)) return {};
-  return prepare_rearranged(request, slice_layout(request[0].extents, *bounds));
+  return prepare_rearranged(request, request.result().extents, slice_layout(request[0].extents, *bounds));
 }
 
 /// Concat if it `joins`, or else Split.
@@ -189,62 +231,6 @@ inline MaybeRoutine prepare(const op::Concat& op, const Request& request) {
 }
 inline MaybeRoutine prepare(const op::Split& op, const Request& request) {
   return prepare_parts(request, op.axis, false);
-}
-
-/// Checks indices, and writes them as positions that are not negative.
-inline void read_indices(const std::byte* indices, bool is_wide, std::span<Index> positions,
-                         std::span<const std::int64_t> sizes) {
-  for (std::size_t i = 0, next = 0; i < positions.size(); ++i) {
-    positions[i] = 0;
-    for (const Index size : sizes) {
-      const Index index = is_wide ? reinterpret_cast<const std::int64_t*>(indices)[next++]
-                                  : reinterpret_cast<const std::int32_t*>(indices)[next++];
-      if (index < -size || index >= size) fail("index ", index, " is out of range for an axis of ", size);
-      positions[i] = positions[i] * size + (index < 0 ? index + size : index);
-    }
-  }
-}
-
-/// Picks slices by indices into the `count` axes from `axis` on.
-inline MaybeRoutine prepare_picking(const Request& request, std::size_t axis, std::size_t count) {
-  const ElementType index_type = request[1].type.element_type();
-  if (!has_usual_width(request[0]) || (index_type != ElementType::i64 && index_type != ElementType::i32))
-    return {};
-  const std::span all(request[0].extents);
-  const Extents sizes(all.begin() + static_cast<Index>(axis), all.begin() + static_cast<Index>(axis + count));
-  const Index outer = product_of(all.first(axis)), choices = product_of(sizes);
-  const Index slice = product_of(all.subspan(axis + count)) * request[0].width();
-  const Index picks = request[1].size() / static_cast<Index>(count);
-  const Index tasks = request.machine.tasks_for(times(outer, picks, 1 + slice / 16), outer * picks);
-  const auto run = [=](const Frame& frame) {
-    const std::span positions(reinterpret_cast<Index*>(frame.scratch), static_cast<std::size_t>(picks));
-    read_indices(frame.operand<std::byte>(1), index_type == ElementType::i64, positions, sizes);
-    frame.split(outer * picks, tasks, [&](Range range, Index) {
-      for_each_band(range, picks, picks, [&](Index plane, Range band) {
-        const std::byte* from = frame.operand<std::byte>(0) + plane * choices * slice;
-        std::byte* to = frame.result<std::byte>() + plane * picks * slice;
-        const Index* position = positions.data();
-        if (slice == float_size) {
-          for (Index i = band.begin; i < band.end; ++i)
-            std::memcpy(to + i * float_size, from + position[i] * float_size, float_size);
-        } else {
-          for (Index i = band.begin; i < band.end; ++i)
-            copy_run(to + i * slice, from + position[i] * slice, slice);
-        }
-      });
-    });
-  };
-  return Routine{
-      .kernel = "gather", .run = run, .scratch_bytes = picks * Index{sizeof(Index)}, .reads_bytes = true};
-}
-
-inline MaybeRoutine prepare(const op::Gather& op, const Request& request) {
-  return prepare_picking(request, normalize_axis(op.axis, request[0].extents.size()), 1);
-}
-
-inline MaybeRoutine prepare(const op::GatherND& op, const Request& request) {
-  if (op.batch_dims != 0) return {};
-  return prepare_picking(request, 0, static_cast<std::size_t>(request[1].extents.back()));
 }
 
 }  // namespace graft::detail::fast

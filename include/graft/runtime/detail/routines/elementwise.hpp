@@ -107,9 +107,14 @@ Routine mapping(const Request& request, Function function) {
 using Flag = std::uint8_t;
 
 inline MaybeRoutine prepare(const op::Where&, const Request& request) {
-  if (!request.result().is_f32()) return {};
-  return mapping<float, Flag, float, float>(request,
-                                            [](Flag holds, float a, float b) { return holds != 0 ? a : b; });
+  MaybeRoutine routine;
+  if (!has_usual_width(request.result())) return routine;
+  with_width(request.result().width(), [&]<class T> {
+    using Bits = std::conditional_t<sizeof(T) == sizeof(float), float, T>;
+    routine = mapping<Bits, Flag, Bits, Bits>(request,
+                                              [](Flag holds, Bits a, Bits b) { return holds != 0 ? a : b; });
+  });
+  return routine;
 }
 
 inline MaybeRoutine prepare(const op::Equal&, const Request& request) {

@@ -54,6 +54,20 @@ struct WeightSource {
   }
 };
 
+/// Writes step `tap * channels + channel` of each filter.
+inline void arrange(const WeightSource& source, float* to, Index filter_stride, Index step_stride) {
+  const WeightLayout layout = source.layout;
+  for (Index filter = 0; filter < layout.all_filters(); ++filter) {
+    const float scale = source.scales.empty() ? 1 : source.scales[static_cast<std::size_t>(filter)];
+    float* next = to + filter * filter_stride;
+    for (Index tap = 0; tap < layout.taps; ++tap) {
+      const Index start = filter * layout.filter_stride + tap * layout.tap_stride;
+      for (Index channel = 0; channel < layout.channels; ++channel, next += step_stride)
+        *next = source.at(start + channel * layout.channel_stride) * scale;
+    }
+  }
+}
+
 class FilterPacker {
  public:
   explicit FilterPacker(const Machine& machine) : machine_(machine) {}
@@ -80,24 +94,7 @@ class FilterPacker {
   }
 
  private:
-  /// Writes step `tap * channels + channel` of each filter.
-  static void arrange(const WeightSource& source, float* to, Index filter_stride, Index step_stride) {
-    const WeightLayout layout = source.layout;
-    for (Index filter = 0; filter < layout.all_filters(); ++filter) {
-      const float scale = source.scales.empty() ? 1 : source.scales[static_cast<std::size_t>(filter)];
-      float* next = to + filter * filter_stride;
-      for (Index tap = 0; tap < layout.taps; ++tap) {
-        const Index start = filter * layout.filter_stride + tap * layout.tap_stride;
-        for (Index channel = 0; channel < layout.channels; ++channel, next += step_stride)
-          *next = source.at(start + channel * layout.channel_stride) * scale;
-      }
-    }
-  }
-
-  float* room_for(Index floats) {
-    if (floats > capacity_) room_ = gemm::detail::allocate((capacity_ = floats) * float_size);
-    return reinterpret_cast<float*>(room_.get());
-  }
+  float* room_for(Index floats) { return reinterpret_cast<float*>(room_.reserve(floats * float_size)); }
 
   gemm::Matrix<const float> staged(const WeightSource& source, Index spare_floats = 0) {
     const WeightLayout& layout = source.layout;
@@ -110,7 +107,7 @@ class FilterPacker {
     const Index channels = source.layout.channels, filters = source.layout.filters;
     const Index term_stride = filters * channels + widest_vector;
     const float* taps = staged(source, winograd_terms * term_stride).data;
-    float* terms = reinterpret_cast<float*>(room_.get()) + filters * source.layout.depth();
+    float* terms = const_cast<float*>(taps) + filters * source.layout.depth();
     for (Index filter = 0; filter < filters; ++filter)
       machine_.kernels.winograd_weights(
           {channels, taps + filter * source.layout.depth(), terms + filter * channels, term_stride});
@@ -119,8 +116,7 @@ class FilterPacker {
   }
 
   const Machine& machine_;
-  gemm::detail::Buffer room_;
-  Index capacity_ = 0;
+  GrowingBuffer room_;
 };
 
 }  // namespace graft::detail::fast

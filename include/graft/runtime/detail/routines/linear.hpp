@@ -39,7 +39,8 @@ class PatchProduct {
     return machine_->engine.choose(rows.batched(layout_.groups, layout_.depth()), filters.packed);
   }
 
-  void run(const Frame& frame, const Filters& filters) const {
+  /// `taps` is null if the filters are packed.
+  void run(const Frame& frame, const Filters& filters, const float* taps = nullptr) const {
     const auto work = [&](Range share, Index task) {
       const Range rows = by_columns_ ? Range{0, pixels_} : share;
       float* patches = frame.scratch_floats(task * task_size());
@@ -49,7 +50,7 @@ class PatchProduct {
         const Range block = rows.piece(row, height);
         if (reads_patches_)
           patches_.read(frame.operand<std::byte>(0), block, reinterpret_cast<std::byte*>(patches));
-        run_block(frame, filters, reads_patches_ ? patches : frame.operand(0) + row * row_size_, block,
+        run_block(frame, filters, taps, reads_patches_ ? patches : frame.operand(0) + row * row_size_, block,
                   by_columns_ ? share : Range{0, layout_.filters});
       }
     };
@@ -73,8 +74,8 @@ class PatchProduct {
       block_columns_ = std::max(cached_floats / 2 / layout_.depth() / column_unit, Index{1}) * column_unit;
   }
 
-  void run_block(const Frame& frame, const Filters& filters, const float* patches, Range rows,
-                 Range columns) const {
+  void run_block(const Frame& frame, const Filters& filters, const float* taps, const float* patches,
+                 Range rows, Range columns) const {
     const Index groups = layout_.groups,
                 width = finishing_.has_more(frame) ? block_columns_ : layout_.filters;
     const auto a =
@@ -90,6 +91,9 @@ class PatchProduct {
           1, finishing_.accumulates(frame) ? 1.0F : 0.0F, bias, {}, bounds.low, bounds.high};
       if (filters.method == Method::accelerated) {
         multiply_elsewhere(filters, a, c, bounds);
+      } else if (taps != nullptr) {
+        const gemm::Matrix b{taps + column, layout_.depth(), part.size(), layout_.all_filters()};
+        machine_->engine.multiply(a, b.batched(groups, layout_.filters), c, epilogue);
       } else if (part.size() == layout_.filters) {
         machine_->engine.multiply(a, filters.packed, c, epilogue);
       } else {
@@ -124,9 +128,9 @@ class WindowConvolution {
 
   Index scratch_bytes() const { return rows_.scratch_bytes(); }
 
-  void run(const Frame& frame, const Filters& filters) const {
+  void run(const Frame& frame, const Filters& filters, const float* taps = nullptr) const {
     WindowJob job{};
-    job.weights = filters.taps.data();
+    job.weights = taps != nullptr ? taps : filters.taps.data();
     job.bias = filters.bias.data();
     job.bounds = finishing_.bounds(frame);
     rows_.run(frame, job,
@@ -138,16 +142,24 @@ class WindowConvolution {
   Finishing finishing_;
 };
 
-/// Weights that are no constant are packed on each run.
 template <class Convolution>
-Routine running(const Convolution& convolution, const Linear& op, const Machine& machine, Method method) {
-  const auto run = [convolution, &op, &machine, method](const Frame& frame) {
-    if (op.filters) return convolution.run(frame, *op.filters);
-    Filters filters = FilterPacker(machine).pack({frame.operand<std::byte>(1), op.layout}, method);
-    filters.bias.resize(static_cast<std::size_t>(op.layout.all_filters()));
-    convolution.run(frame, filters);
+Routine with_packed_weights(const Convolution& convolution, const Filters& filters) {
+  return {.run = [convolution, &filters](const Frame& frame) { convolution.run(frame, filters); },
+          .scratch_bytes = convolution.scratch_bytes()};
+}
+
+/// Weights that are no constant are arranged as [depth, filters] on each run, after the other scratch.
+template <class Convolution>
+Routine running(const Convolution& convolution, const Linear& op) {
+  if (op.filters) return with_packed_weights(convolution, *op.filters);
+  const Index start = bytes_in_whole_lines(convolution.scratch_bytes()), count = op.layout.all_filters();
+  const Filters no_bias{.bias = std::vector<float>(static_cast<std::size_t>(count))};
+  const auto run = [=, layout = op.layout](const Frame& frame) {
+    float* taps = frame.scratch_floats(start / float_size);
+    arrange({frame.operand<std::byte>(1), layout}, taps, 1, count);
+    convolution.run(frame, no_bias, taps);
   };
-  return {.run = run, .scratch_bytes = convolution.scratch_bytes()};
+  return {.run = run, .scratch_bytes = start + count * op.layout.depth() * float_size};
 }
 
 inline void name_after(Routine& routine, const gemm::Choice& choice, std::string_view suffix = {}) {
@@ -163,18 +175,18 @@ inline MaybeRoutine prepare(const Linear& op, const Request& request) {
                                                              : Method::product;
   Routine routine;
   if (method == Method::depthwise || method == Method::direct) {
-    routine = running(WindowConvolution(op, request, geometry), op, machine, method);
+    routine = running(WindowConvolution(op, request, geometry), op);
     routine.kernel = machine.kernel_name(method == Method::direct ? "direct" : "depthwise");
   } else if (method == Method::winograd) {
     const WinogradConvolution convolution(op, request, geometry);
-    routine = running(convolution, op, machine, method);
+    routine = with_packed_weights(convolution, *op.filters);
     name_after(routine, convolution.choice(*op.filters), " winograd");
   } else {
     const PatchProduct product(op, request, geometry, method);
-    routine = running(product, op, machine, method);
+    routine = running(product, op);
     routine.may_overwrite = product.may_overwrite();
     routine.kernel =
-        op.filters ? op.filters->accelerated.kernel : machine.kernel_name("product, packed on each run");
+        op.filters ? op.filters->accelerated.kernel : machine.kernel_name("product of unpacked weights");
     if (op.filters && method == Method::product) name_after(routine, product.choice(*op.filters));
   }
   routine.flops = 2 * times(request.result().size(), op.layout.depth());

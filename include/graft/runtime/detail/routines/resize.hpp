@@ -90,28 +90,4 @@ inline MaybeRoutine prepare(const op::Resize& op, const Request& request) {
   return Routine{request.machine.kernel_name("resize"), run, (passes.size() > 2 ? 2 : 1) * room * float_size};
 }
 
-/// With zeros, and without cropping.
-inline MaybeRoutine prepare(const op::Pad& op, const Request& request) {
-  const Value& x = request[0];
-  const Value& result = request.result();
-  const auto is_zero = [](std::byte byte) { return byte == std::byte(); };
-  const std::span filler = request[2].constant.bytes();
-  if (op.mode != op::PadMode::constant || !has_usual_width(x) || !request[1].constant ||
-      (request[2] && !request[2].constant) || (request[3] && !request[3].constant) ||
-      !std::all_of(filler.begin(), filler.end(), is_zero))
-    return {};
-  const Extents pads = request[1].constant.to_vector<std::int64_t>();
-  if (std::any_of(pads.begin(), pads.end(), [](std::int64_t pad) { return pad < 0; })) return {};
-  const Extents axes =
-      request[3] ? request[3].constant.to_vector<std::int64_t>() : first_axes(x.extents.size());
-  Layout place = dense_layout(result);
-  for (std::size_t i = 0; i < axes.size(); ++i)
-    place.offset += pads.at(i) * place.strides[normalize_axis(axes[i], x.extents.size())];
-  const StridedCopy copy(x.extents, dense_layout(x), place, x.width());
-  return Routine{"copy", [copy, size = result.byte_count()](const Frame& frame) {
-                   std::fill_n(frame.result<std::byte>(), size, std::byte());
-                   copy.run(frame.operand<std::byte>(0), frame.result<std::byte>());
-                 }};
-}
-
 }  // namespace graft::detail::fast

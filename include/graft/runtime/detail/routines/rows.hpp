@@ -2,6 +2,7 @@
 
 // Softmax, normalisation, sums and rotary embeddings, of f32.
 
+#include <cmath>
 #include <graft/ops/attention.hpp>
 #include <graft/ops/normalization.hpp>
 #include <graft/ops/reduction.hpp>
@@ -24,17 +25,33 @@ inline Index size_from(const Value& value, std::int64_t axis) {
   return product_of(std::span(value.extents).subspan(normalize_axis(axis, value.extents.size())));
 }
 
-template <bool Flat>
-MaybeRoutine prepare(const op::BasicSoftmax<false, Flat>& op, const Request& request) {
+inline void log_softmax(const float* from, float* to, Index length) {
+  const float largest = *std::max_element(from, from + length);
+  double sum = 0;
+  for (Index i = 0; i < length; ++i) sum += std::exp(from[i] - largest);
+  const auto shift = static_cast<float>(std::log(sum));
+  for (Index i = 0; i < length; ++i) to[i] = from[i] - largest - shift;
+}
+
+inline MaybeRoutine prepare_softmax(const Request& request, std::int64_t axis, bool is_log, bool is_flat) {
   const Value& x = request[0];
   if (!x.is_f32() || x.extents.empty()) return {};
-  const Index length = size_from(x, op.axis);
-  if (!Flat && length != x.extents[normalize_axis(op.axis, x.extents.size())]) return {};
-  return along_rows(request, "softmax", length,
-                    [length, kernel = request.machine.kernels.softmax](const Frame& frame, Range rows) {
-                      kernel({rows.size(), length, length, frame.operand(0) + rows.begin * length,
-                              frame.result() + rows.begin * length});
-                    });
+  const Index length = size_from(x, axis);
+  if (!is_flat && length != x.extents[normalize_axis(axis, x.extents.size())]) return {};
+  const auto work = [=, softmax = request.machine.kernels.softmax](const Frame& frame, Range rows) {
+    const float* from = frame.operand(0) + rows.begin * length;
+    float* to = frame.result() + rows.begin * length;
+    if (!is_log) return softmax({rows.size(), length, length, from, to});
+    for (Index row = 0; row < rows.size(); ++row) log_softmax(from + row * length, to + row * length, length);
+  };
+  Routine routine = along_rows(request, "softmax", length, work);
+  if (is_log) routine.kernel = "scalar";
+  return routine;
+}
+
+template <bool Log, bool Flat>
+MaybeRoutine prepare(const op::BasicSoftmax<Log, Flat>& op, const Request& request) {
+  return prepare_softmax(request, op.axis, Log, Flat);
 }
 
 inline MaybeRoutine prepare_normalizing(const Request& request, std::int64_t axis, float epsilon,

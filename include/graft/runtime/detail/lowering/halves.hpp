@@ -1,0 +1,70 @@
+#pragma once
+
+// Calls on f16 and bf16 run as f32 between Casts. From one such call to the next a value stays f32.
+
+#include <graft/runtime/detail/lowering/fusion.hpp>
+
+namespace graft::detail::fast {
+
+inline bool is_half(Node node) {
+  return node && (node.element_type() == ElementType::f16 || node.element_type() == ElementType::bf16);
+}
+
+inline Node in_type(Builder& builder, Node value, ElementType type) {
+  if (value.element_type() == type) return value;
+  if (const auto constant = value.as<Constant>()) return builder.constant(cast(constant->aligned(), type));
+  return builder.call(op::Cast{.to = type}, value);
+}
+
+/// Marks a Cast that the model does not ask for.
+struct Narrows {};
+
+template <class... Ops>
+bool is_one_of(Node call) {
+  return (call.is<Ops>() || ...);
+}
+
+inline bool gains_from_f32(Node call) {
+  if (call.kind() != NodeKind::call || !is_half(call.input(0))) return false;
+  if (is_one_of<op::Transpose, op::Reshape, op::Flatten, op::Squeeze, op::Unsqueeze, op::Slice, op::Split,
+                op::Concat, op::Pad, op::Expand, op::Shape>(call))
+    return call.input(0).has_user_data<Narrows>();
+  return stage_of(call) ||
+         is_one_of<op::Conv, op::ConvTranspose, op::MatMul, op::TransposedMatMul, op::Gemm, op::Attention,
+                   op::RotaryEmbedding, op::LSTM, op::GRU, op::MaxPool, op::AveragePool,
+                   op::GlobalAveragePool, op::Softmax, op::FlatSoftmax, op::LogSoftmax,
+                   op::BatchNormalization, op::InstanceNormalization, op::LayerNormalization,
+                   op::RMSNormalization, op::ReduceMean, op::ReduceSum, op::Resize>(call);
+}
+
+struct WidenHalves {
+  static constexpr auto pattern = pattern::any<>(pattern::predicate("a kernel for f32", gains_from_f32));
+
+  static bool rewrite(const auto& /*match*/, Rewriter& rewriter) {
+    const Node root = rewriter.root();
+    std::vector<Node> operands = root.inputs().to_vector();
+    for (Node& operand : operands) {
+      if (!is_half(operand)) continue;
+      operand =
+          operand.has_user_data<Narrows>() ? operand.input(0) : in_type(rewriter, operand, ElementType::f32);
+    }
+    const Node wide = labelled(rewriter.call_like(root, operands), root);
+    if (!root.type().is_tuple()) return replace_narrowed(rewriter, root, wide);
+    for (const Use& use : root.users()) {
+      const auto item = use.user.as<op::TupleGetItem>();
+      if (!item || item.graph() != root.graph())
+        return rewriter.decline("the tuple is used whole, or in a body");
+      replace_narrowed(rewriter, item, rewriter.call(*item, wide));
+    }
+    return true;
+  }
+
+ private:
+  static bool replace_narrowed(Rewriter& rewriter, Node old, Node wide) {
+    const Node narrow = in_type(rewriter, wide, old.element_type());
+    if (narrow != wide) narrow.set_user_data(Narrows());
+    return rewriter.replace(old, narrow);
+  }
+};
+
+}  // namespace graft::detail::fast

@@ -1,0 +1,142 @@
+#pragma once
+
+// Elementwise calls without a vector kernel.
+
+#include <graft/eval/activation.hpp>
+#include <graft/ops/conversion.hpp>
+#include <graft/ops/logic.hpp>
+#include <graft/runtime/detail/routines/numbers.hpp>
+#include <graft/runtime/detail/routines/walk.hpp>
+
+namespace graft::detail::fast {
+
+/// `factor * function(x, alpha)`
+struct RealFunction {
+  double (*function)(double x, double alpha) = nullptr;
+  double alpha = 0, factor = 1;
+};
+
+inline RealFunction real_function_of(Node call) {
+  constexpr auto elu = [](double x, double alpha) { return x < 0 ? alpha * std::expm1(x) : x; };
+  if (const auto unit = call.as<op::Elu>()) return {elu, unit->alpha};
+  if (const auto unit = call.as<op::Selu>()) return {elu, unit->alpha, unit->gamma};
+  if (call.is<op::Softplus>()) return {[](double x, double) { return softplus_of(x); }};
+  if (call.is<op::Mish>()) return {[](double x, double) { return x * std::tanh(softplus_of(x)); }};
+  if (call.is<op::Softsign>()) return {[](double x, double) { return x / (1 + std::abs(x)); }};
+  if (call.is<op::Log>()) return {[](double x, double) { return std::log(x); }};
+  if (call.is<op::Sqrt>()) return {[](double x, double) { return std::sqrt(x); }};
+  if (call.is<op::Rsqrt>()) return {[](double x, double) { return 1 / std::sqrt(x); }};
+  if (call.is<op::Sin>()) return {[](double x, double) { return std::sin(x); }};
+  if (call.is<op::Cos>()) return {[](double x, double) { return std::cos(x); }};
+  if (call.is<op::Floor>()) return {[](double x, double) { return std::floor(x); }};
+  if (call.is<op::Ceil>()) return {[](double x, double) { return std::ceil(x); }};
+  if (call.is<op::Round>()) return {[](double x, double) { return std::nearbyint(x); }};
+  if (call.is<op::Sign>()) return {[](double x, double) { return x > 0 ? 1 : x < 0 ? -1 : x; }};
+  if (call.is<op::IsNaN>()) return {[](double x, double) { return std::isnan(x) ? 1.0 : 0.0; }};
+  return {};
+}
+
+/// How the call takes in its operand `index`, which follows the first. Null if that is not known.
+inline Combine combination_of(Node call, std::size_t index, bool reals) {
+  if (call.is<op::Add>() || call.is<op::Sum>() || call.is<op::Mean>()) return combining<Plus>(reals);
+  if (call.is<op::Sub>() || call.is<op::SquaredDifference>()) return combining<Minus>(reals);
+  if (call.is<op::Mul>() || call.is<op::And>()) return combining<Times>(reals);
+  if (call.is<op::Div>()) return combining<Quotient>(reals);
+  if (call.is<op::Pow>()) return combining<Power>(reals);
+  if (const auto mod = call.as<op::Mod>())
+    return mod->fmod ? combining<TruncatedRemainder>(reals) : combining<FlooredRemainder>(reals);
+  if (call.is<op::Max>() || call.is<op::Or>() || (call.is<op::Clip>() && index == 1))
+    return combining<Larger>(reals);
+  if (call.is<op::Min>() || call.is<op::Clip>()) return combining<Smaller>(reals);
+  if (call.is<op::Equal>()) return combining<std::equal_to<>>(reals);
+  if (call.is<op::Xor>()) return combining<std::not_equal_to<>>(reals);
+  if (call.is<op::Less>()) return combining<std::less<>>(reals);
+  if (call.is<op::LessOrEqual>()) return combining<std::less_equal<>>(reals);
+  if (call.is<op::Greater>()) return combining<std::greater<>>(reals);
+  if (call.is<op::GreaterOrEqual>()) return combining<std::greater_equal<>>(reals);
+  return nullptr;
+}
+
+/// What becomes of a chunk at the end, or in a reduction at the start. By default nothing does.
+struct Adjustment {
+  Combine combine = nullptr;
+  /// Without one, each number is combined with itself.
+  std::optional<Number> second = {};
+  RealFunction real = {};
+
+  explicit operator bool() const { return combine != nullptr || real.function != nullptr; }
+
+  void apply(Number* x, Index count) const {
+    for (Index i = 0; real.function != nullptr && i < count; ++i)
+      x[i].real = real.factor * real.function(x[i].real, real.alpha);
+    if (combine == nullptr) return;
+    Number seconds[chunk_size];
+    if (second) std::fill_n(seconds, count, *second);
+    combine(x, 1, second ? seconds : x, count);
+  }
+};
+
+inline Adjustment adjustment_of(Node call, bool reals) {
+  if (call.is<op::Not>()) return {combining<std::equal_to<>>(reals), Number::of(0, reals)};
+  if (call.is<op::Neg>()) return {combining<Times>(reals), Number::of(-1, reals)};
+  if (call.is<op::Abs>()) return {combining<MagnitudeOfFirst>(reals)};
+  if (call.is<op::SquaredDifference>()) return {combining<Times>(reals)};
+  if (call.is<op::Mean>())
+    return {combining<Quotient>(reals), Number::of(static_cast<double>(call.inputs().size()), reals)};
+  return {.real = reals ? real_function_of(call) : RealFunction()};
+}
+
+/// Starts from the first operand, takes in each of the others, and adjusts the outcome.
+struct Formula {
+  struct Term {
+    std::size_t operand;
+    Load load;
+    Combine combine;
+  };
+
+  std::vector<Term> terms;
+  Adjustment adjustment;
+  Store store;
+  Walk walk;
+
+  /// `line` counts the rows of all planes.
+  void apply(const Frame& frame, Index line, Range columns) const {
+    Number x[chunk_size], y[chunk_size];
+    for (const auto& [operand, load, combine] : terms) {
+      const Index first = walk.offset(operand, line / walk.rows(), line % walk.rows(), columns.begin);
+      load(frame.operand<std::byte>(operand), {first, walk.column_stride(operand), columns.size()},
+           operand == 0 ? x : y);
+      if (operand != 0) combine(x, 1, y, columns.size());
+    }
+    adjustment.apply(x, columns.size());
+    store(x, frame.result<std::byte>(), {line * walk.columns() + columns.begin, 1, columns.size()});
+  }
+};
+
+inline MaybeRoutine prepare_formula(const Request& request) {
+  const Node call = request.call;
+  if (!fits_numbers(request[0]) || !fits_numbers(request.result())) return {};
+  const bool reals = is_real(request[0]);
+  const Adjustment adjustment = adjustment_of(call, reals);
+  if (!adjustment && !call.is<op::Cast>() && combination_of(call, 1, reals) == nullptr) return {};
+  std::vector<Formula::Term> terms;
+  for (std::size_t i = 0; i < request.operands.size(); ++i) {
+    if (!request[i]) continue;
+    if (!fits_numbers(request[i]) || is_real(request[i]) != reals ||
+        request[i].extents.size() > request.result().extents.size())
+      return {};
+    terms.push_back({i, loader_of(request[i]), combination_of(call, i, reals)});
+  }
+  const Formula formula{terms, adjustment, storer_of(request.result(), reals), broadcasting_walk(request)};
+  const Index size = request.result().size();
+  // Dividing integers may throw, which a caller's `parallel_for` need not expect.
+  const Index tasks = reals ? request.machine.tasks_for(times(size, 4), size) : 1;
+  return Routine{"scalar", [=](const Frame& frame) {
+                   frame.split(size, tasks, [&](Range share, Index) {
+                     for_each_band(share, formula.walk.columns(), chunk_size,
+                                   [&](Index line, Range columns) { formula.apply(frame, line, columns); });
+                   });
+                 }};
+}
+
+}  // namespace graft::detail::fast

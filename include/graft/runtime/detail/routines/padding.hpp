@@ -1,0 +1,90 @@
+#pragma once
+
+#include <graft/eval/movement.hpp>
+#include <graft/runtime/detail/routines/copies.hpp>
+
+namespace graft::detail::fast {
+
+/// Writes a Pad's result from start to end. The axes after the last padded one are copied as a whole.
+class Padding {
+ public:
+  Padding(op::PadMode mode, const Request& request) : width_(request[0].width()) {
+    const Extents& sizes = request[0].extents;
+    const Extents pads = integers(request[1].constant.aligned());
+    const auto padded = distinct_axes(
+        request[3] ? integers(request[3].constant.aligned()) : first_axes(sizes.size()), sizes.size());
+    const Extents from = row_major_strides(sizes), to = row_major_strides(request.result().extents);
+    for (std::size_t axis = 0; axis < sizes.size(); ++axis)
+      axes_.push_back({from[axis] * width_, to[axis] * width_, {{0, sizes[axis]}}});
+    std::size_t used = 0;
+    for (std::size_t i = 0; i < padded.size(); ++i) {
+      const Index before = pads.at(i), after = pads.at(padded.size() + i);
+      if (before == 0 && after == 0) continue;
+      axes_[padded[i]].runs = runs_of(padded_indices(sizes[padded[i]], before, after, mode));
+      used = std::max(used, padded[i] + 1);
+    }
+    axes_.resize(used);
+  }
+
+  bool changes_nothing() const { return axes_.empty(); }
+
+  void operator()(const Frame& frame) const {
+    const std::byte* filler = frame.operand<std::byte>(2);
+    const auto is_zero = [](std::byte byte) { return byte == std::byte(); };
+    if (filler != nullptr && std::all_of(filler, filler + width_, is_zero)) filler = nullptr;
+    write(0, frame.operand<std::byte>(0), frame.result<std::byte>(), filler);
+  }
+
+ private:
+  /// Slices of the operand that follow each other, or with a `first` of -1, slices of the filler.
+  struct Run {
+    Index first, count;
+  };
+
+  struct Axis {
+    Index from_stride = 0, to_stride = 0;
+    std::vector<Run> runs = {};
+  };
+
+  static std::vector<Run> runs_of(const Extents& indices) {
+    std::vector<Run> runs;
+    Index expected = -2;
+    for (const Index index : indices) {
+      if (index != expected) runs.push_back({index, 0});
+      ++runs.back().count;
+      expected = index < 0 ? index : index + 1;
+    }
+    return runs;
+  }
+
+  void write(std::size_t level, const std::byte* from, std::byte* to, const std::byte* filler) const {
+    const Axis& axis = axes_[level];
+    for (const auto [first, count] : axis.runs) {
+      const Index bytes = count * axis.to_stride;
+      if (first < 0 && filler == nullptr) {
+        std::fill_n(to, bytes, std::byte());
+      } else if (first < 0) {
+        for (Index at = 0; at < bytes; at += width_) copy_run(to + at, filler, width_);
+      } else if (level + 1 == axes_.size()) {
+        copy_run(to, from + first * axis.from_stride, bytes);
+      } else {
+        for (Index i = 0; i < count; ++i)
+          write(level + 1, from + (first + i) * axis.from_stride, to + i * axis.to_stride, filler);
+      }
+      to += bytes;
+    }
+  }
+
+  Index width_;
+  std::vector<Axis> axes_;
+};
+
+inline MaybeRoutine prepare(const op::Pad& op, const Request& request) {
+  if (!has_usual_width(request[0]) || !request[1].constant || (request[3] && !request[3].constant) ||
+      (request[2] && request[2].byte_count() != request[0].width()))
+    return {};
+  const Padding padding(op.mode, request);
+  return padding.changes_nothing() ? prepare_view() : Routine{"copy", padding};
+}
+
+}  // namespace graft::detail::fast
