@@ -16,6 +16,17 @@ namespace graft {
 /// The sizes of a tensor that exists, outermost first. A Shape is the symbolic counterpart.
 using Extents = std::vector<std::int64_t>;
 
+namespace detail {
+
+/// As in NumPy. Without a limit, each Gather of a tensor by itself would double its rank.
+inline constexpr std::size_t max_rank = 64;
+
+inline void check_rank(std::size_t rank) {
+  if (rank > max_rank) fail("a tensor may have at most ", max_rank, " axes, but this has ", rank);
+}
+
+}  // namespace detail
+
 /// The product of the extents. Throws if one is negative, or if the size in bits might overflow.
 inline std::size_t element_count(std::span<const std::int64_t> extents) {
   constexpr std::int64_t limit = std::int64_t{1} << 55;
@@ -61,6 +72,7 @@ class Tensor {
   /// A view of `bytes`, which `owner` keeps alive. Throws if their number does not fit the extents.
   static Tensor share(ElementType type, Extents extents, std::span<const std::byte> bytes,
                       std::shared_ptr<const void> owner) {
+    detail::check_rank(extents.size());
     Tensor tensor;
     tensor.type_ = type;
     tensor.size_ = element_count(extents);

@@ -19,8 +19,11 @@ class Type {
 
   /// Nothing is known, not even that it is a tensor.
   Type() = default;
+  /// A tensor's. Throws if it has more than 64 axes.
   [[gnu::noinline]] Type(ElementType element_type, Shape shape)
-      : Type(Data{element_type, false, std::move(shape), {}, {}}) {}
+      : Type(Data{element_type, false, std::move(shape), {}, {}}) {
+    detail::check_rank(data_->shape.dims().size());
+  }
 
   /// The element type and static shape of a tensor.
   static Type of(const Tensor& tensor) { return {tensor.element_type(), Shape(tensor.extents())}; }

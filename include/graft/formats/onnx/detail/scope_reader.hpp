@@ -155,8 +155,12 @@ class ScopeReader {
   void read_input(Declaration& input, std::string_view default_value) {
     if (input.is_weight) return;
     const std::string_view name = value_name(input.message);
-    input.type =
-        outer_ == nullptr ? declared_type(input.message) : without_sizes(declared_type(input.message));
+    try {
+      input.type =
+          outer_ == nullptr ? declared_type(input.message) : without_sizes(declared_type(input.message));
+    } catch (const Error& error) {
+      throw error.within("input " + quote(name));
+    }
     const Node parameter = builder_.parameter({}, input.type, reading_.tensors(default_value));
     if (!default_value.empty()) reading_.file.initializers.set(parameter, default_value);
     define(name, parameter);

@@ -141,9 +141,9 @@ class FileGraph {
     const bool lacks_rank =
         tensor.is_input && notes_ranks_ && table.scalar("has_rank") == 0 && table.bytes("shape").empty();
     const std::string stem = !tensor.is_input ? "" : name.empty() ? cat("input", index) : std::string(name);
-    tensor.type = type_of(table, lacks_rank ? Shape::unranked() : shape_of(table, stem));
     tensor.data = data_of(table, file_.model);
     try {
+      tensor.type = type_of(table, lacks_rank ? Shape::unranked() : shape_of(table, stem));
       if (!tensor.is_input && !tensor.is_mutable && !tensor.producer) tensor.constant = constant_of(tensor);
     } catch (const Error& error) {
       throw error.within(cat("tensor ", index, " ", quote(name)));

@@ -44,6 +44,7 @@ inline Quantization quantization_of(const Table& parameters, std::size_t rank) {
 /// A size that only the run decides is unknown, or with a `symbol_stem` a symbol.
 inline Shape shape_of(const Table& tensor, std::string_view symbol_stem = {}) {
   const std::vector<Bits> sizes = tensor.scalars("shape");
+  graft::detail::check_rank(sizes.size());
   std::vector<Bits> signature = tensor.scalars("shape_signature");
   signature.resize(sizes.size());
   std::vector<Dim> dims(sizes.size());
