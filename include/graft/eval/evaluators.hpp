@@ -99,6 +99,8 @@ std::vector<Tensor> as_call(Node call, const auto& compute) {
     throw error.within(to_string(call));
   } catch (const std::bad_alloc&) {
     throw Error(to_string(call), "there is not enough memory for its result");
+  } catch (const std::length_error&) {
+    throw Error(to_string(call), "there is not enough memory for its result");
   }
 }
 

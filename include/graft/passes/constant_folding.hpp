@@ -3,6 +3,7 @@
 #include <graft/eval/evaluators.hpp>
 #include <graft/ops/inference.hpp>
 #include <graft/passes/detail/compressed_weights.hpp>
+#include <graft/passes/detail/folding_cost.hpp>
 #include <graft/rewrite.hpp>
 #include <optional>
 #include <vector>
@@ -40,13 +41,14 @@ inline Tensor tensor_of_values(Node node) {
   });
 }
 
-/// Infinite if it is not known.
+/// Infinite if it is not known. A string counts as one byte.
 inline double size_in_bytes(const Type& type) {
   double total = 0;
   for (const Type& member : type.members()) total += size_in_bytes(member);
   if (type.is_tuple()) return total;
   const auto count = type.shape().element_count().constant();
-  return count ? static_cast<double>(*count) * bit_width(type.element_type()) / 8 : __builtin_inf();
+  const int bits = bit_width(type.element_type());
+  return count ? static_cast<double>(*count) * (bits != 0 ? bits : 8) / 8 : __builtin_inf();
 }
 
 /// Runtimes may compute f16 arithmetic in f32, where a later step can bring such a value back into range.
@@ -57,6 +59,25 @@ inline bool overflows_half(Node call, const Tensor& result) {
     if (__builtin_isinf(float{elements[i]})) return true;
   }
   return false;
+}
+
+/// The bytes that folding has added to a model so far.
+struct FoldedBytes {
+  double count = 0;
+};
+
+inline double folded_bytes(const UserData& of_model) {
+  const auto* folded = of_model.get<FoldedBytes>();
+  return folded != nullptr ? folded->count : 0;
+}
+
+/// Declines unless computing the call takes seconds at most, and little memory.
+inline bool is_affordable(Node call, Rewriter& rewriter) {
+  constexpr double most_steps = 0x1p32;
+  constexpr double most_scratch = 0x1p23;
+  const auto [steps, scratch] = folding_cost(call);
+  if (steps > most_steps) return rewriter.decline("computing it would take about ", steps, " steps");
+  return scratch <= most_scratch || rewriter.decline("computing it would hold about ", scratch, " elements");
 }
 
 inline bool fold(const Evaluators& evaluators, std::size_t max_growth, Rewriter& rewriter) {
@@ -72,9 +93,14 @@ inline bool fold(const Evaluators& evaluators, std::size_t max_growth, Rewriter&
   }
   if (growth > static_cast<double>(max_growth))
     return rewriter.decline("a constant of ", call.type(), " may add more than ", max_growth, " bytes");
+  UserData& of_model = Access::live(call.graph()).store->user_data;
+  const double total = folded_bytes(of_model) + growth;
+  if (const double most = 512 * std::max(static_cast<double>(max_growth), 0x1p20); growth > 0 && total > most)
+    return rewriter.decline("folding would have added more than ", most, " bytes to the model");
 
   std::vector<Node> results;
   try {
+    if (!is_affordable(call, rewriter)) return false;
     for (const Tensor& result : evaluators.run(call, operands)) {
       if (overflows_half(call, result)) return rewriter.decline("the result does not fit f16");
       const Type& type = call.type().is_tuple() ? call.type().members().at(results.size()) : call.type();
@@ -84,6 +110,7 @@ inline bool fold(const Evaluators& evaluators, std::size_t max_growth, Rewriter&
     // It may lie in a branch that is never taken, or use a type that only another runtime computes with.
     return rewriter.decline(error.what());
   }
+  of_model.set(FoldedBytes{total});
   return rewriter.replace(call.type().is_tuple() ? Node(rewriter.call(op::MakeTuple{}, results))
                                                  : results.at(0));
 }
@@ -101,6 +128,7 @@ struct BasicConstantFolding {
       pattern::any<>(pattern::predicate("constant operands", detail::is_foldable));
 
   /// The most bytes that one fold may add to the model, after counting the constants that it makes unused.
+  /// All folds together may add 512 times as much, and at least 512 MiB.
   std::size_t max_growth = std::size_t{1} << 20;
   /// Leave quantised weights quantised, and leave a Cast that its file marks as not to be folded.
   bool keep_compressed_weights = true;

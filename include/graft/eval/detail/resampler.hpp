@@ -112,6 +112,8 @@ class Resampler {
   std::vector<Tap> taps_around(double place, const ResampledAxis& axis) const {
     const double squeeze = how_.antialias ? std::min(double{axis.scale}, 1.0) : 1;
     const double reach = (how_.mode == op::ResizeMode::linear ? 1 : 2) / squeeze;
+    if (!(std::abs(place) + reach <= 16 * static_cast<double>(axis.from)))
+      fail("a scale of ", axis.scale, " does not fit a size of ", axis.to);
     std::vector<Tap> taps;
     double total = 0;
     for (auto i = static_cast<std::int64_t>(std::ceil(place - reach));
