@@ -23,14 +23,14 @@ class BoundFunction {
   }
 
   /// A GraphProto with the function's nodes, and neither inputs nor outputs.
-  std::string graph() const {
+  Message graph() const {
     Message out;
     for (Field field(function_); field.next();) {
       if (field.number() == FunctionField::node)
         out.add_message(GraphField::node, bound_node(field.bytes(), 0));
       if (field.number() == FunctionField::value_info) out.add_bytes(GraphField::value_info, field.bytes());
     }
-    return out.flattened();
+    return out;
   }
 
  private:

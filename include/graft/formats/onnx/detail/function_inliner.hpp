@@ -40,8 +40,8 @@ class FunctionInliner {
  private:
   /// A few lines can define functions that would fill any memory.
   static constexpr std::size_t most_bytes = std::size_t{1} << 30;
-  /// About what a call's nodes take beyond their encoding.
-  static constexpr std::size_t bytes_for_a_call = 1024;
+  /// About what a node takes beyond its encoding and its names.
+  static constexpr std::size_t bytes_for_a_node = 1024;
   static constexpr int deepest_call = 64;
 
   static std::string identity(std::string_view domain, std::string_view name, std::string_view overload) {
@@ -49,6 +49,11 @@ class FunctionInliner {
   }
 
   std::string_view keep(std::string message) { return bytes_->messages.emplace_back(std::move(message)); }
+
+  void spend(std::size_t bytes) {
+    bytes_spent_ += bytes;
+    if (bytes_spent_ > most_bytes) fail("its functions are too large to inline");
+  }
 
   void publish() {
     const int opset = imported_version(source_.imports, "");
@@ -66,13 +71,16 @@ class FunctionInliner {
       if (function == nullptr) continue;
       if (depth == deepest_call)
         fail("function ", quote(call->op_type), " calls itself, or is nested too deep");
-      visit(expand(call, *function), depth + 1);
+      const Store& store = *Access::live(call.graph()).store;
+      const std::size_t first_id = store.next_id;
+      const std::vector<Node> made = expand(call, *function);
+      spend((store.next_id - first_id + 1) * bytes_for_a_node);
+      visit(made, depth + 1);
     }
   }
 
   /// The nodes that took the call's place. None if it has to stay.
   std::vector<Node> expand(Call<op::Opaque> call, std::string_view function) {
-    if (bytes_read_ > most_bytes) fail("its functions are too large to inline");
     const std::vector<Import> imports = source_.imports;
     const FuncGraph graph = call.graph();
     const std::size_t old_count = Access::live(graph).nodes.size();
@@ -114,8 +122,9 @@ class FunctionInliner {
     for (const Node operand : call.inputs()) given.push_back(operand ? 1 : 0);
     message_.parse(call->encoded);
     if (!message_.graphs.empty() || given.size() > inputs.size()) fail("the call does not fit");
-    const std::string_view graph = keep(BoundFunction(function, message_, given).graph());
-    bytes_read_ += graph.size() + bytes_for_a_call;
+    const Message bound = BoundFunction(function, message_, given).graph();
+    spend(2 * bound.size());  // once as bytes, and once decoded
+    const std::string_view graph = keep(bound.flattened());
 
     Reading reading{source_, *file_, ExternalData(std::filesystem::path())};
     Builder builder(call.graph());
@@ -137,13 +146,14 @@ class FunctionInliner {
   }
 
   /// The new nodes are named after the call, and its results keep their names.
-  static void replace(Node call, const std::vector<Node>& results, const std::vector<Node>& made) {
+  void replace(Node call, const std::vector<Node>& results, const std::vector<Node>& made) {
     std::vector<Node> values;
     for (const Use& use : call.type().is_tuple() ? call.users() : std::vector<Use>())
       values.push_back(use.user);
     if (!call.type().is_tuple()) values.push_back(call);
     const std::string prefix =
         cat(call.label().empty() && !values.empty() ? values[0].name() : call.label(), "/");
+    spend(2 * prefix.size() * made.size());
     for (const Node node : made) {
       if (!node.name().empty()) node.set_name(cat(prefix, node.name()));
       if (!node.label().empty()) node.set_label(cat(prefix, node.label()));
@@ -168,7 +178,7 @@ class FunctionInliner {
   NameTable<std::string_view> functions_;
   NodeMessage message_;
   std::size_t count_ = 0;
-  std::size_t bytes_read_ = 0;
+  std::size_t bytes_spent_ = 0;
   bool is_any_call_left_ = false;
 };
 
