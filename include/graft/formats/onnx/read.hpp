@@ -36,6 +36,9 @@ inline ModelParts split_model(std::string_view bytes, ModelSource& source, FileR
   }
   if (!parts.graph) fail("not an ONNX model, or cut off: it has no graph");
   if (source.ir_version <= 0) fail("not an ONNX model: it has no IR version");
+  // An import without a version says nothing about its operators, and writing must not give it one.
+  if (imported_version(source.imports, "") == 0)
+    std::erase_if(source.imports, [](const Import& import) { return is_standard(import.domain); });
   if (source.ir_version >= 3 && source.imports.empty())
     fail("the model imports no opset, and may be cut off");
   return parts;
