@@ -23,6 +23,7 @@ inline Element parse_net(std::string_view text, pugi::xml_document& document) {
   const Element net = document.document_element();
   if (!same_word(net.name(), "net"))
     fail("not OpenVINO IR: the root element is ", quote(net.name()), ", not 'net'");
+  check_depth(net);
   return net;
 }
 

@@ -62,4 +62,10 @@ inline int version_for_signs(const Encoding& out, Node integers, const Versions&
   return out.version(allowed);
 }
 
+/// The length of a list with an entry for each axis, if it is known and a tensor can have as many.
+inline std::optional<std::int64_t> axis_count_of(Node list) {
+  const auto count = list.shape().element_count().constant();
+  return count && *count <= std::int64_t{max_rank} ? count : std::nullopt;
+}
+
 }  // namespace graft::openvino::detail

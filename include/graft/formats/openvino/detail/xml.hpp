@@ -20,6 +20,15 @@ inline void set_text(Element element, const char* attribute, const std::string& 
   (existing.empty() ? element.append_attribute(attribute) : existing).set_value(text.c_str());
 }
 
+/// Writing indents each line, so the text would grow with the square of the depth.
+inline void check_depth(Element root) {
+  constexpr int deepest = 256;
+  struct Walker : pugi::xml_tree_walker {
+    bool for_each(Element& /*element*/) override { return depth() < deepest; }
+  } walker;
+  if (!root.traverse(walker)) fail("elements are nested more than ", deepest, " deep");
+}
+
 inline std::vector<Element> children_of(Element parent, const char* name) {
   const auto children = parent.children(name);
   return {children.begin(), children.end()};

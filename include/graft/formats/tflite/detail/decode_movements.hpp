@@ -41,8 +41,14 @@ inline Draft concatenation(X x) {
   return {op::Concat{x.option("axis")}, x.operands()};
 }
 
+/// An option that must be the number of outputs.
+inline Bits result_count(X x, std::string_view option) {
+  require(x.option(option) == static_cast<Bits>(x.output_count()));
+  return x.option(option);
+}
+
 inline Draft split_v(X x) {
-  const op::Split op{x.integer(2), x.option("num_splits")};
+  const op::Split op{x.integer(2), result_count(x, "num_splits")};
   std::vector<Bits> sizes = x.integers(1);
   const auto rest = std::find(sizes.begin(), sizes.end(), -1);
   if (rest == sizes.end()) return {op, {0, 1}};
@@ -167,14 +173,14 @@ inline constexpr Decoder movements[] = {
     {"SLICE", slice},
     {"SPACE_TO_BATCH_ND", batch_blocks<op::ov::SpaceToBatch>},
     {"SPACE_TO_DEPTH", depth_blocks<op::ChannelsLastSpaceToDepth>},
-    {"SPLIT", [](X x) { return Draft{op::Split{x.integer(0), x.option("num_splits")}, {1}}; }},
+    {"SPLIT", [](X x) { return Draft{op::Split{x.integer(0), result_count(x, "num_splits")}, {1}}; }},
     {"SPLIT_V", split_v},
     {"SQUEEZE", squeeze},
     {"STRIDED_SLICE", strided_slice},
     {"TOPK_V2", top_k},
     {"TRANSPOSE", transpose},
     {"UNPACK",
-     [](X x) { return Draft{op::tflite::Unpack{x.option("axis"), x.option("num")}, x.operands()}; }}};
+     [](X x) { return Draft{op::tflite::Unpack{x.option("axis"), result_count(x, "num")}, x.operands()}; }}};
 
 /// Throws if no node type means exactly the same.
 inline Draft builtin(std::string_view name, X x) {

@@ -60,6 +60,8 @@ class FileOperator {
   std::vector<Bits> integers(std::size_t place) const {
     const Tensor& constant = input(place).constant;
     if (!is_integral(constant.element_type())) fail("an input is not a constant of integers");
+    // Such a list has two entries for each axis at most, or one for each result.
+    if (constant.size() > std::max(2 * graft::detail::max_rank, output_count())) fail("an input is too long");
     return constant.to_vector<Bits>();
   }
 

@@ -23,6 +23,8 @@ class FileReader {
  private:
   static constexpr flatbuffers::uoffset_t max_depth = 16;
   static constexpr std::size_t most_new_slots = 64;
+  /// Tables may share a vector or a string, and each then gets a copy of it.
+  static constexpr std::size_t most_sharing = 16;
 
   std::size_t flatbuffer_size() const { return std::min(bytes_.view.size(), flatbuffer_limit); }
   const std::uint8_t* address(std::size_t at) const {
@@ -92,6 +94,9 @@ class FileReader {
     const std::size_t step = kind == Kind::string ? 1 : size_of(kind);
     require(verifier_.VerifyVectorOrString(address(at), step), owner, at);
     const auto count = static_cast<std::size_t>(scalar(Kind::uint32, at));
+    bytes_in_sequences_ += count * step;
+    if (bytes_in_sequences_ > most_sharing * flatbuffer_size())
+      fail("its tables refer to more than ", most_sharing, " times as many bytes as the file has");
     if (kind != Kind::table) {
       value.bytes = part(at + 4, count * step);
       return;
@@ -114,6 +119,7 @@ class FileReader {
   const Bytes& bytes_;
   File& file_;
   flatbuffers::Verifier verifier_;
+  std::size_t bytes_in_sequences_ = 0;
 };
 
 inline Format format_of(std::string_view bytes) {

@@ -46,7 +46,7 @@ inline bool encode_interpolate4(Encoding& out) {
   const auto& interpolate = out.attributes<op::ov::Interpolate4>();
   if (!is_layer(interpolate)) return false;
   const Node deciding = out.operand(deciding_operand(interpolate));
-  const auto count = deciding.shape().element_count().constant();
+  const auto count = axis_count_of(deciding);
   const int version = count || (out.operand(1) && out.operand(2)) ? out.version({4, 11}) : 11;
   const auto list_or_ones = [&](Node list, ElementType type) {
     return list ? out.as_list(list) : Input(Tensor::filled(type, {*count}, 1));

@@ -57,7 +57,7 @@ inline Node decode_slice(Decoding& in) {
 /// The operand at `index`, or a step of 1 for each start.
 inline std::optional<Input> steps_input(Encoding& out, std::size_t index) {
   if (out.operand(index)) return out.as_list(out.operand(index));
-  const auto count = out.operand(1).shape().element_count().constant();
+  const auto count = axis_count_of(out.operand(1));
   const ElementType type = out.operand(1).element_type();
   if (!count) return std::nullopt;
   return Tensor::filled(is_integral(type) ? type : ElementType::i64, {*count}, 1);
@@ -104,8 +104,7 @@ inline bool encode_strided_slice(Encoding& out) {
   std::int64_t all_bits = 0;
   for (const MaskField& field : mask_fields) all_bits |= slice.*field.bits;
   const auto width = static_cast<std::int64_t>(std::bit_width(static_cast<std::uint64_t>(all_bits)));
-  Extents entries(
-      static_cast<std::size_t>(out.operand(1).shape().element_count().constant().value_or(width)));
+  Extents entries(static_cast<std::size_t>(axis_count_of(out.operand(1)).value_or(width)));
   Layer& layer = out.add("StridedSlice", 1, std::move(inputs));
   for (const auto& [name, bits] : mask_fields) {
     for (std::size_t i = 0; i < entries.size(); ++i) entries[i] = mask_has(slice.*bits, i) ? 1 : 0;
