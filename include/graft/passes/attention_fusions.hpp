@@ -120,7 +120,7 @@ struct FuseAttention {
   static constexpr std::string_view description = "softmax(q k' * scale + mask) v becomes Attention";
   static constexpr auto along_keys =
       predicate("a softmax along the last axis", [](Call<op::Softmax> softmax) {
-        return softmax->axis == -1 || softmax->axis + 1 == std::ssize(softmax.shape().dims());
+        return softmax->axis == -1 || softmax->axis == std::ssize(softmax.shape().dims()) - 1;
       });
   static constexpr auto weights = bind<"weights">(
       call<op::Softmax>(either(any<"scores"> + any<"mask">, any<"scores">)).where(along_keys));

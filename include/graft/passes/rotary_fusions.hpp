@@ -15,7 +15,7 @@ namespace detail {
 inline bool is_half_of(Node part, Node whole, std::int64_t which) {
   const auto cut = cut_of(part);
   return cut && cut->whole == whole && cut->axis == 3 && part.shape().has_rank(4) &&
-         whole.shape()[3].is(2 * (cut->end - cut->start)) && cut->start == which * (cut->end - cut->start);
+         whole.shape()[3] == Dim(cut->end - cut->start) * 2 && cut->start == which * (cut->end - cut->start);
 }
 
 inline bool has_equal_halves(const Tensor& table) {

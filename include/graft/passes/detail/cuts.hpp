@@ -34,7 +34,7 @@ inline std::optional<Cut> cut_by_gather(Call<op::Gather> gather) {
   const auto indices =
       size && gather.input(1).shape().element_count().is(1) ? known_integers(gather.input(1)) : std::nullopt;
   if (!indices || indices->front() < -*size || indices->front() >= *size) return std::nullopt;
-  const std::int64_t index = (indices->front() + *size) % *size;
+  const std::int64_t index = indices->front() + (indices->front() < 0 ? *size : 0);
   return Cut{gather.input(0), normalize_axis(gather->axis, shape.rank()), index, index + 1};
 }
 

@@ -32,7 +32,7 @@ inline std::optional<Cut> cut_under(const View& view, const Runs& sorted) {
   for (std::size_t axis = whole.dims().size(); axis-- > 0; stride = stride * whole.dims()[axis]) {
     const auto start = (view.offset / stride).constant();
     const auto count = (view.shape.element_count() * whole.dims()[axis] / whole.element_count()).constant();
-    if (!start || !count || *count < 1 || at_most(*start + *count, whole.dims()[axis]) != Truth::yes)
+    if (!start || !count || *count < 1 || at_most(*start, whole.dims()[axis] - *count) != Truth::yes)
       continue;
     const Cut cut{view.source, axis, *start, *start + *count};
     if (View part{view.source}; part.cut(cut) && part.offset == view.offset && part.runs == joined(sorted))

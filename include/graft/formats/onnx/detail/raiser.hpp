@@ -175,7 +175,8 @@ class Raiser {
     const Node x = old.input(0);
     const std::int64_t rank = std::ssize(x.shape().dims());
     bool only_axis = x.shape().has_rank();
-    for (std::int64_t later = (axis < 0 ? axis + rank : axis) + 1; only_axis && later < rank; ++later)
+    for (std::int64_t later = (axis < 0 ? axis + rank : std::min(axis, rank)) + 1; only_axis && later < rank;
+         ++later)
       only_axis = x.shape()[later].is(1);
     if (only_axis) return replace(old, Softmax{axis}, std::array{x});
     Builder builder(old.graph());

@@ -52,7 +52,7 @@ inline Draft transpose_conv(X x) {
     const Bits size = result[axis + 1];
     const Bits kernel = x.size(1, static_cast<Bits>(axis) + 1);
     const Bits input = x.size(2, static_cast<Bits>(axis) + 1);
-    require(size > 0 && size <= INT32_MAX);
+    require(size > 0 && std::max({size, kernel, input}) <= INT32_MAX);
     const Bits places = *forward.output_size(axis, size, kernel).constant();
     pads[axis] = std::max<Bits>((places - 1) * op.strides[axis] + kernel - size, 0) / 2;
     const Bits surplus = (input - 1) * op.strides[axis] + kernel - pads[axis] - size;

@@ -14,7 +14,7 @@ inline constexpr Bits same_padding = 0;
 /// What SAME adds to an axis in all.
 inline Bits same_total(const Window& window, std::size_t axis, const Dim& size, Bits kernel) {
   const Bits stride = window.stride(axis);
-  const Bits last_step = stride == 1 ? 1 : (constant_size(size) + stride - 1) % stride + 1;
+  const Bits last_step = stride == 1 ? 1 : (constant_size(size) % stride + stride - 1) % stride + 1;
   return std::max<Bits>(window.reach(axis, kernel) - last_step, 0);
 }
 
