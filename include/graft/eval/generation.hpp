@@ -2,6 +2,7 @@
 
 #include <graft/eval/detail/copy.hpp>
 #include <graft/eval/detail/elementwise.hpp>
+#include <graft/eval/detail/unfused.hpp>
 #include <graft/ops/generation.hpp>
 
 namespace graft {
@@ -42,7 +43,7 @@ inline Tensor evaluate(const Range& op, Inputs x) {
     const T delta = x[2].at<T>(0);
     return detail::make_tensor<T>(extents, [&](T* out) {
       for (std::int64_t i = 0; i < extents[0]; ++i)
-        out[i] = detail::Plus()(start, detail::Times()(static_cast<T>(i), delta));
+        out[i] = detail::Plus()(start, detail::unfused(detail::Times()(static_cast<T>(i), delta)));
     });
   });
   return detail::cast(range, x[0].element_type());

@@ -5,6 +5,7 @@
 
 #include <graft/eval/detail/copy.hpp>
 #include <graft/eval/detail/fixed_point.hpp>
+#include <graft/eval/detail/unfused.hpp>
 #include <graft/eval/evaluators.hpp>
 #include <graft/ops/arithmetic.hpp>
 #include <graft/ops/channels_last.hpp>
@@ -134,11 +135,11 @@ inline Tensor evaluate(const FakeQuant& op, Inputs x) {
   const auto last = static_cast<float>((1 << op.num_bits) - 1);
   const float step = (op.max - op.min) / (last - first);
   const float zero = std::round(std::clamp(first - op.min / step, first, last));
-  const float lowest = (first - zero) * step;
+  const float lowest = detail::unfused((first - zero) * step);
   const float highest = (last - zero) * step;
   const auto nearest = [&](double real, std::size_t) {
     const float above_lowest = std::clamp(static_cast<float>(real), lowest, highest) - lowest;
-    return double{std::round(above_lowest * (1 / step)) * step + lowest};
+    return double{detail::unfused(std::round(above_lowest * (1 / step)) * step) + lowest};
   };
   return detail::cast(detail::map_along(x[0], 0, 1, nearest), x[0].element_type());
 }

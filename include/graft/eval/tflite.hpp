@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <graft/eval/detail/unfused.hpp>
 #include <graft/eval/logic.hpp>
 #include <graft/eval/movement.hpp>
 #include <graft/ops/tflite.hpp>
@@ -23,7 +24,7 @@ inline Tensor resized_image_axis(const op::tflite::Resize& op, const Tensor& ima
   std::vector<std::int64_t> after;
   std::vector<float> weights;
   for (std::int64_t i = 0; i < count; ++i) {
-    const float place = (static_cast<float>(i) + half) * scale - (op.nearest ? 0 : half);
+    const float place = unfused((static_cast<float>(i) + half) * scale) - (op.nearest ? 0 : half);
     before.push_back(inside(op.nearest && op.align_corners ? std::round(place) : std::floor(place)));
     after.push_back(inside(std::ceil(place)));
     weights.push_back(place - std::floor(place));

@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <graft/eval/detail/copy.hpp>
+#include <graft/eval/detail/unfused.hpp>
 #include <graft/ops/resize.hpp>
 
 namespace graft::detail {
@@ -32,14 +33,14 @@ inline float source_coordinate(op::CoordinateMode mode, const ResampledAxis& axi
   switch (mode) {
     case op::CoordinateMode::half_pixel: return centered;
     case op::CoordinateMode::half_pixel_symmetric:
-      return from / 2 * (1 - to / (axis.scale * from)) + centered;
+      return unfused(from / 2 * (1 - to / (axis.scale * from))) + centered;
     case op::CoordinateMode::pytorch_half_pixel: return axis.to > 1 ? centered : 0;
     case op::CoordinateMode::align_corners: return axis.to > 1 ? i * (from - 1) / (to - 1) : 0;
     case op::CoordinateMode::asymmetric: return i / axis.scale;
     case op::CoordinateMode::tf_half_pixel_for_nn: return (i + 0.5F) / axis.scale;
     default:
       if (axis.to == 1) return (axis.region_start + axis.region_end) * (from - 1) / 2;
-      return axis.region_start * (from - 1) +
+      return unfused(axis.region_start * (from - 1)) +
              i * (axis.region_end - axis.region_start) * (from - 1) / (to - 1);
   }
 }

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <graft/eval/convolution.hpp>
 #include <graft/eval/detail/elementwise.hpp>
+#include <graft/eval/detail/unfused.hpp>
 #include <graft/ops/ov/quantization.hpp>
 
 namespace graft {
@@ -21,7 +22,7 @@ struct QuantizationLimits {
     if (x > std::max(input_low, input_high)) return output_high;
     const auto steps = static_cast<double>(levels - 1);
     const double step = std::nearbyint((x - input_low) / (input_high - input_low) * steps);
-    return step / steps * (output_high - output_low) + output_low;
+    return unfused(step / steps * (output_high - output_low)) + output_low;
   }
 };
 
