@@ -1,8 +1,13 @@
 #pragma once
 
+// Hana has template parameters named I, which <complex.h> defines.
+#pragma push_macro("I")
+#undef I
 #include <boost/hana/basic_tuple.hpp>
 #include <boost/hana/type.hpp>
 #include <boost/hana/unpack.hpp>
+#pragma pop_macro("I")
+
 #include <type_traits>
 
 namespace graft {

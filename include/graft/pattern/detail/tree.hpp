@@ -4,7 +4,6 @@
 // describing, building and sampling each walk this tree in a header of their own.
 
 #include <array>
-#include <boost/hana/basic_tuple.hpp>
 #include <cstdint>
 #include <graft/core/fixed_string.hpp>
 #include <graft/core/type_list.hpp>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <boost/hana/basic_tuple.hpp>
+#include <graft/core/type_list.hpp>
 #include <graft/rewrite/pass_info.hpp>
 #include <utility>
 
