@@ -1,9 +1,11 @@
-// A node type from outside the library, with inference, an evaluator, an ONNX operator in a custom domain, a
-// rule that produces it, and a pipeline.
+// A node type from outside the library, with inference, an evaluator, a rule that produces it, a pipeline,
+// and an operator in each format. It writes its files in the working folder.
 
 #include <cmath>
 #include <cstdio>
 #include <graft/formats/onnx.hpp>
+#include <graft/formats/openvino.hpp>
+#include <graft/formats/tflite.hpp>
 #include <graft/passes.hpp>
 #include <graft/testing.hpp>
 
@@ -49,7 +51,19 @@ using Lower = Pipeline<passes::NoOps, passes::BasicConstantFolding<Ops>, FuseSwi
 template <>
 inline constexpr onnx::Row graft::onnx::row<acme::Swish>{.name = "Swish", .domain = "com.acme"};
 
-int main(int argc, char** argv) {
+template <>
+inline constexpr tflite::Row graft::tflite::row<acme::Swish>{.name = "AcmeSwish"};
+
+template <>
+inline constexpr openvino::Row graft::openvino::row<acme::Swish>{
+    .name = "Swish", .domain = "acme", .differences = {renamed("beta", "sharpness")}};
+
+bool ends_in_swish(const Model& model) {
+  const auto swish = model.graph().outputs()[0].as<acme::Swish>();
+  return swish && swish->beta == 1.702F;
+}
+
+int main() {
   const Evaluators& evaluators = Evaluators::of<acme::Ops>();
   const testing::SelfCheck proof = testing::self_check<acme::FuseSwish>(evaluators);
   std::puts(proof.message.c_str());
@@ -61,11 +75,15 @@ int main(int argc, char** argv) {
   b.outputs({{b.call<op::Mul>(gate, x), "y"}});
   const testing::CheckedRun run = testing::run_checked(acme::Lower{}, model, evaluators);
 
-  const std::string path = argc > 1 ? argv[1] : "swish.onnx";
-  onnx::write<acme::Ops>(model, path);
-  const Model saved = onnx::read<acme::Ops>(path);
+  onnx::write<acme::Ops>(model, "swish.onnx");
+  const Model saved = onnx::read<acme::Ops>("swish.onnx");
   std::puts(to_string(saved).c_str());
 
-  const auto swish = saved.graph().outputs()[0].as<acme::Swish>();
-  return proof && run.verdict == testing::Verdict::same && swish && swish->beta == 1.702F ? 0 : 1;
+  // An op set may be as small as the model.
+  using OnlySwish = TypeList<acme::Swish>;
+  tflite::write<OnlySwish>(model, "swish.tflite");
+  openvino::write<OnlySwish>(model, "swish.xml");
+  const bool survives = ends_in_swish(saved) && ends_in_swish(tflite::read<OnlySwish>("swish.tflite")) &&
+                        ends_in_swish(openvino::read<OnlySwish>("swish.xml"));
+  return proof && run.verdict == testing::Verdict::same && survives ? 0 : 1;
 }

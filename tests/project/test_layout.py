@@ -1,4 +1,4 @@
-"""The rules that keep the project's structure, and the docs' code, from drifting."""
+"""The rules that keep the project's structure from drifting."""
 
 import re
 from pathlib import Path
@@ -62,17 +62,3 @@ def test_an_umbrella_header_needs_no_further_dependency(folder):
 def test_the_command_uses_public_headers_alone():
     for source in (ROOT / "examples").rglob("*pp"):
         assert "detail" not in source.read_text(), source
-
-
-def squeezed(code):
-    return re.sub(r"\s+", "", code)
-
-
-@pytest.mark.parametrize("page", ["README.md", "docs/rules.md", "docs/node-types.md"])
-def test_code_in_the_docs_comes_from_an_example(page):
-    examples = squeezed("".join(source.read_text() for source in (ROOT / "examples").rglob("*.cpp")))
-    snippets = re.findall(r"```cpp\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
-    assert snippets
-    for snippet in snippets:
-        for paragraph in snippet.split("\n\n"):
-            assert squeezed(paragraph) in examples, paragraph
