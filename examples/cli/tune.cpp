@@ -36,7 +36,7 @@ Plan plan_for(const TuneArguments& arguments) {
   }
   const std::vector<tuning::Problem> given =
       arguments.model ? problems_of_model(*arguments.model) : tuning::read_problems(*arguments.shapes);
-  return {given, tuning::neighbours(given, std::max(given.size() / 2, least_held_out))};
+  return {given, tuning::neighbors(given, std::max(given.size() / 2, least_held_out))};
 }
 
 gemm::Options cpu_options(const TuneArguments& arguments) {

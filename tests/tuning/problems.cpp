@@ -82,12 +82,12 @@ TEST_CASE("a sweep is repeatable and varied, and one for judging shares no sizes
 
 TEST_CASE("neighbours are near, and new") {
   const std::vector<Problem> given{{1, 768, 49, 3, PackedAhead::b}};
-  const std::vector<Problem> found = neighbours(given, 10);
+  const std::vector<Problem> found = neighbors(given, 10);
   CHECK(distinct_sizes(given, found) == 11);
   for (const Problem& problem : found) {
     CHECK(problem == Problem{1, problem.n, problem.k, 3, PackedAhead::b});
     CHECK((problem.n % 16 == 0 && problem.n >= 512 && problem.n <= 1152));
   }
-  CHECK(neighbours({{1, 1, 1}}, 4).empty());
-  CHECK(neighbours({}, 4).empty());
+  CHECK(neighbors({{1, 1, 1}}, 4).empty());
+  CHECK(neighbors({}, 4).empty());
 }

@@ -71,7 +71,7 @@ struct Tree {
   std::uint32_t cores = 0;
   DataType data_type = DataType::f32;
   Priority priority = Priority::best_performance;
-  Behaviour behaviour = Behaviour::static_shapes;
+  Behavior behavior = Behavior::static_shapes;
   TreeType type = TreeType::gemm_type;
   /// In breadth-first order, so the root is first.
   std::span<const Node> nodes{};
@@ -89,7 +89,7 @@ struct Tree {
 
   constexpr bool operator==(const Tree& other) const {
     return id == other.id && device == other.device && cores == other.cores && data_type == other.data_type &&
-           priority == other.priority && behaviour == other.behaviour && type == other.type &&
+           priority == other.priority && behavior == other.behavior && type == other.type &&
            std::equal(nodes.begin(), nodes.end(), other.nodes.begin(), other.nodes.end());
   }
 };

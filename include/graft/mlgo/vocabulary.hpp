@@ -20,7 +20,7 @@ enum class DataType : std::uint8_t { f32, f16, qasymm8 };
 enum class Priority : std::uint8_t { best_performance, best_memory_usage };
 
 /// Whether a tree was trained for fixed or for changing shapes. Queries ignore it.
-enum class Behaviour : std::uint8_t { static_shapes, dynamic_shapes };
+enum class Behavior : std::uint8_t { static_shapes, dynamic_shapes };
 
 /// Which operands a kernel packs: neither, B, or both.
 enum class Family : std::uint8_t { native, reshaped_only_rhs, reshaped };
@@ -48,7 +48,7 @@ inline constexpr Words<3> spellings<DataType>{"f32", "f16", "qasymm8"};
 template <>
 inline constexpr Words<2> spellings<Priority>{"best-performance", "best-memory-usage"};
 template <>
-inline constexpr Words<2> spellings<Behaviour>{"static", "dynamic"};
+inline constexpr Words<2> spellings<Behavior>{"static", "dynamic"};
 template <>
 inline constexpr Words<3> spellings<Family>{"native", "reshaped-only-rhs", "reshaped"};
 template <>

@@ -54,7 +54,7 @@ inline std::string to_string(const TableView& table) {
                          "]\nip-type, ", table.header().ip_type, "\n</header>\n<heuristics-table>\n");
   for (const Tree& tree : table.trees()) {
     text += cat(tree.id, ", ", tree.device, ", ", tree.cores, ", ", tree.data_type, ", ", tree.priority, ", ",
-                tree.behaviour, ", ", tree.type, ", [m,n,k,b]\n");
+                tree.behavior, ", ", tree.type, ", [m,n,k,b]\n");
   }
   text += "</heuristics-table>\n";
   for (const Tree& tree : table.trees()) {

@@ -23,7 +23,7 @@ inline std::vector<Problem> sweep(std::size_t count, const std::vector<Problem>&
 }
 
 /// Up to `count` problems, each with sizes near those of one of `problems` and equal to those of none.
-inline std::vector<Problem> neighbours(const std::vector<Problem>& problems, std::size_t count) {
+inline std::vector<Problem> neighbors(const std::vector<Problem>& problems, std::size_t count) {
   constexpr int attempts = 20;
   for (const Problem& problem : problems) detail::check_problem(problem);
   detail::ProblemSource source(problems.size());

@@ -64,7 +64,7 @@ class Parser {
                    .cores = fields_.integer("the core count"),
                    .data_type = fields_.keyword<DataType>(),
                    .priority = fields_.keyword<Priority>(),
-                   .behaviour = fields_.keyword<Behaviour>(),
+                   .behavior = fields_.keyword<Behavior>(),
                    .type = fields_.keyword<TreeType>()};
     fields_.expect("[");
     while (!diagnosis_.failed() && !fields_.accept("]")) fields_.word("a variable's name or ']'");

@@ -45,7 +45,7 @@ inline bool starts_comment(std::string_view line, std::size_t place) {
 }
 
 /// In lower case, without its comment, and with plain spaces for those that do not break.
-inline std::string normalised(std::string_view line) {
+inline std::string normalized(std::string_view line) {
   constexpr std::string_view no_break_space = "\xC2\xA0";
   std::string text;
   bool quoted = false;
@@ -91,7 +91,7 @@ inline std::vector<std::string> fields_of(std::string line) {
 
 inline Row row_of(std::string_view text, std::size_t line) {
   const bool is_comment = !trimmed(text).empty() && starts_comment(trimmed(text), 0);
-  const std::string content = normalised(is_comment ? trimmed(text).substr(1) : text);
+  const std::string content = normalized(is_comment ? trimmed(text).substr(1) : text);
   Row row{line, fields_of(content)};
   row.width = row.fields.size();
   row.has_open_quote = std::count(content.begin(), content.end(), '"') % 2 != 0;

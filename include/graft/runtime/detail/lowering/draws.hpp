@@ -45,7 +45,7 @@ struct LowerDraws {
     for_each_type<op::RandomOps>([&]<class Op> {
       if (root.is<Op>()) draw = draw_of(root.as<Op>());
     });
-    Node numbers = labelled(rewriter.call(draw, root.inputs().to_vector()), root);
+    Node numbers = labeled(rewriter.call(draw, root.inputs().to_vector()), root);
     if (root.is<op::Bernoulli>())
       numbers = rewriter.call<op::Less>(numbers, in_type(rewriter, root.input(0), ElementType::f32));
     return rewriter.replace(in_type(rewriter, numbers, root.element_type()));

@@ -15,7 +15,7 @@ using pattern::rest;
 inline constexpr auto gives_ranked_f32 = pattern::has_type(ElementType::f32) && pattern::has_static_rank;
 
 /// Profiles name a new node after the one that it stands for.
-inline Node labelled(Node node, Node original) {
+inline Node labeled(Node node, Node original) {
   node.set_label(original.label().empty() ? original.name() : original.label());
   return node;
 }
@@ -64,9 +64,9 @@ struct ExpandProducts {
       if (addend) addend = reshaped(rewriter, addend, {-1});
     }
     Node result =
-        labelled(rewriter.call<op::MatMul>(with_last_axes_swapped(rewriter, a, form.trans_a),
-                                           with_last_axes_swapped(rewriter, root.input(1), form.trans_b)),
-                 root);
+        labeled(rewriter.call<op::MatMul>(with_last_axes_swapped(rewriter, a, form.trans_a),
+                                          with_last_axes_swapped(rewriter, root.input(1), form.trans_b)),
+                root);
     if (form.alpha != 1) result = rewriter.call<op::Mul>(result, form.alpha);
     if (!addend || form.beta == 0) return rewriter.replace(result);
     return rewriter.replace(rewriter.call<op::Add>(
@@ -96,7 +96,7 @@ struct ExpandChannelNormalizations {
       }
     } else {
       if (root.shape().rank() < 3) return rewriter.decline("there is no spatial axis");
-      x = labelled(
+      x = labeled(
           rewriter.call(op::LayerNormalization{2, root.as<op::InstanceNormalization>()->epsilon}, x, 1),
           root);
     }
@@ -136,7 +136,7 @@ struct MoveSoftmaxToLastAxis {
     const Node rows = rewriter.call(op::Transpose{order}, root.input(0));
     const Node along_rows =
         is_log ? Node(rewriter.call<op::LogSoftmax>(rows)) : rewriter.call<op::Softmax>(rows);
-    return rewriter.replace(rewriter.call(op::Transpose{order}, labelled(along_rows, root)));
+    return rewriter.replace(rewriter.call(op::Transpose{order}, labeled(along_rows, root)));
   }
 };
 
@@ -179,7 +179,7 @@ struct SplitRecurrence {
           .push_back(biases ? biases->at<float>(static_cast<std::size_t>(i)) : 0);
     const Node weights =
         with_last_axes_swapped(rewriter, reshaped(rewriter, w, {directions * gates, w->extents()[2]}));
-    const Node product = labelled(rewriter.call<op::MatMul>(root.input(0), weights), root);
+    const Node product = labeled(rewriter.call<op::MatMul>(root.input(0), weights), root);
     const RecurrentSteps steps{
         {summary_of(root)}, is_lstm, layer.direction == op::RecurrentDirection::reverse,
         directions,         size,    std::make_shared<const Filters>(std::move(recurrent))};

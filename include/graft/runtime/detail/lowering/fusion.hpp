@@ -123,7 +123,7 @@ struct FuseStages {
     } else {
       op.stages.push_back(stage);
     }
-    return rewriter.replace(labelled(rewriter.call(op, operands), producer ? producer : rewriter.root()));
+    return rewriter.replace(labeled(rewriter.call(op, operands), producer ? producer : rewriter.root()));
   }
 };
 
@@ -179,7 +179,7 @@ struct PackWeights {
     filters.bias = std::move(bias);
     op.filters = std::make_shared<const Filters>(std::move(filters));
     operands[1] = {};
-    return rewriter.replace(labelled(rewriter.call(op, operands), root));
+    return rewriter.replace(labeled(rewriter.call(op, operands), root));
   }
 };
 

@@ -48,7 +48,7 @@ struct WidenHalves {
       operand =
           operand.has_user_data<Narrows>() ? operand.input(0) : in_type(rewriter, operand, ElementType::f32);
     }
-    const Node wide = labelled(rewriter.call_like(root, operands), root);
+    const Node wide = labeled(rewriter.call_like(root, operands), root);
     if (!root.type().is_tuple()) return replace_narrowed(rewriter, root, wide);
     for (const Use& use : root.users()) {
       const auto item = use.user.as<op::TupleGetItem>();

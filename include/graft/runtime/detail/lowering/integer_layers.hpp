@@ -59,8 +59,8 @@ struct IntegerLayer {
     if (addend) op.stages.push_back({.operation = Operation::add, .operand = 2});
     const bool has_window = !linear.window.kernel_shape.empty();
     const Node result =
-        labelled(rewriter.call(op, has_window ? with_channels_last(rewriter, x) : x, zero_point, addend),
-                 rewriter.root());
+        labeled(rewriter.call(op, has_window ? with_channels_last(rewriter, x) : x, zero_point, addend),
+                rewriter.root());
     return has_window ? with_channels_first(rewriter, result) : result;
   }
 };
@@ -165,7 +165,7 @@ struct ExpandQLinearLayer {
     }
     const Node reals = convolution ? Node(rewriter.call<op::Conv>(*convolution, input, weights, bias))
                                    : Node(rewriter.call<op::MatMul>(input, weights));
-    return rewriter.replace(rewriter.call<op::QuantizeLinear>(labelled(reals, root), x[6], x[7]));
+    return rewriter.replace(rewriter.call<op::QuantizeLinear>(labeled(reals, root), x[6], x[7]));
   }
 };
 
@@ -199,7 +199,7 @@ struct LowerIntegerLayer {
     if (convolution || !cast || !has_one_zero_point(x[1], x[3]))
       return rewriter.decline("there is no kernel for these weights");
     const Node a = steps_as_floats(rewriter, x[0], x[2]), b = steps_as_floats(rewriter, x[1], x[3]);
-    return rewriter.replace(cast, labelled(rewriter.call<op::MatMul>(a, b), root));
+    return rewriter.replace(cast, labeled(rewriter.call<op::MatMul>(a, b), root));
   }
 };
 
@@ -213,7 +213,7 @@ struct FoldIntoScales {
     std::vector<Node> operands = root.inputs().to_vector();
     if (!PackWeights::fold_first(op.stages, root, operands, op.scales, op.bias))
       return rewriter.decline("it starts with no constant scale or shift");
-    return rewriter.replace(labelled(rewriter.call(op, operands), root));
+    return rewriter.replace(labeled(rewriter.call(op, operands), root));
   }
 };
 

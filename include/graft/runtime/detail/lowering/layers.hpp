@@ -70,7 +70,7 @@ inline Node in_groups(Rewriter& rewriter, Node x, const Tensor& weights, Index g
                     transposed(weights.reshaped({groups, channels, terms}), {0, 2, 1}));
   const Tensor by_group =
       Tensor::of({groups, terms / filters, filters}, first_axes(static_cast<std::size_t>(groups * terms)));
-  return rewriter.call(op::Gather{-1}, labelled(product, rewriter.root()),
+  return rewriter.call(op::Gather{-1}, labeled(product, rewriter.root()),
                        transposed(by_group, {1, 0, 2}).reshaped({groups * terms}));
 }
 
@@ -103,7 +103,7 @@ struct LowerTransposedConvolution {
     const Linear linear{{"ConvTranspose"}, {}, {1, terms, w[0], 1, 1, terms, 0}};
     const Node contributions =
         groups == 1 ? Node(rewriter.call(linear, x, weights)) : in_groups(rewriter, x, weights, groups);
-    Node result = labelled(rewriter.call(sums, labelled(contributions, root)), root);
+    Node result = labeled(rewriter.call(sums, labeled(contributions, root)), root);
     if (root.input(2)) result = rewriter.call<op::Add>(result, reshaped(rewriter, root.input(2), {-1}));
     return moves_channels ? replace_by_channels_last(rewriter, result) : rewriter.replace(result);
   }

@@ -41,7 +41,7 @@ inline std::optional<Levels> levels_taken(Node node) {
 inline Node converted_like(Rewriter& rewriter, Node model, Node value) {
   std::vector<Node> operands = model.inputs().to_vector();
   operands[0] = value;
-  return labelled(rewriter.call_like(model, operands), model);
+  return labeled(rewriter.call_like(model, operands), model);
 }
 
 inline bool is_one_number_for(Node parameter, Node tensor) {
@@ -102,7 +102,7 @@ struct StayInBytes {
       if (joins ? !own : own != levels) return rewriter.decline("an operand has other levels");
       operand = own == levels ? operand.input(0) : converted_like(rewriter, root, operand);
     }
-    return rewriter.replace(labelled(rewriter.call_like(source, operands), source));
+    return rewriter.replace(labeled(rewriter.call_like(source, operands), source));
   }
 };
 
@@ -151,7 +151,7 @@ struct FuseLevels {
   }
 
   static bool finish(const Draft& draft, Node original, Rewriter& rewriter) {
-    return rewriter.replace(labelled(rewriter.call(draft.op, draft.operands), original));
+    return rewriter.replace(labeled(rewriter.call(draft.op, draft.operands), original));
   }
 
   static bool only_dequantizes(Node node) {
@@ -182,7 +182,7 @@ struct FuseLevels {
     const bool is_private = source.use_count() == 1 && source.graph() == root.graph();
     if (const auto layer = source.as<QuantizedLinear>(); layer && is_private) {
       if (const std::optional<QuantizedLinear> op = rounding_to(levels, *layer))
-        return rewriter.replace(labelled(rewriter.call(*op, layer.input(0), layer.input(1)), layer));
+        return rewriter.replace(labeled(rewriter.call(*op, layer.input(0), layer.input(1)), layer));
     }
     const bool is_chain = source.is<Elementwise>() || source.is<QuantizedElementwise>();
     if (!only_dequantizes(source) && !(is_chain && is_private))

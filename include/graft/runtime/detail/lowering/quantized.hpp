@@ -160,7 +160,7 @@ struct FuseQuantizedBounds {
     op.minimum = std::max(op.minimum, level(range.lowest));
     op.maximum = std::min(op.maximum, level(range.highest));
     op.summary += "+Clip";
-    return rewriter.replace(labelled(rewriter.call(op, layer.input(0), layer.input(1)), layer));
+    return rewriter.replace(labeled(rewriter.call(op, layer.input(0), layer.input(1)), layer));
   }
 };
 

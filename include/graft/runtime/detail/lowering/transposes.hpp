@@ -75,7 +75,7 @@ inline Extents moved_axes(Extents axes, Node image) {
 }
 
 inline bool replace_by_channels_last(Rewriter& rewriter, Node image) {
-  return rewriter.replace(with_channels_first(rewriter, labelled(image, rewriter.root())));
+  return rewriter.replace(with_channels_first(rewriter, labeled(image, rewriter.root())));
 }
 
 inline bool reads_former_channels_last(Node call) {
@@ -144,9 +144,9 @@ struct SinkThroughSplit {
   static bool rewrite(const auto& match, Rewriter& rewriter) {
     const Call<op::Split> root = match.root();
     const Node image = root.input(0);
-    const Node parts = labelled(rewriter.call(op::Split{moved_axis(root->axis, image), root->num_outputs},
-                                              image.input(0), root.input(1)),
-                                root);
+    const Node parts = labeled(rewriter.call(op::Split{moved_axis(root->axis, image), root->num_outputs},
+                                             image.input(0), root.input(1)),
+                               root);
     for (const Use& use : root.users()) {
       const auto item = use.user.as<op::TupleGetItem>();
       if (!item || item.graph() != root.graph())

@@ -78,17 +78,17 @@ class SoftmaxKernel {
 
 /// The sum of `x - centre`, or of its squares.
 template <class V, bool Squares>
-GRAFT_INLINE float sum_around(const float* x, Index length, float centre) {
+GRAFT_INLINE float sum_around(const float* x, Index length, float center) {
   V sums[4]{0, 0, 0, 0};
   Index at = 0;
   for (; at + 4 * V::lanes <= length; at += 4 * V::lanes) {
     GRAFT_UNROLLED for (int i = 0; i < 4; ++i) {
       const V value = V::load(x + at + i * V::lanes);
-      sums[i] = Squares ? multiply_add(value - centre, value - centre, sums[i]) : sums[i] + value;
+      sums[i] = Squares ? multiply_add(value - center, value - center, sums[i]) : sums[i] + value;
     }
   }
   for (; at < length; at += V::lanes) {
-    const V value = V::load(x + at, length - at, centre) - centre;
+    const V value = V::load(x + at, length - at, center) - center;
     sums[0] = Squares ? multiply_add(value, value, sums[0]) : sums[0] + value;
   }
   return ((sums[0] + sums[1]) + (sums[2] + sums[3])).total();
