@@ -25,6 +25,7 @@
 #include <graft/eval/matrix.hpp>
 #include <graft/eval/movement.hpp>
 #include <graft/eval/normalization.hpp>
+#include <graft/eval/ov/attention.hpp>
 #include <graft/eval/ov/blocks.hpp>
 #include <graft/eval/ov/detection.hpp>
 #include <graft/eval/ov/interpolate.hpp>

@@ -26,6 +26,7 @@
 #include <graft/ops/matrix.hpp>
 #include <graft/ops/movement.hpp>
 #include <graft/ops/normalization.hpp>
+#include <graft/ops/ov/attention.hpp>
 #include <graft/ops/ov/blocks.hpp>
 #include <graft/ops/ov/detection.hpp>
 #include <graft/ops/ov/interpolate.hpp>
@@ -55,14 +56,15 @@
 namespace graft::op {
 
 /// Every built-in node type but Return and Opaque. The list may grow.
-using All = Join<TypeList<MakeTuple, TupleGetItem>, ArithmeticOps, MathOps, ActivationOps, LogicOps,
-                 ConversionOps, ShapeOps, MovementOps, RearrangementOps, TypeList<StridedSlice, Einsum>,
-                 IndexingOps, ScatterOps, SelectionOps, LinearQuantizationOps, DynamicQuantizationOps,
-                 GenerationOps, RandomOps, TrigonometryOps, BitwiseOps, CumulativeOps, LocalNormalizationOps,
-                 ResizeOps, AttentionOps, ov::InterpolateOps, ReductionOps, NormalizationOps, ConvolutionOps,
-                 PoolingOps, MatrixOps, ControlOps, RecurrentOps, DetectionOps, ov::RecurrentOps,
-                 TypeList<Scan, ov::TensorIterator>, ov::DetectionOps, ChannelsLastOps, QuantizedOps,
-                 circle::All, tflite::All, TypeList<ChannelsLastDepthToSpace, ChannelsLastSpaceToDepth>,
-                 ov::BlockOps, ov::MovementOps, ov::QuantizationOps, ov::NormalizationOps, QLinearOps>;
+using All =
+    Join<TypeList<MakeTuple, TupleGetItem>, ArithmeticOps, MathOps, ActivationOps, LogicOps, ConversionOps,
+         ShapeOps, MovementOps, RearrangementOps, TypeList<StridedSlice, Einsum>, IndexingOps, ScatterOps,
+         SelectionOps, LinearQuantizationOps, DynamicQuantizationOps, GenerationOps, RandomOps,
+         TrigonometryOps, BitwiseOps, CumulativeOps, LocalNormalizationOps, ResizeOps, AttentionOps,
+         ov::InterpolateOps, ReductionOps, NormalizationOps, ConvolutionOps, PoolingOps, MatrixOps,
+         ControlOps, RecurrentOps, DetectionOps, ov::RecurrentOps,
+         TypeList<Scan, ov::TensorIterator, ov::ScaledDotProductAttention>, ov::DetectionOps, ChannelsLastOps,
+         QuantizedOps, circle::All, tflite::All, TypeList<ChannelsLastDepthToSpace, ChannelsLastSpaceToDepth>,
+         ov::BlockOps, ov::MovementOps, ov::QuantizationOps, ov::NormalizationOps, QLinearOps>;
 
 }  // namespace graft::op

@@ -118,6 +118,8 @@ HELD = {
         attention(causal=True),
         attention(x(5, 5)),
         attention(constant(0), constant(0.2)),
+        attention(constant(0), x(1)),
+        attention(x(5, 5), x(1)),
     ],
     **{
         kind: lambda kind=kind: layer(1, kind, flags(), v1.less(x(), constant(0)))

@@ -8,6 +8,7 @@
 #include <graft/ops/local_normalization.hpp>
 #include <graft/ops/matrix.hpp>
 #include <graft/ops/normalization.hpp>
+#include <graft/ops/ov/attention.hpp>
 
 namespace graft::openvino {
 namespace detail {
@@ -62,6 +63,14 @@ inline Node decode_attention(Decoding& in) {
   std::vector<Node> operands{in.input(0), in.input(1), in.input(2)};
   if (mask) operands.push_back(mask);
   return in.element(in.call(attention, operands), 0);
+}
+
+inline Node decode_scaled_attention(Decoding& in) {
+  if (in.inputs().size() != 5 || in.number(4) || !has_plain_heads(in.input(0), in.input(1), in.input(2)))
+    return {};
+  const Node mask = in.input(3);
+  const bool is_none = mask.shape().has_rank(0) && is_floating(mask.element_type()) && in.number(3) == 0;
+  return is_none || mask.shape().dims().size() >= 2 ? in.plain() : Node();
 }
 
 inline bool is_only_first_result_used(Node call) {
@@ -126,5 +135,9 @@ inline constexpr Row row<op::Attention>{.name = "ScaledDotProductAttention",
                                         .versions = {13},
                                         .decode = detail::decode_attention,
                                         .encode = detail::encode_attention};
+
+template <>
+inline constexpr Row row<op::ov::ScaledDotProductAttention>{
+    .name = "ScaledDotProductAttention", .versions = {13}, .decode = detail::decode_scaled_attention};
 
 }  // namespace graft::openvino

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <graft/eval/attention.hpp>
+#include <graft/ops/ov/attention.hpp>
+
+namespace graft::op::ov {
+
+inline Tensor evaluate(const ScaledDotProductAttention& op, Inputs x) {
+  result_type(op, x);
+  const std::array operands{detail::combine<detail::Times>(x[0], x[4].reshaped({})), x[1], x[2],
+                            op.causal || x[3].rank() == 0 ? Tensor() : x[3]};
+  return graft::op::evaluate(Attention{.is_causal = op.causal, .scale = 1.0F}, Inputs(operands))[0];
+}
+
+}  // namespace graft::op::ov
