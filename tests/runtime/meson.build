@@ -1,4 +1,4 @@
-sources = files('control.cpp', 'layers.cpp', 'quantized.cpp', 'scalars.cpp', 'session.cpp', 'vectors.cpp')
+sources = files('control.cpp', 'layers.cpp', 'quantized.cpp', 'scalars.cpp', 'session.cpp', 'variants.cpp', 'vectors.cpp')
 extra_dependencies = [compiled_dep, allocations_dep, dependency('threads')]
 
 if aarch64_cpp.found() and qemu.found()

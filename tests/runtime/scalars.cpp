@@ -3,23 +3,6 @@
 using namespace graft;
 using namespace graft::test;
 
-namespace {
-
-Node call_any(Sketch& g, const AnyOp& op, const std::vector<Node>& operands) {
-  return g.call_erased(op.info(), op.erased(), operands);
-}
-
-/// One model for all of them, since a Session takes longer to make than to run.
-void check_all(Sketch& g, const std::vector<Node>& results, const char* kernel, double tolerance = 1e-6) {
-  std::vector<Output> outputs;
-  outputs.reserve(results.size());
-  for (const Node result : results) outputs.push_back({result, "y" + std::to_string(outputs.size())});
-  g.outputs(outputs);
-  check_against_plain(g, kernel, tolerance, {1, 3});
-}
-
-}  // namespace
-
 TEST_CASE("elementwise calls without a vector kernel, in each kind of element") {
   for (const ElementType type : {ElementType::f64, ElementType::i64, ElementType::i32, ElementType::u8}) {
     Sketch g({type, {open_size(), 300}});

@@ -87,4 +87,18 @@ inline Profile check_against_plain(const Model& model, const char* kernel, doubl
   return profile;
 }
 
+inline Node call_any(Sketch& g, const AnyOp& op, const std::vector<Node>& operands) {
+  return g.call_erased(op.info(), op.erased(), operands);
+}
+
+/// One model for all of them, since a Session takes longer to make than to run.
+inline void check_all(Sketch& g, const std::vector<Node>& results, const char* kernel,
+                      double tolerance = 1e-6) {
+  std::vector<Output> outputs;
+  outputs.reserve(results.size());
+  for (const Node result : results) outputs.push_back({result, "y" + std::to_string(outputs.size())});
+  g.outputs(outputs);
+  check_against_plain(g, kernel, tolerance, {1, 3});
+}
+
 }  // namespace graft::test

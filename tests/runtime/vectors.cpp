@@ -5,10 +5,6 @@ using namespace graft::test;
 
 namespace {
 
-Node apply(Sketch& g, const AnyOp& op, const std::vector<Node>& operands) {
-  return g.call_erased(op.info(), op.erased(), operands);
-}
-
 std::vector<AnyOp> unary_stages() {
   return {op::Relu(),      op::Sigmoid(),     op::Tanh(),
           op::Erf(),       op::Exp(),         op::Sqrt(),
@@ -26,7 +22,7 @@ TEST_CASE("each function is precise for each element, from tiny to huge") {
   for (const AnyOp& op : unary_stages()) {
     CAPTURE(op.info().name);
     Sketch g(f32({open_size()}));
-    check_against_plain(g.end(apply(g, op, {g.x})), "elementwise", 1e-6, {0, 1, 7, 30'011});
+    check_against_plain(g.end(call_any(g, op, {g.x})), "elementwise", 1e-6, {0, 1, 7, 30'011});
     const std::vector<float> got = Session(g).run({input})[0].to_vector<float>();
     const std::vector<float> wanted =
         interpret(g, std::array{input}, standard_evaluators())[0].to_vector<float>();
@@ -49,8 +45,8 @@ TEST_CASE("chains broadcast either operand") {
     for (const auto& [a, b] : cases) {
       Sketch g(f32(a));
       const Node other = g.parameter("other", f32(b));
-      const Node first = apply(g, op, {g.call<op::Pow>(g.x, 2), other});
-      check_against_plain(g.end(g.call<op::Clip>(apply(g, op, {other, first}), -2, 3)), "+Clip");
+      const Node first = call_any(g, op, {g.call<op::Pow>(g.x, 2), other});
+      check_against_plain(g.end(g.call<op::Clip>(call_any(g, op, {other, first}), -2, 3)), "+Clip");
     }
   }
 }

@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <graft/ops/convolution.hpp>
+#include <graft/ops/recurrent.hpp>
 #include <graft/runtime/detail/vector/jobs.hpp>
 #include <graft/runtime/options.hpp>
 
@@ -166,7 +167,8 @@ struct OverlapAdd : Lowered {
   }
 };
 
-/// (gates [T,N,D*G*H], hidden state?, cell state?): an LSTM or GRU whose inputs have met their weights.
+/// (gates [T,N,D*G*H], hidden state?, cell state?, lengths?): an LSTM or GRU whose inputs have met their
+/// weights.
 struct RecurrentSteps : Lowered {
   bool is_lstm = true;
   /// Whether a single direction goes backwards.
@@ -178,7 +180,8 @@ struct RecurrentSteps : Lowered {
     require_rank(x[0], 3, "the input");
     const Shape& gates = x[0].shape();
     const Type state(ElementType::f32, {directions, gates[1], size});
-    for (const Node given : x.after(1)) {
+    require_recurrent_shape(x[3], {gates[1]}, "the lengths");
+    for (const Node given : {x[1], x[2]}) {
       if (given && !compatible(given.type(), state)) fail("a state must be ", state, ", not ", given.type());
     }
     std::vector<Type> members(is_lstm ? 3 : 2, state);

@@ -2,7 +2,7 @@
 
 #include <bit>
 #include <chrono>
-#include <graft/runtime/detail/lowering/halves.hpp>
+#include <graft/runtime/detail/lowering/expansions.hpp>
 #include <graft/runtime/detail/routines/draws.hpp>
 
 namespace graft::detail::fast {

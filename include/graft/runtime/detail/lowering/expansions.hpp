@@ -29,6 +29,25 @@ inline Node reshaped(Builder& builder, Node value, const Extents& sizes) {
   return builder.call<op::Reshape>(value, Tensor::list(sizes));
 }
 
+inline Node in_type(Builder& builder, Node value, ElementType type) {
+  if (value.element_type() == type) return value;
+  if (const auto constant = value.as<Constant>()) return builder.constant(cast(constant->aligned(), type));
+  return builder.call(op::Cast{.to = type}, value);
+}
+
+/// Replaces each member of the root that is in use by `new_member(TupleGetItem)`.
+template <class NewMember>
+bool replace_members(Rewriter& rewriter, const NewMember& new_member) {
+  const Node root = rewriter.root();
+  for (const Use& use : root.users()) {
+    const auto item = use.user.as<op::TupleGetItem>();
+    if (!item || item.graph() != root.graph())
+      return rewriter.decline("the tuple is used whole, or in a body");
+    rewriter.replace(item, new_member(item));
+  }
+  return true;
+}
+
 inline Node with_last_axes_swapped(Builder& builder, Node value, bool swaps = true) {
   Extents order = first_axes(value.shape().rank());
   if (!swaps || order.size() < 2) return value;
@@ -167,8 +186,7 @@ struct SplitRecurrence {
     const auto w = root.input(1).as<Constant>(), r = root.input(2).as<Constant>(),
                biases = root.input(3).as<Constant>();
     if (!w || !r || (root.input(3) && !biases) || w->element_type() != ElementType::f32 || w->size() == 0 ||
-        root.input(4) || root.input(7) || layer.clip || layer.layout ||
-        !has_usual_activations(layer, is_lstm))
+        root.input(7) || layer.clip || layer.layout || !has_usual_activations(layer, is_lstm))
       return rewriter.decline("it is no usual f32 layer with constant weights");
     const Index directions = r->extents()[0], gates = r->extents()[1], size = r->extents()[2];
     Filters recurrent = FilterPacker(*machine).pack(
@@ -183,8 +201,9 @@ struct SplitRecurrence {
     const RecurrentSteps steps{
         {summary_of(root)}, is_lstm, layer.direction == op::RecurrentDirection::reverse,
         directions,         size,    std::make_shared<const Filters>(std::move(recurrent))};
+    const Node lengths = root.input(4) ? in_type(rewriter, root.input(4), ElementType::i64) : Node();
     return rewriter.replace(rewriter.call(steps, rewriter.call<op::Add>(product, Tensor::list(input_bias)),
-                                          root.input(5), root.input(6)));
+                                          root.input(5), root.input(6), lengths));
   }
 };
 

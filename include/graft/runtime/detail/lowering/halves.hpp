@@ -10,12 +10,6 @@ inline bool is_half(Node node) {
   return node && (node.element_type() == ElementType::f16 || node.element_type() == ElementType::bf16);
 }
 
-inline Node in_type(Builder& builder, Node value, ElementType type) {
-  if (value.element_type() == type) return value;
-  if (const auto constant = value.as<Constant>()) return builder.constant(cast(constant->aligned(), type));
-  return builder.call(op::Cast{.to = type}, value);
-}
-
 /// Marks a Cast that the model does not ask for.
 struct Narrows {};
 
@@ -49,21 +43,17 @@ struct WidenHalves {
           operand.has_user_data<Narrows>() ? operand.input(0) : in_type(rewriter, operand, ElementType::f32);
     }
     const Node wide = labeled(rewriter.call_like(root, operands), root);
-    if (!root.type().is_tuple()) return replace_narrowed(rewriter, root, wide);
-    for (const Use& use : root.users()) {
-      const auto item = use.user.as<op::TupleGetItem>();
-      if (!item || item.graph() != root.graph())
-        return rewriter.decline("the tuple is used whole, or in a body");
-      replace_narrowed(rewriter, item, rewriter.call(*item, wide));
-    }
-    return true;
+    if (!root.type().is_tuple()) return rewriter.replace(narrowed(rewriter, wide, root));
+    return replace_members(rewriter, [&](Call<op::TupleGetItem> item) {
+      return narrowed(rewriter, rewriter.call(*item, wide), item);
+    });
   }
 
  private:
-  static bool replace_narrowed(Rewriter& rewriter, Node old, Node wide) {
+  static Node narrowed(Rewriter& rewriter, Node wide, Node old) {
     const Node narrow = in_type(rewriter, wide, old.element_type());
     if (narrow != wide) narrow.set_user_data(Narrows());
-    return rewriter.replace(old, narrow);
+    return narrow;
   }
 };
 

@@ -2,7 +2,9 @@
 
 #include <graft/ir/manager.hpp>
 #include <graft/runtime/detail/lowering/draws.hpp>
+#include <graft/runtime/detail/lowering/halves.hpp>
 #include <graft/runtime/detail/lowering/integer_layers.hpp>
+#include <graft/runtime/detail/lowering/variants.hpp>
 
 namespace graft::detail::fast {
 
@@ -24,7 +26,7 @@ using QuantizedLayers =
                  LowerDequantizedLayer, LowerIntegerLayer, SinkThroughLevels>;
 
 using Lowering = Pipeline<
-    WidenHalves,
+    GraphRewrite<WidenHalves, RespellVariants, RespellSequences>,
     GraphRewrite<Expansions, LowerDraws, ExpandQLinearLayer, ExpandDynamicDequantization, StayInBytes>,
     GraphRewrite<QuantizedLayers, Layers, Sinking>, FuseStages,
     GraphRewrite<PackWeights, FoldIntoScales, FuseLevels>>;

@@ -147,13 +147,9 @@ struct SinkThroughSplit {
     const Node parts = labeled(rewriter.call(op::Split{moved_axis(root->axis, image), root->num_outputs},
                                              image.input(0), root.input(1)),
                                root);
-    for (const Use& use : root.users()) {
-      const auto item = use.user.as<op::TupleGetItem>();
-      if (!item || item.graph() != root.graph())
-        return rewriter.decline("the tuple is used whole, or in a body");
-      rewriter.replace(item, with_channels_first(rewriter, rewriter.call(*item, parts)));
-    }
-    return true;
+    return replace_members(rewriter, [&](Call<op::TupleGetItem> item) {
+      return with_channels_first(rewriter, rewriter.call(*item, parts));
+    });
   }
 };
 
@@ -201,6 +197,13 @@ struct SinkThroughResize {
   }
 };
 
+/// Where each channel comes from.
+inline Tensor shuffled_channels(Index groups, Index members) {
+  Extents sources = first_axes(static_cast<std::size_t>(groups * members));
+  for (std::int64_t& channel : sources) channel = channel % groups * members + channel / groups;
+  return Tensor::list(sources);
+}
+
 /// Swapping two axes that the channels were cut into is a Gather of channels.
 struct SinkThroughShuffle {
   static constexpr auto pattern = call<op::Reshape>(
@@ -215,10 +218,8 @@ struct SinkThroughShuffle {
         equal(root.shape(), image.shape()) != Truth::yes ||
         equal(cut.shape()[0], image.shape()[0]) != Truth::yes)
       return rewriter.decline("it is no shuffle of the channels");
-    Extents sources = first_axes(static_cast<std::size_t>(*groups * *members));
-    for (std::int64_t& channel : sources) channel = channel % *groups * *members + channel / *groups;
-    return replace_by_channels_last(rewriter,
-                                    rewriter.call(op::Gather{-1}, image.input(0), Tensor::list(sources)));
+    return replace_by_channels_last(
+        rewriter, rewriter.call(op::Gather{-1}, image.input(0), shuffled_channels(*groups, *members)));
   }
 };
 

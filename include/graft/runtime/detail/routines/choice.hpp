@@ -26,7 +26,8 @@ using Prepared =
              op::ReduceMean, op::ReduceSum, op::Transpose, op::Expand, op::Slice, op::Concat, op::Split,
              op::Gather, op::GatherND, op::Resize, op::Pad, op::Where, op::Equal, op::And, op::Cast, Draw,
              op::LogSoftmax, op::FlatLogSoftmax, op::Tile, op::DepthToSpace, op::SpaceToDepth,
-             op::StridedSlice, op::GatherElements, op::ScatterND>;
+             op::StridedSlice, op::GatherElements, op::ScatterND, op::ov::Broadcast, op::tflite::Pack,
+             op::tflite::Unpack>;
 
 inline bool is_empty(const Value& value) { return value && value.size() == 0; }
 

@@ -4,8 +4,10 @@
 
 #include <cstring>
 #include <graft/ops/movement.hpp>
+#include <graft/ops/ov/movement.hpp>
 #include <graft/ops/rearrangement.hpp>
 #include <graft/ops/strided_slice.hpp>
+#include <graft/ops/tflite.hpp>
 #include <graft/runtime/detail/routines/walk.hpp>
 
 namespace graft::detail::fast {
@@ -196,6 +198,14 @@ inline MaybeRoutine prepare(const op::Expand&, const Request& request) {
   return prepare_rearranged(request, sizes, broadcast_layout(request[0].extents, sizes.size()));
 }
 
+inline MaybeRoutine prepare(const op::ov::Broadcast& op, const Request& request) {
+  const Extents& sizes = request.result().extents;
+  const auto aligned =
+      aligned_for_broadcast(ValuesAsOperands(request.operands).operands(), op.mode, op.axis, sizes.size());
+  if (!aligned) return {};
+  return prepare_rearranged(request, sizes, broadcast_layout(*Shape(*aligned).extents(), sizes.size()));
+}
+
 inline MaybeRoutine prepare(const op::Slice&, const Request& request) {
   const auto is_known = [](const Value& value) { return !value || value.constant; };
   if (!std::all_of(request.operands.begin() + 1, request.operands.end(), is_known)) return {};
@@ -231,6 +241,21 @@ inline MaybeRoutine prepare(const op::Concat& op, const Request& request) {
 }
 inline MaybeRoutine prepare(const op::Split& op, const Request& request) {
   return prepare_parts(request, op.axis, false);
+}
+
+/// The same for parts that lack the axis.
+inline MaybeRoutine prepare_slices(Request request, std::int64_t axis, bool joins) {
+  for (Value& part : joins ? request.operands : request.results)
+    part.extents.insert(
+        part.extents.begin() + static_cast<Index>(normalize_axis(axis, part.extents.size() + 1)), 1);
+  return prepare_parts(request, axis, joins);
+}
+
+inline MaybeRoutine prepare(const op::tflite::Pack& op, const Request& request) {
+  return prepare_slices(request, op.axis, true);
+}
+inline MaybeRoutine prepare(const op::tflite::Unpack& op, const Request& request) {
+  return prepare_slices(request, op.axis, false);
 }
 
 }  // namespace graft::detail::fast

@@ -66,6 +66,10 @@ class Recurrence {
   }
 
   void operator()(const Frame& frame) const {
+    for (Index sample = 0; sample < batch_; ++sample) {
+      const Index length = length_of(frame, sample);
+      if (length < 0 || length > steps_) fail("a length of ", length, " does not fit ", steps_, " steps");
+    }
     frame.split(op_->directions, tasks_, [&](Range directions, Index) {
       for (Index direction = directions.begin; direction < directions.end; ++direction)
         run_direction(frame, direction);
@@ -73,14 +77,22 @@ class Recurrence {
   }
 
  private:
+  Index length_of(const Frame& frame, Index sample) const {
+    const auto* lengths = frame.operand<std::int64_t>(3);
+    return lengths != nullptr ? lengths[sample] : steps_;
+  }
+
+  /// A sample of no steps gives zeros.
   float* start_state(const Frame& frame, std::size_t index, Index direction) const {
-    float* state = frame.result(index) + direction * state_size_;
-    if (frame.operand(index) != nullptr && steps_ > 0) {
-      std::copy_n(frame.operand(index) + direction * state_size_, state_size_, state);
-    } else {
-      std::fill_n(state, state_size_, 0.0F);
+    for (Index sample = 0; sample < batch_; ++sample) {
+      const Index place = direction * state_size_ + sample * op_->size;
+      if (frame.operand(index) != nullptr && length_of(frame, sample) > 0) {
+        std::copy_n(frame.operand(index) + place, op_->size, frame.result(index) + place);
+      } else {
+        std::fill_n(frame.result(index) + place, op_->size, 0.0F);
+      }
     }
-    return state;
+    return frame.result(index) + direction * state_size_;
   }
 
   void run_direction(const Frame& frame, Index direction) const {
@@ -92,15 +104,21 @@ class Recurrence {
     const std::span bias(op_->filters->bias.data() + direction * gates_, static_cast<std::size_t>(gates_));
     const VectorKernel<CellJob> advance = op_->is_lstm ? machine_->kernels.lstm : machine_->kernels.gru;
     for (Index i = 0; i < steps_; ++i) {
-      const Index step = direction == 1 || op_->is_reversed ? steps_ - 1 - i : i;
       machine_->engine.multiply(gemm::Matrix{hidden, batch_, size}, weights,
                                 gemm::Matrix{sums, batch_, gates_}, {.column_bias = bias});
       for (Index sample = 0; sample < batch_; ++sample) {
+        const Index length = length_of(frame, sample);
+        const Index step = i < length && (direction == 1 || op_->is_reversed) ? length - 1 - i : i;
+        float* result = frame.result() + (step * op_->directions + direction) * state_size_ + sample * size;
+        if (i >= length) {
+          std::fill_n(result, size, 0.0F);
+          continue;
+        }
         const float* inputs =
             frame.operand(0) + ((step * batch_ + sample) * op_->directions + direction) * gates_;
         advance({size, inputs, sums + sample * gates_, hidden + sample * size, cell + sample * size});
+        std::copy_n(hidden + sample * size, size, result);
       }
-      std::copy_n(hidden, state_size_, frame.result() + (step * op_->directions + direction) * state_size_);
     }
   }
 
