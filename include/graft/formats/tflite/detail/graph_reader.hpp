@@ -140,8 +140,11 @@ class GraphReader {
       inputs[*source.place] = value_of(tensors[*source.place]);
     }
     // The operator is written with all its inputs, and nothing would keep a computed one that the node lacks.
-    for (std::size_t place = 0; place < inputs.size(); ++place)
-      require(inputs[place] || !x.has_input(place) || x.input(place).constant);
+    for (std::size_t place = 0; place < inputs.size(); ++place) {
+      if (inputs[place] || !x.has_input(place)) continue;
+      const FileTensor& input = x.input(place);
+      require(input.constant || (!input.producer && !input.is_input && input.table->has("sparsity")));
+    }
     const Node call = add_call(draft, x, inputs, made);
     require(gives_declared_elements(call, x));
     source_.nodes[call.id()].operator_index = index;
