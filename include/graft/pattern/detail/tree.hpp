@@ -10,6 +10,7 @@
 #include <graft/ir/func_graph.hpp>
 #include <graft/pattern/base.hpp>
 #include <graft/pattern/detail/tolerance.hpp>
+#include <optional>
 
 namespace graft::detail {
 
@@ -65,13 +66,14 @@ struct ConstantPattern : ConstantPart<ConstantPattern> {};
 
 struct NumberPattern : ConstantPart<NumberPattern> {
   double value = 0;
-  /// Relative. Below zero, it follows from the value and the element type.
-  double tolerance = -1;
+  /// Relative. If empty, it follows from the value and the element type. A struct with an empty base and only
+  /// doubles would draw a note about the ABI from g++ on AArch64.
+  std::optional<double> tolerance = {};
   /// Worked out at compile time, since most constants are f32.
   Interval f32_range = range_in(ElementType::f32);
 
   constexpr Interval range_in(ElementType type) const {
-    return range_around(value, tolerance < 0 ? default_tolerance(value, type) : tolerance);
+    return range_around(value, tolerance ? *tolerance : default_tolerance(value, type));
   }
 };
 
