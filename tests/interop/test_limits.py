@@ -164,6 +164,20 @@ def test_a_split_makes_no_more_results_than_the_file_lists(tmp_path):
     assert optimized(source)["nodes_after"] == 1
 
 
+def chain(link, length=60_000):
+    return " ".join(f"t{i + 1} = {link.format(f't{i}')}" for i in range(length)) + f" t = Identity(t{length})"
+
+
+def test_a_long_chain_of_concats_is_merged_in_parts(tmp_path):
+    source = onnx_of(tmp_path, chain("Concat<axis=0>({}, t0)") + " y = Relu(t)", "float[2] t0")
+    assert optimized(source)["nodes_after"] < 500
+
+
+def test_a_long_chain_before_attention_does_not_exhaust_the_stack(tmp_path):
+    nodes = chain("RotaryEmbedding({}, c, c)") + " a = Attention(t, t0, t0) y = Transpose<perm=[0,2,1,3]>(a)"
+    assert optimized(onnx_of(tmp_path, nodes, "float[1,2,3,4] t0, float[1,3,2] c"))["nodes_after"] == 60_002
+
+
 def with_functions(folder, call_of_f0, functions):
     head = '<domain: "acme", opset_import: ["": 23, "acme": 1]>'
     text = f"g (float[2] x) => (float[2] y) {{ {call_of_f0} }}" + "".join(head + one for one in functions)

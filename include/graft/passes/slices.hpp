@@ -108,10 +108,13 @@ inline Node rejoined(Call<op::Concat> concat) {
 inline bool merge_concats(Call<op::Concat> concat, Rewriter& rewriter) {
   if (const Node whole = rejoined(concat)) return rewriter.replace(whole);
   const std::size_t axis = normalize_axis(concat->axis, concat.shape().rank());
+  // Each link of a chain lists all earlier parts again, which takes memory as the square of its length.
+  constexpr std::size_t most_parts = 128;
   std::vector<Node> operands;
   for (const Node operand : concat.inputs()) {
     const auto inner = operand.as<op::Concat>();
-    if (inner && inner.use_count() == 1 && normalize_axis(inner->axis, concat.shape().rank()) == axis) {
+    if (inner && inner.use_count() == 1 && inner.inputs().size() <= most_parts &&
+        normalize_axis(inner->axis, concat.shape().rank()) == axis) {
       for (const Node part : inner.inputs()) operands.push_back(part);
     } else if (!operand.shape()[concat->axis].is(0)) {
       operands.push_back(operand);

@@ -50,7 +50,7 @@ inline std::optional<Extents> leading_extents(const Shape& shape, std::size_t co
 
 /// `weights` times the factors. Constants are folded, and the product goes before any Reshape that it can,
 /// where it meets what makes the weights. No node if a value would leave the type's range.
-inline Node times_factors(Node weights, LeadingFactors factors, Rewriter& rewriter) {
+inline Node times_factors(Node weights, LeadingFactors factors, Rewriter& rewriter, int most_reshapes = 8) {
   const std::size_t count = factors.values.size();
   // More than one where the factors are broadcast over an axis before theirs.
   const Dim repeats = product(std::span(weights.shape().dims()).first(factors.extents.size())) /
@@ -60,9 +60,10 @@ inline Node times_factors(Node weights, LeadingFactors factors, Rewriter& rewrit
         scaled_weights(*constant, {1, static_cast<std::size_t>(*repeats.constant())}, factors.values);
     return scaled ? rewriter.constant(scaled) : Node();
   }
-  if (weights.is<op::Reshape>() && repeats.is(1)) {
+  if (weights.is<op::Reshape>() && repeats.is(1) && most_reshapes > 0) {
     if (const auto extents = leading_extents(weights.input(0).shape(), count)) {
-      const Node scaled = times_factors(weights.input(0), {*extents, std::move(factors.values)}, rewriter);
+      const Node scaled =
+          times_factors(weights.input(0), {*extents, std::move(factors.values)}, rewriter, most_reshapes - 1);
       return scaled ? rewriter.call_like(weights, std::array{scaled, weights.input(1)}) : scaled;
     }
   }

@@ -47,7 +47,8 @@ inline Node with_heads_merged(Builder& builder, Node value) {
   if (!shape.has_rank(4) || !shape[1].is_constant() || !shape[3].is_constant()) return {};
   if (const auto rotary = value.as<op::RotaryEmbedding>()) {
     std::vector<Node> operands = value.inputs().to_vector();
-    operands[0] = value.use_count() == 1 ? with_heads_merged(builder, operands[0]) : Node();
+    if (value.use_count() != 1 || operands[0].is<op::RotaryEmbedding>()) return {};
+    operands[0] = with_heads_merged(builder, operands[0]);
     op::RotaryEmbedding merged = *rotary;
     merged.num_heads = shape[1].constant();
     return operands[0] ? Node(builder.call(merged, operands)) : Node();

@@ -127,8 +127,8 @@ struct DequantizeOtherWeights {
  private:
   static bool is_only_packed(Node weights) {
     const std::vector<Use> uses = weights.users();
-    return std::all_of(uses.begin(), uses.end(), [](const Use& use) {
-      return use.user.is<op::Transpose>() ? is_only_packed(use.user)
+    return std::all_of(uses.begin(), uses.end(), [&](const Use& use) {
+      return use.user.is<op::Transpose>() ? !weights.is<op::Transpose>() && is_only_packed(use.user)
                                           : use.index == 1 && dequantized_layer(use.user);
     });
   }
