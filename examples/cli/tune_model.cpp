@@ -21,12 +21,25 @@ using graft::gemm::tuning::Problem;
 struct Product {
   Dim m, n, k, batch = 1;
   PackedAhead packed = PackedAhead::neither;
+  /// What an open `m` is a multiple of, such as the pixels of one image.
+  std::int64_t row_unit = 1;
 };
+
+std::int64_t product_of_known(std::span<const Dim> sizes) {
+  Dim product = 1;
+  for (const Dim& size : sizes) product = product * size.constant().value_or(1);
+  return product.constant().value_or(1);
+}
 
 /// The pixels times the weights of one group, which are always packed.
 Product convolution_product(Node conv, const Dim& all_filters, const Dim& groups) {
-  return {conv.shape().element_count() / all_filters, all_filters / groups,
-          conv.input(1).shape().element_count() / all_filters, groups, PackedAhead::b};
+  const Dim pixels = Dim(product_of_known(conv.shape().dims())) / all_filters;
+  return {conv.shape().element_count() / all_filters,
+          all_filters / groups,
+          conv.input(1).shape().element_count() / all_filters,
+          groups,
+          PackedAhead::b,
+          pixels.constant().value_or(1)};
 }
 
 Product product_of(graft::Call<graft::op::Conv> conv, bool /*has_constant_weights*/) {
@@ -64,7 +77,13 @@ Product product_of(graft::Call<graft::op::MatMul> call, bool has_constant_weight
   Dim rows = a.has_rank() ? Dim(1) : Dim();
   for (std::size_t axis = 0; axis + 1 < a.dims().size(); ++axis) rows = rows * a.dims()[axis];
   if (b.has_rank(1)) return {rows, 1, b[0]};
-  return {rows, b[1], b[0], 1, has_constant_weights ? PackedAhead::b : PackedAhead::neither};
+  const auto row_sizes = std::span(a.dims()).first(std::max<std::size_t>(a.dims().size(), 1) - 1);
+  return {rows,
+          b[1],
+          b[0],
+          1,
+          has_constant_weights ? PackedAhead::b : PackedAhead::neither,
+          product_of_known(row_sizes)};
 }
 
 using Layers =
@@ -99,7 +118,11 @@ std::vector<Problem> problems_of_model(const std::string& path) {
   for (const Product& product : products_in(load(path))) {
     has_open_sizes = has_open_sizes || !Shape{product.m, product.n, product.k}.is_static();
     for (const std::int64_t open : {1, 4, 16, 64, 256}) {
-      const Problem problem{product.m.constant().value_or(open), product.n.constant().value_or(open),
+      // Past a few images, more rows cost time to measure and teach nothing.
+      const bool are_enough_rows = open > 4 && product.row_unit > 256 / open;
+      const std::int64_t rows =
+          (Dim(product.row_unit) * (are_enough_rows ? 1 : open)).constant().value_or(open);
+      const Problem problem{product.m.constant().value_or(rows), product.n.constant().value_or(open),
                             product.k.constant().value_or(open), product.batch.constant().value_or(1),
                             product.packed};
       const bool is_empty = std::min({problem.m, problem.n, problem.k, problem.batch}) < 1;

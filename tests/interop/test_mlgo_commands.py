@@ -256,3 +256,9 @@ def test_open_sizes_are_tried_at_several_values(tmp_path):
     graph = "g (float[rows,8] x) => (float[rows,4] y) { y = MatMul(x, w) }"
     model = parsed(tmp_path, 17, graph, {"w": np.ones((8, 4), np.float32)})
     assert tuned(tmp_path, "--model", model)["shapes"] == [f"{m}x4x8 packed b" for m in (1, 4, 16, 64, 256)]
+
+
+def test_an_open_batch_keeps_the_pixels_of_each_image(tmp_path):
+    graph = "g (float[?,2,12,12] x) => (float[?,4,10,10] y) { y = Conv(x, w) }"
+    model = parsed(tmp_path, 17, graph, {"w": np.ones((4, 2, 3, 3), np.float32)})
+    assert tuned(tmp_path, "--model", model)["shapes"] == ["100x4x18 packed b", "400x4x18 packed b"]
