@@ -87,7 +87,8 @@ inline std::optional<IntegerLayer> dequantized_layer(Node root) {
     return {};
   layer->scales = for_each_filter(reals.input(1), ElementType::f32, layer->linear.layout);
   for (float& scale : layer->scales) {
-    if (!std::isfinite(scale *= input->scale)) return {};
+    scale *= input->scale;
+    if (!std::isfinite(scale)) return {};
   }
   return layer->scales.empty() ? std::nullopt : layer;
 }

@@ -198,7 +198,8 @@ struct FuseLevels {
     if (op.stages.size() > 1 || (!op.stages.empty() && op.stages[0].operation != Operation::copy)) return {};
     for (std::vector<float>* numbers : {&op.scales, &op.bias}) {
       for (float& number : *numbers) {
-        if (!std::isfinite(number /= levels.scale)) return {};
+        number /= levels.scale;
+        if (!std::isfinite(number)) return {};
       }
     }
     const Bounds reals = op.stages.empty() ? Bounds() : op.stages[0].bounds, all = levels.steps();
