@@ -2,6 +2,7 @@
 here := $(dir $(lastword $(MAKEFILE_LIST)))
 VPATH = $(here):$(here)../../examples/compiled
 CXX = clang++-19
+# -O0 runs three times slower than -O1, and -O2 is hardly faster.
 CXXFLAGS = -std=c++20 -O1 -Wall -Wextra -Wpedantic -MD -MP -I$(here)../../include -D_GLIBCXX_ASSERTIONS \
   -DGRAFT_EXTERN_EVALUATORS -DGRAFT_EXTERN_PASSES -DGRAFT_EXTERN_CHEFS -Dmmap=map_to_heap -Dmunmap=unmap_from_heap
 checks = -gline-tables-only -fsanitize=address,undefined,fuzzer -fno-sanitize=vptr,function \

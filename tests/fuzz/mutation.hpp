@@ -82,7 +82,7 @@ std::size_t mutate(std::uint8_t* data, std::size_t size, std::size_t room, unsig
   do change(bytes, dice);
   while (dice.one_in(4));
   if (bytes.empty() || bytes.size() > room) return LLVMFuzzerMutate(data, size, room);
-  std::memcpy(data, bytes.data(), bytes.size());
+  std::copy(bytes.begin(), bytes.end(), data);
   return bytes.size();
 }
 
