@@ -23,7 +23,6 @@ class Source {
       text_.append(chunk.data(), count);
     if (!stream || std::ferror(stream.get()) != 0)
       throw graft::Error(name_, "cannot read: " + std::generic_category().message(errno));
-    if (text_.empty()) throw graft::Error(name_, "the file is empty");
   }
 
   const std::string& name() const { return name_; }

@@ -52,7 +52,8 @@ def test_a_file_of_another_kind_is_named_as_what_it_is(name, line, tmp_path):
         (sound["model.tflite"], "a TFLite or Circle model"),
         (sound["x.npy"], "a .npy file"),
     ]:
-        if contents != sound[name]:
+        is_empty_recipe = (name, contents) == ("model.recipe", b"")
+        if contents != sound[name] and not is_empty_recipe:
             (tmp_path / name).write_bytes(contents)
             assert_one_line(command(*line.split(), cwd=tmp_path), name, cause)
     (tmp_path / name).unlink()
@@ -135,3 +136,9 @@ def test_a_locale_with_a_decimal_comma_and_a_dotless_i_changes_nothing(tmp_path)
     expected = results("plain", {"LC_ALL": "C"})
     assert results("environment", turkish) == expected
     assert results("program", turkish | compiled_preload(tmp_path, ADOPT_LOCALE)) == expected
+
+
+def test_an_empty_recipe_is_a_model_of_nothing(tmp_path):
+    (tmp_path / "empty.recipe").touch()
+    assert command("cook", "empty.recipe", "-o", "empty.tflite", cwd=tmp_path).returncode == 0
+    assert (tmp_path / "empty.tflite").read_bytes()[4:8] == b"TFL3"
