@@ -13,7 +13,7 @@ Node loop_over(Sketch& g, Node trips, const Type& state,
     const Node goes_on = inner.parameter("goes_on", {ElementType::boolean, {}});
     std::vector<Output> outputs;
     for (const Node value : step(inner, iteration, inner.parameter("state", state)))
-      outputs.push_back({value ? value : goes_on});
+      outputs.emplace_back(value ? value : goes_on);
     inner.outputs(outputs);
   });
   return g.call<op::Loop>(body, trips, Node(), g.x);

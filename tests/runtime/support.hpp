@@ -96,7 +96,7 @@ inline void check_all(Sketch& g, const std::vector<Node>& results, const char* k
                       double tolerance = 1e-6) {
   std::vector<Output> outputs;
   outputs.reserve(results.size());
-  for (const Node result : results) outputs.push_back({result, "y" + std::to_string(outputs.size())});
+  for (const Node result : results) outputs.emplace_back(result, "y" + std::to_string(outputs.size()));
   g.outputs(outputs);
   check_against_plain(g, kernel, tolerance, {1, 3});
 }
