@@ -14,6 +14,17 @@ TEST_CASE("a file that cannot be mapped is named, with the cause") {
   CHECK(MappedFile(scratch.file("empty", "")).bytes().empty());
 }
 
+TEST_CASE("bytes are the same after their pages are released, mapped or not") {
+  const Scratch scratch;
+  const auto in_memory = std::make_shared<std::string>(1 << 20, 'x');
+  const MappedFile file(scratch.file("weights", *in_memory));
+  std::filesystem::remove(scratch / "weights");
+  detail::release_pages(file.bytes().subspan(3), file.owner());
+  detail::release_pages(std::as_bytes(std::span(*in_memory)), in_memory);
+  CHECK(file.text().find_first_not_of('x') == std::string::npos);
+  CHECK(in_memory->find_first_not_of('x') == std::string::npos);
+}
+
 TEST_CASE("an error is one line of UTF-8, whatever a path holds") {
   const Error error("caf\xc3\xa9\n\xc3", "\xed\xa0\x80 \xc0\x80 \xf0\x9f\x99\x82");
   CHECK(error.place() == "caf\xc3\xa9\\x0a\\xc3");

@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <graft/core/detail/mapping.hpp>
 #include <graft/core/detail/posix.hpp>
 #include <memory>
 #include <span>
@@ -29,7 +30,7 @@ class MappedFile {
     if (size_ == 0) return;
     void* start = ::mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, file.get(), 0);
     if (start == MAP_FAILED) throw detail::file_error(path, "map");
-    mapping_ = std::shared_ptr<void>(start, [size = size_](void* address) { ::munmap(address, size); });
+    mapping_ = std::shared_ptr<void>(start, detail::Unmap{size_});
   }
 
   std::span<const std::byte> bytes() const { return {static_cast<const std::byte*>(mapping_.get()), size_}; }

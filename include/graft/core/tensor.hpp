@@ -146,6 +146,8 @@ class Tensor {
   /// The number of elements.
   std::size_t size() const { return size_; }
   std::span<const std::byte> bytes() const { return bytes_; }
+  /// What keeps `bytes()` alive.
+  const std::shared_ptr<const void>& owner() const { return owner_; }
   /// "f32[2,3]"
   std::string describe() const { return detail::cat(type_, "[", detail::join(extents_, ","), "]"); }
 

@@ -2,6 +2,7 @@
 
 // Elementwise calls become stages, of the call before them if possible.
 
+#include <graft/core/detail/mapping.hpp>
 #include <graft/runtime/detail/lowering/expansions.hpp>
 
 namespace graft::detail::fast {
@@ -174,8 +175,10 @@ struct PackWeights {
     std::vector<float> scales, bias(static_cast<std::size_t>(op.layout.all_filters()));
     fold_first(op.stages, root, operands, scales, bias);
     const Index rows = (root.shape().element_count() / root.shape()[-1]).constant().value_or(128);
-    Filters filters = packer->pack({operands[1].as<Constant>()->bytes().data(), op.layout, scales},
+    const Tensor weights = *operands[1].as<Constant>();
+    Filters filters = packer->pack({weights.bytes().data(), op.layout, scales},
                                    method_for(op, root.shape(), *machine), std::max<Index>(rows, 1));
+    release_pages(weights.bytes(), weights.owner());
     filters.bias = std::move(bias);
     op.filters = std::make_shared<const Filters>(std::move(filters));
     operands[1] = {};

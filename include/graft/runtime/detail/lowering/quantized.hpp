@@ -1,5 +1,6 @@
 #pragma once
 
+#include <graft/core/detail/mapping.hpp>
 #include <graft/runtime/detail/lowering/layers.hpp>
 
 namespace graft::detail::fast {
@@ -59,6 +60,7 @@ inline void pack_levels(const Machine& machine, const Linear& layer, Constant we
   } else {
     filters.unsigned_packed = packed_matrices<std::uint8_t>(machine, source);
   }
+  release_pages(weights->bytes(), weights->owner());
   filters.zero_point = zero_points[0];
   for (std::int32_t& own : zero_points) own -= filters.zero_point;
   if (std::count(zero_points.begin(), zero_points.end(), 0) != std::ssize(zero_points))
