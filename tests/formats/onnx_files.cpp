@@ -73,7 +73,7 @@ TEST_CASE("a file that is no model is named, with the cause") {
   CHECK(error("") == has("bad.onnx: the file is empty"));
   CHECK(error("<!DOCTYPE html><html>") == has("bad.onnx: not an ONNX model"));
   CHECK(error("version https://git-lfs.github.com/spec/v1\noid sha256:00\n") ==
-        has("bad.onnx: this is a Git LFS pointer"));
+        has("bad.onnx: not an ONNX model: it is a Git LFS pointer"));
   const std::string bytes = looping_model();
   for (std::size_t size = 1; size < bytes.size(); ++size)
     CHECK(error(bytes.substr(0, size)) == has("cut off"));
