@@ -6,10 +6,15 @@
 
 namespace graft::onnx::detail {
 
+inline Message encode_graph(Writing& writing, FuncGraph graph, int depth);
+
 class GraphWriter {
  public:
   GraphWriter(Writing& writing, FuncGraph graph, int depth)
-      : writing_(writing), graph_(graph), source_(source_of(graph)), node_writer_(writing, depth) {
+      : writing_(writing),
+        graph_(graph),
+        source_(source_of(graph)),
+        node_writer_(writing, depth, encode_graph) {
     check_nesting(depth);
   }
 

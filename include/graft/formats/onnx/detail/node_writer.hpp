@@ -46,12 +46,14 @@ struct Writing {
   Naming names;
 };
 
-inline Message encode_graph(Writing& writing, FuncGraph graph, int depth);
+/// Writes a body, whose nodes in turn need a NodeWriter.
+using EncodeGraph = Message (*)(Writing& writing, FuncGraph graph, int depth);
 
 /// Writes the nodes of one graph. Each message lasts until the next is asked for.
 class NodeWriter {
  public:
-  NodeWriter(Writing& writing, int depth) : writing_(writing), depth_(depth) {}
+  NodeWriter(Writing& writing, int depth, EncodeGraph encode_body)
+      : writing_(writing), depth_(depth), encode_body_(encode_body) {}
 
   /// Prepares for a node that comes soon.
   void expect(Node node) const {
@@ -173,7 +175,7 @@ class NodeWriter {
     for (Field field(attribute); field.next();) {
       if (is_graph_field(field)) {
         if (bodies.empty()) fail("it has no body for its attribute ", quote(attribute_name(attribute)));
-        out.add_message(field.number(), encode_graph(writing_, *bodies.front(), depth_ + 1));
+        out.add_message(field.number(), encode_body_(writing_, *bodies.front(), depth_ + 1));
         bodies = bodies.subspan(1);
       } else {
         out.borrow(field.whole());
@@ -261,7 +263,7 @@ class NodeWriter {
     Message out;
     for (Field field(attribute); field.next();) {
       if (field.number() == AttributeField::graph) {
-        out.add_message(field.number(), encode_graph(writing_, *operand.as<Body>(), depth_ + 1));
+        out.add_message(field.number(), encode_body_(writing_, *operand.as<Body>(), depth_ + 1));
       } else {
         out.append(field.whole());
       }
@@ -271,6 +273,7 @@ class NodeWriter {
 
   Writing& writing_;
   int depth_;
+  EncodeGraph encode_body_;
   Message out_;
   UniqueNames labels_;
   std::vector<LoweredAttribute> attributes_;
