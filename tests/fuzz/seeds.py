@@ -14,6 +14,9 @@ from pathlib import Path
 import numpy as np
 import onnx
 
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "interop"))
+import node_tests
+
 ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared" / "data"
 LARGEST = 12_000
@@ -59,7 +62,7 @@ def from_tests(graft):
 def from_node_tests():
     """A few of ONNX's tests of each operator: as they are, and with constant operands, which get folded."""
     taken = Counter()
-    for case in sorted((Path(onnx.__file__).parent / "backend" / "test" / "data" / "node").iterdir()):
+    for case in node_tests.node_tests():
         model = onnx.load(case / "model.onnx")
         kind = tuple((node.op_type, *sorted(a.name for a in node.attribute)) for node in model.graph.node)
         taken[kind] += 1
@@ -69,7 +72,7 @@ def from_node_tests():
         for index, value in reversed(list(enumerate(model.graph.input))):
             if not value.type.HasField("tensor_type"):
                 break
-            tensor = onnx.load_tensor(case / "test_data_set_0" / f"input_{index}.pb")
+            tensor = node_tests.tensor(case, "input", index)
             tensor.name = value.name
             model.graph.initializer.append(tensor)
             del model.graph.input[index]

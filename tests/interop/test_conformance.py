@@ -2,15 +2,14 @@
 
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import onnx
 from judge import graft, operators, reference, run_arguments
 from manual import assert_table
-from onnx import TensorProto, numpy_helper
+from node_tests import node_tests, tensors
+from onnx import TensorProto
 
-NODE_TESTS = Path(onnx.__file__).parent / "backend" / "test" / "data" / "node"
 TYPE_NAMES = "BOOL INT8 INT16 INT32 INT64 UINT8 UINT16 UINT32 UINT64 FLOAT16 FLOAT DOUBLE"
 PLAIN_TYPES = {TensorProto.DataType.Value(name) for name in TYPE_NAMES.split()}
 RANDOM = {"Bernoulli", "RandomUniformLike"}
@@ -22,11 +21,6 @@ FAULTY = {f"test_qlinearmatmul_{rank}D_int8_float{bits}" for rank in (2, 3) for 
 def is_in_scope(graph):
     types = {value.type.tensor_type.elem_type for value in [*graph.input, *graph.output]}
     return types <= PLAIN_TYPES and not RANDOM & set(operators(graph))
-
-
-def tensors(test, kind, count):
-    paths = (test / "test_data_set_0" / f"{kind}_{index}.pb" for index in range(count))
-    return [numpy_helper.to_array(onnx.load_tensor(path)) for path in paths]
 
 
 def agrees(actual, expected):
@@ -63,7 +57,7 @@ def outcome(test, scratch):
 
 
 def test_no_answer_is_wrong_and_enough_are_given(tmp_path):
-    tests = sorted(NODE_TESTS.iterdir())
+    tests = node_tests()
     with ThreadPoolExecutor(2) as pool:
         outcomes = list(pool.map(lambda test: outcome(test, tmp_path), tests))
     fine = ["passed", "refused", "out of scope"]

@@ -8,6 +8,7 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
+from node_tests import node_tests
 from onnx import TensorProto, helper, numpy_helper, parser
 
 BACKEND_DATA = Path(onnx.__file__).parent / "backend" / "test" / "data"
@@ -60,7 +61,7 @@ def assert_same_results(source, target):
 
 
 def backend_models():
-    paths = sorted(BACKEND_DATA.rglob("*.onnx"))
+    paths = sorted(BACKEND_DATA.rglob("*.onnx")) + [test / "model.onnx" for test in node_tests()]
     assert len(paths) > 1000
     return paths
 
