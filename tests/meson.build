@@ -26,6 +26,21 @@ foreach suite : ['core', 'mlgo', 'gemm', 'tuning', 'ir', 'ops', 'eval', 'pattern
     override_options: as_one_file + 'optimization=0')
   test(suite, suite_tests, suite: 'unit', timeout: 600)
   unit_tests += suite_tests
+  set_variable(suite + '_tests', suite_tests)
+endforeach
+
+# Meson reports a test that exits with 77 as skipped.
+test('mlgo-corpus', find_program('sh'),
+  args: ['-c', '[ -d "$0" ] || { echo "skipped: needs $0"; exit 77; }; exec "$@"',
+         meson.project_source_root() / '../shared/data/mlgo', mlgo_tests, '--no-skip', '--test-case=the corpus*'])
+
+# The suites again, as on each processor whose best instruction set is a lower one. The case left out forces each set.
+lower_sets = {'x86_64': ['avx2', 'avx512'], 'aarch64': ['neon', 'neon-fp16', 'neon-dot']}
+foreach cap : ['portable'] + lower_sets.get(host_machine.cpu_family(), [])
+  foreach suite : ['gemm', 'tuning', 'runtime']
+    test(suite + '-up-to-' + cap, get_variable(suite + '_tests'), args: '--test-case-exclude=every variant*',
+      env: {'GRAFT_MAX_ISA': cap}, suite: 'capped', timeout: 600)
+  endforeach
 endforeach
 
 subdir('gemm/opencl')

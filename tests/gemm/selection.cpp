@@ -1,5 +1,7 @@
 #include <doctest/doctest.h>
 
+#include <algorithm>
+#include <cstdlib>
 #include <gemm/tables.hpp>
 #include <graft/gemm.hpp>
 #include <support/errors.hpp>
@@ -34,21 +36,43 @@ l, 2, gemm-config-native, [1,12,1]
 constexpr auto no_trees =
     mlgo::compile<"<header>,gemm-version[1 0 0]ip-type,gpu,</header>,<heuristics-table>,</heuristics-table>">;
 
+gemm::InstructionSet first_supported(std::initializer_list<gemm::InstructionSet> sets) {
+  const auto* const found = std::find_if(sets.begin(), sets.end(), gemm::is_supported);
+  return found == sets.end() ? portable : *found;
+}
+
 gemm::Engine<float> portable_with(const mlgo::Table& table) { return gemm::Engine<float>({portable, table}); }
 
 }  // namespace
 
-TEST_CASE("the best supported instruction set is the default") {
-  auto best = portable;
+TEST_CASE("the default is the best supported instruction set that has kernels for the element type") {
+  using enum gemm::InstructionSet;
+  CHECK(gemm::Engine<float>().instruction_set() == first_supported({avx512, avx2, neon}));
+  CHECK(gemm::Engine<Half>().instruction_set() == first_supported({avx512, avx2, neon_fp16, neon}));
+  const auto for_bytes = first_supported({avx512_vnni, avx2, neon_i8mm, neon_dot, neon});
+  CHECK(gemm::Engine<std::uint8_t>().instruction_set() == for_bytes);
+  CHECK(gemm::Engine<std::int8_t>().instruction_set() == for_bytes);
+}
+
+TEST_CASE("an instruction set that the processor lacks or the cap rules out cannot be forced") {
+  const char* const cap = std::getenv("GRAFT_MAX_ISA");
+  bool is_past_cap = false;
   for (const gemm::InstructionSet set : gemm::instruction_sets) {
-    if (is_supported(set)) {
-      best = set;
-    } else {
+    const bool is_there = set == portable || gemm::detail::processor_has(set);
+    CHECK(is_supported(set) == (is_there && !is_past_cap));
+    if (!is_supported(set))
       CHECK(test::error_of([&] { gemm::Engine<float>({set}); }) ==
-            detail::cat("this processor cannot run ", set, " kernels"));
-    }
+            (is_there ? detail::cat("GRAFT_MAX_ISA is '", cap, "', which rules out ", set, " kernels")
+                      : detail::cat("this processor cannot run ", set, " kernels")));
+    if (cap != nullptr && to_string(set) == cap) is_past_cap = true;
   }
-  CHECK(gemm::Engine<float>().instruction_set() == best);
+}
+
+TEST_CASE("a cap names an instruction set, or is empty") {
+  CHECK(gemm::detail::cap_named("avx2") == gemm::InstructionSet::avx2);
+  CHECK(gemm::detail::cap_named("") == gemm::instruction_sets.back());
+  CHECK(test::error_of([] { gemm::detail::cap_named("sse2"); }) ==
+        test::has("GRAFT_MAX_ISA is 'sse2', which is not one of portable, neon, avx2, avx512, "));
 }
 
 TEST_CASE("a choice prints its instruction set, family and tile") {

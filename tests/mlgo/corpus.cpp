@@ -1,4 +1,5 @@
-// Labelled files kept outside the repository. The tests say so and pass when they are absent.
+// Labelled files kept outside the repository. The Meson test `mlgo-corpus` runs these, or is skipped without
+// them.
 
 #include <doctest/doctest.h>
 
@@ -22,7 +23,6 @@ const std::filesystem::path corpus = std::filesystem::path(GRAFT_SOURCE_ROOT) / 
 /// The fields of each line after the heading.
 std::vector<std::vector<std::string>> rows_of(const char* name) {
   std::ifstream file(corpus / name);
-  if (!file) MESSAGE("skipped: there is no ", (corpus / name).string());
   std::vector<std::vector<std::string>> rows;
   std::string line;
   for (std::getline(file, line); std::getline(file, line);) {
@@ -30,12 +30,14 @@ std::vector<std::vector<std::string>> rows_of(const char* name) {
     rows.emplace_back();
     for (std::string field; std::getline(fields, field, '\t');) rows.back().push_back(field);
   }
+  REQUIRE_FALSE(rows.empty());
   return rows;
 }
 
 }  // namespace
 
-TEST_CASE("the corpus's queries have their answers, and its tables are written back equal") {
+TEST_CASE("the corpus's queries have their answers, and its tables are written back equal" *
+          doctest::skip()) {
   std::string loaded;
   mlgo::Table table;
   for (const auto& row : rows_of("queries.tsv")) {
@@ -54,7 +56,7 @@ TEST_CASE("the corpus's queries have their answers, and its tables are written b
   }
 }
 
-TEST_CASE("the corpus's invalid files are refused for their reasons") {
+TEST_CASE("the corpus's invalid files are refused for their reasons" * doctest::skip()) {
   for (const auto& row : rows_of("invalid.tsv")) {
     INFO(row[0]);
     std::string fault = "none";

@@ -23,22 +23,35 @@ std::string families_that_run(const Candidates& candidates, PackedAhead packed) 
   return graft::detail::join(families);
 }
 
+/// The set whose kernels multiply T when `set` is forced.
+template <class T>
+InstructionSet set_serving(InstructionSet set) {
+  using enum InstructionSet;
+  if (set == neon_fp16) return neon;
+  if (Quantized<T>) return set == avx512 ? avx2 : set;
+  if (set == neon_dot || set == neon_i8mm) return neon;
+  return set == avx512_vnni ? avx512 : set;
+}
+
 }  // namespace
 
-TEST_CASE("the built-in candidates are each tile in each family, and a table trained on one picks it") {
+TEST_CASE_TEMPLATE(
+    "the built-in candidates are each tile in each family, and a table trained on one picks it", T, float,
+    std::uint8_t) {
   for (const InstructionSet set : instruction_sets) {
     if (!is_supported(set)) continue;
-    const Candidates candidates = cpu_candidates<float>({.instruction_set = set});
-    CHECK(candidates.device == to_string(set));
-    CHECK(candidates.variants.size() == 3 * Engine<float>({.instruction_set = set}).tiles().size());
+    const InstructionSet serving = set_serving<T>(set);
+    const Candidates candidates = cpu_candidates<T>({.instruction_set = set});
+    CHECK(candidates.device == to_string(serving));
+    CHECK(candidates.variants.size() == 3 * Engine<T>({.instruction_set = set}).tiles().size());
     for (const mlgo::Answer& variant : candidates.variants) {
       const mlgo::Measurements alone{candidates.device, candidates.data_type, {variant}, {{{1, 1, 1}, {1}}}};
       const mlgo::Table table = train(mlgo::IpType::cpu, alone);
-      const Choice wanted{set, variant.family, {variant.m0, variant.n0}};
+      const Choice wanted{serving, variant.family, {variant.m0, variant.n0}};
       CHECK(regret(table, alone).shapes == 1);
-      CHECK(Engine<float>({set, table}).choose({9, 9, 9}) == wanted);
+      CHECK(Engine<T>({set, table}).choose({9, 9, 9}) == wanted);
       CHECK(
-          Engine<float>(tuning::detail::forcing(variant, set, candidates.data_type, {})).choose({9, 9, 9}) ==
+          Engine<T>(tuning::detail::forcing(variant, serving, candidates.data_type, {})).choose({9, 9, 9}) ==
           wanted);
     }
   }

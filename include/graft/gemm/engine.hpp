@@ -133,7 +133,7 @@ class Engine {
                                                    std::optional<InstructionSet> forced) {
     if (forced) {
       const detail::KernelSet<Stored>* set = &catalogue.at(static_cast<std::size_t>(*forced));
-      if (!is_supported(*forced)) detail::fail("this processor cannot run ", *forced, " kernels");
+      detail::require(*forced);
       while (!set->serves_type)
         set = &catalogue[static_cast<std::size_t>(detail::base_of(set->instruction_set))];
       if (set->kernels.empty()) detail::fail("the compiled table names no tile for ", set->instruction_set);

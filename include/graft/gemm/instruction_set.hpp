@@ -3,6 +3,8 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
+#include <graft/core/error.hpp>
 #include <string_view>
 
 #if defined(__x86_64__)
@@ -103,11 +105,34 @@ inline bool processor_has(InstructionSet) { return false; }
 
 #endif
 
+/// The last of `instruction_sets` that a value of GRAFT_MAX_ISA allows.
+inline InstructionSet cap_named(const char* name) {
+  if (name == nullptr || *name == '\0') return instruction_sets.back();
+  for (const InstructionSet set : instruction_sets) {
+    if (to_string(set) == name) return set;
+  }
+  graft::detail::fail("GRAFT_MAX_ISA is '", name, "', which is not one of ",
+                      graft::detail::join(instruction_sets));
+}
+
+inline InstructionSet cap() {
+  static const InstructionSet last = cap_named(std::getenv("GRAFT_MAX_ISA"));
+  return last;
+}
+
+/// Throws unless `is_supported(set)`.
+inline void require(InstructionSet set) {
+  if (set != InstructionSet::portable && !processor_has(set))
+    graft::detail::fail("this processor cannot run ", set, " kernels");
+  if (set > cap()) graft::detail::fail("GRAFT_MAX_ISA is '", cap(), "', which rules out ", set, " kernels");
+}
+
 }  // namespace detail
 
-/// Whether this processor and its operating system can run the set.
+/// Whether this processor and its operating system can run the set. The environment variable GRAFT_MAX_ISA,
+/// which is read once, rules out the sets after the one that it names. Throws an Error if it names none.
 inline bool is_supported(InstructionSet set) {
-  return set == InstructionSet::portable || detail::processor_has(set);
+  return set <= detail::cap() && (set == InstructionSet::portable || detail::processor_has(set));
 }
 
 }  // namespace graft::gemm

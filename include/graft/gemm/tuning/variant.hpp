@@ -35,7 +35,7 @@ Candidates cpu_candidates(const Options& options = {}) {
         set < Listed::instruction_set)
       set = Listed::instruction_set;
   });
-  if (set && !is_supported(*set)) detail::fail("this processor cannot run ", *set, " kernels");
+  if (set) gemm::detail::require(*set);
   detail::CpuVariants<T> variants;
   for_each_type<Variants>([&]<class Listed> {
     if (Listed::instruction_set == set) detail::add_variant<T, Listed>(variants, options);
