@@ -1,6 +1,7 @@
 #pragma once
 
 #include <graft/formats/openvino/detail/layer_reader.hpp>
+#include <graft/ir/input_names.hpp>
 #include <unordered_set>
 
 namespace graft::openvino::detail {
@@ -78,6 +79,9 @@ class GraphReader {
     const Node parameter = builder_.parameter(record.name, type);
     parameter.set_label(record.label);
     parameter.set_metadata(metadata_of(source.element));
+    OtherNames others{record.tensor_names};
+    std::erase(others.names, record.name);
+    if (!others.names.empty()) parameter.set_user_data(std::move(others));
     parameter.set_user_data(std::move(record));
     if (type.shape().has_rank()) parameter.set_user_data(declared_ranges(data));
     return parameter;
