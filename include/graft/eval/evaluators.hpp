@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <graft/core/type_list.hpp>
+#include <graft/eval/detail/unsupported.hpp>
 #include <graft/eval/inputs.hpp>
 
 namespace graft {
@@ -104,10 +105,6 @@ std::vector<Tensor> as_call(Node call, const auto& compute) {
   }
 }
 
-inline Error missing_evaluator(Node call) {
-  return {to_string(call), cat("there is no evaluator for operator ", quote(operator_name(call)))};
-}
-
 }  // namespace detail
 
 /// The evaluators of a set of node types, found by a node's type.
@@ -119,6 +116,19 @@ class Evaluators {
 
   /// False for tuples, If, Loop, Scan and TensorIterator too, which only an Interpreter runs.
   bool has(Node call) const { return find(call) != nullptr; }
+
+  /// Whether it has an evaluator, and that takes the call's element types.
+  bool accepts(Node call) const {
+    if (!has(call)) return false;
+    if (detail::storage_only_type(call) == ElementType::unknown) return true;
+    // Only the evaluator knows what it does with such a type, so it is tried on one element.
+    try {
+      run(call, detail::miniature_operands(call));
+    } catch (const Error& error) {
+      return !detail::refuses_element_type(error);
+    }
+    return true;
+  }
 
   /// The call's result on these operands, or its results if it gives a tuple. Throws an Error that names the
   /// call if there is no evaluator or the operands do not fit.

@@ -56,6 +56,9 @@ struct Opaque {
   Type result = {};
   /// Whatever its format needs to write it again, in that format's own encoding.
   std::string encoded = {};
+  /// Why an operator that graft has was not read as its node type, in words that follow its name, such as
+  /// "at opset 6". Only messages use it.
+  std::string reason = {};
 
   static void attributes(auto& self, auto& visit) {
     visit("domain", self.domain);

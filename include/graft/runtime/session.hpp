@@ -14,7 +14,7 @@ namespace graft {
 /// copies share everything.
 class Session {
  public:
-  /// Throws an Error that names the node if an operator has neither a kernel nor an evaluator in `Ops`.
+  /// Throws an Error that lists each operator with neither a kernel nor an evaluator in `Ops`, and why.
   template <class Ops = op::All>
   explicit Session(const Model& model, const SessionOptions& options = {}, Ops /*ops*/ = {})
       : program_(detail::fast::make_program(detail::fast::simplified<Ops>(model), options,

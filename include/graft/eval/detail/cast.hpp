@@ -18,6 +18,11 @@ constexpr ElementType wide_type(ElementType type) {
   fail("elements of type ", type, " are not supported");
 }
 
+/// Whether `fail_element_type` threw it.
+inline bool refuses_element_type(const Error& error) {
+  return error.cause().starts_with("elements of type ");
+}
+
 /// Calls `visit.template operator()<T>()` with the wide type of a floating-point type.
 template <class Visit>
 Tensor with_wide_real(ElementType type, const Visit& visit) {

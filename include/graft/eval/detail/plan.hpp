@@ -33,8 +33,8 @@ struct Block {
 struct Plan {
   Block main;
   std::size_t slot_count = 1;
-  /// The first call that has no kernel.
-  Node unsupported;
+  /// The calls that have no kernel.
+  UnsupportedCalls unsupported;
 };
 
 /// Plans backwards from the outputs, so the first use it meets is the last, and unused nodes cost nothing.
@@ -81,6 +81,11 @@ class Planner {
     return block;
   }
 
+  void plan_body(FuncGraph body, Step& step) {
+    for (const Node captured : body.free_variables()) use(captured, step.last_uses);
+    step.bodies.push_back(plan_block(body));
+  }
+
   Step plan_step(Node node) {
     Step step;
     step.node = node;
@@ -90,15 +95,17 @@ class Planner {
                              node.op().id == type_id<op::ov::TensorIterator>;
     for (const Node operand : node.inputs()) {
       step.operands.push_back(use(operand, step.last_uses));
-      if (!runs_bodies || !operand.is<Body>()) continue;
-      const FuncGraph body = *operand.as<Body>();
-      for (const Node captured : body.free_variables()) use(captured, step.last_uses);
-      step.bodies.push_back(plan_block(body));
+      if (runs_bodies && operand.is<Body>()) plan_body(*operand.as<Body>(), step);
     }
     if (runs_bodies || node.is<Constant>() || node.is<op::MakeTuple>() || node.is<op::TupleGetItem>())
       return step;
     step.kernel = choose_(node);
-    if (!step.kernel) plan_.unsupported = node;
+    if (step.kernel) return step;
+    plan_.unsupported.add(node);
+    // Its bodies never run, but a refusal lists what they lack too.
+    for (const Node operand : node.inputs()) {
+      if (const Body body = operand.as<Body>()) plan_body(*body, step);
+    }
     return step;
   }
 

@@ -162,7 +162,7 @@ class ScheduledProgram final : public Program {
 
   Interpreter interpreter_for(const Stopwatch& stopwatch) const {
     return {model_, [&](Node call) -> Kernel {
-              if (!may_have_routine(call) && !machine_.evaluators.has(call)) return {};
+              if (!can_run(call, machine_)) return {};
               return [this, call, stopwatch](std::span<const Tensor> operands) {
                 const double start = stopwatch.now();
                 MaybeRoutine used;

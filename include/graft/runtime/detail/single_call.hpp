@@ -33,6 +33,10 @@ inline Tensor unset_tensor(const Value& value) {
   return Tensor::generate_bytes(value.type.element_type(), value.extents, [](std::span<std::byte>) {});
 }
 
+inline bool can_run(Node call, const Machine& machine) {
+  return machine.evaluators.has(call) ? machine.evaluators.accepts(call) : may_have_routine(call);
+}
+
 inline bool is_worth_preparing(Node call, std::span<const Tensor> operands, const Machine& machine) {
   // For a few elements an evaluator is quicker than preparing a routine.
   const auto is_large = [](const Tensor& tensor) { return tensor.size() > Type::max_values; };
