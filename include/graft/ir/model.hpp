@@ -5,6 +5,13 @@
 #include <memory>
 
 namespace graft {
+namespace detail {
+
+struct FileFormat {
+  Target target;
+};
+
+}  // namespace detail
 
 /// Owns a graph and everything nested in it. Handles stay valid when a Model is moved. To copy one, `clone`
 /// it. Any number of threads may read a model, but one that edits it must be alone.
@@ -15,8 +22,27 @@ class Model {
 
   FuncGraph graph() const { return detail::Access::handle(*store().graphs.front()); }
 
+  /// The nodes that rules may make.
   const Target& target() const { return store().target; }
-  void set_target(Target target) { store().target = std::move(target); }
+
+  /// A device's target leaves `format()` alone, while that of a file format becomes it too.
+  void set_target(Target target) {
+    if (target.is_format()) user_data().set(detail::FileFormat{target});
+    store().target = std::move(target);
+  }
+
+  /// The format and version that the model is written in. Unrestricted if it has been given none.
+  const Target& format() const {
+    static const Target none;
+    const auto* file = user_data().get<detail::FileFormat>();
+    return file != nullptr ? file->target : none;
+  }
+
+  /// For readers and version conversions. The target follows, unless it is a device's.
+  void set_format(Target format) {
+    if (target().is_format() || target().format().empty()) store().target = format;
+    user_data().set(detail::FileFormat{std::move(format)});
+  }
 
   /// Where a reader keeps its source record: what only a round trip needs. It follows the model through
   /// `clone`.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <graft/ir/input_names.hpp>
 #include <graft/ir/manager.hpp>
 #include <graft/ir/verify.hpp>
 #include <graft/passes/catalogue_pipelines.hpp>
@@ -20,11 +21,9 @@ struct InputShape {
 namespace detail {
 
 inline Parameter input_named(const Model& model, const std::string& name) {
+  if (const Parameter input = find_input(model.graph(), name)) return input;
   std::vector<std::string> names;
-  for (const Parameter input : model.graph().parameters()) {
-    if (input.name() == name) return input;
-    names.emplace_back(input.name());
-  }
+  for (const Parameter input : model.graph().parameters()) names.emplace_back(input.name());
   fail("there is no input ", quote(name), "; the inputs are: ", join(names));
 }
 
@@ -142,7 +141,7 @@ inline Report set_input_shapes(Model& model, const std::vector<InputShape>& shap
   for (const Parameter input : model.graph().parameters()) {
     Shape shape = detail::with_sizes_of(input.shape(), model, shapes);
     for (const InputShape& given : shapes) {
-      if (given.name == input.name()) shape = given.shape;
+      if (find_input(model.graph(), given.name) == input) shape = given.shape;
     }
     if (shape == input.shape()) continue;
     const Tensor& stored = input.default_value();
