@@ -1,5 +1,9 @@
 #include <graft/core/shape.hpp>
 
+#include <thread>
+#include <vector>
+
+#include "support/allocations.hpp"
 #include "support/errors.hpp"
 
 using namespace graft;
@@ -22,6 +26,29 @@ TEST_CASE("a symbol's name is never read as arithmetic") {
   CHECK(equal(Dim::symbol("a+b"), Dim::symbol("a") + Dim::symbol("b")) == Truth::unknown);
   CHECK(equal(Dim::symbol("3"), 3) == Truth::unknown);
   CHECK(Dim::symbol("say \"hi\"").symbol_name() == "say \"hi\"");
+}
+
+TEST_CASE("symbolic sizes are freed with their last copy") {
+  const auto load_a_model = [](int number) {
+    const Dim n = Dim::symbol("batch_" + std::to_string(number));
+    return Shape{n, n * 2 + 1, min(n, 512)}.element_count();
+  };
+  const std::size_t before = allocations - releases;
+  for (int number = 0; number < 100; ++number) load_a_model(number);
+  const std::size_t after = allocations - releases;
+  CHECK(after == before);
+}
+
+TEST_CASE("a constant size is a literal, and threads may share a symbolic one") {
+  static constexpr Dim three = 3;
+  static_assert(three.is(3));
+  const Shape shape{Dim::symbol("n"), three};
+  const std::string_view name = shape[0].symbol_name();
+  const auto copy_often = [&] { [[maybe_unused]] const std::vector<Shape> copies(10'000, shape); };
+  std::thread other(copy_often);
+  copy_often();
+  other.join();
+  CHECK(name == "n");
 }
 
 TEST_CASE("comparing sizes gives yes, no or unknown") {

@@ -4,6 +4,7 @@
 #include <support/allocations.hpp>
 
 thread_local std::size_t graft::test::allocations = 0;
+thread_local std::size_t graft::test::releases = 0;
 
 // A sanitizer has its own of each form, so all that pair up are replaced. It still watches malloc.
 [[gnu::noinline]] void* operator new(std::size_t size, std::align_val_t alignment) {
@@ -18,7 +19,10 @@ void* operator new(std::size_t size, const std::nothrow_t&) noexcept {
   ++graft::test::allocations;
   return std::malloc(size);
 }
-[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
+[[gnu::noinline]] void operator delete(void* memory) noexcept {
+  if (memory != nullptr) ++graft::test::releases;
+  std::free(memory);
+}
 void operator delete(void* memory, std::size_t) noexcept { operator delete(memory); }
 void operator delete(void* memory, std::align_val_t) noexcept { operator delete(memory); }
 void operator delete(void* memory, std::size_t, std::align_val_t) noexcept { operator delete(memory); }

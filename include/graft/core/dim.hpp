@@ -2,9 +2,11 @@
 
 #include <cstdint>
 #include <graft/core/detail/expression.hpp>
+#include <graft/core/detail/shared.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace graft {
 
@@ -21,26 +23,25 @@ class Dim {
 
   /// A named size. It is at least zero, and equal to every other of that name.
   static Dim symbol(std::string_view name) {
-    return Dim(detail::Polynomial{{{detail::atom_for_symbol(name)}, 1}});
+    const std::string atom = detail::atom_for_symbol(name);
+    return {atom, {{{atom}, 1}}};
   }
 
   constexpr bool is_constant() const { return is_constant_; }
-  constexpr bool is_unknown() const { return !is_constant_ && expression_ == nullptr; }
+  constexpr bool is_unknown() const { return !is_constant_ && !expression_; }
   constexpr std::optional<std::int64_t> constant() const {
     return is_constant_ ? std::optional(value_) : std::nullopt;
   }
   /// Whether it is provably `value`.
   constexpr bool is(std::int64_t value) const { return is_constant_ && value_ == value; }
-  /// The name, if this is one symbol and nothing more; otherwise empty.
-  std::string_view symbol_name() const {
-    return expression_ != nullptr ? expression_->symbol : std::string_view();
-  }
+  /// The name, if this is one symbol and nothing more; otherwise empty. It lives as long as any copy of this
+  /// Dim.
+  std::string_view symbol_name() const { return expression_ ? expression_->symbol : std::string_view(); }
 
   /// Spelled alike, which two unknowns are. To ask whether two sizes are equal, use `equal`.
   friend bool operator==(const Dim& a, const Dim& b) {
     if (a.expression_ != b.expression_)
-      return a.expression_ != nullptr && b.expression_ != nullptr &&
-             a.expression_->text == b.expression_->text;
+      return a.expression_ && b.expression_ && a.expression_->text == b.expression_->text;
     return a.is_constant_ == b.is_constant_ && a.value_ == b.value_;
   }
 
@@ -79,15 +80,17 @@ class Dim {
   // Past this an expression proves nothing useful, and a hostile file could make it grow without bound.
   static constexpr std::size_t max_text_size = 512;
 
-  explicit Dim(const detail::Polynomial& polynomial) : expression_(detail::intern(polynomial)) {}
+  [[gnu::cold]] Dim(std::string text, const detail::Polynomial& polynomial)
+      : expression_(detail::Expression{std::move(text), polynomial, detail::symbol_in(polynomial)}) {}
 
   static Dim from(std::optional<std::int64_t> value) { return value ? Dim(*value) : Dim(); }
 
   [[gnu::cold]] static Dim from(const std::optional<detail::Polynomial>& polynomial) {
-    if (!polynomial || detail::canonical_text(*polynomial).size() > max_text_size) return {};
+    if (!polynomial) return {};
     if (polynomial->empty()) return 0;
     if (polynomial->back().atoms.empty()) return polynomial->back().coefficient;
-    return Dim(*polynomial);
+    std::string text = detail::canonical_text(*polynomial);
+    return text.size() > max_text_size ? Dim() : Dim(std::move(text), *polynomial);
   }
 
   // An atom must not be negative, so neither may what it is made from.
@@ -103,18 +106,19 @@ class Dim {
   }
 
   [[gnu::cold]] detail::Polynomial polynomial() const {
-    if (expression_ != nullptr) return expression_->polynomial;
+    if (expression_) return expression_->polynomial;
     return value_ == 0 ? detail::Polynomial() : detail::Polynomial{{{}, value_}};
   }
 
-  const detail::Expression* expression_ = nullptr;
+  /// Null for a constant, whose copies therefore count no owners.
+  detail::Shared<detail::Expression> expression_;
   std::int64_t value_ = 0;
   bool is_constant_ = false;
 };
 
 /// "3", "2*batch+1" or "?"
 inline std::string to_string(const Dim& dim) {
-  if (dim.expression_ != nullptr) return dim.expression_->text;
+  if (dim.expression_) return dim.expression_->text;
   return dim.is_constant_ ? detail::text_of(dim.value_) : "?";
 }
 

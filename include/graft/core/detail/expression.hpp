@@ -7,8 +7,6 @@
 #include <cstdint>
 #include <graft/core/detail/checked.hpp>
 #include <graft/core/detail/text.hpp>
-#include <map>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -111,17 +109,6 @@ struct Expression {
   std::string name;
   for (std::size_t i = 1; i + 1 < atom.size(); i += atom[i] == '"' ? 2 : 1) name += atom[i];
   return name;
-}
-
-/// Expressions live as long as the program. Each shared library may have its own table, so compare texts.
-[[gnu::cold]] inline const Expression* intern(const Polynomial& polynomial) {
-  static std::mutex mutex;
-  static auto& table = *new std::map<std::string, Expression>;  // never destroyed: static Dims may outlive it
-  const std::string text = canonical_text(polynomial);
-  const std::lock_guard lock(mutex);
-  Expression& entry = table[text];
-  if (entry.text.empty()) entry = {text, polynomial, symbol_in(polynomial)};
-  return &entry;
 }
 
 }  // namespace graft::detail

@@ -14,19 +14,19 @@ class Shared {
  public:
   Shared() = default;
   explicit Shared(T&& value) : box_(new Box{1, std::move(value)}) {}
-  Shared(const Shared& other) : box_(other.box_) {
+  constexpr Shared(const Shared& other) : box_(other.box_) {
     if (box_ != nullptr) add_owners(1);
   }
-  Shared(Shared&& other) noexcept : box_(std::exchange(other.box_, nullptr)) {}
-  Shared& operator=(Shared other) noexcept {
+  constexpr Shared(Shared&& other) noexcept : box_(std::exchange(other.box_, nullptr)) {}
+  constexpr Shared& operator=(Shared other) noexcept {
     std::swap(box_, other.box_);
     return *this;
   }
-  [[gnu::always_inline]] ~Shared() {
+  [[gnu::always_inline]] constexpr ~Shared() {
     if (box_ != nullptr && add_owners(-1) == 0) destroy(box_);
   }
 
-  explicit operator bool() const { return box_ != nullptr; }
+  constexpr explicit operator bool() const { return box_ != nullptr; }
   const T& operator*() const { return box_->value; }
   const T* operator->() const { return &box_->value; }
   friend bool operator==(const Shared&, const Shared&) = default;
