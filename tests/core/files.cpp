@@ -1,3 +1,4 @@
+#include <csignal>
 #include <graft/core/mapped_file.hpp>
 #include <graft/core/output_file.hpp>
 
@@ -48,6 +49,13 @@ TEST_CASE("an output replaces the old file only on commit, and leaves nothing el
   CHECK((MappedFile(path).text() == "a" + large + "z"));
   CHECK(before.text() == "old");
   CHECK(std::distance(std::filesystem::directory_iterator(scratch.folder()), {}) == 1);
+}
+
+TEST_CASE("the library sets no signal handler unasked") {
+  const Scratch scratch;
+  const auto before = std::signal(SIGHUP, SIG_DFL);
+  OutputFile(scratch / "file").commit();
+  CHECK((std::signal(SIGHUP, before) == SIG_DFL));
 }
 
 TEST_CASE("an output follows a symbolic link and keeps the file's permissions") {

@@ -3,10 +3,10 @@
 import itertools
 import os
 import resource
-import shutil
 import signal
 
 import pytest
+from faults import FAULTS, NEW, OLD, old_output
 from specimens import (
     PAIRS,
     OnnxPair,
@@ -20,56 +20,16 @@ from specimens import (
     one_of_each,
 )
 
-# A graph with the other's weights would give 13 or 8.
-OLD, NEW = 12, 7
 
-FAULTS = r"""
-#include <dlfcn.h>
-#include <errno.h>
-#include <stdlib.h>
-
-extern "C" int raise(int);
-
-static bool is_set(const char* name) { return getenv(name) != nullptr; }
-
-// Call number FAULT_AT is fatal with KILL. Otherwise it finds the disk full, as do all later ones with STUCK.
-static bool fails(bool needs_space) {
-  static int calls = 0;
-  const int fault = atoi(getenv("FAULT_AT"));
-  if (is_set("KILL")) return ++calls == fault && raise(9);
-  if (!needs_space || ++calls < fault || (calls > fault && !is_set("STUCK"))) return false;
-  errno = ENOSPC;
-  return true;
-}
-
-static bool lacks_links() { return is_set("NO_LINKS") && (errno = EPERM); }
-
-#define WRAP(Result, name, parameters, arguments, failure) \
-  extern "C" Result name parameters { \
-    return failure ? -1 : ((Result(*) parameters)dlsym(RTLD_NEXT, #name))arguments; \
-  }
-using Path = const char*;
-WRAP(long, write, (int file, const void* bytes, size_t size), (file, bytes, size), file > 2 && fails(true))
-WRAP(int, rename, (Path from, Path to), (from, to), fails(true))
-WRAP(int, mkdir, (Path path, unsigned mode), (path, mode), fails(true))
-WRAP(int, link, (Path from, Path to), (from, to), lacks_links() || fails(true))
-WRAP(int, symlink, (Path from, Path to), (from, to), lacks_links() || fails(true))
-WRAP(int, unlink, (Path path), (path), fails(false))
-WRAP(int, unlinkat, (int folder, Path path, int flags), (folder, path, flags), fails(false))
-"""
+def heed_signals():
+    """A job in the background inherits them as ignored."""
+    for number in [signal.SIGINT, signal.SIGHUP]:
+        signal.signal(number, signal.SIG_DFL)
 
 
 @pytest.fixture(scope="module")
 def faults(tmp_path_factory):
     return compiled_preload(tmp_path_factory.mktemp("faults"), FAULTS)
-
-
-def old_output(pair, situation, folder):
-    shutil.rmtree(folder, ignore_errors=True)
-    if situation == "absent":
-        folder.mkdir()
-        return folder / pair.name
-    return cached(pair, folder) if situation == "links" else pair.save(folder)
 
 
 def interrupted_runs(pair, situation, folder, environment):
@@ -79,14 +39,22 @@ def interrupted_runs(pair, situation, folder, environment):
         target = old_output(pair, situation, folder / "old")
         before = listing(folder / "old")
         faulty = environment | {"FAULT_AT": str(call)}
-        result = copy(target if situation == "input" else source, target, environment=faulty)
+        result = copy(
+            target if situation == "input" else source, target, environment=faulty, preexec_fn=heed_signals
+        )
         # A link that cannot be made is no failure, so an early success proves nothing.
-        if result.returncode == 0 and ("KILL" in environment or call > 20):
+        if result.returncode == 0 and ("SIGNAL" in environment or call > 20):
             assert pair.meaning(target) == (OLD if situation == "input" else NEW)
-            assert sorted(os.listdir(target.parent)) == sorted([pair.name, pair.weights])
+            # An ONNX model's old weights stay beside the new ones.
+            further = set(os.listdir(target.parent)) ^ {pair.name, pair.weights}
+            assert len(further) == (pair is OnnxPair and situation in ("files", "links"))
             return
         yield result, target, before
     pytest.fail("the write never ended")
+
+
+def sending(number):
+    return {"SIGNAL": str(int(number))}
 
 
 def meaning_if_there(pair, path):
@@ -100,7 +68,7 @@ def meaning_if_there(pair, path):
 )
 def test_a_kill_at_any_call_leaves_the_old_pair_or_the_new(pair, situation, outcomes, faults, tmp_path):
     seen = []
-    for result, target, _ in interrupted_runs(pair, situation, tmp_path, faults | {"KILL": "1"}):
+    for result, target, _ in interrupted_runs(pair, situation, tmp_path, faults | sending(signal.SIGKILL)):
         assert result.returncode == -signal.SIGKILL
         seen.append(meaning_if_there(pair, target))
         if seen[-1] is not None:
@@ -112,7 +80,7 @@ def test_a_kill_at_any_call_leaves_the_old_pair_or_the_new(pair, situation, outc
 
 @pytest.mark.parametrize("pair", PAIRS)
 def test_a_kill_where_there_can_be_no_links_never_mixes_two_pairs(pair, faults, tmp_path):
-    environment = faults | {"KILL": "1", "NO_LINKS": "1"}
+    environment = faults | sending(signal.SIGKILL) | {"NO_LINKS": "1"}
     for _, target, _ in interrupted_runs(pair, "files", tmp_path, environment):
         if pair is OpenvinoPair and not target.exists():
             for kept in target.parent.glob(".graft-*/old/*"):
@@ -132,10 +100,38 @@ def test_a_failure_of_any_call_is_an_error_and_leaves_no_litter(pair, situation,
             failures += 1
             assert_one_line(result, target.parent, "cannot write: No space left")
         if listing(target.parent) != before:
-            # An ONNX model may be in place already, with its weights under the spare name.
-            assert result.returncode == 0 or pair is OnnxPair
+            assert result.returncode == 0
             assert pair.meaning(target) == NEW
-    assert failures > 3
+    # ONNX has two writes and the model's rename. That of its weights has a second way.
+    assert failures >= (3 if pair is OnnxPair else 4)
+
+
+@pytest.mark.parametrize("pair", PAIRS)
+@pytest.mark.parametrize(
+    ("number", "situation", "links"),
+    [
+        (signal.SIGINT, "files", {}),
+        (signal.SIGTERM, "absent", {}),
+        (signal.SIGHUP, "files", {"NO_LINKS": "1"}),
+    ],
+)
+def test_an_interrupt_at_any_call_cleans_up(pair, number, situation, links, faults, tmp_path):
+    environment = faults | sending(number) | links | {"OPENS": "1"}
+    outcomes = set()
+    for result, target, before in interrupted_runs(pair, situation, tmp_path, environment):
+        assert result.returncode == -number
+        assert not any(path.name.startswith(".") or path.is_symlink() for path in target.parent.iterdir())
+        outcomes.add("untouched" if listing(target.parent) == before else pair.meaning(target))
+    assert outcomes == {"untouched", NEW}
+
+
+def test_an_ignored_signal_stays_ignored(faults, tmp_path):
+    path = OnnxPair.save(tmp_path)
+    environment = faults | sending(signal.SIGHUP) | {"FAULT_AT": "1"}
+    result = copy(
+        path, path, environment=environment, preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    )
+    assert result.returncode == 0
 
 
 def test_if_the_old_pair_cannot_be_put_back_the_error_says_where_it_is(faults, tmp_path):
@@ -184,6 +180,13 @@ def test_an_unwritable_folder_leaves_the_old_file(writer):
     old.parent.chmod(0o555)
     unprivileged = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-all"] if os.geteuid() == 0 else []
     assert_refused_without_trace(write(before=unprivileged), old, "Permission denied")
+
+
+def test_an_interrupt_leaves_the_old_file(writer, faults):
+    old, write = writer
+    result = write(environment=faults | sending(signal.SIGTERM) | {"FAULT_AT": "1"})
+    assert result.returncode == -signal.SIGTERM
+    assert listing(old.parent) == {old.name: b"precious"}
 
 
 def test_an_output_keeps_its_permissions(writer):

@@ -3,12 +3,17 @@
 // New contents for a file, which lie beside it under a hidden name until they are whole.
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstdio>
 #include <filesystem>
+#include <graft/core/detail/interrupts.hpp>
 #include <graft/core/detail/posix.hpp>
+#include <graft/core/detail/streams.hpp>
 #include <string>
 #include <string_view>
 
@@ -28,36 +33,45 @@ std::filesystem::path create_hidden(const std::filesystem::path& folder, std::st
   }
 }
 
-/// Errors are placed at the path. Unless it is committed, a draft is removed.
+/// Errors are placed at the path. Unless it is renamed, a draft is removed, also by an interrupt. A stream
+/// has no draft, and gets the bytes directly.
 class DraftFile {
  public:
-  DraftFile(std::filesystem::path path, Symlink link) : path_(std::move(path)) {
-    struct stat old{};
-    const bool exists = ::stat(path_.c_str(), &old) == 0;
-    if (!exists && errno != ENOENT) throw file_error(path_, "write");
-    if (exists && !S_ISREG(old.st_mode)) {
-      // A device or a pipe must be written to, not replaced.
-      file_ = Descriptor(::open(path_.c_str(), O_WRONLY | O_CLOEXEC));
-    } else {
-      destination_ = link == Symlink::followed ? end_of_links(path_) : path_;
-      location_ = create_hidden(destination_.parent_path(), ".part", [&](const char* name) {
-        file_ = Descriptor(::open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? 0600 : 0666));
-        return static_cast<bool>(file_);
-      });
-      if (file_ && exists) take_access_rights(old);
+  /// It gets the access rights of the file at `path`, or else of the one at `peer`.
+  [[gnu::cold]] DraftFile(std::filesystem::path path, Symlink link, const std::filesystem::path& peer = {})
+      : path_(std::move(path)) {
+    if (is_stream(path_)) {
+      file_ = open_stream(path_);
+      if (!file_) throw file_error(path_, "write");
+      return;
     }
+    struct stat old{};
+    bool has_old = ::stat(path_.c_str(), &old) == 0;
+    if (!has_old && errno != ENOENT) throw file_error(path_, "write");
+    has_old = has_old || ::stat(peer.c_str(), &old) == 0;
+    destination_ = link == Symlink::followed ? end_of_links(path_) : path_;
+    const Uninterrupted until_remembered;
+    location_ = create_hidden(destination_.parent_path(), ".part", [&](const char* name) {
+      file_ = Descriptor(::open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, has_old ? 0600 : 0666));
+      return static_cast<bool>(file_);
+    });
     if (!file_) throw file_error(path_, "write");
+    Interrupts::of_process().remember(litter_, location_.c_str());
+    if (has_old) take_access_rights(old);
   }
 
   DraftFile(const DraftFile&) = delete;
   DraftFile& operator=(const DraftFile&) = delete;
 
   ~DraftFile() {
-    if (!location_.empty()) ::unlink(location_.c_str());
+    if (location_.empty()) return;
+    const Uninterrupted until_forgotten;
+    ::unlink(location_.c_str());
+    forget();
   }
 
   const std::filesystem::path& path() const { return path_; }
-  /// Where the bytes are until `commit`.
+  /// Where the bytes are until they are renamed.
   const std::filesystem::path& location() const { return location_; }
 
   void write(std::string_view bytes) {
@@ -69,22 +83,52 @@ class DraftFile {
     }
   }
 
-  /// Ends the writing, so that `commit` has only to rename.
-  void close() {
-    if (!file_) return;
+  /// Takes the steps below. Only what replaces a file waits for the disk, since nothing else can be lost.
+  [[gnu::cold]] void commit() {
+    if (location_.empty()) return close();
     flush();
-    if (::close(file_.release()) != 0) throw file_error(path_, "write");
+    const bool replaces = is_taken(destination_);
+    if (replaces) sync_to_disk(file_, path_);
+    close();
+    rename();
+    if (replaces) sync_folder();
   }
 
-  void commit() {
+  /// Ends the writing, with the bytes on the disk.
+  void close_synced() {
+    flush();
+    sync_to_disk(file_, path_);
     close();
-    if (!location_.empty() && ::rename(location_.c_str(), destination_.c_str()) != 0)
-      throw file_error(path_, "write");
-    location_.clear();
   }
+
+  /// Puts a closed draft in place.
+  void rename() {
+    const Uninterrupted until_forgotten;
+    if (::rename(location_.c_str(), destination_.c_str()) != 0) throw file_error(path_, "write");
+    forget();
+  }
+
+  /// The same, unless something is there.
+  bool rename_unless_taken() {
+#ifdef RENAME_NOREPLACE
+    const Uninterrupted until_forgotten;
+    if (::renameat2(AT_FDCWD, location_.c_str(), AT_FDCWD, destination_.c_str(), RENAME_NOREPLACE) == 0) {
+      forget();
+      return true;
+    }
+#endif
+    // Not every file system can do that in one step.
+    if (is_taken(destination_)) return false;
+    rename();
+    return true;
+  }
+
+  /// Makes the renames in its folder last.
+  void sync_folder() const { sync_to_disk(folder_of(destination_), path_); }
 
  private:
   static constexpr std::size_t buffer_size = std::size_t{1} << 18;
+  static constexpr std::size_t longest_write = std::size_t{1} << 24;
 
   /// Unlike `canonical`, this follows a link to a file that is yet to be made.
   static std::filesystem::path end_of_links(const std::filesystem::path& path) {
@@ -100,6 +144,17 @@ class DraftFile {
     ::fchmod(file_.get(), old.st_mode & 0777);
   }
 
+  void forget() {
+    Interrupts::of_process().forget(litter_);
+    location_.clear();
+  }
+
+  void close() {
+    if (!file_) return;
+    flush();
+    if (::close(file_.release()) != 0) throw file_error(path_, "write");
+  }
+
   void flush() {
     write_through(buffer_);
     buffer_.clear();
@@ -107,15 +162,23 @@ class DraftFile {
 
   void write_through(std::string_view bytes) {
     while (!bytes.empty()) {
-      const auto written = ::write(file_.get(), bytes.data(), bytes.size());
-      if (written < 0 && errno != EINTR) throw file_error(path_, "write");
-      if (written > 0) bytes.remove_prefix(static_cast<std::size_t>(written));
+      // A signal is handled only once a write to a file has ended.
+      const auto written = ::write(file_.get(), bytes.data(), std::min(bytes.size(), longest_write));
+      if (written >= 0) {
+        bytes.remove_prefix(static_cast<std::size_t>(written));
+      } else if (errno == EAGAIN) {  // whoever shares the stream has made it non-blocking
+        pollfd request{file_.get(), POLLOUT, 0};
+        ::poll(&request, 1, -1);
+      } else if (errno != EINTR) {
+        throw file_error(path_, "write");
+      }
     }
   }
 
   std::filesystem::path path_;
   std::filesystem::path destination_;
   std::filesystem::path location_;
+  Litter litter_;
   Descriptor file_;
   std::string buffer_;
 };

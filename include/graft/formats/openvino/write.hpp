@@ -1,7 +1,9 @@
 #pragma once
 
 #include <filesystem>
+#include <graft/formats/detail/folder_lock.hpp>
 #include <graft/formats/openvino/detail/graph_writer.hpp>
+#include <graft/formats/openvino/detail/neighbours.hpp>
 #include <graft/formats/openvino/detail/pair_switch.hpp>
 #include <graft/formats/openvino/detail/standard_rows.hpp>
 #include <graft/formats/operator_counts.hpp>
@@ -36,10 +38,8 @@ inline void count_layers(const GraphPlan& plan, OperatorCounts& counts) {
 inline void check_destination(const std::filesystem::path& path, const SourceWeights& source) {
   if (weights_path(path) == path) fail("that is the name for the weights: the model's must end in .xml");
   if (source.would_be_lost_to(path)) fail("its .bin would replace that of the model that was read");
-  for (const std::filesystem::path& file : {path, weights_path(path)}) {
-    if (std::error_code missing; is_other(file, missing))
-      throw Error(file.string(), "cannot write: not a regular file");
-  }
+  require_regular_file(path);
+  require_regular_file(weights_path(path));
 }
 
 inline void save_pair(const pugi::xml_document& document, const Weights& weights,
@@ -56,6 +56,10 @@ inline void save_pair(const pugi::xml_document& document, const Weights& weights
   DraftFile bin(weights_path(path), Symlink::replaced);
   document.save(xml);
   weights.write(bin);
+  xml.file.close_synced();
+  bin.close_synced();
+  const FolderLock lock(path);
+  Neighbours(path, bin.location()).check();
   PairSwitch(xml.file, bin).commit();
 }
 
@@ -78,7 +82,7 @@ inline void write_file(const Model& model, const RowTable& table, const std::fil
 
 /// Writes NAME.xml and NAME.bin in the IR version that the model was read in, or else 11. Both change
 /// at one instant, or neither does. They may be the files that the model was read from. Throws an Error
-/// placed at the path.
+/// placed at the path, also if NAME.bin holds the weights of another model.
 template <class Ops = op::All>
 void write(const Model& model, const std::filesystem::path& path) {
   detail::write_file(model, detail::table_of<Ops>(), path);

@@ -11,6 +11,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <vector>
 
 namespace graft::onnx::detail {
 
@@ -106,7 +107,13 @@ class SideFile {
     contents_.borrow(bytes);
   }
 
-  const Message& contents() const { return contents_; }
+  bool empty() const { return contents_.size() == 0; }
+
+  std::vector<std::string_view> pieces() const {
+    std::vector<std::string_view> all;
+    contents_.for_each_piece([&](std::string_view piece) { all.push_back(piece); });
+    return all;
+  }
 
  private:
   std::string location_;

@@ -4,7 +4,8 @@
 //
 // The .xml cannot name its weights, and a rename replaces only one file. So for a moment both names become
 // symbolic links through one further link, `current`, in a hidden folder. That is turned from the old pair to
-// the new one, whose files then take the places of the two links.
+// the new one, whose files then take the places of the two links. Each step is on the disk before the
+// next, so a power cut leaves what a kill would.
 
 #include <graft/core/detail/draft_file.hpp>
 #include <graft/formats/openvino/detail/text.hpp>
@@ -13,12 +14,10 @@ namespace graft::openvino::detail {
 
 class PairSwitch {
  public:
-  /// The drafts are for regular files in one folder.
+  /// The drafts are closed, and for regular files in one folder. The caller holds its FolderLock.
   PairSwitch(DraftFile& xml, DraftFile& bin) : xml_{xml}, bin_{bin} {}
 
   void commit() {
-    xml_.draft.close();
-    bin_.draft.close();
     folder_ = create_hidden(xml_.path().parent_path(), ".switch", make_folder);
     if (folder_.empty()) throw file_error(xml_.path(), "write");
     std::error_code ignored;
@@ -31,6 +30,7 @@ class PairSwitch {
       remove_all(folder_, ignored);
       throw;
     }
+    sync_folder(folder_of(xml_.path()));
     remove_all(folder_, ignored);
   }
 
@@ -50,15 +50,12 @@ class PairSwitch {
     return ::symlink(target.c_str(), path.c_str()) == 0;
   }
 
-  static bool is_taken(const Path& path) {
-    std::error_code missing;
-    return exists(symlink_status(path, missing));
-  }
-
   static void displace(File& file, const Path& from, const Path& to) {
     if (::rename(from.c_str(), to.c_str()) != 0) throw file_error(file.path(), "write");
     file.is_displaced = true;
   }
+
+  void sync_folder(const Path& folder) const { sync_to_disk(folder, xml_.path()); }
 
   Path old_folder() const { return folder_ / "old"; }
   Path old(const File& file) const { return old_folder() / file.path().filename(); }
@@ -66,20 +63,27 @@ class PairSwitch {
 
   void replace() {
     if (!make_folder(old_folder())) throw file_error(xml_.path(), "write");
+    const Path home = folder_of(xml_.path());
     if (is_taken(xml_.path()) && prepare_links()) {
+      for (const Path& folder : {old_folder(), folder_ / "new", folder_, home}) sync_folder(folder);
       for (File* file : {&bin_, &xml_}) displace(*file, link_for(*file), file->path());
+      sync_folder(home);
       displace(xml_, folder_ / "next", folder_ / "current");
       is_turned_ = true;
+      sync_folder(folder_);
     } else {
       // Where there can be no links, there is no .xml for as long as the .bin is in doubt.
       for (File* file : {&xml_, &bin_}) {
         ::unlink(old(*file).c_str());
-        if (is_taken(file->path())) displace(*file, file->path(), old(*file));
+        if (!is_taken(file->path())) continue;
+        displace(*file, file->path(), old(*file));
+        for (const Path& folder : {old_folder(), folder_, home}) sync_folder(folder);
       }
     }
-    bin_.draft.commit();
+    bin_.draft.rename();
     bin_.is_displaced = true;
-    xml_.draft.commit();
+    sync_folder(home);
+    xml_.draft.rename();
   }
 
   /// Changes nothing outside the hidden folder. False if the file system cannot do it.
