@@ -1,7 +1,8 @@
 #pragma once
 
+#include <graft/runtime/detail/free_space.hpp>
 #include <graft/runtime/detail/schedule.hpp>
-#include <map>
+#include <vector>
 
 namespace graft::detail::fast {
 
@@ -15,6 +16,7 @@ class ArenaPlanner {
     Index scratch = 0;
     for (std::size_t i = 0; i < schedule.steps.size(); ++i) {
       planner.place_results(i);
+      planner.free_after(i);
       scratch = std::max(scratch, schedule.steps[i].routine.scratch_bytes);
     }
     schedule.addresses_offset = schedule.scratch_offset + bytes_in_whole_lines(scratch);
@@ -23,7 +25,7 @@ class ArenaPlanner {
   }
 
  private:
-  explicit ArenaPlanner(Schedule& schedule) : schedule_(schedule) {}
+  explicit ArenaPlanner(Schedule& schedule) : schedule_(schedule), holds_place_(schedule.buffers.size()) {}
 
   /// Some values are needed only for their sizes.
   void drop_unused_steps() {
@@ -51,43 +53,51 @@ class ArenaPlanner {
     }
   }
 
-  Index end_of(BufferId id) const {
-    const Buffer& buffer = schedule_.buffers[id];
-    return buffer.place + bytes_in_whole_lines(std::max<Index>(buffer.size, 1));
+  static Index room_for(const Buffer& buffer) {
+    return bytes_in_whole_lines(std::max<Index>(buffer.size, 1));
   }
 
   void place_results(std::size_t index) {
-    const ScheduledCall& step = schedule_.steps[index];
-    std::erase_if(live_,
-                  [&](const auto& entry) { return schedule_.buffers[entry.second].last_step < index; });
-    for (const BufferId id : step.results) {
+    for (const BufferId id : schedule_.steps[index].results) {
       Buffer& buffer = schedule_.buffers[id];
       if (buffer.home != Buffer::arena) continue;
-      if (const Buffer* old = overwritten(index, buffer)) {
-        buffer.place = old->place;
+      if (const BufferId old = overwritten(index, buffer); old != 0) {
+        buffer.place = schedule_.buffers[old].place;
+        holds_place_[old] = false;
       } else {
-        for (auto next = live_.begin(); next != live_.end() && next->first < end_of(id); ++next)
-          buffer.place = end_of(next->second);
+        buffer.place = free_.take(room_for(buffer));
       }
-      live_[buffer.place] = id;
-      schedule_.scratch_offset = std::max(schedule_.scratch_offset, end_of(id));
+      holds_place_[id] = true;
+      schedule_.scratch_offset = std::max(schedule_.scratch_offset, buffer.place + room_for(buffer));
     }
   }
 
-  /// Null unless the step may overwrite an operand that nothing else needs.
-  const Buffer* overwritten(std::size_t index, const Buffer& result) const {
+  void free_after(std::size_t index) {
+    const auto free_if_last = [&](BufferId id) {
+      const Buffer& buffer = schedule_.buffers[id];
+      if (!holds_place_[id] || buffer.last_step != index) return;
+      holds_place_[id] = false;
+      free_.give_back(buffer.place, room_for(buffer));
+    };
+    for (const BufferId id : schedule_.steps[index].operands) free_if_last(id);
+    for (const BufferId id : schedule_.steps[index].results) free_if_last(id);
+  }
+
+  /// Zero unless the step may overwrite an operand that nothing else needs.
+  BufferId overwritten(std::size_t index, const Buffer& result) const {
     const ScheduledCall& step = schedule_.steps[index];
-    if (!step.routine.may_overwrite) return nullptr;
+    if (!step.routine.may_overwrite) return 0;
     const BufferId id = step.operands[*step.routine.may_overwrite];
     const Buffer& old = schedule_.buffers[id];
-    const bool is_free = old.home == Buffer::arena && old.last_step == index &&
+    const bool is_free = holds_place_[id] && old.last_step == index &&
                          std::count(step.operands.begin(), step.operands.end(), id) == 1;
-    return is_free && old.size == result.size ? &old : nullptr;
+    return is_free && old.size == result.size ? id : 0;
   }
 
   Schedule& schedule_;
-  /// By their places.
-  std::map<Index, BufferId> live_;
+  FreeSpace free_;
+  /// For each buffer.
+  std::vector<bool> holds_place_;
 };
 
 }  // namespace graft::detail::fast

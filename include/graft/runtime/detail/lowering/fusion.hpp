@@ -94,8 +94,17 @@ struct FuseStages {
   }
 
  private:
+  /// Each new stage copies the call that takes it, so a long chain is cut into several calls.
+  static constexpr std::size_t most_stages = 32;
+
+  template <class Op>
+  static bool has_room(Node producer) {
+    return producer.is<Op>() && producer.as<Op>()->stages.size() < most_stages;
+  }
+
   static bool can_take(Node producer, Node other, Node root) {
-    if (!producer.is<Linear>() && !producer.is<QuantizedLinear>() && !producer.is<Elementwise>())
+    if (!has_room<Linear>(producer) && !has_room<QuantizedLinear>(producer) &&
+        !has_room<Elementwise>(producer))
       return false;
     if (producer.use_count() != 1 || producer.graph() != root.graph()) return false;
     if (!other) return true;
