@@ -2,8 +2,10 @@
 
 // Rules for chains of Slice, Split and Concat.
 
+#include <graft/ir/detail/uses.hpp>
 #include <graft/passes/detail/cuts.hpp>
 #include <graft/rewrite.hpp>
+#include <map>
 
 namespace graft {
 namespace detail {
@@ -54,55 +56,98 @@ inline bool merge_slices(Node inner, Rewriter& rewriter) {
   return rewriter.replace(rewriter.call(op::Slice{}, operands));
 }
 
-/// The Slices of `cut.whole`, in one graph, that follow each other along all of its axis. Empty if there is a
-/// gap.
-inline std::vector<Node> tiling_slices(const Cut& cut, FuncGraph graph) {
-  std::vector<std::pair<Cut, Node>> parts;
-  for (const Use& use : cut.whole.users()) {
-    const auto part = use.index == 0 && use.user.is<op::Slice>() && use.user.graph() == graph
-                          ? cut_of(use.user)
-                          : std::nullopt;
-    if (part && part->axis == cut.axis) parts.emplace_back(*part, use.user);
+/// The Slices in one graph that cut one axis of a value.
+class SiblingSlices {
+ public:
+  SiblingSlices(const Cut& cut, FuncGraph graph) : whole_(cut.whole), axis_(cut.axis), graph_(graph) {}
+
+  /// Whether a sibling that starts the axis, too, was made before this one.
+  bool has_earlier_start(Node slice) const {
+    return !searches_graph() && any_earlier_use({slice, 0}, [&](const Use& use) {
+      const auto cut = cut_by(use.user);
+      return cut && cut->start == 0;
+    });
   }
-  std::sort(parts.begin(), parts.end(), [](const auto& a, const auto& b) {
-    return std::pair(a.first.start, a.second.id()) < std::pair(b.first.start, b.second.id());
-  });
-  std::vector<Node> slices;
-  std::int64_t reached = 0;
-  for (const auto& [part, slice] : parts) {
-    if (part.start != reached) continue;
-    slices.push_back(slice);
-    reached = part.end;
+
+  /// Each row of Slices that follow each other along all of the axis becomes a Split. False if there is none.
+  bool replace_rows(Rewriter& rewriter) {
+    for (const Node node : searches_graph() ? graph_.nodes() : newest_users(whole_, whole_.use_count())) {
+      if (const auto cut = cut_by(node)) parts_.try_emplace({cut->start, node.id()}, node, cut->end);
+    }
+    bool found = false;
+    while (replace_row(rewriter)) found = true;
+    return found;
   }
-  return cut.whole.shape().dims()[cut.axis].is(reached) ? slices : std::vector<Node>();
+
+ private:
+  /// A small body is quicker to search than the users of a value that many bodies share.
+  bool searches_graph() const { return graph_.node_count() < whole_.use_count(); }
+
+  std::optional<Cut> cut_by(Node node) const {
+    if (!node.is<op::Slice>() || node.input(0) != whole_ || node.graph() != graph_ || node.use_count() == 0)
+      return std::nullopt;
+    const auto cut = cut_of(node);
+    return cut && cut->axis == axis_ ? cut : std::nullopt;
+  }
+
+  bool replace_row(Rewriter& rewriter) {
+    std::vector<Node> slices;
+    Extents sizes;
+    for (std::int64_t reached = 0; !whole_.shape().dims()[axis_].is(reached);) {
+      const auto next = parts_.lower_bound({reached, 0});
+      if (next == parts_.end() || next->first.first != reached) return false;
+      const auto [slice, end] = next->second;
+      slices.push_back(slice);
+      sizes.push_back(end - std::exchange(reached, end));
+      parts_.erase(next);
+    }
+    if (slices.size() < 2) return false;
+    const op::Split split{static_cast<std::int64_t>(axis_), std::ssize(slices)};
+    const Node parts = rewriter.call(split, whole_, Tensor::list(sizes));
+    for (std::size_t i = 0; i < slices.size(); ++i) rewriter.replace(slices[i], rewriter.element(parts, i));
+    return true;
+  }
+
+  Node whole_;
+  std::size_t axis_;
+  FuncGraph graph_;
+  /// Each Slice that is in no row yet and its end, by its start and its id.
+  std::map<std::pair<std::int64_t, std::uint32_t>, std::pair<Node, std::int64_t>> parts_;
+};
+
+/// The first Slice that starts an axis makes all the rows, so that the others need not list them again.
+inline bool split_for_slices(Rewriter& rewriter) {
+  if (const auto cut = cut_of(rewriter.root()); cut && cut->start == 0) {
+    SiblingSlices siblings(*cut, rewriter.graph());
+    if (!siblings.has_earlier_start(rewriter.root()) && siblings.replace_rows(rewriter)) return true;
+  }
+  return rewriter.decline("it does not start a row of slices that cover an axis");
 }
 
-inline bool split_for_slices(Rewriter& rewriter) {
-  const auto first = cut_of(rewriter.root());
-  const auto slices =
-      first && first->start == 0 ? tiling_slices(*first, rewriter.graph()) : std::vector<Node>();
-  if (slices.size() < 2) return rewriter.decline("it does not start a row of slices that cover an axis");
-  Extents sizes;
-  for (const Node slice : slices) sizes.push_back(cut_of(slice)->end - cut_of(slice)->start);
-  const op::Split split{static_cast<std::int64_t>(first->axis), std::ssize(slices)};
-  const Node parts = rewriter.call(split, first->whole, Tensor::list(sizes));
-  for (std::size_t i = 0; i < slices.size(); ++i) rewriter.replace(slices[i], rewriter.element(parts, i));
-  return true;
+/// `cut_of(part)`, without adding up a Split's earlier parts again if `previous` is the last of them.
+inline std::optional<Cut> cut_after(Node part, Node previous, const Cut& previous_cut) {
+  const auto item = part.as<op::TupleGetItem>(), before = previous.as<op::TupleGetItem>();
+  if (!item || !before || item.input(0) != before.input(0) || item->index != before->index + 1)
+    return cut_of(part);
+  const auto size = item.shape()[static_cast<std::int64_t>(previous_cut.axis)].constant();
+  if (!size) return std::nullopt;
+  return Cut{previous_cut.whole, previous_cut.axis, previous_cut.end, previous_cut.end + *size};
 }
 
 /// The value that a Concat puts together again from its parts, in order. Empty if it does not.
 inline Node rejoined(Call<op::Concat> concat) {
-  const auto first = cut_of(concat.input(0));
-  if (!first || !first->whole.shape().has_rank(concat.shape().rank())) return {};
-  std::int64_t reached = 0;
+  const Node first = concat.input(0);
+  const Node whole = (first.is<op::TupleGetItem>() ? first.input(0) : first).input(0);
+  const std::size_t rank = concat.shape().rank(), axis = normalize_axis(concat->axis, rank);
+  if (!whole || !whole.shape().has_rank(rank) || equal(whole.shape(), concat.shape()) == Truth::no) return {};
+  Node previous;
+  Cut reached;
   for (const Node operand : concat.inputs()) {
-    const auto cut = cut_of(operand);
-    if (!cut || cut->whole != first->whole || cut->start != reached ||
-        cut->axis != normalize_axis(concat->axis, concat.shape().rank()))
-      return {};
-    reached = cut->end;
+    const auto cut = cut_after(operand, std::exchange(previous, operand), reached);
+    if (!cut || cut->whole != whole || cut->start != reached.end || cut->axis != axis) return {};
+    reached = *cut;
   }
-  return first->whole.shape().dims()[first->axis].is(reached) ? first->whole : Node();
+  return whole.shape().dims()[axis].is(reached.end) ? whole : Node();
 }
 
 inline bool merge_concats(Call<op::Concat> concat, Rewriter& rewriter) {

@@ -7,35 +7,38 @@
 
 namespace graft::detail {
 
-/// Reads at most a few pieces of a large weight, so that most of a mapped file is never touched. Equal hashes
-/// are followed by a full comparison.
-inline std::uint64_t hash_tensor(const Tensor& tensor) {
-  constexpr std::size_t piece = 512;
-  const std::span bytes = tensor.bytes();
-  std::uint64_t hash = mix(static_cast<std::uint64_t>(tensor.element_type()), bytes.size());
-  const auto add = [&](std::span<const std::byte> part) {
-    for (std::size_t at = 0; at < part.size(); at += sizeof hash) {
-      std::uint64_t word = 0;
-      std::memcpy(&word, &part[at], std::min(sizeof word, part.size() - at));
-      hash = mix(hash, word);
-    }
-  };
-  if (bytes.size() <= 8 * piece) {
-    add(bytes);
-  } else {
-    add(bytes.first(piece));
-    add(bytes.last(piece));
+/// Most of a mapped file is never touched, since a large weight is first told from others by its ends.
+enum class Hashed : std::uint8_t { ends, whole };
+
+inline std::uint64_t hash_bytes(std::uint64_t hash, std::span<const std::byte> bytes) {
+  for (std::size_t at = 0; at < bytes.size(); at += sizeof hash) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, &bytes[at], std::min(sizeof word, bytes.size() - at));
+    hash = mix(hash, word);
   }
   return hash;
+}
+
+inline std::uint64_t hash_constant(Constant constant, Hashed hashed) {
+  constexpr std::size_t end_size = 512;
+  const std::span bytes = constant->bytes();
+  std::uint64_t hash = mix(static_cast<std::uint64_t>(constant->element_type()), bytes.size());
+  for (const std::int64_t size : constant->extents()) hash = mix(hash, static_cast<std::uint64_t>(size));
+  if (const Quantization& quantization = constant.type().quantization()) {
+    hash = hash_bytes(hash, std::as_bytes(std::span(quantization.scales)));
+    hash = hash_bytes(hash, std::as_bytes(std::span(quantization.zero_points)));
+  }
+  if (hashed == Hashed::whole || bytes.size() <= 8 * end_size) return hash_bytes(hash, bytes);
+  return hash_bytes(hash_bytes(hash, bytes.first(end_size)), bytes.last(end_size));
 }
 
 inline bool commutes(const NodeData& call) {
   return call.edge_count == 2 && has(call.op->traits, Traits::commutative);
 }
 
-inline std::uint64_t hash_computation(NodeData& node) {
+inline std::uint64_t hash_computation(NodeData& node, Hashed hashed) {
   const Node handle = Access::handle(&node);
-  if (node.kind == NodeKind::constant) return hash_tensor(*handle.as<Constant>());
+  if (node.kind == NodeKind::constant) return hash_constant(handle.as<Constant>(), hashed);
   auto hash = static_cast<std::uint64_t>(node.op_id);
   if (commutes(node)) {
     hash += mix(0, handle.input(0).hash()) + mix(0, handle.input(1).hash());
@@ -74,8 +77,8 @@ class Computations {
   explicit Computations(std::size_t most) : entries_(std::bit_ceil(most + most / 2 + 1)) {}
 
   /// An earlier node that computes the same; or else `node`, which is remembered.
-  NodeData& first_like(NodeData& node) {
-    const std::uint64_t hash = mix(hash_computation(node), 0);
+  NodeData& first_like(NodeData& node, Hashed hashed = Hashed::ends) {
+    const std::uint64_t hash = mix(hash_computation(node, hashed), 0);
     const auto tag = static_cast<std::uint32_t>(hash >> 32);
     for (std::size_t index = hash;; ++index) {
       Entry& entry = entries_[index & (entries_.size() - 1)];
@@ -87,6 +90,8 @@ class Computations {
       if (entry.tag != tag) continue;
       NodeData& earlier = *nodes_[entry.number - 1];
       if (same_computation(Access::handle(&earlier), Access::handle(&node))) return earlier;
+      // Or else each weight with these ends would be compared with all the others.
+      if (hashed == Hashed::ends && node.kind == NodeKind::constant) return first_like(node, Hashed::whole);
     }
   }
 

@@ -1,15 +1,19 @@
 #pragma once
 
+#include <graft/ir/detail/uses.hpp>
 #include <graft/passes/detail/queries.hpp>
 #include <graft/passes/detail/transposing.hpp>
 #include <graft/rewrite/rewriter.hpp>
+#include <unordered_map>
+#include <vector>
 
 namespace graft::detail {
 
 /// The calls connected to a Transpose's operand that could all run in the order that it asks for.
 class LayoutRegion {
  public:
-  explicit LayoutRegion(Call<op::Transpose> exit) : order_(axis_order(exit)), graph_(exit.graph()) {
+  explicit LayoutRegion(Call<op::Transpose> exit)
+      : exit_(exit), order_(axis_order(exit)), graph_(exit.graph()) {
     admit(exit.input(0));
     for (std::size_t next = 0; next < calls_.size();) {
       const Node call = calls_[next++];  // the list grows meanwhile
@@ -22,20 +26,20 @@ class LayoutRegion {
   /// How many more Transposes the graph would have.
   int cost() const {
     int total = 0;
-    std::vector<Node> entries;
+    std::unordered_map<Node, std::size_t> entries;  // with their uses in the region
     for (const Node call : calls_) {
       for (const Node input : call.inputs()) {
-        if (needs_turning(input) && !is_among(entries, input)) entries.push_back(input);
+        if (needs_turning(input)) ++entries[input];
       }
       for (const Use& use : call.users()) {
         if (is_exit(use.user) && axis_order(use.user.as<op::Transpose>()) == order_) --total;
       }
       total += is_needed_as_it_is(call) ? 1 : 0;
     }
-    for (const Node entry : entries) {
+    for (const auto& [entry, uses] : entries) {
       // One that both leaves the region and feeds it cannot go.
-      if (entry.is<op::Transpose>() && is_among(calls_, entry.input(0))) return 0;
-      total += entry_cost(entry);
+      if (entry.is<op::Transpose>() && holds(entry.input(0))) return 0;
+      total += entry_cost(entry, uses);
     }
     return total;
   }
@@ -58,40 +62,45 @@ class LayoutRegion {
   /// Keeps the work for each Transpose bounded.
   static constexpr std::size_t most_calls = 128;
 
-  static bool is_among(const std::vector<Node>& nodes, Node node) {
-    return std::find(nodes.begin(), nodes.end(), node) != nodes.end();
-  }
+  bool holds(Node node) const { return std::find(calls_.begin(), calls_.end(), node) != calls_.end(); }
 
   void admit(Node node) {
-    if (!node || calls_.size() == most_calls || node.graph() != graph_ || is_among(calls_, node)) return;
+    if (!node || calls_.size() == most_calls || node.graph() != graph_ || holds(node)) return;
+    const bool is_wide = node.use_count() > most_calls || node.inputs().size() > most_calls;
+    if (is_wide && !leads_to_exit(node)) return;
     if (!is_one_element(node) && node.use_count() != 0 && ignores_order(node, order_.size()))
       calls_.push_back(node);
+  }
+
+  /// By way of oldest users. That holds for one Transpose at most, which alone pays for weighing a wide call.
+  bool leads_to_exit(Node call) const {
+    Node user = oldest_user(call);
+    while (holds(user)) user = oldest_user(user);
+    return user == exit_;
   }
 
   bool is_exit(Node user) const { return user.is<op::Transpose>() && user.graph() == graph_; }
 
   bool needs_turning(Node input) const {
-    return !is_one_element(input) && !input.is<Constant>() && !is_among(calls_, input);
+    return !is_one_element(input) && !input.is<Constant>() && !holds(input);
   }
 
   bool is_needed_as_it_is(Node call) const {
-    return any_user(call, [&](Node user) { return !is_exit(user) && !is_among(calls_, user); });
+    return any_user(call, [&](Node user) { return !is_exit(user) && !holds(user); });
   }
 
-  int entry_cost(Node entry) const {
+  int entry_cost(Node entry, std::size_t uses_in_region) const {
     const auto transpose = entry.as<op::Transpose>();
     if (!transpose) return 1;
-    const bool goes = !any_user(entry, [&](Node user) { return !is_among(calls_, user); });
+    const bool goes = entry.use_count() == uses_in_region;
     return (axis_order(transpose) == undoing(order_) ? 0 : 1) - (goes ? 1 : 0);
   }
 
   Node turned(Node value, Builder& builder) {
     if (is_one_element(value)) return value;
-    for (const auto& [old, made] : turned_) {
-      if (old == value) return made;
-    }
+    if (const auto known = turned_.find(value); known != turned_.end()) return known->second;
     Node made;
-    if (is_among(calls_, value)) {
+    if (holds(value)) {
       std::vector<Node> operands = value.inputs().to_vector();
       for (Node& operand : operands) operand = turned(operand, builder);
       made = call_in_order(builder, value, order_, operands);
@@ -99,13 +108,14 @@ class LayoutRegion {
       made = value.is<Constant>() ? constant_in_order(builder, *value.as<Constant>(), order_)
                                   : in_order(builder, value, order_);
     }
-    return turned_.emplace_back(value, made).second;
+    return turned_[value] = made;
   }
 
+  Node exit_;
   Extents order_;
   FuncGraph graph_;
   std::vector<Node> calls_;
-  std::vector<std::pair<Node, Node>> turned_;
+  std::unordered_map<Node, Node> turned_;
 };
 
 }  // namespace graft::detail

@@ -132,7 +132,7 @@ class Attempt {
     redirect(old, with, [refines](Edge& use) {
       if (refines) use.user->outdated = true;
     });
-    hand_over(replacement);
+    hand_over(replacement, made_);
     retire(replacement);
   }
 
@@ -142,7 +142,16 @@ class Attempt {
       if (asked.with->op_id == type_id<op::MakeTuple>) replace_members(asked);
     }
     redirect_together();
-    for (const Replacement& replacement : replacements) hand_over(replacement);
+    // Every new call stands for every old node, but for very many of both that would take quadratic time.
+    constexpr std::size_t most_shared = 32;
+    for (std::size_t i = 0; i < replacements.size(); ++i) {
+      const Node with = Access::handle(replacements[i].with);
+      if (i < most_shared) {
+        hand_over(replacements[i], made_);
+      } else {
+        hand_over(replacements[i], {&with, is_new(*replacements[i].with) ? 1U : 0U});
+      }
+    }
     // Members come last, and must be gone before their tuple can go.
     for (; !replacements.empty(); replacements.pop_back()) retire(replacements.back());
   }
@@ -171,7 +180,7 @@ class Attempt {
     for (const EdgeChange& change : journal.changed_edges()) change.user->outdated = true;
   }
 
-  void hand_over(const Replacement& replacement) {
+  void hand_over(const Replacement& replacement, std::span<const Node> heirs) {
     auto& [old, with] = replacement;
     // A node that was there before, or that only wraps the old one, has no claim to its names.
     if (is_new(*with) && old->use_count == 0) {
@@ -179,7 +188,7 @@ class Attempt {
       if (with->label.empty()) with->label = old->label;
     }
     if (!old->is_annotated()) return;
-    for (const Node node : made_) {
+    for (const Node node : heirs) {
       NodeData& heir = *Access::raw(node);
       if (&heir == with || heir.kind == NodeKind::call) inherit(heir, *old, rule_->info.name);
     }

@@ -3,6 +3,7 @@
 // A layer that wants its channels last is put between two Transposes. The second one sinks through what
 // follows, until it meets the first one of the next layer.
 
+#include <graft/ir/detail/uses.hpp>
 #include <graft/passes/detail/transposing.hpp>
 #include <graft/runtime/detail/lowering/fusion.hpp>
 
@@ -36,10 +37,10 @@ inline Node in_axis_order(Rewriter& rewriter, Node value, Extents order) {
   if (order == first_axes(order.size())) return value;
   if (const auto constant = value.as<Constant>())
     return rewriter.constant(transposed(constant->aligned(), order));
-  for (const Use& use : value.users()) {
-    if (use.user != rewriter.root() && use.user.graph() == rewriter.root().graph() &&
-        order_of(use.user) == order)
-      return use.user;
+  constexpr std::size_t most_searched = 128;
+  for (const Node user : newest_users(value, most_searched)) {
+    if (user != rewriter.root() && user.graph() == rewriter.root().graph() && order_of(user) == order)
+      return user;
   }
   return rewriter.call(op::Transpose{order}, value);
 }
