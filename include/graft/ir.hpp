@@ -5,6 +5,7 @@
 #include <graft/ir/attribute.hpp>
 #include <graft/ir/basic_ops.hpp>
 #include <graft/ir/builder.hpp>
+#include <graft/ir/claimed_type.hpp>
 #include <graft/ir/clone.hpp>
 #include <graft/ir/dot.hpp>
 #include <graft/ir/func_graph.hpp>

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <graft/ir/detail/edits.hpp>
+#include <graft/ir/detail/pins.hpp>
 #include <graft/ir/detail/value_text.hpp>
 #include <vector>
 
@@ -61,6 +62,7 @@ inline bool same_computation(Node a, Node b) {
 }
 
 inline bool may_have_twin(const NodeData& node) {
+  if (is_pinned(node)) return false;
   if (node.kind == NodeKind::constant) return node.use_count != 0;
   if (node.kind != NodeKind::call || node.use_count == 0 || has(node.op->traits, Traits::unrepeatable))
     return false;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <graft/ir/detail/journal.hpp>
+#include <graft/ir/detail/pins.hpp>
 #include <graft/pattern/build.hpp>
 #include <graft/pattern/detail/search.hpp>
 #include <graft/rewrite/detail/inheritance.hpp>
@@ -64,7 +65,7 @@ class Attempt {
   /// The callback has returned.
   [[gnu::noinline, gnu::flatten]] bool finish(bool wanted) {
     store_->in_callback = false;
-    const bool accepted = wanted && replacements_fit() && target_has_new_nodes();
+    const bool accepted = wanted && replacements_fit() && target_has_new_nodes() && spares_pinned_nodes();
     if (!accepted || rewriter_.reason_ != nullptr) {
       take_back();
       return accepted;
@@ -91,6 +92,18 @@ class Attempt {
     if (&old == &with) return rewriter_.decline("the replacement is the node itself");
     return compatible(old.type, with.type) ||
            rewriter_.decline("the replacement is ", with.type, ", but the node is ", old.type);
+  }
+
+  bool spares_pinned_nodes() {
+    if (!has_pins(*store_)) return true;
+    std::vector<const NodeData*> old, with;
+    for (const Replacement& replacement : rewriter_.replacements_) {
+      old.push_back(replacement.old);
+      with.push_back(replacement.with);
+    }
+    return !disturbs_pinned(old, with) ||
+           rewriter_.decline(
+               "the file's sharding, annotations or training steps speak of a node that would go");
   }
 
   bool target_has_new_nodes() {
