@@ -16,7 +16,7 @@ Target target(int opset) {
 /// False for an ONNX model whose opset is not one of `oldest_opset` to `newest_opset`. All its standard
 /// operators are Opaque, so passes leave them as they are.
 inline bool has_known_opset(const Model& model) {
-  return model.target().format() != detail::format_name || detail::is_known_opset(model.target().version());
+  return model.format().format() != detail::format_name || detail::is_known_opset(model.format().version());
 }
 
 }  // namespace graft::onnx

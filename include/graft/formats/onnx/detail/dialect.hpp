@@ -19,7 +19,9 @@ class Dialect {
   Dialect(const Model& model, const OperatorTable& table)
       : table_(table), source_(model.user_data().get<ModelSource>()) {
     if (source_ != nullptr) imports_ = source_->imports;
-    opset_ = model.target().format() == format_name ? model.target().version() : choose_opset(model);
+    opset_ =
+        model.format().format() == format_name ? model.format().version() : imported_version(imports_, "");
+    if (opset_ == 0) opset_ = choose_opset(model);
     ir_version_ =
         source_ != nullptr ? source_->ir_version : std::max(first_ir_with_defaults, ir_version_for(opset_));
     for (Import& import : imports_) {

@@ -239,12 +239,12 @@ inline void check_opset(int opset) {
 
 inline Target target_for(const OperatorTable& table, int opset) {
   check_opset(opset);
-  return {std::string(format_name), opset, FirstVersion{&table, {}, opset, nullptr}};
+  return Target::of_format(std::string(format_name), opset, FirstVersion{&table, {}, opset, nullptr});
 }
 
 inline Target target_for(const ModelSource& source, int opset) {
-  return {std::string(format_name), opset,
-          FirstVersion{source.table, source.imports, opset, source.file->owner}};
+  return Target::of_format(std::string(format_name), opset,
+                           FirstVersion{source.table, source.imports, opset, source.file->owner});
 }
 
 }  // namespace graft::onnx::detail

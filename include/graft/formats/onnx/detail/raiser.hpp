@@ -201,8 +201,8 @@ inline void raise(Model& model, int opset, const OperatorTable& fallback) try {
   check_opset(opset);
   const auto* source = model.user_data().get<ModelSource>();
   const OperatorTable& table = source != nullptr ? *source->table : fallback;
-  const bool has_opset = model.target().format() == format_name;
-  const int from = has_opset ? model.target().version() : opset;
+  const bool has_opset = model.format().format() == format_name;
+  const int from = has_opset ? model.format().version() : opset;
   if (opset < from) fail("the model has opset ", from, ", and cannot be lowered to ", opset);
   if (opset == from && has_opset) return;
   if (from < oldest_opset)
@@ -210,11 +210,11 @@ inline void raise(Model& model, int opset, const OperatorTable& fallback) try {
   Raiser raiser(model, table, from, opset);
   if (source == nullptr) {
     raiser.apply();
-    return model.set_target(target_for(table, opset));
+    return model.set_format(target_for(table, opset));
   }
   ModelSource raised = raised_source(*source, from, opset);
   raiser.apply();
-  model.set_target(target_for(raised, opset));
+  model.set_format(target_for(raised, opset));
   model.user_data().set(std::move(raised));
 } catch (const protozero::exception&) {
   fail_damaged();
