@@ -8,9 +8,11 @@ import signal
 import subprocess
 from pathlib import Path
 
+import flatbuffers
 import numpy as np
 import onnx
 import pytest
+from ai_edge_litert import schema_py_generated as schema
 from faults import FAULTS, NEW, OLD, old_output
 from judge import reference
 from specimens import (
@@ -131,12 +133,20 @@ def linked(shared, own):
     return make
 
 
+def with_external_buffers(folder):
+    model, group, builder = schema.ModelT(), schema.ExternalBufferGroupT(), flatbuffers.Builder()
+    group.name, model.externalBufferGroups = "./model.bin", [group]
+    builder.Finish(model.Pack(builder), b"TFL3")
+    (folder / "net.tflite").write_bytes(builder.Output())
+
+
 NEIGHBOURS = {
     "capitals": (copied("model.XML"), "the weights of 'model.XML'"),
     "backup": (copied("model.bak"), "the weights of 'model.bak'"),
     "shared weights": (linked(".bin", ".xml"), "the weights of 'other.xml'"),
     "shared graph": (linked(".xml", ".bin"), "the graph of 'other.xml'"),
     "onnx": (lambda folder: with_side_file(folder / "net.onnx", "model.bin"), "the weights of 'net.onnx'"),
+    "tflite": (with_external_buffers, "the weights of 'net.tflite'"),
     "unknown": (lambda folder: (folder / "model.xml").unlink(), "'model.bin', which no .xml goes with"),
 }
 

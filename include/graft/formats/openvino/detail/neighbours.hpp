@@ -72,23 +72,21 @@ class Neighbours {
     return false;
   }
 
-  /// Whether an ONNX or TFLite model has `name` as a string. One with its weights outside is small.
+  /// `location` after its length, as a model stores it. A long one is unmistakable alone.
+  static std::string stored_in(const Path& model, const std::string& location) {
+    if (location.size() >= 128) return location;
+    const auto length = static_cast<char>(location.size());
+    return extension_of(model) == ".onnx" ? cat("location\x12", length, location)
+                                          : cat(length, std::string(3, '\0'), location);
+  }
+
+  /// For an ONNX or TFLite model. One with its weights outside is small, so no large file is searched.
   static bool names_side_file(const Path& model, const std::string& name) {
     constexpr std::size_t largest = std::size_t{32} << 20;
     const auto file = mapped(model);
     if (!file || file->text().size() > largest) return false;
-    for (const std::string& spelling : {name, "./" + name}) {
-      const auto low = static_cast<char>(spelling.size() % 256),
-                 high = static_cast<char>(spelling.size() / 256);
-      const std::string varint =
-          spelling.size() < 128
-              ? std::string{low}
-              : std::string{static_cast<char>(low | '\x80'), static_cast<char>(spelling.size() / 128)};
-      const std::string length =
-          extension_of(model) == ".onnx" ? "location\x12" + varint : std::string{low, high, '\0', '\0'};
-      if (file->text().find(length + spelling) != std::string_view::npos) return true;
-    }
-    return false;
+    return file->text().find(stored_in(model, name)) != std::string_view::npos ||
+           file->text().find(stored_in(model, "./" + name)) != std::string_view::npos;
   }
 
   /// Whether a model that reads `weights` now would find other bytes in the new .bin.
