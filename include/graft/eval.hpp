@@ -14,6 +14,8 @@
 #include <graft/eval/dynamic_quantization.hpp>
 #include <graft/eval/einsum.hpp>
 #include <graft/eval/evaluators.hpp>
+#include <graft/eval/exponential.hpp>
+#include <graft/eval/gated.hpp>
 #include <graft/eval/generation.hpp>
 #include <graft/eval/indexing.hpp>
 #include <graft/eval/inputs.hpp>

@@ -15,7 +15,9 @@
 #include <graft/ops/detection.hpp>
 #include <graft/ops/dynamic_quantization.hpp>
 #include <graft/ops/einsum.hpp>
+#include <graft/ops/exponential.hpp>
 #include <graft/ops/fused.hpp>
+#include <graft/ops/gated.hpp>
 #include <graft/ops/generation.hpp>
 #include <graft/ops/indexing.hpp>
 #include <graft/ops/inference.hpp>
@@ -56,15 +58,15 @@
 namespace graft::op {
 
 /// Every built-in node type but Return and Opaque. The list may grow.
-using All =
-    Join<TypeList<MakeTuple, TupleGetItem>, ArithmeticOps, MathOps, ActivationOps, LogicOps, ConversionOps,
-         ShapeOps, MovementOps, RearrangementOps, TypeList<StridedSlice, Einsum>, IndexingOps, ScatterOps,
-         SelectionOps, LinearQuantizationOps, DynamicQuantizationOps, GenerationOps, RandomOps,
-         TrigonometryOps, BitwiseOps, CumulativeOps, LocalNormalizationOps, ResizeOps, AttentionOps,
-         ov::InterpolateOps, ReductionOps, NormalizationOps, ConvolutionOps, PoolingOps, MatrixOps,
-         ControlOps, RecurrentOps, DetectionOps, ov::RecurrentOps,
-         TypeList<Scan, ov::TensorIterator, ov::ScaledDotProductAttention>, ov::DetectionOps, ChannelsLastOps,
-         QuantizedOps, circle::All, tflite::All, TypeList<ChannelsLastDepthToSpace, ChannelsLastSpaceToDepth>,
-         ov::BlockOps, ov::MovementOps, ov::QuantizationOps, ov::NormalizationOps, QLinearOps>;
+using All = Join<TypeList<MakeTuple, TupleGetItem>, ArithmeticOps, MathOps, ActivationOps, LogicOps,
+                 ConversionOps, ShapeOps, MovementOps, RearrangementOps, TypeList<StridedSlice, Einsum>,
+                 IndexingOps, ScatterOps, SelectionOps, LinearQuantizationOps, DynamicQuantizationOps,
+                 GenerationOps, RandomOps, TrigonometryOps, BitwiseOps, CumulativeOps, LocalNormalizationOps,
+                 ResizeOps, AttentionOps, ov::InterpolateOps, ReductionOps, NormalizationOps, ConvolutionOps,
+                 PoolingOps, MatrixOps, ControlOps, RecurrentOps, DetectionOps, ov::RecurrentOps,
+                 TypeList<Scan, ov::TensorIterator, ov::ScaledDotProductAttention>, ov::DetectionOps,
+                 ChannelsLastOps, QuantizedOps, circle::All, tflite::All,
+                 TypeList<ChannelsLastDepthToSpace, ChannelsLastSpaceToDepth>, ov::BlockOps, ov::MovementOps,
+                 ov::QuantizationOps, ov::NormalizationOps, QLinearOps, ExponentialOps, GatedOps>;
 
 }  // namespace graft::op

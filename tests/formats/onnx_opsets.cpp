@@ -15,7 +15,7 @@ TEST_CASE("operands that were attributes are lowered, and their constants are no
   axes.set_spelling({"onnx", "Constant"});
   const Node clipped = sketch.call<op::Clip>(sketch.call<op::Unsqueeze>(sketch.x, axes), Node(), 6);
   sketch.end(sketch.call<op::ReduceSum>(clipped, axes));
-  for (int opset = 7; opset <= 26; ++opset) {
+  for (int opset = 7; opset <= 29; ++opset) {
     CAPTURE(opset);
     const Model model = reread_at(sketch, opset);
     CHECK(model.target().version() == opset);
@@ -57,6 +57,9 @@ TEST_CASE("the target knows the first opset of a call") {
   CHECK(first(sketch.call<op::Resize>(x, Node(), Node(), integers({2, 8}))) == 13);
   CHECK(first(sketch.call<op::TopK>(x, integers({2}))) == 7);
   CHECK(first(sketch.call<op::TopK>(x, list)) == 10);
+  CHECK(first(sketch.call<op::Mod>(x, x)) == 28);
+  CHECK(first(sketch.call<op::BitShift>(bytes, bytes)) == 28);
+  CHECK(first(sketch.call<op::GatherND>(x, Tensor::list<std::int32_t>({1}))) == 29);
   CHECK(first(sketch.call<op::Rsqrt>(x)) == -1);
   CHECK(first(sketch.call<Unwritable>(x)) == -1);
   CHECK(sketch.target().has(sketch.call<op::MakeTuple>(x, x)));
@@ -103,7 +106,7 @@ TEST_CASE("a refusal to raise leaves the model as it was") {
   CHECK(error_of([&] { raise_opset(model, 13); }) ==
         "Hardmax 'y': its operator changed in opset 13, and graft cannot convert this node");
   CHECK(error_of([&] { raise_opset(model, 9); }) == "the model has opset 11, and cannot be lowered to 9");
-  CHECK(error_of([&] { raise_opset(model, 27); }) == "graft writes opsets 7 to 26, not 27");
+  CHECK(error_of([&] { raise_opset(model, 30); }) == "graft writes opsets 7 to 29, not 30");
   CHECK(to_bytes(model) == before);
 }
 

@@ -51,15 +51,17 @@ def test_attention_takes_over_its_heads(tmp_path):
     assert at_23(tmp_path, attention()) == "Attention Where"
 
 
-@pytest.mark.parametrize("spelling", [{}, {"fill": "hidden", "weights": "Where(nan, zero, p)"}])
-def test_a_row_that_is_masked_throughout_keeps_its_value(spelling, tmp_path):
+@pytest.mark.parametrize(
+    ("spelling", "guard"), [({}, ""), ({"fill": "hidden", "weights": "Where(nan, zero, p)"}, "IsNaN Where ")]
+)
+def test_a_row_that_is_masked_throughout_keeps_its_value(spelling, guard, tmp_path):
     feed = {
         "x": noise(2, 3, 8),
         "z": noise(2, 3, 8) / 2,
         "u": noise(2, 3, 8),
         "m": np.zeros((2, 1, 3, 3), bool),
     }
-    assert at_23(tmp_path, attention(**spelling), feeds=[feed]) == "Attention Where"
+    assert at_23(tmp_path, attention(**spelling), feeds=[feed]) == f"Attention {guard}Where"
     assert graft_json("opt", tmp_path / "model.onnx", "-o", tmp_path / "o.onnx", "--opset", 23, "--check")[
         "check"
     ]["complete"]

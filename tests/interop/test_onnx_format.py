@@ -77,7 +77,7 @@ def test_the_standards_older_models_stay_valid_when_raised(tmp_path):
         versions = {entry.domain: entry.version for entry in onnx.load(path).opset_import}
         # The checker rejects test_mvn as it stands, and Scan's first form has no conversion.
         if 7 <= versions.get("", 0) < 18 and path.parent.name not in ["test_mvn", "test_scan_sum"]:
-            onnx.checker.check_model(convert(path, tmp_path / "out.onnx", 26), full_check=True)
+            onnx.checker.check_model(convert(path, tmp_path / "out.onnx", 29), full_check=True)
             raised += 1
     assert raised > 300
 
@@ -268,7 +268,7 @@ def test_everything_passes_through(tmp_path):
     assert convert(saved(model, tmp_path), tmp_path / "out.onnx") == model
 
 
-@pytest.mark.parametrize("opset", [6, 27])
+@pytest.mark.parametrize("opset", [6, 30])
 def test_an_opset_out_of_range_passes_through(tmp_path, opset):
     model = old_form(opset, 4, "r = Relu(x) y = Softmax(r)")
     assert convert(saved(model, tmp_path), tmp_path / "out.onnx") == model
@@ -313,7 +313,7 @@ def test_the_side_file_of_a_renamed_input_is_left_alone(tmp_path):
     convert(model_with_side_file(tmp_path / "from"), target)
     target.rename(backup)
     convert(backup, target)
-    assert (tmp_path / "out.onnx.1.data").exists()
+    assert_same_results(tmp_path / "from" / "in.onnx", backup)
     assert_same_results(backup, target)
 
 

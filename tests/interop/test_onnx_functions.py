@@ -102,7 +102,7 @@ def test_a_function_that_calls_itself_is_refused(tmp_path):
     assert "function 'F' calls itself" in result.stderr
 
 
-@pytest.mark.parametrize(("opset", "warns"), [(6, True), (26, False), (27, True)])
+@pytest.mark.parametrize(("opset", "warns"), [(6, True), (29, False), (30, True)])
 def test_an_unknown_opset_is_warned_of(tmp_path, opset, warns):
     source = with_functions(tmp_path, "y = Relu(x)", opset=opset)
     result = graft("opt", source, "-o", tmp_path / "out.onnx")

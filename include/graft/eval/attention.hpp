@@ -48,28 +48,26 @@ inline Tensor mask_as_bias(const Tensor& mask, const Extents& scores) {
   return bias;
 }
 
-/// A row for each count, which lets that many keys take part.
-inline Tensor bias_for_prefixes(const Extents& counts, const Extents& extents) {
-  return make_tensor<double>(extents, [&](double* out) {
-    for (const std::int64_t count : counts) {
-      for (std::int64_t key = 0; key < extents.back(); ++key) *out++ = key < count ? 0 : -HUGE_VAL;
+/// What the positions of queries and keys add to the scores, as f64[batch, 1, queries, keys].
+inline Tensor positional_bias(const op::Attention& op, const Extents& scores, Inputs x) {
+  const std::int64_t queries = scores[2], keys = scores[3];
+  const Extents lengths = x[6] ? integers(x[6]) : Extents{keys};
+  return make_tensor<double>({std::ssize(lengths), 1, queries, keys}, [&](double* out) {
+    for (const std::int64_t length : lengths) {
+      if (length < 0 || length > keys) fail("a length of ", length, " does not fit ", keys, " keys");
+      const std::int64_t first_position = x[4] ? x[4].extents()[2] : x[6] ? length - queries : 0;
+      for (std::int64_t query = 0; query < queries; ++query) {
+        const auto [begin, end] = visible_keys(op, first_position + query, length);
+        for (std::int64_t key = 0; key < keys; ++key) *out++ = key >= begin && key < end ? 0 : -HUGE_VAL;
+      }
     }
   });
 }
 
-inline Tensor masked_scores(const op::Attention& op, Tensor scores, Inputs x) {
-  const Extents extents = scores.extents();
-  const auto add = [&](const Tensor& bias) {
-    scores = combine<Plus>(scores, cast(bias, scores.element_type()));
-  };
-  if (x[3]) add(mask_as_bias(x[3], extents));
-  if (op.is_causal) {
-    Extents counts = first_axes(static_cast<std::size_t>(extents[2]));
-    for (std::int64_t& count : counts) count += 1 + (x[4] ? x[4].extents()[2] : 0);
-    add(bias_for_prefixes(counts, {extents[2], extents[3]}));
-  }
-  if (x[6]) add(bias_for_prefixes(integers(x[6]), {extents[0], 1, 1, extents[3]}));
-  return scores;
+/// All that is added to the scores, in f64.
+inline Tensor attention_bias(const op::Attention& op, const Extents& scores, Inputs x) {
+  const Tensor mask = x[3] ? mask_as_bias(x[3], scores) : Tensor::scalar(0.0);
+  return op.is_causal || has_window(op) || x[6] ? combine<Plus>(mask, positional_bias(op, scores, x)) : mask;
 }
 
 /// Cosines or sines as f64[batch, heads, sequence, pairs].
@@ -83,15 +81,21 @@ inline Tensor rotation_table(const Tensor& table, const Tensor& positions, const
   return expanded(cast(rows, ElementType::f64).reshaped({sizes[0], 1, sizes[1], sizes[2]}), extents);
 }
 
-/// A query that may see no key gives zeros, as the operator's errata say.
-inline Tensor without_masked_rows(const Tensor& weights, const Tensor& masked) {
+/// The weights, with zeros for those rows of NaN that `rule` asks for. A softmax makes a row NaN throughout.
+inline Tensor with_nan_rows_zeroed(op::NanWeights rule, const Tensor& weights, const Tensor& masked,
+                                   const Tensor& bias) {
   std::vector<double> values = weights.to_vector<double>();
+  const auto is_nan = [](double weight) { return std::isnan(weight); };
+  if (rule == op::NanWeights::kept || std::none_of(values.begin(), values.end(), is_nan)) return weights;
   const std::vector<double> scores = masked.to_vector<double>();
-  const auto is_hidden = [](double score) { return std::isinf(score) && score < 0; };
+  const std::vector<double> added = expanded(bias, weights.extents()).to_vector<double>();
   const std::int64_t keys = weights.extents().back();
+  const auto hides_all = [&](const double* row) { return std::count(row, row + keys, -HUGE_VAL) == keys; };
   for (std::int64_t row = 0; row < std::ssize(values); row += keys) {
-    if (std::all_of(scores.begin() + row, scores.begin() + row + keys, is_hidden))
-      std::fill_n(values.begin() + row, keys, 0);
+    double* first = values.data() + row;
+    if (is_nan(*first) &&
+        (rule == op::NanWeights::zero || hides_all(added.data() + row) || hides_all(scores.data() + row)))
+      std::fill_n(first, keys, 0);
   }
   return cast(Tensor::of(weights.extents(), values), weights.element_type());
 }
@@ -117,13 +121,15 @@ inline std::vector<Tensor> evaluate(const Attention& op, Inputs x) {
   const float scale = op.scale.value_or(1 / std::sqrt(static_cast<float>(query.extents()[3])));
   const Tensor scores = detail::scaled(
       detail::matrix_product(query, detail::swapped_factor(shared(key), true), extents), scale);
-  const Tensor masked = detail::masked_scores(op, scores, x);
   const auto cap = [&](double score) { return op.softcap * std::tanh(score / op.softcap); };
-  const Tensor capped = op.softcap > 0 ? detail::map_doubles(masked, cap) : masked;
-  const Tensor weights = detail::without_masked_rows(detail::softmax(capped, 3, false, false), masked);
+  const Tensor capped = op.softcap > 0 ? detail::map_doubles(scores, cap) : scores;
+  const Tensor bias = detail::cast(detail::attention_bias(op, extents, x), scores.element_type());
+  const Tensor masked = detail::combine<detail::Plus>(capped, bias);
+  const Tensor weights =
+      detail::with_nan_rows_zeroed(op.nan_weights, detail::softmax(masked, 3, false, false), masked, bias);
   extents[3] = value.extents()[3];
   const Tensor output = detail::cast(detail::matrix_product(weights, shared(value), extents), type);
-  const std::array stages{scores, masked, capped, weights};
+  const std::array stages{scores, capped, masked, weights};
   return {detail::joined_heads(output, detail::extents_of(types.members()[0])), key, value,
           detail::cast(stages[static_cast<std::size_t>(op.qk_matmul_output_mode)], type)};
 }

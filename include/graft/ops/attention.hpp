@@ -3,14 +3,32 @@
 // Both node types take [batch, heads, sequence, head size], or [batch, sequence, heads * head size] with the
 // number of heads as an attribute.
 
+#include <array>
 #include <graft/ops/detail/values.hpp>
+#include <string_view>
 
 namespace graft {
 namespace op {
 
+/// What an Attention does with a query whose softmax is NaN. Files have only `zero_if_masked`.
+enum class NanWeights : std::uint8_t {
+  /// Its weights are zeros if it may see no key.
+  zero_if_masked,
+  /// They stay NaN, as after a Softmax.
+  kept,
+  /// They are zeros whatever the cause, as after PyTorch's IsNaN and Where.
+  zero
+};
+
+constexpr std::array<std::string_view, 3> enum_names(NanWeights) {
+  return {"zero_if_masked", "kept", "zero"};
+}
+
 /// (query, key, value, mask?, past key?, past value?, key lengths?) gives the tuple (output, present key,
 /// present value, scores): softmax(query * key' * scale + mask) * value, with the past put before the keys
 /// and values. A boolean mask says which keys take part. Several query heads may share a key and value head.
+///
+/// The queries' positions follow the past. With key lengths instead, they are the last of each sample's keys.
 struct Attention {
   static constexpr Arity arity{3, 7};
 
@@ -19,11 +37,15 @@ struct Attention {
   std::optional<std::int64_t> kv_num_heads = {};
   /// By default 1 / sqrt(head size).
   std::optional<float> scale = {};
-  /// If positive, the masked scores become softcap * tanh(scores / softcap).
+  /// If positive, the scores become softcap * tanh(scores / softcap) before they are masked.
   float softcap = 0;
-  /// Whether the scores are given as they are (0), masked (1), capped too (2), or after the softmax (3).
+  /// Whether the scores are given as they are (0), capped (1), masked too (2), or after the softmax (3).
   std::int64_t qk_matmul_output_mode = 0;
   std::optional<ElementType> softmax_precision = {};
+  /// How many keys before and after its own position a query may see: all for -1.
+  std::int64_t left_window_size = -1;
+  std::int64_t right_window_size = -1;
+  NanWeights nan_weights = NanWeights::zero_if_masked;
 
   static void attributes(auto& self, auto& visit) {
     visit("is_causal", self.is_causal);
@@ -33,6 +55,9 @@ struct Attention {
     visit("softcap", self.softcap);
     visit("qk_matmul_output_mode", self.qk_matmul_output_mode);
     visit("softmax_precision", self.softmax_precision);
+    visit("left_window_size", self.left_window_size);
+    visit("right_window_size", self.right_window_size);
+    visit("nan_weights", self.nan_weights);
   }
 
   Type infer(Operands x) const;
@@ -85,7 +110,26 @@ inline Shape with_past(const Shape& recent, Node past) {
   return {shared(0), shared(1), past.shape()[2] + recent[2], shared(3)};
 }
 
+inline bool has_window(const op::Attention& op) {
+  return op.left_window_size >= 0 || op.right_window_size >= 0;
+}
+
+/// From `begin` up to `end`.
+struct KeyRange {
+  std::int64_t begin, end;
+};
+
+/// Which of the first `keys` keys causality and the window let a query see. Its position may be negative.
+inline KeyRange visible_keys(const op::Attention& op, std::int64_t position, std::int64_t keys) {
+  const std::int64_t before = op.left_window_size, after = op.is_causal ? 0 : op.right_window_size;
+  const std::int64_t end =
+      after < 0 || after >= keys - position ? keys : std::max<std::int64_t>(position + after + 1, 0);
+  return {before < 0 || before >= position ? 0 : std::min(position - before, end), end};
+}
+
 inline Type infer_attention(const op::Attention& op, Operands x) {
+  if (const auto size = std::min(op.left_window_size, op.right_window_size); size < -1)
+    fail("a window cannot have size ", size);
   const Shape query = shape_by_head(x[0].shape(), op.q_num_heads);
   const Shape key = with_past(shape_by_head(x[1].shape(), op.kv_num_heads), x[4]);
   const Shape value = with_past(shape_by_head(x[2].shape(), op.kv_num_heads), x[5]);

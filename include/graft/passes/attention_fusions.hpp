@@ -11,6 +11,19 @@
 namespace graft {
 namespace detail {
 
+/// In a model's user data, says that it is only run. Its nodes may then have forms that no file has.
+struct NeverSaved {};
+
+inline bool is_never_saved(Node node) {
+  return Access::live(node.graph()).store->user_data.has<NeverSaved>();
+}
+
+/// A row of NaN weights gives a row of NaN results, so a guard may stand after the product with the values.
+inline Node with_nan_as_zero(Builder& builder, Node result) {
+  return builder.call<op::Where>(builder.call<op::IsNaN>(result), builder.scalar(result.element_type(), 0),
+                                 result);
+}
+
 /// `value` without the products and quotients with one number that lead to it, which go into `scale`.
 inline Node unscaled(Node value, double& scale) {
   const auto is_number = [&](Node node) {
@@ -32,7 +45,7 @@ inline Node attention_mask(Builder& builder, Node mask, Node query, Node value) 
   std::vector<Dim> scores = query.shape().dims();
   scores.back() = value.shape()[-2];
   if (!broadcasts_into(mask.shape(), scores)) return {};
-  mask = without_lowest(builder, mask);
+  if (!is_never_saved(query)) mask = without_lowest(builder, mask);
   if (mask.shape().rank() < 2)
     mask = builder.call<op::Unsqueeze>(mask, Tensor::list(first_axes(2 - mask.shape().rank())));
   if (rank == 3 && mask.shape().has_rank(3))
@@ -41,7 +54,7 @@ inline Node attention_mask(Builder& builder, Node mask, Node query, Node value) 
 }
 
 /// Operands of rank 3 are one head each.
-inline bool fuse_attention(Node scores, Node mask, Node value, Rewriter& rewriter) {
+inline bool fuse_attention(Node scores, Node mask, Node value, bool is_guarded, Rewriter& rewriter) {
   double scale = 1;
   const Node product = unscaled(scores, scale);
   if (!product.is<op::MatMul>() || product.use_count() != 1)
@@ -65,11 +78,14 @@ inline bool fuse_attention(Node scores, Node mask, Node value, Rewriter& rewrite
 
   op::Attention attention{.scale = static_cast<float>(scale)};
   if (rank == 3) attention.q_num_heads = attention.kv_num_heads = 1;
+  if (is_never_saved(query)) attention.nan_weights = is_guarded ? op::NanWeights::zero : op::NanWeights::kept;
   std::vector<Node> operands{
       query, in_order(rewriter, key, rank == 3 ? Extents{0, 2, 1} : Extents{0, 1, 3, 2}), value};
   if (mask && !operands.emplace_back(attention_mask(rewriter, mask, query, value)))
     return rewriter.decline("a mask of shape ", mask.shape(), " may widen the scores");
-  return rewriter.replace(rewriter.element(rewriter.call(attention, operands), 0));
+  const Node result = rewriter.element(rewriter.call(attention, operands), 0);
+  const bool needs_guard = is_guarded && attention.nan_weights != op::NanWeights::zero;
+  return rewriter.replace(needs_guard ? with_nan_as_zero(rewriter, result) : result);
 }
 
 /// The output of an Attention that has no past, and whose other results are not used.
@@ -87,7 +103,9 @@ inline bool share_heads(Call<op::Attention> attention, Rewriter& rewriter) {
   operands[2] = without_repeated_heads(rewriter, operands[2]);
   if (!operands[1] || !operands[2] || equal(operands[1].shape()[1], operands[2].shape()[1]) != Truth::yes)
     return rewriter.decline("key and value heads are not repeated alike");
-  return rewriter.replace(rewriter.element(rewriter.call(*attention, operands), 0));
+  op::Attention shared = *attention;
+  shared.q_num_heads = shared.kv_num_heads = std::nullopt;  // operands of rank 4 say them
+  return rewriter.replace(rewriter.element(rewriter.call(shared, operands), 0));
 }
 
 inline bool merge_heads(Call<op::Attention> attention, Rewriter& rewriter) {
@@ -104,8 +122,9 @@ inline bool merge_heads(Call<op::Attention> attention, Rewriter& rewriter) {
   op::Attention merged = *attention;
   merged.q_num_heads = attention.input(0).shape()[1].constant();
   merged.kv_num_heads = attention.input(1).shape()[1].constant();
-  const Node result =
-      reshaped_by_constant(rewriter, rewriter.element(rewriter.call(merged, operands), 0), root.shape());
+  Node result = rewriter.element(rewriter.call(merged, operands), 0);
+  if (root.input(0).is<op::Where>()) result = with_nan_as_zero(rewriter, result);
+  result = reshaped_by_constant(rewriter, result, root.shape());
   return result && rewriter.replace(result);
 }
 
@@ -115,7 +134,8 @@ namespace passes {
 
 using namespace pattern;
 
-/// PyTorch turns the NaN of a row that is masked throughout into zeros, which is what Attention gives there.
+/// PyTorch guards the weights: those that are NaN become zeros. A file's Attention does that only for a row
+/// that is masked throughout, so the guard moves to its result.
 struct FuseAttention {
   static constexpr std::string_view description = "softmax(q k' * scale + mask) v becomes Attention";
   static constexpr auto along_keys =
@@ -130,9 +150,10 @@ struct FuseAttention {
 
   static bool rewrite(const auto& match, Rewriter& rewriter) {
     const Node softmax = get<"weights">(match);
-    if (softmax != match.root().input(0) && softmax.use_count() > 2)
-      return rewriter.decline("the weights are needed elsewhere");
-    return detail::fuse_attention(get<"scores">(match), get<"mask">(match), get<"value">(match), rewriter);
+    const bool is_guarded = softmax != match.root().input(0);
+    if (is_guarded && softmax.use_count() > 2) return rewriter.decline("the weights are needed elsewhere");
+    return detail::fuse_attention(get<"scores">(match), get<"mask">(match), get<"value">(match), is_guarded,
+                                  rewriter);
   }
 };
 
@@ -149,10 +170,13 @@ struct FuseRepeatedHeads {
 struct FuseHeadSplitting {
   static constexpr std::string_view description =
       "Attention and RotaryEmbedding split and merge their own heads";
+  static constexpr auto result = bind<"result">(detail::attention_by_head);
+  static constexpr auto guarded = call<op::Where>(call<op::IsNaN>(result).where(used_once), 0, any<"result">);
   static constexpr auto pattern =
-      call<op::Transpose, op::Reshape>(detail::attention_by_head.where(used_once), rest<>);
+      call<op::Transpose, op::Reshape>(either(result, guarded).where(used_once), rest<>);
 
   static bool rewrite(const auto& match, Rewriter& rewriter) {
+    if (get<"result">(match).use_count() > 2) return rewriter.decline("the result is needed by head too");
     return detail::merge_heads(get<"attention">(match), rewriter);
   }
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <graft/formats/onnx/detail/raiser.hpp>
+#include <vector>
 
 namespace graft::onnx {
 
@@ -10,6 +11,19 @@ namespace graft::onnx {
 template <class Ops = op::All>
 void raise_opset(Model& model, int opset) {
   detail::raise(model, opset, detail::table_of<Ops>());
+}
+
+/// The computed values that must be constants before `raise_opset` can reach this opset. Fold them first.
+inline std::vector<Node> values_to_fold(const Model& model, int opset) {
+  std::vector<Node> values;
+  for_each_node(model.graph(), [&](Node node) {
+    // How it rounds depends on its scales.
+    const auto resize = node.as<op::Resize10>();
+    if (resize && resize->mode == op::ResizeMode::nearest && opset > row<op::Resize10>.until &&
+        !node.input(1).is<Constant>())
+      values.push_back(node.input(1));
+  });
+  return values;
 }
 
 }  // namespace graft::onnx

@@ -8,6 +8,7 @@
 #include <graft/formats/onnx/detail/difference.hpp>
 #include <graft/ir/node.hpp>
 #include <initializer_list>
+#include <span>
 #include <string_view>
 
 namespace graft::onnx {
@@ -15,7 +16,7 @@ namespace graft::onnx {
 /// The first opset of the standard domain whose operators graft reads as node types.
 inline constexpr int oldest_opset = 7;
 /// The last such opset. Later releases may raise it.
-inline constexpr int newest_opset = 26;
+inline constexpr int newest_opset = 29;
 
 /// One way in which files differ from a node type. The functions below make these, and only graft looks
 /// inside.
@@ -138,6 +139,9 @@ struct Row {
   std::size_t i64_list = 0;
   /// Whether runtimes want this optional output even if nothing uses it.
   bool (*needs_output)(Node call, std::size_t index) = nullptr;
+  /// If the operator has outgrown the node type: what a file's node has that the type may not hold, such as
+  /// "with a first operand whose rank is not 2". Empty if there is nothing.
+  std::string_view (*beyond_type)(std::span<const Node> inputs, int opset) = nullptr;
 };
 
 /// Specialise this to give a node type a row:

@@ -4,6 +4,7 @@
 
 #include <graft/formats/onnx/detail/lowering.hpp>
 #include <graft/formats/onnx/detail/node_message.hpp>
+#include <graft/ir/detail/value_text.hpp>
 
 namespace graft::onnx::detail {
 
@@ -42,8 +43,12 @@ class CallDecoder {
 
   /// False unless the node type holds the node exactly.
   bool decode(const Operator& op, int opset, const NodeMessage& node, std::span<const Node> inputs) {
-    if (opset < op.row->since || opset > op.row->until || !op.row->outputs.allows(output_count(op, node)))
-      return false;
+    obstacle_.clear();
+    if (opset < op.row->since || opset > op.row->until) return false;
+    if (const std::size_t count = output_count(op, node); !op.row->outputs.allows(count))
+      return decline("with ", count, count == 1 ? " result" : " results");
+    if (op.row->beyond_type != nullptr) obstacle_ = op.row->beyond_type(inputs, opset);
+    if (!obstacle_.empty()) return false;
     type_ = &op;
     opset_ = opset;
     data_ = inputs.empty() ? Node() : inputs[0];
@@ -51,13 +56,16 @@ class CallDecoder {
     implied_.clear();
     seen_.clear();
     for (const std::string_view attribute : node.attributes) {
-      if (!take(attribute)) return false;
+      if (!take(attribute)) return decline(with_attribute(attribute));
     }
     for (const Difference& difference : op.differences) {
       if (!complete(difference, node, inputs)) return false;
     }
-    return place_inputs(inputs);
+    return place_inputs(inputs) || decline("with these ", inputs.size(), " operands");
   }
+
+  /// After `decode` gave false: what stood in the way, such as "with 3 results". Empty if the opset did.
+  const std::string& obstacle() const { return obstacle_; }
 
   /// A variadic output counts even if it has no name.
   static std::size_t output_count(const Operator& op, const NodeMessage& node) {
@@ -70,6 +78,24 @@ class CallDecoder {
   const std::vector<Implied>& implied() const { return implied_; }
 
  private:
+  template <class... Parts>
+  [[gnu::cold]] bool decline(const Parts&... parts) {
+    obstacle_ = cat(parts...);
+    return false;
+  }
+
+  [[gnu::cold]] std::string with_attribute(std::string_view attribute) const {
+    const std::string value = graft::detail::attribute_value_text(decode_attribute(attribute, tensors_));
+    const std::string_view name = attribute_name(attribute);
+    const auto needs_type = [&](const Difference& one) {
+      return one.attribute == name && one.kind == Kind::element_became_operand && opset_ < one.opset;
+    };
+    const bool type_matters =
+        data_ && std::any_of(type_->differences.begin(), type_->differences.end(), needs_type);
+    return cat("with attribute ", quote(name), value.empty() ? "" : " = ", value,
+               type_matters ? cat(" on elements of type ", data_.element_type()) : "");
+  }
+
   const Attribute* seen(std::string_view name) const {
     for (const Attribute& attribute : seen_) {
       if (attribute.name == name) return &attribute;
@@ -105,17 +131,21 @@ class CallDecoder {
     const Attribute* given = seen(difference.attribute);
     switch (difference.kind) {
       case Kind::required_attribute:
-      case Kind::graph_attribute: return given != nullptr;
+      case Kind::graph_attribute:
+        return given != nullptr || decline("without attribute ", quote(difference.attribute));
       case Kind::result_count: {
         const AttributeValue count = std::ssize(node.outputs);
         const bool has_operand = difference.operand < inputs.size() && inputs[difference.operand];
-        return (given == nullptr || (given->value == count && !has_operand)) &&
-               op_.set(difference.attribute, count);
+        if (given != nullptr && (given->value != count || has_operand))
+          return decline("with attribute ", quote(difference.attribute), " at odds with the rest");
+        return op_.set(difference.attribute, count);
       }
       case Kind::last_axis_only: {
         if (opset_ >= difference.opset) return true;
         const std::int64_t axis = given != nullptr ? std::get<std::int64_t>(given->value) : difference.value;
-        return data_ && is_last_axis(axis, data_.shape()) && op_.set(difference.attribute, axis);
+        if (!data_ || !is_last_axis(axis, data_.shape()))
+          return decline("at opset ", opset_, " with an axis that may not be the last");
+        return op_.set(difference.attribute, axis);
       }
       default: return true;
     }
@@ -148,7 +178,32 @@ class CallDecoder {
   std::vector<Attribute> seen_;
   std::vector<Implied> implied_;
   std::vector<Node> operands_;
+  std::string obstacle_;
 };
+
+/// An Opaque's `reason`, for a node at this version of its domain. Empty if no node type has its operator.
+[[gnu::cold]] inline std::string why_opaque(const OperatorTable& table, int opset, const NodeMessage& node,
+                                            std::span<const Node> inputs) {
+  if (node.is_overload) return {};
+  const bool standard = is_standard(node.domain), is_readable = !standard || is_known_opset(opset);
+  const std::string at_opset = cat("at opset ", opset);
+  if (standard && node.op_type == "Constant") {
+    if (!is_readable) return at_opset;
+    return node.attributes.empty() ? "" : "with attribute " + quote(attribute_name(node.attributes[0]));
+  }
+  const TensorDecoder tensors;
+  CallDecoder decoder(tensors);
+  bool has_operator = false;
+  for (const Operator* op = table.find(node.op_type); op != nullptr; op = op->namesake) {
+    if (op->row->domain != (standard ? "" : node.domain)) continue;
+    has_operator = true;
+    if (!is_readable) break;
+    // All that the reader adds to the decoder's conditions is that a result which came later is unused.
+    if (decoder.decode(*op, opset, node, inputs)) return at_opset + " with a further result";
+    if (!decoder.obstacle().empty()) return decoder.obstacle();
+  }
+  return has_operator ? at_opset : "";
+}
 
 /// An Opaque's `encoded`: its NodeProto without inputs and notes, and with its graphs left empty.
 inline std::string encode_opaque(const NodeMessage& node, ExternalData& external) {

@@ -28,6 +28,10 @@ inline constexpr Row row<op::Exp> = detail::plain_row("Exp", detail::types::bflo
 template <>
 inline constexpr Row row<op::Log> = detail::plain_row("Log", detail::types::bfloat(13));
 template <>
+inline constexpr Row row<op::Expm1> = detail::plain_row("Expm1", detail::types::bfloat(29), 29);
+template <>
+inline constexpr Row row<op::Log1p> = detail::plain_row("Log1p", detail::types::bfloat(29), 29);
+template <>
 inline constexpr Row row<op::Floor> = detail::plain_row("Floor", detail::types::bfloat(13));
 template <>
 inline constexpr Row row<op::Ceil> = detail::plain_row("Ceil", detail::types::bfloat(13));
@@ -60,7 +64,8 @@ inline constexpr Row row<op::Round> = detail::plain_row("Round", detail::types::
 template <>
 inline constexpr Row row<op::Sign> = detail::plain_row("Sign", detail::types::numbers(1, 1), 9);
 template <>
-inline constexpr Row row<op::Mod> = detail::plain_row("Mod", detail::types::numbers(1, 1), 10);
+inline constexpr Row row<op::Mod>{
+    .name = "Mod", .since = 10, .types = detail::types::numbers(1, 1), .first_opset = detail::mod_opset};
 template <>
 inline constexpr Row row<op::Pow>{
     .name = "Pow", .types = detail::types::powers, .first_opset = detail::pow_opset};
@@ -103,7 +108,8 @@ inline constexpr Row row<op::Elu> = detail::plain_row("Elu", detail::types::bflo
 template <>
 inline constexpr Row row<op::Selu> = detail::plain_row("Selu", detail::types::bfloat(22));
 template <>
-inline constexpr Row row<op::Celu> = detail::plain_row("Celu", detail::types::single_floats, 12);
+inline constexpr Row row<op::Celu> =
+    detail::plain_row("Celu", detail::types::bfloat(28).from(28, {ElementType::f16, ElementType::f64}), 12);
 template <>
 inline constexpr Row row<op::Softsign> = detail::plain_row("Softsign", detail::types::bfloat(22));
 template <>
@@ -114,6 +120,10 @@ inline constexpr Row row<op::Shrink> =
     detail::plain_row("Shrink", detail::types::numbers(1, 1, detail::types::never), 9);
 template <>
 inline constexpr Row row<op::Gelu> = detail::plain_row("Gelu", detail::types::bfloat(20), 20);
+template <>
+inline constexpr Row row<op::SwiGLU> = detail::plain_row("SwiGLU", detail::types::bfloat(28), 28);
+template <>
+inline constexpr Row row<op::GeGLU> = detail::plain_row("GeGLU", detail::types::bfloat(29), 29);
 template <>
 inline constexpr Row row<op::Clip>{
     .name = "Clip",

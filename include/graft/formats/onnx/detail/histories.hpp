@@ -26,7 +26,8 @@ inline constexpr ElementHistory rectifiable = bfloat(13).from(14, {i8, i16, i32,
 inline constexpr ElementHistory comparable =
     numbers(11, 11).from(1, {boolean, i32, i64}).from(11, {f16, f32, f64}).from(19, {string});
 inline constexpr ElementHistory powers = bfloat(13).from(12, {i32, i64});
-inline constexpr ElementHistory steppable = ElementHistory().from(1, {f32, f64, i16, i32, i64});
+inline constexpr ElementHistory steppable =
+    ElementHistory().from(1, {f32, f64, i16, i32, i64}).from(27, {f16, bf16});
 inline constexpr ElementHistory summable = numbers(1, never);
 inline constexpr ElementHistory multipliable = numbers(9, never);
 inline constexpr ElementHistory extrema = summable.from(12, {i8, u8}).from(20, {boolean});
@@ -53,6 +54,7 @@ inline constexpr ElementHistory reshapable = with_small(common(), 19);
 inline constexpr ElementHistory movable = with_small(common(), 21);
 inline constexpr ElementHistory selectable = common(1, 1, 16);
 inline constexpr ElementHistory castable = with_small(numbers(1, 1).from(1, {boolean}).from(9, {string}), 19);
+inline constexpr ElementHistory convertible = castable.from(28, {f6e2m3, f6e3m2});
 inline constexpr ElementHistory fillable = with_small(numbers(1, 1, 20).from(1, {boolean}), 20);
 inline constexpr ElementHistory sortable = numbers(11, 11, 24);
 inline constexpr ElementHistory quantizable = ElementHistory().from(1, {f32, i32}).from(19, {f16, bf16});
@@ -62,9 +64,10 @@ inline constexpr ElementHistory quantized = with_float8(ElementHistory(), 19)
                                                 .from(1, {i8, u8})
                                                 .from(21, {i16, u16, i4, u4})
                                                 .from(23, {f4e2m1})
-                                                .from(25, {i2, u2});
+                                                .from(25, {i2, u2})
+                                                .from(28, {f6e2m3, f6e3m2});
 inline constexpr ElementHistory integers = ElementHistory().from(1, {i8, i16, i32, i64, u8, u16, u32, u64});
-inline constexpr ElementHistory shiftable = ElementHistory().from(1, {u8, u16, u32, u64});
+inline constexpr ElementHistory shiftable = integers.from(28, {i8, i16, i32, i64});
 inline constexpr ElementHistory single_floats = ElementHistory().from(1, {f32});
 inline constexpr ElementHistory bytes = ElementHistory().from(1, {i8, u8});
 inline constexpr ElementHistory cumulable = numbers(1, never, 14).from(14, {f16});
@@ -102,6 +105,18 @@ inline int gather_opset(Node call) {
   return 0;
 }
 
+/// Of a GatherND or a ScatterND.
+inline int index_tuples_opset(Node call) {
+  return ElementHistory()
+      .from(1, {ElementType::i64})
+      .from(29, {ElementType::i32})
+      .first_opset(call.input(1).element_type());
+}
+
+inline int mod_opset(Node call) {
+  return is_floating(call.element_type()) && !call.as<op::Mod>()->fmod ? 28 : 0;
+}
+
 inline int split_opset(Node call) {
   const auto split = call.as<op::Split>();
   const Dim size = call.input(0).shape()[split->axis];
@@ -123,6 +138,10 @@ template <class Scatter>
 int scatter_opset(Node call) {
   const op::ScatterReduction reduction = call.as<Scatter>()->reduction;
   return reduction == op::ScatterReduction::max || reduction == op::ScatterReduction::min ? 18 : 0;
+}
+
+inline int scatter_nd_opset(Node call) {
+  return std::max(scatter_opset<op::ScatterND>(call), index_tuples_opset(call));
 }
 
 /// ONNX has only the first two axes for it.
@@ -166,6 +185,12 @@ inline bool attention_needs_output(Node call, std::size_t index) {
 }
 
 inline int gemm_opset(Node call) { return call.input(2) ? 0 : 11; }
+
+inline std::string_view beyond_gemm(std::span<const Node> inputs, int opset) {
+  const bool is_matrix = opset < 29 || inputs.empty() || !inputs[0] || inputs[0].shape().has_rank(2);
+  return is_matrix ? "" : "with a first operand that may not be a matrix";
+}
+
 inline int loop_opset(Node call) { return call.input(3) ? 0 : 11; }
 
 constexpr Row reduction_row(std::string_view name, const ElementHistory& taken, int axes_operand_opset = 18) {

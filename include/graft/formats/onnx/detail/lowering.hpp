@@ -2,6 +2,7 @@
 
 // From a call to the operator of a given opset, and which opsets have one.
 
+#include <graft/formats/onnx/detail/runtime_gaps.hpp>
 #include <graft/formats/onnx/detail/source.hpp>
 #include <graft/ir/basic_ops.hpp>
 #include <graft/ops/activation.hpp>
@@ -219,8 +220,8 @@ struct FirstVersion {
       return 9;
     if (call.kind() != NodeKind::call || is_plumbing(call) || call.is<op::Opaque>()) return 0;
     const Operator* op = table->find(call);
-    // ONNX Runtime has no kernel for Swish, and can expand its definition only in the opset that added it.
-    if (op == nullptr || (call.is<op::Swish>() && opset > op->row->since)) return std::nullopt;
+    // Rules make a Swish where there was none, which must not stop the model from loading.
+    if (op == nullptr || (call.is<op::Swish>() && opset > last_loading_opset("Swish"))) return std::nullopt;
     const int first = Lowering(*op, call).first_allowed();
     if (first == no_opset) return std::nullopt;
     if (op->row->domain.empty()) {

@@ -10,10 +10,10 @@ template <>
 inline constexpr Row row<op::Identity> = detail::plain_row("Identity", detail::types::reshapable);
 template <>
 inline constexpr Row row<op::Cast>{.name = "Cast",
-                                   .types = detail::types::castable,
+                                   .types = detail::types::convertible,
                                    .differences = {required_attribute("to"), added_attribute("saturate", 19),
                                                    added_attribute("round_mode", 24)},
-                                   .first_opset = detail::result_type_opset<detail::types::castable>};
+                                   .first_opset = detail::result_type_opset<detail::types::convertible>};
 template <>
 inline constexpr Row row<op::CastLike>{
     .name = "CastLike",
@@ -124,7 +124,7 @@ inline constexpr Row row<op::SpaceToDepth>{.name = "SpaceToDepth",
 template <>
 inline constexpr Row row<op::ReverseSequence>{.name = "ReverseSequence",
                                               .since = 10,
-                                              .types = detail::types::common(1, 1, detail::types::never),
+                                              .types = detail::types::common(1, 1, 28),
                                               .first_opset = detail::reverse_sequence_opset,
                                               .i64_list = 1};
 template <>
@@ -140,7 +140,8 @@ template <>
 inline constexpr Row row<op::GatherND>{.name = "GatherND",
                                        .since = 11,
                                        .types = detail::types::common(),
-                                       .differences = {added_attribute("batch_dims", 12)}};
+                                       .differences = {added_attribute("batch_dims", 12)},
+                                       .first_opset = detail::index_tuples_opset};
 template <>
 inline constexpr Row row<op::ScatterElements>{.name = "ScatterElements",
                                               .since = 11,
@@ -152,12 +153,11 @@ inline constexpr Row row<op::ScatterND>{.name = "ScatterND",
                                         .since = 11,
                                         .types = detail::types::common(),
                                         .differences = {added_attribute("reduction", 16)},
-                                        .first_opset = detail::scatter_opset<op::ScatterND>};
+                                        .first_opset = detail::scatter_nd_opset};
 template <>
 inline constexpr Row row<op::NonZero> = detail::plain_row("NonZero", detail::types::common(), 9);
 template <>
-inline constexpr Row row<op::Compress> =
-    detail::plain_row("Compress", detail::types::common(1, 1, detail::types::never), 9);
+inline constexpr Row row<op::Compress> = detail::plain_row("Compress", detail::types::common(1, 1, 28), 9);
 template <>
 inline constexpr Row row<op::Hardmax> = detail::softmax_row("Hardmax");
 template <>
@@ -192,6 +192,9 @@ template <>
 inline constexpr Row row<op::EyeLike> =
     detail::plain_row("EyeLike", detail::types::numbers(1, 1, 22).from(1, {ElementType::boolean}), 9);
 template <>
-inline constexpr Row row<op::Range> = detail::plain_row("Range", detail::types::steppable, 11);
+inline constexpr Row row<op::Range>{.name = "Range",
+                                    .since = 11,
+                                    .types = detail::types::steppable,
+                                    .differences = {fixed_attribute("stash_type", 1, 27)}};
 
 }  // namespace graft::onnx

@@ -226,6 +226,47 @@ inline bool resize_coordinates(Draft& node) {
   return mode && mode != "tf_half_pixel_for_nn";
 }
 
+inline bool dynamic_slice(Draft& node) {
+  node.rename("Slice");
+  return true;
+}
+
+/// The border is left, top, right and bottom. A scale is the height and width, and replaces the last two.
+inline bool crop(Draft& node) {
+  const Extents border = node.get("border", Extents()).value_or(Extents());
+  const Extents size = node.get("scale", Extents()).value_or(Extents(1));
+  const auto are_sizes = [](const Extents& list) {
+    return std::all_of(list.begin(), list.end(), [](std::int64_t one) { return one >= 0 && one <= INT_MAX; });
+  };
+  if (border.size() != 4 || (!size.empty() && size.size() != 2) || !are_sizes(border) || !are_sizes(size))
+    return false;
+  const auto short_of_end = [](std::int64_t margin) { return margin == 0 ? INT64_MAX : -margin; };
+  const Extents ends = size.empty() ? Extents{short_of_end(border[3]), short_of_end(border[2])}
+                                    : Extents{border[1] + size[0], border[0] + size[1]};
+  node.take("border");
+  node.take("scale");
+  node.set_operand(1, {.constant = Tensor::list(Extents{border[1], border[0]})});
+  node.set_operand(2, {.constant = Tensor::list(ends)});
+  node.set_operand(3, {.constant = Tensor::list(Extents{2, 3})});
+  node.rename("Slice");
+  return true;
+}
+
+/// Operands of rank 4 say how many heads they have, and the attributes may no longer repeat it.
+inline bool attention_heads(Draft& node) {
+  if (!node.data_type().shape().has_rank(4)) return true;
+  node.take("q_num_heads");
+  node.take("kv_num_heads");
+  return true;
+}
+
+/// The coefficients became attributes, with other defaults.
+inline bool hamming_window(Draft& node) {
+  node.set("alpha", 25.0F / 46);
+  node.set("beta", 21.0F / 46);
+  return true;
+}
+
 inline bool not_integers(Draft& node) { return !is_integral(node.data_type().element_type()); }
 
 }  // namespace step
@@ -236,12 +277,24 @@ struct OpsetChange {
   bool (*step)(Draft& node);
 };
 
-/// In order of opset.
+/// In order of opset. The experimental operators ended with opset 9; retired_operators.hpp spells out some of
+/// those that are refused here.
 inline constexpr OpsetChange opset_changes[] = {
     {9, "BatchNormalization", step::spatial},
+    {9, "MeanVarianceNormalization", step::refuse},
     {9, "Scan", step::refuse},
     {9, "Upsample", step::upsample_scales},
+    {10, "Affine", step::refuse},
+    {10, "ConstantFill", step::refuse},
+    {10, "Crop", step::crop},
     {10, "Dropout", step::one_output},
+    {10, "DynamicSlice", step::dynamic_slice},
+    {10, "GRUUnit", step::refuse},
+    {10, "GivenTensorFill", step::refuse},
+    {10, "ImageScaler", step::refuse},
+    {10, "ParametricSoftplus", step::refuse},
+    {10, "Scale", step::refuse},
+    {10, "ScaledTanh", step::refuse},
     {10, "Slice", step::slice},
     {10, "TopK", step::top_k},
     {10, "Upsample", step::upsample},
@@ -274,10 +327,23 @@ inline constexpr OpsetChange opset_changes[] = {
     {20, "DFT", step::dft},
     {20, "GridSample", step::grid_sample},
     {21, "GroupNormalization", step::refuse},
+    {25, "Attention", step::attention_heads},
+    {28, "ReduceLogSum", step::not_integers},
+    {28, "ReduceLogSumExp", step::not_integers},
+    {29, "HammingWindow", step::hamming_window},
 };
 
 [[noreturn]] inline void fail_to_convert(int opset) {
   fail("its operator changed in opset ", opset, ", and graft cannot convert this node");
+}
+
+/// Throws if the operator stopped taking integers after opset `from`, and by `to`.
+inline void check_takes_integers(std::string_view op_type, int from, int to) {
+  for (const OpsetChange& change : opset_changes) {
+    if (change.step == step::not_integers && change.op_type == op_type && change.opset > from &&
+        change.opset <= to)
+      fail_to_convert(change.opset);
+  }
 }
 
 /// Throws at a change that the node cannot cross, or with `frozen`, cannot cross as it is.

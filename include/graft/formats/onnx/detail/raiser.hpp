@@ -2,6 +2,7 @@
 
 #include <graft/formats/onnx/detail/dialect.hpp>
 #include <graft/formats/onnx/detail/opset_changes.hpp>
+#include <graft/formats/onnx/detail/retired_operators.hpp>
 #include <graft/formats/onnx/detail/standard_rows.hpp>
 #include <graft/ir/builder.hpp>
 
@@ -74,6 +75,7 @@ class Raiser {
   void apply() {
     // A draft holds handles to its operands, so users are replaced before what they use.
     for (; !drafts_.empty(); drafts_.pop_back()) convert(drafts_.back().first, drafts_.back().second);
+    for (; !retired_.empty(); retired_.pop_back()) renew_retired(retired_.back());
     for (const Node node : flat_) {
       if (!node.is_alive()) continue;
       if (node.is<op::FlatSoftmax>()) {
@@ -85,17 +87,27 @@ class Raiser {
     for (const Node node : resizes_) {
       if (node.is_alive()) renew_resize(node);
     }
+    for (const Node node : attentions_) {
+      if (node.is_alive()) drop_head_counts(node.as<op::Attention>());
+    }
     for (const Node node : spelled_) {
       if (node.is_alive()) node.set_spelling({format_name, node.spelling().op, to_});
     }
   }
 
  private:
+  struct Retired {
+    Node node;
+    ScaledCurve form;
+    ElementType type;
+  };
+
   void plan(Node node) {
     if (const auto opaque = node.as<op::Opaque>()) {
       if (!is_standard(opaque->domain)) return;
       message_.parse(opaque->encoded);
       Draft draft(message_, opaque->op_type, node.inputs().to_vector(), to_);
+      if (plan_retired(node, draft)) return;
       advance(draft, from_);
       if (draft.is_changed) drafts_.emplace_back(opaque, std::move(draft));
     } else if ((node.is<op::FlatSoftmax>() || node.is<op::FlatLogSoftmax>()) &&
@@ -106,10 +118,37 @@ class Raiser {
       resizes_.push_back(node);
     } else if (const Operator* op = table_.find(node); op != nullptr && op->row->domain.empty()) {
       if (to_ > op->row->until) fail_to_convert(op->row->until + 1);
-      if (node.is<op::Erf>() && is_integral(node.element_type()) && from_ < 13 && to_ >= 13)
-        fail_to_convert(13);
+      if (is_integral(node.element_type())) check_takes_integers(op->row->name, from_, to_);
+      if (node.is<op::Attention>() && to_ >= 25 && node.input(0).shape().has_rank(4))
+        attentions_.push_back(node);
       if (node.spelling().format == format_name) spelled_.push_back(node);
     }
+  }
+
+  bool plan_retired(Node node, const Draft& draft) {
+    if (from_ > last_experimental_opset || to_ <= last_experimental_opset) return false;
+    const auto form = as_scaled_curve(draft);
+    if (!form) return false;
+    const ElementType type = element_type_through_retired(node.input(0));
+    if (!is_floating(type) && (type != ElementType::unknown || to_ < row<op::CastLike>.since)) return false;
+    retired_.push_back({node, *form, type});
+    return true;
+  }
+
+  static void renew_retired(const Retired& old) {
+    if (!old.node.is_alive()) return;
+    Builder builder(old.node.graph());
+    const std::array operands = spell_out(old.form, old.node.input(0), old.type, builder);
+    if (old.form.bias) return replace(old.node, op::Add{}, operands);
+    replace(old.node, op::Mul{}, operands);
+  }
+
+  /// As `step::attention_heads` does for an Opaque.
+  static void drop_head_counts(Call<op::Attention> old) {
+    if (!old->q_num_heads && !old->kv_num_heads) return;
+    op::Attention attention = *old;
+    attention.q_num_heads = attention.kv_num_heads = std::nullopt;
+    replace(old, attention, old.inputs().to_vector());
   }
 
   /// Throws for a Resize whose coordinates the new opset lacks.
@@ -192,6 +231,8 @@ class Raiser {
   int to_;
   NodeMessage message_;
   std::vector<std::pair<Call<op::Opaque>, Draft>> drafts_;
+  std::vector<Retired> retired_;
+  std::vector<Node> attentions_;
   std::vector<Node> flat_;
   std::vector<Node> resizes_;
   std::vector<Node> spelled_;

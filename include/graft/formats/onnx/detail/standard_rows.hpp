@@ -115,7 +115,7 @@ inline constexpr Row row<op::MatMul> = detail::plain_row("MatMul", detail::types
 template <>
 inline constexpr Row row<op::Einsum>{.name = "Einsum",
                                      .since = 12,
-                                     .types = detail::types::numbers(1, 1, detail::types::never),
+                                     .types = detail::types::numbers(1, 1, 28),
                                      .differences = {required_attribute("equation")}};
 template <>
 inline constexpr Row row<op::MatMulInteger> = detail::plain_row("MatMulInteger", detail::types::bytes, 10);
@@ -129,18 +129,22 @@ inline constexpr Row row<op::QLinearMatMul>{.name = "QLinearMatMul",
                                             .types = detail::types::with_float8(detail::types::bytes, 21),
                                             .first_opset = detail::qlinear_matmul_opset};
 template <>
-inline constexpr Row row<op::Attention>{.name = "Attention",
-                                        .since = 23,
-                                        .outputs = {1, 4},
-                                        .types = detail::types::bfloat(23),
-                                        .differences = {added_operand(6, 24)},
-                                        .needs_output = detail::attention_needs_output};
+inline constexpr Row row<op::Attention>{
+    .name = "Attention",
+    .since = 23,
+    .outputs = {1, 4},
+    .types = detail::types::bfloat(23),
+    .differences = {added_operand(6, 24), added_attribute("left_window_size", 25),
+                    added_attribute("right_window_size", 25), added_attribute("nan_weights", INT_MAX)},
+    .needs_output = detail::attention_needs_output};
 template <>
 inline constexpr Row row<op::RotaryEmbedding> =
     detail::plain_row("RotaryEmbedding", detail::types::rotatable, 23);
 template <>
-inline constexpr Row row<op::Gemm>{
-    .name = "Gemm", .types = detail::types::multipliable, .first_opset = detail::gemm_opset};
+inline constexpr Row row<op::Gemm>{.name = "Gemm",
+                                   .types = detail::types::multipliable,
+                                   .first_opset = detail::gemm_opset,
+                                   .beyond_type = detail::beyond_gemm};
 
 template <>
 inline constexpr Row row<op::RNN> = detail::recurrent_row("RNN", 2);

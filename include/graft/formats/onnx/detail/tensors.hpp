@@ -93,7 +93,19 @@ class TensorDecoder {
     return Tensor::share(layout.type, std::move(layout.extents), as_bytes(bytes), std::move(owner));
   }
 
-  /// Types under 8 bits come packed, a byte to each integer.
+  /// From a byte for each element to 6 bits, the first lowest.
+  static std::string packed_sixes(std::string_view elements) {
+    std::string bytes;
+    unsigned pending = 0, bits = 0;
+    for (const char element : elements) {
+      pending |= (static_cast<unsigned char>(element) & 0x3FU) << bits;
+      for (bits += 6; bits >= 8; bits -= 8, pending >>= 8U) bytes += static_cast<char>(pending);
+    }
+    if (bits != 0) bytes += static_cast<char>(pending);
+    return bytes;
+  }
+
+  /// Types of 2 and 4 bits come packed, a byte to each integer.
   static std::string gather_numbers(std::string_view message, ElementType type) {
     const auto width = static_cast<std::size_t>(std::clamp(bit_width(type) / 8, 1, 8));
     std::string bytes;
@@ -108,6 +120,7 @@ class TensorDecoder {
         });
       }
     }
+    if (bit_width(type) == 6) return packed_sixes(bytes);
     return bytes;
   }
 

@@ -10,14 +10,14 @@ namespace graft::detail::fast {
 class FusedAttention {
  public:
   FusedAttention(const op::Attention& op, const Request& request)
-      : machine_(&request.machine),
+      : op_(op),
+        machine_(&request.machine),
         queries_(request[0], op.q_num_heads),
         keys_(request[1], op.kv_num_heads),
         values_(request[2], op.kv_num_heads),
         results_(request.result(), op.q_num_heads),
         mask_strides_(broadcast_layout(request[3].extents, 4).strides),
         has_flags_(request[3].type.element_type() == ElementType::boolean),
-        is_causal_(op.is_causal),
         scale_(op.scale.value_or(1 / std::sqrt(static_cast<float>(queries_.size)))),
         stride_(in_whole_lines(keys_.length)),
         block_(even_piece(queries_.length, std::max<Index>(16384 / stride_, 48), 6)),
@@ -61,7 +61,7 @@ class FusedAttention {
     }
   };
 
-  bool builds_mask() const { return has_flags_ || is_causal_; }
+  bool builds_mask() const { return has_flags_ || op_.is_causal || has_window(op_); }
   Index task_size() const { return (keys_.size + (builds_mask() ? 2 : 1) * block_) * stride_; }
 
   /// Rows are padded to whole vectors.
@@ -73,14 +73,15 @@ class FusedAttention {
   }
 
   void run_block(const Frame& frame, Index head, Range rows, float* turned_keys) const {
-    const Index heads = queries_.heads, length = is_causal_ ? std::min(keys_.length, rows.end) : keys_.length;
+    const Index heads = queries_.heads, length = visible_keys(op_, rows.end - 1, keys_.length).end;
     const gemm::Matrix scores{turned_keys + keys_.size * stride_, rows.size(), in_whole_lines(length),
                               stride_};
     machine_->engine.multiply(gemm::Matrix{frame.operand(0) + queries_.offset(head, heads, rows.begin),
                                            rows.size(), keys_.size, queries_.row_stride},
                               gemm::Matrix{turned_keys, keys_.size, scores.columns, stride_}, scores);
-    SoftmaxJob job{rows.size(), length,  stride_,          scores.data, scores.data,
-                   scale_,      nullptr, mask_strides_[2], true};
+    SoftmaxJob job{rows.size(), length,           stride_,
+                   scores.data, scores.data,      scale_,
+                   nullptr,     mask_strides_[2], op_.nan_weights != op::NanWeights::kept};
     const Index mask_start =
         head / heads * mask_strides_[0] + head % heads * mask_strides_[1] + rows.begin * mask_strides_[2];
     if (builds_mask()) {
@@ -90,6 +91,7 @@ class FusedAttention {
       job.mask = frame.operand(3) + mask_start;
     }
     machine_->kernels.softmax(job);
+    if (job.allows_empty) zero_nan_rows(job);
     machine_->engine.multiply(gemm::Matrix{scores.data, rows.size(), length, stride_},
                               gemm::Matrix{frame.operand(2) + values_.offset(head, heads), length,
                                            values_.size, values_.row_stride},
@@ -97,27 +99,44 @@ class FusedAttention {
                                            rows.size(), values_.size, results_.row_stride});
   }
 
+  /// A softmax makes a row NaN throughout, so its first weight tells.
+  void zero_nan_rows(const SoftmaxJob& job) const {
+    for (Index row = 0; row < job.rows; ++row) {
+      float* weights = job.to + row * job.stride;
+      if (std::isnan(*weights) && (op_.nan_weights == op::NanWeights::zero || hides_all(job, row)))
+        std::fill_n(weights, job.length, 0.0F);
+    }
+  }
+
+  static bool hides_all(const SoftmaxJob& job, Index row) {
+    if (job.mask == nullptr) return false;
+    const float* mask = job.mask + row * job.mask_stride;
+    return std::count(mask, mask + job.length, -infinity) == job.length;
+  }
+
   const float* build_mask(const Frame& frame, Index start, Range rows, Index length, float* mask) const {
     float* to = mask;
     for (Index row = rows.begin; row < rows.end; ++row, start += mask_strides_[2], to += stride_) {
-      const Index seen = is_causal_ ? std::min(length, row + 1) : length;
+      const auto [begin, end] = visible_keys(op_, row, length);
       if (has_flags_) {
         const std::uint8_t* flags = frame.operand<std::uint8_t>(3) + start;
-        for (Index key = 0; key < seen; ++key) to[key] = flags[key] != 0 ? 0 : -infinity;
+        for (Index key = 0; key < end; ++key) to[key] = flags[key] != 0 ? 0 : -infinity;
       } else if (frame.operand(3) != nullptr) {
-        std::copy_n(frame.operand(3) + start, seen, to);
+        std::copy_n(frame.operand(3) + start, end, to);
       } else {
-        std::fill_n(to, seen, 0.0F);
+        std::fill_n(to, end, 0.0F);
       }
-      std::fill(to + seen, to + length, -infinity);
+      std::fill_n(to, begin, -infinity);
+      std::fill(to + end, to + length, -infinity);
     }
     return mask;
   }
 
+  op::Attention op_;
   const Machine* machine_;
   Heads queries_, keys_, values_, results_;
   Extents mask_strides_;
-  bool has_flags_, is_causal_;
+  bool has_flags_;
   float scale_;
   Index stride_, block_, all_queries_, tasks_;
 };
