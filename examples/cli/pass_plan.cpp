@@ -1,8 +1,11 @@
 #include "pass_plan.hpp"
 
 #include <algorithm>
+#include <graft/ops/shape.hpp>
+#include <unordered_set>
 
 #include "model_file.hpp"
+#include "opsets.hpp"
 
 namespace cli {
 namespace {
@@ -45,6 +48,23 @@ PassDescription description_of(const graft::PassInfo& pass, bool is_default) {
   return described;
 }
 
+/// Folds these values and what they are computed from, and nothing else.
+graft::Report fold_only(std::vector<graft::Node> values, graft::Model& model,
+                        const graft::PassConfig::Observer& observer) {
+  if (values.empty()) return {};
+  std::unordered_set<std::size_t> wanted;
+  while (!values.empty()) {
+    const graft::Node value = values.back();
+    values.pop_back();
+    if (!value || !wanted.insert(value.id()).second || value.is<graft::op::Shape>()) continue;
+    for (const graft::Node operand : value.inputs()) values.push_back(operand);
+  }
+  graft::PassConfig config;
+  config.disable_all().enable("ConstantFolding").observe(observer);
+  config.veto([&](graft::Node root) { return !wanted.contains(root.id()); });
+  return groups().front().run(model, config, std::nullopt);
+}
+
 }  // namespace
 
 void require_pass(const std::string& name) { group_holding(name); }
@@ -83,11 +103,12 @@ void PassPlan::add(const std::string& name) {
 }
 
 graft::Report PassPlan::run(graft::Model& model, const graft::PassConfig::Observer& observer) const {
+  graft::Report report;
   if (opset_) {
+    report = fold_only(values_to_fold(model, *opset_), model, observer);
     raise_opset(model, *opset_);
     if (observer) observer({{}, "--opset", {}, {}});
   }
-  graft::Report report;
   for (Stage stage : stages_) report += stage.group->run(model, stage.config.observe(observer), max_growth_);
   return report;
 }
