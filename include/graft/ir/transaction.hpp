@@ -1,10 +1,17 @@
 #pragma once
 
+#include <cstdint>
 #include <graft/ir/detail/journal.hpp>
 #include <utility>
 #include <vector>
 
 namespace graft {
+
+class Transaction;
+
+namespace detail {
+inline void commit_but_for_wide_calls(Transaction& transaction);
+}
 
 /// Edits that take effect together. Nothing changes until `commit`, and a transaction that is never committed
 /// does nothing. FuncGraphManager describes each edit, and its `transact` makes one of these.
@@ -21,22 +28,11 @@ class Transaction {
 
   /// Applies the edits in order, updates types, and only then drops what lost its last use.
   /// If an edit is refused or types no longer fit, it throws and the graph is as it was.
-  void commit() {
-    const std::vector<Edit> edits = std::exchange(edits_, {});
-    detail::check_editable(*store_);
-    detail::Journal journal;
-    try {
-      for (const Edit& edit : edits) apply(edit, journal);
-      journal.infer_types();
-    } catch (...) {
-      journal.undo();
-      throw;
-    }
-    for (detail::NodeData* node : journal.displaced()) detail::drop_if_dead(*node);
-  }
+  void commit() { commit_up_to(SIZE_MAX); }
 
  private:
   friend class FuncGraphManager;
+  friend void detail::commit_but_for_wide_calls(Transaction& transaction);
 
   enum class Kind : std::uint8_t { replace, set_edge, add_edge, set_type };
 
@@ -49,6 +45,20 @@ class Transaction {
   };
 
   explicit Transaction(const detail::Store& store) : store_(&store) {}
+
+  void commit_up_to(std::size_t widest_inferred) {
+    const std::vector<Edit> edits = std::exchange(edits_, {});
+    detail::check_editable(*store_);
+    detail::Journal journal;
+    try {
+      for (const Edit& edit : edits) apply(edit, journal);
+      journal.infer_types(widest_inferred);
+    } catch (...) {
+      journal.undo();
+      throw;
+    }
+    for (detail::NodeData* node : journal.displaced()) detail::drop_if_dead(*node);
+  }
 
   detail::NodeData& own(Node node) const {
     detail::NodeData& data = detail::Access::live(node);
@@ -70,5 +80,9 @@ class Transaction {
   const detail::Store* store_;
   std::vector<Edit> edits_;
 };
+
+/// For one of many transactions that replace values by equal ones. Calls with very many operands are left to
+/// `refresh_type`, since inferring one again for each of them would take quadratic time.
+inline void detail::commit_but_for_wide_calls(Transaction& transaction) { transaction.commit_up_to(128); }
 
 }  // namespace graft

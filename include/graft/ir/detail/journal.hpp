@@ -52,8 +52,9 @@ class Journal {
     types_.emplace_back(&node, std::exchange(node.type, std::move(type)));
   }
 
-  /// Infers the edited calls again, and their users for as long as types change.
-  void infer_types() {
+  /// Infers the edited calls again, and their users for as long as types change. A call with more than
+  /// `widest` operands is only marked as outdated.
+  void infer_types(std::size_t widest) {
     const auto later = [](const NodeData* a, const NodeData* b) {
       return std::pair(a->level, a->id) > std::pair(b->level, b->id);
     };
@@ -68,12 +69,17 @@ class Journal {
     while (!queue.empty()) {
       NodeData& node = *queue.top();
       while (!queue.empty() && queue.top() == &node) queue.pop();
+      if (node.edge_count > widest) {
+        node.outdated = true;
+        continue;
+      }
       Type type;
       try {
         type = infer_again(node);
       } catch (const Error& error) {
         // A branch need fit only the shapes for which it is taken. Its type is then unknown.
         if (node.graph->parent == nullptr) throw error.within(to_string(Access::handle(&node)));
+        if (node.type.is_tuple()) type = Type::tuple(std::vector<Type>(node.type.members().size()));
       }
       if (type == node.type) continue;
       set_type(node, std::move(type));

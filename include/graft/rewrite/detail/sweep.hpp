@@ -1,5 +1,6 @@
 #pragma once
 
+#include <graft/ir/detail/refresh.hpp>
 #include <graft/rewrite/detail/attempt.hpp>
 #include <graft/rewrite/detail/dispatch.hpp>
 #include <graft/rewrite/report.hpp>
@@ -8,28 +9,6 @@
 namespace graft::detail {
 
 enum class Direction : std::uint8_t { forward, backward };
-
-/// Infers a node again after a rewrite told more about an operand. The old type is still true, since the
-/// value is the same, so this can wait until a sweep gets here; doing it at once would make folding
-/// quadratic.
-[[gnu::noinline]] inline void refresh_type(NodeData& node) {
-  node.outdated = false;
-  try {
-    Type type = infer_again(node);
-    if (type == node.type || type == Type()) return;
-    node.type = std::move(type);
-  } catch (const Error&) {
-    return;  // a branch that is never taken need not fit
-  }
-  for_each_use(node, [](const Edge& use) { use.user->outdated = true; });
-}
-
-inline void refresh_types(GraphData& graph) {
-  for (NodeData* node : sorted_nodes(graph)) {
-    if (node->kind == NodeKind::body) refresh_types(graph_named_by(*node));
-    if (node->outdated) refresh_type(*node);
-  }
-}
 
 inline bool has_static_shapes(const GraphData& graph) {
   return std::all_of(graph.nodes.begin(), graph.nodes.end(), [](const NodeData* node) {
