@@ -9,6 +9,7 @@
 #include <graft/ir/clone.hpp>
 #include <graft/ir/dot.hpp>
 #include <graft/ir/func_graph.hpp>
+#include <graft/ir/input_names.hpp>
 #include <graft/ir/manager.hpp>
 #include <graft/ir/model.hpp>
 #include <graft/ir/node.hpp>

@@ -118,18 +118,36 @@ TEST_CASE("compare looks for sizes and values that the original takes") {
   check_is_compared(f32({64}), [](Sketch& g) { return as_y(g.call<op::ReduceSum>(g.call<op::Sqrt>(g.x))); });
 }
 
-TEST_CASE("compare never says same without having compared") {
-  const auto with_opaque = [](double factor) -> Define {
+TEST_CASE("compare sees both sides of an operator without an evaluator") {
+  const auto around = [](double in, double out, const char* encoded = "") -> Define {
     return [=](Sketch& g) {
-      const Node hidden = g.call<op::Relu>(g.call(op::Opaque{"", "Magic", f32({4}), ""}, g.x));
+      const Node hidden = g.call(op::Opaque{"", "Magic", f32({4}), encoded}, g.call<op::Mul>(g.x, in));
+      return as_y(g.call<op::Mul>(hidden, out));
+    };
+  };
+  const auto message_for = [&](const Define& other) {
+    return compared(f32({4}), around(2, 2), other).message;
+  };
+  CHECK(compared(f32({4}), around(2, 2), around(2, 2)).verdict == Verdict::same);
+  CHECK(message_for(around(2, 2)) == has("the results of 'Magic' were seeded"));
+  CHECK(message_for(around(3, 2)) == has("operand 0 of Magic"));
+  CHECK(message_for(around(2, 3)) == has("output 'y' differs by 0.5"));
+  CHECK(message_for(around(2, 2, "other")) == has("has other attributes"));
+}
+
+TEST_CASE("compare never says same without having compared") {
+  const auto beside = [](const char* unknown, double factor) -> Define {
+    return [=](Sketch& g) {
+      const Node hidden = g.call<op::Relu>(g.call(op::Opaque{"", unknown, f32({4}), ""}, g.x));
       return std::vector<Output>{{hidden, "hidden"}, times(factor)(g)[0]};
     };
   };
-  const auto partial = compared(f32({4}), with_opaque(2), with_opaque(2));
+  const auto partial = compared(f32({4}), beside("Magic", 2), beside("Sorcery", 2));
   CHECK(partial.verdict == Verdict::incomplete);
+  CHECK(partial.compared_any);
   CHECK(partial.message == has("not checked: output 'hidden' (Magic #1: there is no evaluator"));
   CHECK(partial.message == has("; 1 output agrees"));
-  CHECK(compared(f32({4}), with_opaque(2), with_opaque(3)).verdict == Verdict::different);
+  CHECK(compared(f32({4}), beside("Magic", 2), beside("Sorcery", 3)).verdict == Verdict::different);
 
   const Define failing = [](Sketch& g) { return as_y(g.call<op::Gather>(g.x, ints({9}))); };
   const Define empty = [](Sketch& g) {
@@ -140,5 +158,6 @@ TEST_CASE("compare never says same without having compared") {
   CHECK(compared(f32({4}), times(NAN), times(NAN)).message == has("'y' (the original gives only NaN)"));
   CHECK(compared(f32({batch}), empty, empty).message == has("'y' (the original gives no elements)"));
   CHECK(compared(f32({4}), unchanged, opaque).verdict == Verdict::incomplete);
+  CHECK(!compared(f32({4}), unchanged, opaque).compared_any);
   CHECK(compared(Type(), unchanged, unchanged).verdict == Verdict::incomplete);
 }

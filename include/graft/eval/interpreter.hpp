@@ -30,7 +30,7 @@ class Interpreter {
   /// A temporary model would be gone before the first run.
   Interpreter(const Model&&, const auto&) = delete;
 
-  /// Throws an Error that names the first call without a kernel, if there is one.
+  /// Throws an Error that lists the calls without a kernel, if there are any.
   void check_supported() const {
     if (plan_.unsupported) throw detail::missing_evaluator(plan_.unsupported);
   }

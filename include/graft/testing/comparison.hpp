@@ -2,7 +2,10 @@
 
 // What `compare` takes and gives.
 
+#include <functional>
+#include <graft/core/shape.hpp>
 #include <graft/core/tensor.hpp>
+#include <graft/eval/products.hpp>
 #include <optional>
 #include <string>
 
@@ -24,15 +27,33 @@ struct CompareOptions {
   std::uint64_t seed = 0;
   /// As in InputOptions: for inputs that cannot be made up.
   std::vector<Tensor> given = {};
+  /// As in InputOptions: sizes for the others.
+  std::vector<Shape> shapes = {};
+  /// For two models that are not one before and after a rewrite. Inputs and outputs are paired by name if
+  /// they all can be, and a size that only the second model fixes is used for both.
+  bool are_unrelated = false;
+  /// Whether to run models that differ once more, to find where they first part.
+  bool finds_parting = false;
+  /// Does the large f32 matrix products in place of the evaluators' own loops, unless it is null.
+  ProductRoutine multiply = nullptr;
+  /// Is told after each call how many runs have begun, and what share of this one's calls is done.
+  std::function<void(std::size_t run, double share)> progress = {};
 };
 
 /// What `compare` found.
 struct Comparison {
   Verdict verdict = Verdict::incomplete;
-  /// The largest `relative_difference` over the outputs that were compared.
+  /// The largest `relative_difference` over the values that were compared.
   double largest_difference = 0;
   /// One line, which names the outputs that differ or went unchecked.
   std::string message;
+  /// False if no value at all could be compared.
+  bool compared_any = false;
+  /// The extents of the first model's inputs at each size that was compared. A difference showed at the last.
+  std::vector<std::vector<Extents>> sizes = {};
+  /// With `finds_parting`, the node of each model at which they first part. Empty if no run told.
+  std::string parting_before = {};
+  std::string parting_after = {};
 };
 
 }  // namespace graft::testing

@@ -6,12 +6,20 @@
 namespace graft::testing {
 
 /// Runs both models on the same seeded inputs and compares their outputs in order, at two sizes of each
-/// dynamic dimension. Where the original rejects a size or a value, others are tried. An output that depends
-/// on an operator without an evaluator, or for which the original gives no numbers, makes it `incomplete`.
-/// So does a branch or a loop's body that none of the inputs reaches.
+/// dynamic dimension. Where the original rejects a size or a value, or a size leaves some value empty, others
+/// are tried. For an operator without an evaluator, what goes in is compared and what comes out is seeded.
+///
+/// It is `incomplete` if only one model has such an operator, if the original gives no numbers for an output,
+/// or if some call was not reached or was always empty.
 [[nodiscard]] inline Comparison compare(const Model& before, const Model& after, const Evaluators& evaluators,
                                         const CompareOptions& options = {}) {
-  return detail::Comparer(before, after, evaluators, options).compare();
+  std::optional<detail::ModelPair> pair;
+  try {
+    pair.emplace(before, after, evaluators, options);
+  } catch (const Error& error) {
+    return {Verdict::different, HUGE_VAL, error.what()};
+  }
+  return detail::Comparer(*pair, options).compare();
 }
 
 }  // namespace graft::testing

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <graft/eval/products.hpp>
+#include <type_traits>
 
 namespace graft::detail {
 
@@ -36,6 +38,11 @@ void add_row_product(const T* a, const T* b, std::int64_t stride, std::int64_t d
 /// c += a * b for row-major matrices. The rows of a are `a_stride` apart.
 template <class T>
 [[gnu::noinline]] void add_product(const T* a, std::int64_t a_stride, const T* b, T* c, ProductSize size) {
+  if constexpr (std::is_same_v<T, float>) {
+    constexpr std::int64_t least_work = 4096;
+    if (product_routine != nullptr && size.rows * size.depth * size.columns >= least_work)
+      return product_routine({a, a_stride, b, c, size.rows, size.depth, size.columns});
+  }
   constexpr std::int64_t column_block = 512;
   for (std::int64_t j = 0; j < size.columns; j += column_block) {
     for (std::int64_t k = 0; k < size.depth; k += depth_block) {

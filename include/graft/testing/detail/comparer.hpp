@@ -1,17 +1,20 @@
 #pragma once
 
-#include <graft/testing/comparison.hpp>
+// The search for inputs on which two models can be compared, and the account of what was.
+
+#include <graft/testing/detail/emptiness.hpp>
+#include <graft/testing/detail/model_pair.hpp>
 #include <graft/testing/detail/sizes.hpp>
-#include <graft/testing/detail/subject.hpp>
-#include <graft/testing/difference.hpp>
+#include <set>
 #include <utility>
 
 namespace graft::detail {
 
-/// Tried in order until each output has been compared twice. The large ones are for networks that halve an
-/// image several times.
+/// Tried in order until each output has been compared twice.
 inline constexpr std::array<Sizing, 8> trial_sizings{
     {{3, 2}, {2, 7}, {1, 0}, {8, 4}, {16, 16, 1}, {32, 32, 2}, {64, 32, 1}, {224, 32, 1}}};
+/// Then these, for images and sound that a network halves many times. Tokens would cost too much attention.
+inline constexpr std::array<Sizing, 3> signal_sizings{{{512, 64, 1}, {2048, 256, 1}, {16000, 400, 1}}};
 
 inline bool is_all_nan(const Tensor& tensor) {
   if (!is_floating(tensor.element_type())) return false;
@@ -21,41 +24,31 @@ inline bool is_all_nan(const Tensor& tensor) {
   return tensor.size() > 0;
 }
 
-inline bool is_within_one_level(const Tensor& a, const Tensor& b) {
-  for (std::size_t i = 0; is_integral(a.element_type()) && i < a.size(); ++i) {
-    if (std::abs(a.at(i) - b.at(i)) > 1) return false;
-  }
-  return is_integral(a.element_type());
-}
-
-/// "1.2e-07"
-inline std::string rounded_text(double value) {
-  std::array<char, 32> digits{};
-  return {
-      digits.data(),
-      std::to_chars(digits.data(), digits.data() + digits.size(), value, std::chars_format::general, 2).ptr};
-}
-
 class Comparer {
  public:
-  Comparer(const Model& before, const Model& after, const Evaluators& evaluators,
-           const testing::CompareOptions& options)
-      : before_(before, evaluators),
-        after_(after, evaluators),
+  Comparer(ModelPair& pair, const testing::CompareOptions& options)
+      : pair_(pair),
+        graph_(pair.before().graph()),
         options_(options),
-        records_(before.graph().outputs().size()) {}
+        shapes_(pair.input_shapes()),
+        records_(graph_.outputs().size()) {
+    for (std::size_t i = 0; i < records_.size(); ++i) {
+      if (const Node blocker = pair.blocker(i))
+        records_[i] = {.is_blocked = true,
+                       .obstacle = cat(missing_evaluator(blocker).what(), ", and the other model lacks it")};
+    }
+  }
 
   testing::Comparison compare() {
-    check_interfaces();
-    if (mismatch_.empty()) note_blocked_outputs();
     try {
-      for (const Sizing& sizing : trial_sizings) try_sizing(sizing);
+      search();
       try_other_branches();
     } catch (const Error& error) {
-      return {testing::Verdict::incomplete, largest_, cat("the comparison could not be run: ", error.what())};
+      result_.message = cat("the comparison could not be run: ", error.what());
+      return result_;
     }
-    if (!mismatch_.empty()) return {testing::Verdict::different, largest_, mismatch_};
-    return summary();
+    if (!is_different()) summarize();
+    return result_;
   }
 
  private:
@@ -68,61 +61,75 @@ class Comparer {
     std::string obstacle;
   };
 
-  void differ(std::string message, double difference = HUGE_VAL) {
-    largest_ = std::max(largest_, difference);
-    if (mismatch_.empty()) mismatch_ = std::move(message);
-  }
+  bool is_different() const { return result_.verdict == testing::Verdict::different; }
 
   std::string output_name(std::size_t output) const {
-    const std::string& name = before_.graph().output_names()[output];
+    const std::string& name = graph_.output_names()[output];
     return cat("output ", name.empty() ? cat(output) : quote(name));
   }
 
-  void check_interfaces() {
-    const std::array inputs{before_.graph().parameters().size(), after_.graph().parameters().size()};
-    const std::array outputs{records_.size(), after_.graph().outputs().size()};
-    if (inputs[0] != inputs[1])
-      differ(cat("the number of inputs changed from ", inputs[0], " to ", inputs[1]));
-    if (outputs[0] != outputs[1])
-      differ(cat("the number of outputs changed from ", outputs[0], " to ", outputs[1]));
-  }
-
-  void note_blocked_outputs() {
-    for (std::size_t i = 0; i < records_.size(); ++i) {
-      if (const Node blocker = before_.blocker(i) ? before_.blocker(i) : after_.blocker(i))
-        records_[i] = {.is_blocked = true, .obstacle = missing_evaluator(blocker).what()};
-    }
-  }
+  InputPlan plan_for(const Sizing& sizing) const { return {graph_, options_.given, shapes_, sizing}; }
 
   /// Whether there is no use in another run at the sizes last tried, or with `at_any_size` at all.
   bool is_settled(bool at_any_size) const {
-    return !mismatch_.empty() || std::all_of(records_.begin(), records_.end(), [&](const Record& record) {
+    const auto is_done = [&](const Record& record) {
       return record.is_blocked || record.size_count >= wanted_sizes_ ||
              (!at_any_size && record.last_size == tried_.size());
-    });
+    };
+    return is_different() || (!tried_.empty() && std::all_of(records_.begin(), records_.end(), is_done));
   }
 
-  /// Dimensions share sizes, and values are tamed, only as far as the original needs it.
+  void search() {
+    // Where a batch of 3 is much work, 2 and 1 tell as much.
+    constexpr std::size_t many_elements = std::size_t{1} << 16;
+    const bool is_large = element_total(plan_for({}).extents()) >= many_elements;
+    for (const Sizing& sizing : std::span(trial_sizings).subspan(is_large ? 1 : 0)) try_sizing(sizing);
+    const std::vector<Parameter> inputs = graph_.parameters();
+    if (std::all_of(inputs.begin(), inputs.end(), [](Node input) {
+          return is_floating(input.element_type()) || input.shape().is_static();
+        })) {
+      for (const Sizing& sizing : signal_sizings) try_sizing(sizing);
+    }
+    const auto is_unchecked = [](const Record& record) {
+      return !record.is_blocked && record.size_count == 0;
+    };
+    if (is_different() || !hollow_plan_ || std::none_of(records_.begin(), records_.end(), is_unchecked))
+      return;
+    // No size avoids an empty value, so what does not depend on it is all that can be compared.
+    accepts_empty_values_ = true;
+    for (Record& record : records_) {
+      if (!record.is_blocked) record.obstacle.clear();
+    }
+    try_plan(*hollow_plan_);
+  }
+
+  /// Dimensions share sizes only as far as the original needs it.
   void try_sizing(Sizing sizing) {
     if (is_settled(true)) return;
     for (const Sharing sharing : {Sharing::none, Sharing::by_axis, Sharing::all}) {
       sizing.sharing = sharing;
-      const InputPlan plan(before_.graph(), options_.given, sizing);
+      const InputPlan plan = plan_for(sizing);
       if (std::find(tried_.begin(), tried_.end(), plan.extents()) != tried_.end() || is_excessive(plan))
         continue;
-      tried_.push_back(plan.extents());
-      wanted_sizes_ = plan.is_dynamic() ? 2 : 1;
-      if (has_only_integers()) try_values(plan, SeededValues::wide_integers);
-      if (!is_settled(false)) try_values(plan, SeededValues::usual);
-      if (!is_settled(false)) try_values(plan, SeededValues::positive);
+      try_plan(plan);
       if (is_settled(false)) return;
     }
   }
 
+  /// Likewise, values are tamed.
+  void try_plan(const InputPlan& plan) {
+    tried_.push_back(plan.extents());
+    wanted_sizes_ = plan.is_dynamic() ? 2 : 1;
+    if (has_only_integers() && !try_values(plan, SeededValues::wide_integers)) return;
+    if (!is_settled(false) && !try_values(plan, SeededValues::usual)) return;
+    if (!is_settled(false) || (!is_different() && emptiness_.always_empty()))
+      try_values(plan, SeededValues::positive);
+  }
+
   /// The original's count too, since a branch may have lost all of its calls.
   Node idle_call() const {
-    const Node call = after_.idle_call();
-    return call || !after_.has_bodies() ? call : before_.idle_call();
+    const Node call = pair_.after().idle_call();
+    return call || !pair_.after().has_bodies() ? call : pair_.before().idle_call();
   }
 
   /// More values at small sizes, while some body has not run. These runs count as no further size.
@@ -130,56 +137,90 @@ class Comparer {
     constexpr std::size_t most_rounds = 9;
     constexpr std::size_t small_sizings = 3;
     const std::vector<Record> records = records_;
-    for (std::size_t round = 0; round < most_rounds && mismatch_.empty() && idle_call(); ++round) {
-      const InputPlan plan(before_.graph(), options_.given, trial_sizings[round % small_sizings]);
+    const std::vector<std::vector<Extents>> sizes = result_.sizes;
+    for (std::size_t round = 0; round < most_rounds && !is_different() && idle_call(); ++round) {
+      // A model that needs large inputs gets those that worked.
+      const bool needs_large = hollow_plan_ && working_plan_;
+      const InputPlan plan = needs_large ? *working_plan_ : plan_for(trial_sizings[round % small_sizings]);
       tried_.push_back(plan.extents());
       try_values(plan, SeededValues::switches);
     }
     records_ = records;
+    if (!is_different() && !sizes.empty()) result_.sizes = sizes;
+  }
+
+  static std::size_t element_total(const std::vector<Extents>& inputs) {
+    std::size_t total = 0;
+    for (const Extents& extents : inputs) total += element_count(extents);
+    return total;
   }
 
   /// Whether the search for sizes that work has made an input far larger than it first was.
   bool is_excessive(const InputPlan& plan) const {
     constexpr std::size_t most_elements = std::size_t{1} << 22;
     for (std::size_t i = 0; !tried_.empty() && i < tried_[0].size(); ++i) {
-      if (element_count(plan.extents()[i]) > std::max(most_elements, 16 * element_count(tried_[0][i])))
-        return true;
+      double count = 1;
+      for (const std::int64_t extent : plan.extents()[i]) count *= static_cast<double>(extent);
+      if (count > static_cast<double>(std::max(most_elements, 16 * element_count(tried_[0][i])))) return true;
     }
     return false;
   }
 
   bool has_only_integers() const {
     using enum ElementType;
-    return !before_.uses(f32) && !before_.uses(f64) && !before_.uses(f16) && !before_.uses(bf16);
+    const Subject& before = pair_.before();
+    return !before.uses(f32) && !before.uses(f64) && !before.uses(f16) && !before.uses(bf16);
   }
 
-  double tolerance() const {
-    return options_.tolerance.value_or(before_.uses(ElementType::bf16)  ? 5e-2
-                                       : before_.uses(ElementType::f16) ? 1e-2
-                                                                        : 1e-4);
-  }
-
-  void try_values(const InputPlan& plan, SeededValues values) {
-    std::vector<Tensor> inputs = plan.generate(options_.seed + tried_.size() - 1, values);
-    const std::vector<Parameter> parameters = before_.graph().parameters();
-    for (std::size_t i = 0; i < inputs.size(); ++i) {
-      if (inputs[i] == parameters[i].default_value()) inputs[i] = {};  // so that each model uses its own
+  Trial trial_for(const InputPlan& plan, SeededValues values) const {
+    const std::uint64_t seed = options_.seed + tried_.size() - 1;
+    Trial trial{plan.generate(seed, values), seed, values};
+    const std::vector<Parameter> parameters = graph_.parameters();
+    for (std::size_t i = 0; i < parameters.size(); ++i) {
+      const bool is_given = i < options_.given.size() && options_.given[i];
+      if (!is_given && parameters[i].default_value())
+        trial.inputs[i] = {};  // so that each model uses its own
     }
-    const std::vector<Interpreter::Outcome> expected = before_.attempt(inputs);
-    std::vector<Interpreter::Outcome> actual;
-    for (std::size_t i = 0; i < records_.size(); ++i) {
-      if (!is_comparable(i, expected[i])) continue;
-      if (actual.empty()) actual = attempt_after(inputs);
-      compare_output(i, expected[i].tensor, actual[i]);
-    }
+    return trial;
   }
 
-  std::vector<Interpreter::Outcome> attempt_after(std::span<const Tensor> inputs) const {
+  /// False if these sizes leave a value empty.
+  bool try_values(const InputPlan& plan, SeededValues values) {
+    struct Hollow {};
+    const Trial trial = trial_for(plan, values);
+    StandIns stand_ins = pair_.stand_ins_for(trial);
+    ModelPair::Outcomes expected;
     try {
-      return after_.attempt(inputs);
-    } catch (const Error& error) {
-      return std::vector<Interpreter::Outcome>(records_.size(), {{}, error.what()});
+      expected = pair_.run_before(trial, stand_ins, [&](Node call, auto operands, auto results) {
+        if (emptiness_.vanishes_by_size(call, operands, results) && plan.is_dynamic() &&
+            !accepts_empty_values_)
+          throw Hollow();
+      });
+    } catch (const Hollow&) {
+      if (!hollow_plan_) hollow_plan_ = plan;
+      return false;
     }
+    std::vector<std::size_t> comparable;
+    for (std::size_t i = 0; i < records_.size(); ++i) {
+      if (is_comparable(i, expected[i])) comparable.push_back(i);
+    }
+    if (comparable.empty() && stand_ins.is_empty()) return true;
+    const ModelPair::Outcomes actual = pair_.run_after(trial, stand_ins);
+    bool compared = stand_ins.replayed() > 0;
+    result_.largest_difference = std::max(result_.largest_difference, stand_ins.largest_difference());
+    if (const auto& mismatch = stand_ins.mismatch())
+      differ(trial, mismatch->judgement, mismatch->before, mismatch->after);
+    for (const std::size_t output : comparable)
+      compared = compare_output(trial, output, expected[output].tensor, actual[output]) || compared;
+    if (compared || is_different()) note_compared(plan);
+    return true;
+  }
+
+  void note_compared(const InputPlan& plan) {
+    result_.compared_any = true;
+    if (!working_plan_) working_plan_ = plan;
+    if (result_.sizes.empty() || result_.sizes.back() != plan.extents())
+      result_.sizes.push_back(plan.extents());
   }
 
   void note_obstacle(std::size_t output, const std::string& obstacle) {
@@ -194,33 +235,67 @@ class Comparer {
     return !says_nothing && !records_[output].is_blocked;
   }
 
-  void compare_output(std::size_t output, const Tensor& expected, const Interpreter::Outcome& actual) {
-    if (!actual.tensor)
-      return differ(cat(output_name(output), " can no longer be computed: ", actual.failure));
-    if (Type::of(expected) != Type::of(actual.tensor))
-      return differ(
-          cat(output_name(output), " changed from ", expected.describe(), " to ", actual.tensor.describe()));
-    // Rounding may put a float that has barely changed on the next level.
-    const bool is_quantized = before_.graph().outputs()[output].type().is_quantized();
-    const double difference = is_quantized && is_within_one_level(expected, actual.tensor)
-                                  ? 0
-                                  : testing::relative_difference(expected, actual.tensor);
-    largest_ = std::max(largest_, difference);
-    if (std::isinf(difference))
-      return differ(cat(output_name(output), " differs in an integer, a NaN or an infinity"));
-    if (!(difference <= tolerance())) {
-      return differ(cat(output_name(output), " differs by ", rounded_text(difference),
-                        " of its largest value, and ", rounded_text(tolerance()), " is allowed"),
-                    difference);
+  /// False if the output told nothing.
+  bool compare_output(const Trial& trial, std::size_t output, const Tensor& expected,
+                      const Interpreter::Outcome& actual) {
+    const Node value = graph_.outputs()[output];
+    Judgement judgement = actual.tensor
+                              ? judge(expected, actual.tensor, value.type().is_quantized(), pair_.tolerance())
+                              : Judgement{HUGE_VAL, "can no longer be computed: " + actual.failure};
+    result_.largest_difference = std::max(result_.largest_difference, judgement.difference);
+    if (!judgement.fault.empty()) {
+      judgement.fault = cat(output_name(output), " ", judgement.fault);
+      differ(trial, judgement, value, pair_.output_after(output));
+      return true;
     }
-    const bool is_always_empty = before_.graph().outputs()[output].shape().element_count().is(0);
-    if (expected.size() == 0 && !is_always_empty)
-      return note_obstacle(output, "the original gives no elements");
+    if (expected.size() == 0 && !value.shape().element_count().is(0)) {
+      note_obstacle(output, "the original gives no elements");
+      return false;
+    }
     Record& record = records_[output];
     if (std::exchange(record.last_size, tried_.size()) != tried_.size()) ++record.size_count;
+    return true;
   }
 
-  testing::Comparison summary() const {
+  void differ(const Trial& trial, const Judgement& judgement, Node before, Node after) {
+    result_.largest_difference = std::max(result_.largest_difference, judgement.difference);
+    if (is_different()) return;
+    result_.verdict = testing::Verdict::different;
+    result_.message = judgement.fault;
+    if (!options_.finds_parting) return;
+    const auto [first, second] = pair_.parting(trial, before, after);
+    result_.parting_before = to_string(first);
+    result_.parting_after = to_string(second);
+  }
+
+  /// What went unchecked although the outputs after it were compared.
+  std::vector<std::string> gaps() const {
+    std::vector<std::string> gaps;
+    if (const Node idle = idle_call())
+      gaps.push_back(cat(idle, " (no input that was tried reaches its branch or loop)"));
+    if (const Node empty = emptiness_.always_empty())
+      gaps.push_back(cat("what leads to ", empty, " (it is empty for each input that was tried)"));
+    for (const Node call : pair_.after().unknown_calls()) {
+      const Operands operands = call.inputs();
+      if (std::none_of(operands.begin(), operands.end(), [](Node operand) { return operand.is<Body>(); }))
+        continue;
+      gaps.push_back(cat("the body of ", call, " (there is no evaluator to run it)"));
+      break;
+    }
+    return gaps;
+  }
+
+  std::string seeded_operators() const {
+    std::set<std::string> names;
+    for (const Node call : pair_.before().unknown_calls()) {
+      if (!pair_.before().blocker_of(call)) names.insert(quote(name_in_file(call)));
+    }
+    return names.empty()
+               ? ""
+               : cat("; the results of ", join(std::vector(names.begin(), names.end())), " were seeded");
+  }
+
+  void summarize() {
     std::vector<std::string> unchecked;
     std::string reason;
     std::size_t fewest_sizes = wanted_sizes_;
@@ -230,31 +305,38 @@ class Comparer {
         continue;
       }
       const bool repeats = std::exchange(reason, records_[i].obstacle) == records_[i].obstacle;
-      unchecked.push_back(repeats ? cat(output_name(i), " (likewise)")
-                                  : cat(output_name(i), " (", reason, ")"));
+      unchecked.push_back(cat(output_name(i), " (", repeats ? "likewise" : reason, ")"));
     }
     const std::size_t count = records_.size() - unchecked.size();
-    if (const Node idle = count > 0 ? idle_call() : Node())
-      unchecked.push_back(cat(idle, " (no input that was tried reaches its branch or loop)"));
+    if (count > 0) {
+      for (std::string& gap : gaps()) unchecked.push_back(std::move(gap));
+    }
     const char* sizes = wanted_sizes_ == 1  ? ""
                         : fewest_sizes == 1 ? " at the only input size found to work"
                                             : " at 2 input sizes";
-    const std::string agreement = cat(count, count == 1 ? " output agrees" : " outputs agree", sizes,
-                                      ", with a largest difference of ", rounded_text(largest_));
-    if (unchecked.empty()) return {testing::Verdict::same, largest_, agreement};
-    return {testing::Verdict::incomplete, largest_,
-            cat("not checked: ", join(unchecked), count > 0 ? "; " + agreement : "")};
+    const std::string agreement =
+        cat(count, count == 1 ? " output agrees" : " outputs agree", sizes, ", with a largest difference of ",
+            rounded_text(result_.largest_difference), seeded_operators());
+    result_.verdict = unchecked.empty() ? testing::Verdict::same : testing::Verdict::incomplete;
+    result_.message = unchecked.empty()
+                          ? agreement
+                          : cat("not checked: ", join(unchecked), count > 0 ? "; " + agreement : "");
   }
 
-  Subject before_;
-  Subject after_;
+  ModelPair& pair_;
+  FuncGraph graph_;
   const testing::CompareOptions& options_;
+  std::vector<Shape> shapes_;
   std::vector<Record> records_;
   /// The extents of the inputs, for each size tried.
   std::vector<std::vector<Extents>> tried_;
   std::size_t wanted_sizes_ = 1;
-  double largest_ = 0;
-  std::string mismatch_;
+  EmptinessWatch emptiness_;
+  /// The first sizes that left a value empty, and the first at which something was compared.
+  std::optional<InputPlan> hollow_plan_;
+  std::optional<InputPlan> working_plan_;
+  bool accepts_empty_values_ = false;
+  testing::Comparison result_;
 };
 
 }  // namespace graft::detail

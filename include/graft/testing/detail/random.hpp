@@ -29,8 +29,8 @@ inline std::int64_t seeded_integer(SeededRandom& random, SeededValues values, bo
   return values == SeededValues::positive || starts_row ? 1 : random.next(1);
 }
 
-/// Any value of the type, since each stands for a real in the range that the model expects.
-inline Tensor seeded_quantized(ElementType type, const Extents& extents, SeededRandom& random) {
+/// Any value of the type. Each of a quantised one stands for a real in the range that the model expects.
+inline Tensor seeded_bytes(ElementType type, const Extents& extents, SeededRandom& random) {
   return Tensor::generate_bytes(type, extents, [&](std::span<std::byte> out) {
     for (std::byte& byte : out) byte = static_cast<std::byte>(random.next(8));
   });

@@ -5,6 +5,7 @@
 #include <charconv>
 #include <graft/eval/detail/arguments.hpp>
 #include <graft/ir/detail/size_ranges.hpp>
+#include <graft/testing/detail/demands.hpp>
 #include <graft/testing/detail/random.hpp>
 
 namespace graft::detail {
@@ -24,7 +25,8 @@ struct Sizing {
 /// The inputs of one run: those that are fixed beforehand, and extents for the others.
 class InputPlan {
  public:
-  InputPlan(FuncGraph graph, std::span<const Tensor> given, const Sizing& sizing)
+  InputPlan(FuncGraph graph, std::span<const Tensor> given, std::span<const Shape> shapes,
+            const Sizing& sizing)
       : parameters_(graph.parameters()), fixed_(given.begin(), given.end()), sizing_(sizing) {
     if (given.size() > parameters_.size())
       fail(given.size(), " inputs were given, but the model takes ", parameters_.size());
@@ -33,8 +35,17 @@ class InputPlan {
       if (!fixed_[i]) fixed_[i] = parameters_[i].default_value();
       if (fixed_[i]) learn_from(parameters_[i], fixed_[i]);
     }
+    std::vector<Shape> narrowed(parameters_.size());
+    for (std::size_t i = 0; i < parameters_.size(); ++i) {
+      const Shape wanted = i < shapes.size() ? shapes[i] : Shape::unranked();
+      const Shape known = fixed_[i] ? Shape(fixed_[i].extents()) : parameters_[i].shape();
+      if (equal(known, wanted) == Truth::no)
+        throw Error(cat("input ", quote(parameters_[i].name())),
+                    cat("it is ", known, ", but ", wanted, " was asked for"));
+      if (!fixed_[i]) narrowed[i] = narrow(parameters_[i], wanted);
+    }
     for (std::size_t i = 0; i < parameters_.size(); ++i)
-      extents_.push_back(fixed_[i] ? fixed_[i].extents() : choose_extents(parameters_[i]));
+      extents_.push_back(fixed_[i] ? fixed_[i].extents() : choose_extents(parameters_[i], narrowed[i]));
   }
 
   const std::vector<Extents>& extents() const { return extents_; }
@@ -49,7 +60,7 @@ class InputPlan {
       SeededRandom random(static_cast<std::uint64_t>(seeds.next(63)));
       if (inputs[i]) continue;
       const Type& type = parameters_[i].type();
-      inputs[i] = type.is_quantized() ? seeded_quantized(type.element_type(), extents_[i], random)
+      inputs[i] = type.is_quantized() ? seeded_bytes(type.element_type(), extents_[i], random)
                                       : seeded_tensor(type.element_type(), extents_[i], random, values);
     }
     return inputs;
@@ -64,8 +75,29 @@ class InputPlan {
     }
   }
 
-  Extents choose_extents(Parameter parameter) {
-    const Shape& shape = parameter.shape();
+  /// The input's shape with the sizes that are asked for, or that its users' weights demand. Other inputs get
+  /// them too where they share the name.
+  Shape narrow(Parameter parameter, const Shape& wanted) {
+    const Shape& declared = parameter.shape();
+    if (!declared.has_rank() || declared.is_static()) return declared.has_rank() ? declared : wanted;
+    std::vector<Dim> dims = declared.dims();
+    const auto fix = [&](std::int64_t axis, std::int64_t size) {
+      const auto index = static_cast<std::size_t>(axis < 0 ? axis + std::ssize(dims) : axis);
+      if (index >= dims.size() || dims[index].is_constant()) return;
+      if (const std::string_view name = declared.dims()[index].symbol_name(); !name.empty())
+        chosen_.emplace(name, size);
+      dims[index] = size;
+    };
+    for (std::int64_t axis = 0; axis < std::ssize(wanted.dims()); ++axis) {
+      if (const auto size = wanted[axis].constant()) fix(axis, *size);
+    }
+    for (const Demand& demand : demands_on(parameter)) {
+      if (!demand.broadcasts) fix(demand.axis, demand.size);
+    }
+    return dims;
+  }
+
+  Extents choose_extents(Parameter parameter, const Shape& shape) {
     bool can_choose = shape.has_rank() && is_computable(parameter.element_type());
     Extents extents;
     for (const Dim& dim : shape.dims()) {
@@ -92,7 +124,7 @@ class InputPlan {
     if (const auto found = chosen_.find(name); found != chosen_.end()) return found->second;
     const std::int64_t size =
         name.find('+') == std::string_view::npos ? new_size(place) : sum_named(name, place);
-    return chosen_[name] = size;
+    return chosen_[std::string(name)] = size;
   }
 
   /// Exporters name the length of a decoder's mask "past_length + 1".
@@ -133,7 +165,7 @@ class InputPlan {
   Sizing sizing_;
   InputChecker checker_;
   std::map<std::size_t, std::int64_t> given_by_axis_;
-  std::map<std::string_view, std::int64_t> chosen_;
+  std::map<std::string, std::int64_t, std::less<>> chosen_;
   std::size_t chosen_count_ = 0;
   std::vector<Extents> extents_;
 };
