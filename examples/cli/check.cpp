@@ -1,17 +1,13 @@
 #include "check.hpp"
 
-#include <graft/eval.hpp>
 #include <graft/ir/clone.hpp>
-#include <graft/testing/equivalence.hpp>
+
+#include "compare.hpp"
+#include "model_file.hpp"
+#include "scratch_folder.hpp"
 
 namespace cli {
 namespace {
-
-using graft::testing::Verdict;
-
-graft::testing::Comparison compared(const graft::Model& original, const graft::Model& model) {
-  return graft::testing::compare(original, model, graft::standard_evaluators());
-}
 
 /// The pass behind each of the plan's first `limit` changes. The model is left as the last of them leaves it.
 std::vector<std::string> first_changes(graft::Model& model, const PassPlan& plan, std::size_t limit) {
@@ -28,8 +24,9 @@ std::vector<std::string> first_changes(graft::Model& model, const PassPlan& plan
   return passes;
 }
 
-/// Found by bisection, since each comparison runs the whole model. Empty if no pass is at fault.
-std::string faulty_pass(const graft::Model& original, const PassPlan& plan) {
+/// Found by bisection, since each comparison runs the whole model.
+std::string culprit(const graft::Model& original, const PassPlan& plan,
+                    const graft::testing::CompareOptions& options) {
   graft::Model finished = clone(original);
   const std::vector<std::string> passes = first_changes(finished, plan, SIZE_MAX);
   std::size_t sound = 0;
@@ -38,20 +35,45 @@ std::string faulty_pass(const graft::Model& original, const PassPlan& plan) {
     const std::size_t middle = (sound + faulty) / 2;
     graft::Model model = clone(original);
     first_changes(model, plan, middle);
-    (compared(original, model).verdict == Verdict::different ? faulty : sound) = middle;
+    const bool differ =
+        compare_graphs(original, model, options).verdict == graft::testing::Verdict::different;
+    (differ ? faulty : sound) = middle;
   }
-  return faulty <= passes.size() ? passes[faulty - 1] : "";
+  return faulty <= passes.size() ? "the first pass at fault is " + passes[faulty - 1]
+                                 : "no pass is at fault, but writing the file or reading it back";
+}
+
+/// The model's weights are mapped, so they outlive the scratch files.
+graft::Model written_and_read_back(const graft::Model& model, const std::string& output) {
+  const ScratchFolder folder;
+  const std::string path = folder.path() / std::filesystem::path(output).filename();
+  try {
+    save(model, path);
+    return load(path);
+  } catch (const graft::Error& error) {
+    throw error.within("the check's copy of the output");
+  }
 }
 
 }  // namespace
 
-CheckResult check(const graft::Model& original, const graft::Model& model, const PassPlan& plan) {
-  const graft::testing::Comparison comparison = compared(original, model);
-  if (comparison.verdict != Verdict::different)
-    return {comparison.verdict == Verdict::same, comparison.largest_difference, comparison.message};
-  const std::string pass = faulty_pass(original, plan);
-  throw graft::Error("the check failed, so nothing was written",
-                     comparison.message + (pass.empty() ? "" : "; the first pass at fault is " + pass));
+CompareResult check(graft::Model original, const graft::Model& model, const PassPlan& plan,
+                    const OptArguments& arguments, const std::vector<graft::Tensor>& given) {
+  graft::Model written = written_and_read_back(model, arguments.output);
+  const std::vector<graft::Model> before = entry_graphs(std::move(original));
+  CompareResult result = compare_files(before, entry_graphs(std::move(written)), {.given = given});
+  if (result.differ) {
+    const std::string sizes = result.sizes.empty() ? "" : ", with " + sizes_text(result.sizes.back());
+    const graft::testing::CompareOptions options{.given = result.last_graph == 0 ? given
+                                                                                 : decltype(options.given)()};
+    throw graft::Error("the check failed, so nothing was written",
+                       result.message + sizes + "; " + culprit(before[result.last_graph], plan, options));
+  }
+  if (!result.compared_any) {
+    throw graft::Error("the check compared nothing, so nothing was written",
+                       result.message + "; --input gives inputs to check with");
+  }
+  return result;
 }
 
 }  // namespace cli

@@ -2,7 +2,9 @@
 
 // The graph commands: what each takes, and what it gives for printing.
 
+#include <array>
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <map>
 #include <optional>
@@ -23,16 +25,57 @@ inline void require_distinct(const std::string& input, const std::string& output
     throw UsageError(output + ": the output would replace the input");
 }
 
+/// In lower case, with its dot.
+std::string extension_of(const std::string& path);
+
 /// Operator name to number of nodes.
 using Census = std::map<std::string, std::size_t>;
+
+struct InputArguments {
+  /// Each is NAME=FILE.npy or FILE.npz.
+  std::vector<std::string> values;
+  /// Each is NAME=1,3,224,224.
+  std::vector<std::string> shapes;
+  /// Each is NAME=SIZE.
+  std::vector<std::string> dimensions;
+};
+
+struct CompareArguments {
+  std::string first;
+  std::string second;
+  InputArguments inputs;
+  std::optional<double> tolerance;
+};
+
+/// The name and extents of each input of one run.
+using InputSizes = std::vector<std::pair<std::string, std::vector<std::int64_t>>>;
+
+/// "x=1,3,8,8 mask=1,8"
+std::string sizes_text(const InputSizes& sizes);
+
+struct CompareResult {
+  bool differ = false;
+  bool complete = true;
+  bool compared_any = false;
+  double largest_difference = 0;
+  std::string message;
+  /// If they differ, that showed at the last.
+  std::vector<InputSizes> sizes;
+  /// Of a file's `entry_graphs`, the last that was compared.
+  std::size_t last_graph = 0;
+  /// The node of each model at which they first part, if that was sought and found.
+  std::array<std::string, 2> parting;
+  std::vector<std::string> warnings;
+};
+
+CompareResult compare(const CompareArguments& arguments);
 
 struct OptArguments {
   std::string input;
   std::string output;
   std::vector<std::string> passes;
   std::vector<std::string> disabled;
-  /// Each is NAME=1,3,224,224.
-  std::vector<std::string> input_shapes;
+  InputArguments inputs;
   std::optional<int> opset;
   std::optional<std::size_t> max_growth;
   bool check = false;
@@ -46,17 +89,11 @@ struct PassResult {
   int needs_opset = 0;
 };
 
-struct CheckResult {
-  bool complete = false;
-  double largest_difference = 0;
-  std::string message;
-};
-
 struct OptResult {
   Census before;
   Census after;
   std::vector<PassResult> passes;
-  std::optional<CheckResult> check;
+  std::optional<CompareResult> check;
   std::optional<std::vector<std::string>> near_misses;
   std::vector<std::string> warnings;
 };
@@ -86,8 +123,7 @@ PassList passes();
 
 struct RunArguments {
   std::string model;
-  /// Each is NAME=FILE.
-  std::vector<std::string> inputs;
+  InputArguments inputs;
   std::string output_folder;
   int threads = 1;
   int repeat = 1;

@@ -1,35 +1,19 @@
-#include <charconv>
 #include <graft/passes/input_shapes.hpp>
 
-#include "commands.hpp"
-#include "pass_group.hpp"
+#include "input_options.hpp"
 
-namespace cli {
-namespace {
-
-graft::InputShape parsed_shape(const std::string& text) {
-  const auto wrong = [&] { return UsageError("--input-shape: '" + text + "' is not NAME=1,3,224,224"); };
-  const std::size_t equals = text.rfind('=');
-  if (equals == std::string::npos) throw wrong();
-  std::vector<graft::Dim> dims;
-  const char* const end = text.data() + text.size();
-  for (const char* next = text.data() + equals; next != end && equals + 1 != text.size();) {
-    std::int64_t size = 0;
-    const auto [stop, error] = std::from_chars(next + 1, end, size);
-    if (error != std::errc() || size < 0 || (stop != end && *stop != ',')) throw wrong();
-    dims.emplace_back(size);
-    next = stop;
-  }
-  return {text.substr(0, equals), std::move(dims)};
-}
-
-}  // namespace
-
-graft::Report set_input_shapes(graft::Model& model, const std::vector<std::string>& shapes) {
+graft::Report cli::set_input_shapes(graft::Model& model, const std::vector<graft::Shape>& shapes) {
+  const std::vector<graft::Parameter> inputs = model.graph().parameters();
   std::vector<graft::InputShape> wanted;
-  wanted.reserve(shapes.size());
-  for (const std::string& text : shapes) wanted.push_back(parsed_shape(text));
-  return graft::set_input_shapes(model, wanted);
+  for (std::size_t i = 0; i < shapes.size(); ++i) {
+    if (shapes[i].has_rank()) wanted.push_back({std::string(inputs[i].name()), shapes[i]});
+  }
+  return wanted.empty() ? graft::Report() : graft::set_input_shapes(model, wanted);
 }
 
-}  // namespace cli
+void cli::make_room_for(const std::vector<graft::Shape>& shapes, graft::Model& model) {
+  const std::vector<graft::Parameter> inputs = model.graph().parameters();
+  for (std::size_t i = 0; i < shapes.size(); ++i) {
+    if (equal(inputs[i].shape(), shapes[i]) == graft::Truth::no) return void(set_input_shapes(model, shapes));
+  }
+}

@@ -1,9 +1,13 @@
+#include <unistd.h>
+
 #include <CLI/CLI.hpp>
 #include <cerrno>
 #include <charconv>
 #include <csignal>
 #include <cstdio>
 #include <cstring>
+#include <filesystem>
+#include <graft/core/output_file.hpp>
 #include <limits>
 #include <memory>
 
@@ -14,6 +18,16 @@
 
 namespace {
 
+/// The result has been printed, and the status is 1.
+struct ModelsDiffer {};
+
+/// What is printed must not run into a file that went to standard output, so it goes to standard error.
+void print_apart_from(const std::string& output) {
+  std::error_code missing;
+  if (graft::is_standard_output(output) && !std::filesystem::is_character_file(output, missing))
+    ::dup2(STDERR_FILENO, STDOUT_FILENO);
+}
+
 /// Adds a command that calls `action` with the arguments that the caller goes on to declare, and prints the
 /// result.
 template <class Arguments, class Result>
@@ -22,7 +36,14 @@ std::pair<CLI::App&, Arguments&> add_command(CLI::App& app, const std::string& n
   const auto arguments = std::make_shared<Arguments>();
   CLI::App* command = app.add_subcommand(name, summary);
   const CLI::Option* json = command->add_flag("--json")->description("Print one JSON object");
-  command->callback([=] { cli::print(action(*arguments), json->count() != 0); });
+  command->callback([=] {
+    const Result result = action(*arguments);
+    if constexpr (requires { arguments->output; }) print_apart_from(arguments->output);
+    cli::print(result, json->count() != 0);
+    if constexpr (std::is_same_v<Result, cli::CompareResult>) {
+      if (result.differ) throw ModelsDiffer();
+    }
+  });
   return {*command, *arguments};
 }
 
@@ -64,15 +85,28 @@ CLI::Option* add_choice(CLI::App& command, const std::string& name, std::string&
   return command.add_option(name, choice, summary)->type_name(one + "|" + other)->check(is_either);
 }
 
+void add_input_options(CLI::App& command, cli::InputArguments& inputs, const std::string& values_summary) {
+  const auto names_a_file = [](const std::string& text) {
+    const bool is_assignment = text.find('=') != std::string::npos && !text.ends_with('=');
+    return is_assignment || cli::extension_of(text) == ".npz"
+               ? ""
+               : "'" + text + "' is not NAME=FILE.npy or FILE.npz";
+  };
+  const auto add = [&](const char* name, auto& list, const char* form, const std::string& summary) {
+    return command.add_option(name, list, summary)->type_name(form)->allow_extra_args(false);
+  };
+  add("--input", inputs.values, "NAME=FILE.npy|FILE.npz", values_summary)->check(names_a_file);
+  add("--input-shape", inputs.shapes, "NAME=1,3,224,224", "Give an input this shape");
+  add("--dim", inputs.dimensions, "NAME=SIZE", "Give a named dimension this size on every input");
+}
+
 void add_opt(CLI::App& app) {
   auto [command, arguments] = add_command(app, "opt", "Simplify a model and save it", cli::opt);
   add_path(command, "model", arguments.input, "The model to read")->required();
   add_path(command, "-o,--output", arguments.output, "The file to write, which may be the input")->required();
   add_list(command, "--passes", arguments.passes, "Run just these passes or pipelines, in order, or 'none'");
   add_list(command, "--disable", arguments.disabled, "Leave out these passes");
-  command.add_option("--input-shape", arguments.input_shapes, "Give an input this shape")
-      ->type_name("NAME=1,3,224,224")
-      ->allow_extra_args(false);
+  add_input_options(command, arguments.inputs, "Give inputs for --check, and turn that on");
   add_number(command, "--opset", arguments.opset, "First raise an ONNX model to this opset, from 7 to 26", 7,
              26);
   add_number(command, "--max-growth", arguments.max_growth,
@@ -85,15 +119,8 @@ void add_opt(CLI::App& app) {
 
 void add_run(CLI::App& app) {
   auto [command, arguments] = add_command(app, "run", "Run a model", cli::run);
-  const auto is_assignment = [](const std::string& text) {
-    return text.find('=') == std::string::npos || text.ends_with('=') ? "'" + text + "' is not NAME=FILE.npy"
-                                                                      : "";
-  };
   add_path(command, "model", arguments.model, "The model to run")->required();
-  command.add_option("--input", arguments.inputs, "Give an input; the others get seeded random data")
-      ->type_name("NAME=FILE.npy")
-      ->check(is_assignment)
-      ->allow_extra_args(false);
+  add_input_options(command, arguments.inputs, "Give inputs; the others get seeded random data");
   add_path(command, "--output-dir", arguments.output_folder, "Write the outputs here, as 0.npy, 1.npy, ...")
       ->type_name("DIR");
   add_number(command, "--threads", arguments.threads, "Threads for each layer; 1 by default", 1, 1024);
@@ -107,6 +134,19 @@ void add_run(CLI::App& app) {
       .add_option("--isa", arguments.instruction_set, "Force an instruction set, such as portable or avx2")
       ->type_name("NAME");
   add_path(command, "--mlgo", arguments.table, "Pick kernels by this table");
+}
+
+void add_compare(CLI::App& app) {
+  auto [command, arguments] =
+      add_command(app, "compare", "Say whether two models give the same results", cli::compare);
+  add_path(command, "first", arguments.first, "The model whose inputs and results count")->required();
+  add_path(command, "second", arguments.second, "The model to compare with it, of any format")->required();
+  add_input_options(command, arguments.inputs, "Give inputs; the others get seeded random data");
+  command
+      .add_option("--tolerance", arguments.tolerance,
+                  "The difference allowed, over an output's largest value")
+      ->type_name("X")
+      ->check(CLI::NonNegativeNumber);
 }
 
 void add_show(CLI::App& app) {
@@ -203,6 +243,8 @@ int fail_to_parse(const CLI::App& app, std::string message) {
 int run_command(CLI::App& app, int argc, char** argv) try {
   app.parse(argc, argv);
   return app.get_subcommands().empty() ? fail_to_parse(app, "a command is needed") : 0;
+} catch (const ModelsDiffer&) {
+  return 1;
 } catch (const CLI::Success& request) {
   return app.exit(request);
 } catch (const CLI::ParseError& error) {
@@ -221,10 +263,12 @@ int run_command(CLI::App& app, int argc, char** argv) try {
 int main(int argc, char** argv) {
   // A limit on file sizes is then an error like a full disk, instead of a kill that leaves a draft behind.
   std::signal(SIGXFSZ, SIG_IGN);
+  graft::clean_up_on_interrupt();
   CLI::App app("Rewrites and runs neural-network graphs", "graft");
   app.set_version_flag("--version", [] { return cli::version(); }, "Print the version and exit");
   add_opt(app);
   add_run(app);
+  add_compare(app);
   add_show(app);
   add_passes(app);
   add_cook_and_uncook(app);
@@ -233,7 +277,7 @@ int main(int argc, char** argv) {
   app.require_subcommand(0, 1);
   app.footer(
       "Models are .onnx, .tflite, .circle or OpenVINO's .xml. 'graft SUBCOMMAND --help' lists the options.\n"
-      "Exit status: 0 done, 1 bad input or a failed check, 2 wrong usage.");
+      "Exit status: 0 done, 1 bad input, a failed check or models that differ, 2 wrong usage.");
   const int status = run_command(app, argc, argv);
   if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return status;
   return fail(1, std::string("cannot write to standard output: ") + std::strerror(errno));

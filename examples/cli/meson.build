@@ -2,8 +2,9 @@ cli11_dep = dependency('CLI11', required: build_cli, include_type: 'system')
 fmt_dep = dependency('fmt', required: build_cli, include_type: 'system')
 json_dep = dependency('nlohmann_json', required: build_cli, include_type: 'system')
 pugixml_dep = dependency('pugixml', required: build_cli, include_type: 'system')
-if not (cli11_dep.found() and fmt_dep.found() and json_dep.found() and pugixml_dep.found() and has_protozero and
-        has_flatbuffers)
+minizip_dep = dependency('minizip', required: build_cli, include_type: 'system')
+if not (cli11_dep.found() and fmt_dep.found() and json_dep.found() and pugixml_dep.found() and minizip_dep.found() and
+        has_protozero and has_flatbuffers)
   subdir_done()
 endif
 
@@ -34,10 +35,10 @@ cli_opencl = static_library('cli_opencl', 'run_opencl.cpp', 'tune_opencl.cpp',
   override_options: as_one_file + 'optimization=1')
 
 # The linker keeps the first copy of an inline function, so the optimised parts come first.
-graft_command = executable('graft', 'opt.cpp', 'check.cpp', 'run.cpp', 'show.cpp', 'tune.cpp', 'tune_model.cpp',
-  'tune_narrow.cpp',
+graft_command = executable('graft', 'opt.cpp', 'check.cpp', 'compare.cpp', 'input_options.cpp', 'run.cpp', 'show.cpp',
+  'tune.cpp', 'tune_model.cpp', 'tune_narrow.cpp',
   link_whole: [compiled_libraries, cli_formats, cli_passes, cli_front],
   link_with: cli_opencl,
-  dependencies: [extern_dep, pugixml_dep],
+  dependencies: [extern_dep, pugixml_dep, minizip_dep],
   override_options: as_one_file,
   install: true)

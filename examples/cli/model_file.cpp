@@ -1,6 +1,7 @@
 #include "model_file.hpp"
 
 #include <filesystem>
+#include <graft/ir/clone.hpp>
 
 namespace cli {
 namespace {
@@ -36,6 +37,19 @@ void require_same_format(const std::string& input, const std::string& output) {
 graft::Model load(const std::string& path) { return format_of(path).load(path); }
 
 void save(const graft::Model& model, const std::string& path) { format_of(path).save(model, path); }
+
+bool has_signatures(const graft::Model& model) {
+  return model.target().format() == "tflite" || model.target().format() == "circle";
+}
+
+std::vector<graft::Model> entry_graphs(graft::Model model) {
+  std::vector<graft::Model> graphs;
+  graphs.push_back(std::move(model));
+  if (!has_signatures(graphs[0])) return graphs;
+  graft::Model opened = clone(graphs[0]);
+  for_each_further_signature(opened, [&] { graphs.push_back(clone(opened)); });
+  return graphs;
+}
 
 Census census(const graft::Model& model) {
   const std::string& format = model.target().format();

@@ -22,11 +22,11 @@ FileFormat onnx_files();
 FileFormat tflite_files();
 FileFormat openvino_files();
 
-/// In lower case, with its dot.
-std::string extension_of(const std::string& path);
-
 /// Throws a UsageError unless `output` names a file of `input`'s format, or TFLite is to become Circle.
 void require_same_format(const std::string& input, const std::string& output);
+
+/// Whether it is TFLite or Circle.
+bool has_signatures(const graft::Model& model);
 
 graft::Model load(const std::string& path);
 void save(const graft::Model& model, const std::string& path);
@@ -40,6 +40,9 @@ void target_circle(graft::Model& model);
 /// Makes each further subgraph that has a signature the graph of a TFLite or Circle model, and calls
 /// `action`.
 void for_each_further_signature(graft::Model& model, const std::function<void()>& action);
+
+/// The model, and then one for each further signature.
+std::vector<graft::Model> entry_graphs(graft::Model model);
 
 /// The nodes that the saved file would have.
 Census census(const graft::Model& model);

@@ -2,6 +2,7 @@
 #include <graft/ir/verify.hpp>
 
 #include "check.hpp"
+#include "input_options.hpp"
 #include "model_file.hpp"
 
 namespace cli {
@@ -33,7 +34,7 @@ Prepared prepared(const OptArguments& arguments, OptResult& result) {
       if (arguments.passes.empty()) start.inlined_calls = inline_functions(model);
     }
     if (extension_of(arguments.output) == ".circle") target_circle(model);
-    if (!arguments.input_shapes.empty()) start.reshaping = set_input_shapes(model, arguments.input_shapes);
+    start.reshaping = set_input_shapes(model, requested_shapes(arguments.inputs, model));
   });
   return start;
 }
@@ -54,27 +55,11 @@ graft::Report run_plan(PassPlan& plan, graft::Model& model, const OptArguments& 
 }
 
 /// The file's own graph cannot be run with its function calls, or at other sizes than it has built in.
-void note_what_preceded(CheckResult& check, const Prepared& start) {
+void note_what_preceded(CompareResult& check, const Prepared& start) {
   if (start.inlined_calls != 0) check.message += "; both were run with the model's functions inlined";
   if (!start.reshaping.changed()) return;
   check.complete = false;
   check.message += "; not checked: the sizes that were loosened for --input-shape";
-}
-
-/// If the first signature was checked, so are these.
-graft::Report optimize_further_signatures(graft::Model& model, const PassPlan& plan,
-                                          std::optional<CheckResult>& checked) {
-  graft::Report report;
-  for_each_further_signature(model, [&] {
-    const auto original = checked ? std::optional(clone(model)) : std::nullopt;
-    report += plan.run(model);
-    if (!original || !checked) return;
-    const CheckResult next = check(*original, model, plan);
-    const double largest = std::max(checked->largest_difference, next.largest_difference);
-    if (checked->complete) checked = next;
-    checked->largest_difference = largest;
-  });
-  return report;
 }
 
 }  // namespace
@@ -90,19 +75,20 @@ OptResult opt(const OptArguments& arguments) {
   Prepared start = prepared(arguments, result);
   graft::Model& model = start.model;
   record(start.reshaping, result);
-  const auto original = arguments.check ? std::optional(clone(model)) : std::nullopt;
+  auto original =
+      arguments.check || !arguments.inputs.values.empty() ? std::optional(clone(model)) : std::nullopt;
   in_file(arguments.input, [&] {
+    const std::vector<graft::Tensor> given = given_inputs(arguments.inputs, model, result.warnings);
     graft::Report report = run_plan(plan, model, arguments, result);
     if (arguments.explain) {
       result.near_misses.emplace();
       for (const graft::NearMiss& miss : near_misses(*arguments.explain, model))
         result.near_misses->push_back(to_string(miss));
     }
-    if (original) result.check = check(*original, model, plan);
-    if (const std::string format = model.target().format(); format == "tflite" || format == "circle")
-      report += optimize_further_signatures(model, plan, result.check);
+    if (has_signatures(model)) for_each_further_signature(model, [&] { report += plan.run(model); });
     record(report, result);
     result.after = census(model);
+    if (original) result.check = check(std::move(*original), model, plan, arguments, given);
   });
   if (result.check) note_what_preceded(*result.check, start);
   if (result.check && !result.check->complete)

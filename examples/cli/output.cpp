@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <graft/core/error.hpp>
 #include <nlohmann/json.hpp>
+#include <span>
 
 #include "recipe_commands.hpp"
 
@@ -38,6 +39,24 @@ void print_ports(std::string_view role, const std::vector<Port>& ports) {
     fmt::print("{:<8} {}: {}\n", role, printable(port.name), printable(port.type));
 }
 
+Json json_of(const CompareResult& result) {
+  Json object{{"complete", result.complete},
+              {"largest_difference", result.largest_difference},
+              {"message", result.message},
+              {"sizes", Json::array()}};
+  for (const InputSizes& run : result.sizes) {
+    Json& sizes = object["sizes"].emplace_back(Json::object());
+    for (const auto& [name, extents] : run) sizes[name] = extents;
+  }
+  return object;
+}
+
+void print_sizes(std::span<const InputSizes> runs) {
+  for (const InputSizes& run : runs) {
+    if (!run.empty()) fmt::print("sizes: {}\n", printable(sizes_text(run)));
+  }
+}
+
 Json json_of(const OptResult& result) {
   Json object{{"nodes_before", total(result.before)},
               {"nodes_after", total(result.after)},
@@ -46,11 +65,7 @@ Json json_of(const OptResult& result) {
     if (pass.count != 0) object["passes"][pass.name] = pass.count;
     if (pass.needs_opset != 0) object["needs_opset"][pass.name] = pass.needs_opset;
   }
-  if (const auto& check = result.check) {
-    object["check"] = {{"complete", check->complete},
-                       {"largest_difference", check->largest_difference},
-                       {"message", check->message}};
-  }
+  if (result.check) object["check"] = json_of(*result.check);
   if (result.near_misses) object["near_misses"] = *result.near_misses;
   return object;
 }
@@ -99,10 +114,30 @@ void print(const OptResult& result, bool as_json) {
         pass.needs_opset != 0 ? fmt::format("  (would fire with --opset {})", pass.needs_opset) : "";
     fmt::print("{:<27} {:>9}{}\n", pass.name, pass.count, hint);
   }
-  if (result.check && result.check->complete) fmt::print("\ncheck: {}\n", result.check->message);
+  if (result.check) {
+    fmt::print("\n");
+    if (result.check->complete) fmt::print("check: {}\n", printable(result.check->message));
+    print_sizes(result.check->sizes);
+  }
   if (result.near_misses)
     fmt::print("\n{}\n", result.near_misses->empty() ? "no near misses"
                                                      : fmt::to_string(fmt::join(*result.near_misses, "\n")));
+}
+
+void print(const CompareResult& result, bool as_json) {
+  print_warnings(result.warnings);
+  const auto& [first, second] = result.parting;
+  if (as_json) {
+    Json object{{"agree", !result.differ}};
+    object.update(json_of(result));
+    if (!first.empty()) object["first_difference"] = {{"first", first}, {"second", second}};
+    return print_json(object);
+  }
+  fmt::print("{}: {}\n", result.differ ? "differ" : "agree", printable(result.message));
+  print_sizes(std::span(result.sizes).last(result.differ && !result.sizes.empty() ? 1 : result.sizes.size()));
+  if (!first.empty())
+    fmt::print("They first part at {} of the first model, and {} of the second.\n", printable(first),
+               printable(second));
 }
 
 std::string chrome_trace(const std::vector<LayerTime>& layers) {

@@ -9,6 +9,7 @@
 namespace cli {
 
 void print(const OptResult& result, bool as_json);
+void print(const CompareResult& result, bool as_json);
 void print(const RunResult& result, bool as_json);
 void print(const ShowResult& result, bool as_json);
 void print(const PassList& list, bool as_json);

@@ -42,7 +42,4 @@ std::vector<PassGroup> other_groups();
 /// Where the named pass nearly fires. Throws a UsageError if it has no pattern.
 std::vector<graft::NearMiss> near_misses(const std::string& pass, graft::Model& model);
 
-/// Each shape is NAME=1,3,224,224.
-graft::Report set_input_shapes(graft::Model& model, const std::vector<std::string>& shapes);
-
 }  // namespace cli

@@ -10,6 +10,7 @@
 #include <graft/testing/seeded_inputs.hpp>
 
 #include "commands.hpp"
+#include "input_options.hpp"
 #include "keyword.hpp"
 #include "model_file.hpp"
 
@@ -21,27 +22,6 @@ using graft::Tensor;
 
 double milliseconds_since(Clock::time_point start) {
   return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
-}
-
-/// Both an input's name and a path may hold '=', so the model's own names decide where to split.
-std::vector<Tensor> given_inputs(const RunArguments& arguments, const graft::Model& model) {
-  const std::vector<graft::Parameter> parameters = model.graph().parameters();
-  std::vector<Tensor> given(parameters.size());
-  for (const std::string& assignment : arguments.inputs) {
-    const auto named = std::find_if(parameters.begin(), parameters.end(), [&](graft::Node input) {
-      return assignment.starts_with(std::string(input.name()) + "=");
-    });
-    if (named == parameters.end()) {
-      std::string names;
-      for (const graft::Node input : parameters) names.append(names.empty() ? "" : ", ").append(input.name());
-      throw graft::Error(arguments.model, "there is no input '" + assignment.substr(0, assignment.find('=')) +
-                                              "'; the inputs are: " + names);
-    }
-    Tensor& slot = given[static_cast<std::size_t>(named - parameters.begin())];
-    if (slot) throw UsageError("input '" + std::string(named->name()) + "' is given twice");
-    slot = graft::npy::read(assignment.substr(named->name().size() + 1));
-  }
-  return given;
 }
 
 graft::SessionOptions options_from(const RunArguments& arguments) {
@@ -105,15 +85,20 @@ RunResult run(const RunArguments& arguments) {
   RunResult result;
   const Clock::time_point opened = Clock::now();
   graft::Model model = load(arguments.model);
-  if (model.target().format() == "onnx") in_file(arguments.model, [&] { inline_functions(model); });
+  graft::testing::InputOptions wanted;
+  in_file(arguments.model, [&] {
+    if (model.target().format() == "onnx") inline_functions(model);
+    wanted.shapes = requested_shapes(arguments.inputs, model);
+    make_room_for(wanted.shapes, model);
+  });
   const graft::Session session = in_file(arguments.model, [&] { return graft::Session(model, options); });
   result.load_ms = milliseconds_since(opened);
 
-  const std::vector<Tensor> given = given_inputs(arguments, model);
   std::vector<Tensor> outputs;
   std::vector<double> times;
   in_file(arguments.model, [&] {
-    const std::vector<Tensor> inputs = graft::testing::seeded_inputs(model, {.given = given});
+    wanted.given = given_inputs(arguments.inputs, model, result.warnings);
+    const std::vector<Tensor> inputs = graft::testing::seeded_inputs(model, wanted);
     for (int i = 0; i < arguments.repeat; ++i) {
       const Clock::time_point start = Clock::now();
       outputs = session.run(inputs);

@@ -1,8 +1,27 @@
-"""`graft opt --check` calls a check complete only if it ran all that may have changed."""
+"""`graft opt --check` finds a changed result, and calls itself complete only if it ran all that may have changed."""
 
+import os
+import subprocess
+
+import numpy as np
 import pytest
-from judge import graft_json, parsed
+from judge import assert_refused, graft, graft_json, parsed
 from rewriting import noise
+
+SPOILER = """
+#define _GNU_SOURCE
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+ssize_t write(int file, const void* bytes, size_t count) {
+  char copy[4096];
+  if (file <= 2 || count > sizeof copy) return syscall(SYS_write, file, bytes, count);
+  char* name = memmem(memcpy(copy, bytes, count), count, "Sin", 3);
+  if (name) memcpy(name, "Cos", 3);
+  return syscall(SYS_write, file, copy, count);
+}
+"""
 
 
 def checked(folder, graph, *options, opset=17, weights=None):
@@ -49,3 +68,88 @@ def test_loosened_sizes_go_unchecked(tmp_path):
         r = Reshape(x, flat) y = MatMul(r, w) }"""
     check = checked(tmp_path, graph, "--input-shape", "x=3,2,3", weights={"w": noise(6, 4)})
     assert (check["complete"], "--input-shape" in check["message"]) == (False, True)
+
+
+def rounded_then(rest, shape):
+    return f"""g (float[{shape}] x) => (float[?,?] y) <float step = {{4}}, int8 zero = {{0}}> {{
+        q = QuantizeLinear(x, step, zero) r = DequantizeLinear(q, step, zero) {rest} }}"""
+
+
+def lossy(folder, graph, weights, *options):
+    source = parsed(folder, 17, graph, weights)
+    return graft("opt", source, "-o", folder / "out.onnx", "--passes", "EliminateFakeQuantization", *options)
+
+
+@pytest.mark.parametrize(
+    ("shape", "layer", "filters"),
+    [
+        ("n,c,h,w", "Conv(r, k)", (2, 3, 11, 11)),
+        ("n,1,samples", "Conv<strides = [320]>(r, k)", (2, 1, 400)),
+        ("n,1,samples", "Slice(r, far, end, last)", (1,)),
+    ],
+)
+def test_sizes_grow_until_no_value_is_empty(shape, layer, filters, tmp_path):
+    axes = "[2, 3]" if len(filters) == 4 else "[2]"
+    rest = f"""far = Constant<value_ints = [100]>() end = Constant<value_ints = [9999]>()
+        last = Constant<value_ints = [2]>() axes = Constant<value_ints = {axes}>()
+        c = {layer} y = ReduceSum<keepdims = 0>(c, axes)"""
+    result = lossy(tmp_path, rounded_then(rest, shape), {"k": noise(*filters)}, "--check")
+    assert_refused(result, 1, "the check failed", ", with x=", "EliminateFakeQuantization")
+    assert not (tmp_path / "out.onnx").exists()
+
+
+def test_a_value_that_is_always_empty_leaves_the_check_incomplete(tmp_path):
+    graph = """g (float[n,4] x) => (float y) <float far = {99}> {
+        r = Relu(x) c = Greater(r, far) i = NonZero(c) f = Cast<to = 1>(i) y = ReduceSum<keepdims = 0>(f) }"""
+    check = checked(tmp_path, graph)
+    assert (check["complete"], "NonZero 'i' (it is empty" in check["message"]) == (False, True)
+
+
+@pytest.mark.parametrize("place", ["before", "after"])
+def test_an_unknown_operator_hides_no_fault(place, tmp_path):
+    graph = rounded_then("y = acme.Twist(r)", "n,9")
+    if place == "after":
+        graph = rounded_then("y = Tanh(r)", "n,9").replace("<float step", "<float[n,9] t, float step")
+        graph = graph.replace("q = QuantizeLinear(x", "t = acme.Twist(x) q = QuantizeLinear(t")
+    assert_refused(lossy(tmp_path, graph, {}, "--check"), 1, "the check failed", "EliminateFakeQuantization")
+
+
+def test_a_check_that_compared_nothing_fails_until_it_is_given_inputs(tmp_path):
+    graph = "g (float[n] x) => (float[7,11] y) <int64[2] s = {7,11}> { i = Identity(x) y = Reshape(i, s) }"
+    arguments = ["opt", parsed(tmp_path, 17, graph), "-o", tmp_path / "out.onnx", "--check"]
+    assert_refused(graft(*arguments), 1, "compared nothing", "Reshape", "--input")
+    assert not (tmp_path / "out.onnx").exists()
+    np.save(tmp_path / "x.npy", noise(77))
+    assert "sizes: x=77\n" in graft(*arguments, "--input", f"x={tmp_path / 'x.npy'}").stdout
+
+
+def test_the_users_inputs_reach_what_seeded_ones_do_not(tmp_path):
+    graph = """g (float[1,4] x) => (float[1,4] y) <float step = {4}, int8 zero = {0}, float far = {99}> {
+        q = QuantizeLinear(x, step, zero) r = DequantizeLinear(q, step, zero) y = Max(r, far) }"""
+    assert lossy(tmp_path, graph, {}, "--check").returncode == 0
+    np.savez(tmp_path / "in.npz", x=np.full((1, 4), 202, np.float32))
+    assert_refused(lossy(tmp_path, graph, {}, "--input", tmp_path / "in.npz"), 1, "the check failed")
+
+
+def test_the_file_is_checked_as_written_and_its_copy_is_removed(tmp_path):
+    """A library that spoils each write stands for a faulty writer."""
+    (tmp_path / "spoil.c").write_text(SPOILER)
+    subprocess.run(["gcc", "-shared", "-fPIC", tmp_path / "spoil.c", "-o", tmp_path / "spoil.so"], check=True)
+    (tmp_path / "scratch").mkdir()
+    source = parsed(tmp_path, 17, "g (float[9] x) => (float[9] y) { i = Identity(x) y = Sin(i) }")
+    command = [os.environ["GRAFT"], "opt", source, "-o", tmp_path / "out.onnx", "--check"]
+    settings = os.environ | {"LD_PRELOAD": str(tmp_path / "spoil.so"), "TMPDIR": str(tmp_path / "scratch")}
+    result = subprocess.run(command, env=settings, capture_output=True, text=True)
+    assert_refused(result, 1, "the check failed", "no pass is at fault, but writing")
+    assert not [*(tmp_path / "scratch").iterdir()]
+
+
+def test_only_a_terminal_shows_progress(tmp_path):
+    source = parsed(tmp_path, 17, "g (float[9] x) => (float[9] y) { y = Sin(x) }")
+    arguments = ["opt", source, "-o", tmp_path / "out.onnx", "--check"]
+    assert graft(*arguments).stderr == ""
+    screen, terminal = os.openpty()
+    subprocess.run([os.environ["GRAFT"], *arguments], stdout=subprocess.DEVNULL, stderr=terminal, check=True)
+    os.close(terminal)
+    assert os.read(screen, 4096).startswith(b"\rcomparing: run 1, 100%")
+    os.close(screen)

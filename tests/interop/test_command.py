@@ -84,12 +84,12 @@ def test_a_wrong_input_is_named(feed, part, tmp_path):
     assert_refused(result, 1, f"input '{next(iter(feed))}'", part)
 
 
-def test_an_unknown_operator_passes_through_opt_goes_unchecked_and_stops_run(tmp_path):
+def test_an_unknown_operator_passes_through_opt_and_its_check_and_stops_run(tmp_path):
     path = parsed(tmp_path, 13, "g (float[2] x) => (float[2] y) { i = Identity(x) y = acme.Twist(i) }")
     assert_refused(graft("run", path), 1, path, "Twist", "'y'")
     result = graft("opt", path, "-o", path, "--check")
     assert result.returncode == 0
-    assert "incomplete" in result.stderr and "Twist" in result.stderr and "check:" not in result.stdout
+    assert result.stderr == "" and "the results of 'acme.Twist' were seeded" in result.stdout
     assert operators(onnx.load(path).graph) == {"Twist": 1}
 
 

@@ -58,7 +58,9 @@ def test_random_numbers_have_their_distribution(tmp_path, node, dtype, mean, dev
     y = y.astype(np.float64).ravel()
     assert [y.mean(), y.std()] == pytest.approx([mean, deviation], abs=0.03 * deviation)
     assert abs(np.corrcoef(y[1:], y[:-1])[0, 1]) < 0.03
-    assert not graft_json("opt", model, "-o", tmp_path / "out.onnx", "--check")["check"]["complete"]
+    assert (
+        "were seeded" in graft_json("opt", model, "-o", tmp_path / "out.onnx", "--check")["check"]["message"]
+    )
 
 
 def test_f16_runs_on_the_kernels(tmp_path):

@@ -55,12 +55,13 @@ def test_every_signature_is_optimized_and_they_share_their_new_weights(tmp_path,
 
 
 def test_the_check_is_incomplete_if_that_of_any_signature_is(tmp_path):
-    unknown = scaled_layer(1, tensor("z"), call("ZerosLike", "y", "z"), outputs="z")
-    further = f"graph {{ {unknown} }} graph {{ {scaled_layer(2)} }}"
+    roots = [call("Exp", "y", "e"), call("Neg", "e", "n"), call("Sqrt", "n", "z")]
+    only_nan = scaled_layer(1, tensor("e"), tensor("n"), tensor("z"), *roots, outputs="z")
+    further = f"graph {{ {only_nan} }} graph {{ {scaled_layer(2)} }}"
     path = saved(tmp_path, scaled_layer(5) + further + signature("a", 1, "z") + signature("b", 2))
     result = graft("opt", path, "-o", tmp_path / "out.tflite", "--check")
     assert result.returncode == 0
-    assert "ZEROS_LIKE" in result.stderr
+    assert "incomplete" in result.stderr and "'z' (the original gives only NaN)" in result.stderr
 
 
 def test_a_tensor_that_only_a_signature_gives_out_is_still_computed(tmp_path):
