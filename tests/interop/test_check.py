@@ -1,4 +1,4 @@
-"""`graft opt --check` finds a changed result, and calls itself complete only if it ran all that may have changed."""
+"""`graft opt --check` finds a changed result, and is complete only if it ran all that may have changed."""
 
 import os
 import subprocess

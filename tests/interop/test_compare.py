@@ -27,7 +27,8 @@ def differing(*arguments):
 
 def layers(folder, name, prefix="", second=None, activation="Tanh"):
     text = """g (float[n,8] x) => (float[n,8] y) {
-        $a = MatMul(x, u) $b = Relu($a) $c = MatMul($b, v) $d = ACTIVATION($c) $e = Add($d, $b) y = Neg($e) }"""
+        $a = MatMul(x, u) $b = Relu($a) $c = MatMul($b, v) $d = ACTIVATION($c)
+        $e = Add($d, $b) y = Neg($e) }"""
     weights = {"u": noise(8, 8), "v": noise(8, 8).T.copy() if second is None else second}
     return named(folder, name, text.replace("$", prefix).replace("ACTIVATION", activation), weights)
 

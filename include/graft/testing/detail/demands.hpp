@@ -36,7 +36,7 @@ inline void add_demands(const Use& use, std::vector<Demand>& demands) {
 }
 
 /// Whether the user's result has this operand's sizes.
-inline bool keeps_shape(const Use& use) {
+inline bool passes_on_sizes(const Use& use) {
   const Shape& shape = use.user.input(use.index).shape();
   const auto is_unknown = [](const Dim& dim) { return dim.is_unknown(); };
   if (shape.has_rank() && std::none_of(shape.dims().begin(), shape.dims().end(), is_unknown))
@@ -59,7 +59,7 @@ inline std::vector<Demand> demands_on(Node value) {
       // A branch need fit only when it is taken.
       if (use.user.graph() != value.graph()) continue;
       add_demands(use, demands);
-      if (values.size() < most_values && keeps_shape(use)) values.push_back(use.user);
+      if (values.size() < most_values && passes_on_sizes(use)) values.push_back(use.user);
     }
   }
   return demands;
