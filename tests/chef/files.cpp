@@ -34,7 +34,7 @@ TEST_CASE("a file keeps absent, empty and default fields apart, and views its we
   CHECK_FALSE(again.operation().has("mutating_variable_inputs"));
   CHECK(again.operation().child("builtin_options_2")->bytes("name") == "composite");
   CHECK(wire::custom_options(again.operation()) == "large");
-  CHECK(chef::detail::say_the_same(again.tensor(), model.tensor()));
+  CHECK(wire::say_the_same(again.tensor(), model.tensor()));
 }
 
 TEST_CASE("an operator code is read from either slot") {

@@ -162,6 +162,46 @@ TEST_CASE("a quantised operator is written with its scales, and a bias that it l
   CHECK_THROWS_AS(static_cast<void>(input.quantized({{1, 2}, {0, 0}, 1})), Error);
 }
 
+TEST_CASE("a reshape to another scale is written only if it copies the stored integers") {
+  const Type input = Type(i8, {2, 2}).quantized({{0.5F}, {3}});
+  CHECK(written_as(
+            [](Builder& b, Node x) -> Node {
+              return b.call(op::Quantized{op::Reshape{}, i8, {{1}, {10}}}, x, longs({4}));
+            },
+            input) == "refused");
+  CHECK(written_as(
+            [](Builder& b, Node x) -> Node {
+              return b.call(op::Quantized{op::Reshape{}, i8, {{1}, {10}}, true}, x, longs({4}));
+            },
+            input) == "RESHAPE 1");
+}
+
+TEST_CASE("what another format's reader kept whole is refused") {
+  CHECK(written_as([](Builder& b, Node x) -> Node {
+          return b.call(op::Opaque{"", "SOFTMAX", x.type()}, x);
+        }) == "refused");
+  CHECK(written_as([](Builder& b, Node x) -> Node {
+          return b.call(op::Opaque{"tflite", "state", x.type()}, x);
+        }) == "refused");
+  CHECK(written_as([](Builder& b, Node x) -> Node {
+          return b.call(op::Opaque{"tflite", "tensor", x.type()}, x);
+        }) == "refused");
+  const Model with_default = model_of(
+      [](Builder& b, Node x) -> Node { return b.call<op::Add>(x, b.parameter("k", {f32, {4}}, ramp({4}))); });
+  CHECK_THROWS_WITH(tflite::to_bytes(with_default), doctest::Contains("default value of input 'k'"));
+}
+
+TEST_CASE("a device's target does not change what is written") {
+  Model model = read_bytes(tflite::to_bytes(
+      model_of([](Builder& b, Node x) -> Node { return b.call<op::Neg>(x); }), Format::circle));
+  const std::vector<std::byte> before = tflite::to_bytes(model);
+  model.set_target({"npu", 7, [](const Node&) { return std::optional<int>(); }});
+  CHECK(tflite::to_bytes(model) == before);
+  const Model opened = tflite::open_subgraph(model, 0);
+  CHECK(opened.target().format() == "npu");
+  CHECK(tflite::to_bytes(opened) == before);
+}
+
 TEST_CASE("the fused mark decides how an activation is written, and survives a clone") {
   const Model model =
       model_of([](Builder& b, Node x) -> Node { return b.call<op::Relu>(b.call<op::Add>(x, 1)); });

@@ -11,16 +11,16 @@ from test_recipes import cook
 from test_tflite_operators import INTEGER_CASES
 from tflite_graphs import (
     IMAGE,
-    LAYER,
+    NEEDLESS,
     Y,
     assert_same,
     assert_survives,
     call,
     checked,
     contents,
-    convolution,
     graph,
     litert,
+    metadata_of,
     on_image,
     operators,
     optimized,
@@ -28,6 +28,7 @@ from tflite_graphs import (
     tensor,
     unpacked,
     weights,
+    with_metadata,
 )
 
 
@@ -98,30 +99,14 @@ def test_subgraphs_custom_operators_and_odd_tensors_survive(tmp_path):
     assert b"unused" not in [entry.name for entry in unpacked(tmp_path / "out.tflite").subgraphs[0].tensors]
 
 
-def with_metadata(recipe, *keys):
-    model = unpacked(recipe)
-    model.metadata = []
-    for key in keys:
-        entry, buffer = schema.MetadataT(), schema.BufferT()
-        entry.name, entry.buffer, buffer.data = key, len(model.buffers), list(key.encode())
-        model.metadata.append(entry)
-        model.buffers.append(buffer)
-    return model
-
-
-NEEDLESS = graph(LAYER, tensor("one", values=1), tensor("t"), Y, convolution("t"), call("Mul", "t one"))
-
-
 def test_metadata_and_attached_files_survive_unless_they_number_tensors(tmp_path):
-    path = saved(tmp_path, with_metadata(NEEDLESS, "OfflineMemoryAllocation", "TFLITE_METADATA"))
+    path = saved(tmp_path, with_metadata(NEEDLESS, OfflineMemoryAllocation=b"plan", TFLITE_METADATA=b"notes"))
     with zipfile.ZipFile(path, "a") as archive:
         archive.writestr("labels.txt", "cat\ndog\n")
         archive.writestr("vocabulary.txt", "a")
     assert_survives(path)
     result = checked(path)
-    model = unpacked(result)
-    kept = [(entry.name, bytes(model.buffers[entry.buffer].data)) for entry in model.metadata]
-    assert kept == [(b"TFLITE_METADATA", b"TFLITE_METADATA")]
+    assert metadata_of(result) == {"TFLITE_METADATA": b"notes"}
     with zipfile.ZipFile(io.BytesIO(result.read_bytes())) as archive:
         assert (archive.read("labels.txt"), archive.read("vocabulary.txt")) == (b"cat\ndog\n", b"a")
 

@@ -123,12 +123,16 @@ def assert_same(actual, expected, levels=0, message=""):
             )
 
 
+def packed(model):
+    builder = flatbuffers.Builder()
+    builder.Finish(model.Pack(builder), b"TFL3")
+    return bytes(builder.Output())
+
+
 def saved(folder, model, name="model.tflite"):
     """`model` is a recipe, bytes or an unpacked model."""
     if isinstance(model, schema.ModelT):
-        builder = flatbuffers.Builder()
-        builder.Finish(model.Pack(builder), b"TFL3")
-        model = bytes(builder.Output())
+        model = packed(model)
     (folder / name).write_bytes(cook(model, Path(name).suffix[1:]) if isinstance(model, str) else model)
     return folder / name
 
@@ -137,6 +141,29 @@ def unpacked(source):
     return schema.ModelT.InitFromPackedBuf(
         source.read_bytes() if isinstance(source, Path) else cook(source), 0
     )
+
+
+def add_operator(model, name, inputs, outputs):
+    """To the first subgraph of an unpacked model, for what recipes cannot say."""
+    code = getattr(schema.BuiltinOperator, name)
+    operator = schema.OperatorT(opcodeIndex=len(model.operatorCodes), inputs=inputs, outputs=outputs)
+    model.operatorCodes.append(schema.OperatorCodeT(deprecatedBuiltinCode=min(code, 127), builtinCode=code))
+    model.subgraphs[0].operators.append(operator)
+    return operator
+
+
+def with_metadata(recipe, **entries):
+    model = unpacked(recipe)
+    model.metadata = []
+    for name, data in entries.items():
+        model.metadata.append(schema.MetadataT(name=name, buffer=len(model.buffers)))
+        model.buffers.append(schema.BufferT(data=list(data)))
+    return model
+
+
+def metadata_of(path):
+    model = unpacked(path)
+    return {entry.name.decode(): bytes(model.buffers[entry.buffer].data) for entry in model.metadata or []}
 
 
 def contents(value):
@@ -180,4 +207,5 @@ def convolution(result, activation="NONE"):
 
 
 LAYER = IMAGE + weights("w", [3, 1, 1, 4]) + weights("b", [3])
+NEEDLESS = graph(LAYER, tensor("one", values=1), tensor("t"), Y, convolution("t"), call("Mul", "t one"))
 RELU = schema.ActivationFunctionType.RELU

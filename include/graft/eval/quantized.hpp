@@ -9,7 +9,9 @@
 #include <graft/eval/evaluators.hpp>
 #include <graft/ops/arithmetic.hpp>
 #include <graft/ops/channels_last.hpp>
+#include <graft/ops/movement.hpp>
 #include <graft/ops/quantized.hpp>
+#include <graft/ops/tflite.hpp>
 
 namespace graft {
 namespace detail {
@@ -21,6 +23,7 @@ class QuantizedEvaluation {
       : op_(op), x_(x), caller_(caller) {}
 
   std::vector<Tensor> results() const {
+    if (op_.ignores_scales) return results_of_stored();
     const Tensor levels = is_all_quantized() ? integer_levels() : Tensor();
     if (levels) return as_results(stored_levels(levels, op_.to, op_.quantization));
     std::vector<Tensor> results = run(converted(real_numbers));
@@ -54,6 +57,24 @@ class QuantizedEvaluation {
 
   std::vector<Tensor> run(const std::vector<Tensor>& operands) const {
     return caller_.run(op_.operation.info(), op_.operation.erased(), Inputs(operands));
+  }
+
+  std::vector<Tensor> results_of_stored() const {
+    const AnyOp& operation = op_.operation;
+    std::vector<Tensor> operands(x_.begin(), x_.end());
+    if (operation.is<op::Pad>() && !x_[2] && op_.quantization) {
+      operands.resize(std::max<std::size_t>(operands.size(), 3));
+      operands[2] = Tensor::filled(op_.to, {}, static_cast<double>(op_.quantization.zero_points[0]));
+    }
+    if (!operation.is<op::ChannelsLastAveragePool>() && !operation.is<op::ChannelsLastMaxPool>() &&
+        !operation.is<op::tflite::Resize>())
+      return run(operands);
+    operands[0] = cast(operands[0], ElementType::f64);
+    return as_results(cast(rounded(run(operands).at(0)), op_.to));
+  }
+
+  static Tensor rounded(const Tensor& reals) {
+    return map_along(reals, 0, 1, [](double real, std::size_t) { return std::round(real); });
   }
 
   /// No tensor if the operation has no integer form.
@@ -93,8 +114,7 @@ class QuantizedEvaluation {
 
   /// It is the stored integers that are averaged and rounded.
   Tensor averages() const {
-    const auto round = [](double mean, std::size_t) { return std::round(mean); };
-    return levels_of(map_along(run({cast(x_[0], ElementType::f64)}).at(0), 0, 1, round), op_.quantization);
+    return levels_of(rounded(run({cast(x_[0], ElementType::f64)}).at(0)), op_.quantization);
   }
 
   const op::Quantized& op_;

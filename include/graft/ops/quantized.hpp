@@ -65,6 +65,9 @@ struct Quantized {
   AnyOp operation = {};
   ElementType to = ElementType::i8;
   Quantization quantization = {};
+  /// The operation moves, picks or averages the stored integers themselves, whatever they stand for. Its
+  /// result is then of type `to`, and `quantization` only says how to read it.
+  bool ignores_scales = false;
 
   static void attributes(auto& self, auto& visit) {
     // The operation's own can be read, but not set.
@@ -73,12 +76,13 @@ struct Quantized {
       for (const Attribute& attribute : self.operation.attributes()) visit(attribute.name, attribute.value);
     }
     detail::list_quantization(self, visit);
+    visit("ignores_scales", self.ignores_scales);
   }
 
   Type infer(Operands x) const {
     if (!operation) return {};
     const Type real = detail::infer_on_reals(operation, x);
-    return quantization ? detail::stored_as(real, to, quantization) : real;
+    return quantization || ignores_scales ? detail::stored_as(real, to, quantization) : real;
   }
 };
 

@@ -139,7 +139,9 @@ class ModelCook {
 
   void cook_metadata(const Block& metadata, Table& result) {
     result.set_bytes("name", metadata.text("name"));
-    result.set("buffer", add_buffer(metadata.text("data")));
+    // Runtimes look for metadata only inside the FlatBuffer.
+    result.set("buffer", add_buffer());
+    file_.model.put("buffers").tables.back().set_bytes("data", metadata.text("data"));
   }
 
   const Block& recipe_;

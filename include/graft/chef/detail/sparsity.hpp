@@ -61,18 +61,6 @@ inline std::string sparsify(const TensorType& type, std::span<const Bits> shape,
 }
 
 /// Whether two tables of one schema read alike, taking an absent field as an empty or default one.
-inline bool say_the_same(const Table& left, const Table& right) {
-  for (const Field& field : left.schema().fields()) {
-    if (left.scalar(field.name) != right.scalar(field.name) ||
-        left.bytes(field.name) != right.bytes(field.name))
-      return false;
-    const auto ours = left.tables(field.name);
-    const auto theirs = right.tables(field.name);
-    if (!std::equal(ours.begin(), ours.end(), theirs.begin(), theirs.end(), say_the_same)) return false;
-  }
-  return true;
-}
-
 /// The dense data from which `sparsify` gives exactly these values and this table, if there is any.
 inline std::optional<std::string> densify(const TensorType& type, std::span<const Bits> shape,
                                           std::string_view values, const Table& sparsity) {

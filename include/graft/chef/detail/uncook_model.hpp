@@ -3,6 +3,7 @@
 #include <graft/chef/detail/cook_model.hpp>
 #include <graft/chef/detail/uncook_operands.hpp>
 #include <graft/chef/detail/uncook_operations.hpp>
+#include <graft/formats/tflite/detail/npu_programs.hpp>
 
 namespace graft::chef::detail {
 
@@ -40,6 +41,9 @@ class ModelUncook {
   void note_losses() {
     for (const std::string& unread : file_.unread)
       out_.lose(cat("a recipe cannot hold ", unread, ", which is from a newer schema"));
+    if (!file_.trailer.archive.bytes.empty()) out_.lose("a recipe cannot hold the attached ZIP archive");
+    if (!file_.trailer.strays.empty() && file_.unread.empty())
+      out_.lose("a recipe cannot hold the unknown bytes that follow the FlatBuffer");
     if (model_.scalar("version") != model_version)
       out_.lose(cat("a recipe cannot hold schema version ", model_.scalar("version")));
     if (model_.tables("subgraphs").empty()) out_.lose("a recipe always has a graph, and this model has none");
@@ -88,8 +92,11 @@ class ModelUncook {
       OperandUncook(tensors[i], out_).uncook(names[i], data_of(tensors[i]), is_port[i]);
     });
     const auto operators = graph.tables("operators");
-    for_each_in(operators, number, "operator",
-                [&](std::size_t i) { operations_.uncook(operators[i], names); });
+    for_each_in(operators, number, "operator", [&](std::size_t i) {
+      if (wire::program_of(operators[i], model_))
+        out_.lose("a recipe cannot hold the program of a DISPATCH_OP");
+      operations_.uncook(operators[i], names);
+    });
     print_names("input", graph.scalars("inputs"), names, out_);
     print_names("output", graph.scalars("outputs"), names, out_);
     out_.lose_all_but(graph, {"tensors", "inputs", "outputs", "operators", "name"});

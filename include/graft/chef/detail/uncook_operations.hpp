@@ -104,6 +104,8 @@ class OperationUncook {
   }
 
   void print_option(const Field& field, const Table& options) {
+    if (field.is_vector && field.reach == Reach::extension && !options.bytes(field.name).empty())
+      out_.extend(field.recipe_name);
     if (field.is_vector) return out_.list(field.recipe_name, options, field.name);
     if (field.kind == Kind::string) return out_.string(field.recipe_name, options.bytes(field.name));
     if (field.reach == Reach::extension) {

@@ -19,13 +19,13 @@ inline Model model_of(FileSource source, CustomRows custom_rows) {
 }
 
 inline Model read_model(const Bytes& bytes, CustomRows custom_rows) {
-  return model_of({read_file(bytes), bytes}, custom_rows);
+  return model_of({read_file(bytes)}, custom_rows);
 }
 
 inline Model read_model(const std::filesystem::path& path, CustomRows custom_rows) {
   const MappedFile file(path);
   try {
-    return read_model(Bytes{file.text(), file.owner()}, custom_rows);
+    return model_of({read_file({file.text(), file.owner()}), absolute(path)}, custom_rows);
   } catch (const Error& error) {
     throw error.within(path.string());
   }

@@ -11,7 +11,9 @@ namespace detail {
 inline Model model_at(const Model& model, std::size_t subgraph, CustomRows custom_rows) {
   const auto* source = model.user_data().get<FileSource>();
   File file = model_file(model, own_format(model), custom_rows);
-  return model_of({std::move(file), source != nullptr ? source->bytes : Bytes(), subgraph}, custom_rows);
+  Model opened = model_of({std::move(file), source != nullptr ? source->path : "", subgraph}, custom_rows);
+  if (!model.target().is_format() && !model.target().format().empty()) opened.set_target(model.target());
+  return opened;
 }
 
 }  // namespace detail
@@ -33,7 +35,7 @@ inline std::vector<std::size_t> entry_subgraphs(const Model& model) {
 
 /// The same file, with the changes made so far, as a model whose graph is another of its subgraphs. Writing
 /// that model writes them all. The body of a WHILE or an IF may be given other shapes than it declares, so
-/// passes are safe only on `entry_subgraphs`.
+/// its inputs have none.
 template <class Ops = op::All>
 Model open_subgraph(const Model& model, std::size_t number) {
   return detail::model_at(model, number, detail::custom_rows<Ops>);

@@ -6,12 +6,20 @@
 namespace graft::tflite {
 namespace detail {
 
+inline bool has_known_ranks(Node call) {
+  const Operands operands = call.inputs();
+  return (call.type().is_tuple() || call.shape().has_rank()) &&
+         std::all_of(operands.begin(), operands.end(),
+                     [](Node operand) { return !operand || operand.shape().has_rank(); });
+}
+
 inline bool can_write(Node node, Format format, CustomRows custom_rows) try {
   if (node.is<Constant>()) {
     check_constant(node.type());
   } else if (!node.is<op::TupleGetItem>()) {
     need(node.kind() == NodeKind::call, "to be a call");
-    encode_call(node, format, custom_rows);
+    const Builtin* builtin = find_builtin(encode_call(node, format, custom_rows).name);
+    need(builtin == nullptr || builtin->max_rank == any_rank || has_known_ranks(node), "known ranks");
   }
   return true;
 } catch (const Error&) {
@@ -19,9 +27,9 @@ inline bool can_write(Node node, Format format, CustomRows custom_rows) try {
 }
 
 inline Target make_target(Format format, CustomRows custom_rows) {
-  return {std::string(to_string(format)), 0, [=](const Node& node) {
-            return can_write(node, format, custom_rows) ? std::optional(0) : std::nullopt;
-          }};
+  return Target::of_format(std::string(to_string(format)), 0, [=](const Node& node) {
+    return can_write(node, format, custom_rows) ? std::optional(0) : std::nullopt;
+  });
 }
 
 }  // namespace detail

@@ -3,16 +3,16 @@
 #include <filesystem>
 #include <graft/core/output_file.hpp>
 #include <graft/formats/operator_counts.hpp>
-#include <graft/formats/tflite/detail/attachments.hpp>
+#include <graft/formats/tflite/detail/external_files.hpp>
 #include <graft/formats/tflite/detail/model_file.hpp>
 #include <graft/formats/tflite/detail/write_file.hpp>
 
 namespace graft::tflite {
 namespace detail {
 
-/// Circle if that is the model's target, and else TFLite.
+/// Circle if that is the model's format, and else TFLite.
 inline Format own_format(const Model& model) {
-  return model.target().format() == to_string(Format::circle) ? Format::circle : Format::tflite;
+  return model.format().format() == to_string(Format::circle) ? Format::circle : Format::tflite;
 }
 
 inline Format format_for(const Model& model, const std::filesystem::path& path) {
@@ -22,17 +22,28 @@ inline Format format_for(const Model& model, const std::filesystem::path& path) 
 }
 
 template <class Take>
-void for_each_piece(const Model& model, const File& file, const Take& take) {
+void for_each_piece(const File& file, const Take& take) {
+  // What graft does not understand is safest where it is.
+  if (!file.is_changed && (!file.unread.empty() || !file.trailer.strays.empty()))
+    return take(file.bytes.view);
   const FileWriter writer(file);
   for (const std::string_view piece : writer.pieces()) take(piece);
-  if (const auto* source = model.user_data().get<FileSource>())
-    take(attachments_moved_to(source->bytes.view, writer.size()));
 }
 
 inline void write_model(const Model& model, const std::filesystem::path& path, CustomRows custom_rows) try {
-  const File file = model_file(model, format_for(model, path), custom_rows);
+  File file = model_file(model, format_for(model, path), custom_rows);
+  const auto* source = model.user_data().get<FileSource>();
+  const ExternalFiles external(file.model, source != nullptr ? source->path : "", path);
+  if (!external.copies().empty()) {
+    graft::detail::write_with_side_files(
+        path, external.copies(), [&](std::span<const std::string> names, graft::detail::DraftFile& draft) {
+          external.rename(names, file);
+          for_each_piece(file, [&](std::string_view piece) { draft.write(piece); });
+        });
+    return;
+  }
   OutputFile output(path);
-  for_each_piece(model, file, [&](std::string_view piece) { output.write(piece); });
+  for_each_piece(file, [&](std::string_view piece) { output.write(piece); });
   output.commit();
 } catch (const Error& error) {
   if (graft::detail::is_placed_at(error, path)) throw;
@@ -41,7 +52,7 @@ inline void write_model(const Model& model, const std::filesystem::path& path, C
 
 inline std::vector<std::byte> model_bytes(const Model& model, Format format, CustomRows custom_rows) {
   std::vector<std::byte> bytes;
-  for_each_piece(model, model_file(model, format, custom_rows), [&](std::string_view piece) {
+  for_each_piece(model_file(model, format, custom_rows), [&](std::string_view piece) {
     const auto more = std::as_bytes(std::span(piece));
     bytes.insert(bytes.end(), more.begin(), more.end());
   });
@@ -50,10 +61,9 @@ inline std::vector<std::byte> model_bytes(const Model& model, Format format, Cus
 
 inline OperatorCounts operators_in(const File& file) {
   OperatorCounts counts;
-  const auto codes = file.model.tables("operator_codes");
   for (const Table& subgraph : file.model.tables("subgraphs")) {
     for (const Table& operation : subgraph.tables("operators")) {
-      const Table& code = codes[static_cast<std::size_t>(operation.scalar("opcode_index"))];
+      const Table& code = code_of(operation, file.model);
       const Bits number = builtin_code(code, file.format);
       ++counts[number == custom_operator_code ? cat("custom.", code.bytes("custom_code"))
                                               : operator_name(number)];
@@ -65,13 +75,14 @@ inline OperatorCounts operators_in(const File& file) {
 }  // namespace detail
 
 /// Writes a model whole or not at all; `path` may be the file that it was read from. The extension .tflite or
-/// .circle gives the format, and with any other the model's target does. Throws an Error placed at the path.
+/// .circle gives the format, and with any other the model's own does. Files of external buffers go with it.
+/// Throws an Error placed at the path.
 template <class Ops = op::All>
 void write(const Model& model, const std::filesystem::path& path) {
   detail::write_model(model, path, detail::custom_rows<Ops>);
 }
 
-/// The bytes of such a file, by default in the format of the model's target.
+/// The bytes of such a file, by default in the model's own format.
 template <class Ops = op::All>
 std::vector<std::byte> to_bytes(const Model& model, std::optional<Format> format = {}) {
   return detail::model_bytes(model, format.value_or(detail::own_format(model)), detail::custom_rows<Ops>);

@@ -24,9 +24,13 @@ enum class Scales : std::uint8_t {
   any,
   /// That of its operands. It works on the stored integers, so it takes plain ones too.
   same,
+  /// It works on the stored integers too, and never looks at what they stand for.
+  ignored,
   /// One that suits its range.
   fixed
 };
+
+inline constexpr std::size_t any_rank = 8;
 
 struct Builtin {
   std::string_view name;
@@ -34,11 +38,13 @@ struct Builtin {
   Bits options_tag;
   Versions versions;
   /// For an operator that broadcasts, this holds only when it has to.
-  std::size_t max_rank = 8;
+  std::size_t max_rank = any_rank;
   Scales scales = Scales::any;
 
+  constexpr bool works_on_stored() const { return scales == Scales::same || scales == Scales::ignored; }
+
   constexpr int version_for(ElementType element_type, bool is_quantized) const {
-    const bool takes_narrow = is_quantized || scales == Scales::same;
+    const bool takes_narrow = is_quantized || works_on_stored();
     switch (element_type) {
       case ElementType::f32: return versions.f32;
       case ElementType::i32: return is_quantized ? 0 : versions.i32;
@@ -64,10 +70,10 @@ inline constexpr Builtin builtins[] = {
     {"ADD_N",                    82, {1, 1}},
     {"ARG_MAX",                  40, {1, 1, 0, 3, 1, 2, 0}},
     {"ARG_MIN",                  57, {1, 1, 0, 3, 1, 2, 0}},
-    {"AVERAGE_POOL_2D",           5, {1, 0, 0, 0, 1, 2, 3}, 4, Scales::same},
+    {"AVERAGE_POOL_2D",           5, {1, 0, 0, 0, 1, 2, 3}, 4, Scales::ignored},
     {"BATCH_MATMUL",            101, {1, 0, 0, 0, 0, 2, 3}, 5},
     {"BATCH_TO_SPACE_ND",        24, {1, 1, 1, 0, 1, 2, 4}, 4, Scales::same},
-    {"BROADCAST_TO",            104, {2, 2, 2, 2, 2, 3, 3}, 8, Scales::same},
+    {"BROADCAST_TO",            104, {2, 2, 2, 2, 2, 3, 3}, 8, Scales::ignored},
     {"CAST",                     37, all_at_first},
     {"CEIL",                      0, floats_only},
     {"CONCATENATION",            10, {1, 1, 1, 1, 1, 2, 3}, 8, Scales::same},
@@ -76,7 +82,7 @@ inline constexpr Builtin builtins[] = {
     {"CUMSUM",                  102, {1, 1, 1}},
     {"DENSIFY",                  99, all_at_first},
     {"DEPTHWISE_CONV_2D",         2, {1, 0, 0, 0, 1, 3, 5}},
-    {"DEPTH_TO_SPACE",           94, {1, 1, 1, 0, 1, 2, 0}, 4, Scales::same},
+    {"DEPTH_TO_SPACE",           94, {1, 1, 1, 0, 1, 2, 0}, 4, Scales::ignored},
     {"DEQUANTIZE",               38, {0, 0, 0, 0, 1, 2, 3}},
     {"DIV",                      29, {1, 1, 0, 0, 1, 0, 0}, 5},
     {"ELU",                       0, {1, 0, 0, 0, 0, 1, 0}},
@@ -90,8 +96,8 @@ inline constexpr Builtin builtins[] = {
     {"FLOOR_DIV",                65, {2, 1}, 4},
     {"FLOOR_MOD",                72, {1, 1, 1}, 4},
     {"FULLY_CONNECTED",           8, {1, 0, 0, 0, 1, 4, 7}},
-    {"GATHER",                   23, {1, 1, 1, 3, 1, 2, 4}, 8, Scales::same},
-    {"GATHER_ND",                83, {1, 1, 1, 5, 1, 1, 3}, 8, Scales::same},
+    {"GATHER",                   23, {1, 1, 1, 3, 1, 2, 4}, 8, Scales::ignored},
+    {"GATHER_ND",                83, {1, 1, 1, 5, 1, 1, 3}, 8, Scales::ignored},
     {"GELU",                    116, {1, 0, 0, 0, 2, 2, 0}},
     {"GREATER",                  44, {1, 1, 1, 0, 1, 2, 0}, 4},
     {"GREATER_EQUAL",            45, {1, 1, 1, 0, 1, 2, 0}, 4},
@@ -107,17 +113,17 @@ inline constexpr Builtin builtins[] = {
     {"LOGICAL_OR",               60, booleans_only, 4},
     {"LOGISTIC",                  0, {1, 0, 0, 0, 1, 2, 3}, 8, Scales::fixed},
     {"LOG_SOFTMAX",              36, {1, 0, 0, 0, 1, 2, 0}, 8, Scales::fixed},
-    {"MAXIMUM",                  39, {1, 1, 1, 0, 1, 2, 4}, 5, Scales::same},
-    {"MAX_POOL_2D",               5, {1, 0, 0, 0, 1, 2, 3}, 4, Scales::same},
+    {"MAXIMUM",                  39, {1, 1, 1, 0, 1, 2, 4}, 5, Scales::ignored},
+    {"MAX_POOL_2D",               5, {1, 0, 0, 0, 1, 2, 3}, 4, Scales::ignored},
     {"MEAN",                     27, {1, 1, 1, 0, 1, 2, 3}},
-    {"MINIMUM",                  39, {1, 1, 1, 0, 1, 2, 4}, 5, Scales::same},
+    {"MINIMUM",                  39, {1, 1, 1, 0, 1, 2, 4}, 5, Scales::ignored},
     {"MIRROR_PAD",               77, {1, 1, 1, 0, 1, 2, 3}, 5, Scales::same},
     {"MUL",                      21, {1, 1, 5, 0, 1, 2, 4}, 6},
     {"NEG",                      42, {1, 1, 1}},
     {"NOT_EQUAL",                54, {1, 1, 1, 1, 1, 2, 0}, 4},
     {"PACK",                     59, {1, 1, 1, 0, 1, 2, 3}, 8, Scales::same},
-    {"PAD",                      22, {1, 1, 1, 0, 1, 2, 3}, 5, Scales::same},
-    {"PADV2",                    43, {1, 1, 1, 0, 1, 2, 3}, 5, Scales::same},
+    {"PAD",                      22, {1, 1, 1, 0, 1, 2, 3}, 5, Scales::ignored},
+    {"PADV2",                    43, {1, 1, 1, 0, 1, 2, 3}, 5, Scales::ignored},
     {"POW",                      56, {1, 1}, 4},
     {"PRELU",                     0, {1, 0, 0, 0, 1, 1, 0}, 4},
     {"QUANTIZE",                 89, {1, 0, 0, 0, 1, 1, 2}},
@@ -131,44 +137,40 @@ inline constexpr Builtin builtins[] = {
     {"RELU6",                     0, {1, 0, 0, 0, 1, 2, 3}},
     {"RELU_0_TO_1",               0, {1, 0, 0, 0, 1, 1, 0}},
     {"RELU_N1_TO_1",              0, {1, 0, 0, 0, 1, 1, 0}},
-    {"RESHAPE",                  17, all_at_first, 8, Scales::same},
-    {"RESIZE_BILINEAR",          15, {1, 0, 0, 0, 1, 2, 4}, 4, Scales::same},
-    {"RESIZE_NEAREST_NEIGHBOR",  74, {1, 0, 0, 0, 1, 2, 4}, 4, Scales::same},
+    {"RESHAPE",                  17, all_at_first, 8, Scales::ignored},
+    {"RESIZE_BILINEAR",          15, {1, 0, 0, 0, 1, 2, 4}, 4, Scales::ignored},
+    {"RESIZE_NEAREST_NEIGHBOR",  74, {1, 0, 0, 0, 1, 2, 4}, 4, Scales::ignored},
     {"REVERSE_SEQUENCE",         87, {1, 1, 1}},
-    {"REVERSE_V2",               81, {1, 1, 1, 2, 1, 3, 1}, 8, Scales::same},
+    {"REVERSE_V2",               81, {1, 1, 1, 2, 1, 3, 1}, 8, Scales::ignored},
     {"RMS_NORM",                250, floats_only},
     {"ROPE",                    249, floats_only},
     {"ROUND",                     0, floats_only},
     {"RSQRT",                     0, {1, 0, 0, 0, 0, 2, 3}},
-    {"SELECT",                   47, {1, 1, 1, 1, 1, 2, 1}, 8, Scales::same},
-    {"SELECT_V2",                98, all_at_first, 5, Scales::same},
+    {"SELECT",                   47, {1, 1, 1, 1, 1, 2, 1}, 8, Scales::ignored},
+    {"SELECT_V2",                98, all_at_first, 5, Scales::ignored},
     {"SHAPE",                    55, all_at_first},
     {"SIGN",                    123, {1, 2}},
     {"SIN",                       0, floats_only},
-    {"SLICE",                    48, {1, 1, 1, 1, 1, 2, 4}, 5, Scales::same},
+    {"SLICE",                    48, {1, 1, 1, 1, 1, 2, 4}, 5, Scales::ignored},
     {"SOFTMAX",                   9, {1, 0, 0, 0, 1, 2, 3}, 8, Scales::fixed},
     {"SPACE_TO_BATCH_ND",        25, {1, 1, 1, 0, 1, 2, 4}, 4, Scales::same},
-    {"SPACE_TO_DEPTH",           19, {1, 1, 1, 0, 1, 2, 0}, 4, Scales::same},
-    {"SPLIT",                    35, {1, 3, 0, 0, 1, 2, 4}, 8, Scales::same},
-    {"SPLIT_V",                  79, {1, 1, 1, 0, 1, 2, 1}, 8, Scales::same},
+    {"SPACE_TO_DEPTH",           19, {1, 1, 1, 0, 1, 2, 0}, 4, Scales::ignored},
+    {"SPLIT",                    35, {1, 3, 0, 0, 1, 2, 4}, 8, Scales::ignored},
+    {"SPLIT_V",                  79, {1, 1, 1, 0, 1, 2, 1}, 8, Scales::ignored},
     {"SQRT",                      0, floats_only},
     {"SQUARE",                   66, floats_only},
     {"SQUARED_DIFFERENCE",       76, {1, 1, 0, 0, 0, 2, 0}, 4},
-    {"SQUEEZE",                  30, all_at_first, 8, Scales::same},
-    {"STRIDED_SLICE",            32, {1, 1, 1, 3, 1, 2, 1}, 5, Scales::same},
+    {"SQUEEZE",                  30, all_at_first, 8, Scales::ignored},
+    {"STRIDED_SLICE",            32, {1, 1, 1, 3, 1, 2, 1}, 5, Scales::ignored},
     {"SUB",                      28, {1, 1, 4, 0, 1, 2, 5}, 5},
     {"SUM",                      27, {1, 1, 1, 0, 1, 2, 2}},
     {"TANH",                      0, {1, 0, 0, 0, 1, 2, 3}, 8, Scales::fixed},
-    {"TILE",                     51, {1, 1, 1, 1, 1, 3, 0}, 8, Scales::same},
+    {"TILE",                     51, {1, 1, 1, 1, 1, 3, 0}, 8, Scales::ignored},
     {"TOPK_V2",                  34, {1, 1, 1}},
-    {"TRANSPOSE",                26, {1, 1, 1, 3, 1, 2, 5}, 6, Scales::same},
+    {"TRANSPOSE",                26, {1, 1, 1, 3, 1, 2, 5}, 6, Scales::ignored},
     {"TRANSPOSE_CONV",           49, {1, 0, 0, 0, 1, 2, 5}},
     {"UNPACK",                   64, {1, 1, 0, 3, 2, 2, 4}, 8, Scales::same}};
 // clang-format on
-
-inline bool is_among(std::string_view name, std::initializer_list<std::string_view> names) {
-  return std::find(names.begin(), names.end(), name) != names.end();
-}
 
 /// Null for an operator without a row.
 constexpr const Builtin* find_builtin(std::string_view name) {
@@ -205,10 +207,6 @@ inline int version_for(const Builtin& builtin, const Type& operand, const Type& 
   if (builtin.name == "DEQUANTIZE" && type == ElementType::f16) return 3;
   if (builtin.name == "DENSIFY" || builtin.name == "RESHAPE" || builtin.name == "SHAPE")
     return is_computable(type) ? 1 : 0;
-  if (builtin.scales == Scales::same) {
-    const Quantization& quantization = (result.is_tuple() ? result.members().at(0) : result).quantization();
-    if (quantization != operand.quantization() || quantization.is_per_axis()) return 0;
-  }
   return builtin.version_for(type, operand.is_quantized());
 }
 

@@ -26,14 +26,19 @@ inline void convert_member(const Table& member, const Field& choice, Table& into
   fail(to_string(to), " has no ", member.schema().name);
 }
 
+/// Circle's schema has yet to gain these.
+inline bool is_only_in_tflite(std::string_view field) {
+  return field == "block_shape" || field == "quant_spec";
+}
+
 inline void convert_table(const Table& from, Table& into, Format to) {
   const auto fields = into.schema().fields();
   for (const Value& value : from.values()) {
     const std::string_view name = value.field->name;
     const auto field =
         std::find_if(fields.begin(), fields.end(), [&](const Field& each) { return each.name == name; });
-    if (field == fields.end()) {
-      if (value.bits != 0 || !value.tables.empty())
+    if (field == fields.end() || (to == Format::circle && is_only_in_tflite(name))) {
+      if (value.bits != 0 || !value.bytes.view.empty() || !value.tables.empty())
         fail(to_string(to), " has no ", from.schema().name, ".", name);
     } else if (field->kind == Kind::choice) {
       convert_member(value.tables.front(), *field, into, to);
@@ -51,6 +56,9 @@ inline File converted(const File& file, Format to) {
   if (file.format == to) return file;
   File result(to);
   result.unread = file.unread;
+  result.bytes = file.bytes;
+  result.trailer = file.trailer;
+  result.is_changed = true;
   convert_table(file.model, result.model, to);
   return result;
 }

@@ -13,7 +13,8 @@ using X = const FileOperator&;
 template <class Op>
 Op windowed(X x) {
   Op op;
-  require(x.option("padding") == 0 || x.option("padding") == options::valid_padding);
+  require(x.option("padding") == 0 || x.option("padding") == options::valid_padding, "with padding ",
+          x.option("padding"));
   op.auto_pad = x.flag("padding") ? op::AutoPad::valid : op::AutoPad::same_upper;
   op.strides = {x.option("stride_h"), x.option("stride_w")};
   return op;
@@ -26,7 +27,7 @@ inline std::vector<Bits> dilations(X x) {
 inline Draft conv(X x) {
   auto op = windowed<op::ChannelsLastConv>(x);
   op.dilations = dilations(x);
-  require(x.size(1, 3) > 0);
+  require(x.size(1, 3) > 0, "with empty weights");
   op.group = x.shape(0)[3].constant().value_or(x.size(1, 3)) / x.size(1, 3);
   return {op, x.operands()};
 }
@@ -41,7 +42,8 @@ inline Draft depthwise_conv(X x) {
 inline Draft transpose_conv(X x) {
   auto op = windowed<op::ChannelsLastConvTranspose>(x);
   const std::vector<Bits> result = x.integers(0);
-  require(result.size() == 4 && result[0] == x.size(2, 0) && result[3] == x.size(1, 0));
+  require(result.size() == 4 && result[0] == x.size(2, 0) && result[3] == x.size(1, 0),
+          "with an output shape that does not fit");
   const graft::detail::Window forward = graft::detail::Window::of(op);
   forward.check(2);
   std::vector<Bits> pads(4);
@@ -52,7 +54,8 @@ inline Draft transpose_conv(X x) {
     const Bits size = result[axis + 1];
     const Bits kernel = x.size(1, static_cast<Bits>(axis) + 1);
     const Bits input = x.size(2, static_cast<Bits>(axis) + 1);
-    require(size > 0 && std::max({size, kernel, input}) <= INT32_MAX);
+    require(size > 0 && std::max({size, kernel, input}) <= INT32_MAX,
+            "with an output shape that does not fit");
     const Bits places = *forward.output_size(axis, size, kernel).constant();
     pads[axis] = std::max<Bits>((places - 1) * op.strides[axis] + kernel - size, 0) / 2;
     const Bits surplus = (input - 1) * op.strides[axis] + kernel - pads[axis] - size;
@@ -83,7 +86,8 @@ Draft pool(X x) {
 }
 
 inline Draft fully_connected(X x) {
-  require(x.option("weights_format") == 0);
+  x.require_option("weights_format", 0);
+  require(x.list("quant_spec").empty(), "with a quant_spec");
   return {op::FullyConnected{x.flag("keep_num_dims")}, x.operands()};
 }
 
@@ -99,7 +103,7 @@ inline Draft clip(float lowest, float highest) {
 
 inline Draft activation(Bits code) {
   if (code == relu_activation) return {op::Relu{}, {0}};
-  require(code == relu6_activation || code == unit_activation);
+  require(code == relu6_activation || code == unit_activation, "with a fused activation that does not clip");
   return code == relu6_activation ? clip(0, 6) : clip(-1, 1);
 }
 
@@ -109,7 +113,7 @@ inline Draft gelu(X x) {
 }
 
 inline Draft softmax(X x) {
-  require(x.real("beta") == 1);
+  require(x.real("beta") == 1, "with a beta other than 1");
   return {op::Softmax{}, x.operands()};
 }
 
@@ -120,18 +124,18 @@ inline Draft l2_normalization(X /*x*/) {
 /// At rank 3 the channels are on axis 1.
 inline Draft instance_norm(X x) {
   if (x.shape(0).has_rank(3)) return {op::InstanceNormalization{x.real("epsilon")}, x.operands()};
-  require(x.shape(0).has_rank(4));
+  require(x.shape(0).has_rank(4), "with a rank other than 3 or 4");
   return {op::circle::InstanceNorm{x.real("epsilon")}, x.operands()};
 }
 
 inline Draft rope(X x) {
-  require(x.option("mode") == 0);
+  x.require_option("mode", 0);
   return {op::circle::RoPE{}, x.operands()};
 }
 
 template <class Op>
 Draft reduce(X x) {
-  require(x.has_input(1));
+  require(x.has_input(1), "without axes");
   return {Op{.keepdims = x.flag("keep_dims"), .noop_with_empty_axes = true}, x.operands()};
 }
 
@@ -147,7 +151,7 @@ Draft resize(X x) {
 
 inline Draft quantize(X x) {
   const Type& result = x.output(0).type;
-  require(result.is_quantized());
+  require(result.is_quantized(), "without a scale");
   return {op::Quantize{result.element_type(), result.quantization()}, x.operands()};
 }
 
@@ -161,7 +165,8 @@ inline Draft densify(X x) {
   const ElementType type = sparse.type.element_type();
   const auto extents = sparse.type.shape().extents();
   require(sparse.table->has("sparsity") && !sparse.producer && !sparse.is_input && extents &&
-          is_computable(type) && !sparse.type.is_quantized());
+              is_computable(type) && !sparse.type.is_quantized(),
+          "of other than plain sparse weights");
   const auto width = static_cast<std::size_t>(bit_width(type) / 8);
   const std::vector<Bits> positions =
       sparse_positions(*sparse.table->child("sparsity"), *extents, sparse.data.view.size() / width);

@@ -11,7 +11,8 @@ inline Draft reshape(X x) {
   const bool is_listed =
       x.has_input(1) && x.input(1).type.element_type() == ElementType::i32 && x.shape(1).has_rank(1);
   if (is_listed && !x.input(1).constant) return {op::Reshape{.allowzero = true}, x.operands()};
-  require(is_listed || !x.has_input(1) || x.input(1).constant);
+  require(is_listed || !x.has_input(1) || x.input(1).constant,
+          "with computed sizes that are not known to be a list of i32");
   std::vector<Bits> sizes = is_listed ? x.integers(1) : x.list("new_shape");
   // Old converters had no other way to ask for a scalar.
   if (!is_listed && sizes == std::vector<Bits>{0}) sizes.clear();
@@ -25,25 +26,25 @@ inline Draft squeeze(X x) {
 }
 
 inline Draft expand_dims(X x) {
-  require(x.shape(1).element_count().is(1));
+  require(x.shape(1).element_count().is(1), "with other than one axis");
   return {op::Unsqueeze{}, x.operands()};
 }
 
 inline Draft transpose(X x) {
   std::vector<Bits> order = x.integers(1);
-  require(!order.empty());
+  require(!order.empty(), "of a scalar");
   for (Bits& axis : order) axis = static_cast<Bits>(normalize_axis(axis, order.size()));
   return {op::Transpose{order}, {0}};
 }
 
 inline Draft concatenation(X x) {
-  require(x.activation() == 0);
+  require(x.activation() == 0, "with a fused activation");
   return {op::Concat{x.option("axis")}, x.operands()};
 }
 
 /// An option that must be the number of outputs.
 inline Bits result_count(X x, std::string_view option) {
-  require(x.option(option) == static_cast<Bits>(x.output_count()));
+  x.require_option(option, static_cast<Bits>(x.output_count()));
   return x.option(option);
 }
 
@@ -61,16 +62,17 @@ inline Draft split_v(X x) {
 inline Draft slice(X x) {
   const std::vector<Bits> starts = x.integers(1);
   std::vector<Bits> ends = x.integers(2);
-  require(starts.size() == ends.size());
+  require(starts.size() == ends.size(), "with unequal lists");
   for (std::size_t axis = 0; axis < ends.size(); ++axis) {
-    require(starts[axis] >= 0 && ends[axis] >= -1 && std::max(starts[axis], ends[axis]) <= INT32_MAX);
+    require(starts[axis] >= 0 && ends[axis] >= -1 && std::max(starts[axis], ends[axis]) <= INT32_MAX,
+            "with bounds out of range");
     ends[axis] = ends[axis] == -1 ? INT64_MAX : starts[axis] + ends[axis];
   }
   return {op::Slice{}, {0, index_list(starts), index_list(ends)}};
 }
 
 inline Draft strided_slice(X x) {
-  require(!x.flag("offset"));
+  x.require_option("offset", 0);
   const auto mask = [&](std::string_view name) -> Bits { return static_cast<std::uint32_t>(x.option(name)); };
   return {op::StridedSlice{mask("begin_mask"), mask("end_mask"), mask("ellipsis_mask"), mask("new_axis_mask"),
                            mask("shrink_axis_mask")},
@@ -86,10 +88,10 @@ inline Draft reverse(X x) {
 /// Column 0 or 1 of an input that has a row for each axis.
 inline std::vector<Bits> column(X x, std::size_t place, std::size_t side) {
   const std::vector<Bits> pairs = x.integers(place);
-  require(x.shape(place).has_rank(2) && x.size(place, 1) == 2);
+  require(x.shape(place).has_rank(2) && x.size(place, 1) == 2, "with input ", place, " not pairs");
   std::vector<Bits> values;
   for (std::size_t i = side; i < pairs.size(); i += 2) {
-    require(pairs[i] >= 0);
+    require(pairs[i] >= 0, "with negative pads");
     values.push_back(pairs[i]);
   }
   return values;
@@ -113,7 +115,7 @@ inline Draft mirror_pad(X x) {
 template <class Op>
 Draft batch_blocks(X x) {
   const auto for_all_axes = [&](std::vector<Bits> spatial, Bits others) {
-    require(spatial.size() < x.shape(0).rank());
+    require(spatial.size() < x.shape(0).rank(), "with too many blocks");
     spatial.insert(spatial.begin(), others);
     spatial.resize(x.shape(0).rank(), others);
     return index_list(spatial);
@@ -135,7 +137,8 @@ inline Draft gather(X x) {
 
 /// Unlike SELECT_V2, it would lay a shorter condition along the first axis.
 inline Draft select(X x) {
-  require(x.shape(0).has_rank(0) || x.shape(0).has_rank(x.shape(1).rank()));
+  require(x.shape(0).has_rank(0) || x.shape(0).has_rank(x.shape(1).rank()),
+          "with a condition of another rank");
   return {op::Where{}, x.operands()};
 }
 
@@ -192,7 +195,7 @@ inline Draft builtin(std::string_view name, X x) {
   for (const Twin& twin : twins) {
     if (twin.name == name && twin.operand_count == x.input_count()) return {twin.make(), x.operands()};
   }
-  fail("no node type means the same");
+  throw Misfit(cat("with ", x.input_count(), " inputs"));
 }
 
 }  // namespace graft::tflite::detail::decode

@@ -3,6 +3,7 @@
 #include <graft/formats/tflite/detail/custom_rows.hpp>
 #include <graft/formats/tflite/detail/encode_movements.hpp>
 #include <graft/formats/tflite/detail/flex_map.hpp>
+#include <graft/formats/tflite/detail/scales.hpp>
 
 namespace graft::tflite::detail {
 
@@ -39,34 +40,17 @@ inline std::size_t rank_to_handle(Node call) {
   return is_flat ? 0 : rank;
 }
 
-/// Kernels that squash to a range ask for the 8-bit levels to span just that.
-inline bool spans_range(std::string_view name, const Type& result) {
-  const bool is_signed = is_among(name, {"TANH", "L2_NORMALIZATION"});
-  const bool is_negative = name == "LOG_SOFTMAX";
-  const Bits lowest = result.element_type() == ElementType::i8 ? -128 : 0;
-  const Quantization wanted{{(is_negative ? 16.0F
-                              : is_signed ? 2.0F
-                                          : 1.0F) /
-                             256},
-                            {lowest + (is_negative ? 255
-                                       : is_signed ? 128
-                                                   : 0)}};
-  return bit_width(result.element_type()) == 8 && result.quantization() == wanted;
-}
-
 inline void check_quantization(const Builtin& builtin, const Encoding& encoding, Node call,
                                const Type& main) {
   const bool is_wrapped = call.is<op::Quantized>();
   if (!is_wrapped && (call.is<op::Quantize>() || call.is<op::Dequantize>())) return;
-  need(!is_wrapped || main.is_quantized(), "a quantised input");
+  need(!is_wrapped || main.is_quantized() || builtin.scales == Scales::ignored, "a quantised input");
   need(has_usual_weights(call), "weights of 8 bits and a wide bias");
+  need(scales_suit(builtin, call), "scales that its kernel obeys");
   need(!is_wrapped || builtin.scales != Scales::fixed || spans_range(builtin.name, call.type()),
        "levels that span its range");
   for (const EncodedInput& input : encoding.inputs) {
-    if (!input.value || !input.value.type().is_quantized()) continue;
-    need(is_wrapped, "to be inside a Quantized");
-    need(builtin.scales != Scales::same || input.value.type().quantization() == main.quantization(),
-         "one scale for all operands");
+    need(is_wrapped || !input.value || !input.value.type().is_quantized(), "to be inside a Quantized");
   }
 }
 

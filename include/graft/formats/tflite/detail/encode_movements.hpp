@@ -2,6 +2,7 @@
 
 // From node types to builtins: those that move or pick elements. Each throws if no one operator will do.
 
+#include <functional>
 #include <graft/formats/tflite/detail/encode_layers.hpp>
 
 namespace graft::tflite::detail::encode {
@@ -109,7 +110,9 @@ inline Encoding slice(X x) {
       sizes.push_back(-1);
     }
   }
-  if (sizes.size() == x.rank())
+  // SLICE believes the sizes that its result declares, and an unknown one may be declared wrongly.
+  const std::vector<Dim>& dims = x.node.shape().dims();
+  if (sizes.size() == x.rank() && std::none_of(dims.begin(), dims.end(), std::mem_fn(&Dim::is_unknown)))
     return {"SLICE", {x[0], int32_list(lists.starts), int32_list(sizes)}, {}, x.rank() > 4 ? 5 : 1};
   return {"STRIDED_SLICE",
           {x[0], int32_list(lists.starts), int32_list(lists.ends), int32_list(lists.steps)},

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <graft/formats/tflite/detail/archive.hpp>
 #include <graft/formats/tflite/detail/operator_names.hpp>
 #include <graft/formats/tflite/detail/schema.hpp>
 #include <graft/formats/tflite/detail/table.hpp>
@@ -11,6 +12,13 @@ inline constexpr std::size_t flatbuffer_limit = (std::size_t{1} << 31) - 2;
 
 constexpr const char* identifier(Format format) { return format == Format::tflite ? "TFL3" : "CIR0"; }
 
+/// What follows the FlatBuffer and belongs to none of its tables.
+struct Trailer {
+  /// Runs of bytes whose meaning is unknown, in order.
+  std::vector<std::string_view> strays = {};
+  Archive archive = {};
+};
+
 /// Everything that a TFLite or Circle file says.
 struct File {
   explicit File(Format format)
@@ -20,7 +28,33 @@ struct File {
   Table model;
   /// Slots and union members of a newer schema. Their size is unknown, so they are not in `model`.
   std::vector<std::string> unread;
+  /// All that it was read from, if anything.
+  Bytes bytes = {};
+  /// Views of `bytes`.
+  Trailer trailer = {};
+  /// Whether `model` has come to say something else than `bytes` do.
+  bool is_changed = false;
+
+  /// Where a view of `bytes` starts.
+  std::size_t offset_of(std::string_view part) const {
+    return static_cast<std::size_t>(part.data() - bytes.view.data());
+  }
 };
+
+inline bool is_among(std::string_view name, std::initializer_list<std::string_view> names) {
+  return std::find(names.begin(), names.end(), name) != names.end();
+}
+
+inline bool has_metadata(const Table& model, std::string_view name) {
+  const auto entries = model.tables("metadata");
+  return std::any_of(entries.begin(), entries.end(),
+                     [&](const Table& entry) { return entry.bytes("name") == name; });
+}
+
+/// The OperatorCode of an Operator.
+inline const Table& code_of(const Table& operation, const Table& model) {
+  return model.tables("operator_codes")[static_cast<std::size_t>(operation.scalar("opcode_index"))];
+}
 
 /// A Buffer's contents, wherever they lie.
 inline Bytes contents(const Table& buffer) {

@@ -3,6 +3,8 @@
 // What can be told of a subgraph before any node is made: its tensors, its state and its order.
 
 #include <graft/formats/tflite/detail/file_operator.hpp>
+#include <graft/formats/tflite/detail/frozen.hpp>
+#include <graft/formats/tflite/detail/result_shapes.hpp>
 #include <graft/ops/inference.hpp>
 
 namespace graft::tflite::detail {
@@ -14,7 +16,11 @@ inline bool holds_state(const Table& tensor) {
 
 class FileGraph {
  public:
-  FileGraph(const File& file, std::size_t number) : file_(file), number_(number) {
+  FileGraph(const File& file, std::size_t number)
+      : file_(file),
+        number_(number),
+        why_frozen_(detail::why_frozen(file.model)),
+        is_called_(number != 0 && is_called(file.model, number)) {
     if (number >= file.model.tables("subgraphs").size()) fail("the model has no subgraph ", number);
     for (const Table& subgraph : file.model.tables("subgraphs")) {
       for (const Table& tensor : subgraph.tables("tensors")) {
@@ -34,15 +40,17 @@ class FileGraph {
   FileTensor& tensor(Bits index) { return tensors_[static_cast<std::size_t>(index)]; }
   const FileTensor& tensor(Bits index) const { return tensors_[static_cast<std::size_t>(index)]; }
 
-  const Table& code_of(const Table& operation) const {
-    return file_.model.tables("operator_codes")[static_cast<std::size_t>(operation.scalar("opcode_index"))];
-  }
+  /// Empty unless the graph must stay as it is. It then has no constants, and every operator is stateful.
+  const std::string& why_frozen() const { return why_frozen_; }
+
+  const Table& code_of(const Table& operation) const { return detail::code_of(operation, file_.model); }
   std::string name_of(const Table& operation) const {
     return operator_name(builtin_code(code_of(operation), file_.format));
   }
 
   /// Whether the operator may do more than compute its results.
   bool is_stateful(const Table& operation) const {
+    if (!why_frozen_.empty()) return true;
     bool has_used_result = false;
     for (const char* list : {"inputs", "outputs"}) {
       for (const Bits index : operation.scalars(list)) {
@@ -83,26 +91,6 @@ class FileGraph {
     return order;
   }
 
-  /// What can be believed of the shape of an unknown operator's result. Where values decide a size, or an
-  /// older file notes no signature, the table holds only a stand-in.
-  Type declared_result(const Table& operation, Bits index) const {
-    if (index == no_tensor) return {};
-    const FileTensor& result = tensor(index);
-    const Shape& shape = result.type.shape();
-    if (shape.has_rank(0) && result.table->scalar("has_rank") == 0)
-      return type_of(*result.table, Shape::unranked());
-    bool is_doubtful = is_among(name_of(operation), {"WHERE", "UNIQUE", "WHILE", "IF", "SEGMENT_SUM"});
-    for (const Bits input : operation.scalars("inputs")) {
-      if (input == no_tensor || tensor(input).constant) continue;
-      const Type& type = tensor(input).type;
-      const bool may_list_sizes =
-          graft::detail::holds_sizes(type.element_type()) && type.shape().dims().size() < 2;
-      is_doubtful = is_doubtful || may_list_sizes || !type.shape().is_static();
-    }
-    if (!is_doubtful || !result.table->bytes("shape_signature").empty()) return result.type;
-    return type_of(*result.table, Shape::of_rank(shape.dims().size()));
-  }
-
  private:
   void note_interface() {
     for (const char* list : {"inputs", "outputs"}) {
@@ -136,10 +124,12 @@ class FileGraph {
     FileTensor& tensor = tensors_[index];
     const Table& table = *tensor.table;
     const std::string_view name = table.bytes("name");
+    const bool is_written_twice = tensor.is_mutable;
     tensor.is_mutable = tensor.is_mutable || table.scalar("is_variable") != 0;
     if (tensor.is_mutable) tensor.producer.reset();
-    const bool lacks_rank =
-        tensor.is_input && notes_ranks_ && table.scalar("has_rank") == 0 && table.bytes("shape").empty();
+    const bool declares_no_rank =
+        notes_ranks_ && table.scalar("has_rank") == 0 && table.bytes("shape").empty();
+    const bool lacks_rank = is_written_twice || (tensor.is_input && (is_called_ || declares_no_rank));
     const std::string stem = !tensor.is_input ? "" : name.empty() ? cat("input", index) : std::string(name);
     tensor.data = data_of(table, file_.model);
     try {
@@ -155,23 +145,18 @@ class FileGraph {
     const ElementType type = tensor.type.element_type();
     const auto extents = tensor.type.shape().extents();
     if (!extents || bit_width(type) == 0 || tensor.table->has("sparsity") ||
-        is_stored_otherwise(*tensor.table))
+        is_stored_otherwise(*tensor.table) || !why_frozen_.empty())
       return {};
     const std::size_t needed = (element_count(*extents) * static_cast<std::size_t>(bit_width(type)) + 7) / 8;
     const std::size_t present = tensor.data.view.size();
-    if (present != needed && (present == 0 || present > needed || has_compressed_weights())) return {};
+    if (present != needed && (present == 0 || present > needed)) return {};
     return tensor_viewing(type, *extents, tensor.data);
-  }
-
-  /// LiteRT for Microcontrollers can keep indices into tables in place of the weights.
-  bool has_compressed_weights() const {
-    const auto entries = file_.model.tables("metadata");
-    return std::any_of(entries.begin(), entries.end(),
-                       [](const Table& entry) { return entry.bytes("name") == "COMPRESSION_METADATA"; });
   }
 
   const File& file_;
   std::size_t number_;
+  std::string why_frozen_;
+  bool is_called_;
   std::vector<FileTensor> tensors_;
   bool has_state_ = false;
   /// Whether the file tells a scalar from a tensor of unknown rank.

@@ -26,6 +26,15 @@ struct FileTensor {
   bool is_mentioned = false;
 };
 
+/// Why no node type means the same as an operator, in words that follow its name.
+struct Misfit : Error {
+  using Error::Error;
+};
+
+inline void require(bool holds, const auto&... reason) {
+  if (!holds) throw Misfit(cat(reason...));
+}
+
 /// The node that a builtin is to become.
 struct Draft {
   AnyOp op;
@@ -53,20 +62,21 @@ class FileOperator {
 
   /// The size of an input's axis.
   Bits size(std::size_t place, Bits axis) const {
-    if (!shape(place)[axis].is_constant()) fail("a size is not constant");
+    require(shape(place)[axis].is_constant(), "with an unknown size of input ", place);
     return *shape(place)[axis].constant();
   }
 
   std::vector<Bits> integers(std::size_t place) const {
     const Tensor& constant = input(place).constant;
-    if (!is_integral(constant.element_type())) fail("an input is not a constant of integers");
+    require(is_integral(constant.element_type()), "with input ", place, " not a constant of integers");
     // Such a list has two entries for each axis at most, or one for each result.
-    if (constant.size() > std::max(2 * graft::detail::max_rank, output_count())) fail("an input is too long");
+    require(constant.size() <= std::max(2 * graft::detail::max_rank, output_count()), "with input ", place,
+            " too long");
     return constant.to_vector<Bits>();
   }
 
   Bits integer(std::size_t place) const {
-    if (input(place).constant.size() != 1) fail("an input is not one number");
+    require(input(place).constant.size() == 1, "with input ", place, " not one constant number");
     return integers(place)[0];
   }
 
@@ -74,6 +84,10 @@ class FileOperator {
   bool flag(std::string_view name) const { return option(name) != 0; }
   float real(std::string_view name) const { return float_of(option(name)); }
   std::vector<Bits> list(std::string_view name) const { return options().scalars(name); }
+
+  void require_option(std::string_view name, Bits wanted) const {
+    require(option(name) == wanted, "with ", name, " ", option(name));
+  }
 
   /// 0 for none.
   Bits activation() const { return options_ ? activation_in(*options_) : 0; }
@@ -94,7 +108,7 @@ class FileOperator {
   }
 
   const FileTensor& tensor(const std::vector<Bits>& list, std::size_t place) const {
-    if (place >= list.size() || list[place] == no_tensor) fail("a tensor is omitted");
+    require(place < list.size() && list[place] != no_tensor, "with a tensor omitted");
     return tensors_[static_cast<std::size_t>(list[place])];
   }
 
@@ -108,10 +122,6 @@ struct Decoder {
   std::string_view name;
   Draft (*decode)(const FileOperator&);
 };
-
-inline void require(bool holds) {
-  if (!holds) fail("no node type means the same");
-}
 
 inline Tensor index_list(const std::vector<Bits>& values) { return Tensor::list(values); }
 

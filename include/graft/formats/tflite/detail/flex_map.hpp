@@ -6,6 +6,7 @@
 
 #include <graft/formats/tflite/detail/table.hpp>
 #include <graft/ir/attribute.hpp>
+#include <optional>
 
 namespace graft::tflite::detail {
 
@@ -15,9 +16,37 @@ class FlexMapReader {
  public:
   explicit FlexMapReader(std::string_view bytes) : bytes_(bytes) {}
 
+  /// A value, or an offset to one whose parts have the `inner_width`.
+  struct Reference {
+    std::size_t at;
+    std::size_t width;
+    std::uint64_t type;
+    std::size_t inner_width;
+  };
+
   /// Their names are views of the bytes.
   std::vector<Attribute> attributes() const {
-    if (bytes_.empty()) return {};
+    std::vector<Attribute> all;
+    for_each_entry([&](std::string_view key, const Reference& item) { all.push_back({key, value(item)}); });
+    return all;
+  }
+
+  /// Where the value of a key lies.
+  Reference at(std::string_view wanted) const {
+    std::optional<Reference> found;
+    for_each_entry([&](std::string_view key, const Reference& item) {
+      if (key == wanted) found = item;
+    });
+    if (!found) fail("the options lack ", quote(wanted));
+    return *found;
+  }
+
+  Bits integer_at(std::string_view key) const { return integer(at(key)); }
+
+ private:
+  template <class Visit>
+  void for_each_entry(const Visit& visit) const {
+    if (bytes_.empty()) return;
     const std::size_t root_width = number(bytes_.size() - 1, 1);
     const Reference root = reference(bytes_.size() - 2 - root_width, root_width, bytes_.size() - 2);
     if (root.type != flexbuffers::FBT_MAP) fail("the options are not a map");
@@ -26,23 +55,12 @@ class FlexMapReader {
     const std::size_t keys = follow(values - 3 * width, width);
     const std::size_t key_width = number(values - 2 * width, width);
     const std::size_t count = length_at(values, width);
-    std::vector<Attribute> all;
     for (std::size_t i = 0; i < count; ++i) {
       const std::string_view rest = from(follow(keys + i * key_width, key_width));
-      all.push_back({rest.substr(0, rest.find('\0')),
-                     value(reference(values + i * width, width, values + count * width + i))});
+      visit(rest.substr(0, rest.find('\0')),
+            reference(values + i * width, width, values + count * width + i));
     }
-    return all;
   }
-
- private:
-  /// A value, or an offset to one whose parts have the `inner_width`.
-  struct Reference {
-    std::size_t at;
-    std::size_t width;
-    std::uint64_t type;
-    std::size_t inner_width;
-  };
 
   std::string_view from(std::size_t at) const {
     if (at > bytes_.size()) fail("the options are damaged");

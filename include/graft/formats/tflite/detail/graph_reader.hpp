@@ -4,7 +4,9 @@
 #include <graft/formats/tflite/detail/decode_movements.hpp>
 #include <graft/formats/tflite/detail/file_graph.hpp>
 #include <graft/formats/tflite/detail/flex_map.hpp>
+#include <graft/formats/tflite/detail/scales.hpp>
 #include <graft/ir/builder.hpp>
+#include <graft/ir/claimed_type.hpp>
 
 namespace graft::tflite::detail {
 
@@ -25,15 +27,40 @@ class GraphReader {
     std::vector<Output> outputs;
     for (const Bits index : source_.output_tensors()) outputs.emplace_back(value_of(index));
     // Only what an output depends on is safe from being dropped.
-    if (last_stateful_)
-      outputs.emplace_back(builder_.call(plumbing(state_name, {}), last_stateful_), "(state)");
+    if (last_stateful_) {
+      const Node state = builder_.call(plumbing(state_name, {}), last_stateful_);
+      state.set_spelling(opaque_spelling);
+      remember(state, {.op = plumbing(state_name, {}), .operands = {OperandSource()}});
+      outputs.emplace_back(state, "(state)");
+    }
     keep_unused_tensors();
     builder_.outputs(outputs);
   }
 
  private:
-  static op::Opaque plumbing(std::string_view what, Type type) {
-    return {std::string(plumbing_domain), std::string(what), std::move(type), {}};
+  /// An attempt to read an operator as node types.
+  struct Attempt {
+    std::vector<Node> made = {};
+    /// The type of the call, if it got that far. Its shapes hold even if the operator stays Opaque.
+    Type inferred = {};
+    /// Why it failed. Empty if graft lacks the operator.
+    std::string reason = {};
+  };
+
+  /// By this, other formats' writers know that they cannot write an Opaque.
+  static constexpr Spelling opaque_spelling{.format = "tflite"};
+
+  static op::Opaque plumbing(std::string_view what, Type type, std::string reason = {}) {
+    return {std::string(plumbing_domain), std::string(what), std::move(type), {}, std::move(reason)};
+  }
+
+  std::string why_not_constant(const FileTensor& tensor) const {
+    if (tensor.is_mutable) return {};
+    if (!file_graph_.why_frozen().empty()) return cat("in a model ", file_graph_.why_frozen());
+    if (is_stored_otherwise(*tensor.table))
+      return source_.file.format == Format::tflite ? "in an external buffer" : "that is compressed";
+    if (tensor.data.view.empty()) return "without data";
+    return tensor.table->has("sparsity") ? "that is sparse" : "whose data is not plain numbers";
   }
 
   void remember(Node node, NodeSource source) {
@@ -60,8 +87,9 @@ class GraphReader {
     } else if (tensor.constant) {
       node = builder_.constant(tensor.constant, tensor.type.quantization());
     } else {
-      source.op = plumbing(tensor.is_mutable ? "variable" : "tensor", tensor.type);
+      source.op = plumbing(tensor.is_mutable ? "variable" : "tensor", tensor.type, why_not_constant(tensor));
       node = builder_.call_erased(source.op.info(), source.op.erased(), {});
+      node.set_spelling(opaque_spelling);
     }
     remember(node, std::move(source));
     return stand_for(index, node);
@@ -71,8 +99,13 @@ class GraphReader {
     const Table& operation = file_graph_.operators()[index];
     const std::vector<Bits> outputs = operation.scalars("outputs");
     const bool is_stateful = file_graph_.is_stateful(operation);
-    const Node last = is_stateful ? Node() : try_node_types(index);
-    const Node call = calls_[index] = last ? last : add_opaque(index, is_stateful);
+    Attempt attempt;
+    if (is_stateful && find_builtin(file_graph_.name_of(operation)) != nullptr) {
+      const std::string& why = file_graph_.why_frozen();
+      attempt.reason = why.empty() ? "on a variable" : cat("in a model ", why);
+    }
+    const Node last = is_stateful ? Node() : try_node_types(index, attempt);
+    const Node call = calls_[index] = last ? last : add_opaque(index, is_stateful, attempt);
     if (is_stateful) last_stateful_ = call;
     for (std::size_t place = 0; place < outputs.size(); ++place) {
       if (outputs[place] == no_tensor || file_graph_.tensor(outputs[place]).is_mutable) continue;
@@ -84,89 +117,113 @@ class GraphReader {
   }
 
   /// The node that gives the operator's results, or none if no node type means exactly the same.
-  Node try_node_types(std::size_t index) {
-    std::vector<Node> made;
+  Node try_node_types(std::size_t index, Attempt& attempt) {
     try {
-      return add_node_types(index, made);
-    } catch (const Error&) {
-      for (; !made.empty(); made.pop_back()) graft::detail::unmake(graft::detail::Access::live(made.back()));
-      return {};
+      return add_node_types(index, attempt);
+    } catch (const Misfit& misfit) {
+      attempt.reason = misfit.cause();
+    } catch (const Error& error) {
+      attempt.reason = cat("where ", error.cause());
     }
+    for (auto& made = attempt.made; !made.empty(); made.pop_back())
+      graft::detail::unmake(graft::detail::Access::live(made.back()));
+    return {};
   }
 
-  Node add_node_types(std::size_t index, std::vector<Node>& made) {
+  Node add_node_types(std::size_t index, Attempt& attempt) {
     const Table& operation = file_graph_.operators()[index];
     const Table& code = file_graph_.code_of(operation);
     const std::string name = file_graph_.name_of(operation);
-    if (name == "CUSTOM") return add_custom(index, code.bytes("custom_code"), made);
+    require(!operation.is_partial(), "with fields from a newer schema");
+    if (name == "CUSTOM") return add_custom(index, code.bytes("custom_code"), attempt);
     const Builtin* builtin = find_builtin(name);
-    require(builtin != nullptr);
+    if (builtin == nullptr) return {};
     const FileOperator x(operation, builtin->options_tag, file_graph_.tensors());
-    const Node call = add_operator(index, decode::builtin(builtin->name, x), x, made);
-    require(has_kernel(*builtin, call));
-    call.set_spelling(
-        {to_string(source_.file.format), builtin->name, static_cast<int>(code.scalar("version"))});
+    const Node call = add_operator(index, decode::builtin(builtin->name, x), builtin->scales, x, attempt);
+    require_kernel(*builtin, call);
+    const Spelling spelling{to_string(source_.file.format), builtin->name,
+                            static_cast<int>(code.scalar("version"))};
+    call.set_spelling(spelling);
     if (x.activation() == 0) return call;
     // A pass may part the two, so the activation needs a kernel of its own.
-    require(x.activation() != unit_activation || call.element_type() != ElementType::i16);
-    const Node activation = add_call(decode::activation(x.activation()), x, std::array{call}, made);
-    require(can_be_fused(activation));
+    require(x.activation() != unit_activation || call.element_type() != ElementType::i16,
+            "with RELU_N1_TO_1 on i16");
+    const Node activation =
+        add_call(decode::activation(x.activation()), Scales::any, x, std::array{call}, attempt);
+    require(can_be_fused(activation), "with a fused activation on ", call.element_type());
     mark_fused(activation);
     call.set_label(x.output(0).table->bytes("name"));
     return activation;
   }
 
-  Node add_custom(std::size_t index, std::string_view code, std::vector<Node>& made) {
+  Node add_custom(std::size_t index, std::string_view code, Attempt& attempt) {
     const Table& operation = file_graph_.operators()[index];
     const FileOperator x(operation, 0, file_graph_.tensors());
     for (const CustomRow& row : custom_rows_) {
       if (row.make == nullptr || row.code != code) continue;
       const AnyOp op = row.make(FlexMapReader(custom_options(operation)).attributes());
-      return add_operator(index, {op, x.operands()}, x, made);
+      return add_operator(index, {op, x.operands()}, Scales::any, x, attempt);
     }
     // TFLite's converter has no other way to write Erf, which is part of every exported GELU.
-    require(code == "Erf" && x.input(0).type.element_type() == ElementType::f32);
-    return add_operator(index, {op::Erf{}, x.operands()}, x, made);
+    if (code != "Erf") return {};
+    const ElementType type = x.input(0).type.element_type();
+    require(type == ElementType::f32, "with elements of type ", type);
+    return add_operator(index, {op::Erf{}, x.operands()}, Scales::any, x, attempt);
   }
 
-  Node add_operator(std::size_t index, const Draft& draft, const FileOperator& x, std::vector<Node>& made) {
+  Node add_operator(std::size_t index, const Draft& draft, Scales scales, const FileOperator& x,
+                    Attempt& attempt) {
     const std::vector<Bits> tensors = file_graph_.operators()[index].scalars("inputs");
     std::vector<Node> inputs(tensors.size());
     for (const OperandSource& source : draft.operands) {
       if (!source.place) continue;
-      // Kernels need a version of their own for weights that are sparse or compressed.
-      const FileTensor& input = x.input(*source.place);
-      require(input.constant || input.producer || input.data.view.empty());
+      require(x.has_input(*source.place), "without input ", *source.place);
       inputs[*source.place] = value_of(tensors[*source.place]);
     }
-    // The operator is written with all its inputs, and nothing would keep a computed one that the node lacks.
+    const Node call = add_call(draft, scales, x, inputs, attempt);
+    attempt.inferred = call.type();
     for (std::size_t place = 0; place < inputs.size(); ++place) {
-      if (inputs[place] || !x.has_input(place)) continue;
-      const FileTensor& input = x.input(place);
-      require(input.constant || (!input.producer && !input.is_input && input.table->has("sparsity")));
+      if (x.has_input(place)) require_plain_input(x.input(place), place, inputs[place]);
     }
-    const Node call = add_call(draft, x, inputs, made);
-    require(gives_declared_elements(call, x));
+    require(gives_declared_elements(call, x), "with a result of type ", x.output(0).type.element_type());
     source_.nodes[call.id()].operator_index = index;
     return call;
   }
 
+  /// `operand` is no node if the call does without the input.
+  static void require_plain_input(const FileTensor& input, std::size_t place, Node operand) {
+    const bool is_stored = !input.producer && !input.is_input;
+    const bool is_sparse = is_stored && input.table->has("sparsity");
+    // The operator is written with all its inputs, and nothing would keep a computed one that the node lacks.
+    if (!operand) return require(input.constant || is_sparse, "with input ", place, " not constant");
+    const Table* levels = input.table->child("quantization");
+    require(levels == nullptr || !levels->has("details") || is_computable(operand.element_type()),
+            "with blockwise or custom quantisation");
+    require(is_computable(operand.element_type()), "with elements of type ", operand.element_type());
+    // Kernels need a version of their own for weights that are sparse or compressed.
+    require(input.constant || input.producer || input.data.view.empty(),
+            is_sparse ? "with sparse weights" : "with weights that are not plain");
+  }
+
   /// On quantised operands, the node type is wrapped.
-  Node add_call(const Draft& draft, const FileOperator& x, std::span<const Node> inputs,
-                std::vector<Node>& made) {
+  Node add_call(const Draft& draft, Scales scales, const FileOperator& x, std::span<const Node> inputs,
+                Attempt& attempt) {
     std::vector<Node> operands;
     bool is_quantized = false;
     for (const OperandSource& source : draft.operands) {
       operands.push_back(source.place ? inputs[*source.place]
-                                      : made.emplace_back(builder_.constant(source.made)));
+                                      : attempt.made.emplace_back(builder_.constant(source.made)));
       is_quantized = is_quantized || operands.back().type().is_quantized();
-      require(is_computable(operands.back().element_type()));
     }
     AnyOp op = draft.op;
-    if (const Type& result = x.output(0).type;
-        is_quantized && !op.is<op::Quantize>() && !op.is<op::Dequantize>())
+    const Type& result = x.output(0).type;
+    if (scales == Scales::ignored && (is_quantized || result.is_quantized())) {
+      const bool ignores_scales = !is_quantized || !has_one_exact_scale(operands, result);
+      op = op::Quantized{op, result.element_type(), result.quantization(), ignores_scales};
+    } else if (is_quantized && !op.is<op::Quantize>() && !op.is<op::Dequantize>()) {
       op = op::Quantized{op, result.element_type(), result.quantization()};
-    const Node call = made.emplace_back(builder_.call_erased(op.info(), op.erased(), operands));
+    }
+    const Node call = attempt.made.emplace_back(builder_.call_erased(op.info(), op.erased(), operands));
     remember(call,
              {.op = op, .tensors = std::vector(x.output_count(), no_tensor), .operands = draft.operands});
     if (draft.op.is<op::ChannelsLastConvTranspose>() || draft.op.is<op::Slice>())
@@ -186,18 +243,42 @@ class GraphReader {
     return results.size() == x.output_count();
   }
 
-  static bool has_kernel(const Builtin& builtin, Node call) {
-    const Node main = call.input(main_operand(graft::detail::real_type_id(call)));
-    for (const Node operand : call.inputs()) {
-      const bool differs =
-          operand.type().is_quantized() && operand.type().quantization() != main.type().quantization();
-      if (differs && builtin.scales == Scales::same) return false;
+  static void require_kernel(const Builtin& builtin, Node call) {
+    const Node operand = call.input(main_operand(graft::detail::real_type_id(call)));
+    const Type& main = (operand ? operand : call).type();
+    require(version_for(builtin, main, call.type()) != 0, "with ", main.is_quantized() ? "quantised " : "",
+            "elements of type ", main.element_type());
+    require(has_usual_weights(call), "with unusually quantised weights");
+    require(scales_suit(builtin, call), "with scales that differ from what its kernel assumes");
+  }
+
+  /// Of an Opaque.
+  std::vector<Type> result_types(const Table& operation, std::span<const Node> operands,
+                                 const Type& inferred) const {
+    const std::vector<Bits> outputs = operation.scalars("outputs");
+    std::vector<Type> results(outputs.size());
+    for (std::size_t place = 0; place < outputs.size(); ++place) {
+      Shape shape = place < inferred.members().size() ? inferred.members()[place].shape() : Shape::unranked();
+      if (place == 0 && !shape.has_rank())
+        shape = inferred.shape().has_rank() ? inferred.shape()
+                                            : certain_shape(file_graph_.name_of(operation), operands);
+      if (outputs[place] != no_tensor)
+        results[place] = type_of(*file_graph_.tensor(outputs[place]).table, shape);
     }
-    return has_usual_weights(call) && version_for(builtin, (main ? main : call).type(), call.type()) != 0;
+    return results;
+  }
+
+  Type claimed_result(const Table& operation) const {
+    const std::vector<Bits> outputs = operation.scalars("outputs");
+    std::vector<Type> results(outputs.size());
+    for (std::size_t place = 0; place < outputs.size(); ++place) {
+      if (outputs[place] != no_tensor) results[place] = file_graph_.tensor(outputs[place]).type;
+    }
+    return results.size() == 1 ? results[0] : Type::tuple(std::move(results));
   }
 
   /// A stateful operator takes the one before it as a last operand.
-  Node add_opaque(std::size_t index, bool is_stateful) {
+  Node add_opaque(std::size_t index, bool is_stateful, const Attempt& attempt) {
     const Table& operation = file_graph_.operators()[index];
     NodeSource source{.operator_index = index};
     std::vector<Node> operands;
@@ -205,22 +286,25 @@ class GraphReader {
       source.operands.emplace_back(operands.size());
       operands.push_back(value_of(input));
     }
+    const std::vector<Type> results = result_types(operation, operands, attempt.inferred);
     if (is_stateful && last_stateful_) {
       source.operands.emplace_back();
       operands.push_back(last_stateful_);
     }
-    std::vector<Type> results;
-    for (const Bits output : operation.scalars("outputs"))
-      results.push_back(file_graph_.declared_result(operation, output));
     source.tensors.resize(results.size(), no_tensor);
-    op::Opaque opaque{
-        {}, file_graph_.name_of(operation), results.size() == 1 ? results[0] : Type::tuple(results), {}};
+    op::Opaque opaque{{},
+                      file_graph_.name_of(operation),
+                      results.size() == 1 ? results[0] : Type::tuple(results),
+                      {},
+                      attempt.reason};
     if (opaque.op_type == "CUSTOM") {
       opaque.domain = "custom";
       opaque.op_type = file_graph_.code_of(operation).bytes("custom_code");
       opaque.encoded = custom_options(operation);
     }
     const Node call = builder_.call(opaque, operands);
+    call.set_spelling(opaque_spelling);
+    call.set_user_data(graft::detail::ClaimedType{claimed_result(operation)});
     source.op = std::move(opaque);
     remember(call, std::move(source));
     return call;

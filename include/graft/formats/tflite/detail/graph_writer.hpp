@@ -9,6 +9,7 @@ class GraphWriter {
  public:
   GraphWriter(FuncGraph graph, const FileSource& source, CustomRows custom_rows, File& file)
       : graph_(graph),
+        source_(source),
         file_(file),
         number_(source.subgraph),
         before_(file.model.tables("subgraphs")[number_]),
@@ -20,8 +21,8 @@ class GraphWriter {
     if (buffers_.empty()) buffers_.emplace_back(schema::buffer);
   }
 
-  /// Whether its tensors or operators are other than they were.
-  bool write() {
+  /// Nothing if its tensors and operators are as they were.
+  std::optional<Lineage> write() {
     if (!graph_.return_node()) fail("the graph has no outputs");
     const std::vector<Node> nodes = graph_.nodes();
     place_inputs();
@@ -30,9 +31,14 @@ class GraphWriter {
     for (const Node node : nodes) write_node(node);
     for (const auto& [value, tensor] : copies_) operators_.copy(value, tensor);
     keep_signature_tensors();
-    const bool has_changed = !slots_.is_unchanged() || !operators_.is_unchanged();
+    Lineage lineage = operators_.arrange(outputs_);
     finish();
-    return has_changed;
+    Table& subgraph = file_.model.put("subgraphs").tables[number_];
+    const bool has_changed = !say_the_same(subgraph, before_);
+    const bool is_renamed = graph_.name() != subgraph.bytes("name");
+    if (is_renamed) subgraph.set_bytes("name", graph_.name());
+    file_.is_changed = file_.is_changed || has_changed || is_renamed;
+    return has_changed ? std::optional(std::move(lineage)) : std::nullopt;
   }
 
  private:
@@ -42,7 +48,9 @@ class GraphWriter {
 
   void place_inputs() {
     inputs_ = before_.scalars("inputs");
-    for (const Node parameter : graph_.parameters()) {
+    for (const Parameter parameter : graph_.parameters()) {
+      if (parameter.default_value())
+        fail(to_string(file_.format), " cannot hold the default value of input ", quote(parameter.name()));
       slots_.claim_natural_slot({parameter});
       const bool is_new = slots_.slot_of({parameter}) == no_tensor;
       const Bits tensor = slots_.use({parameter}, "input");
@@ -55,7 +63,7 @@ class GraphWriter {
     std::vector<Node> values;
     std::vector<std::string_view> names;
     for (std::size_t i = 0; i < graph_.outputs().size(); ++i) {
-      if (is_state_output(graph_.outputs()[i])) continue;
+      if (is_state_output(graph_.outputs()[i]) && is_plumbing(graph_.outputs()[i])) continue;
       values.push_back(graph_.outputs()[i]);
       names.push_back(graph_.output_names().at(i));
     }
@@ -87,9 +95,10 @@ class GraphWriter {
     return tensor;
   }
 
-  static bool is_plumbing(Node node) {
+  /// Another format's Opaque may have any domain.
+  bool is_plumbing(Node node) const {
     const auto opaque = node.as<op::Opaque>();
-    return opaque ? opaque->domain == plumbing_domain
+    return opaque ? opaque->domain == plumbing_domain && source_.find(node) != nullptr
                   : node.is<op::MakeTuple>() || node.is<op::TupleGetItem>() || node.is<op::Return>();
   }
 
@@ -145,7 +154,6 @@ class GraphWriter {
       outputs_.erase(outputs_.begin() + listed, outputs_.begin() + std::ssize(old_outputs_));
     subgraph.set_scalars("inputs", inputs_);
     subgraph.set_scalars("outputs", outputs_);
-    if (graph_.name() != subgraph.bytes("name")) subgraph.set_bytes("name", graph_.name());
     for_each_signature_entry([&](Table& entry, bool) {
       entry.set("tensor_index", slots_.final_index(entry.scalar("tensor_index")));
     });
@@ -155,6 +163,7 @@ class GraphWriter {
   }
 
   FuncGraph graph_;
+  const FileSource& source_;
   File& file_;
   std::size_t number_;
   const Table before_;

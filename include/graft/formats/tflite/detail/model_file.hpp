@@ -4,6 +4,7 @@
 
 #include <graft/formats/tflite/detail/convert.hpp>
 #include <graft/formats/tflite/detail/graph_writer.hpp>
+#include <graft/formats/tflite/detail/metadata.hpp>
 #include <graft/ir/model.hpp>
 #include <map>
 
@@ -64,29 +65,25 @@ inline void drop_unused_buffers(Table& model) {
   if (model.has("metadata_buffer")) model.set_scalars("metadata_buffer", listed);
 }
 
-/// Some metadata speaks of tensors and operators by their numbers.
-inline void drop_stale_metadata(Table& model) {
-  if (!model.has("metadata")) return;
-  std::erase_if(model.put("metadata").tables, [](const Table& entry) {
-    if (entry.bytes("name") == "COMPRESSION_METADATA")
-      fail("a model whose weights are compressed cannot be changed");
-    return is_among(entry.bytes("name"), {"OfflineMemoryAllocation", "model_control_dependencies"});
-  });
-}
-
-/// Weights go after the FlatBuffer if they would not fit inside.
+/// Weights go after the FlatBuffer if they would not fit inside. Runtimes look for metadata only inside.
 inline void place_weights(Table& model) {
   constexpr std::size_t most_inside = flatbuffer_limit - (std::size_t{1} << 27);
   std::vector<Table>& buffers = model.put("buffers").tables;
   std::size_t total = 0;
   for (const Table& buffer : buffers) total += buffer.bytes("data").size();
   if (total <= most_inside) return;
+  std::vector<Bits> staying = model.scalars("metadata_buffer");
+  for (const Table& entry : model.tables("metadata")) staying.push_back(entry.scalar("buffer"));
+  std::sort(staying.begin(), staying.end());
   for (Table& buffer : buffers) {
-    if (buffer.bytes("data").empty()) continue;
+    if (buffer.bytes("data").empty() ||
+        std::binary_search(staying.begin(), staying.end(), &buffer - buffers.data()))
+      continue;
     Bytes data = contents(buffer);
     buffer.erase("data");
     buffer.set_outside("offset", std::move(data));
   }
+  if (!has_metadata(model, "buffer_location")) add_metadata("buffer_location", "outside flatbuffers", model);
 }
 
 inline FileSource empty_source(Format format) {
@@ -102,14 +99,14 @@ inline File model_file(const Model& model, Format format, CustomRows custom_rows
   const auto* read = model.user_data().get<FileSource>();
   const FileSource& source = read != nullptr ? *read : empty;
   File file = converted(source.file, format);
-  const bool has_changed = GraphWriter(model.graph(), source, custom_rows, file).write();
-  if (has_changed) {
-    drop_stale_metadata(file.model);
+  const std::optional<Lineage> changes = GraphWriter(model.graph(), source, custom_rows, file).write();
+  if (changes || format != source.file.format)
+    drop_unused(file.model, "operator_codes", in_all_subgraphs(file.model, "operators"), "opcode_index", 0);
+  if (changes) {
+    update_metadata(file, source.subgraph, *changes);
     if (file.model.tables("subgraphs").size() > 1) share_equal_buffers(file.model);
     drop_unused_buffers(file.model);
   }
-  if (has_changed || format != source.file.format)
-    drop_unused(file.model, "operator_codes", in_all_subgraphs(file.model, "operators"), "opcode_index", 0);
   for (const Table& code : file.model.tables("operator_codes")) {
     if (const Bits number = builtin_code(code, Format::circle);
         number < 0 && format != source.file.format && format == Format::tflite)

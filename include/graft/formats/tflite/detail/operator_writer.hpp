@@ -1,6 +1,8 @@
 #pragma once
 
 #include <graft/formats/tflite/detail/encode_call.hpp>
+#include <graft/formats/tflite/detail/lineage.hpp>
+#include <graft/formats/tflite/detail/overwrites.hpp>
 #include <graft/formats/tflite/detail/tensor_slots.hpp>
 
 namespace graft::tflite::detail {
@@ -49,8 +51,10 @@ class OperatorWriter {
       operation = encoded(encode_call(call, format_, custom_rows_), outputs.at(0));
     }
     operation.set_scalars("outputs", outputs);
-    if (!call.is<op::Opaque>()) set_activation(operation, activation_code(activation));
-    written_.push_back({std::move(operation), is_as_read ? read->operator_index : std::nullopt});
+    const bool has_new_activation =
+        !call.is<op::Opaque>() && set_activation(operation, activation_code(activation));
+    written_.push_back({std::move(operation), is_as_read ? read->operator_index : std::nullopt,
+                        !is_as_read || has_new_activation});
   }
 
   /// Has a tensor hold the same as a value that has another. The format has no operator for just that.
@@ -68,24 +72,30 @@ class OperatorWriter {
     add(std::move(operation), destination);
   }
 
-  /// Whether they are the source's operators, on the same tensors.
-  bool is_unchanged() const {
-    const auto before = subgraph_.tables("operators");
-    return written_.size() == before.size() &&
-           std::all_of(written_.begin(), written_.end(), [&](const Written& each) {
-             return each.source_index &&
-                    each.table.bytes("inputs") == before[*each.source_index].bytes("inputs") &&
-                    each.table.bytes("outputs") == before[*each.source_index].bytes("outputs");
-           });
+  /// Puts the operators in their final order. `outputs` are the subgraph's.
+  Lineage arrange(std::span<const Bits> outputs) {
+    if (are_as_read()) {
+      std::sort(written_.begin(), written_.end(), [](const WrittenOperator& a, const WrittenOperator& b) {
+        return a.source_index < b.source_index;
+      });
+    } else {
+      prevent_overwrites(outputs);
+    }
+    Lineage lineage = LineageTracer(subgraph_, written_).trace();
+    for (std::size_t i = 0; i < written_.size(); ++i) {
+      if (written_[i].source_index || lineage.origins[i].empty()) continue;
+      const Table& origin = subgraph_.tables("operators")[lineage.origins[i].front()];
+      written_[i].table.set("debug_metadata_index", origin.scalar("debug_metadata_index"));
+    }
+    return lineage;
   }
 
   /// The operators, with the tensors' final indices.
   std::vector<Table> finish() {
-    std::vector<Table> operators(written_.size(), Table(schema()));
-    const bool keeps_order = is_unchanged();
-    for (std::size_t i = 0; i < written_.size(); ++i) {
-      Table& operation = operators[keeps_order ? *written_[i].source_index : i] =
-          std::move(written_[i].table);
+    std::vector<Table> operators;
+    operators.reserve(written_.size());
+    for (WrittenOperator& each : written_) {
+      Table& operation = operators.emplace_back(std::move(each.table));
       for (const char* list : {"inputs", "outputs", "intermediates"}) {
         std::vector<Bits> indices = operation.scalars(list);
         for (Bits& index : indices) index = slots_.final_index(index);
@@ -96,16 +106,62 @@ class OperatorWriter {
   }
 
  private:
-  struct Written {
-    Table table;
-    std::optional<std::size_t> source_index;
-  };
+  /// Whether they are the source's operators, on the same tensors.
+  bool are_as_read() const {
+    const auto before = subgraph_.tables("operators");
+    return written_.size() == before.size() &&
+           std::all_of(written_.begin(), written_.end(), [&](const WrittenOperator& each) {
+             return each.source_index &&
+                    each.table.bytes("inputs") == before[*each.source_index].bytes("inputs") &&
+                    each.table.bytes("outputs") == before[*each.source_index].bytes("outputs");
+           });
+  }
+
+  Bits builtin_number(const Table& operation) const {
+    return builtin_code(codes_[static_cast<std::size_t>(operation.scalar("opcode_index"))], format_);
+  }
+
+  /// Where LiteRT would work in place on a value that is still needed, it is given a copy.
+  void prevent_overwrites(std::span<const Bits> outputs) {
+    if (format_ != Format::tflite) return;
+    std::vector<PlannedStep> steps;
+    steps.reserve(written_.size());
+    for (const WrittenOperator& each : written_) {
+      const std::vector<Bits> results = each.table.scalars("outputs");
+      steps.push_back({operator_name(builtin_number(each.table)), each.table.scalars("inputs"),
+                       results.empty() ? no_tensor : results[0]});
+    }
+    const OverwriteFinder finder(steps, outputs);
+    std::vector<WrittenOperator> operators = std::exchange(written_, {});
+    for (std::size_t number = 0; number < steps.size(); ++number) {
+      std::vector<Bits> inputs = steps[number].inputs;
+      for (std::size_t place = 0; place < inputs.size(); ++place) {
+        if (!finder.endangers(number, place)) continue;
+        inputs[place] = copy_apart(inputs[place]);
+        operators[number].table.set_scalars("inputs", inputs);
+      }
+      written_.push_back(std::move(operators[number]));
+    }
+  }
+
+  /// A new tensor with the same value in other memory: a CONCATENATION of it alone.
+  Bits copy_apart(Bits tensor) {
+    const Type type = slots_.declared_type(tensor);
+    const int version = find_builtin("CONCATENATION")->version_for(type.element_type(), type.is_quantized());
+    // LiteRT does not work in place on a scalar of four bytes.
+    if (version == 0 || type.shape().has_rank(0)) return tensor;
+    const Bits copy = slots_.keep(slots_.add_copy_of(tensor));
+    Table operation = encoded({"CONCATENATION", {}, {}, version}, copy);
+    operation.set_scalars("inputs", std::vector{tensor});
+    add(std::move(operation), copy);
+    return copy;
+  }
 
   const Schema& schema() const { return subgraph_.field("operators").tables.front(); }
 
   void add(Table operation, Bits output) {
     operation.set_scalars("outputs", std::vector{output});
-    written_.push_back({std::move(operation), std::nullopt});
+    written_.push_back({std::move(operation)});
   }
 
   /// An unnamed constant is named after the result that it serves.
@@ -156,19 +212,21 @@ class OperatorWriter {
     return operation;
   }
 
-  void set_activation(Table& operation, Bits activation) {
-    const Table& code = codes_[static_cast<std::size_t>(operation.scalar("opcode_index"))];
-    const Bits builtin_number = builtin_code(code, format_);
-    const Builtin* builtin = find_builtin(operator_name(builtin_number));
-    if (builtin == nullptr) return;
+  /// Whether it had another.
+  bool set_activation(Table& operation, Bits activation) {
+    const Bits number = builtin_number(operation);
+    const Builtin* builtin = find_builtin(operator_name(number));
+    if (builtin == nullptr) return false;
     const bool has_options =
         operation.scalar("builtin_options_type") == builtin->options_tag && operation.has("builtin_options");
-    if (activation == (has_options ? activation_in(*operation.child("builtin_options")) : 0)) return;
+    if (activation == (has_options ? activation_in(*operation.child("builtin_options")) : 0)) return false;
     if (!has_options) operation.choose("builtin_options", builtin->options_tag);
     operation.put("builtin_options").tables.front().set(activation_option, activation);
     constexpr Bits first_with_activation = 4;
+    const Table& code = codes_[static_cast<std::size_t>(operation.scalar("opcode_index"))];
     if (builtin->name == "TRANSPOSE_CONV" && code.scalar("version") < first_with_activation)
-      operation.set("opcode_index", code_index(builtin_number, first_with_activation));
+      operation.set("opcode_index", code_index(number, first_with_activation));
+    return true;
   }
 
   Bits code_index(Bits builtin, Bits version, std::string_view custom_name = {}) {
@@ -190,7 +248,7 @@ class OperatorWriter {
   CustomRows custom_rows_;
   std::vector<Table>& codes_;
   TensorSlots& slots_;
-  std::vector<Written> written_;
+  std::vector<WrittenOperator> written_;
 };
 
 }  // namespace graft::tflite::detail

@@ -43,10 +43,12 @@ inline constexpr Field pool_2d[] = {padding,
                                     activation};
 inline constexpr Field svdf[] = {int32("rank"), activation, boolean("asymmetric_quantize_inputs")};
 inline constexpr Field rnn[] = {activation, boolean("asymmetric_quantize_inputs")};
-inline constexpr Field fully_connected[] = {activation, int8("weights_format").extension(),
+inline constexpr Field fully_connected[] = {activation,
+                                            int8("weights_format").extension(),
                                             boolean("keep_num_dims"),
                                             boolean("asymmetric_quantize_inputs").extension(),
-                                            keyword("quantized_bias_type", Names::tensor_type).extension()};
+                                            keyword("quantized_bias_type", Names::tensor_type).extension(),
+                                            uint8("quant_spec").vector().extension()};
 inline constexpr Field softmax[] = {float32("beta")};
 inline constexpr Field concatenation[] = {int32("axis"), activation};
 inline constexpr Field add[] = {activation, boolean("pot_scale_int16", 1).extension()};

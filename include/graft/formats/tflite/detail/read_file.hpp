@@ -5,20 +5,25 @@
 
 #include <graft/core/detail/file_kind.hpp>
 #include <graft/formats/tflite/detail/check_indices.hpp>
+#include <graft/formats/tflite/detail/trailer.hpp>
 
 namespace graft::tflite::detail {
 
 /// Verifies each part of a FlatBuffer before it reads it. Positions count from the start of the file.
 class FileReader {
  public:
-  FileReader(const Bytes& bytes, File& file)
-      : bytes_(bytes),
+  explicit FileReader(File& file)
+      : bytes_(file.bytes),
         file_(file),
         // Tables that refer to the same tables again and again could make a small file take for ever.
         verifier_(address(0), flatbuffer_size(), max_depth,
                   static_cast<flatbuffers::uoffset_t>(flatbuffer_size() / 4)) {}
 
-  void read() { read_table(follow(0, file_.model.schema()), file_.model); }
+  /// Gives the end of the FlatBuffer, which the format does not record.
+  std::size_t read() {
+    read_table(follow(0, file_.model.schema()), file_.model);
+    return std::min(end_, bytes_.view.size());
+  }
 
  private:
   static constexpr flatbuffers::uoffset_t max_depth = 16;
@@ -43,7 +48,10 @@ class FileReader {
     return at + distance;
   }
 
+  void reach(std::size_t end) { end_ = std::max(end_, end); }
+
   void note_unread(std::string what) {
+    ++unread_count_;
     constexpr std::size_t enough = 16;
     auto& unread = file_.unread;
     if (unread.size() < enough && std::find(unread.begin(), unread.end(), what) == unread.end())
@@ -55,18 +63,26 @@ class FileReader {
     require(verifier_.VerifyTableStart(address(at)), schema, at);
     const auto* stored = reinterpret_cast<const flatbuffers::Table*>(address(at));
     const std::size_t vtable_size = flatbuffers::ReadScalar<flatbuffers::voffset_t>(stored->GetVTable());
-    const std::size_t slot_limit = schema.field_count + most_new_slots;
-    for (std::size_t slot = 0; 4 + 2 * slot < vtable_size && slot < slot_limit; ++slot) {
+    reach(std::max(at + 4, static_cast<std::size_t>(stored->GetVTable() - address(0)) + vtable_size));
+    const std::size_t unread_before = unread_count_;
+    for (std::size_t slot = 0; 4 + 2 * slot < vtable_size; ++slot) {
+      if (slot == schema.field_count + most_new_slots) {
+        note_unread(cat("slots from ", slot, " of ", schema.name));
+        break;
+      }
       const std::size_t offset =
           stored->GetOptionalFieldOffset(static_cast<flatbuffers::voffset_t>(4 + 2 * slot));
       if (offset == 0) continue;
       if (slot < schema.field_count && schema.fields()[slot].kind != Kind::foreign) {
-        read_field(at + offset, schema.fields()[slot], table);
+        const Field& field = schema.fields()[slot];
+        reach(at + offset + (field.is_scalar() ? size_of(field.kind) : 4));
+        read_field(at + offset, field, table);
       } else {
         note_unread(cat("slot ", slot, " of ", schema.name));
       }
     }
     verifier_.EndTable();
+    if (unread_count_ != unread_before) table.mark_partial();
     find_outside_bytes(table, at);
   }
 
@@ -94,6 +110,7 @@ class FileReader {
     const std::size_t step = kind == Kind::string ? 1 : size_of(kind);
     require(verifier_.VerifyVectorOrString(address(at), step), owner, at);
     const auto count = static_cast<std::size_t>(scalar(Kind::uint32, at));
+    reach(at + 4 + count * step);
     bytes_in_sequences_ += count * step;
     if (bytes_in_sequences_ > most_sharing * flatbuffer_size())
       fail("its tables refer to more than ", most_sharing, " times as many bytes as the file has");
@@ -120,6 +137,8 @@ class FileReader {
   File& file_;
   flatbuffers::Verifier verifier_;
   std::size_t bytes_in_sequences_ = 0;
+  std::size_t unread_count_ = 0;
+  std::size_t end_ = 0;
 };
 
 inline Format format_of(std::string_view bytes) {
@@ -135,8 +154,10 @@ inline File read_file(Bytes bytes) {
   // FlatBuffers loads its offsets through aligned pointers.
   if (reinterpret_cast<std::uintptr_t>(bytes.view.data()) % alignof(flatbuffers::uoffset_t) != 0)
     bytes = Bytes::own(std::string(bytes.view));
-  FileReader(bytes, file).read();
+  file.bytes = std::move(bytes);
+  const std::size_t end = FileReader(file).read();
   check_indices(file.model);
+  file.trailer = trailer_of(file, end);
   return file;
 }
 

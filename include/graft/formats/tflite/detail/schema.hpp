@@ -14,8 +14,8 @@ constexpr Field either(const Field& in_tflite, const Field& in_circle) {
 }
 
 inline constexpr Field custom_quantization[] = {uint8("custom").vector().aligned(16)};
-inline constexpr Field blockwise_quantization[] = {int32("scales"), int32("zero_points"),
-                                                   int32("block_size")};
+inline constexpr Field blockwise_quantization[] = {int32("scales"), int32("zero_points"), int32("block_size"),
+                                                   int32("block_shape").vector()};
 inline constexpr Field multi_axis_quantization[] = {
     int32("scales"), int32("zero_points"), int32("block_size"), int32("quantized_dimensions").vector()};
 inline constexpr Field mx_quantization[] = {int32("axis")};

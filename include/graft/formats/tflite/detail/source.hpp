@@ -2,6 +2,7 @@
 
 // What a model remembers of its file, so that whatever no pass has touched is written as it was read.
 
+#include <filesystem>
 #include <graft/formats/tflite/detail/file.hpp>
 #include <graft/ir/any_op.hpp>
 #include <optional>
@@ -43,6 +44,8 @@ struct NodeSource {
       const auto operand = node.input(i).as<Constant>();
       if (operands[i].made && !(operand && *operand == operands[i].made)) return false;
     }
+    if (const auto opaque = node.as<op::Opaque>(); opaque && opaque->encoded != op.as<op::Opaque>()->encoded)
+      return false;
     return op.attributes() == node.attributes();
   }
 };
@@ -50,8 +53,8 @@ struct NodeSource {
 /// It is shared by a model and its clones.
 struct FileSource {
   File file;
-  /// The whole file.
-  Bytes bytes = {};
+  /// Where it was read from, made absolute. Empty for bytes in memory.
+  std::filesystem::path path = {};
   /// Which of its subgraphs the model's graph is.
   std::size_t subgraph = 0;
   /// By node id, which copies remember.

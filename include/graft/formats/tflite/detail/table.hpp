@@ -68,12 +68,12 @@ class Table {
   }
 
   /// Null if the field is absent.
-  const Value* find(std::string_view name) const {
-    const Field* wanted = &field(name);
+  const Value* find(const Field& wanted) const {
     for (const Value& value : values_)
-      if (value.field == wanted) return &value;
+      if (value.field == &wanted) return &value;
     return nullptr;
   }
+  const Value* find(std::string_view name) const { return find(field(name)); }
 
   bool has(std::string_view name) const { return find(name) != nullptr; }
 
@@ -161,9 +161,29 @@ class Table {
     return (put(choice).tables = {Table(*member)}).front();
   }
 
+  /// Whether its file holds more in it, or in a table of its own, than the schema describes.
+  bool is_partial() const { return is_partial_; }
+  void mark_partial() { is_partial_ = true; }
+
  private:
   const Schema* schema_;
   std::vector<Value> values_;
+  bool is_partial_ = false;
 };
+
+/// Whether two tables of one kind read alike, so that an absent field equals an empty or default one.
+inline bool say_the_same(const Table& left, const Table& right) {
+  if (&left.schema() != &right.schema()) return false;
+  for (const Field& field : left.schema().fields()) {
+    const Value absent{&field, field.fallback, {}, {}};
+    const Value& ours = left.find(field) != nullptr ? *left.find(field) : absent;
+    const Value& theirs = right.find(field) != nullptr ? *right.find(field) : absent;
+    if (ours.bits != theirs.bits || ours.bytes.view != theirs.bytes.view ||
+        !std::equal(ours.tables.begin(), ours.tables.end(), theirs.tables.begin(), theirs.tables.end(),
+                    say_the_same))
+      return false;
+  }
+  return true;
+}
 
 }  // namespace graft::tflite::detail

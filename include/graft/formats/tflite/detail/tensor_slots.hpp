@@ -102,6 +102,16 @@ class TensorSlots {
     return std::ssize(slots_) - 1;
   }
 
+  /// A new tensor of the same type as a computed one.
+  Bits add_copy_of(Bits index) {
+    Table tensor = slot(index).table;
+    tensor.set_bytes("name", cat(name_of(index), "/copy"));
+    slots_.push_back({std::move(tensor), true});
+    return std::ssize(slots_) - 1;
+  }
+
+  Type declared_type(Bits index) const { return type_of(slot(index).table, shape_of(slot(index).table)); }
+
   /// The value's tensor, which stays. A replacement takes that of the value whose name it has.
   Bits use(const Result& value, std::string_view name_otherwise) {
     if (slot_of(value) == no_tensor) {
@@ -136,12 +146,6 @@ class TensorSlots {
 
   Bits final_index(Bits index) const {
     return index >= 0 && index < std::ssize(slots_) ? slot(index).final_index : index;
-  }
-
-  /// Whether exactly the source's tensors stay.
-  bool is_unchanged() const {
-    return std::ssize(slots_) == source_count_ &&
-           std::all_of(slots_.begin(), slots_.end(), [](const Slot& each) { return each.is_kept; });
   }
 
  private:

@@ -61,6 +61,7 @@ inline Shape shape_of(const Table& tensor, std::string_view symbol_stem = {}) {
 /// The element type is unknown where the numbers are encoded in a way that a Type cannot say.
 inline Type type_of(const Table& tensor, const Shape& shape) {
   Type plain(element_type_numbered(tensor.scalar("type")), shape);
+  if (tensor.is_partial()) return {ElementType::unknown, shape};
   const Table* parameters = tensor.child("quantization");
   if (parameters == nullptr || is_floating(plain.element_type())) return plain;
   try {

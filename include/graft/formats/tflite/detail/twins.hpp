@@ -67,24 +67,6 @@ inline constexpr Twin twins[] = {twin<op::Abs>("ABS"),
 /// Which operand's element type picks the kernel.
 constexpr std::size_t main_operand(TypeId node_type) { return node_type == type_id<op::Where> ? 1 : 0; }
 
-/// Whether a quantised layer's weights and bias are as kernels take them. Signed weights are symmetric, and
-/// kernels do not look at their zero points.
-inline bool has_usual_weights(Node call) {
-  const auto quantized = call.as<op::Quantized>();
-  if (!quantized) return true;
-  const AnyOp& layer = quantized->operation;
-  if (!layer.is<op::ChannelsLastConv>() && !layer.is<op::ChannelsLastDepthwiseConv>() &&
-      !layer.is<op::ChannelsLastConvTranspose>() && !layer.is<op::FullyConnected>())
-    return true;
-  const Node bias = call.input(2);
-  if (bias && bit_width(bias.element_type()) < 32) return false;
-  const Type& weights = call.input(1).type();
-  if (call.input(0).element_type() == ElementType::u8) return weights.element_type() == ElementType::u8;
-  const std::vector<std::int64_t>& zero_points = weights.quantization().zero_points;
-  return weights.element_type() == ElementType::i8 &&
-         std::all_of(zero_points.begin(), zero_points.end(), [](std::int64_t point) { return point == 0; });
-}
-
 /// L2_NORMALIZATION divides by at least 1e-6.
 inline constexpr float least_square_sum = 1e-12F;
 
