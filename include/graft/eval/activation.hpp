@@ -22,10 +22,10 @@ struct Leak {
   }
 };
 
-/// A Clip's bound, or else as near to `unbounded` as T gets.
+/// A Clip's bound, or else as near to `omitted` as T gets.
 template <class T>
-T clip_bound(const Tensor& bound, double unbounded) {
-  return (bound ? bound : Tensor::scalar(unbounded)).at<T>(0);
+T clip_bound(const Tensor& bound, double omitted) {
+  return (bound ? bound : Tensor::scalar(omitted)).at<T>(0);
 }
 
 /// In this form exp cannot overflow.
@@ -122,8 +122,8 @@ inline Tensor evaluate(const Shrink& op, Inputs x) {
 inline Tensor evaluate(const Clip& op, Inputs x) {
   result_type(op, x);
   return detail::with_wide(x[0].element_type(), [&]<class T> {
-    const T low = detail::clip_bound<T>(x[1], -HUGE_VAL);
-    const T high = detail::clip_bound<T>(x[2], HUGE_VAL);
+    const T low = detail::clip_bound<T>(x[1], -detail::largest_finite(x[0].element_type()));
+    const T high = detail::clip_bound<T>(x[2], detail::largest_finite(x[0].element_type()));
     return detail::map_as<T>(x[0], [low, high](T v) { return detail::clipped(v, low, high); });
   });
 }

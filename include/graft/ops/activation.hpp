@@ -2,7 +2,23 @@
 
 #include <array>
 #include <graft/ops/detail/checks.hpp>
+#include <limits>
 #include <string_view>
+
+namespace graft::detail {
+
+/// What a Clip's omitted upper bound is. Infinity, if the type is no float.
+constexpr double largest_finite(ElementType type) {
+  switch (type) {
+    case ElementType::f16: return 65504;
+    case ElementType::bf16: return 0x1.FEp127;
+    case ElementType::f32: return std::numeric_limits<float>::max();
+    case ElementType::f64: return std::numeric_limits<double>::max();
+    default: return std::numeric_limits<double>::infinity();
+  }
+}
+
+}  // namespace graft::detail
 
 namespace graft::op {
 
@@ -141,7 +157,8 @@ struct HardSigmoid {
   Type infer(Operands x) const { return x[0].type().without_values(); }
 };
 
-/// (x, min?, max?), with scalar bounds. Where they cross, `max` wins.
+/// (x, min?, max?), with scalar bounds. Where they cross, `max` wins. An omitted one is the last finite
+/// number on its side, so unlike a Relu it lets no infinity through.
 struct Clip {
   static constexpr Arity arity{1, 3};
   static constexpr Traits traits = Traits::elementwise;

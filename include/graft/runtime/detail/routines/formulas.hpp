@@ -36,6 +36,21 @@ inline RealFunction real_function_of(Node call) {
   return {};
 }
 
+/// Unlike Larger and Smaller, these two ignore a bound that is NaN.
+struct AtLeast {
+  template <class T>
+  T operator()(T x, T low) const {
+    return x < low ? low : x;
+  }
+};
+
+struct AtMost {
+  template <class T>
+  T operator()(T x, T high) const {
+    return x > high ? high : x;
+  }
+};
+
 /// How the call takes in its operand `index`, which follows the first. Null if that is not known.
 inline Combine combination_of(Node call, std::size_t index, bool reals) {
   if (call.is<op::Add>() || call.is<op::Sum>() || call.is<op::Mean>()) return combining<Plus>(reals);
@@ -45,9 +60,9 @@ inline Combine combination_of(Node call, std::size_t index, bool reals) {
   if (call.is<op::Pow>()) return combining<Power>(reals);
   if (const auto mod = call.as<op::Mod>())
     return mod->fmod ? combining<TruncatedRemainder>(reals) : combining<FlooredRemainder>(reals);
-  if (call.is<op::Max>() || call.is<op::Or>() || (call.is<op::Clip>() && index == 1))
-    return combining<Larger>(reals);
-  if (call.is<op::Min>() || call.is<op::Clip>()) return combining<Smaller>(reals);
+  if (call.is<op::Max>() || call.is<op::Or>()) return combining<Larger>(reals);
+  if (call.is<op::Min>()) return combining<Smaller>(reals);
+  if (call.is<op::Clip>()) return index == 1 ? combining<AtLeast>(reals) : combining<AtMost>(reals);
   if (call.is<op::Equal>()) return combining<std::equal_to<>>(reals);
   if (call.is<op::Xor>()) return combining<std::not_equal_to<>>(reals);
   if (call.is<op::Less>()) return combining<std::less<>>(reals);
@@ -117,6 +132,7 @@ inline MaybeRoutine prepare_formula(const Request& request) {
   const Node call = request.call;
   if (!fits_numbers(request[0]) || !fits_numbers(request.result())) return {};
   const bool reals = is_real(request[0]);
+  if (reals && call.is<op::Clip>() && !(request[1] && request[2])) return {};
   const Adjustment adjustment = adjustment_of(call, reals);
   if (!adjustment && !call.is<op::Cast>() && combination_of(call, 1, reals) == nullptr) return {};
   std::vector<Formula::Term> terms;
