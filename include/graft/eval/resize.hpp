@@ -14,15 +14,6 @@ inline void set_regions(std::vector<ResampledAxis>& axes, const Tensor& region) 
   }
 }
 
-/// ONNX's own tests align the corners of the size before it is rounded, and runtimes those of the result.
-inline void require_whole_sizes(const std::vector<ResampledAxis>& axes) {
-  for (const ResampledAxis& axis : axes) {
-    const float size = static_cast<float>(axis.from) * axis.scale;
-    if (size != static_cast<float>(axis.to))
-      fail("ONNX and its runtimes disagree on align_corners where a scale gives a size of ", size);
-  }
-}
-
 }  // namespace detail
 
 namespace op {
@@ -31,17 +22,16 @@ inline Tensor evaluate(const Resize& op, Inputs x) {
   const Extents extents = result_extents(op, x);
   const std::vector<std::size_t> axes = detail::resized_axes(op.axes, extents.size());
   std::vector<detail::ResampledAxis> changes = detail::resampled_axes(x[0].extents(), extents, axes, x[2]);
-  if (x[2].size() > 0) {
-    if (op.coordinate_transformation_mode == CoordinateMode::align_corners)
-      detail::require_whole_sizes(changes);
-  } else if (op.keep_aspect_ratio_policy != AspectRatioPolicy::stretch) {
+  const bool crops = op.coordinate_transformation_mode == CoordinateMode::tf_crop_and_resize;
+  // As in ONNX Runtime and PyTorch, scales that change no size change nothing.
+  if (!crops && extents == x[0].extents()) return x[0];
+  if (x[2].size() == 0 && op.keep_aspect_ratio_policy != AspectRatioPolicy::stretch) {
     const float scale =
         detail::common_scale(op.keep_aspect_ratio_policy, x[0].extents(), axes, detail::integers(x[3]));
     for (detail::ResampledAxis& change : changes) change.scale = scale;
   }
-  if (op.coordinate_transformation_mode == CoordinateMode::tf_crop_and_resize)
-    detail::set_regions(changes, x[1]);
-  return detail::Resampler(op).run(x[0], changes);
+  if (crops) detail::set_regions(changes, x[1]);
+  return detail::Resampler(op, detail::onnx_tie_margin).run(x[0], changes);
 }
 
 template <bool MayShrink>

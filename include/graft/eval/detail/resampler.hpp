@@ -33,7 +33,8 @@ inline float source_coordinate(op::CoordinateMode mode, const ResampledAxis& axi
   switch (mode) {
     case op::CoordinateMode::half_pixel: return centered;
     case op::CoordinateMode::half_pixel_symmetric:
-      return unfused(from / 2 * (1 - to / (axis.scale * from))) + centered;
+      return static_cast<float>(unfused(from / 2 * (1 - to / (axis.scale * from))) + (i + 0.5) / axis.scale -
+                                0.5);
     case op::CoordinateMode::pytorch_half_pixel: return axis.to > 1 ? centered : 0;
     case op::CoordinateMode::align_corners: return axis.to > 1 ? i * (from - 1) / (to - 1) : 0;
     case op::CoordinateMode::asymmetric: return i / axis.scale;
@@ -45,10 +46,13 @@ inline float source_coordinate(op::CoordinateMode mode, const ResampledAxis& axi
   }
 }
 
-inline double nearest_neighbor(op::NearestMode mode, double place, float scale) {
+/// ONNX Runtime takes a place this near to the middle of two elements for a tie that rounding has hidden.
+inline constexpr double onnx_tie_margin = 1e-6;
+
+inline double nearest_neighbor(op::NearestMode mode, double place, float scale, double tie_margin) {
   switch (mode) {
-    case op::NearestMode::round_prefer_floor: return std::ceil(place - 0.5);
-    case op::NearestMode::round_prefer_ceil: return std::floor(place + 0.5);
+    case op::NearestMode::round_prefer_floor: return std::ceil(place - 0.5 - tie_margin);
+    case op::NearestMode::round_prefer_ceil: return std::floor(place + 0.5 + tie_margin);
     case op::NearestMode::floor: return std::floor(place);
     case op::NearestMode::ceil: return std::ceil(place);
     default: return scale < 1 ? std::ceil(place) : std::floor(place);
@@ -58,7 +62,7 @@ inline double nearest_neighbor(op::NearestMode mode, double place, float scale) 
 /// Resizes as the attributes of a Resize say, apart from those that choose the axes and their sizes.
 class Resampler {
  public:
-  explicit Resampler(op::Resize how) : how_(std::move(how)) {}
+  explicit Resampler(op::Resize how, double tie_margin = 0) : how_(std::move(how)), tie_margin_(tie_margin) {}
 
   Tensor run(const Tensor& source, const std::vector<ResampledAxis>& axes) const {
     const bool blends = how_.mode != op::ResizeMode::nearest;
@@ -95,7 +99,8 @@ class Resampler {
     Extents indices(static_cast<std::size_t>(axis.to));
     for (std::size_t i = 0; i < indices.size(); ++i) {
       const auto place = place_of(axis, static_cast<std::int64_t>(i));
-      indices[i] = place ? clamped(nearest_neighbor(how_.nearest_mode, *place, axis.scale), axis) : -1;
+      indices[i] =
+          place ? clamped(nearest_neighbor(how_.nearest_mode, *place, axis.scale, tie_margin_), axis) : -1;
     }
     const Tensor fill =
         crops() ? Tensor::filled(source.element_type(), {}, how_.extrapolation_value) : Tensor();
@@ -151,6 +156,7 @@ class Resampler {
   }
 
   op::Resize how_;
+  double tie_margin_;
 };
 
 /// How `axes` change between two tensors' extents: by the scales, or without those by what the extents say.

@@ -17,7 +17,8 @@ class AxisResizing {
         blend_(machine.kernels.blend) {
     for (Index i = 0; i < axis.to; ++i) {
       double place = source_coordinate(op.coordinate_transformation_mode, axis, i);
-      if (op.mode == op::ResizeMode::nearest) place = nearest_neighbor(op.nearest_mode, place, axis.scale);
+      if (op.mode == op::ResizeMode::nearest)
+        place = nearest_neighbor(op.nearest_mode, place, axis.scale, onnx_tie_margin);
       place = std::clamp(place, 0.0, static_cast<double>(from_ - 1));
       taps_.push_back({static_cast<Index>(place), static_cast<float>(place - std::floor(place))});
     }
@@ -66,9 +67,9 @@ inline MaybeRoutine prepare(const op::Resize& op, const Request& request) {
       mode == op::CoordinateMode::tf_crop_and_resize || (has_scales && !request[2].constant))
     return {};
   Extents extents = request[0].extents;
+  if (extents == request.result().extents) return prepare_view();
   auto axes = resampled_axes(extents, request.result().extents, resized_axes(op.axes, extents.size()),
                              request[2].constant);
-  if (has_scales && mode == op::CoordinateMode::align_corners) require_whole_sizes(axes);
   std::sort(axes.begin(), axes.end(),
             [](const ResampledAxis& a, const ResampledAxis& b) { return a.axis > b.axis; });
   std::vector<AxisResizing> passes;
@@ -79,7 +80,6 @@ inline MaybeRoutine prepare(const op::Resize& op, const Request& request) {
     passes.emplace_back(op, axis, extents, request.machine);
     extents[axis.axis] = axis.to;
   }
-  if (passes.empty()) return prepare_view();
   const auto run = [passes, room](const Frame& frame) {
     const float* from = frame.operand(0);
     for (std::size_t i = 0; i < passes.size(); ++i) {
