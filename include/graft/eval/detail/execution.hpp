@@ -5,6 +5,7 @@
 #include <cstring>
 #include <graft/eval/detail/iterations.hpp>
 #include <graft/eval/detail/plan.hpp>
+#include <graft/eval/detail/unrun_body.hpp>
 #include <memory>
 
 namespace graft::detail {
@@ -15,9 +16,8 @@ struct SlotValue {
   std::shared_ptr<const Error> failure;
 };
 
-/// The values of a Loop's scanned output along a new first axis. `declared` serves if there are none.
-inline Tensor stacked(const std::vector<Tensor>& iterations, const Type& declared) {
-  if (iterations.empty()) return empty_result(with_new_axis(declared, 0, 0));
+/// The values of a Loop's scanned output, one at least, along a new first axis.
+inline Tensor stacked(const std::vector<Tensor>& iterations) {
   Extents extents{std::ssize(iterations)};
   const Tensor& first = iterations.front();
   if (bit_width(first.element_type()) < 8)
@@ -157,15 +157,56 @@ class Execution {
       for (Tensor& value : carried) value = std::move(*next++);
       for (std::vector<Tensor>& values : scanned) values.push_back(std::move(*next++));
     }
-    for (const std::vector<Tensor>& values : scanned)
-      carried.push_back(stacked(values, (*body).outputs()[1 + carried.size()].type()));
+    if (!scanned.empty() && scanned.front().empty()) return unlooped(step, parameters, std::move(carried));
+    for (const std::vector<Tensor>& values : scanned) carried.push_back(stacked(values));
     return carried;
+  }
+
+  /// The types that the step's body would give for parameters of these types.
+  std::vector<Type> unrun_outputs(const Step& step, const std::vector<Type>& arguments) const {
+    const FuncGraph body = *step.node.input(0).as<Body>();
+    const std::vector<Parameter> parameters = body.parameters();
+    UnrunBody unrun;
+    for (std::size_t i = 0; i < std::min(parameters.size(), arguments.size()); ++i)
+      unrun.give(parameters[i], arguments[i]);
+    for (const auto& [node, slot] : step.bodies[0].captured) {
+      const std::vector<Tensor>& held = values_[slot].tensors;
+      if (held.size() == 1 && held[0] && !node.type().is_tuple()) unrun.give(node, held[0]);
+    }
+    return unrun.output_types(body);
+  }
+
+  /// The results of a Loop of no iterations.
+  std::vector<Tensor> unlooped(const Step& step, const std::vector<Parameter>& parameters,
+                               std::vector<Tensor> carried) const {
+    std::vector<Type> arguments{
+        Type::of(shaped_for(parameters[0], Tensor::scalar<std::int64_t>(0))).without_values(),
+        Type::of(shaped_for(parameters[1], Tensor::scalar(true))).without_values()};
+    arguments.reserve(2 + carried.size());
+    for (const Tensor& value : carried) arguments.push_back(Type::of(value));
+    const std::vector<Type> types = unrun_outputs(step, arguments);
+    while (1 + carried.size() < types.size())
+      carried.push_back(empty_result(with_new_axis(types[1 + carried.size()], 0, 0)));
+    return carried;
+  }
+
+  /// The results of a Scan or TensorIterator of no iterations.
+  std::vector<Tensor> unsliced(const Step& step, const op::ov::TensorIterator& iterator,
+                               const std::vector<Tensor>& operands) const {
+    const bool keeps_axis = !step.node.is<op::Scan>();
+    std::vector<Type> arguments(operands.size());
+    for (std::size_t i = 0; i < operands.size(); ++i)
+      arguments[i] =
+          (keeps_axis ? iterated_type : scanned_element_type)(iterator.inputs[i], Type::of(operands[i]));
+    return uniterated(iterator, keeps_axis, unrun_outputs(step, arguments), operands);
   }
 
   std::vector<Tensor> iterate(const Step& step) {
     if (step.bodies.size() != 1) fail("it needs one body");
-    Iterations iterations(*step.node.as<op::ov::TensorIterator>(),
-                          tensors(std::span(step.operands).subspan(1)));
+    const op::ov::TensorIterator& iterator = *step.node.as<op::ov::TensorIterator>();
+    const std::vector<Tensor> operands = tensors(std::span(step.operands).subspan(1));
+    if (Iterations::count(iterator, operands) == 0) return unsliced(step, iterator, operands);
+    Iterations iterations(iterator, operands);
     while (iterations.goes_on()) iterations.take(call(step.bodies[0], iterations.arguments()));
     return iterations.results();
   }
@@ -175,7 +216,7 @@ class Execution {
     if (!body) fail("it needs one body");
     const op::ov::TensorIterator iterator = as_iterator(*step.node.as<op::Scan>(), *body);
     const std::vector<Tensor> operands = tensors(std::span(step.operands).subspan(1));
-    if (Iterations::count(iterator, operands) == 0) return unscanned(iterator, *body, operands);
+    if (Iterations::count(iterator, operands) == 0) return unsliced(step, iterator, operands);
     Iterations iterations(iterator, operands);
     while (iterations.goes_on()) {
       std::vector<Tensor> values = iterations.arguments();

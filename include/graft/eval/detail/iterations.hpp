@@ -44,14 +44,24 @@ inline Tensor empty_result(const Type& type) {
   return Tensor::share(type.element_type(), std::move(extents), {}, nullptr);
 }
 
-/// A Scan's last states and results if its sequences are empty.
-inline std::vector<Tensor> unscanned(const op::ov::TensorIterator& iterator, FuncGraph body,
-                                     const std::vector<Tensor>& operands) {
+/// What a Scan, or with `keeps_axis` a TensorIterator, gives if it has no slices. `types` are those of its
+/// body's outputs.
+inline std::vector<Tensor> uniterated(const op::ov::TensorIterator& iterator, bool keeps_axis,
+                                      const std::vector<Type>& types, const std::vector<Tensor>& operands) {
   std::vector<Tensor> results;
   results.reserve(iterator.outputs.size());
-  for (const auto& [index, slicing] : iterator.outputs) {
-    results.push_back(slicing ? empty_result(with_new_axis(body.outputs()[index].type(), slicing->axis, 0))
-                              : operands[index]);
+  for (const auto& output : iterator.outputs) {
+    require_body_output(output.index, types.size());
+    if (const auto& slicing = output.slicing) {
+      results.push_back(empty_result(keeps_axis ? with_size_on_axis(types[output.index], slicing->axis, 0)
+                                                : with_new_axis(types[output.index], slicing->axis, 0)));
+      continue;
+    }
+    const auto state = std::find_if(iterator.inputs.begin(), iterator.inputs.end(),
+                                    [&](const auto& input) { return input.back_edge == output.index; });
+    if (state == iterator.inputs.end())
+      fail("it has no iterations, so its body's output ", output.index, " has no last value");
+    results.push_back(operands[static_cast<std::size_t>(state - iterator.inputs.begin())]);
   }
   return results;
 }
@@ -79,17 +89,18 @@ inline Tensor joined_iterations(std::vector<Tensor> parts, const IteratorSlicing
 /// One run of a TensorIterator: `while (goes_on()) take(body(arguments()))`.
 class Iterations {
  public:
-  /// The operands are those after the body.
+  /// The operands are those after the body, and there must be a slice.
   Iterations(const op::ov::TensorIterator& iterator, std::vector<Tensor> operands)
       : iterator_(iterator),
         operands_(std::move(operands)),
         kept_(iterator.outputs.size()),
-        count_(count(iterator, operands_)) {
-    if (count_ == 0) fail("it has no slices to iterate over");
-  }
+        count_(count(iterator, operands_)) {}
 
   static std::int64_t count(const op::ov::TensorIterator& iterator, const std::vector<Tensor>& operands) {
     if (operands.size() != iterator.inputs.size()) fail("its inputs do not fit its operands");
+    if (std::none_of(iterator.inputs.begin(), iterator.inputs.end(),
+                     [](const auto& input) { return input.slicing.has_value(); }))
+      fail("it has no slices to iterate over");
     Dim slices;
     for (std::size_t i = 0; i < operands.size(); ++i) {
       const auto& slicing = iterator.inputs[i].slicing;

@@ -25,6 +25,8 @@ struct Step {
 };
 
 struct Block {
+  /// What a body takes from the graphs around it.
+  std::vector<std::pair<Node, Slot>> captured;
   std::vector<Slot> parameters;
   std::vector<Step> steps;
   std::vector<Slot> outputs;
@@ -82,8 +84,9 @@ class Planner {
   }
 
   void plan_body(FuncGraph body, Step& step) {
-    for (const Node captured : body.free_variables()) use(captured, step.last_uses);
-    step.bodies.push_back(plan_block(body));
+    std::vector<std::pair<Node, Slot>> captured;
+    for (const Node value : body.free_variables()) captured.emplace_back(value, use(value, step.last_uses));
+    step.bodies.emplace_back(plan_block(body)).captured = std::move(captured);
   }
 
   Step plan_step(Node node) {

@@ -1,0 +1,42 @@
+"""OpenVINO's loops when there is nothing to iterate over."""
+
+import numpy as np
+import openvino as ov
+from catalogue.harness import constant, parameter, saved
+from openvino import opset13 as ops
+from openvino_judge import assert_graft_computes
+
+
+def test_a_tensor_iterator_over_an_empty_axis(tmp_path):
+    """OpenVINO crashes on it, so the other sizes are those that it gives for one iteration."""
+    part, carried = parameter([1, 2]), parameter([1, 2])
+    total = ops.add(part, carried)
+    body = ov.Model([total, ops.concat([total, part], 1)], [part, carried])
+    sequence, start = parameter([-1, 2], name="sequence"), parameter([1, 2], name="start")
+    iterator = ov.op.tensor_iterator()
+    iterator.set_body(body)
+    iterator.set_sliced_input(part, sequence.output(0), 0, 1, 1, -1, 0)
+    iterator.set_merged_input(carried, start.output(0), body.results[0].output(0))
+    joined = iterator.get_concatenated_slices(body.results[1].output(0), 0, 1, 1, -1, 0)
+    last = iterator.get_iter_value(body.results[0].output(0), -1)
+    model = saved(ov.Model([joined, last], [sequence, start]), tmp_path)
+    state = np.float32([[1, 2]])
+    expected = [model.run([state, state])[0][:0], state]
+    assert_graft_computes(model, expected, [state[:0], state])
+
+
+def test_a_loop_of_no_trips(tmp_path):
+    carried = parameter([1, 2])
+    following = ops.negative(carried)
+    body = ov.Model([constant(True, bool), following, ops.concat([carried, carried], 1)], [carried])
+    trips, start = parameter([], np.int64, "trips"), parameter([1, 2], name="start")
+    loop = ops.loop(trips, constant(True, bool))
+    loop.set_function(body)
+    loop.set_special_body_ports([-1, 0])
+    loop.set_merged_input(carried, start.output(0), following.output(0))
+    joined = loop.get_concatenated_slices(body.results[2].output(0), 0, 1, 1, -1, 0)
+    last = loop.get_iter_value(following.output(0), -1)
+    loop.validate_and_infer_types()
+    model = saved(ov.Model([joined, last], [trips, start]), tmp_path)
+    feed = [0, np.float32([[1, 2]])]
+    assert_graft_computes(model, model.run(feed), feed)
