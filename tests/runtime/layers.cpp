@@ -132,6 +132,22 @@ TEST_CASE("Winograd's method on ragged tiles and channels") {
   }
 }
 
+TEST_CASE("a NaN that would spoil Winograd's tiles reaches only its windows, and nothing is allocated") {
+  Sketch g(f32({1, 17, 18, 18}));
+  g.end(g.call<op::Relu>(g.call(op::Conv{}, g.x, file_weights({21, 17, 3, 3}))));
+  std::vector<float> image(std::size_t{17} * 18 * 18, 1);
+  image[std::size_t{5} * 18 + 6] = NAN;
+  const std::array inputs{Tensor::of({1, 17, 18, 18}, image)};
+  for (const auto set : {gemm::InstructionSet::portable, gemm::InstructionSet::neon,
+                         gemm::InstructionSet::avx2, gemm::InstructionSet::avx512}) {
+    if (!is_supported(set)) continue;
+    const Session session(g, {{.instruction_set = set, .threads = three_tasks()}});
+    const std::vector<float> result = session.run(inputs)[0].to_vector<float>();
+    CHECK(std::count_if(result.begin(), result.end(), [](float x) { return std::isnan(x); }) == 21 * 9);
+    check_steady_run(session, inputs);
+  }
+}
+
 TEST_CASE("transposed convolutions") {
   const auto check = [](const AnyOp& op, const Shape& input, const Extents& weights, std::int64_t filters) {
     Sketch g(f32(input));

@@ -85,12 +85,14 @@ enum class Method : std::uint8_t { product, depthwise, direct, winograd, acceler
 /// Weights in the form that a method reads.
 struct Filters {
   Method method = Method::product;
-  /// One matrix for each group, or for each of Winograd's terms.
+  /// One matrix for each group.
   gemm::PackedB<float> packed = {};
   /// [depth, filters], for the depthwise and direct methods.
   std::vector<float> taps = {};
   Accelerator::Product accelerated = {};
   std::vector<float> bias = {};
+  /// One matrix for each of Winograd's terms. `packed` serves the inputs that would spoil that method.
+  gemm::PackedB<float> terms = {};
 };
 
 inline Shape filtered_shape(const Sliding& window, const WeightLayout& layout, const Shape& input) {

@@ -80,7 +80,7 @@ class FilterPacker {
       filters.taps.resize(static_cast<std::size_t>(layout.depth() * layout.all_filters()));
       arrange(source, filters.taps.data(), 1, layout.all_filters());
     } else if (method == Method::winograd) {
-      filters.packed = pack_winograd(source);
+      pack_winograd(source, filters);
     } else if (method == Method::accelerated) {
       filters.accelerated = machine_.accelerator->load(staged(source), expected_rows);
     } else if (layout.taps == 1 && source.scales.empty()) {
@@ -103,15 +103,16 @@ class FilterPacker {
     return gemm::Matrix{weights, layout.filters, layout.depth()}.batched(layout.groups).transposed();
   }
 
-  gemm::PackedB<float> pack_winograd(const WeightSource& source) {
+  void pack_winograd(const WeightSource& source, Filters& packed) {
     const Index channels = source.layout.channels, filters = source.layout.filters;
     const Index term_stride = filters * channels + widest_vector;
-    const float* taps = staged(source, winograd_terms * term_stride).data;
-    float* terms = const_cast<float*>(taps) + filters * source.layout.depth();
+    const gemm::Matrix<const float> taps = staged(source, winograd_terms * term_stride);
+    float* terms = const_cast<float*>(taps.data) + filters * source.layout.depth();
     for (Index filter = 0; filter < filters; ++filter)
       machine_.kernels.winograd_weights(
-          {channels, taps + filter * source.layout.depth(), terms + filter * channels, term_stride});
-    return machine_.engine.pack_b(
+          {channels, taps.data + filter * source.layout.depth(), terms + filter * channels, term_stride});
+    packed.packed = machine_.engine.pack_b(taps);
+    packed.terms = machine_.engine.pack_b(
         gemm::Matrix{terms, filters, channels}.batched(winograd_terms, term_stride).transposed());
   }
 

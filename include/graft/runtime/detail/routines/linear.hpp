@@ -179,7 +179,11 @@ inline MaybeRoutine prepare(const Linear& op, const Request& request) {
     routine.kernel = machine.kernel_name(method == Method::direct ? "direct" : "depthwise");
   } else if (method == Method::winograd) {
     const WinogradConvolution convolution(op, request, geometry);
-    routine = with_packed_weights(convolution, *op.filters);
+    const PatchProduct product(op, request, geometry, Method::product);
+    routine.run = [convolution, product, &filters = *op.filters](const Frame& frame) {
+      if (!convolution.run(frame, filters)) product.run(frame, filters);
+    };
+    routine.scratch_bytes = std::max(convolution.scratch_bytes(), product.scratch_bytes());
     name_after(routine, convolution.choice(*op.filters), " winograd");
   } else {
     const PatchProduct product(op, request, geometry, method);

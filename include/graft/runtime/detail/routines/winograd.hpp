@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <graft/runtime/detail/routines/finishing.hpp>
 #include <graft/runtime/detail/routines/geometry.hpp>
 
@@ -27,14 +28,17 @@ class WinogradConvolution {
 
   gemm::Choice choice(const Filters& filters) const {
     return machine_->engine.choose(
-        gemm::Matrix<const float>{nullptr, block_, channels_}.batched(winograd_terms), filters.packed);
+        gemm::Matrix<const float>{nullptr, block_, channels_}.batched(winograd_terms), filters.terms);
   }
 
   Index scratch_bytes() const {
     return (tasks_ * in_whole_lines(filters_) + (shares_block_ ? 1 : tasks_) * block_size()) * float_size;
   }
 
-  void run(const Frame& frame, const Filters& filters) const {
+  /// False if the result is of no use. The transforms mix a tile's pixels, so one that is NaN, infinite or
+  /// vast spoils outputs whose windows do not hold it.
+  [[nodiscard]] bool run(const Frame& frame, const Filters& filters) const {
+    std::atomic<bool> is_sound = true;
     float* const terms = frame.scratch_floats(tasks_ * in_whole_lines(filters_));
     if (shares_block_) {
       frame.split(tiles_, tasks_,
@@ -42,19 +46,21 @@ class WinogradConvolution {
       frame.split(winograd_terms, tasks_,
                   [&](Range which, Index) { multiply(filters, which, tiles_, terms); });
       frame.split(tiles_, tasks_, [&](Range tiles, Index task) {
-        write_tiles(frame, filters, tiles, products_of(terms) + tiles.begin * filters_, task);
+        if (!write_tiles(frame, filters, tiles, products_of(terms) + tiles.begin * filters_, task))
+          is_sound = false;
       });
-      return;
+      return is_sound;
     }
     frame.split(tiles_, tasks_, [&](Range share, Index task) {
       float* own = terms + task * block_size();
-      for (Index first = share.begin; first < share.end; first += block_) {
+      for (Index first = share.begin; first < share.end && is_sound; first += block_) {
         const Range tiles = share.piece(first, block_);
         read_tiles(frame, tiles, own);
         multiply(filters, {0, winograd_terms}, tiles.size(), own);
-        write_tiles(frame, filters, tiles, products_of(own), task);
+        if (!write_tiles(frame, filters, tiles, products_of(own), task)) is_sound = false;
       }
     });
+    return is_sound;
   }
 
  private:
@@ -90,16 +96,17 @@ class WinogradConvolution {
     const gemm::Matrix a{terms + which.begin * input_stride_, tiles, channels_};
     const gemm::Matrix c{products_of(terms) + which.begin * output_stride_, tiles, filters_};
     machine_->engine.multiply(a.batched(which.size(), input_stride_),
-                              filters.packed.items(which.begin, which.size()),
+                              filters.terms.items(which.begin, which.size()),
                               c.batched(which.size(), output_stride_));
   }
 
-  /// Pixels that overhang the result go to a spare place.
-  void write_tiles(const Frame& frame, const Filters& filters, Range tiles, const float* products,
+  /// Pixels that overhang the result go to a spare place. False if a tile is spoiled.
+  bool write_tiles(const Frame& frame, const Filters& filters, Range tiles, const float* products,
                    Index task) const {
     float* spare = frame.scratch_floats(task * in_whole_lines(filters_));
+    bool is_spoiled = false;
     WinogradOutputJob job{
-        filters_, products, output_stride_, {}, filters.bias.data(), finishing_.bounds(frame)};
+        filters_, products, output_stride_, {}, filters.bias.data(), finishing_.bounds(frame), &is_spoiled};
     for (Index tile = tiles.begin; tile < tiles.end; ++tile, job.terms += filters_) {
       const Index top = tile / across_ % down_ * side, left = tile % across_ * side;
       const Index height = std::min(side, y_.places - top), width = std::min(side, x_.places - left);
@@ -114,6 +121,7 @@ class WinogradConvolution {
       for (Index row = 0, first = corner; row < height; ++row, first += x_.places)
         finishing_.finish(frame, {first, first + width}, {0, filters_});
     }
+    return !is_spoiled;
   }
 
   const Machine* machine_;

@@ -157,6 +157,7 @@ struct WinogradOutputKernel {
   GRAFT_INLINE static void compute(const WinogradOutputJob& job) {
     const Index stride = job.term_stride;
     const V low = job.bounds.low, high = job.bounds.high;
+    V squares[2]{0, 0};
     for (Index next = 0; next < job.channels; next += V::lanes) {
       const Index at = std::min(next, job.channels - V::lanes);
       V square[result_side][side], line[side];
@@ -170,10 +171,13 @@ struct WinogradOutputKernel {
       for (Index row = 0; row < result_side; ++row) {
         GRAFT_UNROLLED for (Index i = 0; i < side; ++i) line[i] = square[row][i];
         transform(line);
-        GRAFT_UNROLLED for (Index i = 0; i < result_side; ++i) clamped(line[i] + bias, low, high)
-            .store(job.pixels[row * result_side + i] + at);
+        GRAFT_UNROLLED for (Index i = 0; i < result_side; ++i) {
+          squares[i % 2] = multiply_add(line[i], line[i], squares[i % 2]);
+          clamped(line[i] + bias, low, high).store(job.pixels[row * result_side + i] + at);
+        }
       }
     }
+    if (!((squares[0] + squares[1]).total() < infinity)) *job.is_spoiled = true;
   }
 };
 

@@ -172,6 +172,8 @@ struct WinogradOutputJob {
   float* pixels[winograd_result_side * winograd_result_side];
   const float* bias;
   Bounds bounds;
+  /// Set if a pixel, before its bias and bounds, is NaN or so large that its square overflows.
+  bool* is_spoiled;
 };
 
 /// From [9, count] to the terms.
