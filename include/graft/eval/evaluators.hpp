@@ -117,9 +117,9 @@ class Evaluators {
   /// False for tuples, If, Loop, Scan and TensorIterator too, which only an Interpreter runs.
   bool has(Node call) const { return find(call) != nullptr; }
 
-  /// Whether it has an evaluator, and that takes the call's element types.
+  /// Whether it has an evaluator, and that takes the call's element types and mode.
   bool accepts(Node call) const {
-    if (!has(call)) return false;
+    if (!has(call) || detail::drops_at_random(call)) return false;
     if (detail::storage_only_type(call) == ElementType::unknown) return true;
     // Only the evaluator knows what it does with such a type, so it is tried on one element.
     try {

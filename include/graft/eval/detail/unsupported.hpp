@@ -6,6 +6,7 @@
 #include <array>
 #include <graft/eval/detail/cast.hpp>
 #include <graft/ir/basic_ops.hpp>
+#include <graft/ops/conversion.hpp>
 #include <map>
 #include <string>
 #include <vector>
@@ -45,6 +46,16 @@ inline std::vector<Tensor> miniature_operands(Node call) {
   return operands;
 }
 
+/// Whether it is a Dropout that is sure to leave its result to chance.
+inline bool drops_at_random(Node call) {
+  if (!call.is<op::Dropout>()) return false;
+  const auto is_nonzero = [](Constant x) {
+    return x && is_computable(x->element_type()) && x->size() == 1 && x->at(0) != 0;
+  };
+  return is_nonzero(call.input(2).as<Constant>()) &&
+         (!call.input(1) || is_nonzero(call.input(1).as<Constant>()));
+}
+
 /// What the call's file calls its operator.
 inline std::string name_in_file(Node call) {
   return call.is<op::Opaque>() || call.spelling().op.empty() ? operator_name(call)
@@ -56,6 +67,8 @@ inline std::string unsupported_operator(Node call) {
   std::string reason;
   if (const auto opaque = call.as<op::Opaque>()) {
     reason = opaque->reason;
+  } else if (drops_at_random(call)) {
+    reason = "in training mode";
   } else if (const ElementType type = storage_only_type(call); type != ElementType::unknown) {
     reason = cat("with elements of type ", type);
   }

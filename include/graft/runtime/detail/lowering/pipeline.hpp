@@ -4,6 +4,7 @@
 #include <graft/runtime/detail/lowering/draws.hpp>
 #include <graft/runtime/detail/lowering/halves.hpp>
 #include <graft/runtime/detail/lowering/integer_layers.hpp>
+#include <graft/runtime/detail/lowering/usual_forms.hpp>
 #include <graft/runtime/detail/lowering/variants.hpp>
 
 namespace graft::detail::fast {
@@ -26,7 +27,7 @@ using QuantizedLayers =
                  LowerDequantizedLayer, LowerIntegerLayer, SinkThroughLevels>;
 
 using Lowering = Pipeline<
-    GraphRewrite<WidenHalves, RespellVariants, RespellSequences>,
+    GraphRewrite<UsualForms, WidenHalves, RespellVariants, RespellSequences>,
     GraphRewrite<Expansions, LowerDraws, ExpandQLinearLayer, ExpandDynamicDequantization, StayInBytes>,
     GraphRewrite<QuantizedLayers, Layers, Sinking>, FuseStages,
     GraphRewrite<PackWeights, FoldIntoScales, FuseLevels>>;

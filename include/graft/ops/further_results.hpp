@@ -1,0 +1,85 @@
+#pragma once
+
+// Operators in the forms that give more than their usual result. They are node types of their own, so that
+// no rule for the usual form can lose a result.
+
+#include <graft/ops/normalization.hpp>
+#include <graft/ops/pooling.hpp>
+#include <string_view>
+
+namespace graft::op {
+
+/// A LayerNormalization that gives the tuple (output, mean, 1 / standard deviation). The last two are of
+/// `stash_type`, with a size of 1 on each normalised axis.
+struct LayerNormalizationWithStatistics : LayerNormalization {
+  Type infer(Operands x) const {
+    const Type output = LayerNormalization::infer(x);
+    graft::Shape shape = output.shape();
+    if (shape.has_rank()) {
+      std::vector<Dim> dims = shape.dims();
+      dims.resize(normalize_axis(axis, shape.rank()));
+      dims.resize(shape.rank(), 1);
+      shape = std::move(dims);
+    }
+    const Type statistic(stash_type, shape);
+    return Type::tuple({output, statistic, statistic});
+  }
+};
+
+/// A MaxPool that gives the tuple (output, indices). An index counts through the whole input, and with
+/// `storage_order` through each plane with its first axis fastest. The first of equals wins.
+struct MaxPoolWithIndices : MaxPool {
+  Type infer(Operands x) const {
+    const Type output = MaxPool::infer(x);
+    return Type::tuple({output, Type(ElementType::i64, output.shape())});
+  }
+};
+
+/// A BatchNormalization by the batch's own statistics. It gives the tuple (output, running mean, running
+/// variance), and if it `Saves` also the batch's mean and 1 / standard deviation.
+template <bool Saves>
+struct BasicTrainingBatchNormalization : BatchNormalization {
+  static constexpr std::string_view name =
+      Saves ? "TrainingBatchNormalization7" : "TrainingBatchNormalization";
+
+  Type infer(Operands x) const {
+    std::vector<Type> results(Saves ? 5 : 3, x[3].type().without_values());
+    results[0] = BatchNormalization::infer(x);
+    return Type::tuple(std::move(results));
+  }
+};
+
+/// From opset 14, where an attribute asks for training. It must be true.
+struct TrainingBatchNormalization : BasicTrainingBatchNormalization<false> {
+  bool training_mode = true;
+
+  static void attributes(auto& self, auto& visit) {
+    BatchNormalization::attributes(self, visit);
+    visit("training_mode", self.training_mode);
+  }
+
+  Type infer(Operands x) const {
+    if (!training_mode) detail::fail("it has further results only in training mode");
+    return BasicTrainingBatchNormalization::infer(x);
+  }
+};
+
+/// Before opset 14, where the further results ask for training.
+using TrainingBatchNormalization7 = BasicTrainingBatchNormalization<true>;
+
+/// The Dropout before opset 10. It gives the tuple (x, a mask of ones in x's element type).
+struct Dropout7 {
+  static constexpr Arity arity{1};
+
+  float ratio = 0.5F;
+
+  static void attributes(auto& self, auto& visit) { visit("ratio", self.ratio); }
+
+  Type infer(Operands x) const { return Type::tuple(std::vector(2, x[0].type().without_values())); }
+};
+
+/// This header's node types. The list may grow.
+using FurtherResultOps = TypeList<LayerNormalizationWithStatistics, MaxPoolWithIndices,
+                                  TrainingBatchNormalization, TrainingBatchNormalization7, Dropout7>;
+
+}  // namespace graft::op
