@@ -43,9 +43,10 @@ Tensor fold(const Tensor& source, const Extents& kept, double start) {
   return is_floating(type) ? fold_as.template operator()<double>() : with_wide_integer(type, fold_as);
 }
 
+/// The mean of nothing is 0, as in ONNX Runtime.
 inline Tensor mean_of(const Tensor& source, const Extents& kept) {
   const Tensor total = fold<Plus>(source, kept, 0);
-  const std::size_t count = source.size() / std::max<std::size_t>(total.size(), 1);
+  const std::size_t count = source.size() == 0 ? 1 : source.size() / total.size();
   return combine<Quotient>(total, Tensor::filled(total.element_type(), {}, static_cast<double>(count)));
 }
 
@@ -99,17 +100,18 @@ inline Extents kept_extents(Inputs x, bool noop_with_empty_axes) {
   return *reduced_shape(Shape(x[0].extents()), axes, true).extents();
 }
 
-/// The index of the largest or smallest element in each row. As in NumPy, a NaN beats any number.
+/// The index of the largest or smallest element in each row. As in the runtimes, a NaN never takes the
+/// lead, and keeps it if it comes first.
 inline Tensor extreme_indices(const Tensor& rows, const Extents& extents, bool largest, bool last) {
   const std::int64_t length = rows.extents().back();
   return with_wide(rows.element_type(), [&]<class T> {
-    const auto beats = [&](T a, T b) { return is_nan(a) ? !is_nan(b) : largest ? a > b : a < b; };
+    const auto beats = [&](T a, T b) { return (largest ? a > b : a < b) || (last && a == b); };
     return make_tensor<std::int64_t>(extents, [&](std::int64_t* out) {
       if (length == 0) fail("the axis is empty");
       for (const T *row = elements<T>(rows), *end = row + rows.size(); row != end; row += length) {
         std::int64_t best = 0;
         for (std::int64_t i = 1; i < length; ++i) {
-          if (last ? !beats(row[best], row[i]) : beats(row[i], row[best])) best = i;
+          if (beats(row[i], row[best])) best = i;
         }
         *out++ = best;
       }

@@ -79,11 +79,10 @@ struct Lines {
   }
 };
 
-/// The first of equals wins, and a NaN beats any number.
-inline Routine prepare_extreme_index(const Value& x, const Lines& lines, bool largest) {
-  const auto beats = [largest, reals = is_real(x)](Number a, Number b) {
-    if (!reals) return largest ? a.whole > b.whole : a.whole < b.whole;
-    return is_nan(a.real) ? !is_nan(b.real) : largest ? a.real > b.real : a.real < b.real;
+inline Routine prepare_extreme_index(const Value& x, const Lines& lines, bool largest, bool last) {
+  const auto exceeds = [=](auto a, auto b) { return (largest ? a > b : a < b) || (last && a == b); };
+  const auto beats = [=, reals = is_real(x)](Number a, Number b) {
+    return reals ? exceeds(a.real, b.real) : exceeds(a.whole, b.whole);
   };
   return {"scalar", [=, load = loader_of(x)](const Frame& frame) {
             Number best{}, chunk[chunk_size];
@@ -129,9 +128,9 @@ inline MaybeRoutine prepare_reduction(const Request& request) {
   const Value& x = request[0];
   if (!fits_numbers(x)) return {};
   if (const auto arg = request.call.as<op::ArgMax>())
-    return prepare_extreme_index(x, {x, arg->axis, arg->select_last_index}, true);
+    return prepare_extreme_index(x, {x, arg->axis, false}, true, arg->select_last_index);
   if (const auto arg = request.call.as<op::ArgMin>())
-    return prepare_extreme_index(x, {x, arg->axis, arg->select_last_index}, false);
+    return prepare_extreme_index(x, {x, arg->axis, false}, false, arg->select_last_index);
   if (const auto running = request.call.as<op::CumSum>(); running && request[1].constant)
     return prepare_running_sum(x, {x, request[1].constant.at<std::int64_t>(0), running->reverse},
                                running->exclusive);

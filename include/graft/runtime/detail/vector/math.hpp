@@ -87,7 +87,8 @@ template <class V>
 GRAFT_INLINE V gelu(const V& x) {
   const V t = at_most(magnitude(x), normal_tail_end);
   const PowerOfTwo<V> tails = normal_tails(t);
-  return multiply_add(t * -0.5F, multiply_add(tails.whole, tails.fraction, tails.whole), at_least(x, 0));
+  const V rectified = multiply_add(at_most(x, 0), 0, at_least(x, 0));  // the formula has NaN at -infinity
+  return multiply_add(t * -0.5F, multiply_add(tails.whole, tails.fraction, tails.whole), rectified);
 }
 
 template <class V>
