@@ -64,8 +64,7 @@ TEST_CASE("inputs are checked, and a default serves for one that is left out") {
   CHECK(outputs_of(g, {}) == "input 'x': no value was given");
   CHECK(outputs_of(g, {ints({1})}) == "input 'x': expected f32[length], but got i64[1]");
   CHECK(outputs_of(g, {sample({1, 1})}) == "input 'x': expected f32[length], but got f32[1,1]");
-  CHECK(outputs_of(g, {floats({1, 2})}) ==
-        "input 'k': dimension 'length' is 1 in f32[1], but 2 in input 'x'");
+  CHECK(outputs_of(g, {floats({1, 2})}) == "f32[2]{11,12}");  // axes of one name may differ
   CHECK(outputs_of(g, std::vector(3, floats({1}))) == "3 inputs were given, but the model takes 2");
 }
 

@@ -144,3 +144,17 @@ TEST_CASE("a session outlives its model, and threads may share it while shapes c
     for (const auto& own : results) CHECK(own[size] == run(fresh, size));
   }
 }
+
+TEST_CASE("one Session serves inputs whose axes of one name agree, and those where they differ") {
+  const Dim n = open_size(), m = Dim::symbol("m");
+  Sketch g(f32({n, m}));
+  const Node other = g.parameter("other", f32({n, m}));
+  g.end(g.call<op::Expand>(g.call<op::Neg>(g.x), g.call<op::Shape>(other)));
+  const Session session(g);
+  for (const Extents& sizes : std::vector<Extents>{{2, 3}, {1, 3}, {2, 3}, {2, 1}, {1, 3}}) {
+    const std::array inputs{Tensor::filled(ElementType::f32, sizes, 1),
+                            Tensor::filled(ElementType::f32, {2, 3}, 0)};
+    CHECK(session.run(inputs)[0] == Tensor::filled(ElementType::f32, {2, 3}, -1));
+    check_steady_run(session, inputs);
+  }
+}

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <graft/runtime/detail/program.hpp>
+#include <graft/runtime/detail/shared_names.hpp>
 #include <graft/runtime/detail/simplified.hpp>
 
 #ifndef GRAFT_EXTERN_RUNTIME
@@ -17,14 +18,18 @@ class Session {
   /// Throws an Error that lists each operator with neither a kernel nor an evaluator in `Ops`, and why.
   template <class Ops = op::All>
   explicit Session(const Model& model, const SessionOptions& options = {}, Ops /*ops*/ = {})
-      : program_(detail::fast::make_program(detail::fast::simplified<Ops>(model), options,
-                                            Evaluators::of<Ops>())) {}
+      : program_(detail::fast::SharedNamesProgram::of(model, [options](const Model& source) {
+          auto program = detail::fast::make_program(detail::fast::simplified<Ops>(source), options,
+                                                    Evaluators::of<Ops>());
+          detail::fast::release_mapped_weights(source);
+          return program;
+        })) {}
 
   /// The lowered copy. If its inputs have fixed shapes, each call's `kernel_info` names its kernel.
   const Model& model() const { return program_->model(); }
 
   /// The outputs, for inputs in the order of the parameters. One that is empty or left off takes its default.
-  /// An input of the wrong type or shape throws an Error that names it.
+  /// An input of the wrong type or shape throws an Error that names it. Axes of one name may differ in size.
   std::vector<Tensor> run(std::span<const Tensor> inputs) const { return program_->run(inputs, nullptr); }
 
   /// The same, for `run({a, b})`.

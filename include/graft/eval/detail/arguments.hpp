@@ -6,10 +6,11 @@
 
 namespace graft::detail {
 
-/// Checks a graph's inputs one by one, and learns from them what size each symbol has.
+/// Checks a graph's inputs one by one, and learns from them what size each symbol has. Axes of one name may
+/// differ, as in ONNX Runtime; the first gives the size.
 class InputChecker {
  public:
-  /// Throws an Error that names the input unless the tensor fits its type and agrees with those before it.
+  /// Throws an Error that names the input unless the tensor fits its type.
   void check(Node parameter, const Tensor& tensor) {
     if (!tensor) refuse(parameter, "no value was given");
     if (!compatible(parameter.type().stored(), Type::of(tensor)))
@@ -17,31 +18,21 @@ class InputChecker {
     const std::vector<Dim>& dims = parameter.shape().dims();
     for (std::size_t axis = 0; axis < dims.size(); ++axis) {
       const std::string_view symbol = dims[axis].symbol_name();
-      if (symbol.empty()) continue;
-      const std::int64_t size = tensor.extents()[axis];
-      const Binding& first = bindings_.try_emplace(symbol, Binding{size, parameter}).first->second;
-      if (first.size == size) continue;
-      refuse(parameter, cat("dimension ", quote(symbol), " is ", size, " in ", tensor.describe(), ", but ",
-                            first.size, " in input ", quote(first.source.name())));
+      if (!symbol.empty()) sizes_.try_emplace(symbol, tensor.extents()[axis]);
     }
   }
 
   std::optional<std::int64_t> size_of(std::string_view symbol) const {
-    const auto found = bindings_.find(symbol);
-    return found != bindings_.end() ? std::optional(found->second.size) : std::nullopt;
+    const auto found = sizes_.find(symbol);
+    return found != sizes_.end() ? std::optional(found->second) : std::nullopt;
   }
 
  private:
-  struct Binding {
-    std::int64_t size;
-    Node source;
-  };
-
   [[noreturn]] static void refuse(Node parameter, const std::string& cause) {
     throw Error(cat("input ", quote(parameter.name())), cause);
   }
 
-  std::map<std::string_view, Binding> bindings_;
+  std::map<std::string_view, std::int64_t> sizes_;
 };
 
 /// A checked tensor for each parameter: its input, or else its default.

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <graft/core/detail/mapping.hpp>
 #include <graft/ir/clone.hpp>
 #include <graft/ir/manager.hpp>
 #include <graft/passes/pipelines.hpp>
+#include <graft/runtime/detail/guarded.hpp>
 
 namespace graft::detail::fast {
 
@@ -55,17 +57,25 @@ Model simplified(const Model& source) {
   Model model = clone(source);
   model.set_target({});
   use_stand_ins(model);
+  mark_guarded(model);
   passes::BasicConstantFolding<Ops> folding;
   folding.max_growth = std::size_t{1} << 30;  // what is not folded now would be computed for every plan
   folding.keep_compressed_weights = false;
   PassConfig config;
   config.disable<passes::FoldBatchNorm, passes::MergeParallelLayers>();
   config.veto([](Node root) {
-    return root.is_interpreted() || only_turns_weights(root) || scales_layer(root) ||
+    return root.is_interpreted() || is_guarded(root) || only_turns_weights(root) || scales_layer(root) ||
            holds_quantized_weights(root);
   });
   passes::simplify<Ops>(model, config, folding);
   return model;
+}
+
+/// Most weights have been packed or converted by now. The pages of the others come back when they are read.
+inline void release_mapped_weights(const Model& model) {
+  for_each_node(model.graph(), [](Node node) {
+    if (const auto constant = node.as<Constant>()) release_pages(constant->bytes(), constant->owner());
+  });
 }
 
 }  // namespace graft::detail::fast

@@ -64,12 +64,22 @@ inline std::vector<Tensor> run_routine(const Routine& routine, const Request& re
   return results;
 }
 
+/// Like `as_call`, but a node that lowering made goes by the operators that it stands for.
+std::vector<Tensor> as_lowered_call(Node call, const auto& compute) {
+  try {
+    return as_call(call, compute);
+  } catch (const Error& error) {
+    if (as_lowered(call) == nullptr) throw;
+    throw Error(cat(summary_of(call), " ", place_of_call(call)), std::string(error.cause()));
+  }
+}
+
 /// `used` becomes the routine that ran, if one did.
 inline std::vector<Tensor> run_call(Node call, std::span<const Tensor> operands, const Machine& machine,
                                     MaybeRoutine& used) {
   if (!is_worth_preparing(call, operands, machine)) return machine.evaluators.run(call, operands);
   Request request{call, machine, {}};
-  std::vector<Tensor> results = as_call(call, [&] {
+  std::vector<Tensor> results = as_lowered_call(call, [&] {
     for (std::size_t i = 0; i < operands.size(); ++i)
       request.operands.push_back(value_of(operands[i], call.input(i)));
     if (set_results(request, result_type_of(request))) used = fast_routine(request);
