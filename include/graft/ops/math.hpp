@@ -24,7 +24,7 @@ inline Dim truncated_remainder(const Dim& a, const Dim& b) { return b.is(0) ? Di
 
 /// The remainder with the sign of `b`.
 inline Dim floored_remainder(const Dim& a, const Dim& b) {
-  const Dim remainder = truncated_remainder(a, b);
+  Dim remainder = truncated_remainder(a, b);
   if (remainder.is(0) || (is_nonnegative(a) && is_nonnegative(b))) return remainder;
   if (!remainder.is_constant() || !b.is_constant()) return {};
   return is_nonnegative(remainder) == is_nonnegative(b) ? remainder : remainder + b;

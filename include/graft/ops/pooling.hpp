@@ -7,7 +7,7 @@ namespace detail {
 
 /// ONNX rounds toward zero, so a window that is less than a stride too long for the axis still has one place.
 inline Dim pooled_size(const Window& window, std::size_t axis, const Dim& input, bool ceil_mode) {
-  const Dim size = window.output_size(axis, input, window.kernel_shape[axis], ceil_mode);
+  Dim size = window.output_size(axis, input, window.kernel_shape[axis], ceil_mode);
   if (!size.is(0) || input.is(0)) return size;
   return window.output_size(axis, input, window.kernel_shape[axis], true);
 }

@@ -87,7 +87,7 @@ struct Window {
     if (ceil_mode) slack = std::min(slack, pad_before(axis)) + step - 1;
     // With whole steps taken out the dividend is not negative, so a symbolic quotient stays known.
     const std::int64_t rest = (slack % step + step) % step;
-    const Dim size = (input + rest) / step + (slack - rest) / step;
+    Dim size = (input + rest) / step + (slack - rest) / step;
     if (at_most(0, size) == Truth::no) fail("a kernel of ", kernel, " does not fit an axis of ", input);
     return size;
   }
