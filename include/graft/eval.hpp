@@ -15,6 +15,7 @@
 #include <graft/eval/einsum.hpp>
 #include <graft/eval/evaluators.hpp>
 #include <graft/eval/exponential.hpp>
+#include <graft/eval/further_results.hpp>
 #include <graft/eval/gated.hpp>
 #include <graft/eval/generation.hpp>
 #include <graft/eval/indexing.hpp>

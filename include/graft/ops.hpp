@@ -16,6 +16,7 @@
 #include <graft/ops/dynamic_quantization.hpp>
 #include <graft/ops/einsum.hpp>
 #include <graft/ops/exponential.hpp>
+#include <graft/ops/further_results.hpp>
 #include <graft/ops/fused.hpp>
 #include <graft/ops/gated.hpp>
 #include <graft/ops/generation.hpp>
@@ -58,15 +59,16 @@
 namespace graft::op {
 
 /// Every built-in node type but Return and Opaque. The list may grow.
-using All = Join<TypeList<MakeTuple, TupleGetItem>, ArithmeticOps, MathOps, ActivationOps, LogicOps,
-                 ConversionOps, ShapeOps, MovementOps, RearrangementOps, TypeList<StridedSlice, Einsum>,
-                 IndexingOps, ScatterOps, SelectionOps, LinearQuantizationOps, DynamicQuantizationOps,
-                 GenerationOps, RandomOps, TrigonometryOps, BitwiseOps, CumulativeOps, LocalNormalizationOps,
-                 ResizeOps, AttentionOps, ov::InterpolateOps, ReductionOps, NormalizationOps, ConvolutionOps,
-                 PoolingOps, MatrixOps, ControlOps, RecurrentOps, DetectionOps, ov::RecurrentOps,
-                 TypeList<Scan, ov::TensorIterator, ov::ScaledDotProductAttention>, ov::DetectionOps,
-                 ChannelsLastOps, QuantizedOps, circle::All, tflite::All,
-                 TypeList<ChannelsLastDepthToSpace, ChannelsLastSpaceToDepth>, ov::BlockOps, ov::MovementOps,
-                 ov::QuantizationOps, ov::NormalizationOps, QLinearOps, ExponentialOps, GatedOps>;
+using All =
+    Join<TypeList<MakeTuple, TupleGetItem>, ArithmeticOps, MathOps, ActivationOps, LogicOps, ConversionOps,
+         ShapeOps, MovementOps, RearrangementOps, TypeList<StridedSlice, Einsum>, IndexingOps, ScatterOps,
+         SelectionOps, LinearQuantizationOps, DynamicQuantizationOps, GenerationOps, RandomOps,
+         TrigonometryOps, BitwiseOps, CumulativeOps, LocalNormalizationOps, ResizeOps, AttentionOps,
+         ov::InterpolateOps, ReductionOps, NormalizationOps, ConvolutionOps, PoolingOps, MatrixOps,
+         ControlOps, RecurrentOps, DetectionOps, ov::RecurrentOps,
+         TypeList<Scan, ov::TensorIterator, ov::ScaledDotProductAttention>, ov::DetectionOps, ChannelsLastOps,
+         QuantizedOps, circle::All, tflite::All, TypeList<ChannelsLastDepthToSpace, ChannelsLastSpaceToDepth>,
+         ov::BlockOps, ov::MovementOps, ov::QuantizationOps, ov::NormalizationOps, QLinearOps, ExponentialOps,
+         GatedOps, FurtherResultOps>;
 
 }  // namespace graft::op

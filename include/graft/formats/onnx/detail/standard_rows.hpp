@@ -3,6 +3,7 @@
 // The row of each built-in node type.
 
 #include <graft/formats/onnx/detail/elementwise_rows.hpp>
+#include <graft/formats/onnx/detail/further_result_rows.hpp>
 #include <graft/formats/onnx/detail/histories.hpp>
 #include <graft/formats/onnx/detail/movement_rows.hpp>
 
