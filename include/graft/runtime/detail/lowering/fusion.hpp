@@ -3,6 +3,7 @@
 // Elementwise calls become stages, of the call before them if possible.
 
 #include <graft/core/detail/mapping.hpp>
+#include <graft/runtime/detail/guarded.hpp>
 #include <graft/runtime/detail/lowering/expansions.hpp>
 
 namespace graft::detail::fast {
@@ -163,7 +164,7 @@ struct PackWeights {
   /// False if the stage is no finite constant scale or shift for each filter.
   static bool fold(const Stage& stage, Node call, std::vector<float>& scales, std::vector<float>& bias) {
     const bool shifts = stage.operation == Operation::add;
-    if (!shifts && stage.operation != Operation::multiply) return false;
+    if (!shifts && (stage.operation != Operation::multiply || call.has_user_data<Guarded>())) return false;
     const auto constant = call.input(stage.operand).as<Constant>();
     if (!constant || !is_one_for_each_filter(constant.shape(), call.shape())) return false;
     const std::vector<float> values = constant->to_vector<float>();
