@@ -12,14 +12,16 @@ namespace graft::detail::fast {
 /// Copies the misaligned constants that would otherwise be copied for each plan. A Gather reads any
 /// alignment.
 inline void align_constants(Model& model) {
-  for_each_node(model.graph(), [](Node node) {
+  // All at once, so that a call on many of them is inferred once.
+  Transaction edits = FuncGraphManager::manage(model.graph()).transact();
+  for_each_node(model.graph(), [&](Node node) {
     const auto constant = node.as<Constant>();
     if (!constant || constant->is_aligned()) return;
     const auto is_table = [](const Use& use) { return use.index == 0 && use.user.is<op::Gather>(); };
     if (const std::vector<Use> uses = node.users(); std::all_of(uses.begin(), uses.end(), is_table)) return;
-    FuncGraphManager::manage(node.graph())
-        .replace(node, Builder(node.graph()).constant(constant->aligned(), node.type().quantization()));
+    edits.replace(node, Builder(node.graph()).constant(constant->aligned(), node.type().quantization()));
   });
+  edits.commit();
 }
 
 using QuantizedLayers =
