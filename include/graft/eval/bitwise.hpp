@@ -26,6 +26,10 @@ inline std::uint64_t shifted_left(std::uint64_t bits, std::uint64_t distance) {
 inline std::uint64_t shifted_right(std::uint64_t bits, std::uint64_t distance) {
   return distance < 64 ? bits >> distance : 0;
 }
+inline std::uint64_t shifted_right_with_sign(std::uint64_t bits, std::uint64_t distance) {
+  return static_cast<std::int64_t>(bits) < 0 ? ~shifted_right(~bits, distance)
+                                             : shifted_right(bits, distance);
+}
 
 }  // namespace detail
 
@@ -52,9 +56,11 @@ inline Tensor evaluate(const BitwiseNot& op, Inputs x) {
 }
 
 inline Tensor evaluate(const BitShift& op, Inputs x) {
-  return detail::combine_bits(
-      result_extents(op, x), x,
-      op.direction == ShiftDirection::left ? detail::shifted_left : detail::shifted_right);
+  // Narrower unsigned types never set the highest of the 64 bits.
+  const auto right =
+      x[0].element_type() == ElementType::u64 ? detail::shifted_right : detail::shifted_right_with_sign;
+  return detail::combine_bits(result_extents(op, x), x,
+                              op.direction == ShiftDirection::left ? detail::shifted_left : right);
 }
 
 }  // namespace op

@@ -62,6 +62,9 @@ struct FlooredRemainder {
   template <class T>
   T operator()(T a, T b) const {
     const T remainder = TruncatedRemainder()(a, b);
+    if constexpr (std::is_floating_point_v<T>) {
+      if (remainder == 0) return std::copysign(remainder, b);
+    }
     return remainder != 0 && is_negative(remainder) != is_negative(b) ? remainder + b : remainder;
   }
 };

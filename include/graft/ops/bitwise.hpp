@@ -41,7 +41,7 @@ enum class ShiftDirection : std::uint8_t { left, right };
 
 constexpr std::array<std::string_view, 2> enum_names(ShiftDirection) { return {"LEFT", "RIGHT"}; }
 
-/// (x, distance), for unsigned integers.
+/// (x, distance). A shift to the right keeps the sign, and a negative distance shifts every bit out.
 struct BitShift {
   static constexpr Arity arity{2};
   static constexpr Traits traits = Traits::elementwise;

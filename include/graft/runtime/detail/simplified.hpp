@@ -56,6 +56,7 @@ template <class Ops>
 Model simplified(const Model& source) {
   Model model = clone(source);
   model.set_target({});
+  model.user_data().set(NeverSaved());
   use_stand_ins(model);
   mark_guarded(model);
   passes::BasicConstantFolding<Ops> folding;
