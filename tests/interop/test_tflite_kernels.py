@@ -18,6 +18,7 @@ from tflite_graphs import (
     optimized,
     saved,
     tensor,
+    unpacked,
     weights,
 )
 
@@ -136,6 +137,25 @@ def test_the_declared_shape_of_an_opaque_result_proves_nothing(tmp_path, case, s
     feed = feed_for(path)
     assert litert(path, feed)["y"].tolist() == [2, 3]
     assert_same(litert(optimized(path), feed).values(), litert(path, feed).values())
+
+
+def test_tensors_after_a_custom_operator_are_still_declared_with_their_sizes(tmp_path):
+    """Runtimes for microcontrollers, and many custom kernels, take sizes from the file."""
+    layers = [
+        weights("w" + name, [size, 4])
+        + tensor(name, [2, size])
+        + call("FullyConnected", f"t w{name} -", name)
+        for name, size in [("a", 3), ("b", 5)]
+    ]
+    customs = [call("Custom", "x", name, 'custom_code: "acme" custom_options: ""') for name in "tu"]
+    tensors = *(tensor(name, [2, 4]) for name in "xtu"), tensor("one", [], values=1), Y
+    path = saved(tmp_path, graph(*tensors, *customs, *layers, call("Mul", "u one"), outputs="a b y"))
+    result = unpacked(
+        optimized(path, "--passes", "MergeParallelLayers,EliminateNeutralArithmetic")
+    ).subgraphs[0]
+    results = [result.tensors[index] for operator in result.operators for index in operator.outputs]
+    assert sorted(list(each.shape) for each in results) == [[2, 3], [2, 4], [2, 4], [2, 5], [2, 8]]
+    assert all(each.shapeSignature is None for each in results)
 
 
 @pytest.mark.parametrize("last", ["Mul v k", "Sub k v", "Softmax v"])

@@ -2,6 +2,7 @@
 
 #include <graft/formats/tflite/detail/source.hpp>
 #include <graft/formats/tflite/detail/tensors.hpp>
+#include <graft/ops/detail/posing.hpp>
 #include <unordered_map>
 
 namespace graft::tflite::detail {
@@ -25,14 +26,6 @@ struct Result {
   }
   const Type& type() const { return part_of(node.type()); }
   std::uint64_t key() const { return std::uint64_t{node.id()} << 32 | index; }
-
-  std::string_view name() const {
-    if (!node.type().is_tuple()) return node.name();
-    for (const Use& use : node.users()) {
-      if (use.user.is<op::TupleGetItem>() && of(use.user).index == index) return use.user.name();
-    }
-    return {};
-  }
 };
 
 /// The tensors of the subgraph being written. Those of the source keep their order, and new ones follow.
@@ -81,6 +74,9 @@ class TensorSlots {
 
   /// Has a tensor that stood for something else stand for the value.
   void claim(Bits index, const Result& value) {
+    // A custom kernel may take the shape of its result from the file.
+    if (const Bits own = natural_slot(value); own != no_tensor && value.node.is<op::Opaque>())
+      set_shape(slot(index).table, declared_type(own).shape());
     describe(index, value.type(), value.node.is<Constant>() ? *value.node.as<Constant>() : Tensor());
     assigned_[value.key()] = index;
   }
@@ -117,10 +113,12 @@ class TensorSlots {
     if (slot_of(value) == no_tensor) {
       if (value.type().element_type() == ElementType::unknown)
         fail("the type of ", value.node, " is not known");
-      const std::string_view name = value.name();
+      const std::string_view name = name_in_graph(value);
       const auto namesake = results_by_name_.find(name);
       const bool inherits = namesake != results_by_name_.end() && is_free(namesake->second);
-      claim(inherits ? namesake->second : add(name.empty() ? name_otherwise : name), value);
+      const Bits index = inherits ? namesake->second : add(name.empty() ? name_otherwise : name);
+      if (!inherits) set_shape(slot(index).table, implied_type(value).shape());
+      claim(index, value);
     }
     return keep(slot_of(value));
   }
@@ -149,6 +147,19 @@ class TensorSlots {
   }
 
  private:
+  std::string_view name_in_graph(const Result& value) {
+    if (!value.node.type().is_tuple()) return value.node.name();
+    if (!member_names_.contains(value.key())) {
+      for (const Use& use : value.node.users()) {
+        if (use.user.is<op::TupleGetItem>())
+          member_names_.emplace(Result::of(use.user).key(), use.user.name());
+      }
+      for (Result member{value.node, 0}; member.index < value.node.type().members().size(); ++member.index)
+        member_names_.try_emplace(member.key());
+    }
+    return member_names_[value.key()];
+  }
+
   struct Slot {
     Table table;
     bool is_taken = false;
@@ -159,6 +170,22 @@ class TensorSlots {
   Slot& slot(Bits index) { return slots_[static_cast<std::size_t>(index)]; }
   const Slot& slot(Bits index) const { return slots_[static_cast<std::size_t>(index)]; }
   bool holds_variable(Bits index) const { return slot(index).table.scalar("is_variable") != 0; }
+
+  /// What the declared shapes of its operands make of a value. They prove nothing, but runtimes for
+  /// microcontrollers allocate by them.
+  Type implied_type(const Result& value) const try {
+    if (slot_of(value) != no_tensor) return declared_type(slot_of(value));
+    const Node call = value.node;
+    if (call.kind() != NodeKind::call || value.type().shape().is_static()) return value.type();
+    graft::detail::PosingOperands posing(call.inputs());
+    for (std::size_t i = 0; i < call.inputs().size(); ++i) {
+      const Node operand = call.input(i);
+      if (operand && !operand.shape().is_static()) posing.pose(i, implied_type(Result::of(operand)));
+    }
+    return value.part_of(call.op().infer(graft::detail::Access::live(call).payload, posing.operands()));
+  } catch (const Error&) {
+    return value.type();
+  }
 
   void name_new_tensors() {
     if (std::ssize(slots_) == source_count_) return;
@@ -190,6 +217,8 @@ class TensorSlots {
   bool notes_ranks_ = false;
   std::unordered_map<std::uint64_t, Bits> assigned_;
   std::unordered_map<std::string_view, Bits> results_by_name_;
+  /// By `Result::key`, for all the members of each tuple that has been asked about.
+  std::unordered_map<std::uint64_t, std::string_view> member_names_;
 };
 
 }  // namespace graft::tflite::detail
