@@ -308,6 +308,27 @@ def wide_split_without_a_plan(n: int) -> onnx.ModelProto:
     return joined(n, f"{n},8", f"{n},8", "a# = Add(p#, m) t# = Softmax(a#)", {}, start)
 
 
+@graph
+def wide_if(n: int) -> onnx.ModelProto:
+    def branch(operator: str) -> str:
+        body = repeated(f"{operator}# = {operator}(t#)", n)
+        return f"{operator}_all () => ({listed(f'float[4] {operator}#', n)}) {{ {body} }}"
+
+    body = repeated("s# = Sigmoid(c#) a# = Mul(x, s#) b# = Sigmoid(a#) t# = Mul(a#, b#)", n)
+    body += f" m = ReduceMax<keepdims=0>(x) c = Greater(m, zero) {listed('y#', n)} = If(c)"
+    body += f" <then_branch = {branch('Tanh')}, else_branch = {branch('Neg')}>"
+    return model("float[4] x", listed("float[4] y#", n), body, noise("c", n, 4) | {"zero": np.float32(0)})
+
+
+@graph
+def wide_loop(n: int) -> onnx.ModelProto:
+    """Each state goes on in the place of the next."""
+    step = f"step (int64 i, bool c, {listed('float[4] a#', n)}) => (bool d, {listed('float[4] b#', n)})"
+    step += f" {{ d = Identity(c) b0 = Add(a{n - 1}, x) {repeated('b@ = Tanh(a#)', n - 1)} }}"
+    body = f"{listed('y#', n)} = Loop(two, yes, {listed('s#', n)}) <body = {step}>"
+    return model("float[4] x", listed("float[4] y#", n), body, noise("s", n, 4) | {"two": 2, "yes": True})
+
+
 # Many of one thing
 
 
