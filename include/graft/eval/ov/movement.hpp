@@ -2,6 +2,7 @@
 
 #include <graft/eval/detail/elementwise.hpp>
 #include <graft/eval/indexing.hpp>
+#include <graft/eval/movement.hpp>
 #include <graft/ops/ov/movement.hpp>
 
 namespace graft {
@@ -27,6 +28,26 @@ inline Extents best_of_row(const Tensor& rows, std::int64_t row, std::int64_t co
   return indices;
 }
 
+/// The result, of `extents`, of a gather whose `indices` count from the start. Index -1 takes zeros.
+inline Tensor take_by_batch(Inputs x, const op::ov::BatchGather& op, const Extents& indices,
+                            const Extents& extents) {
+  if (element_count(extents) == 0) return Tensor::share(x[0].element_type(), extents, {}, nullptr);
+  const Extents& data = x[0].extents();
+  const std::size_t axis = normalize_axis(op.axis, data.size());
+  const std::size_t shared = shared_axis_count(op.batch_dims, axis, x[1].rank());
+  const std::int64_t blocks = size_between(data, 0, axis);
+  const std::int64_t blocks_per_batch = size_between(data, shared, axis);
+  const std::int64_t picks = size_between(x[1].extents(), shared);
+  Extents slices;
+  for (std::int64_t block = 0; block < blocks; ++block) {
+    const std::int64_t* first = indices.data() + block / blocks_per_batch * picks;
+    for (std::int64_t i = 0; i < picks; ++i)
+      slices.push_back(first[i] < 0 ? -1 : block * data[axis] + first[i]);
+  }
+  const Tensor rows = x[0].reshaped({blocks * data[axis], size_between(data, axis + 1)});
+  return take(rows, 0, slices, zero_like(rows)).reshaped(extents);
+}
+
 }  // namespace detail
 
 namespace op::ov {
@@ -47,20 +68,8 @@ inline Tensor evaluate(const Broadcast& op, Inputs x) {
 inline Tensor evaluate(const BatchGather& op, Inputs x) {
   const Extents extents = result_extents(op, x);
   if (element_count(extents) == 0) return Tensor::share(x[0].element_type(), extents, {}, nullptr);
-  const Extents& data = x[0].extents();
-  const std::size_t axis = normalize_axis(op.axis, data.size());
-  const std::size_t shared = detail::shared_axis_count(op.batch_dims, axis, x[1].rank());
-  const std::int64_t blocks = detail::size_between(data, 0, axis);
-  const std::int64_t blocks_per_batch = detail::size_between(data, shared, axis);
-  const std::int64_t picks = detail::size_between(x[1].extents(), shared);
-  const Extents indices = detail::checked_indices(x[1], data[axis]);
-  Extents slices;
-  for (std::int64_t block = 0; block < blocks; ++block) {
-    const std::int64_t* first = indices.data() + block / blocks_per_batch * picks;
-    for (std::int64_t i = 0; i < picks; ++i) slices.push_back(block * data[axis] + first[i]);
-  }
-  const Tensor rows = x[0].reshaped({blocks * data[axis], detail::size_between(data, axis + 1)});
-  return detail::take(rows, 0, slices).reshaped(extents);
+  const std::int64_t size = x[0].extents()[normalize_axis(op.axis, x[0].rank())];
+  return detail::take_by_batch(x, op, detail::checked_indices(x[1], size), extents);
 }
 
 inline Tensor evaluate(const ScatterUpdate& op, Inputs x) {
