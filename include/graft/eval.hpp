@@ -3,6 +3,7 @@
 #include <graft/eval/activation.hpp>
 #include <graft/eval/arithmetic.hpp>
 #include <graft/eval/attention.hpp>
+#include <graft/eval/batched_gemm.hpp>
 #include <graft/eval/bitwise.hpp>
 #include <graft/eval/channels_last.hpp>
 #include <graft/eval/channels_last_blocks.hpp>

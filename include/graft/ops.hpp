@@ -3,6 +3,7 @@
 #include <graft/ops/activation.hpp>
 #include <graft/ops/arithmetic.hpp>
 #include <graft/ops/attention.hpp>
+#include <graft/ops/batched_gemm.hpp>
 #include <graft/ops/bitwise.hpp>
 #include <graft/ops/channels_last.hpp>
 #include <graft/ops/channels_last_blocks.hpp>
@@ -64,8 +65,8 @@ using All =
          ShapeOps, MovementOps, RearrangementOps, TypeList<StridedSlice, Einsum>, IndexingOps, ScatterOps,
          SelectionOps, LinearQuantizationOps, DynamicQuantizationOps, GenerationOps, RandomOps,
          TrigonometryOps, BitwiseOps, CumulativeOps, LocalNormalizationOps, ResizeOps, AttentionOps,
-         ov::InterpolateOps, ReductionOps, NormalizationOps, ConvolutionOps, PoolingOps, MatrixOps,
-         ControlOps, RecurrentOps, DetectionOps, ov::RecurrentOps,
+         ov::InterpolateOps, ReductionOps, NormalizationOps, ConvolutionOps, PoolingOps,
+         TypeList<BatchedGemm>, MatrixOps, ControlOps, RecurrentOps, DetectionOps, ov::RecurrentOps,
          TypeList<Scan, ov::TensorIterator, ov::ScaledDotProductAttention>, ov::DetectionOps, ChannelsLastOps,
          QuantizedOps, circle::All, tflite::All, TypeList<ChannelsLastDepthToSpace, ChannelsLastSpaceToDepth>,
          ov::BlockOps, ov::MovementOps, ov::QuantizationOps, ov::NormalizationOps, QLinearOps, ExponentialOps,

@@ -49,9 +49,9 @@ TEST_CASE("each of ONNX's node types has a row, whose differences name attribute
            op::IndexingOps, op::ScatterOps, op::SelectionOps, op::LinearQuantizationOps,
            op::DynamicQuantizationOps, op::GenerationOps, op::RandomOps, op::CumulativeOps, op::ReductionOps,
            op::NormalizationOps, op::LocalNormalizationOps, op::ResizeOps, op::AttentionOps,
-           op::ConvolutionOps, op::PoolingOps, op::MatrixOps, TypeList<op::Einsum, op::Scan>, op::QLinearOps,
-           op::ControlOps, op::RecurrentOps, op::DetectionOps, op::ExponentialOps, op::GatedOps,
-           op::FurtherResultOps>;
+           op::ConvolutionOps, op::PoolingOps, op::MatrixOps, TypeList<op::Einsum, op::Scan, op::BatchedGemm>,
+           op::QLinearOps, op::ControlOps, op::RecurrentOps, op::DetectionOps, op::ExponentialOps,
+           op::GatedOps, op::FurtherResultOps>;
   const auto& table = onnx::detail::table_of<op::All>();
   std::size_t node_types = 0;
   for_each_type<Without<Families, op::Rsqrt, op::SquaredDifference, op::FloorDiv, op::TransposedMatMul>>(

@@ -16,6 +16,8 @@ RANDOM = {"Bernoulli", "RandomUniformLike"}
 FEWEST_PASSES = 1199
 # Their stored results wrap where the operator's definition saturates. ONNX Runtime judges them instead.
 FAULTY = {f"test_qlinearmatmul_{rank}D_int8_float{bits}" for rank in (2, 3) for bits in (16, 32)}
+# This one counts as padding what a window has beyond the pads.
+FAULTY.add("test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True")
 
 
 def is_in_scope(graph):

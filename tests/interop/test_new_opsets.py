@@ -3,7 +3,7 @@
 import numpy as np
 import onnx
 import pytest
-from judge import assert_refused, graft, graft_json, graft_run, operators, parsed
+from judge import assert_close, assert_refused, graft, graft_json, graft_run, operators, parsed
 from onnx import TensorProto, helper, numpy_helper
 from onnx.reference import ReferenceEvaluator
 from rewriting import noise
@@ -30,11 +30,11 @@ def test_the_ir_version_rises_with_the_opset(opset, tmp_path):
     assert model.ir_version == helper.find_min_ir_version_for(model.opset_import[:1])
 
 
-@pytest.mark.parametrize("shape", ["3", "5,2,3"])
-def test_a_gemm_of_another_rank_is_kept(shape, tmp_path):
-    path = parsed(
-        tmp_path, 29, f"g (float[{shape}] x) => (float[] y) {{ y = Gemm(x, w) }}", {"w": noise(3, 4)}
-    )
+@pytest.mark.parametrize("shape", [(3,), (3, 3), (5, 3, 3)])
+def test_a_gemm_of_any_rank_runs_and_is_kept(shape, tmp_path):
+    graph = f"g (float{list(shape)} x) => (float[] y) {{ y = Gemm<transA = 1, beta = 2.0>(x, w, b) }}"
+    path, feed = parsed(tmp_path, 29, graph, {"w": noise(3, 4), "b": noise(4)}), {"x": noise(*shape)}
+    assert_close(graft_run(path, feed, tmp_path), by_definition(path, feed), 1e-6)
     graft_json("opt", path, "-o", tmp_path / "out.onnx")
     assert onnx.load(tmp_path / "out.onnx") == onnx.load(path)
 
@@ -85,7 +85,6 @@ def test_integers_are_not_raised_past_the_last_opset_that_takes_them(operator, t
         (17, "y = Relu<slope=2>(x)", ["'Relu' with attribute 'slope' = 2"]),
         (17, "y = Concat(x, x)", ["'Concat' without attribute 'axis'"]),
         (11, "y = Hardmax<axis=0>(x)", ["'Hardmax' at opset 11 with an axis"]),
-        (29, "y = Gemm(x, x)", ["'Gemm' with a first operand that may not be a matrix"]),
         (
             9,
             "i = Cast<to=6>(x) c = Clip<min=0.5>(i) y = Cast<to=1>(c)",

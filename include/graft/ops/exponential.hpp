@@ -1,6 +1,6 @@
 #pragma once
 
-// Forms of Exp and Log that stay accurate near zero. Those two are in math.hpp.
+// Forms of Exp and Log that keep the accuracy which spelling them out would lose. Those two are in math.hpp.
 
 #include <graft/core/type_list.hpp>
 #include <graft/ops/inference.hpp>
@@ -12,7 +12,21 @@ struct Expm1 : detail::Unary {};
 /// log(1 + x)
 struct Log1p : detail::Unary {};
 
+/// log(cumulative sum of exp(x)) along an axis.
+struct LogCumSumExp {
+  static constexpr Arity arity{1};
+
+  std::int64_t axis = 0;
+
+  static void attributes(auto& self, auto& visit) { visit("axis", self.axis); }
+
+  Type infer(Operands x) const {
+    if (x[0].shape().has_rank()) normalize_axis(axis, x[0].shape().rank());
+    return x[0].type().without_values();
+  }
+};
+
 /// This header's node types. The list may grow.
-using ExponentialOps = TypeList<Expm1, Log1p>;
+using ExponentialOps = TypeList<Expm1, Log1p, LogCumSumExp>;
 
 }  // namespace graft::op

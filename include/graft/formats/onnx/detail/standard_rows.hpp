@@ -36,6 +36,8 @@ inline constexpr Row row<op::CumSum> = detail::plain_row("CumSum", detail::types
 template <>
 inline constexpr Row row<op::CumProd> = detail::plain_row("CumProd", detail::types::cumulable, 26);
 template <>
+inline constexpr Row row<op::LogCumSumExp> = detail::plain_row("LogCumSumExp", detail::types::bfloat(29), 29);
+template <>
 inline constexpr Row row<op::ArgMax> = detail::arg_reduction_row("ArgMax");
 template <>
 inline constexpr Row row<op::ArgMin> = detail::arg_reduction_row("ArgMin");
@@ -146,6 +148,9 @@ inline constexpr Row row<op::Gemm>{.name = "Gemm",
                                    .types = detail::types::multipliable,
                                    .first_opset = detail::gemm_opset,
                                    .beyond_type = detail::beyond_gemm};
+/// It comes before Gemm in `op::All`, so that the reader tries it second.
+template <>
+inline constexpr Row row<op::BatchedGemm> = detail::plain_row("Gemm", detail::types::multipliable, 29);
 
 template <>
 inline constexpr Row row<op::RNN> = detail::recurrent_row("RNN", 2);
