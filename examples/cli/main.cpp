@@ -107,8 +107,8 @@ void add_opt(CLI::App& app) {
   add_list(command, "--passes", arguments.passes, "Run just these passes or pipelines, in order, or 'none'");
   add_list(command, "--disable", arguments.disabled, "Leave out these passes");
   add_input_options(command, arguments.inputs, "Give inputs for --check, and turn that on");
-  add_number(command, "--opset", arguments.opset, "First raise an ONNX model to this opset, from 7 to 26", 7,
-             26);
+  add_number(command, "--opset", arguments.opset, "First raise an ONNX model to this opset, from 7 to 29", 7,
+             29);
   add_number(command, "--max-growth", arguments.max_growth,
              "The most bytes that folding one call may add; 1 MiB by default");
   command.add_flag("--check", arguments.check,

@@ -4,6 +4,7 @@
 #include "check.hpp"
 #include "input_options.hpp"
 #include "model_file.hpp"
+#include "opsets.hpp"
 
 namespace cli {
 namespace {
@@ -88,6 +89,7 @@ OptResult opt(const OptArguments& arguments) {
     if (has_signatures(model)) for_each_further_signature(model, [&] { report += plan.run(model); });
     record(report, result);
     result.after = census(model);
+    heed_runtime_limits(model, arguments.opset, result);
     if (original) result.check = check(std::move(*original), model, plan, arguments, given);
   });
   if (result.check) note_what_preceded(*result.check, start);

@@ -80,7 +80,6 @@ def test_integers_are_not_raised_past_the_last_opset_that_takes_them(operator, t
         (6, "r = Relu(x) y = Abs(r)", ["'Relu' at opset 6", "'Abs' at opset 6"]),
         (30, "y = Relu(x)", ["'Relu' at opset 30"]),
         (19, "y = Gelu(x)", ["'Gelu' at opset 19"]),
-        (9, "d, y = Dropout(x)", ["'Dropout' at opset 9 with a further result"]),
         (17, "a, y = Relu(x)", ["'Relu' with 2 results"]),
         (17, "y = Relu<slope=2>(x)", ["'Relu' with attribute 'slope' = 2"]),
         (17, "y = Concat(x, x)", ["'Concat' without attribute 'axis'"]),

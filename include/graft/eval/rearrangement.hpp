@@ -21,7 +21,9 @@ inline Tensor evaluate(const SpaceToDepth& op, Inputs x) {
   const Extents extents = result_extents(op, x);
   const std::int64_t block = op.blocksize;
   const Tensor blocks = x[0].reshaped({extents[0], x[0].extents()[1], extents[2], block, extents[3], block});
-  return detail::transposed(blocks, {0, 3, 5, 1, 2, 4}).reshaped(extents);
+  const Extents order =
+      op.mode == DepthToSpaceMode::dcr ? Extents{0, 3, 5, 1, 2, 4} : Extents{0, 1, 3, 5, 2, 4};
+  return detail::transposed(blocks, order).reshaped(extents);
 }
 
 inline Tensor evaluate(const ReverseSequence& op, Inputs x) {

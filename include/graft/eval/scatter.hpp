@@ -2,6 +2,7 @@
 
 #include <graft/eval/detail/elementwise.hpp>
 #include <graft/eval/indexing.hpp>
+#include <graft/eval/math.hpp>
 #include <graft/ops/scatter.hpp>
 
 namespace graft {
@@ -10,11 +11,23 @@ namespace detail {
 template <class T>
 T scatter_reduced(op::ScatterReduction reduction, T old, T update) {
   switch (reduction) {
+    case op::ScatterReduction::mean:
     case op::ScatterReduction::add: return Plus()(old, update);
     case op::ScatterReduction::mul: return Times()(old, update);
     case op::ScatterReduction::max: return Larger()(old, update);
     case op::ScatterReduction::min: return Smaller()(old, update);
     default: return update;
+  }
+}
+
+/// Divides each of `size` sums by the number of its terms.
+template <class T>
+void average_scattered(T* sums, std::size_t size, const Extents& positions) {
+  Extents counts(size, 1);
+  for (const std::int64_t position : positions) ++counts[static_cast<std::size_t>(position)];
+  for (std::size_t i = 0; i < size; ++i) {
+    const auto count = static_cast<T>(counts[i]);
+    sums[i] = std::is_integral_v<T> ? FlooredQuotient()(sums[i], count) : Quotient()(sums[i], count);
   }
 }
 
@@ -29,6 +42,7 @@ inline Tensor scattered_at(const Tensor& data, const Extents& positions, const T
       const T* update = elements<T>(wide_updates);
       for (const std::int64_t position : positions)
         out[position] = scatter_reduced(reduction, out[position], *update++);
+      if (reduction == op::ScatterReduction::mean) average_scattered(out, data.size(), positions);
     });
   });
   return cast(result, data.element_type());

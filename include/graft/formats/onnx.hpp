@@ -6,5 +6,6 @@
 #include <graft/formats/onnx/raise_opset.hpp>
 #include <graft/formats/onnx/read.hpp>
 #include <graft/formats/onnx/row.hpp>
+#include <graft/formats/onnx/runtime_limits.hpp>
 #include <graft/formats/onnx/target.hpp>
 #include <graft/formats/onnx/write.hpp>

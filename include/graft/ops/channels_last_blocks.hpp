@@ -5,7 +5,7 @@
 
 namespace graft::op {
 
-/// DepthToSpace in mode `dcr`, or SpaceToDepth, of [batch, height, width, channels] images.
+/// DepthToSpace or SpaceToDepth in mode `dcr`, of [batch, height, width, channels] images.
 template <class ChannelsFirst>
 struct ChannelsLastBlocks {
   static constexpr std::string_view name =

@@ -47,13 +47,17 @@ struct DepthToSpace {
   Type infer(Operands x) const { return detail::infer_block_move(x[0], blocksize, true); }
 };
 
-/// The inverse of a DepthToSpace in mode `dcr`.
+/// The inverse of a DepthToSpace in the same mode.
 struct SpaceToDepth {
   static constexpr Arity arity{1};
 
   std::int64_t blocksize = 1;
+  DepthToSpaceMode mode = DepthToSpaceMode::dcr;
 
-  static void attributes(auto& self, auto& visit) { visit("blocksize", self.blocksize); }
+  static void attributes(auto& self, auto& visit) {
+    visit("blocksize", self.blocksize);
+    visit("mode", self.mode);
+  }
 
   Type infer(Operands x) const { return detail::infer_block_move(x[0], blocksize, false); }
 };

@@ -22,10 +22,11 @@ inline Type infer_scatter(Operands x, const Shape& updates) {
 namespace op {
 
 /// How an update is combined with the element that is there. With `none` the last update replaces it.
-enum class ScatterReduction : std::uint8_t { none, add, mul, max, min };
+/// `mean` counts that element too, and rounds integers down.
+enum class ScatterReduction : std::uint8_t { none, add, mul, max, min, mean };
 
-constexpr std::array<std::string_view, 5> enum_names(ScatterReduction) {
-  return {"none", "add", "mul", "max", "min"};
+constexpr std::array<std::string_view, 6> enum_names(ScatterReduction) {
+  return {"none", "add", "mul", "max", "min", "mean"};
 }
 
 /// Writes where GatherElements reads.

@@ -78,6 +78,8 @@ inline bool fuse_space_to_batch(Rewriter& rewriter, Node packed) {
   if (!pads || pads->size() != 8 || *std::min_element(pads->begin(), pads->end()) < 0)
     return rewriter.decline("the pads are computed or negative");
   const auto planar = packed.as<op::SpaceToDepth>();
+  if (planar && planar->mode != op::DepthToSpaceMode::dcr)
+    return rewriter.decline("the depth comes before the blocks");
   const std::int64_t block =
       planar ? planar->blocksize : packed.as<op::ChannelsLastSpaceToDepth>()->blocksize;
   return replace_with_batch_blocks<op::ov::SpaceToBatch>(rewriter,

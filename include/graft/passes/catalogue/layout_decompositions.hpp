@@ -86,7 +86,7 @@ inline Regrouping depth_move_steps(Node call) {
   if (const auto move = call.as<op::ov::DepthToSpace>())
     return depth_to_space_steps(dims, move->block_size, move->mode == depth_first);
   if (const auto move = call.as<op::SpaceToDepth>())
-    return space_to_depth_steps(dims, move->blocksize, false);
+    return space_to_depth_steps(dims, move->blocksize, move->mode == op::DepthToSpaceMode::crd);
   const auto move = call.as<op::ov::SpaceToDepth>();
   return space_to_depth_steps(dims, move->block_size, move->mode == depth_first);
 }

@@ -114,7 +114,7 @@ bool computes_one_of(Node call) {
 /// Nothing for the node types whose work is in proportion to their operands and results.
 inline FoldingCost operator_cost(Node call) {
   using namespace op;
-  if (computes_one_of<MatMul, TransposedMatMul, Gemm, FullyConnected, MatMulInteger>(call))
+  if (computes_one_of<MatMul, TransposedMatMul, Gemm, BatchedGemm, FullyConnected, MatMulInteger>(call))
     return product_cost(call);
   if (computes_one_of<Conv, ov::BinaryConvolution>(call))
     return convolution_cost(call, convolution_layout<Conv>);

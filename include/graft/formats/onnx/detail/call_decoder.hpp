@@ -193,16 +193,19 @@ class CallDecoder {
   }
   const TensorDecoder tensors;
   CallDecoder decoder(tensors);
-  bool has_operator = false;
+  std::string reason;
   for (const Operator* op = table.find(node.op_type); op != nullptr; op = op->namesake) {
     if (op->row->domain != (standard ? "" : node.domain)) continue;
-    has_operator = true;
+    if (reason.empty()) reason = at_opset;
     if (!is_readable) break;
     // All that the reader adds to the decoder's conditions is that a result which came later is unused.
     if (decoder.decode(*op, opset, node, inputs)) return at_opset + " with a further result";
-    if (!decoder.obstacle().empty()) return decoder.obstacle();
+    if (decoder.obstacle().empty()) continue;
+    reason = decoder.obstacle();
+    // Of several namesakes, the one that has these results tells most.
+    if (op->row->outputs.allows(CallDecoder::output_count(*op, node))) break;
   }
-  return has_operator ? at_opset : "";
+  return reason;
 }
 
 /// An Opaque's `encoded`: its NodeProto without inputs and notes, and with its graphs left empty.

@@ -188,13 +188,17 @@ class GraphReader {
   }
 
   Node read_opaque() {
+    const int opset =
+        is_standard(node_.domain) ? reading_.opset : imported_version(reading_.source.imports, node_.domain);
+    std::string reason = why_opaque(*reading_.source.table, opset, node_, inputs_);
     for (const std::string_view graph : node_.graphs) inputs_.push_back(read_body(graph));
     std::vector<Type> results;
     results.reserve(node_.outputs.size());
     for (const std::string_view output : node_.outputs) results.push_back(scope_.trusted_type(output));
-    const op::Opaque opaque{
-        std::string(is_standard(node_.domain) ? "" : node_.domain), std::string(node_.op_type),
-        results.size() == 1 ? results[0] : Type::tuple(results), encode_opaque(node_, reading_.external)};
+    const op::Opaque opaque{std::string(is_standard(node_.domain) ? "" : node_.domain),
+                            std::string(node_.op_type),
+                            results.size() == 1 ? results[0] : Type::tuple(results),
+                            encode_opaque(node_, reading_.external), std::move(reason)};
     return builder_.call(opaque, std::span<const Node>(inputs_));
   }
 

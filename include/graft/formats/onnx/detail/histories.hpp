@@ -137,6 +137,7 @@ inline int pad_opset(Node call) {
 template <class Scatter>
 int scatter_opset(Node call) {
   const op::ScatterReduction reduction = call.as<Scatter>()->reduction;
+  if (reduction == op::ScatterReduction::mean) return 29;
   return reduction == op::ScatterReduction::max || reduction == op::ScatterReduction::min ? 18 : 0;
 }
 

@@ -118,9 +118,10 @@ inline constexpr Row row<op::DepthToSpace>{
     .types = detail::types::common(),
     .differences = {required_attribute("blocksize"), added_attribute("mode", 11)}};
 template <>
-inline constexpr Row row<op::SpaceToDepth>{.name = "SpaceToDepth",
-                                           .types = detail::types::common(),
-                                           .differences = {required_attribute("blocksize")}};
+inline constexpr Row row<op::SpaceToDepth>{
+    .name = "SpaceToDepth",
+    .types = detail::types::common(),
+    .differences = {required_attribute("blocksize"), added_attribute("mode", 28)}};
 template <>
 inline constexpr Row row<op::ReverseSequence>{.name = "ReverseSequence",
                                               .since = 10,

@@ -25,7 +25,7 @@ inline bool is_known_opset(int opset) { return opset >= oldest_opset && opset <=
 
 /// The IR version that came out with an opset.
 inline std::int64_t ir_version_for(int opset) {
-  constexpr std::array first_opsets{9, 10, 11, 12, 15, 19, 21, 23, 24, 25};
+  constexpr std::array first_opsets{9, 10, 11, 12, 15, 19, 21, 23, 24, 25, 28};
   std::int64_t version = 3;
   for (const int first : first_opsets) version += opset >= first ? 1 : 0;
   return version;

@@ -28,7 +28,7 @@ inline bool gains_from_f32(Node call) {
                    op::RotaryEmbedding, op::LSTM, op::GRU, op::MaxPool, op::AveragePool,
                    op::GlobalAveragePool, op::Softmax, op::FlatSoftmax, op::LogSoftmax,
                    op::BatchNormalization, op::InstanceNormalization, op::LayerNormalization,
-                   op::RMSNormalization, op::ReduceMean, op::ReduceSum, op::Resize>(call);
+                   op::RMSNormalization, op::ReduceMean, op::ReduceSum, op::Resize, op::Log>(call);
 }
 
 struct WidenHalves {

@@ -172,8 +172,9 @@ inline MaybeRoutine prepare(const op::DepthToSpace& op, const Request& request) 
 inline MaybeRoutine prepare(const op::SpaceToDepth& op, const Request& request) {
   const Extents& x = request[0].extents;
   const Index block = op.blocksize;
-  return prepare_transposed(request, {x[0], x[1], x[2] / block, block, x[3] / block, block},
-                            {0, 3, 5, 1, 2, 4});
+  return prepare_transposed(
+      request, {x[0], x[1], x[2] / block, block, x[3] / block, block},
+      op.mode == op::DepthToSpaceMode::dcr ? Extents{0, 3, 5, 1, 2, 4} : Extents{0, 1, 3, 5, 2, 4});
 }
 
 /// An Expand along a new axis before each old one.

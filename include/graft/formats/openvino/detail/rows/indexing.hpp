@@ -24,7 +24,7 @@ inline bool encode_gather_nd(Encoding& out) {
   return true;
 }
 
-/// In the order of op::ScatterReduction.
+/// In the order of op::ScatterReduction, whose `mean` is not written.
 inline constexpr std::array<std::string_view, 5> reduction_names{"none", "sum", "prod", "max", "min"};
 
 inline std::optional<op::ScatterReduction> scatter_reduction(const Decoding& in) {
@@ -35,14 +35,17 @@ inline std::optional<op::ScatterReduction> scatter_reduction(const Decoding& in)
 }
 
 /// Reductions and negative indices came with the `later` version.
-inline Layer& add_scatter(Encoding& out, op::ScatterReduction reduction, int earlier, int later) {
+inline bool add_scatter(Encoding& out, op::ScatterReduction reduction, int earlier, int later) {
+  if (reduction == op::ScatterReduction::mean) return false;
   Layer& layer = out.plain();
   const bool reduces = reduction != op::ScatterReduction::none;
   layer.version = reduces ? later : version_for_signs(out, out.operand(1), {earlier, later}, later);
-  if (layer.version == later)
-    return layer.set("reduction", reduction_names.at(static_cast<std::size_t>(reduction)));
-  layer.data = {};
-  return layer;
+  if (layer.version == later) {
+    layer.set("reduction", reduction_names.at(static_cast<std::size_t>(reduction)));
+  } else {
+    layer.data = {};
+  }
+  return true;
 }
 
 template <class Op>
@@ -94,8 +97,7 @@ inline constexpr Row row<op::ScatterElements>{
     .differences = {constant_input("axis", 3), ignored("reduction"), fixed("use_init_val", "true")},
     .decode = detail::decode_scatter<op::ScatterElements>,
     .encode = [](Encoding& out) {
-      detail::add_scatter(out, out.attributes<op::ScatterElements>().reduction, 3, 12);
-      return true;
+      return detail::add_scatter(out, out.attributes<op::ScatterElements>().reduction, 3, 12);
     }};
 
 template <>
@@ -104,9 +106,8 @@ inline constexpr Row row<op::ScatterND>{.name = "ScatterNDUpdate",
                                         .differences = {ignored("reduction")},
                                         .decode = detail::decode_scatter<op::ScatterND>,
                                         .encode = [](Encoding& out) {
-                                          detail::add_scatter(out, out.attributes<op::ScatterND>().reduction,
-                                                              4, 15);
-                                          return true;
+                                          return detail::add_scatter(
+                                              out, out.attributes<op::ScatterND>().reduction, 4, 15);
                                         }};
 
 template <>

@@ -95,8 +95,15 @@ inline Node decode_depth_to_space(Decoding& in) {
   return in.call(op::DepthToSpace{in.data().get<std::int64_t>("block_size", 1), mode}, in.inputs());
 }
 
-inline bool encode_depth_to_space(Encoding& out) {
-  const bool blocks_first = out.attributes<op::DepthToSpace>().mode == op::DepthToSpaceMode::dcr;
+/// Any other form is an `op::ov::SpaceToDepth`.
+inline Node decode_space_to_depth(Decoding& in) {
+  if (!in.input(0).shape().has_rank(4) || !in.data().is("mode", "blocks_first", "blocks_first")) return {};
+  return in.call(op::SpaceToDepth{in.data().get<std::int64_t>("block_size", 1)}, in.inputs());
+}
+
+template <class Op>
+bool encode_block_move(Encoding& out) {
+  const bool blocks_first = out.attributes<Op>().mode == op::DepthToSpaceMode::dcr;
   out.plain().set("mode", blocks_first ? "blocks_first" : "depth_first");
   return true;
 }
@@ -134,13 +141,13 @@ template <>
 inline constexpr Row row<op::DepthToSpace>{.name = "DepthToSpace",
                                            .differences = {renamed("blocksize", "block_size")},
                                            .decode = detail::decode_depth_to_space,
-                                           .encode = detail::encode_depth_to_space};
+                                           .encode = detail::encode_block_move<op::DepthToSpace>};
 
 template <>
-inline constexpr Row row<op::SpaceToDepth>{
-    .name = "SpaceToDepth",
-    .differences = {renamed("blocksize", "block_size"), fixed("mode", "blocks_first")},
-    .decode = [](Decoding& in) { return in.input(0).shape().has_rank(4) ? in.plain() : Node(); }};
+inline constexpr Row row<op::SpaceToDepth>{.name = "SpaceToDepth",
+                                           .differences = {renamed("blocksize", "block_size")},
+                                           .decode = detail::decode_space_to_depth,
+                                           .encode = detail::encode_block_move<op::SpaceToDepth>};
 
 template <>
 inline constexpr Row row<op::ReverseSequence>{
