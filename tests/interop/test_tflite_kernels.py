@@ -139,23 +139,33 @@ def test_the_declared_shape_of_an_opaque_result_proves_nothing(tmp_path, case, s
     assert_same(litert(optimized(path), feed).values(), litert(path, feed).values())
 
 
-def test_tensors_after_a_custom_operator_are_still_declared_with_their_sizes(tmp_path):
+def test_tensors_after_an_opaque_operator_are_still_declared_with_their_sizes(tmp_path):
     """Runtimes for microcontrollers, and many custom kernels, take sizes from the file."""
-    layers = [
-        weights("w" + name, [size, 4])
-        + tensor(name, [2, size])
-        + call("FullyConnected", f"t w{name} -", name)
-        for name, size in [("a", 3), ("b", 5)]
+    shape = [2, 7, 6, 4]
+    recipe = graph(
+        *(tensor(name, shape) for name in "xtruz"),
+        tensor("one", [], values=1),
+        Y,
+        call("L2Pool2D", "x", "t", "l2pool2d_options {}"),
+        call("Sqrt", "t", "r"),
+        call("Div", "x r", "z", "div_options {}"),
+        call("Custom", "x", "u", 'custom_code: "acme" custom_options: ""'),
+        call("Mul", "u one"),
+        outputs="y z",
+    )
+    path = optimized(saved(tmp_path, recipe), "--passes", "FuseRsqrt,EliminateNeutralArithmetic")
+    assert sorted(name for name, _, _ in operators(path)) == ["CUSTOM", "L2_POOL_2D", "MUL", "RSQRT"]
+    tensors = unpacked(path).subgraphs[0].tensors
+    assert [(list(each.shape), each.shapeSignature) for each in tensors] == [(shape, None)] * 5
+
+
+def test_opaque_operators_with_other_options_do_not_compare_equal(tmp_path):
+    recipes = [
+        graph(IMAGE, Y, call("Softmax", "x", "y", f"softmax_options {{ beta: {beta} }}")) for beta in (2, 3)
     ]
-    customs = [call("Custom", "x", name, 'custom_code: "acme" custom_options: ""') for name in "tu"]
-    tensors = *(tensor(name, [2, 4]) for name in "xtu"), tensor("one", [], values=1), Y
-    path = saved(tmp_path, graph(*tensors, *customs, *layers, call("Mul", "u one"), outputs="a b y"))
-    result = unpacked(
-        optimized(path, "--passes", "MergeParallelLayers,EliminateNeutralArithmetic")
-    ).subgraphs[0]
-    results = [result.tensors[index] for operator in result.operators for index in operator.outputs]
-    assert sorted(list(each.shape) for each in results) == [[2, 3], [2, 4], [2, 4], [2, 5], [2, 8]]
-    assert all(each.shapeSignature is None for each in results)
+    first, second = (saved(tmp_path, recipe, f"{number}.tflite") for number, recipe in enumerate(recipes))
+    assert "other attributes" not in graft("compare", first, first).stderr
+    assert "other attributes" in graft("compare", first, second).stderr
 
 
 @pytest.mark.parametrize("last", ["Mul v k", "Sub k v", "Softmax v"])

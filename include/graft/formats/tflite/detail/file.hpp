@@ -63,6 +63,14 @@ inline Bytes contents(const Table& buffer) {
   return value != nullptr ? value->bytes : Bytes{};
 }
 
+/// The two unions that may hold an Operator's builtin options.
+inline constexpr const char* options_fields[] = {"builtin_options", "builtin_options_2"};
+
+/// Whether an option holds the numbers of subgraphs.
+inline bool names_subgraphs(const Field& option) {
+  return option.name.find("subgraph") != std::string_view::npos || option.name == "called_computations";
+}
+
 /// An Operator's custom options, wherever they lie.
 inline std::string_view custom_options(const Table& operation) {
   const std::string_view large = operation.bytes("large_custom_options_offset");

@@ -5,6 +5,7 @@
 #include <graft/formats/tflite/detail/file_graph.hpp>
 #include <graft/formats/tflite/detail/flex_map.hpp>
 #include <graft/formats/tflite/detail/scales.hpp>
+#include <graft/formats/tflite/detail/settings.hpp>
 #include <graft/ir/builder.hpp>
 #include <graft/ir/claimed_type.hpp>
 
@@ -90,6 +91,7 @@ class GraphReader {
       source.op = plumbing(tensor.is_mutable ? "variable" : "tensor", tensor.type, why_not_constant(tensor));
       node = builder_.call_erased(source.op.info(), source.op.erased(), {});
       node.set_spelling(opaque_spelling);
+      node.set_user_data(settings_of(tensor));
     }
     remember(node, std::move(source));
     return stand_for(index, node);
@@ -304,6 +306,7 @@ class GraphReader {
     }
     const Node call = builder_.call(opaque, operands);
     call.set_spelling(opaque_spelling);
+    call.set_user_data(settings_of(operation, source_.file));
     call.set_user_data(graft::detail::ClaimedType{claimed_result(operation)});
     source.op = std::move(opaque);
     remember(call, std::move(source));

@@ -29,8 +29,7 @@ inline Shape certain_shape(std::string_view name, std::span<const Node> operands
 inline bool is_called(const Table& model, std::size_t number) {
   const auto names_it = [&](const Table& options) {
     for (const Field& field : options.schema().fields()) {
-      if (field.name.find("subgraph") == std::string_view::npos && field.name != "called_computations")
-        continue;
+      if (!names_subgraphs(field)) continue;
       const std::vector<Bits> called =
           field.is_vector ? options.scalars(field.name) : std::vector{options.scalar(field.name)};
       if (std::count(called.begin(), called.end(), static_cast<Bits>(number)) != 0) return true;
@@ -39,7 +38,7 @@ inline bool is_called(const Table& model, std::size_t number) {
   };
   for (const Table& subgraph : model.tables("subgraphs")) {
     for (const Table& operation : subgraph.tables("operators")) {
-      for (const char* name : {"builtin_options", "builtin_options_2"}) {
+      for (const char* name : options_fields) {
         if (operation.child(name) != nullptr && names_it(*operation.child(name))) return true;
       }
     }
