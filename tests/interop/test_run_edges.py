@@ -170,7 +170,7 @@ def test_the_mask_of_an_old_dropout_keeps_everything(tmp_path):
 
 def test_one_refusal_lists_every_cause_in_bodies_too(tmp_path):
     graph = """g (float[2,2] x, bool c) => (float[] y, float[] z, float[] w) {
-        a = Det(x) b = Det(x) d = Add(a, b) e = acme.Plug(d)
+        a = Det(x) b = Det(x) d = Add(a, b) e, more = acme.Plug(d)
         y = If(c) <then_branch = t () => (float[] p) { p = acme.Socket(e) },
             else_branch = f () => (float[] q) { q = Det(x) }>
         small = Cast<to=17>(x) z = Cast<to=1>(small) w = Dropout(x, "", yes) }"""

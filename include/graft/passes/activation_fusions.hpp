@@ -30,13 +30,14 @@ inline bool fuse_clip(Node x, Node inner, Constant inner_bound, Constant outer_b
   return rewriter.replace(rewriter.call<op::Clip>(x, lowest, highest));
 }
 
-/// The lowest and highest result of a Relu or a Clip: infinite if there is none, and NaN if it is not known.
+/// The lowest and highest result of a Relu or a Clip. NaN if it is not known.
 inline std::array<double, 2> limits_of(Node call) {
   const auto limit = [&](std::size_t index, double otherwise) {
     const auto bound = call.input(index).as<Constant>();
     return !call.input(index) ? otherwise : bound && bound->size() == 1 ? bound->at(0) : __builtin_nan("");
   };
-  return {limit(1, call.is<op::Relu>() ? 0 : -HUGE_VAL), limit(2, HUGE_VAL)};
+  if (call.is<op::Relu>()) return {0, HUGE_VAL};
+  return {limit(1, -largest_finite(call.element_type())), limit(2, largest_finite(call.element_type()))};
 }
 
 inline bool merge_clips(Node inner, Rewriter& rewriter) {

@@ -6,6 +6,7 @@
 #include <array>
 #include <graft/eval/detail/cast.hpp>
 #include <graft/ir/basic_ops.hpp>
+#include <graft/ir/detail/file_names.hpp>
 #include <graft/ops/conversion.hpp>
 #include <map>
 #include <string>
@@ -56,12 +57,6 @@ inline bool drops_at_random(Node call) {
          (!call.input(1) || is_nonzero(call.input(1).as<Constant>()));
 }
 
-/// What the call's file calls its operator.
-inline std::string name_in_file(Node call) {
-  return call.is<op::Opaque>() || call.spelling().op.empty() ? operator_name(call)
-                                                             : std::string(call.spelling().op);
-}
-
 /// "'Resize' at opset 6"
 inline std::string unsupported_operator(Node call) {
   std::string reason;
@@ -75,14 +70,8 @@ inline std::string unsupported_operator(Node call) {
   return cat(quote(name_in_file(call)), reason.empty() ? "" : " ", reason);
 }
 
-/// "'stem/conv1'", or the node's number if it has no name.
-inline std::string place_of_call(Node call) {
-  return call.name().empty() && call.label().empty() ? cat("#", call.id()) : quote(call.full_name());
-}
-
 inline Error missing_evaluator(Node call) {
-  return {cat(name_in_file(call), " ", place_of_call(call)),
-          cat("there is no evaluator for operator ", unsupported_operator(call))};
+  return {as_in_file(call), cat("there is no evaluator for operator ", unsupported_operator(call))};
 }
 
 /// Converts to true once it holds a call.

@@ -2,6 +2,7 @@
 
 #include <cstring>
 #include <graft/ir/node.hpp>
+#include <graft/ops/activation.hpp>
 #include <limits>
 #include <optional>
 
@@ -30,12 +31,7 @@ constexpr double smallest_normal(ElementType type) {
 
 /// The least finite number of a type that graft computes with.
 inline double lowest_finite(ElementType type) {
-  switch (type) {
-    case ElementType::f16: return -0x1.ffcp15;
-    case ElementType::bf16: return -0x1.fep127;
-    case ElementType::f32: return std::numeric_limits<float>::lowest();
-    default: return Tensor::filled(type, {}, std::numeric_limits<double>::lowest()).at(0);
-  }
+  return is_floating(type) ? -largest_finite(type) : Tensor::filled(type, {}, -largest_finite(type)).at(0);
 }
 
 }  // namespace graft::detail

@@ -5,6 +5,7 @@
 #include <graft/formats/onnx/detail/retired_operators.hpp>
 #include <graft/formats/onnx/detail/standard_rows.hpp>
 #include <graft/ir/builder.hpp>
+#include <graft/ir/detail/file_names.hpp>
 
 namespace graft::onnx::detail {
 
@@ -64,7 +65,7 @@ class Raiser {
       try {
         plan(node);
       } catch (const Error& error) {
-        throw error.within(place_of(node));
+        throw error.within(graft::detail::as_in_file(node));
       }
     });
   }
@@ -98,23 +99,6 @@ class Raiser {
     ScaledCurve form;
     ElementType type;
   };
-
-  /// A call with several results has no name of its own, and goes by that of its first.
-  std::string place_of(Node node) {
-    const bool is_nameless = node.name().empty() && node.label().empty();
-    if (node.is<op::Opaque>() && is_nameless) {
-      message_.op_type = node.as<op::Opaque>()->op_type;
-      return message_.place();
-    }
-    if (node.is<op::Opaque>() || !node.type().is_tuple() || node.spelling().op.empty())
-      return to_string(node);
-    Node named = node;
-    for (const Use& use : node.users()) {
-      const auto item = use.user.as<op::TupleGetItem>();
-      if (is_nameless && item && (item->index == 0 || named == node)) named = item;
-    }
-    return cat(node.spelling().op, " ", quote(named.full_name()));
-  }
 
   void plan(Node node) {
     if (const auto opaque = node.as<op::Opaque>()) {

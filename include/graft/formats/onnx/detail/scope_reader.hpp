@@ -5,6 +5,7 @@
 #include <graft/formats/onnx/detail/node_message.hpp>
 #include <graft/formats/onnx/detail/source.hpp>
 #include <graft/ir/builder.hpp>
+#include <graft/ops/detail/declared_outputs.hpp>
 
 namespace graft::onnx::detail {
 
@@ -103,6 +104,7 @@ class ScopeReader {
       results.emplace_back(find(name), std::string(name));
     }
     builder_.outputs(results);
+    if (outer_ != nullptr) record_declared_outputs();
     for (Declaration& declaration : source_.value_info) {
       if (const Node value = find(value_name(declaration.message))) declaration.type = value.type();
     }
@@ -124,6 +126,12 @@ class ScopeReader {
       case GraphField::name: return builder_.graph().set_name(std::string(field.bytes()));
       default: source_.other_fields += field.whole();
     }
+  }
+
+  void record_declared_outputs() {
+    std::vector<Type> types(source_.outputs.size());
+    std::transform(source_.outputs.begin(), source_.outputs.end(), types.begin(), declared_type);
+    builder_.graph().user_data().set(graft::detail::DeclaredOutputs{std::move(types)});
   }
 
   Tensor decode(const Field& initializer) const {

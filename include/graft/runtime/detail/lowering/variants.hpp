@@ -41,7 +41,11 @@ inline Node respelled(Rewriter& rewriter, Call<op::ov::ShuffleChannels> call) {
 
 inline Node respelled(Rewriter& rewriter, Call<op::ov::ScaledDotProductAttention> call) {
   const Node query = rewriter.call<op::Mul>(call.input(0), reshaped(rewriter, call.input(4), {1}));
-  const Node mask = call->causal || call.input(3).shape().has_rank(0) ? Node() : call.input(3);
+  Node mask = call->causal || call.input(3).shape().has_rank(0) ? Node() : call.input(3);
+  // OpenVINO spreads a mask of one column over the keys, where an Attention hides all keys but the first.
+  if (mask && equal(mask.shape()[-1], 1) != Truth::no &&
+      equal(mask.shape()[-1], call.input(1).shape()[-2]) != Truth::yes)
+    mask = rewriter.call<op::Expand>(mask, rewriter.call(op::Shape{-2, -1}, call.input(1)));
   const op::Attention attention{.is_causal = call->causal, .scale = 1.0F};
   return rewriter.element(labeled(rewriter.call(attention, query, call.input(1), call.input(2), mask), call),
                           0);

@@ -1,4 +1,4 @@
-"""OpenVINO's loops when there is nothing to iterate over."""
+"""`graft run` on OpenVINO's layers where an axis is empty, or is spread over another."""
 
 import numpy as np
 import openvino as ov
@@ -40,3 +40,9 @@ def test_a_loop_of_no_trips(tmp_path):
     model = saved(ov.Model([joined, last], [trips, start]), tmp_path)
     feed = [0, np.float32([[1, 2]])]
     assert_graft_computes(model, model.run(feed), feed)
+
+
+def test_an_attention_mask_of_one_column_covers_every_key(tmp_path):
+    inputs = [parameter([1, 2, 3, 4], name=name) for name in "qkv"] + [parameter([1, 1, 3, 1], name="mask")]
+    model = saved(ov.Model([ops.scaled_dot_product_attention(*inputs)], inputs), tmp_path)
+    assert_graft_computes(model, model.run())
