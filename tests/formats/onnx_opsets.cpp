@@ -25,6 +25,29 @@ TEST_CASE("operands that were attributes are lowered, and their constants are no
   }
 }
 
+TEST_CASE("a device's target and the opset that is written do not change each other") {
+  Sketch sketch(f32({2, 4}));
+  Model model = reread_at(sketch.end(sketch.call<op::Relu>(sketch.x)), 13);
+  const std::string bytes = to_bytes(model);
+  const auto anything = [](const Node&) { return std::optional(0); };
+  for (const Target& target : {Target(), Target("onnx", 9, anything), Target("acme", 2, anything)}) {
+    model.set_target(target);
+    CHECK(to_bytes(model) == bytes);
+    CHECK(to_bytes(clone(model)) == bytes);
+  }
+  CHECK(reread_at(model, 17).format().version() == 17);
+  CHECK(model.target().format() == "acme");
+}
+
+TEST_CASE("what only another format can say is refused") {
+  Sketch foreign;
+  const Node softmax = foreign.call(op::Opaque{"", "SOFTMAX", foreign.x.type(), {}}, foreign.x);
+  softmax.set_spelling({.format = "tflite"});
+  CHECK(error_of([&] { to_bytes(foreign.end(softmax)); }) == has("an operator of tflite"));
+  Sketch quantized(Type(ElementType::i8, {4}).quantized({{0.5F}, {0}}));
+  CHECK(error_of([&] { to_bytes(quantized.end(quantized.x)); }) == has("no quantised types"));
+}
+
 TEST_CASE("the target knows the first opset of a call") {
   Sketch sketch(f32({2, 4}));
   const Node x = sketch.x;

@@ -162,8 +162,8 @@ def test_a_folded_target_still_takes_an_empty_tensor(tmp_path):
     [
         ("Relu(x)", "Relu(a)", "Relu"),
         ("Relu(x)", "Clip(a, low, high)", "Clip"),
-        ("Relu(x)", "Clip(a, low)", "Relu"),
-        ("Clip(x, low)", "Relu(a)", "Relu"),
+        ("Relu(x)", "Clip(a, low)", "Clip"),
+        ("Clip(x, low)", "Relu(a)", "Clip"),
         ('Clip(x, "", low)', "Clip(a, high)", "Clip"),
         ("Clip(x, low, high)", "Relu(a)", "Clip"),
         ("Clip(x, high, low)", "Relu(a)", "Clip Relu"),

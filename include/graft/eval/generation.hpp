@@ -37,7 +37,10 @@ inline Tensor evaluate(const ConstantOfShape& op, Inputs x) {
 }
 
 inline Tensor evaluate(const Range& op, Inputs x) {
-  const Extents extents = result_extents(op, x);
+  const bool is_real =
+      is_floating(x[0].element_type()) && x[0].size() == 1 && x[1].size() == 1 && x[2].size() == 1;
+  const Extents extents =
+      is_real ? Extents{detail::steps_over(x[1].at(0) - x[0].at(0), x[2].at(0))} : result_extents(op, x);
   const Tensor range = detail::with_wide(x[0].element_type(), [&]<class T> {
     const T start = x[0].at<T>(0);
     const T delta = x[2].at<T>(0);

@@ -16,18 +16,22 @@ inline Type with_progression(const Type& result, const Dim& start, const Dim& st
   return with_known_values(result, std::move(values));
 }
 
+inline std::int64_t steps_over(double distance, double delta) {
+  const double steps = distance / delta;
+  if (delta == 0 || !(steps < 0x1p62)) fail("there is no range over ", distance, " in steps of ", delta);
+  return steps > 0 ? static_cast<std::int64_t>(__builtin_ceil(steps)) : 0;
+}
+
+/// Unknown where it depends on whether a runtime subtracts in f32, as LiteRT does, or in f64, as ONNX Runtime
+/// does.
 inline Dim real_range_length(Operands x) {
   const auto start = x[0].as<Constant>();
   const auto limit = x[1].as<Constant>();
   const auto delta = x[2].as<Constant>();
   if (!start || !limit || !delta) return {};
-  double distance = limit->at(0) - start->at(0);
-  // Runtimes subtract in the element type, and that rounding can decide the length.
-  if (start.element_type() == ElementType::f32) distance = limit->at<float>(0) - start->at<float>(0);
-  const double steps = distance / delta->at(0);
-  if (delta->at(0) == 0 || !(steps < 0x1p62))
-    fail("there is no range from ", start->at(0), " to ", limit->at(0), " in steps of ", delta->at(0));
-  return steps > 0 ? static_cast<std::int64_t>(__builtin_ceil(steps)) : 0;
+  const std::int64_t length = steps_over(limit->at(0) - start->at(0), delta->at(0));
+  if (start.element_type() != ElementType::f32) return length;
+  return length == steps_over(limit->at<float>(0) - start->at<float>(0), delta->at(0)) ? length : Dim();
 }
 
 inline Dim integer_range_length(const Dim& start, const Dim& limit, const Dim& delta) {

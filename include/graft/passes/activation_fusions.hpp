@@ -30,7 +30,8 @@ inline bool fuse_clip(Node x, Node inner, Constant inner_bound, Constant outer_b
   return rewriter.replace(rewriter.call<op::Clip>(x, lowest, highest));
 }
 
-/// The lowest and highest result of a Relu or a Clip. NaN if it is not known.
+/// The lowest and highest result of a Relu or a Clip, or NaN if it is not known. A Clip stops infinities even
+/// where it has no bound.
 inline std::array<double, 2> limits_of(Node call) {
   const auto limit = [&](std::size_t index, double otherwise) {
     const auto bound = call.input(index).as<Constant>();

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cmath>
 #include <graft/eval/evaluators.hpp>
 #include <graft/ops/inference.hpp>
+#include <graft/passes/casts.hpp>
 #include <graft/passes/detail/compressed_weights.hpp>
 #include <graft/passes/detail/folding_cost.hpp>
 #include <graft/rewrite.hpp>
@@ -61,6 +63,22 @@ inline bool overflows_half(Node call, const Tensor& result) {
   return false;
 }
 
+/// What a cast gives for a float outside its integer type's range is up to the runtime and the processor.
+inline bool casts_out_of_range(Node call) {
+  if (!call.is<op::Cast>() && !call.is<op::CastLike>()) return false;
+  const Tensor& source = *call.input(0).as<Constant>();
+  const ElementType type = call.element_type();
+  if (!is_floating(source.element_type()) || !is_computable(source.element_type()) || !is_integral(type) ||
+      !is_computable(type))
+    return false;
+  const double end = std::ldexp(1, digits_of(type));
+  for (std::size_t i = 0; i < source.size(); ++i) {
+    const double whole = std::trunc(source.at(i));
+    if (!(whole >= (has_sign(type) ? -end : 0) && whole < end)) return true;
+  }
+  return false;
+}
+
 /// The bytes that folding has added to a model so far.
 struct FoldedBytes {
   double count = 0;
@@ -101,6 +119,7 @@ inline bool fold(const Evaluators& evaluators, std::size_t max_growth, Rewriter&
   std::vector<Node> results;
   try {
     if (!is_affordable(call, rewriter)) return false;
+    if (casts_out_of_range(call)) return rewriter.decline("a number does not fit ", call.element_type());
     for (const Tensor& result : evaluators.run(call, operands)) {
       if (overflows_half(call, result)) return rewriter.decline("the result does not fit f16");
       const Type& type = call.type().is_tuple() ? call.type().members().at(results.size()) : call.type();

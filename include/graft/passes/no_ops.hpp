@@ -7,6 +7,7 @@
 #include <graft/ops/movement.hpp>
 #include <graft/ops/shape.hpp>
 #include <graft/ops/strided_slice.hpp>
+#include <graft/passes/detail/zero_signs.hpp>
 #include <graft/rewrite.hpp>
 
 namespace graft {
@@ -38,6 +39,9 @@ inline constexpr auto steps_by_one = pattern::predicate(
     "steps of 1", [](Node slice) { return is_absent_or_all(slice.input(slice.is<op::Slice>() ? 4 : 3), 1); });
 inline constexpr auto pads_nothing =
     pattern::predicate("pads of 0", [](Node pad) { return is_absent_or_all(pad.input(1), 0); });
+inline constexpr auto ignores_zero_sign =
+    pattern::predicate("no use for the sign of a zero", [](Node sum) { return !zero_sign_matters(sum); });
+
 inline constexpr auto not_training = pattern::predicate(
     "no training mode", [](Node dropout) { return is_absent_or_all(dropout.input(2), 0); });
 
@@ -55,11 +59,12 @@ struct EliminateIdentity {
   static constexpr auto replacement = x;
 };
 
-/// Adding zero turns -0 into +0, which this rule takes to be the same number.
+/// Adding zero turns -0 into +0, so it stays where something downstream could tell the two apart.
 struct EliminateNeutralArithmetic {
   static constexpr std::string_view description = "Removes x + 0, x - 0, x * 1, x / 1 and x to the power 1";
   static constexpr auto x = any<"x">;
-  static constexpr auto pattern = either(call<op::Add, op::Sub>(x, 0), call<op::Mul, op::Div, op::Pow>(x, 1));
+  static constexpr auto pattern = either(call<op::Add, op::Sub>(x, 0).where(detail::ignores_zero_sign),
+                                         call<op::Mul, op::Div, op::Pow>(x, 1));
   static constexpr auto replacement = x;
 };
 

@@ -14,6 +14,7 @@
 #include <graft/passes/control_flow.hpp>
 #include <graft/passes/custom_ops.hpp>
 #include <graft/passes/dequantization.hpp>
+#include <graft/passes/detail/proven_names.hpp>
 #include <graft/passes/fused_activations.hpp>
 #include <graft/passes/indexing.hpp>
 #include <graft/passes/layout_chains.hpp>
@@ -54,16 +55,17 @@ using AttentionFusions =
     GraphRewrite<FuseRotaryEmbedding, FuseAttention, FuseRepeatedHeads, FuseHeadSplitting>;
 
 /// Every default pass, folding the node types in Ops. Fusions come before weight folding, which could
-/// otherwise take a constant out of their patterns. The list may grow.
+/// otherwise take a constant out of their patterns. The list may grow. On an ONNX model, input axes of
+/// one name count as equal only if the graph lines them up.
 template <class Ops>
-using BasicSimplify =
-    Pipeline<LiftConstants, EliminateDeadNodes,
-             Fixpoint<GraphRewrite<BasicConstantFolding<Ops>, InlineKnownIf, NoOps, detail::family::Chains,
-                                   ActivationFusions, NormalizationFusions, FuseRoPE>,
-                      GraphRewrite<WeightFolding, MergeParallelLayers>,
-                      GraphRewrite<detail::family::CatalogueGains, AttentionFusions>, detail::family::Layout,
-                      ShareSizes, EliminateDuplicates>,
-             SlicesAsSplit, FuseActivation>;
+using BasicSimplify = detail::WaryPipeline<
+    LiftConstants, EliminateDeadNodes,
+    Fixpoint<GraphRewrite<BasicConstantFolding<Ops>, InlineKnownIf, NoOps, detail::family::Chains,
+                          ActivationFusions, NormalizationFusions, FuseRoPE>,
+             GraphRewrite<WeightFolding, MergeParallelLayers>,
+             GraphRewrite<detail::family::CatalogueGains, AttentionFusions>, detail::family::Layout,
+             ShareSizes, EliminateDuplicates>,
+    SlicesAsSplit, FuseActivation>;
 
 /// What `graft opt` runs.
 using Simplify = BasicSimplify<op::All>;

@@ -26,6 +26,21 @@ inline bool fold_batch_norm(Call<op::BatchNormalization> norm, Rewriter& rewrite
   return LinearLayer(norm.input(0)).absorb({scale, shift}, rewriter);
 }
 
+/// Adding a large number and taking it away again is a way to round, which works only as a step of its own.
+inline bool rounds_off_digits(Node addend) {
+  const Tensor& values = *addend.as<Constant>();
+  if (!is_computable(values.element_type())) return false;
+  const int bits = bit_width(values.element_type());
+  const double large = bits == 16 ? 0x1p7 : bits == 32 ? 0x1p12 : 0x1p26;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (std::abs(values.at(i)) >= large) return true;
+  }
+  return false;
+}
+
+inline constexpr auto is_modest = pattern::predicate("an addend too small to round the sum",
+                                                     [](Node addend) { return !rounds_off_digits(addend); });
+
 /// Turns the constant of a Div into a factor, and that of a Sub into an addend.
 inline void undo_inverse(Node arithmetic, Channels& values) {
   for (double& value : values)
@@ -116,7 +131,8 @@ struct FoldScale {
 struct FoldBias {
   static constexpr std::string_view description =
       "Moves a constant addend into the convolution, dense layer or normalisation before it";
-  static constexpr auto pattern = call<op::Add, op::Sub>(detail::linear_layer<>, constant<"addend">);
+  static constexpr auto pattern =
+      call<op::Add, op::Sub>(detail::linear_layer<>, constant<"addend">(detail::is_modest));
 
   static bool rewrite(const auto& match, Rewriter& rewriter) {
     return detail::fold_arithmetic(get<"layer">(match), get<"addend">(match), rewriter);
@@ -139,7 +155,8 @@ struct FoldInputScale {
 struct FoldInputBias {
   static constexpr std::string_view description = "Moves a constant addend into the FullyConnected after it";
   static constexpr auto shifted =
-      call<op::Add, op::Sub>(any<"x">(has_type(ElementType::f32)), constant<"addend">).where(used_once);
+      call<op::Add, op::Sub>(any<"x">(has_type(ElementType::f32)), constant<"addend">(detail::is_modest))
+          .where(used_once);
   static constexpr auto pattern = call<op::FullyConnected>(shifted, constant<>, or_absent(constant<>));
 
   static bool rewrite(const auto& match, Rewriter& rewriter) {
@@ -157,7 +174,7 @@ struct FuseMatMulAdd {
       });
   static constexpr auto pattern = (bind<"product">(call<op::MatMul>(a, b).where(
                                        detail::used_once_beside_it && is_float && detail::not_quantized)) +
-                                   constant<"c">)
+                                   constant<"c">(detail::is_modest))
                                       .where(addend_fits);
   static constexpr auto replacement = call<op::Gemm>(a, b, constant<"c">);
 };

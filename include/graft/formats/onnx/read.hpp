@@ -65,7 +65,7 @@ inline Model parse_model(const SharedBytes& contents, const std::filesystem::pat
   file->side_files = reading.external.files();
   source.as_read = Census::of(model.graph());
   // Files from before imports existed are of opset 1.
-  model.set_target(target_for(source, reading.opset != 0       ? reading.opset
+  model.set_format(target_for(source, reading.opset != 0       ? reading.opset
                                       : source.imports.empty() ? 1
                                                                : assumed_opset));
   model.user_data().set(std::move(source));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <graft/formats/onnx/detail/disputed_sizes.hpp>
 #include <graft/formats/onnx/detail/operator_counter.hpp>
 #include <graft/formats/onnx/detail/saving.hpp>
 #include <graft/formats/onnx/detail/standard_rows.hpp>
@@ -12,7 +13,7 @@ namespace detail {
 
 inline void write_file(const Model& model, const OperatorTable& table,
                        const std::filesystem::path& path) try {
-  save(model, table, path);
+  save(*Undisputed(model, table), table, path);
 } catch (const Error& error) {
   if (is_placed_at(error, path)) throw;
   throw error.within(path.string());
@@ -21,7 +22,8 @@ inline void write_file(const Model& model, const OperatorTable& table,
 }
 
 inline std::vector<std::byte> write_bytes(const Model& model, const OperatorTable& table) try {
-  const EncodedModel encoded(model, table, nullptr);
+  const Undisputed written(model, table);
+  const EncodedModel encoded(*written, table, nullptr);
   check_size(encoded, ": write it to a file");
   std::vector<std::byte> bytes;
   bytes.reserve(encoded.size());
@@ -37,8 +39,8 @@ inline std::vector<std::byte> write_bytes(const Model& model, const OperatorTabl
 }  // namespace detail
 
 /// Writes a model at its own opset, whole or not at all; `path` may be the file that it was read from.
-/// Weights go to PATH.data if the model came with external data or is over 2 GB. Throws an Error placed at
-/// the path.
+/// Weights go to a side file if the model came with external data or is over 2 GB: PATH.data, or a name made
+/// from their bytes if that file holds others. Throws an Error placed at the path.
 template <class Ops = op::All>
 void write(const Model& model, const std::filesystem::path& path) {
   detail::write_file(model, detail::table_of<Ops>(), path);
@@ -54,7 +56,8 @@ std::vector<std::byte> to_bytes(const Model& model) {
 /// domain is "domain.Name".
 template <class Ops = op::All>
 OperatorCounts count_operators(const Model& model) {
-  return detail::OperatorCounter(model, detail::table_of<Ops>()).counts();
+  const detail::OperatorTable& table = detail::table_of<Ops>();
+  return detail::OperatorCounter(*detail::Undisputed(model, table), table).counts();
 }
 
 }  // namespace graft::onnx

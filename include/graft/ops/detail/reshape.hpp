@@ -44,14 +44,21 @@ class ReshapeTarget {
     if (entry.is_constant()) return !entry.is(-1);
     const std::vector<Dim>& sizes = input_.dims();
     if (!is_nonnegative(entry) && std::find(sizes.begin(), sizes.end(), entry) == sizes.end()) return false;
-    return allowzero_ || lacks(axis) || zero_changes_nothing(entry, input_size(axis));
+    return allowzero_ || lacks(axis) || zero_changes_nothing(axis);
   }
 
-  bool zero_changes_nothing(const Dim& entry, const Dim& copied) const {
+  bool zero_changes_nothing(std::size_t axis) const {
+    const Dim& entry = target_[axis];
+    const Dim copied = input_size(axis);
     if (entry == copied || at_most(1, entry) == Truth::yes) return true;
     // The size that a zero would copy is then zero as well.
     if (divides(entry, copied) || (entry / copied).is_constant()) return true;
     // The operand is then empty, so copying any other size fails, unless a second entry is zero too.
+    // That is let pass where only the leading axes are regrouped, as they are for attention's heads.
+    const bool is_trailing = entry == input_[static_cast<std::int64_t>(axis) - std::ssize(target_)];
+    for (std::size_t other = 0; !is_trailing && other < target_.size(); ++other) {
+      if (other != axis && divides(entry, copies(other) ? input_size(other) : target_[other])) return false;
+    }
     return !remainder_axis_ && divides(entry, input_.element_count());
   }
 

@@ -4,6 +4,7 @@
 #include <graft/formats/onnx/detail/bound_function.hpp>
 #include <graft/formats/onnx/detail/graph_reader.hpp>
 #include <graft/formats/onnx/detail/raiser.hpp>
+#include <graft/ir/detail/refresh.hpp>
 
 namespace graft::onnx::detail {
 
@@ -57,13 +58,14 @@ class FunctionInliner {
 
   void publish() {
     const int opset = imported_version(source_.imports, "");
-    model_.set_target(target_for(source_, opset != 0 ? opset : model_.target().version()));
+    model_.set_format(target_for(source_, opset != 0 ? opset : model_.format().version()));
     model_.user_data().set(source_);
   }
 
   void visit(const std::vector<Node>& nodes, int depth) {
     for (const Node node : nodes) {
       if (node.is_alive() && node.is<Body>()) visit((*node.as<Body>()).nodes(), depth);
+      if (node.is_alive() && Access::live(node).outdated) graft::detail::refresh_type(Access::live(node));
       const auto call = node.is_alive() ? node.as<op::Opaque>() : Call<op::Opaque>();
       if (!call || is_initializer_node(call)) continue;
       const std::string_view* function = functions_.find(
@@ -121,6 +123,7 @@ class FunctionInliner {
     std::vector<char> given;
     for (const Node operand : call.inputs()) given.push_back(operand ? 1 : 0);
     message_.parse(call->encoded);
+    if (message_.is_sharded) fail("its device configurations would be lost");
     if (!message_.graphs.empty() || given.size() > inputs.size()) fail("the call does not fit");
     const Message bound = BoundFunction(function, message_, given).graph();
     spend(2 * bound.size());  // once as bytes, and once decoded
@@ -164,9 +167,10 @@ class FunctionInliner {
       const auto index = item ? static_cast<std::size_t>(item->index) : 0;
       if (index >= results.size() || (!item && value != call)) fail("the call does not fit");
       if (std::count(made.begin(), made.end(), results[index]) != 0) results[index].set_name(value.name());
+      if (value.has_user_data<Pinned>()) pin(results[index]);
       edits.replace(value, results[index]);
     }
-    edits.commit();
+    graft::detail::commit_but_for_wide_calls(edits);
     for (const Node value : values) drop(value);
     drop(call);
   }

@@ -4,6 +4,9 @@
 
 #include <graft/formats/onnx/detail/call_decoder.hpp>
 #include <graft/formats/onnx/detail/scope_reader.hpp>
+#include <graft/formats/onnx/detail/sharding.hpp>
+#include <graft/ir/claimed_type.hpp>
+#include <graft/ir/detail/opaque_settings.hpp>
 
 namespace graft::onnx::detail {
 
@@ -13,10 +16,12 @@ class GraphReader {
       : reading_(reading),
         builder_(builder),
         scope_(reading, builder, outer, graph),
-        decoder_(reading.tensors) {}
+        decoder_(reading.tensors) {
+    if (outer == nullptr) reading.spare_bytes = 8 * graph.size();
+  }
 
-  void read() {
-    scope_.read_inputs_and_initializers();
+  void read(std::span<const BodyInput> given = {}) {
+    scope_.read_inputs_and_initializers(given);
     read_nodes();
     scope_.finish();
   }
@@ -110,9 +115,15 @@ class GraphReader {
     if (!node_.is_plain && !node.is<op::Opaque>()) reading_.file.nodes.set(node, node_.whole);
     node.set_label(node_.name);
     if (!node_.doc.empty() || !node_.properties.empty()) node.set_metadata(node_.metadata());
+    if (node_.is_sharded) {
+      pin(node);
+      node.set_user_data(ShardedValues::of(node_));
+    }
     for (std::size_t i = 0; i < node_.outputs.size(); ++i) {
-      if (!node_.outputs[i].empty())
-        scope_.define(node_.outputs[i], node.type().is_tuple() ? builder_.element(node, i) : node);
+      if (node_.outputs[i].empty()) continue;
+      const Node value = node.type().is_tuple() ? builder_.element(node, i) : node;
+      scope_.define(node_.outputs[i], value);
+      if (node_.is_sharded) pin(value);
     }
   }
 
@@ -135,7 +146,7 @@ class GraphReader {
       if (op->row->domain != (standard ? "" : node_.domain)) continue;
       if (!decoder_.decode(*op, opset, node_, inputs_) || uses_added_result(*op, opset)) continue;
       for (const CallDecoder::Implied& implied : decoder_.implied())
-        decoder_.operands()[implied.operand] = read_implied(implied);
+        decoder_.operands()[implied.operand] = read_implied(*op, implied);
       return spell(add_call(*op), *op, opset);
     }
     return {};
@@ -148,16 +159,29 @@ class GraphReader {
     });
   }
 
-  Node read_implied(const CallDecoder::Implied& implied) {
-    if (!implied.constant) return read_body(bytes_field(implied.attribute, AttributeField::graph));
+  Node read_implied(const Operator& op, const CallDecoder::Implied& implied) {
+    if (!implied.constant) {
+      return read_body(bytes_field(implied.attribute, AttributeField::graph),
+                       body_inputs(*op.info, decoder_.op(), decoder_.operands()));
+    }
     if (implied.constant.element_type() != ElementType::i64) return builder_.constant(implied.constant);
     // The same few lists of axes recur throughout a model.
     Node& shared = *implied_lists_.insert(implied.attribute, {}).first;
     return shared ? shared : shared = builder_.constant(implied.constant);
   }
 
-  Node read_body(std::string_view graph) {
-    return builder_.body([&](Builder& inner) { GraphReader(reading_, inner, &scope_, graph).read(); });
+  /// Reading rests on ranks, so a body is read again for as long as it refutes one that it was given.
+  Node read_body(std::string_view graph, std::vector<BodyInput> inputs = {}) {
+    for (;;) {
+      for (BodyInput& input : inputs) {
+        if (reading_.spare_bytes == 0 && input.back_edge) forget_rank(input);
+      }
+      const Body body =
+          builder_.body([&](Builder& inner) { GraphReader(reading_, inner, &scope_, graph).read(inputs); });
+      if (!forget_unproven_ranks(inputs, *body)) return body;
+      unmake(Access::live(body));
+      reading_.spare_bytes -= std::min(reading_.spare_bytes, graph.size());
+    }
   }
 
   Node add_call(const Operator& op) {
@@ -188,18 +212,37 @@ class GraphReader {
   }
 
   Node read_opaque() {
-    const int opset =
-        is_standard(node_.domain) ? reading_.opset : imported_version(reading_.source.imports, node_.domain);
+    const bool standard = is_standard(node_.domain);
+    const int opset = standard ? reading_.opset : imported_version(reading_.source.imports, node_.domain);
     std::string reason = why_opaque(*reading_.source.table, opset, node_, inputs_);
     for (const std::string_view graph : node_.graphs) inputs_.push_back(read_body(graph));
-    std::vector<Type> results;
-    results.reserve(node_.outputs.size());
-    for (const std::string_view output : node_.outputs) results.push_back(scope_.trusted_type(output));
-    const op::Opaque opaque{std::string(is_standard(node_.domain) ? "" : node_.domain),
-                            std::string(node_.op_type),
-                            results.size() == 1 ? results[0] : Type::tuple(results),
-                            encode_opaque(node_, reading_.external), std::move(reason)};
-    return builder_.call(opaque, std::span<const Node>(inputs_));
+    const Type claim = claimed_result();
+    const op::Opaque opaque{std::string(standard ? "" : node_.domain), std::string(node_.op_type),
+                            without_shapes(claim), encode_opaque(node_, reading_.external),
+                            std::move(reason)};
+    const Node call = builder_.call(opaque, std::span<const Node>(inputs_));
+    call.set_spelling({.format = format_name});
+    if (claim != call.type()) call.set_user_data(ClaimedType{claim});
+    OpaqueSettings settings;
+    for (const std::string_view attribute : repeated_field(opaque.encoded, NodeField::attribute))
+      settings.add(attribute_name(attribute), attribute);
+    call.set_user_data(settings);
+    return call;
+  }
+
+  Type claimed_result() {
+    std::vector<Type> claims;
+    claims.reserve(node_.outputs.size());
+    for (const std::string_view output : node_.outputs) claims.push_back(scope_.claim_about(output));
+    return claims.size() == 1 ? claims[0] : Type::tuple(std::move(claims));
+  }
+
+  /// Runtimes hold an operator to its declared element types, but not to its shapes, which are often stale.
+  static Type without_shapes(const Type& type) {
+    if (!type.is_tuple()) return {type.element_type(), Shape::unranked()};
+    std::vector<Type> members = type.members();
+    for (Type& member : members) member = without_shapes(member);
+    return Type::tuple(std::move(members));
   }
 
   Reading& reading_;

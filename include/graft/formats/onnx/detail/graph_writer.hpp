@@ -25,6 +25,7 @@ class GraphWriter {
              (node.is<Constant>() && !writing_.dialect.is_written(node));
     });
     const std::vector<OutputRoute> routes = route_outputs(graph_);
+    for (const std::string& name : source_.reserved_names) writing_.names.claim(name, graph_.return_node());
     outputs_ = writing_.names.name_graph(graph_, producers, routes);
     const auto pinned = claim_pinned_names();
     write_nodes(producers, routes);
@@ -67,6 +68,8 @@ class GraphWriter {
     for (std::size_t i = 0; i < producers.size(); ++i) {
       if (i + lookahead < producers.size()) node_writer_.expect(producers[i + lookahead]);
       const Node node = producers[i];
+      if (node.type().is_quantized())
+        throw Error(to_string(node), cat("it is ", node.type(), ", and ONNX has no quantised types"));
       if (node.is<Parameter>()) {
         if (node.as<Parameter>().default_value()) initializers_.push_back(node);
       } else if (is_weight(node)) {
@@ -132,9 +135,11 @@ class GraphWriter {
     }
   }
 
-  /// Keeps the original's type, unless there is no original or the model's inputs have changed.
+  /// Keeps the original's type, unless the model's inputs have changed, or the model has and inference
+  /// contradicts it. ONNX's own inference may now get as far.
   void declare(std::uint32_t number, std::string_view name, std::string_view original, const Type& inferred) {
-    const bool stands = !original.empty() && writing_.inputs == InputChange::none;
+    const bool stands = !original.empty() && writing_.inputs == InputChange::none &&
+                        (writing_.is_untouched || compatible(declared_type(original), inferred));
     const Type type = stands ? Type() : restated(declared_type(original), inferred, writing_.inputs);
     const bool is_news = !stands && type != declared_type(original);
     out_.add_message(number, encode_value_info(name, original, is_news ? &type : nullptr));
@@ -159,8 +164,8 @@ class GraphWriter {
     if (!lists_weights()) return;
     for (const Node weight : initializers_) {
       const std::string_view name = writing_.names.of(weight);
-      const bool is_as_read = writing_.is_untouched && !writing_.original_initializer(weight).empty();
-      if (weight.is<Constant>() && !is_as_read && listed.insert(name, true).second)
+      const bool is_original = writing_.is_untouched && !writing_.original_initializer(weight).empty();
+      if (weight.is<Constant>() && !is_original && listed.insert(name, true).second)
         declare(GraphField::input, name, {}, weight.type());
     }
   }
@@ -170,6 +175,7 @@ class GraphWriter {
   }
 
   void write_input(Parameter parameter, const Declaration& input) {
+    if (input.is_trained) return;
     const std::string_view name = writing_.names.of(parameter);
     if (graph_.parent() && parameter.type() == input.type)
       return declare(GraphField::input, name, input.message, parameter.type());
@@ -205,10 +211,9 @@ class GraphWriter {
   void write_value_info(const Declaration& declaration) {
     const std::string_view name = value_name(declaration.message);
     const Node value = survivor(name);
-    if (writing_.is_untouched && (!value || value.type() == declaration.type)) {
+    if (writing_.is_untouched) {
       out_.add_bytes(GraphField::value_info, declaration.message);
-    } else if (value && (writing_.inputs != InputChange::none ||
-                         compatible(declared_type(declaration.message), value.type()))) {
+    } else if (value) {
       declare(GraphField::value_info, name, declaration.message, value.type());
     }
   }

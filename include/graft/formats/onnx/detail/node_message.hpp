@@ -8,6 +8,9 @@
 
 namespace graft::onnx::detail {
 
+/// Of a NodeProto.
+inline constexpr std::uint32_t device_configurations_field = 10;
+
 inline std::string_view attribute_name(std::string_view attribute) {
   return bytes_field(attribute, AttributeField::name);
 }
@@ -30,6 +33,7 @@ struct NodeMessage {
   /// Those of all attributes, in order.
   std::vector<std::string_view> graphs;
   bool is_overload = false;
+  bool is_sharded = false;
   /// Whether a Node holds all that the message says.
   bool is_plain = true;
 
@@ -37,7 +41,7 @@ struct NodeMessage {
     whole = message;
     name = op_type = domain = doc = {};
     for (auto* list : {&inputs, &outputs, &attributes, &properties, &graphs}) list->clear();
-    is_overload = false;
+    is_overload = is_sharded = false;
     is_plain = true;
     for (Field field(message); field.next();) take(field);
   }
@@ -77,6 +81,7 @@ struct NodeMessage {
       case NodeField::doc_string: doc = unless_empty(field); return;
       case NodeField::domain: domain = field.bytes(); break;
       case NodeField::overload: is_overload = !field.bytes().empty(); break;
+      case device_configurations_field: is_sharded = true; break;
       case NodeField::attribute: take_attribute(field.bytes()); break;
       default: break;
     }

@@ -2,23 +2,12 @@
 
 // From a node to a NodeProto.
 
+#include <graft/formats/onnx/detail/changes.hpp>
 #include <graft/formats/onnx/detail/naming.hpp>
 #include <graft/formats/onnx/detail/node_message.hpp>
+#include <graft/formats/onnx/detail/sharding.hpp>
 
 namespace graft::onnx::detail {
-
-inline InputChange input_change(FuncGraph graph) {
-  InputChange change = InputChange::none;
-  const auto* source = graph.user_data().get<GraphSource>();
-  if (source == nullptr) return change;
-  const std::vector<Parameter> parameters = graph.parameters();
-  std::size_t next = 0;
-  for (const Declaration& input : source->inputs) {
-    if (!input.is_weight && next < parameters.size())
-      change = std::max(change, change_between(input.type, parameters[next++].type()));
-  }
-  return change;
-}
 
 /// What the graphs of one model share while it is written.
 struct Writing {
@@ -26,8 +15,7 @@ struct Writing {
       : dialect(model, table),
         side(side_file),
         inputs(input_change(model.graph())),
-        is_untouched(dialect.source() != nullptr && inputs == InputChange::none &&
-                     dialect.source()->as_read == Census::of(model.graph())),
+        is_untouched(is_as_read(model)),
         names(model.graph(), is_untouched) {}
 
   std::string_view original_node(Node node) const {
@@ -106,8 +94,23 @@ class NodeWriter {
       if (field.number() == NodeField::name) keep = field.bytes().empty() && node.label().empty();
       if (field.number() == NodeField::doc_string) keep = field.bytes().empty() && notes.doc.empty();
       if (field.number() == NodeField::domain) keep = domain.empty() && is_standard(field.bytes());
-      if (keep) out_.borrow(field.whole());
+      if (field.number() == device_configurations_field) {
+        add_device_configuration(node, field.bytes());
+      } else if (keep) {
+        out_.borrow(field.whole());
+      }
     }
+  }
+
+  /// Passes leave such a node in place, but may give it equal operands of other names.
+  void add_device_configuration(Node node, std::string_view configuration) {
+    const std::string written = out_.flattened();
+    NodeMessage message;
+    message.parse(written);
+    const ShardedValues now = ShardedValues::of(message);
+    const auto* before = node.user_data<ShardedValues>();
+    out_.add_message(device_configurations_field,
+                     renamed_configuration(configuration, before != nullptr ? *before : now, now));
   }
 
   static bool has_output(Node call, const Row& row, std::size_t index) {
@@ -145,6 +148,8 @@ class NodeWriter {
   }
 
   void encode_opaque(Call<op::Opaque> call) {
+    if (const std::string_view format = call.spelling().format; !format.empty() && format != format_name)
+      fail("it is an operator of ", format, " that graft cannot write as ONNX");
     // If a file did not say which opset its operators are of, a guess could change their meaning.
     if (!is_standard(call->domain) || call->encoded.empty()) writing_.dialect.require_import(call->domain, 1);
     std::vector<Body> bodies;

@@ -2,9 +2,12 @@
 
 // The part of reading a graph that concerns its interface and its names.
 
+#include <graft/formats/onnx/detail/body_inputs.hpp>
 #include <graft/formats/onnx/detail/node_message.hpp>
 #include <graft/formats/onnx/detail/source.hpp>
+#include <graft/formats/onnx/detail/training.hpp>
 #include <graft/ir/builder.hpp>
+#include <graft/ir/detail/pins.hpp>
 #include <graft/ops/detail/declared_outputs.hpp>
 
 namespace graft::onnx::detail {
@@ -18,6 +21,8 @@ struct Reading {
   int opset = imported_version(source.imports, "");
   /// For each operator, its place among the model's spellings once it has one.
   std::vector<std::uint16_t> spellings = std::vector<std::uint16_t>(source.table->size());
+  /// How much may still be read twice. Loops within loops would otherwise take exponential time.
+  std::size_t spare_bytes = 0;
 };
 
 class ScopeReader {
@@ -60,8 +65,8 @@ class ScopeReader {
     value.set_name(name);
   }
 
-  /// Sizes in declarations are often stale, so only the element type and the rank are taken.
-  Type trusted_type(std::string_view name) {
+  /// What the graph declares of a value.
+  Type claim_about(std::string_view name) {
     if (!has_declarations_) {
       for (const std::string_view output : source_.outputs) declarations_.insert(value_name(output), output);
       for (const Declaration& one : source_.value_info)
@@ -69,10 +74,13 @@ class ScopeReader {
       has_declarations_ = true;
     }
     const std::string_view* found = name.empty() ? nullptr : declarations_.find(name);
-    return found != nullptr ? without_sizes(declared_type(*found)) : Type();
+    return found != nullptr ? declared_type(*found) : Type();
   }
 
-  void read_inputs_and_initializers() {
+  /// A body's parameters have the ranks of what it is `given`.
+  void read_inputs_and_initializers(std::span<const BodyInput> given) {
+    const NameTable<bool> trained =
+        outer_ == nullptr ? trained_names(reading_.source.training_info) : NameTable<bool>();
     NameTable<std::size_t> inputs;
     for (std::size_t i = 0; i < source_.inputs.size(); ++i)
       inputs.insert(value_name(source_.inputs[i].message), i);
@@ -80,8 +88,14 @@ class ScopeReader {
     for (const Field& initializer : initializers_) {
       const std::string_view name = initializer_name(initializer);
       try {
+        if (trained.find(name) != nullptr && inputs.find(name) == nullptr && decode(initializer)) {
+          inputs.insert(name, source_.inputs.size());
+          source_.inputs.push_back({.message = {}, .type = {}, .is_trained = true});
+          defaults.emplace_back();
+        }
         const std::size_t* input = inputs.find(name);
-        if (input == nullptr || reading_.source.ir_version < first_ir_with_defaults) {
+        if (input == nullptr ||
+            (reading_.source.ir_version < first_ir_with_defaults && !source_.inputs[*input].is_trained)) {
           read_initializer(initializer, name);
           if (input != nullptr) source_.inputs[*input].is_weight = true;
         } else if (decode(initializer)) {
@@ -93,7 +107,11 @@ class ScopeReader {
         throw error.within("initializer " + quote(name));
       }
     }
-    for (std::size_t i = 0; i < defaults.size(); ++i) read_input(source_.inputs[i], defaults[i]);
+    for (std::size_t i = 0, next = 0; i < defaults.size(); ++i) {
+      if (source_.inputs[i].is_weight) continue;
+      read_input(source_.inputs[i], defaults[i], next < given.size() ? given[next] : BodyInput());
+      ++next;
+    }
   }
 
   void finish() {
@@ -105,10 +123,8 @@ class ScopeReader {
     }
     builder_.outputs(results);
     if (outer_ != nullptr) record_declared_outputs();
-    for (Declaration& declaration : source_.value_info) {
-      if (const Node value = find(value_name(declaration.message))) declaration.type = value.type();
-    }
-    pin_named_initializers();
+    pin_annotated_values();
+    if (outer_ == nullptr) pin_values_for_training();
     source_.owner = reading_.file.owner;
     builder_.graph().user_data().set(std::move(source_));
   }
@@ -151,8 +167,13 @@ class ScopeReader {
       node = builder_.constant(tensor);
       reading_.file.initializers.set(node, initializer.bytes());
     } else {
-      node = builder_.call(
-          op::Opaque{std::string(initializer_domain), "Initializer", {}, kept_whole(initializer)});
+      const bool is_sparse = initializer.number() == GraphField::sparse_initializer;
+      node = builder_.call(op::Opaque{std::string(initializer_domain),
+                                      "Initializer",
+                                      {},
+                                      kept_whole(initializer),
+                                      is_sparse ? "that is sparse" : "with an unknown element type"});
+      node.set_spelling({.format = format_name});
     }
     // Some exporters repeat an initializer, and runtimes take the last.
     if (const auto [known, is_new] = values_.insert(name, node); !is_new)
@@ -160,35 +181,43 @@ class ScopeReader {
     node.set_name(name);
   }
 
-  void read_input(Declaration& input, std::string_view default_value) {
-    if (input.is_weight) return;
-    const std::string_view name = value_name(input.message);
+  void read_input(Declaration& input, std::string_view default_value, const BodyInput& given) {
+    const std::string_view name =
+        input.is_trained ? bytes_field(default_value, TensorField::name) : value_name(input.message);
+    const Tensor tensor = reading_.tensors(default_value);
     try {
-      input.type =
-          outer_ == nullptr ? declared_type(input.message) : without_sizes(declared_type(input.message));
+      input.type = input.is_trained ? Type::of(tensor) : declared_type(input.message);
     } catch (const Error& error) {
       throw error.within("input " + quote(name));
     }
-    const Node parameter = builder_.parameter({}, input.type, reading_.tensors(default_value));
+    if (outer_ != nullptr) input.type = parameter_type(given, input.type);
+    const Node parameter = builder_.parameter({}, input.type, tensor);
     if (!default_value.empty()) reading_.file.initializers.set(parameter, default_value);
     define(name, parameter);
   }
 
-  void pin_named_initializers() {
-    const auto pin = [&](std::string_view message, std::uint32_t entries, std::uint32_t part) {
-      for (const std::string_view entry : repeated_field(message, entries)) {
-        const std::string_view name = bytes_field(entry, part);
-        const Node* value = values_.find(name);
-        if (value != nullptr && value->is<Constant>())
-          source_.pinned.emplace_back(name, *value->as<Constant>());
+  void pin_annotated_values() {
+    for (const std::string_view annotation : source_.annotations) {
+      if (const Node value = find(bytes_field(annotation, AnnotationField::tensor_name))) pin(value);
+      for (const std::string_view entry : repeated_field(annotation, AnnotationField::parameters)) {
+        const std::string_view name = bytes_field(entry, EntryField::value);
+        const Node value = find(name);
+        if (value) pin(value);
+        if (value.is<Constant>() && value.graph() == builder_.graph())
+          source_.pinned.emplace_back(name, *value.as<Constant>());
       }
-    };
-    for (const std::string_view annotation : source_.annotations)
-      pin(annotation, AnnotationField::parameters, EntryField::value);
-    if (outer_ != nullptr) return;
+    }
+  }
+
+  void pin_values_for_training() {
     for (const std::string& step : reading_.source.training_info) {
-      pin(step, TrainingField::initialization_binding, EntryField::key);
-      pin(step, TrainingField::update_binding, EntryField::key);
+      for (const std::string_view name : names_in_step(step)) {
+        if (const Node value = find(name)) {
+          pin(value);
+        } else {
+          source_.reserved_names.emplace_back(name);
+        }
+      }
     }
   }
 

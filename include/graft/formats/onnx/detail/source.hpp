@@ -112,10 +112,12 @@ struct ModelSource {
 
 struct Declaration {
   std::string_view message;
-  /// The value's type when it was read.
+  /// An input's type when it was read.
   Type type;
   /// An input that is only there because old files list their weights.
   bool is_weight = false;
+  /// An initializer that training steps assign to. It is a parameter, but no input of the file.
+  bool is_trained = false;
 };
 
 struct GraphSource {
@@ -124,8 +126,10 @@ struct GraphSource {
   std::vector<std::string_view> outputs;
   std::vector<Declaration> value_info;
   std::vector<std::string_view> annotations;
-  /// Initializers that annotations or training steps name, which stay though no node uses them.
+  /// Initializers that annotations name, which stay though no node uses them.
   std::vector<std::pair<std::string, Tensor>> pinned;
+  /// The names of the training steps' own values.
+  std::vector<std::string> reserved_names;
   /// Encoded, and self-contained.
   std::string other_fields;
 };

@@ -2,8 +2,11 @@
 
 // ValueInfoProto: the types that a file declares.
 
+#include <algorithm>
+#include <array>
 #include <graft/formats/onnx/detail/tensors.hpp>
 #include <graft/ir/type.hpp>
+#include <string>
 
 namespace graft::onnx::detail {
 
@@ -11,14 +14,27 @@ inline std::string_view value_name(std::string_view value_info) {
   return bytes_field(value_info, ValueField::name);
 }
 
+/// Exporters use these for sizes that have nothing to do with one another: "?", "*", "-1", "None", "unk".
+inline bool is_placeholder(std::string_view name) {
+  constexpr std::array<std::string_view, 17> words{
+      "any",  "auto", "dim",   "dyn",       "dynamic", "dynamicdim", "na",  "nan",     "nil",
+      "none", "null", "undef", "undefined", "unk",     "unknown",    "var", "variable"};
+  std::string letters;
+  bool has_digits = false;
+  for (const char c : name) {
+    has_digits = has_digits || (c >= '0' && c <= '9');
+    if (c >= 'A' && c <= 'Z') letters += static_cast<char>(c - 'A' + 'a');
+    if ((c >= 'a' && c <= 'z') || static_cast<unsigned char>(c) > 127) letters += c;
+  }
+  return letters.empty() || (!has_digits && std::find(words.begin(), words.end(), letters) != words.end());
+}
+
 inline Dim decode_dim(std::string_view message) {
   Dim dim;
   for (Field field(message); field.next();) {
     if (field.number() == DimField::value) dim = field.integer() >= 0 ? Dim(field.integer()) : Dim();
-    if (field.number() != DimField::symbol) continue;
-    // Exporters use these for sizes that have nothing to do with one another.
-    const std::string_view name = field.bytes();
-    dim = name.empty() || name == "?" || name == "None" || name == "-1" ? Dim() : Dim::symbol(name);
+    if (field.number() == DimField::symbol)
+      dim = is_placeholder(field.bytes()) ? Dim() : Dim::symbol(field.bytes());
   }
   return dim;
 }
@@ -38,26 +54,35 @@ inline Type declared_type(std::string_view value_info) {
   return {element_type_from(integer_field(tensor, TensorTypeField::element_type)), std::move(shape)};
 }
 
-inline Type without_sizes(const Type& type) {
-  return type.shape().has_rank() ? Type(type.element_type(), Shape::of_rank(type.shape().rank())) : type;
+/// Keeps what else `original` says of the axis, and all of it if the size is the same.
+inline Message encode_dim(const Dim& dim, std::string_view original) {
+  Message out;
+  if (dim == decode_dim(original)) {
+    out.borrow(original);
+    return out;
+  }
+  if (dim.is_constant()) out.add_integer(DimField::value, *dim.constant());
+  if (!dim.symbol_name().empty()) out.add_bytes(DimField::symbol, dim.symbol_name());
+  out.borrow_except(original, {DimField::value, DimField::symbol});
+  return out;
 }
 
-/// Adds the type of a ValueInfoProto, if it is known to be a tensor's.
-inline void add_type(Message& value_info, const Type& type) {
-  if (type.element_type() == ElementType::unknown) return;
+/// The TypeProto of a tensor, with the denotations of `original`, which may be empty.
+inline Message encode_type(const Type& type, std::string_view original) {
+  const std::string_view old_tensor = bytes_field(original, TypeField::tensor);
+  const auto old_dims = repeated_field(bytes_field(old_tensor, TensorTypeField::shape), ShapeField::dim);
+  const std::vector<Dim>& dims = type.shape().dims();
   Message shape;
-  for (const Dim& dim : type.shape().dims()) {
-    Message size;
-    if (dim.is_constant()) size.add_integer(DimField::value, *dim.constant());
-    if (!dim.symbol_name().empty()) size.add_bytes(DimField::symbol, dim.symbol_name());
-    shape.add_message(ShapeField::dim, size);
-  }
+  for (std::size_t axis = 0; axis < dims.size(); ++axis)
+    shape.add_message(ShapeField::dim,
+                      encode_dim(dims[axis], old_dims.size() == dims.size() ? old_dims[axis] : ""));
   Message tensor;
   tensor.add_integer(TensorTypeField::element_type, number_of(type.element_type()));
   if (type.shape().has_rank()) tensor.add_message(TensorTypeField::shape, shape);
-  Message outer;
-  outer.add_message(TypeField::tensor, tensor);
-  value_info.add_message(ValueField::type, outer);
+  Message out;
+  out.add_message(TypeField::tensor, tensor);
+  if (!old_tensor.empty()) out.borrow_except(original, {TypeField::tensor});
+  return out;
 }
 
 /// A declaration like `original`, which may be empty. Without a `type` it keeps the original's.
@@ -65,7 +90,7 @@ inline Message encode_value_info(std::string_view name, std::string_view origina
   Message out;
   out.add_bytes(ValueField::name, name);
   if (type != nullptr && type->element_type() != ElementType::unknown) {
-    add_type(out, *type);
+    out.add_message(ValueField::type, encode_type(*type, bytes_field(original, ValueField::type)));
     out.borrow_except(original, {ValueField::name, ValueField::type});
   } else {
     out.borrow_except(original, {ValueField::name});
@@ -84,14 +109,15 @@ inline InputChange change_between(const Type& before, const Type& after) {
   return narrowed ? InputChange::narrowed : InputChange::contradicted;
 }
 
-/// What to declare after the inputs have changed: what inference knows, then what still holds of the old.
+/// What to declare once the old may be out of date: what inference knows, then what still holds of the old.
 inline Type restated(const Type& declared, const Type& inferred, InputChange change) {
   const Shape& ranked = inferred.shape().has_rank() ? inferred.shape() : declared.shape();
   const Shape& old = declared.shape();
   std::vector<Dim> dims(ranked.dims().size());
   for (std::int64_t axis = 0; axis < std::ssize(dims); ++axis) {
     Dim& dim = dims[static_cast<std::size_t>(axis)] = inferred.shape()[axis];
-    const bool old_holds = old.has_rank(dims.size()) && change == InputChange::narrowed;
+    const bool old_holds = old.has_rank(dims.size()) && change != InputChange::contradicted &&
+                           equal(old[axis], dim) != Truth::no;
     if (old_holds && !dim.is_constant() && (dim.symbol_name().empty() || old[axis].is_constant()))
       dim = old[axis];
   }

@@ -1,0 +1,163 @@
+#pragma once
+
+// Runs passes on an ONNX model with only those input axes alike whose common name the graph bears out.
+
+#include <algorithm>
+#include <graft/ir/model.hpp>
+#include <graft/passes/detail/namesakes.hpp>
+#include <graft/rewrite/pipeline.hpp>
+#include <map>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+namespace graft::detail {
+
+/// Unlike "a + b" or "<any>", which describe a size and do not name it.
+inline bool is_plain_name(std::string_view name) {
+  return std::all_of(name.begin(), name.end(), [](char c) {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' || c == '.';
+  });
+}
+
+inline std::vector<DoubtfulAxis> doubtful_axes(FuncGraph graph) {
+  std::unordered_map<std::string, std::size_t> bearers;
+  for (const Parameter input : graph.parameters()) {
+    for (const Dim& size : input.shape().dims()) ++bearers[std::string(size.symbol_name())];
+  }
+  std::vector<DoubtfulAxis> axes;
+  for (const Parameter input : graph.parameters()) {
+    for (std::size_t index = 0; !input.type().is_quantized() && index < input.shape().dims().size();
+         ++index) {
+      const Dim& size = input.shape().dims()[index];
+      const std::string name(size.symbol_name());
+      if (size.is_unknown() || (!name.empty() && bearers[name] > 1))
+        axes.push_back({input, index, is_plain_name(name) ? name : ""});
+    }
+  }
+  return axes;
+}
+
+/// Infers every call again. One that does not fit keeps its type.
+inline void infer_all(FuncGraph graph) {
+  for_each_node(graph, [](Node node) {
+    NodeData& data = Access::live(node);
+    try {
+      data.type = infer_again(data);
+    } catch (const Error&) {
+      return;  // a branch that is never taken need not fit
+    }
+  });
+}
+
+/// Gives the doubtful axes of a graph's inputs symbols that are true, until `restore`.
+class ProvenNames {
+ public:
+  explicit ProvenNames(FuncGraph graph) : graph_(graph), axes_(doubtful_axes(graph)) {
+    declared_.reserve(axes_.size());
+    for (const DoubtfulAxis& axis : axes_) declared_.push_back(axis.input.shape().dims()[axis.index]);
+    bool has_branches = false;
+    if (!axes_.empty())
+      for_each_node(graph, [&](Node node) { has_branches = has_branches || node.is<op::If>(); });
+    ways_.emplace_back(axes_, 1);
+    if (has_branches) ways_.emplace_back(axes_, 2);
+    sizes_ = declared_;
+  }
+
+  ProvenNames(const ProvenNames&) = delete;
+  ProvenNames& operator=(const ProvenNames&) = delete;
+
+  /// Searches the graph as it now is. True if that changed the type of an input.
+  bool prove() {
+    // Joining some namesakes can let inference get as far as others.
+    constexpr int most_searches = 4;
+    for (Namesakes& way : ways_) {
+      for (int i = 0; i < most_searches && has_open_question(way) && way.search(graph_);) ++i;
+    }
+    return set_sizes(proven_sizes());
+  }
+
+  void restore() { set_sizes(declared_); }
+
+ private:
+  bool has_open_question(Namesakes& way) const {
+    std::unordered_map<std::string_view, std::size_t> first;
+    for (std::size_t place = 0; place < axes_.size(); ++place) {
+      const std::string& name = axes_[place].name;
+      if (!name.empty() && first.emplace(name, place).first->second != way.leader(place)) return true;
+    }
+    return false;
+  }
+
+  /// Two axes are alike if they are lined up whichever way the Ifs go, unless that way reads only one of
+  /// them. The first class of each name keeps it.
+  std::vector<Dim> proven_sizes() {
+    constexpr std::size_t any = SIZE_MAX;
+    std::map<std::pair<std::size_t, std::size_t>, Dim> classes;
+    std::unordered_map<std::string_view, std::size_t> keepers;
+    std::vector<Dim> sizes(axes_.size());
+    for (const bool is_read_both_ways : {true, false}) {
+      for (std::size_t place = 0; place < axes_.size(); ++place) {
+        const DoubtfulAxis& axis = axes_[place];
+        const bool is_read_first = ways_.front().reads(axis.input);
+        if ((is_read_first == ways_.back().reads(axis.input)) != is_read_both_ways) continue;
+        const std::size_t first = is_read_both_ways || is_read_first ? ways_.front().leader(place) : any;
+        const std::size_t second = is_read_both_ways || !is_read_first ? ways_.back().leader(place) : any;
+        Dim& size = classes[{first, second}];
+        if (size.is_unknown()) {
+          const bool keeps_name = !axis.name.empty() && keepers.emplace(axis.name, place).second;
+          size = keeps_name ? declared_[place] : own_symbol(axes_, place);
+        }
+        sizes[place] = size;
+        if (!is_read_both_ways) continue;
+        classes.emplace(std::pair(first, any), size);
+        classes.emplace(std::pair(any, second), size);
+      }
+    }
+    return sizes;
+  }
+
+  bool set_sizes(const std::vector<Dim>& sizes) {
+    if (sizes == sizes_) return false;
+    sizes_ = sizes;
+    for (std::size_t place = 0; place < axes_.size(); ++place) {
+      const DoubtfulAxis& axis = axes_[place];
+      Access::live(axis.input).type = with_size(axis.input.type(), axis.index, sizes[place]);
+    }
+    infer_all(graph_);
+    return true;
+  }
+
+  FuncGraph graph_;
+  std::vector<DoubtfulAxis> axes_;
+  std::vector<Dim> declared_;
+  std::vector<Dim> sizes_;
+  std::vector<Namesakes> ways_;
+};
+
+/// A Pipeline that does not rest on the names of an ONNX model's input axes alone.
+template <class... Steps>
+struct WaryPipeline : Pipeline<Steps...> {
+  using Pipeline<Steps...>::Pipeline;
+
+  Report run(Model& model, const PassConfig& config = {}) {
+    if (model.format().format() != "onnx") return Pipeline<Steps...>::run(model, config);
+    ProvenNames names(model.graph());
+    Report report;
+    try {
+      names.prove();
+      report = Pipeline<Steps...>::run(model, config);
+      // Folding may have shown that more of them are lined up.
+      if (report.changed() && names.prove()) report += Pipeline<Steps...>::run(model, config);
+    } catch (...) {
+      names.restore();
+      throw;
+    }
+    names.restore();
+    return report;
+  }
+};
+
+}  // namespace graft::detail
