@@ -32,6 +32,7 @@
 #include <graft/eval/ov/attention.hpp>
 #include <graft/eval/ov/blocks.hpp>
 #include <graft/eval/ov/detection.hpp>
+#include <graft/eval/ov/edges.hpp>
 #include <graft/eval/ov/interpolate.hpp>
 #include <graft/eval/ov/movement.hpp>
 #include <graft/eval/ov/normalization.hpp>

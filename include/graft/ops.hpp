@@ -33,6 +33,7 @@
 #include <graft/ops/ov/attention.hpp>
 #include <graft/ops/ov/blocks.hpp>
 #include <graft/ops/ov/detection.hpp>
+#include <graft/ops/ov/edges.hpp>
 #include <graft/ops/ov/interpolate.hpp>
 #include <graft/ops/ov/movement.hpp>
 #include <graft/ops/ov/normalization.hpp>
@@ -69,7 +70,7 @@ using All =
          TypeList<BatchedGemm>, MatrixOps, ControlOps, RecurrentOps, DetectionOps, ov::RecurrentOps,
          TypeList<Scan, ov::TensorIterator, ov::ScaledDotProductAttention>, ov::DetectionOps, ChannelsLastOps,
          QuantizedOps, circle::All, tflite::All, TypeList<ChannelsLastDepthToSpace, ChannelsLastSpaceToDepth>,
-         ov::BlockOps, ov::MovementOps, ov::QuantizationOps, ov::NormalizationOps, QLinearOps, ExponentialOps,
-         GatedOps, FurtherResultOps>;
+         ov::BlockOps, ov::MovementOps, ov::EdgeOps, ov::QuantizationOps, ov::NormalizationOps, QLinearOps,
+         ExponentialOps, GatedOps, FurtherResultOps>;
 
 }  // namespace graft::op

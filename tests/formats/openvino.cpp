@@ -65,7 +65,8 @@ TEST_CASE("the OpenVINO target gives the oldest version that means the same") {
   const Node gather = b.call<op::Gather>(x, indices);
   CHECK(target.first_version(gather) == 8);
   gather.set_spelling({"openvino", "Gather", 7});
-  CHECK(target.first_version(gather) == 7);
+  CHECK(target.first_version(gather) == 8);
+  CHECK(target.first_version(b.call(op::ov::GatherOrZero{.counts_from_end = false}, x, indices)) == 1);
 
   CHECK(target.first_version(b.call<op::Softmax>(x)) == 1);
   CHECK(target.first_version(b.call<op::Softmax>(anything)) == 8);
@@ -91,6 +92,39 @@ TEST_CASE("a bias is native only to the legacy convolution, and is written as an
   conv.set_spelling({"openvino", "ConvolutionIE", 0});
   CHECK(openvino::target().has(conv));
   CHECK(openvino::count_operators(model) == OperatorCounts{{"Add", 1}, {"GroupConvolution", 1}});
+}
+
+TEST_CASE("what OpenVINO IR cannot express is refused") {
+  const Scratch folder;
+  const auto refusal = [&](const auto& build) {
+    const Model model;
+    Builder b(model.graph());
+    b.outputs({build(b, b.parameter("x", {ElementType::f32, {4}}))});
+    return error_of([&] { openvino::write(model, folder / "out.xml"); });
+  };
+  CHECK(refusal([](Builder& b, Node x) {
+          const Node foreign = b.call(op::Opaque{"", "SOFTMAX", x.type(), "<layer/>"}, x);
+          foreign.set_spelling({.format = "tflite"});
+          return foreign;
+        }) == has("OpenVINO IR has no layer that means the same"));
+  CHECK(refusal([](Builder& b, Node x) -> Node {
+          const Tensor last = Tensor::list(Extents{-1});
+          return b.call<op::Slice>(x, last, b.parameter("end", {ElementType::i64, {1}}), last, last);
+        }) == has("OpenVINO IR has no layer that means the same"));
+  CHECK(refusal([](Builder& b, Node) -> Node {
+          return b.parameter("q", Type(ElementType::u8, {4}).quantized(Quantization{{0.5F}, {3}}));
+        }) == has("OpenVINO IR has no quantised types"));
+}
+
+TEST_CASE("a backward Slice to the largest integer keeps its meaning in OpenVINO IR") {
+  const Scratch folder;
+  const Model model;
+  Builder b(model.graph());
+  const Tensor last = Tensor::list(Extents{-1});
+  b.outputs({b.call<op::Slice>(b.parameter("x", {ElementType::f32, {4}}), last,
+                               Tensor::list(Extents{INT64_MAX}), last, last)});
+  openvino::write(model, folder / "out.xml");
+  CHECK(openvino::read(folder / "out.xml").graph().outputs()[0].shape() == Shape{4});
 }
 
 }  // namespace

@@ -48,7 +48,9 @@ gemm::Engine<float> portable_with(const mlgo::Table& table) { return gemm::Engin
 TEST_CASE("the default is the best supported instruction set that has kernels for the element type") {
   using enum gemm::InstructionSet;
   CHECK(gemm::Engine<float>().instruction_set() == first_supported({avx512, avx2, neon}));
-  CHECK(gemm::Engine<Half>().instruction_set() == first_supported({avx512, avx2, neon_fp16, neon}));
+  CHECK(gemm::Engine<Half>().instruction_set() == first_supported({avx512, avx2, neon}));
+  CHECK(gemm::Engine<Half>({.sum_in_f16 = true}).instruction_set() ==
+        first_supported({avx512, avx2, neon_fp16, neon}));
   const auto for_bytes = first_supported({avx512_vnni, avx2, neon_i8mm, neon_dot, neon});
   CHECK(gemm::Engine<std::uint8_t>().instruction_set() == for_bytes);
   CHECK(gemm::Engine<std::int8_t>().instruction_set() == for_bytes);

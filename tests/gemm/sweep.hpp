@@ -127,6 +127,19 @@ std::string check_nan_survives_clamp(const gemm::Engine<T>& engine) {
   return {};
 }
 
+/// Each product and each partial sum is too large for f16, and each result is not.
+inline std::string check_large_sums(const gemm::Engine<Half>& engine) {
+  constexpr Index m = 7, n = 37, k = 64;
+  const std::vector<Half> a(m * k, Half(512)), b(k * n, Half(256));
+  std::vector<Half> c(m * n);
+  const gemm::Choice choice = engine.multiply(gemm::Matrix{a.data(), m, k}, gemm::Matrix{b.data(), k, n},
+                                              gemm::Matrix{c.data(), m, n}, {.alpha = 0x1p-10F});
+  for (const float sum : c) {
+    if (sum != 8192) return detail::cat(choice, " sums to ", sum, ", not 8192");
+  }
+  return {};
+}
+
 /// Checks each tile in each family. `make_engine` takes Options. Returns the first failure, or nothing.
 template <class T>
 std::string check_every_variant(gemm::InstructionSet set, const auto& make_engine) {

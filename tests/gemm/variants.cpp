@@ -8,7 +8,7 @@ TEST_CASE_TEMPLATE("every variant of each instruction set here matches the refer
                    std::uint8_t) {
   std::string checked;
   CHECK(test::check_every_set<T>(checked) == "");
-  CHECK(checked.ends_with(to_string(gemm::Engine<T>().instruction_set())));
+  CHECK(checked.ends_with(to_string(gemm::Engine<T>({.sum_in_f16 = true}).instruction_set())));
   MESSAGE("checked: ", checked);
 }
 
@@ -62,6 +62,10 @@ TEST_CASE("an f16 sum does not stall at 2048") {
   gemm::multiply(gemm::Matrix{ones.data(), 1, 10000}, gemm::Matrix{ones.data(), 10000, 1},
                  gemm::Matrix{&sum, 1, 1});
   CHECK(static_cast<float>(sum) == 10000);
+}
+
+TEST_CASE("an f16 sum may pass the largest f16 on its way") {
+  CHECK(test::check_large_sums(gemm::Engine<Half>()) == "");
 }
 
 TEST_CASE("strides may be negative, or zero in an input") {

@@ -26,7 +26,18 @@ struct Options {
   /// A table loaded at run time. It picks among the compiled tiles, and is passed over where it cannot.
   std::optional<mlgo::Table> table{};
   Threads threads{};
+  /// Lets the default for f16 be `neon_fp16`, which is faster but sums runs of up to 128 steps in f16: a run
+  /// that passes 65504 becomes infinite. Forcing that set asks for the same.
+  bool sum_in_f16 = false;
 };
+
+namespace detail {
+
+inline bool may_be_default(InstructionSet set, const Options& options) {
+  return is_supported(set) && (set != InstructionSet::neon_fp16 || options.sum_in_f16);
+}
+
+}  // namespace detail
 
 /// Multiplies matrices of T, which is float, Half, std::uint8_t or std::int8_t. It picks its instruction set
 /// and finds its trees once, when it is made, and is immutable after that, so several threads may use one at
@@ -114,7 +125,7 @@ class Engine {
  private:
   Engine(const detail::Catalogue<Stored>& catalogue, Options options, std::optional<mlgo::TableView> compiled)
       : options_(std::move(options)),
-        selector_(find_set(catalogue, options_.instruction_set),
+        selector_(find_set(catalogue, options_),
                   options_.table ? std::optional<mlgo::TableView>(*options_.table) : compiled) {
     if (options_.threads.count < 1)
       detail::fail("the thread count must be at least 1, not ", options_.threads.count);
@@ -130,8 +141,8 @@ class Engine {
   }
 
   static const detail::KernelSet<Stored>& find_set(const detail::Catalogue<Stored>& catalogue,
-                                                   std::optional<InstructionSet> forced) {
-    if (forced) {
+                                                   const Options& options) {
+    if (const std::optional<InstructionSet> forced = options.instruction_set) {
       const detail::KernelSet<Stored>* set = &catalogue.at(static_cast<std::size_t>(*forced));
       detail::require(*forced);
       while (!set->serves_type)
@@ -140,7 +151,8 @@ class Engine {
       return *set;
     }
     auto set = catalogue.rbegin();
-    while (set->kernels.empty() || !is_supported(set->instruction_set)) ++set;  // the portable set stops this
+    // The portable set stops this.
+    while (set->kernels.empty() || !detail::may_be_default(set->instruction_set, options)) ++set;
     return *set;
   }
 

@@ -35,7 +35,8 @@ inline constexpr std::string_view taken_names =
     " goto if inline int long mutable namespace new noexcept not not_eq nullptr operator or or_eq private"
     " protected public register reinterpret_cast requires return short signed sizeof static static_assert"
     " static_cast struct switch template this thread_local throw true try typedef typeid typename union"
-    " unsigned using virtual void volatile wchar_t while xor xor_eq graft main std NULL errno ";
+    " unsigned using virtual void volatile wchar_t while xor xor_eq graft main std NULL errno"
+    " typeof linux unix size_t ptrdiff_t stdin stdout stderr EOF ";
 
 inline void check_constant_name(std::string_view name) {
   using namespace graft::detail;
@@ -43,7 +44,8 @@ inline void check_constant_name(std::string_view name) {
   if (name.empty() || (name[0] >= '0' && name[0] <= '9') ||
       lower.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != std::string::npos)
     fail(quote(name), " is not a C++ identifier");
-  if (taken_names.find(cat(" ", name, " ")) != std::string_view::npos || name.starts_with("__"))
+  if (taken_names.find(cat(" ", name, " ")) != std::string_view::npos || name.starts_with("__") ||
+      (name[0] == '_' && name.size() > 1 && name[1] != lower[1]))
     fail(quote(name), " is reserved in C++");
 }
 

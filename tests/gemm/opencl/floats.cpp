@@ -23,10 +23,10 @@ std::string check_product(const opencl::Engine<T>& engine, const Variant& varian
 }
 
 template <class T>
-void check_variants(const std::vector<Variant>& variants) {
+void check_variants(const std::vector<Variant>& variants, bool sum_in_f16 = false) {
   const bool uses_images = variants.front().config.export_cl_image;
   for (const Variant& variant : with_random_variants(variants, uses_images)) {
-    const opencl::Engine<T> engine(device(), {.config = variant.config});
+    const opencl::Engine<T> engine(device(), {.config = variant.config, .sum_in_f16 = sum_in_f16});
     for (const gemm::Sizes& sizes : awkward_sizes(variant.config))
       CHECK(check_product(engine, variant, sizes) == "");
   }
@@ -47,15 +47,18 @@ TEST_CASE("f32 kernels match a plain loop exactly") {
 }
 
 TEST_CASE("f16 kernels match a plain loop exactly") {
-  check_variants<Half>(
-      {{native(3, 8, 3)}, {only_rhs(2, 4, 8, 2, 1, 1, 0)}, {reshaped(4, 8, 2, 2, 2, 1, 0, 0, 0)}});
+  for (const bool sum_in_f16 : {false, true})
+    check_variants<Half>(
+        {{native(3, 8, 3)}, {only_rhs(2, 4, 8, 2, 1, 1, 0)}, {reshaped(4, 8, 2, 2, 2, 1, 0, 0, 0)}},
+        sum_in_f16);
 }
 
 TEST_CASE("so do kernels that read B through an image") {
   check_variants<float>({{only_rhs(2, 4, 8, 3, 0, 1, 1)},
                          {only_rhs(7, 8, 3, 2, 1, 0, 1), Layout::backwards},
                          {reshaped(3, 4, 4, 2, 3, 0, 1, 1, 1)}});
-  check_variants<Half>({{only_rhs(3, 8, 2, 2, 1, 0, 1)}});
+  for (const bool sum_in_f16 : {false, true})
+    check_variants<Half>({{only_rhs(3, 8, 2, 2, 1, 0, 1)}}, sum_in_f16);
 }
 
 TEST_CASE("the built-in choices serve single rows, columns and steps, and several bands of rows") {
@@ -78,7 +81,7 @@ TEST_CASE("a NaN survives the clamp, and an infinity stays in its own row") {
   for (int i = 0; i < 25; ++i) CHECK((i < 5 ? std::isnan(c[i]) : c[i] == (i < 10 ? 6 : 5)));
 }
 
-TEST_CASE("a long f16 sum does not stall, and in f32 a large one does not overflow") {
+TEST_CASE("a long f16 sum does not stall, and by default a large one does not overflow") {
   const auto square = [](const std::vector<Half>& values, const opencl::Options& options, float alpha) {
     const auto row = opencl::upload(device(), gemm::Matrix{values.data(), 1, std::ssize(values)});
     const auto result = opencl::allocate<Half>(device(), 1, 1);
@@ -87,8 +90,9 @@ TEST_CASE("a long f16 sum does not stall, and in f32 a large one does not overfl
     opencl::download(device(), result, gemm::Matrix{&sum, 1, 1});
     return static_cast<float>(sum);
   };
-  CHECK(square(std::vector(3002, Half(1)), {}, 1) == 3002);
-  CHECK(square(std::vector(2, Half(512)), {.sum_in_f32 = true}, 0x1p-10F) == 512);
+  CHECK(square(std::vector(3002, Half(1)), {.sum_in_f16 = true}, 1) == 3002);
+  CHECK(square(std::vector(2, Half(512)), {}, 0x1p-10F) == 512);
+  CHECK(square(std::vector(2, Half(512)), {.sum_in_f32 = true, .sum_in_f16 = true}, 0x1p-10F) == 512);
 }
 
 TEST_SUITE_END();

@@ -64,6 +64,12 @@ class Decoding : public Builder {
   /// How many outputs the layer declares.
   virtual std::size_t output_count() const = 0;
 
+  /// An empty node, for a layer that does not fit. If no row fits, `reason` becomes the Opaque's.
+  Node decline(std::string reason) const {
+    reason_ = std::move(reason);
+    return {};
+  }
+
   /// The node that the row's differences alone describe. Empty if the layer does not fit them.
   Node plain() { return plain_(*this); }
 
@@ -144,9 +150,15 @@ class Decoding : public Builder {
     } else {
       std::string text;
       const Presence presence = find_attribute(name, text, detail::is_list<T>);
-      return presence == Presence::given ? detail::parse_value(name, text, field)
-                                         : presence == Presence::absent;
+      if (presence != Presence::given) return presence == Presence::absent;
+      return detail::parse_value(name, text, field) ||
+             decline_value(detail::name_in_layer(row_->differences, name), text);
     }
+  }
+
+  bool decline_value(std::string_view name, std::string_view text) const {
+    decline(detail::cat("with attribute ", detail::quote(name), " = ", detail::quote(text)));
+    return false;
   }
 
   enum class Presence : std::uint8_t { given, absent, unfit };
@@ -157,6 +169,7 @@ class Decoding : public Builder {
             find_difference(row_->differences, Difference::Kind::constant_input, name)) {
       if (!optional_input(operand->input) && is_list) return Presence::absent;
       const auto values = integers(operand->input);
+      if (!values) decline(detail::cat("with operand ", operand->input, " not constant"));
       if (!values || (!is_list && values->size() != 1)) return Presence::unfit;
       text = detail::join(*values, ",");
       return Presence::given;
@@ -175,7 +188,7 @@ class Decoding : public Builder {
       if (kind == Difference::Kind::broadcasting && needs_no_broadcast) continue;
       const bool is_same_truth =
           (text == "true" && data_.is(name, "1")) || (text == "false" && data_.is(name, "0"));
-      if (!data_.is(name, text, text) && !is_same_truth) return false;
+      if (!data_.is(name, text, text) && !is_same_truth) return decline_value(name, data_.text(name));
     }
     return true;
   }
@@ -186,6 +199,8 @@ class Decoding : public Builder {
   Node (*plain_)(Decoding&) = nullptr;
   std::string_view type_;
   int version_ = 0;
+  /// Why the last row that says so did not fit.
+  mutable std::string reason_;
 };
 
 }  // namespace graft::openvino

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <graft/core/detail/file_kind.hpp>
 #include <graft/formats/openvino/detail/graph_reader.hpp>
+#include <graft/formats/openvino/detail/opened_pair.hpp>
 #include <graft/formats/openvino/detail/standard_rows.hpp>
 #include <graft/formats/openvino/detail/target.hpp>
 #include <graft/ir/manager.hpp>
@@ -27,12 +28,13 @@ inline Element parse_net(std::string_view text, pugi::xml_document& document) {
   return net;
 }
 
-inline Model read_net(Element net, const std::filesystem::path& path, const RowTable& table) {
+inline Model read_net(Element net, const SourceWeights& weights, const RowTable& table) {
   const std::int64_t version = required_integer(text_at(net, "version"), "the net's version");
   if (version != 10 && version != 11) fail("graft reads IR versions 10 and 11, and this is ", version);
-  ModelRecord record{static_cast<int>(version), SourceWeights(path)};
+  ModelRecord record{static_cast<int>(version), weights};
   std::unordered_set<const void*> passed_through;
-  Reading reading{table, record, &read_nested_graph, passed_through};
+  DeclaredShapes shapes(record.version);
+  Reading reading{table, record, &read_nested_graph, passed_through, shapes};
   Model model;
   model.graph().set_name(std::string(text_at(net, "name")));
   Builder builder(model.graph());
@@ -45,10 +47,10 @@ inline Model read_net(Element net, const std::filesystem::path& path, const RowT
 }
 
 inline Model read_file(const std::filesystem::path& path, const RowTable& table) {
-  const MappedFile file(path);
+  const OpenedPair pair = open_pair(path);
   try {
     pugi::xml_document document;
-    return read_net(parse_net(file.text(), document), path, table);
+    return read_net(parse_net(pair.xml.text(), document), pair.weights, table);
   } catch (const Error& error) {
     throw error.within(path.string());
   }

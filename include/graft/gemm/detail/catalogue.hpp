@@ -180,10 +180,21 @@ constexpr bool names_any_tile(std::index_sequence<Position...>) {
   return ((tiles_named<instruction_sets[Position], T>(Source::view()).size > 0) || ...);
 }
 
+/// A table with tiles for neon-fp16 alone still needs good kernels for an engine that sums in f32.
+template <InstructionSet Set, class T, class Source>
+constexpr KernelSet<T> compiled_kernel_set() {
+  if constexpr (Set == InstructionSet::neon && tiles_named<Set, T>(Source::view()).size == 0 &&
+                tiles_named<InstructionSet::neon_fp16, T>(Source::view()).size > 0) {
+    return builtin_kernel_set<Set, T>();
+  } else {
+    return kernel_set<Set, T, Source>();
+  }
+}
+
 template <class T, class Source>
 const Catalogue<T>& catalogue_of() {
   static constexpr auto catalogue = []<std::size_t... Position>(std::index_sequence<Position...>) {
-    return Catalogue<T>{kernel_set<instruction_sets[Position], T, Source>()...};
+    return Catalogue<T>{compiled_kernel_set<instruction_sets[Position], T, Source>()...};
   }(EachSet());
   return catalogue;
 }

@@ -23,9 +23,11 @@ struct Options {
   std::string table_name{};
   /// Every product gets this config, whatever the table says, or else an Error that says why it cannot.
   std::optional<Config> config{};
-  /// Where the device has `cl_khr_fp16`, f16 products sum runs of up to 32 steps in f16. This sums in f32
-  /// alone, as other devices do.
+  /// f16 products sum in f32, as they do by default, even if `sum_in_f16` is set.
   bool sum_in_f32 = false;
+  /// Where the device has `cl_khr_fp16`, f16 products sum runs of up to 32 steps in f16. That may be faster,
+  /// but a run that passes 65504 becomes infinite.
+  bool sum_in_f16 = false;
 };
 
 namespace detail {
@@ -47,7 +49,8 @@ class Engine {
   /// Without a table in `options`, it makes a built-in choice that suits the kind of device.
   explicit Engine(const Device& device = {}, Options options = {})
       : device_(device),
-        sums_in_half_(std::same_as<T, Half> && queue().capabilities().has_fp16 && !options.sum_in_f32),
+        sums_in_half_(std::same_as<T, Half> && queue().capabilities().has_fp16 && options.sum_in_f16 &&
+                      !options.sum_in_f32),
         selector_(queue().capabilities(), detail::element_of<T>.data_type, std::move(options.table),
                   options.table_name.empty() ? device.table_name() : std::move(options.table_name),
                   options.config) {}

@@ -31,8 +31,8 @@ template <class T, class Variants>
 Candidates cpu_candidates(const Options& options = {}) {
   std::optional<InstructionSet> set = options.instruction_set;
   for_each_type<Variants>([&]<class Listed> {
-    if (!options.instruction_set && detail::can_compile<T, Listed> && is_supported(Listed::instruction_set) &&
-        set < Listed::instruction_set)
+    if (!options.instruction_set && detail::can_compile<T, Listed> &&
+        gemm::detail::may_be_default(Listed::instruction_set, options) && set < Listed::instruction_set)
       set = Listed::instruction_set;
   });
   if (set) gemm::detail::require(*set);

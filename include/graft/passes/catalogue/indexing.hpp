@@ -5,6 +5,7 @@
 #include <graft/ops/conversion.hpp>
 #include <graft/ops/generation.hpp>
 #include <graft/ops/math.hpp>
+#include <graft/ops/ov/edges.hpp>
 #include <graft/ops/ov/movement.hpp>
 #include <graft/ops/scatter.hpp>
 #include <graft/passes/detail/queries.hpp>
@@ -48,12 +49,14 @@ inline bool undo_unsqueeze(Rewriter& rewriter, Call<op::Gather> gather, Node uns
   return rewriter.replace(unsqueeze.input(0));
 }
 
-inline bool gather_with_list(Rewriter& rewriter, Call<op::Gather> gather) {
+inline bool gather_with_list(Rewriter& rewriter, Node gather) {
+  const auto or_zero = gather.as<op::ov::GatherOrZero>();
+  const std::int64_t axis = or_zero ? or_zero->axis : gather.as<op::Gather>()->axis;
   const Node index = gather.input(1);
   const Node list = index.is<Constant>() ? Node(rewriter.constant(index.as<Constant>()->reshaped({1})))
                                          : rewriter.call<op::Unsqueeze>(index, integer_list(rewriter, {0}));
   const Node gathered = with_operand(rewriter, gather, 1, list);
-  return rewriter.replace(rewriter.call<op::Squeeze>(gathered, integer_list(rewriter, {gather->axis})));
+  return rewriter.replace(rewriter.call<op::Squeeze>(gathered, integer_list(rewriter, {axis})));
 }
 
 inline bool count_index_from_start(Rewriter& rewriter, Constant index) {
@@ -179,7 +182,7 @@ struct ConvertScatterElementsToScatter {
 struct ConvertGather0D {
   static constexpr Synopsis synopsis{"Gather with a scalar index", "Squeeze of a Gather with a list of one",
                                      Exactness::exact};
-  static constexpr auto pattern = call<op::Gather>(any<>, any<>(has_rank(0)));
+  static constexpr auto pattern = call<op::Gather, op::ov::GatherOrZero>(any<>, any<>(has_rank(0)));
 
   static bool rewrite(const auto& match, Rewriter& rewriter) {
     return detail::gather_with_list(rewriter, match.root());

@@ -7,6 +7,7 @@
 #include <graft/ops/indexing.hpp>
 #include <graft/ops/logic.hpp>
 #include <graft/ops/ov/blocks.hpp>
+#include <graft/ops/ov/edges.hpp>
 #include <graft/ops/ov/interpolate.hpp>
 #include <graft/ops/ov/movement.hpp>
 #include <graft/ops/ov/normalization.hpp>
@@ -156,7 +157,8 @@ struct ConvertGather1ToGather7 {
   static constexpr Synopsis synopsis{"Gather-1", "Gather-7", Exactness::exact, "OpenVINO"};
   static constexpr PassProperties properties{.off_by_default = true};
   using Inverse = ConvertGather7ToGather1;
-  static constexpr auto pattern = call<op::Gather>(rest<>).where(detail::has_layer_version(1));
+  static constexpr auto pattern =
+      call<op::Gather, op::ov::GatherOrZero>(rest<>).where(detail::has_layer_version(1));
 
   static bool rewrite(const auto&, Rewriter& rewriter) { return detail::change_layer_version(rewriter, 7); }
 };
@@ -164,9 +166,14 @@ struct ConvertGather1ToGather7 {
 struct ConvertGather7ToGather1 {
   static constexpr Synopsis synopsis{"Gather-7 without batch_dims", "Gather-1", Exactness::exact, "OpenVINO"};
   using Inverse = ConvertGather1ToGather7;
-  static constexpr auto pattern = call<op::Gather>(rest<>).where(detail::has_layer_version(7));
+  static constexpr auto pattern =
+      call<op::Gather, op::ov::GatherOrZero>(rest<>).where(detail::has_layer_version(7));
 
-  static bool rewrite(const auto&, Rewriter& rewriter) { return detail::change_layer_version(rewriter, 1); }
+  static bool rewrite(const auto&, Rewriter& rewriter) {
+    const auto gather = rewriter.root().as<op::ov::GatherOrZero>();
+    if (gather && gather->batch_dims != 0) return rewriter.decline("version 1 has no batch_dims");
+    return detail::change_layer_version(rewriter, 1);
+  }
 };
 
 struct ConvertInterpolate1ToInterpolate4 {

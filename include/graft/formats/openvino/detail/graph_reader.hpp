@@ -13,7 +13,9 @@ class GraphReader {
         element_(graph),
         builder_(builder),
         wiring_(graph),
-        values_(wiring_.layers().size()) {}
+        values_(wiring_.layers().size()) {
+    reading_.shapes.compare_edges(wiring_.layers());
+  }
 
   /// Gives the builder's graph the parameters, nodes and outputs.
   std::vector<Node> read_whole() {
@@ -35,7 +37,8 @@ class GraphReader {
     }
     if (outputs.empty()) fail("<", element_.name(), "> has no Result");
     builder_.outputs(outputs);
-    record.other_elements = other_elements();
+    record.remains = remains();
+    if (reading_.depth == 0) record.unkept = find_unkept(element_);
     builder_.graph().user_data().set(std::move(record));
     return builder_.graph().outputs().to_vector();
   }
@@ -45,10 +48,26 @@ class GraphReader {
     const std::vector<std::size_t> parameters = wiring_.all("Parameter");
     if (parameters.size() != arguments.size())
       fail("the body has ", parameters.size(), " Parameters, not ", arguments.size());
-    for (std::size_t i = 0; i < arguments.size(); ++i) values_[parameters[i]] = {arguments[i]};
+    GraphRecord record;
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+      const FileLayer& source = layer(parameters[i]);
+      // A Loop's own parameter may come through a Cast.
+      const Node own = arguments[i].is<op::Cast>() && arguments[i].graph() == builder_.graph()
+                           ? arguments[i].input(0)
+                           : arguments[i];
+      if (own.graph() == builder_.graph() && own.label().empty()) own.set_label(source.name());
+      record.inlined_parameters.emplace(lasting_name(own), EndRecord::of(source.element));
+      values_[parameters[i]] = {arguments[i]};
+    }
     read_layers();
     std::vector<Node> results;
-    for (const std::size_t index : wiring_.all("Result")) results.push_back(result_of(layer(index)));
+    for (const std::size_t index : wiring_.all("Result")) {
+      results.push_back(result_of(layer(index)));
+      record.inlined_results.emplace(lasting_name(results.back()), EndRecord::of(layer(index).element));
+    }
+    record.remains = remains();
+    // A graph that is being read whole gets its own record later.
+    builder_.graph().user_data().set(std::move(record));
     return results;
   }
 
@@ -64,7 +83,7 @@ class GraphReader {
   }
 
   Node read_parameter(const FileLayer& source) {
-    Type type = declared_type(source.element);
+    Type type = reading_.shapes.parameter_type(source.element);
     if (source.output_ports.size() != 1) fail("it must have one output");
     const Element port = source.output_ports[0];
     const Element data = source.element.child("data");
@@ -79,6 +98,10 @@ class GraphReader {
     const Node parameter = builder_.parameter(record.name, type);
     parameter.set_label(record.label);
     parameter.set_metadata(metadata_of(source.element));
+    LayerRecord details = record_own_parts(source.element);
+    if (std::string remains = port_remains(port, true); !remains.empty())
+      details.outputs.push_back({0, std::move(remains)});
+    std::move(details).attach_to(parameter, source.type());
     OtherNames others{record.tensor_names};
     std::erase(others.names, record.name);
     if (!others.names.empty()) parameter.set_user_data(std::move(others));
@@ -95,8 +118,10 @@ class GraphReader {
       std::vector<Node> inputs;
       inputs.reserve(source.sources.size());
       for (const auto [from, port] : source.sources) inputs.push_back(value_at(from, port));
+      reading_.shapes.compare_inputs(source, inputs);
       values_[index] = at_layer(source, [&] {
-        return LayerReader(reading_, builder_.graph(), source, std::move(inputs), made).read();
+        return LayerReader(reading_, builder_.graph(), wiring_.layers(), index, std::move(inputs), made)
+            .read();
       });
       for (std::size_t port = 0; port < source.output_ports.size(); ++port) {
         if (source.is_used[port] != 0) name_value(values_[index][port], source, port);
@@ -140,9 +165,7 @@ class GraphReader {
     const Element source_port = layer(from).output_ports[port];
     OutputRecord record;
     record.id = result.id;
-    record.result_name = result.name();
-    if (const auto names = result.element.attribute("output_names")) record.own_names = names.value();
-    record.result_notes = xml_text(result.element.child("rt_info"));
+    record.result = EndRecord::of(result.element);
     record.port = cat(from, ":", port);
     record.is_parameter = layer(from).is("Parameter");
     record.tensor_names = tensor_names(source_port);
@@ -150,16 +173,13 @@ class GraphReader {
     return record;
   }
 
-  std::string other_elements() const {
-    std::string text;
+  std::string remains() const {
     for (const Element child : element_.children()) {
-      const std::string_view name = child.name();
-      if (child.type() != pugi::node_element || name == "layers" || name == "edges") continue;
+      if (is_among(child.name(), {"layers", "edges"})) continue;
       for (const Element mean : weight_references(child))
         reading_.record.weights.range(text_at(mean, "offset"), text_at(mean, "size"));
-      text += xml_text(child);
     }
-    return text;
+    return remains_of(element_, {"layers", "edges"});
   }
 
   Reading& reading_;

@@ -2,7 +2,8 @@
 
 // The layers and edges of one graph as XML, with ids and names that are unique.
 
-#include <graft/formats/openvino/detail/xml.hpp>
+#include <graft/formats/openvino/detail/element_types.hpp>
+#include <graft/formats/openvino/detail/remains.hpp>
 #include <graft/ir/type.hpp>
 #include <unordered_map>
 #include <unordered_set>
@@ -72,7 +73,13 @@ class LayerList {
     if (socket.port.child("rt_info").empty()) append_xml(socket.port, notes);
   }
 
+  /// The port gets them in `finish`, but for those that it has by then.
+  void restore_port(Element port, std::string_view remains) {
+    if (!remains.empty()) port_remains_.emplace_back(port, remains);
+  }
+
   void finish() {
+    for (const auto& [port, remains] : port_remains_) finish_port(port, remains);
     for (const auto& [layer, name] : wanted_names_) {
       if (!name.empty() && !layer_names_.contains(name)) name_layer(layer, name);
     }
@@ -80,6 +87,21 @@ class LayerList {
   }
 
  private:
+  void finish_port(Element port, std::string_view remains) {
+    pugi::xml_document document;
+    append_xml(document, remains);
+    Element kept = document.first_child();
+    // Only that of a type which graft lacks is kept.
+    if (!kept.attribute("precision").empty() &&
+        element_type_named(text_at(port, "precision")) == ElementType::unknown)
+      set_text(port, "precision", std::string(text_at(kept, "precision")));
+    if (std::string_view(port.parent().name()) == "output") {
+      if (port.attribute("names").empty()) name_tensor({port, {}}, split_names(text_at(kept, "names")), {});
+      kept.remove_attribute("names");
+    }
+    restore(port, kept);
+  }
+
   static Element add_port(Element list, std::size_t id, const Type& type) {
     Element port = list.append_child("port");
     port.append_attribute("id") = id;
@@ -92,6 +114,7 @@ class LayerList {
   Element edges_;
   std::int64_t next_id_;
   std::vector<std::pair<Element, std::string>> wanted_names_;
+  std::vector<std::pair<Element, std::string_view>> port_remains_;
   std::unordered_set<std::string> layer_names_;
   std::unordered_set<std::string> tensor_names_;
   std::unordered_map<std::string, std::size_t> last_suffix_;

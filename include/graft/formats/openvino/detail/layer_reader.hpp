@@ -2,9 +2,12 @@
 
 // One layer to one node: by a row if any fits, or else as an Opaque.
 
-#include <graft/formats/openvino/detail/declared_types.hpp>
+#include <graft/formats/openvino/detail/declared_shapes.hpp>
+#include <graft/formats/openvino/detail/layer_recorder.hpp>
 #include <graft/formats/openvino/detail/port_maps.hpp>
 #include <graft/formats/openvino/detail/row_table.hpp>
+#include <graft/ir/claimed_type.hpp>
+#include <graft/ir/detail/opaque_settings.hpp>
 #include <unordered_set>
 
 namespace graft::openvino::detail {
@@ -18,36 +21,34 @@ struct Reading {
   std::vector<Node> (*read_body)(Reading&, Element, Builder&, std::optional<std::span<const Node>> arguments);
   /// Layers with bodies that no row has fitted. Trying again would double the work at each level of nesting.
   std::unordered_set<const void*>& passed_through;
+  DeclaredShapes& shapes;
   int depth = 0;
   int highest_opset = 0;
 };
 
 class LayerReader final : public Decoding {
  public:
-  /// `made` is scratch.
-  LayerReader(Reading& reading, FuncGraph graph, const FileLayer& layer, std::vector<Node> inputs,
-              std::vector<Node>& made)
-      : Decoding(graph, made, data_of(layer.element.child("data")), std::move(inputs)),
+  /// Reads `layers[index]`. `made` is scratch.
+  LayerReader(Reading& reading, FuncGraph graph, std::span<const FileLayer> layers, std::size_t index,
+              std::vector<Node> inputs, std::vector<Node>& made)
+      : Decoding(graph, made, data_of(layers[index].element.child("data")), std::move(inputs)),
         reading_(reading),
-        layer_(layer),
+        layers_(layers),
+        layer_(layers[index]),
         made_(made) {}
 
   /// A value for each output that is used. For a layer without outputs, its node.
   std::vector<Node> read() {
-    const std::string_view version_text = text_at(layer_.element, "version");
-    reading_.highest_opset = std::max(reading_.highest_opset, opset_named(version_text, layer_.type()));
-    if (layer_.is("Const")) {
-      const Tensor tensor = constant_of(layer_.element, reading_.record.weights);
-      if (tensor) return outputs_of(annotated(constant(tensor)));
+    const int opset = opset_named(text_at(layer_.element, "version"), layer_.type());
+    reading_.highest_opset = std::max(reading_.highest_opset, opset);
+    for (const Element child : layer_.element.children()) {
+      if (is_body(child)) admit_inputs(child.name());
     }
-    for (const Candidate& candidate : reading_.table.candidates(layer_.type())) {
-      const int row_version = candidate.version_for(version_text);
-      if (row_version == 0 || has_state() ||
-          reading_.passed_through.contains(layer_.element.internal_object()))
-        continue;
-      if (const Node node = attempt(candidate, row_version)) return outputs_of(node);
-    }
-    return outputs_of(annotated(opaque()));
+    // Parameters only get looser, and stay so for the whole file. That bounds the rounds however deep bodies
+    // nest.
+    Node node = read_node();
+    while (std::exchange(has_loosened_, false)) node = read_node();
+    return outputs_of(node);
   }
 
   std::size_t output_count() const override { return layer_.output_ports.size(); }
@@ -59,24 +60,76 @@ class LayerReader final : public Decoding {
   Body read_body(std::string_view body_name) override {
     return body([&](Builder& inner) {
       inner.graph().set_name(std::string(body_name));
-      reading_.read_body(reading_, body_element(body_name), inner, std::nullopt);
+      admit_results(body_name, reading_.read_body(reading_, body_element(body_name), inner, std::nullopt));
     });
   }
 
   std::vector<Type> body_parameters(std::string_view body_name) const override {
     std::vector<Type> types;
-    for (const Element inner : body_element(body_name).child("layers").children("layer")) {
-      if (same_word(text_at(inner, "type"), "Parameter")) types.push_back(declared_type(inner));
-    }
+    for (const Element inner : parameter_layers(body_name))
+      types.push_back(reading_.shapes.parameter_type(inner));
     return types;
   }
 
   std::vector<Node> inline_body(std::string_view body_name, std::span<const Node> arguments,
                                 Builder& builder) override {
-    return reading_.read_body(reading_, body_element(body_name), builder, arguments);
+    std::vector<Node> results = reading_.read_body(reading_, body_element(body_name), builder, arguments);
+    admit_results(body_name, results);
+    return results;
   }
 
  private:
+  Node read_node() {
+    if (layer_.is("Const")) {
+      if (const Tensor tensor = constant_of(layer_.element, reading_.record.weights))
+        return recorded(annotated(constant(tensor)), record_own_parts(layer_.element));
+      decline(cat("with elements of type ", quote(data().text("element_type"))));
+    }
+    const std::string_view version_text = text_at(layer_.element, "version");
+    const std::span<const Candidate> candidates = reading_.table.candidates(layer_.type());
+    const auto reads_version = [&](const Candidate& candidate) {
+      return candidate.version_for(version_text) != 0;
+    };
+    if (std::any_of(candidates.begin(), candidates.end(), reads_version)) {
+      decline(has_state() ? "with state in a body" : "in this form");
+    } else if (!candidates.empty()) {
+      decline(cat("in version ", quote(version_text)));
+    }
+    for (const Candidate& candidate : candidates) {
+      if (!reads_version(candidate) || has_state() ||
+          reading_.passed_through.contains(layer_.element.internal_object()))
+        continue;
+      if (const Node node = attempt(candidate, candidate.version_for(version_text))) return node;
+    }
+    return recorded(annotated(opaque()), {});
+  }
+
+  std::vector<Element> parameter_layers(std::string_view body_name) const {
+    std::vector<Element> found = children_of(body_element(body_name).child("layers"), "layer");
+    std::erase_if(found, [](Element inner) { return !same_word(text_at(inner, "type"), "Parameter"); });
+    return found;
+  }
+
+  /// Empty for a layer that is wired to its body in some way of its own.
+  PortMap port_map_if_usual(std::string_view body_name) const try {
+    return port_map(body_name);
+  } catch (const Error&) {
+    return {};
+  }
+
+  void admit_inputs(std::string_view body_name) {
+    const std::vector<Element> parameters = parameter_layers(body_name);
+    for (const auto& [index, parameter, slicing] : port_map_if_usual(body_name).inputs)
+      reading_.shapes.admit(parameters[parameter], iterated_type({slicing}, input(index).type()));
+  }
+
+  void admit_results(std::string_view body_name, std::span<const Node> results) {
+    const std::vector<Element> parameters = parameter_layers(body_name);
+    for (const auto [result, parameter] : port_map_if_usual(body_name).back_edges) {
+      if (reading_.shapes.admit(parameters[parameter], results[result].type())) has_loosened_ = true;
+    }
+  }
+
   Element body_element(std::string_view name) const {
     const Element element = layer_.element.child(std::string(name).c_str());
     if (element.empty()) fail("it has no ", name);
@@ -103,18 +156,31 @@ class LayerReader final : public Decoding {
     } catch (const Error&) {
       // A branch need fit its operands only when it is taken.
       if (reading_.depth == 0) throw;
+      decline("with operands that do not fit");
     }
-    if (!node || !gives_used_outputs(node)) return {};
+    if (!node) return {};
+    if (!gives_used_outputs(node)) return decline(cat("with ", output_count(), " results"));
     Node principal = was_made(node) ? node : Node();
     for (const Node made : made_) {
       if (made.op().id == erased.info->id) principal = made;
     }
     if (principal && annotated(principal).spelling().format.empty())
       principal.set_spelling({format_name, candidate.type, row_version});
+    if (!principal || principal.op().id != erased.info->id) return node;
     // Whatever is read must be possible to write.
-    const bool is_held =
-        !principal || principal.op().id != erased.info->id || reading_.table.encode(principal);
-    return is_held ? node : Node();
+    const std::optional<NodeLayers> written = reading_.table.encode(principal);
+    if (!written) return {};
+    const auto& layers = written->layers();
+    recorded(principal, record_own_parts(layer_.element, layers.empty() ? Data() : layers.back().data), node);
+    return node;
+  }
+
+  /// `node`, with `record` and the ports' part of it. `results` lists its results, if that is not itself.
+  Node recorded(Node node, LayerRecord record, Node results = {}) const {
+    record_inputs(record, layer_, layers_, inputs(), node);
+    record_outputs(record, layer_, results);
+    std::move(record).attach_to(node, layer_.type());
+    return node;
   }
 
   bool was_made(Node node) const { return std::find(made_.begin(), made_.end(), node) != made_.end(); }
@@ -150,24 +216,47 @@ class LayerReader final : public Decoding {
     std::vector<Node> all_operands = inputs();
     for (const Element child : layer_.element.children()) {
       const std::string_view name = child.name();
-      if (!child.child("layers").empty()) {
+      if (is_body(child)) {
         reading_.passed_through.insert(layer_.element.internal_object());
         all_operands.push_back(read_body(name));
       } else if (name != "input" && name != "output" && name != "rt_info") {
         kept.append_copy(child);
       }
     }
-    std::vector<Type> results;
-    results.reserve(output_count());
-    for (const Element port : layer_.output_ports)
-      results.push_back(port_type(port, reading_.record.version));
-    const Type result = results.size() == 1 ? results[0] : Type::tuple(results);
-    return call(op::Opaque{"", std::string(layer_.type()), result, xml_text(kept)}, all_operands);
+    const Type result = result_type([&](Element port) { return reading_.shapes.output_type(layer_, port); });
+    const Node node =
+        call(op::Opaque{"", std::string(layer_.type()), result, xml_text(kept), reason_}, all_operands);
+    node.set_spelling({.format = format_name});
+    node.set_user_data(settings());
+    const Type claimed = result_type([&](Element port) { return port_type(port, reading_.record.version); });
+    if (claimed != result) node.set_user_data(ClaimedType{claimed});
+    return node;
+  }
+
+  /// Without a constant's place in the .bin, which writing changes.
+  OpaqueSettings settings() const {
+    OpaqueSettings all;
+    all.add("version", text_at(layer_.element, "version"));
+    const bool is_constant = layer_.is("Const");
+    for (const auto& [name, text] : data().entries()) {
+      if (!is_constant || name != "offset") all.add(name, text);
+    }
+    return all;
+  }
+
+  template <class TypeOfPort>
+  Type result_type(const TypeOfPort& type_of) const {
+    std::vector<Type> results(output_count());
+    std::transform(layer_.output_ports.begin(), layer_.output_ports.end(), results.begin(), type_of);
+    return results.size() == 1 ? results[0] : Type::tuple(results);
   }
 
   Reading& reading_;
+  std::span<const FileLayer> layers_;
   const FileLayer& layer_;
   std::vector<Node>& made_;
+  /// A back edge has loosened a parameter, so the body must be read again.
+  bool has_loosened_ = false;
 };
 
 }  // namespace graft::openvino::detail

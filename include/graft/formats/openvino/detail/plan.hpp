@@ -10,24 +10,6 @@
 
 namespace graft::openvino::detail {
 
-/// One result of a node.
-struct Value {
-  Node producer;
-  std::size_t index = 0;
-
-  friend bool operator==(const Value&, const Value&) = default;
-};
-
-/// Looks through tuples.
-inline Value value_of(Node node) {
-  while (const auto item = node.as<op::TupleGetItem>()) {
-    const auto index = static_cast<std::size_t>(item->index);
-    if (!item.input(0).is<op::MakeTuple>()) return {item.input(0), index};
-    node = item.input(0).input(index);
-  }
-  return {node};
-}
-
 inline constexpr Row no_row{};
 
 /// The layer that an Opaque was. The writer adds the XML that it has kept.

@@ -5,8 +5,10 @@
 #include <filesystem>
 #include <graft/core/detail/draft_file.hpp>
 #include <graft/formats/detail/weights_file.hpp>
+#include <graft/formats/openvino/detail/layer_record.hpp>
 #include <graft/formats/openvino/detail/text.hpp>
 #include <graft/ir/func_graph.hpp>
+#include <map>
 
 namespace graft::openvino::detail {
 
@@ -90,10 +92,7 @@ struct ValueRecord {
 struct OutputRecord {
   bool is_sink = false;
   std::int64_t id = 0;
-  std::string result_name;
-  /// The Result's `output_names`, and its rt_info as XML.
-  std::optional<std::string> own_names;
-  std::string result_notes;
+  EndRecord result;
   /// Equal for Results that shared a port.
   std::string port;
   bool is_parameter = false;
@@ -105,8 +104,13 @@ struct OutputRecord {
 struct GraphRecord {
   std::vector<std::int64_t> parameter_ids;
   std::vector<OutputRecord> outputs;
-  /// Whatever stood beside the layers and edges, such as rt_info and meta_data, as XML.
-  std::string other_elements;
+  /// The graph's element without its layers and edges: rt_info, meta_data and the like.
+  std::string remains;
+  /// Of a body that was read inline, by the `lasting_name` of the argument or the result.
+  std::multimap<std::string, EndRecord> inlined_parameters;
+  std::multimap<std::string, EndRecord> inlined_results;
+  /// Something in the file that the writer would lose, or else empty.
+  std::string unkept;
 
   /// Null for an output that was not in the file.
   static const OutputRecord* output(FuncGraph graph, std::size_t index) {

@@ -8,6 +8,7 @@
 #include <graft/formats/openvino/detail/rows/convolution.hpp>
 #include <graft/formats/openvino/detail/rows/detection.hpp>
 #include <graft/formats/openvino/detail/rows/elementwise.hpp>
+#include <graft/formats/openvino/detail/rows/gather.hpp>
 #include <graft/formats/openvino/detail/rows/indexing.hpp>
 #include <graft/formats/openvino/detail/rows/interpolate.hpp>
 #include <graft/formats/openvino/detail/rows/linear.hpp>

@@ -9,7 +9,8 @@ inline constexpr int last_opset_of_version_10 = 7;
 
 inline bool is_kept_layer(Node node) {
   const auto opaque = node.as<op::Opaque>();
-  return opaque && opaque->encoded.starts_with("<layer");
+  const std::string_view format = opaque ? node.spelling().format : "";
+  return opaque && (format.empty() || format == format_name) && opaque->encoded.starts_with("<layer");
 }
 
 inline bool is_writable(const Tensor& tensor) {
@@ -29,7 +30,8 @@ inline std::optional<int> first_opset(Node node, const RowTable& table) {
 }
 
 inline Target target_for(const RowTable& table, int opset) {
-  return {std::string(format_name), opset, [&table](const Node& node) { return first_opset(node, table); }};
+  return Target::of_format(std::string(format_name), opset,
+                           [&table](const Node& node) { return first_opset(node, table); });
 }
 
 }  // namespace graft::openvino::detail

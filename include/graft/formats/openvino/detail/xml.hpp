@@ -67,7 +67,9 @@ inline std::vector<Element> weight_references(Element root) {
   root.find_node([&](Element element) {
     const std::string_view name = element.name();
     const bool is_constant = name == "data" && same_word(text_at(element.parent(), "type"), "Const");
-    if ((is_constant || name == "mean") && !element.attribute("offset").empty()) found.push_back(element);
+    const bool is_blob = name == "mean" || name == "weights" || name == "biases" ||
+                         std::string_view(element.parent().name()) == "blobs";
+    if ((is_constant || is_blob) && !element.attribute("offset").empty()) found.push_back(element);
     return false;
   });
   return found;

@@ -41,9 +41,9 @@ class LoopDecoder {
   explicit LoopDecoder(Decoding& in) : in_(in), map_(in.port_map()), types_(in.body_parameters()) {}
 
   Node decode() {
-    if (!fits()) return {};
+    if (!fits()) return in_.decline("with a sliced input, or an output that is neither carried nor stacked");
     std::vector<Node> operands{in_.body([&](Builder& inner) { fill(inner); }), trip_count(), in_.input(1)};
-    if (!has_parts_of_one_) return {};
+    if (!has_parts_of_one_) return in_.decline("with an output that joins parts of a size other than 1");
     for (const PortMap::BackEdge& edge : map_.back_edges)
       operands.push_back(in_.input(feed_of(edge.parameter)->input));
     const Node loop = in_.call(op::Loop{}, operands);
@@ -121,8 +121,8 @@ class LoopDecoder {
   }
 
   Node without_leading_axis(Node part, Builder& inner) {
-    if (part.is<op::Unsqueeze>() && known_integers(part.input(1)) == Extents{0}) return part.input(0);
-    has_parts_of_one_ = has_parts_of_one_ && part.shape()[0].is(1);
+    const bool is_unsqueezed = part.is<op::Unsqueeze>() && known_integers(part.input(1)) == Extents{0};
+    has_parts_of_one_ = has_parts_of_one_ && (is_unsqueezed || part.shape()[0].is(1));
     return has_parts_of_one_ ? inner.call<op::Squeeze>(part, Tensor::list(Extents{0})) : part;
   }
 

@@ -15,7 +15,7 @@ inline Node merged_weights(Decoding& in, std::int64_t& group) {
   if (!in.type().starts_with("Group"))
     return weights.shape().has_rank() || in.input(0).shape().has_rank() ? weights : Node();
   auto extents = weights.shape().extents();
-  if (!extents) return {};
+  if (!extents) return in.decline("with weights of no fixed shape");
   require_rank_at_least(weights, 4, "the weights");
   element_count(*extents);
   group = extents->front();
@@ -26,7 +26,8 @@ inline Node merged_weights(Decoding& in, std::int64_t& group) {
 
 inline Node decode_convolution(Decoding& in) {
   op::Conv conv;
-  const Node weights = read_window(in.data(), conv) ? merged_weights(in, conv.group) : Node();
+  const Node weights =
+      read_window(in.data(), conv) ? merged_weights(in, conv.group) : in.decline("with negative pads");
   return weights && in.inputs().size() == 2 ? in.call(conv, in.input(0), weights) : Node();
 }
 
@@ -58,9 +59,11 @@ constexpr op::AutoPad other_side(op::AutoPad auto_pad) {
 inline Node decode_backprop(Decoding& in) {
   op::ConvTranspose conv;
   conv.output_padding = in.data().get<Extents>("output_padding");
-  const Node weights = read_window(in.data(), conv) ? merged_weights(in, conv.group) : Node();
+  const Node weights =
+      read_window(in.data(), conv) ? merged_weights(in, conv.group) : in.decline("with negative pads");
   const auto sizes = in.optional_input(2) ? in.integers(2) : Extents();
-  if (!weights || !sizes) return {};
+  if (!weights) return {};
+  if (!sizes) return in.decline("with operand 2 not constant");
   if (Window::of(conv).pads_to_same()) {
     conv.output_shape = *sizes;
     // Without a shape to reach, the layer crops nothing.

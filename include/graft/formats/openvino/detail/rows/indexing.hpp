@@ -10,13 +10,6 @@
 namespace graft::openvino {
 namespace detail {
 
-inline bool encode_gather(Encoding& out) {
-  Layer& layer = out.plain();
-  layer.version = version_for_signs(out, out.operand(1), {1, 7, 8}, 8);
-  if (layer.version == 1) layer.data.erase("batch_dims");
-  return true;
-}
-
 /// Version 5 merges the batch axes into one.
 inline bool encode_gather_nd(Encoding& out) {
   Layer& layer = out.plain();
@@ -72,23 +65,18 @@ inline bool encode_top_k(Encoding& out) {
 }  // namespace detail
 
 template <>
-inline constexpr Row row<op::Gather>{.name = "Gather",
-                                     .versions = {1, 7, 8},
-                                     .differences = {constant_input("axis", 2), fixed("batch_dims", "0")},
-                                     .encode = detail::encode_gather};
-
-template <>
 inline constexpr Row row<op::GatherElements>{.name = "GatherElements", .versions = {6}};
 
 template <>
-inline constexpr Row row<op::GatherND>{
-    .name = "GatherND",
-    .versions = {5, 8},
-    .decode =
-        [](Decoding& in) {
-          return in.version() == 8 || in.data().get("batch_dims", 0) <= 1 ? in.plain() : Node();
-        },
-    .encode = detail::encode_gather_nd};
+inline constexpr Row row<op::GatherND>{.name = "GatherND",
+                                       .versions = {5, 8},
+                                       .decode =
+                                           [](Decoding& in) {
+                                             return in.version() == 8 || in.data().get("batch_dims", 0) <= 1
+                                                        ? in.plain()
+                                                        : in.decline("with batch axes merged");
+                                           },
+                                       .encode = detail::encode_gather_nd};
 
 template <>
 inline constexpr Row row<op::ScatterElements>{

@@ -5,8 +5,10 @@
 #include <graft/formats/openvino/detail/hooks.hpp>
 #include <graft/ops/attention.hpp>
 #include <graft/ops/einsum.hpp>
+#include <graft/ops/indexing.hpp>
 #include <graft/ops/local_normalization.hpp>
 #include <graft/ops/matrix.hpp>
+#include <graft/ops/movement.hpp>
 #include <graft/ops/normalization.hpp>
 #include <graft/ops/ov/attention.hpp>
 
@@ -43,16 +45,38 @@ inline bool encode_batch_normalization(Encoding& out) {
 /// The layer broadcasts the axes before the last two, where the node type shares heads among groups.
 inline bool has_plain_heads(Node query, Node key, Node value) {
   const auto is_like_query = [&](Node other) {
-    return other.shape().has_rank(4) && equal(other.shape()[1], query.shape()[1]) == Truth::yes &&
-           other.shape()[0].is(1) == query.shape()[0].is(1);
+    return other.shape().has_rank(4) && equal(other.shape()[1], query.shape()[1]) == Truth::yes;
   };
   return is_like_query(query) && is_like_query(key) && is_like_query(value);
+}
+
+/// Nor does the node type repeat a batch of one.
+inline bool broadcasts_nothing(const Decoding& in) {
+  const auto is_single = [&](std::size_t input) { return in.input(input).shape()[0].is(1); };
+  return has_plain_heads(in.input(0), in.input(1), in.input(2)) && is_single(0) == is_single(1) &&
+         is_single(0) == is_single(2);
+}
+
+/// The layer repeats a mask of one column, where the node type hides the keys past its end. The writer takes
+/// the Expand out again.
+inline Node mask_for_every_key(Decoding& in, Node mask) {
+  const Dim columns = mask.shape()[-1];
+  if (equal(columns, in.input(1).shape()[2]) == Truth::yes || equal(columns, 1) == Truth::no) return mask;
+  return in.call<op::Expand>(mask,
+                             in.call<op::Gather>(in.call<op::Shape>(in.input(1)), Tensor::list(Extents{2})));
+}
+
+inline Node mask_of_layer(Node mask) {
+  const bool is_repeated = mask.is<op::Expand>() && mask.spelling().format.empty() &&
+                           mask.input(1).shape() == Shape{1} && mask.input(0).shape().dims().size() >= 2;
+  return is_repeated ? mask.input(0) : mask;
 }
 
 /// A causal layer ignores its mask, and a scalar 0 stands for none.
 inline Node decode_attention(Decoding& in) {
   op::Attention attention{.is_causal = in.data().get("causal", false)};
-  if (in.inputs().size() > 5 || !has_plain_heads(in.input(0), in.input(1), in.input(2))) return {};
+  if (in.inputs().size() > 5) return in.decline("with a sink");
+  if (!broadcasts_nothing(in)) return in.decline("with operands that may be broadcast or are not of rank 4");
   if (in.optional_input(4)) {
     if (!in.number(4)) return {};
     attention.scale = static_cast<float>(*in.number(4));
@@ -61,16 +85,23 @@ inline Node decode_attention(Decoding& in) {
   if (mask && mask.shape().has_rank(0) && is_floating(mask.element_type()) && in.number(3) == 0) mask = {};
   if (mask && mask.shape().dims().size() < 2) return {};
   std::vector<Node> operands{in.input(0), in.input(1), in.input(2)};
-  if (mask) operands.push_back(mask);
+  if (mask) operands.push_back(mask_for_every_key(in, mask));
   return in.element(in.call(attention, operands), 0);
 }
 
 inline Node decode_scaled_attention(Decoding& in) {
-  if (in.inputs().size() != 5 || in.number(4) || !has_plain_heads(in.input(0), in.input(1), in.input(2)))
-    return {};
+  if (in.inputs().size() != 5 || in.number(4) || !broadcasts_nothing(in)) return {};
   const Node mask = in.input(3);
   const bool is_none = mask.shape().has_rank(0) && is_floating(mask.element_type()) && in.number(3) == 0;
-  return is_none || mask.shape().dims().size() >= 2 ? in.plain() : Node();
+  if (!is_none && mask.shape().dims().size() < 2) return {};
+  std::vector<Node> operands = in.inputs();
+  if (!is_none) operands[3] = mask_for_every_key(in, mask);
+  return in.call(*in.attributes<op::ov::ScaledDotProductAttention>(), operands);
+}
+
+inline bool encode_scaled_attention(Encoding& out) {
+  out.plain().inputs[3] = mask_of_layer(out.operand(3));
+  return true;
 }
 
 inline bool is_only_first_result_used(Node call) {
@@ -90,8 +121,10 @@ inline bool encode_attention(Encoding& out) {
   if (!is_floating(out.operand(0).element_type()) ||
       (mask && (attention.is_causal || mask.shape().dims().size() < 2)))
     return false;
+  if (mask && equal(mask.shape()[-1], out.operand(1).shape()[2]) == Truth::no) return false;
   std::vector<Input> inputs{out.operand(0), out.operand(1), out.operand(2)};
-  if (mask || attention.scale) inputs.push_back(mask ? Input(mask) : Input(scalar_like_data(out, 0)));
+  if (mask || attention.scale)
+    inputs.push_back(mask ? Input(mask_of_layer(mask)) : Input(scalar_like_data(out, 0)));
   if (attention.scale) inputs.emplace_back(scalar_like_data(out, *attention.scale));
   out.add("ScaledDotProductAttention", 13, std::move(inputs), out.node().type().members()[0])
       .set("causal", attention.is_causal);
@@ -138,7 +171,9 @@ inline constexpr Row row<op::Attention>{.name = "ScaledDotProductAttention",
                                         .encode = detail::encode_attention};
 
 template <>
-inline constexpr Row row<op::ov::ScaledDotProductAttention>{
-    .name = "ScaledDotProductAttention", .versions = {13}, .decode = detail::decode_scaled_attention};
+inline constexpr Row row<op::ov::ScaledDotProductAttention>{.name = "ScaledDotProductAttention",
+                                                            .versions = {13},
+                                                            .decode = detail::decode_scaled_attention,
+                                                            .encode = detail::encode_scaled_attention};
 
 }  // namespace graft::openvino

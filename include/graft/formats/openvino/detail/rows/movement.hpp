@@ -4,6 +4,7 @@
 
 #include <graft/formats/openvino/detail/hooks.hpp>
 #include <graft/ops/movement.hpp>
+#include <graft/ops/ov/edges.hpp>
 #include <graft/ops/rearrangement.hpp>
 
 namespace graft::openvino {
@@ -17,14 +18,16 @@ inline bool encode_transpose(Encoding& out) {
   return true;
 }
 
-/// The shorter of the shape and the repeats gets leading ones.
+/// The shorter of the shape and the repeats gets leading ones. A negative repeat is 0.
 inline Node decode_tile(Decoding& in) {
   const Shape& shape = in.input(0).shape();
   const auto count = in.input(1).shape().element_count().constant();
-  if (!shape.has_rank() || !count || *count > std::ssize(shape.dims())) return {};
-  if (*count == std::ssize(shape.dims())) return in.plain();
+  if (!shape.has_rank() || !count || *count > std::ssize(shape.dims()))
+    return in.decline("with repeats that may raise the rank");
+  if (*count == std::ssize(shape.dims()) && holds_negative(in.input(1)) != Truth::yes) return in.plain();
   auto repeats = in.integers(1);
-  if (!repeats) return {};
+  if (!repeats) return in.decline("with operand 1 not constant");
+  for (std::int64_t& repeat : *repeats) repeat = std::max<std::int64_t>(repeat, 0);
   repeats->insert(repeats->begin(), shape.rank() - repeats->size(), 1);
   return in.call<op::Tile>(in.input(0), Tensor::list(*repeats));
 }
@@ -42,18 +45,40 @@ inline Node joined_pads(Decoding& in) {
   }
   const bool can_join = begin.type().without_values() == end.type().without_values() &&
                         begin.shape().has_rank(1) && begin.shape().is_static();
-  return can_join ? in.call<op::Concat>(begin, end) : Node();
+  return can_join ? in.call<op::Concat>(begin, end) : in.decline("with lists of pads that differ in type");
+}
+
+/// The layer mirrors before it crops, and `op::Pad` after.
+inline bool may_mirror_cropped(Decoding& in) {
+  return !in.data().is("pad_mode", "constant", "constant") &&
+         (holds_negative(in.input(1)) != Truth::no || holds_negative(in.input(2)) != Truth::no);
 }
 
 inline Node decode_pad(Decoding& in) {
   const auto pad = in.attributes<op::Pad>();
-  const Node pads = pad ? joined_pads(in) : Node();
+  const Node pads = pad && !may_mirror_cropped(in) ? joined_pads(in) : Node();
   if (!pads) return {};
-  const bool has_value = pad->mode == op::PadMode::constant;
-  // Whether the edge is cropped before it is mirrored is not agreed.
-  if (!has_value && in.version() == 12 && holds_negative(pads) == Truth::yes) return {};
-  if (!has_value || !in.optional_input(3)) return in.call(*pad, in.input(0), pads);
+  if (pad->mode != op::PadMode::constant || !in.optional_input(3)) return in.call(*pad, in.input(0), pads);
   return in.call(*pad, in.input(0), pads, in.input(3));
+}
+
+inline Node decode_cropping_pad(Decoding& in) {
+  const auto pad = may_mirror_cropped(in) ? in.attributes<op::ov::Pad>() : std::nullopt;
+  return pad ? in.call(*pad, in.input(0), in.input(1), in.input(2)) : Node();
+}
+
+inline bool encode_cropping_pad(Encoding& out) {
+  if (out.attributes<op::ov::Pad>().mode == op::PadMode::wrap) return false;
+  out.plain().version = out.version({12, 1});
+  return true;
+}
+
+/// The halves of a list that is computed as a whole.
+inline std::array<Input, 2> split_pads(Encoding& out, Node pads) {
+  const Type half(pads.element_type(), {pads.shape()[0] / 2});
+  const Layer& split = out.add("Split", 1, {pads, Tensor::scalar(std::int64_t{0})}, Type::tuple({half, half}))
+                           .set("num_splits", 2);
+  return {split.output(0), split.output(1)};
 }
 
 /// pads_begin and pads_end, with an entry for every axis.
@@ -64,6 +89,7 @@ inline std::optional<std::array<Input, 2>> pad_lists(Encoding& out) {
                          pads.input(0).shape().is_static() && pads.input(0).shape() == pads.input(1).shape();
   if (is_joined && !listed_axes) return std::array<Input, 2>{pads.input(0), pads.input(1)};
   const auto values = constant_integers(pads);
+  if (!values && !listed_axes) return split_pads(out, pads);
   if (!values || (listed_axes && !out.operand(0).shape().has_rank())) return std::nullopt;
   const auto axes = listed_axes ? constant_integers(listed_axes) : first_axes(values->size() / 2);
   if (!axes) return std::nullopt;
@@ -81,7 +107,7 @@ inline bool encode_pad(Encoding& out) {
   const op::PadMode mode = out.attributes<op::Pad>().mode;
   const auto lists = pad_lists(out);
   if (!lists || mode == op::PadMode::wrap) return false;
-  if (mode != op::PadMode::constant && holds_negative(out.operand(1)) == Truth::yes) return false;
+  if (mode != op::PadMode::constant && holds_negative(out.operand(1)) != Truth::no) return false;
   std::vector<Input> inputs{out.operand(0), (*lists)[0], (*lists)[1]};
   if (mode == op::PadMode::constant && out.operand(2)) inputs.push_back(out.as_scalar(out.operand(2)));
   out.plain(std::move(inputs)).version = version_for_signs(out, out.operand(1), {1, 12}, 12);
@@ -138,6 +164,13 @@ inline constexpr Row row<op::Pad>{.name = "Pad",
                                   .encode = detail::encode_pad};
 
 template <>
+inline constexpr Row row<op::ov::Pad>{.name = "Pad",
+                                      .versions = {1, 12},
+                                      .differences = {renamed("mode", "pad_mode")},
+                                      .decode = detail::decode_cropping_pad,
+                                      .encode = detail::encode_cropping_pad};
+
+template <>
 inline constexpr Row row<op::DepthToSpace>{.name = "DepthToSpace",
                                            .differences = {renamed("blocksize", "block_size")},
                                            .decode = detail::decode_depth_to_space,
@@ -154,6 +187,9 @@ inline constexpr Row row<op::ReverseSequence>{
     .name = "ReverseSequence",
     .differences = {renamed("time_axis", "seq_axis"), defaulted("batch_axis", "0"),
                     defaulted("seq_axis", "1")},
-    .decode = [](Decoding& in) { return is_floating(in.input(1).element_type()) ? Node() : in.plain(); }};
+    .decode = [](Decoding& in) {
+      return is_floating(in.input(1).element_type()) ? in.decline("with lengths that are not integers")
+                                                     : in.plain();
+    }};
 
 }  // namespace graft::openvino

@@ -40,11 +40,12 @@ Node decode_pool(Decoding& in, Pool pool) {
   const Data& data = in.data();
   pool.kernel_shape = data.get<Extents>("kernel");
   pool.ceil_mode = !data.is("rounding_type", "floor", "floor");
-  if (!read_window(data, pool)) return {};
+  if (!read_window(data, pool)) return in.decline("with negative pads");
   const bool is_held =
       !pool.ceil_mode || data.is("rounding_type", "ceil_torch") ||
       (data.is("rounding_type", "ceil") && roundings_agree(Window::of(pool), in.input(0).shape()));
-  return is_held ? in.call(pool, in.inputs()) : Node();
+  return is_held ? in.call(pool, in.inputs())
+                 : in.decline("with a last window that may start past the input");
 }
 
 /// `versions` are the first, the one that added dilations, and the one that added `ceil_torch`.
@@ -78,7 +79,8 @@ inline bool encode_max_pool(Encoding& out) {
 inline Node decode_average_pool(Decoding& in) {
   const bool excludes_pads = in.data().get("exclude-pad", in.data().get("exclude_pad", true));
   const Node pool = decode_pool(in, op::AveragePool{.count_include_pad = !excludes_pads});
-  return pool && divisors_agree(*pool.as<op::AveragePool>(), in.input(0).shape()) ? pool : Node();
+  if (!pool || divisors_agree(*pool.as<op::AveragePool>(), in.input(0).shape())) return pool;
+  return in.decline("with windows that count cells past the pads");
 }
 
 inline bool encode_average_pool(Encoding& out) {

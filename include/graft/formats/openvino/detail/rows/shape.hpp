@@ -19,7 +19,7 @@ inline bool encode_shape_of(Encoding& out) {
 
 /// A scalar for the shape asks OpenVINO for a scalar.
 inline Node decode_reshape(Decoding& in) {
-  if (in.input(1).shape().has_rank(0)) return {};
+  if (in.input(1).shape().has_rank(0)) return in.decline("with a scalar for its shape");
   return in.call(op::Reshape{.allowzero = !in.data().get("special_zero", false)}, in.inputs());
 }
 
@@ -29,13 +29,24 @@ inline bool encode_reshape(Encoding& out) {
   return true;
 }
 
-/// OpenVINO skips a listed axis whose size is not 1.
+/// OpenVINO skips a listed axis whose size is not 1, and computed axes may prove to list one.
 inline Node decode_squeeze(Decoding& in) {
   const auto axes = in.optional_input(1) ? in.integers(1) : std::nullopt;
+  if (in.optional_input(1) && !axes) return in.decline("with operand 1 not constant");
   for (const std::int64_t axis : axes.value_or(Extents())) {
-    if (equal(in.input(0).shape()[axis], 1) == Truth::no) return {};
+    if (equal(in.input(0).shape()[axis], 1) == Truth::no)
+      return in.decline("with an axis whose size is not 1");
   }
   return in.plain();
+}
+
+/// The layer's axes are a set.
+inline Node decode_unsqueeze(Decoding& in) {
+  Extents axes = in.integers(1).value_or(Extents());
+  std::sort(axes.begin(), axes.end());
+  const auto end = std::unique(axes.begin(), axes.end());
+  if (end == axes.end()) return in.plain();
+  return in.call<op::Unsqueeze>(in.input(0), Tensor::list(Extents(axes.begin(), end)));
 }
 
 /// Version 4 converts its inputs to `output_type`.
@@ -92,7 +103,7 @@ inline constexpr Row row<op::Squeeze>{.name = "Squeeze",
                                       }};
 
 template <>
-inline constexpr Row row<op::Unsqueeze>{.name = "Unsqueeze"};
+inline constexpr Row row<op::Unsqueeze>{.name = "Unsqueeze", .decode = detail::decode_unsqueeze};
 
 template <>
 inline constexpr Row row<op::Range>{

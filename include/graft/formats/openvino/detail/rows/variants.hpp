@@ -1,6 +1,6 @@
 #pragma once
 
-// The forms of ShapeOf, Broadcast, Gather, scatter and TopK that no ONNX operator holds.
+// The forms of ShapeOf, Broadcast, scatter and TopK that no ONNX operator holds.
 
 #include <graft/formats/openvino/detail/hooks.hpp>
 #include <graft/ops/ov/movement.hpp>
@@ -69,18 +69,6 @@ inline constexpr Row row<op::ov::Broadcast>{.name = "Broadcast",
                                             .versions = {1, 3},
                                             .decode = detail::decode_broadcast,
                                             .encode = detail::encode_broadcast};
-
-template <>
-inline constexpr Row row<op::ov::BatchGather>{
-    .name = "Gather",
-    .versions = {7, 8},
-    .differences = {constant_input("axis", 2)},
-    .decode = [](Decoding& in) { return in.data().get("batch_dims", 0) != 0 ? in.plain() : Node(); },
-    .encode =
-        [](Encoding& out) {
-          out.plain().version = detail::version_for_signs(out, out.operand(1), {7, 8}, 8);
-          return true;
-        }};
 
 template <>
 inline constexpr Row row<op::ov::ScatterUpdate>{
