@@ -55,19 +55,35 @@ graft::Model written_and_read_back(const graft::Model& model, const std::string&
   }
 }
 
+/// Throws if they differ.
+CompareResult agreement(const std::vector<graft::Model>& before, const std::vector<graft::Model>& after,
+                        const PassPlan& plan, const std::vector<graft::Tensor>& given) {
+  CompareResult result = compare_files(before, after, {.given = given});
+  if (!result.differ) return result;
+  const std::string sizes = result.sizes.empty() ? "" : ", with " + sizes_text(result.sizes.back());
+  const graft::testing::CompareOptions options{.given = result.last_graph == 0 ? given
+                                                                               : decltype(options.given)()};
+  throw graft::Error("the check failed, so nothing was written",
+                     result.message + sizes + "; " + culprit(before[result.last_graph], plan, options));
+}
+
 }  // namespace
 
 CompareResult check(graft::Model original, const graft::Model& model, const PassPlan& plan,
                     const OptArguments& arguments, const std::vector<graft::Tensor>& given) {
-  graft::Model written = written_and_read_back(model, arguments.output);
-  const std::vector<graft::Model> before = entry_graphs(std::move(original));
-  CompareResult result = compare_files(before, entry_graphs(std::move(written)), {.given = given});
-  if (result.differ) {
-    const std::string sizes = result.sizes.empty() ? "" : ", with " + sizes_text(result.sizes.back());
-    const graft::testing::CompareOptions options{.given = result.last_graph == 0 ? given
-                                                                                 : decltype(options.given)()};
-    throw graft::Error("the check failed, so nothing was written",
-                       result.message + sizes + "; " + culprit(before[result.last_graph], plan, options));
+  const std::vector<graft::Model> after = entry_graphs(written_and_read_back(model, arguments.output));
+  std::vector<graft::Model> before = entry_graphs(std::move(original));
+  CompareResult result = agreement(before, after, plan, given);
+  // Raising converts operators that have no evaluator, so only the raised model may be fit to judge the
+  // passes.
+  if (!result.complete && arguments.opset) {
+    plan.raise(before.front());
+    CompareResult raised = agreement(before, after, plan, given);
+    if (raised.compared_any && (raised.complete || !result.compared_any)) {
+      raised.complete = false;
+      raised.message += "; not checked: raising the opset";
+      return raised;
+    }
   }
   if (!result.compared_any) {
     throw graft::Error("the check compared nothing, so nothing was written",

@@ -102,13 +102,16 @@ void PassPlan::add(const std::string& name) {
   stages_.back().config.enable(name);
 }
 
+graft::Report PassPlan::raise(graft::Model& model, const graft::PassConfig::Observer& observer) const {
+  if (!opset_) return {};
+  graft::Report report = fold_only(values_to_fold(model, *opset_), model, observer);
+  raise_opset(model, *opset_);
+  if (observer) observer({{}, "--opset", {}, {}});
+  return report;
+}
+
 graft::Report PassPlan::run(graft::Model& model, const graft::PassConfig::Observer& observer) const {
-  graft::Report report;
-  if (opset_) {
-    report = fold_only(values_to_fold(model, *opset_), model, observer);
-    raise_opset(model, *opset_);
-    if (observer) observer({{}, "--opset", {}, {}});
-  }
+  graft::Report report = raise(model, observer);
   for (Stage stage : stages_) report += stage.group->run(model, stage.config.observe(observer), max_growth_);
   return report;
 }

@@ -16,6 +16,9 @@ class PassPlan {
   /// Disables every other pass.
   void keep_only(const std::vector<graft::PassInfo>& kept);
 
+  /// Raises the opset if that was asked for, after folding what raising needs.
+  graft::Report raise(graft::Model& model, const graft::PassConfig::Observer& observer = {}) const;
+
   /// Raises the opset, and runs each stage in turn. `observer`, if there is one, is told of every change.
   graft::Report run(graft::Model& model, const graft::PassConfig::Observer& observer = {}) const;
 

@@ -151,7 +151,7 @@ TEST_CASE("compare never says same without having compared") {
 
   const Define failing = [](Sketch& g) { return as_y(g.call<op::Gather>(g.x, ints({9}))); };
   const Define empty = [](Sketch& g) {
-    return as_y(g.call<op::Slice>(g.x, ints({9999}), ints({INT64_MAX})));
+    return as_y(g.call<op::Slice>(g.x, ints({999'999}), ints({INT64_MAX})));
   };
   const Define opaque = [](Sketch& g) { return as_y(g.call(op::Opaque{}, g.x)); };
   CHECK(compared(f32({4}), failing, failing).message == has("'y' (the original fails: Gather"));

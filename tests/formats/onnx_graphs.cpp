@@ -155,7 +155,8 @@ TEST_CASE("a downstream node type has its own domain, and is opaque to those who
 
   const Model foreign = from_bytes_without_scale(bytes);
   CHECK(foreign.graph().outputs()[0].is<op::Opaque>());
-  CHECK(to_string(foreign.graph().outputs()[0].type()) == "f32[?,?]");
+  CHECK(to_string(foreign.graph().outputs()[0].type()) == "f32[...]");
+  CHECK(claimed_type(foreign.graph().outputs()[0]).shape().has_rank(2));
   CHECK(count_operators(foreign) == OperatorCounts{{"com.example.Scale", 1}});
   CHECK(to_bytes(foreign) == bytes);
 }

@@ -57,6 +57,13 @@ def test_raising_the_opset_is_checked_too(tmp_path):
     assert checked(tmp_path, graph, "--opset", 18, opset=11)["complete"]
 
 
+def test_the_passes_are_checked_where_only_the_raised_model_can_be_evaluated(tmp_path):
+    graph = """g (float[1,2,3,3] x) => (float[1,2,3,3] y) {
+        i = Identity(x) y = ImageScaler<scale = 2.0, bias = [1.0, 2.0]>(i) }"""
+    check = checked(tmp_path, graph, "--opset", 18, opset=8)
+    assert (check["complete"], "not checked: raising the opset" in check["message"]) == (False, True)
+
+
 def test_inlining_is_mentioned(tmp_path):
     graph = """g (float[4] x) => (float[4] y) { y = acme.Twice(x) }
         <domain: "acme", opset_import: ["": 17]> Twice (p) => (q) { q = Add(p, p) }"""

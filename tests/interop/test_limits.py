@@ -16,12 +16,12 @@ from tflite_graphs import call, graph, integers, saved, tensor
 
 
 def capped(*arguments):
-    return subprocess.run(
-        [os.environ["GRAFT"], *map(str, arguments)],
-        capture_output=True,
-        text=True,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30)),
-    )
+    # AddressSanitizer reserves terabytes of addresses, so it has to keep the limit itself.
+    if options := os.environ.get("ASAN_OPTIONS"):
+        cap = {"env": os.environ | {"ASAN_OPTIONS": f"{options}:hard_rss_limit_mb=2048"}}
+    else:
+        cap = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))}
+    return subprocess.run([os.environ["GRAFT"], *map(str, arguments)], capture_output=True, text=True, **cap)
 
 
 def refusal(path):

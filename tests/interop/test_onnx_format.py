@@ -175,7 +175,7 @@ def test_an_old_form_comes_back_equal_and_means_the_same_when_raised(tmp_path, o
     ("opset", "nodes", "culprit"),
     [
         (11, "y = Hardmax<axis=1>(x)", "Hardmax 'y'"),
-        (10, "s = Constant<value=float[4]{1,1,0.5,2}>() y = Resize(x, s)", "Resize10 'y'"),
+        (10, "s = Constant<value=float[4]{1,1,0.5,2}>() y = Resize(x, s)", "Resize 'y'"),
         (9, "d, y = Dropout(x)", "Dropout 'd'"),
     ],
 )

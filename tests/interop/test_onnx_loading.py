@@ -94,7 +94,9 @@ def test_a_stale_output_is_brought_up_to_date(declared, tmp_path):
 
 
 def test_stale_declarations_within_are_brought_up_to_date(tmp_path):
-    graph = f"g (float[2,6] x) => (float[2,?,2] y) <float[2,6,2] r> {{ {HALVED} r = Reshape(x, t) y = Neg(r) }}"
+    graph = (
+        f"g (float[2,6] x) => (float[2,?,2] y) <float[2,6,2] r> {{ {HALVED} r = Reshape(x, t) y = Neg(r) }}"
+    )
     (declared,) = rewritten(tmp_path, graph, DIVISORS).graph.value_info
     assert sizes(declared) == [2, 3, 2]
 

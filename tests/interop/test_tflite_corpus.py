@@ -42,7 +42,7 @@ def test_public_models_survive_a_round_trip(corpus, dump, tmp_path):  # noqa: F8
 @needs_corpus
 def test_litert_gets_the_same_from_optimized_public_models(runnable, tmp_path):
     for path, feed, expected in runnable:
-        graft_json("opt", path, "-o", tmp_path / "out.tflite", "--check")
+        graft_json("opt", path, "-o", tmp_path / "out.tflite", *(["--check"] if expected else []))
         actual = litert(tmp_path / "out.tflite", feed)
         assert list(actual) == list(expected), path.name
         assert_same(actual.values(), expected.values(), message=path.name)

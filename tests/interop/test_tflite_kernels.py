@@ -164,8 +164,9 @@ def test_opaque_operators_with_other_options_do_not_compare_equal(tmp_path):
         graph(IMAGE, Y, call("Softmax", "x", "y", f"softmax_options {{ beta: {beta} }}")) for beta in (2, 3)
     ]
     first, second = (saved(tmp_path, recipe, f"{number}.tflite") for number, recipe in enumerate(recipes))
-    assert "other attributes" not in graft("compare", first, first).stderr
-    assert "other attributes" in graft("compare", first, second).stderr
+    assert graft("compare", first, first).returncode == 0
+    result = graft("compare", first, second)
+    assert (result.returncode, "other attributes" in result.stdout) == (1, True)
 
 
 @pytest.mark.parametrize("last", ["Mul v k", "Sub k v", "Softmax v"])

@@ -74,9 +74,11 @@ def broken_rules(rules, model):
 def optimised(recipe, folder, extension, passes=None):
     before, after = folder / f"before.{extension}", folder / f"after.{extension}"
     graft_json("cook", RECIPES / recipe / "test.recipe", "-o", before)
-    check = [] if UNCHECKED in (passes or "") else ["--check"]
+    # A custom operator has no evaluator, so nothing can be compared with the builtin that replaces it.
+    is_resolved = "ResolveCustomOps" in (passes or "") and "CUSTOM(AddV2)" in operators(before)
+    check = [] if UNCHECKED in (passes or "") or is_resolved else ["--check"]
     summary = graft_json("opt", before, "-o", after, *check, *(["--passes", passes] if passes else []))
-    if check and "CUSTOM(AddV2)" not in operators(before):
+    if check:
         assert summary["check"]["complete"], summary["check"]["message"]
     return before, after
 

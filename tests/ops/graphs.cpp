@@ -9,14 +9,13 @@ static_assert(!has(traits_of<op::CastLike>, Traits::elementwise) &&
               has(traits_of<op::Dropout>, Traits::unrepeatable));
 
 TEST_CASE("operands of which nothing is known are never refused") {
-  for_each_type<
-      Without<op::All, op::If, op::Loop, op::Scan, op::ov::TensorIterator, op::MaxPool, op::AveragePool>>(
-      []<class Op> {
-        const std::string type = inferred(
-            Op{}, std::vector<Given>(std::clamp<std::size_t>(5, Op::arity.min, Op::arity.max), Type()));
-        INFO(short_name<Op>, ": ", type);
-        CHECK((type == "?" || type.ends_with(']') || type.ends_with(')')));
-      });
+  for_each_type<Without<op::All, op::If, op::Loop, op::Scan, op::ov::TensorIterator, op::MaxPool,
+                        op::MaxPoolWithIndices, op::AveragePool>>([]<class Op> {
+    const std::string type =
+        inferred(Op{}, std::vector<Given>(std::clamp<std::size_t>(5, Op::arity.min, Op::arity.max), Type()));
+    INFO(short_name<Op>, ": ", type);
+    CHECK((type == "?" || type.ends_with(']') || type.ends_with(')')));
+  });
 }
 
 TEST_CASE("a result of its operand's type shares that type") {

@@ -105,10 +105,16 @@ TEST_CASE("a checked run names the first pass that changes a result, even if a l
   }
 }
 
-TEST_CASE("a checked run says when it could not check") {
+TEST_CASE("a checked run sees what goes into an unknown operator") {
   Sketch g;
   g.end(g.call(op::Opaque{"", "Mystery", f32({2, 4}), ""}, g.call<op::Div>(g.x, 2)));
+  CHECK(testing::run_checked(RightForFloats(), g, standard_evaluators()).verdict == Verdict::same);
+}
+
+TEST_CASE("a checked run says when it could not check") {
+  Sketch g;
+  g.end(g.call<op::Mul>(g.call<op::Div>(g.x, 2), NAN));
   const auto run = testing::run_checked(RightForFloats(), g, standard_evaluators());
   CHECK(run.verdict == Verdict::incomplete);
-  CHECK(run.message == has("Mystery"));
+  CHECK(run.message == has("only NaN"));
 }

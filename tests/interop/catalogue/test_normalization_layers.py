@@ -17,7 +17,8 @@ def round_trip(before):
     after, summary = optimised(before, ["none"], ["--check"])
     assert after.census(["MVN-"]) == before.census(["MVN-"])
     assert_same(after.run(), before.run(), 0)
-    return summary["check"]["complete"]
+    assert summary["check"]["complete"]
+    return "seeded" not in summary["check"]["message"]
 
 
 @pytest.mark.parametrize(

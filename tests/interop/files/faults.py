@@ -44,6 +44,7 @@ WRAP(int, unlink, (Path path), (path), fails(false))
 WRAP(int, unlinkat, (int folder, Path path, int flags), (folder, path, flags), fails(false))
 WRAP(int, flock, (int file, int operation), (file, operation), fails(false))
 WRAP(int, open, (Path path, int flags, unsigned mode), (path, flags, mode), is_set("OPENS") && fails(false))
+WRAP(int, open64, (Path path, int flags, unsigned mode), (path, flags, mode), is_set("OPENS") && fails(false))
 """
 
 

@@ -63,7 +63,7 @@ def compiled_preload(folder, source):
     library = folder / "preload.so"
     line = [os.environ.get("CXX", "c++"), "-shared", "-fPIC", "-x", "c++", "-", "-o", library, "-ldl"]
     subprocess.run(line, input=source.encode(), check=True)
-    return {"LD_PRELOAD": str(library), "ASAN_OPTIONS": "verify_asan_link_order=0"}
+    return {"LD_PRELOAD": str(library)}
 
 
 def listing(folder):

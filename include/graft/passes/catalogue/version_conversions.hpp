@@ -3,9 +3,11 @@
 // Passes that change the version in which OpenVINO's IR has an operator.
 
 #include <graft/ops/activation.hpp>
+#include <graft/ops/attention.hpp>
 #include <graft/ops/conversion.hpp>
 #include <graft/ops/indexing.hpp>
 #include <graft/ops/logic.hpp>
+#include <graft/ops/ov/attention.hpp>
 #include <graft/ops/ov/blocks.hpp>
 #include <graft/ops/ov/edges.hpp>
 #include <graft/ops/ov/interpolate.hpp>
@@ -24,10 +26,21 @@ constexpr auto has_layer_version(int version) {
       [=] { return cat("the layer of OpenVINO's opset ", version); }};
 }
 
+/// The reader's way to say that an attention layer repeats its mask for each key. It is no layer of its own.
+inline bool only_repeats_a_mask(Node call) {
+  if (!call.is<op::Expand>() || call.input(1).shape() != Shape{1}) return false;
+  const std::vector<Use> uses = call.users();
+  return std::all_of(uses.begin(), uses.end(), [](const Use& use) {
+    return use.index == 3 &&
+           (use.user.is<op::Attention>() || use.user.is<op::ov::ScaledDotProductAttention>());
+  });
+}
+
 /// A rule may have made the call, and then only version 3 can hold it.
 inline constexpr auto needs_version_3 = pattern::predicate("the layer of OpenVINO's opset 3", [](Node call) {
   const bool has_no_older_version = call.is<op::Expand>() || call.is<op::ov::ShapeOf>();
-  return has_layer_version(3)(call) || (has_no_older_version && call.spelling().format.empty());
+  return has_layer_version(3)(call) ||
+         (has_no_older_version && call.spelling().format.empty() && !only_repeats_a_mask(call));
 });
 
 /// Replaces the root by the same call in another version.

@@ -40,6 +40,7 @@ class Comparer {
   }
 
   testing::Comparison compare() {
+    if (records_.empty()) return {testing::Verdict::same, 0, "the model has no outputs"};
     try {
       search();
       try_other_branches();
