@@ -186,7 +186,7 @@ class CallDecoder {
                                             std::span<const Node> inputs) {
   if (node.is_overload) return {};
   const bool standard = is_standard(node.domain), is_readable = !standard || is_known_opset(opset);
-  const std::string at_opset = cat("at opset ", opset);
+  std::string at_opset = cat("at opset ", opset);
   if (standard && node.op_type == "Constant") {
     if (!is_readable) return at_opset;
     return node.attributes.empty() ? "" : "with attribute " + quote(attribute_name(node.attributes[0]));
