@@ -76,8 +76,8 @@ OptResult opt(const OptArguments& arguments) {
   Prepared start = prepared(arguments, result);
   graft::Model& model = start.model;
   record(start.reshaping, result);
-  auto original =
-      arguments.check || !arguments.inputs.values.empty() ? std::optional(clone(model)) : std::nullopt;
+  const bool checks = arguments.check || !arguments.inputs.values.empty();
+  graft::Model original = checks ? clone(model) : graft::Model();
   in_file(arguments.input, [&] {
     const std::vector<graft::Tensor> given = given_inputs(arguments.inputs, model, result.warnings);
     graft::Report report = run_plan(plan, model, arguments, result);
@@ -90,7 +90,7 @@ OptResult opt(const OptArguments& arguments) {
     record(report, result);
     result.after = census(model);
     heed_runtime_limits(model, arguments.opset, result);
-    if (original) result.check = check(std::move(*original), model, plan, arguments, given);
+    if (checks) result.check = check(std::move(original), model, plan, arguments, given);
   });
   if (result.check) note_what_preceded(*result.check, start);
   if (result.check && !result.check->complete)

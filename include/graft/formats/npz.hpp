@@ -2,7 +2,13 @@
 
 // NumPy's .npz archives, compressed or not. Link minizip.
 
+#include <cstdio>
+#include <cstdlib>
+
+// minizip defines a macro of glibc's, which would change what that library's later headers declare.
+#pragma push_macro("__USE_FILE_OFFSET64")
 #include <minizip/unzip.h>
+#pragma pop_macro("__USE_FILE_OFFSET64")
 
 #include <graft/formats/npy.hpp>
 #include <map>

@@ -35,7 +35,9 @@ inline bool is_absorbed_by(const Shape& part, const Shape& whole) {
 inline bool bypass_broadcast(Rewriter& rewriter, Node broadcast) {
   const Node root = rewriter.root();
   const std::size_t place = root.input(0) == broadcast ? 0 : 1;
-  if (!is_absorbed_by(broadcast.shape(), root.input(1 - place).shape()))
+  const Shape& other = root.input(1 - place).shape();
+  const auto target = broadcast.is<op::Expand>() ? known_values(broadcast.input(1)) : std::nullopt;
+  if (!is_absorbed_by(broadcast.shape(), other) && !(target && equal(Shape(*target), other) == Truth::yes))
     return rewriter.decline("the broadcast may enlarge the result");
   return rewriter.replace(with_operand(rewriter, root, place, broadcast.input(0)));
 }

@@ -135,14 +135,11 @@ class Namesakes {
     }
   }
 
-  /// An Expand broadcasts as an elementwise call does. Any sizes would do in a Reshape's target, but
-  /// transformers shape their masks after their tokens, and split the heads of one input by the batch size of
-  /// another.
+  /// Any sizes would do in a target. But transformers shape their masks after their tokens, and split the
+  /// heads of one input by the batch size of another.
   void line_up_target(Node call, const std::vector<Dim>& target) {
     const Node x = call.input(0);
     const std::int64_t rank = std::ssize(x.shape().dims());
-    for (std::int64_t back = 1; call.is<op::Expand>() && back <= std::min(rank, std::ssize(target)); ++back)
-      match(*(target.end() - back), x, -back);
     const bool is_mask = is_integral(x.element_type()) || x.element_type() == ElementType::boolean;
     if (!is_mask && call.is<op::Reshape>() && std::ssize(target) > rank) match(target[0], x, 0);
     for (std::int64_t axis = 0; is_mask && axis < rank; ++axis) {
