@@ -20,7 +20,7 @@ foreach name, contender_dep : contenders
   if contender_dep.found()
     gemm_modules += shared_module('gemm_' + name, 'with_' + name + '.cpp',
       cpp_args: name in ['eigen', 'peak'] ? for_this_processor : [],
-      dependencies: [contender_dep, openmp_dep],
+      dependencies: [contender_dep, name == 'graft' ? [] : openmp_dep],
       gnu_symbol_visibility: 'hidden',
       build_by_default: false)
   endif

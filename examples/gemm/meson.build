@@ -1,4 +1,4 @@
-test('example-gemm', executable('cpu', 'cpu.cpp', dependencies: compiled_dep, override_options: quick))
+test('example-gemm', executable('cpu', 'cpu.cpp', dependencies: engine_dep, override_options: quick))
 
 write_table = executable('table', 'table.cpp', dependencies: graft_dep, override_options: quick)
 small_table = custom_target(output: 'table.mlgo', command: [write_table, '@OUTPUT@'])

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <graft/core/config.hpp>
 #include <graft/core/dim.hpp>
 #include <graft/core/element_type.hpp>
 #include <graft/core/error.hpp>

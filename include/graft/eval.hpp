@@ -1,5 +1,6 @@
 #pragma once
 
+#include <graft/core/detail/kept.hpp>
 #include <graft/eval/activation.hpp>
 #include <graft/eval/arithmetic.hpp>
 #include <graft/eval/attention.hpp>
@@ -61,5 +62,34 @@ extern template const Evaluators& Evaluators::of<op::All>();
 
 /// The evaluators of the built-in node types. To compile them only once, see eval/instantiate.hpp.
 inline const Evaluators& standard_evaluators() { return Evaluators::of<op::All>(); }
+
+namespace detail {
+
+class JoinedEvaluators {
+ public:
+  explicit JoinedEvaluators(const Evaluators& own) : entries_(merged(own)), evaluators_(entries_) {}
+  JoinedEvaluators(const JoinedEvaluators&) = delete;
+  JoinedEvaluators& operator=(const JoinedEvaluators&) = delete;
+
+  const Evaluators& operator*() const { return evaluators_; }
+
+ private:
+  static std::vector<EvaluatorEntry> merged(const Evaluators& own) {
+    const std::span standard = standard_evaluators().entries_;
+    std::vector<EvaluatorEntry> all(standard.size() + own.entries_.size());
+    std::merge(standard.begin(), standard.end(), own.entries_.begin(), own.entries_.end(), all.begin());
+    return all;
+  }
+
+  std::vector<EvaluatorEntry> entries_;
+  Evaluators evaluators_;
+};
+
+template <class>
+const Evaluators& standard_evaluators_and(const Evaluators* own) {
+  return own != nullptr ? *kept<JoinedEvaluators>(*own) : standard_evaluators();
+}
+
+}  // namespace detail
 
 }  // namespace graft

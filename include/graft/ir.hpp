@@ -8,6 +8,7 @@
 #include <graft/ir/claimed_type.hpp>
 #include <graft/ir/clone.hpp>
 #include <graft/ir/dot.hpp>
+#include <graft/ir/find_value.hpp>
 #include <graft/ir/func_graph.hpp>
 #include <graft/ir/input_names.hpp>
 #include <graft/ir/manager.hpp>

@@ -2,4 +2,4 @@ sources = files('chefs.cpp', 'files.cpp', 'fillers.cpp', 'mistakes.cpp', 'models
 # Without the second, reading a FlexBuffer integer needs the compiled library, in case it is a string.
 extra_dependencies = declare_dependency(
   compile_args: ['-DGRAFT_SOURCE_ROOT="@0@"'.format(meson.project_source_root()), '-DFLATBUFFERS_LOCALE_INDEPENDENT=0'],
-  dependencies: chefs_dep)
+  dependencies: engine_dep)

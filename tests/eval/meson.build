@@ -1,3 +1,3 @@
 sources = files('common_operators.cpp', 'equivalence.cpp', 'interpreter.cpp', 'operators.cpp', 'ov_movement.cpp',
   'ov_normalization.cpp', 'ov_quantization.cpp')
-extra_dependencies = compiled_dep
+extra_dependencies = engine_dep

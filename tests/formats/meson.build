@@ -1,4 +1,4 @@
 sources = files('npy.cpp', 'onnx_files.cpp', 'onnx_graphs.cpp', 'onnx_opsets.cpp', 'onnx_support.cpp',
   'openvino.cpp',
   'tflite.cpp')
-extra_dependencies = [compiled_dep, dependency('pugixml', include_type: 'system')]
+extra_dependencies = [engine_dep, dependency('pugixml', include_type: 'system')]

@@ -1,6 +1,6 @@
 # `run` builds a fuzzer with this, in a folder of its own.
 here := $(dir $(lastword $(MAKEFILE_LIST)))
-VPATH = $(here):$(here)../../examples/compiled
+VPATH = $(here):$(here)../../examples/package/compiled
 CXX = clang++-19
 # -O0 runs three times slower than -O1, and -O2 is hardly faster.
 CXXFLAGS = -std=c++20 -O1 -Wall -Wextra -Wpedantic -MD -MP -I$(here)../../include -D_GLIBCXX_ASSERTIONS \

@@ -1,9 +1,5 @@
-f16_kernels_dep = declare_dependency(
-  compile_args: '-DGRAFT_EXTERN_GEMM_F16',
-  link_with: static_library('f16_kernels', 'f16_kernels.cpp', dependencies: [graft_dep, openmp_dep]))
-
 sources = files('misuse.cpp', 'packing.cpp', 'quantized.cpp', 'selection.cpp', 'threads.cpp', 'variants.cpp')
-extra_dependencies = [compiled_dep, f16_kernels_dep, allocations_dep, dependency('threads')]
+extra_dependencies = [engine_dep, allocations_dep, dependency('threads')]
 
 if host_machine.cpu_family() != 'x86_64'
   subdir_done()

@@ -1,6 +1,8 @@
 #include <doctest/doctest.h>
 
+#include <atomic>
 #include <gemm/sweep.hpp>
+#include <latch>
 #include <thread>
 
 using namespace graft;
@@ -57,7 +59,47 @@ TEST_CASE("threads do not change one bit of a result") {
   Index tasks = 0;
   const std::vector<float> alone = inexact_product({});
   CHECK(inexact_product(fresh_threads(6, tasks)) == alone);
-  CHECK(inexact_product({.count = 2}) == alone);  // OpenMP, if the compiler has it
+  CHECK(inexact_product({.count = 2}) == alone);
+}
+
+TEST_CASE("without a parallel_for, as many threads as were asked for work at once") {
+  std::latch all_started(4);
+  std::atomic<int> helpers_started = 0;
+  const std::thread::id caller = std::this_thread::get_id();
+  const auto task = [&](Index) {
+    if (std::this_thread::get_id() != caller) ++helpers_started;
+    all_started.arrive_and_wait();
+  };
+  gemm::detail::started({4}).parallel_for(4, gemm::Task(&task));
+  CHECK(helpers_started == 3);
+}
+
+TEST_CASE("a thread that is held up leaves the other tasks to one that is free") {
+  constexpr Index tasks = 8;
+  std::latch others_done(tasks - 1);
+  std::vector<int> calls(tasks);
+  const auto task = [&](Index index) {
+    ++calls[index];
+    index == 0 ? others_done.wait() : others_done.count_down();
+  };
+  gemm::detail::started({2}).parallel_for(tasks, gemm::Task(&task));
+  CHECK(calls == std::vector<int>(tasks, 1));
+}
+
+TEST_CASE("a large product is split further only for threads that balance their load") {
+  for (const bool balances_load : {false, true}) {
+    Index tasks = 0;
+    gemm::Threads threads = fresh_threads(2, tasks);
+    threads.balances_load = balances_load;
+    constexpr Index size = 128, batch = 64;
+    const std::vector<float> ones(batch * size * size, 1);
+    std::vector<float> c(ones.size());
+    const auto batched = [](auto* data) { return gemm::Matrix{data, size, size}.batched(batch); };
+    gemm::Engine<float>({.threads = threads})
+        .multiply(batched(ones.data()), batched(ones.data()), batched(c.data()));
+    CHECK(tasks == (balances_load ? 8 : 2));
+    CHECK(c == std::vector<float>(c.size(), size));
+  }
 }
 
 TEST_CASE("a destructor may multiply while its thread ends") {

@@ -22,6 +22,8 @@ DEPENDS_ON = {
     "chef": ["formats"],
     "runtime": ["passes", "gemm"],
     "testing": ["passes"],
+    "toolkit": ["runtime", "testing", "formats"],
+    "command": ["toolkit", "chef"],
 }
 
 
@@ -53,12 +55,20 @@ def test_each_folder_includes_only_what_it_may():
                 assert folder_of(name.removeprefix("graft/")) in allowed, f"{header} includes {name}"
 
 
-@pytest.mark.parametrize("folder", sorted(set(DEPENDS_ON) - {"formats", "chef"}))
+@pytest.mark.parametrize("folder", sorted(set(DEPENDS_ON) - {"formats", "chef", "toolkit", "command"}))
 def test_an_umbrella_header_needs_no_further_dependency(folder):
     third_party = [name for name in closure(f"graft/{folder}.hpp", set()) if "/" in name]
     assert {folder_of(name) for name in third_party} <= {"graft", "boost", "fmt", "sys"}
 
 
-def test_the_command_uses_public_headers_alone():
+def test_the_command_and_the_examples_use_public_headers_alone():
+    for header in (LIBRARY / "command").rglob("*.hpp"):
+        assert not [name for name in includes(header) if "detail" in name and "/command/" not in name], header
     for source in (ROOT / "examples").rglob("*pp"):
-        assert "detail" not in source.read_text(), source
+        assert "package" in source.parts or "detail" not in source.read_text(), source
+
+
+def test_the_version_macros_agree_with_the_build():
+    macros = dict(re.findall(r"#define GRAFT_VERSION_(\w+) (.+)", (LIBRARY / "core/config.hpp").read_text()))
+    version = re.search(r"version: '(.+?)'", (ROOT / "meson.build").read_text())[1]
+    assert "{MAJOR}.{MINOR}.{PATCH}".format(**macros) == macros["STRING"].strip('"') == version

@@ -1,6 +1,6 @@
 sources = files('control.cpp', 'free_space.cpp', 'layers.cpp', 'quantized.cpp', 'scalars.cpp', 'session.cpp',
                 'variants.cpp', 'vectors.cpp')
-extra_dependencies = [compiled_dep, allocations_dep, dependency('threads')]
+extra_dependencies = [engine_dep, allocations_dep, dependency('threads')]
 
 if aarch64_cpp.found() and qemu.found()
   test('runtime-neon', qemu, timeout: 600, args: ['-cpu', 'cortex-a53', custom_target('runtime_neon',

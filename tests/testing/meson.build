@@ -1,2 +1,2 @@
 sources = files('checks.cpp')
-extra_dependencies = compiled_dep
+extra_dependencies = engine_dep

@@ -1,2 +1,2 @@
 sources = files('cpu.cpp', 'measure.cpp', 'problems.cpp')
-extra_dependencies = compiled_dep
+extra_dependencies = engine_dep

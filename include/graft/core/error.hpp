@@ -1,5 +1,6 @@
 #pragma once
 
+#include <graft/core/config.hpp>
 #include <graft/core/detail/text.hpp>
 #include <stdexcept>
 #include <string>

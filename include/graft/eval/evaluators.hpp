@@ -19,6 +19,7 @@ struct TensorIterator;
 namespace detail {
 
 struct EvaluatorEntry;
+class JoinedEvaluators;
 
 /// For the evaluator that needs more than tensors, and takes this as a third argument.
 struct Caller {
@@ -147,6 +148,8 @@ class Evaluators {
   }
 
  private:
+  friend detail::JoinedEvaluators;
+
   constexpr explicit Evaluators(std::span<const detail::EvaluatorEntry> entries) : entries_(entries) {}
 
   const detail::EvaluatorEntry* find(Node call) const {
@@ -162,5 +165,13 @@ const Evaluators& Evaluators::of() {
   static constexpr Evaluators evaluators(Apply<detail::EvaluatorTable, Ops>::entries);
   return evaluators;
 }
+
+namespace detail {
+
+/// Those of the built-in node types, and `own` unless that is null. <graft/eval.hpp> defines it.
+template <class = void>
+const Evaluators& standard_evaluators_and(const Evaluators* own);
+
+}  // namespace detail
 
 }  // namespace graft

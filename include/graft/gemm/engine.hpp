@@ -8,6 +8,7 @@
 #include <graft/gemm/detail/pack_ahead.hpp>
 #include <graft/gemm/detail/partition.hpp>
 #include <graft/gemm/detail/selector.hpp>
+#include <graft/gemm/detail/team.hpp>
 #include <graft/gemm/epilogue.hpp>
 #include <graft/gemm/packed.hpp>
 #include <graft/gemm/threads.hpp>
@@ -127,8 +128,7 @@ class Engine {
       : options_(std::move(options)),
         selector_(find_set(catalogue, options_),
                   options_.table ? std::optional<mlgo::TableView>(*options_.table) : compiled) {
-    if (options_.threads.count < 1)
-      detail::fail("the thread count must be at least 1, not ", options_.threads.count);
+    options_.threads = detail::started(std::move(options_.threads));
   }
 
   template <class Table>
@@ -232,10 +232,10 @@ class Engine {
 
   void run(const detail::Product<Stored>& product) const {
     const Sizes& sizes = product.sizes;
-    if (const Index threads = detail::usable_count(options_.threads); threads > 1) {
-      const detail::Partition parts(sizes, product.kernel.tile, threads);
+    if (const Threads& threads = options_.threads; threads.count > 1) {
+      const auto parts = detail::Partition::among(threads, sizes, product.kernel.tile);
       const auto task = [&](Index index) { detail::multiply_part(product, parts[index]); };
-      if (parts.size() > 1) return detail::run_tasks(options_.threads, parts.size(), Task(&task));
+      if (parts.size() > 1) return threads.parallel_for(parts.size(), Task(&task));
     }
     detail::multiply_part(product, {{0, sizes.batch}, {0, sizes.m}, {0, sizes.n}});
   }

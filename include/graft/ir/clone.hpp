@@ -45,17 +45,30 @@ class Cloner {
     return outputs;
   }
 
+  /// Just some nodes of a graph, in their order. `known` are the copies of the values that they start from.
+  void copy_part(FuncGraph source, std::span<const std::pair<Node, Node>> known, std::span<const Node> nodes,
+                 Builder& builder) {
+    const GraphData& from = Access::live(source);
+    std::vector<Node>& copies = copies_[&from] = std::vector<Node>(from.nodes.size());
+    for (const auto& [node, copy] : known) {
+      copies[Access::raw(node)->position] = copy;
+      if (node.is<Parameter>()) copy_annotations(node, copy);
+    }
+    for (const Node node : nodes)
+      copy_annotations(node, copies[Access::raw(node)->position] = copy_node(node, builder));
+  }
+
   void link_interpreted_nodes() const {
     for (const auto& [copy, original_link] : links_) copy.set_interpreted_node(copy_of(original_link));
   }
 
- private:
   /// A value from outside what is being copied stands for itself.
   Node copy_of(Node node) const {
     const auto found = node ? copies_.find(Access::raw(node)->graph) : copies_.end();
     return found == copies_.end() ? node : found->second[Access::raw(node)->position];
   }
 
+ private:
   Node copy_node(Node node, Builder& builder) {
     if (const auto constant = node.as<Constant>())
       return builder.constant(*constant, node.type().quantization());
@@ -91,13 +104,21 @@ class Cloner {
   std::vector<Node> operands_;
 };
 
+/// What a copy starts from.
+inline Model without_nodes(const Model& model) {
+  Model copy;
+  copy.set_target(model.target());
+  copy.user_data() = model.user_data();
+  const Store& store = *Access::live(model.graph()).store;
+  Access::live(copy.graph()).store->first_origin = store.first_origin + store.next_id;
+  return copy;
+}
+
 }  // namespace detail
 
 /// An independent model with the same graph, annotations, target and source record. Weights are shared.
 [[nodiscard]] inline Model clone(const Model& model) {
-  Model copy;
-  copy.set_target(model.target());
-  copy.user_data() = model.user_data();
+  Model copy = detail::without_nodes(model);
   Builder builder(copy.graph());
   detail::Cloner cloner;
   cloner.copy_graph(model.graph(), builder);

@@ -18,6 +18,12 @@ struct OtherNames {
 
 }  // namespace detail
 
+/// A shape for one of a model's inputs.
+struct InputShape {
+  std::string name;
+  Shape shape;
+};
+
 /// The input's own name, and then any others that its file gave it.
 inline std::vector<std::string> input_names(Parameter input) {
   std::vector<std::string> names{std::string(input.name())};

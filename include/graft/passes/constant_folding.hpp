@@ -151,11 +151,13 @@ struct BasicConstantFolding {
   std::size_t max_growth = std::size_t{1} << 20;
   /// Leave quantised weights quantised, and leave a Cast that its file marks as not to be folded.
   bool keep_compressed_weights = true;
+  /// If it is not null, these take the place of the op set's.
+  const Evaluators* evaluators = nullptr;
 
   bool rewrite(const auto& /*match*/, Rewriter& rewriter) const {
     if (keep_compressed_weights && detail::expands_compressed_weights(rewriter.root()))
       return rewriter.decline("the weights are compressed on purpose");
-    return detail::fold(Evaluators::of<Ops>(), max_growth, rewriter);
+    return detail::fold(evaluators != nullptr ? *evaluators : Evaluators::of<Ops>(), max_growth, rewriter);
   }
 };
 

@@ -12,12 +12,6 @@
 
 namespace graft {
 
-/// A new shape for one of a model's inputs.
-struct InputShape {
-  std::string name;
-  Shape shape;
-};
-
 namespace detail {
 
 inline Parameter input_named(const Model& model, const std::string& name) {

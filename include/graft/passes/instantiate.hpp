@@ -5,5 +5,9 @@
 
 #include <graft/passes/pipelines.hpp>
 
-template graft::Report graft::passes::simplify<graft::op::All>(Model&, const PassConfig&,
-                                                               const ConstantFolding&);
+namespace graft::detail {
+
+template Report run_default_passes(Model&, const PassConfig&, const passes::ConstantFolding&);
+template Report run_default_passes(Model&, const PassConfig&, const OpenFolding&);
+
+}  // namespace graft::detail

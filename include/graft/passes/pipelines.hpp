@@ -1,6 +1,8 @@
 #pragma once
 
 #include <graft/eval.hpp>
+#include <graft/ir/clone.hpp>
+#include <graft/ir/verify.hpp>
 #include <graft/ops.hpp>
 #include <graft/passes/activation_fusions.hpp>
 #include <graft/passes/arithmetic.hpp>
@@ -70,22 +72,65 @@ using BasicSimplify = detail::WaryPipeline<
 /// What `graft opt` runs.
 using Simplify = BasicSimplify<op::All>;
 
-/// The default passes that tell a runtime no size that it could not infer before. Only these are safe for a
-/// model in which `find_misfit_in_bodies` still finds a call after `simplify`.
+/// The default passes that tell a runtime no size that it could not infer before.
 using SizeBlindPasses = Pipeline<LiftConstants, EliminateDeadNodes, ActivationFusions, NormalizationFusions,
                                  WeightFolding, EliminateDuplicates>;
 
-/// Runs BasicSimplify. To compile it only once for a program, see passes/instantiate.hpp.
-template <class Ops = op::All>
-Report simplify(Model& model, const PassConfig& config = {}, const BasicConstantFolding<Ops>& folding = {}) {
-  BasicSimplify<Ops> pipeline;
-  configure<BasicConstantFolding<Ops>>(pipeline, [&](auto& own) { own = folding; });
+}  // namespace graft::passes
+
+namespace graft::detail {
+
+/// Folds with the evaluators that it is given, so that one copy of the pipeline serves every op set.
+using OpenFolding = passes::BasicConstantFolding<TypeList<>>;
+
+template <class Ops>
+Report run_default_passes(Model& model, const PassConfig& config,
+                          const passes::BasicConstantFolding<Ops>& folding) {
+  passes::BasicSimplify<Ops> pipeline;
+  configure<passes::BasicConstantFolding<Ops>>(pipeline, [&](auto& own) { own = folding; });
   return pipeline.run(model, config);
 }
 
 #ifdef GRAFT_EXTERN_PASSES
-extern template Report simplify<op::All>(Model&, const PassConfig&, const ConstantFolding&);
+extern template Report run_default_passes(Model&, const PassConfig&, const passes::ConstantFolding&);
+extern template Report run_default_passes(Model&, const PassConfig&, const OpenFolding&);
 #endif
+
+template <class... Passes>
+struct PassNames {
+  static constexpr std::array<std::string_view, sizeof...(Passes)> names{pass_info<Passes>.name...};
+};
+
+inline bool is_size_blind(std::string_view pass) {
+  const auto& names = Apply<PassNames, passes::SizeBlindPasses::Passes>::names;
+  return std::find(names.begin(), names.end(), pass) != names.end();
+}
+
+/// Runtimes load a branch that could never run only while they cannot infer its sizes, which passes may tell
+/// them.
+inline bool may_expose_a_misfit(const Model& model) {
+  return !model.format().format().empty() && Access::live(model.graph()).store->graphs.size() > 1;
+}
+
+}  // namespace graft::detail
+
+namespace graft::passes {
+
+/// Runs BasicSimplify. A model of a file format that has bodies is first tried on a copy. If that leaves a
+/// call in a body which cannot fit its operands, only the SizeBlindPasses run, so that the file still loads.
+template <class Ops = op::All>
+Report simplify(Model& model, const PassConfig& config = {}, const BasicConstantFolding<Ops>& folding = {}) {
+  PassConfig chosen = config;
+  if (detail::may_expose_a_misfit(model)) {
+    Model trial = clone(model);
+    detail::run_default_passes(trial, config.switches_alone(), folding);
+    const bool has_misfit = static_cast<bool>(find_misfit_in_bodies(trial));
+    for (const std::string_view pass : Apply<detail::PassNames, Simplify::Passes>::names) {
+      if (has_misfit && !detail::is_size_blind(pass)) chosen.disable(std::string(pass));
+    }
+  }
+  return detail::run_default_passes(model, chosen, folding);
+}
 
 /// The passes, besides the catalogue's, that are not always a gain and so run only when named. The list may
 /// grow.

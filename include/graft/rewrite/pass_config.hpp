@@ -64,6 +64,14 @@ class PassConfig {
     return *this;
   }
 
+  /// The same passes switched on, with no veto and no observer.
+  [[nodiscard]] PassConfig switches_alone() const {
+    PassConfig bare;
+    bare.switches_ = switches_;
+    bare.only_enabled_ = only_enabled_;
+    return bare;
+  }
+
   bool is_enabled(const PassInfo& pass) const {
     const bool* setting = latest(switches_, pass);
     return setting != nullptr ? *setting : !only_enabled_ && !pass.properties.off_by_default;

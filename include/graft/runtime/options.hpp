@@ -7,6 +7,8 @@
 
 namespace graft {
 
+class Evaluators;
+
 /// Something other than the CPU that multiplies by constant weights. `<graft/runtime/opencl.hpp>` has one.
 class Accelerator {
  public:
@@ -32,6 +34,8 @@ struct SessionOptions {
   bool winograd = true;
   /// Where f32 dense layers and convolutions that have constant weights and one group multiply.
   std::shared_ptr<const Accelerator> accelerator{};
+  /// If it is not null, these take the place of the op set's. They must outlive the Session.
+  const Evaluators* evaluators = nullptr;
 };
 
 }  // namespace graft

@@ -1,29 +1,39 @@
 #pragma once
 
 #include <graft/runtime/detail/program.hpp>
-#include <graft/runtime/detail/shared_names.hpp>
-#include <graft/runtime/detail/simplified.hpp>
 
-#ifndef GRAFT_EXTERN_RUNTIME
-#include <graft/runtime/detail/scheduled_program.hpp>
+#ifndef GRAFT_COMPILED
+#include <graft/runtime/detail/opening.hpp>
 #endif
 
 namespace graft {
+namespace detail::fast {
+
+/// Stands for `op::All`, which takes seconds to read.
+struct StandardOps {};
+
+template <class Ops>
+const Evaluators& evaluators_for(const SessionOptions& options) {
+  if (options.evaluators != nullptr) return *options.evaluators;
+  if constexpr (std::is_same_v<Ops, StandardOps>) {
+    return standard_evaluators_and(nullptr);
+  } else {
+    return Evaluators::of<Ops>();
+  }
+}
+
+}  // namespace detail::fast
 
 /// A model made ready to run: a copy of it is simplified and lowered onto vector kernels, with its weights
 /// packed once. What has no such kernel runs on the plain evaluators. Several threads may run it at once, and
 /// copies share everything.
 class Session {
  public:
-  /// Throws an Error that lists each operator with neither a kernel nor an evaluator in `Ops`, and why.
-  template <class Ops = op::All>
+  /// Local functions are inlined. Throws an Error that lists each operator with neither a kernel nor an
+  /// evaluator in `Ops`, by default `op::All`, and why.
+  template <class Ops = detail::fast::StandardOps>
   explicit Session(const Model& model, const SessionOptions& options = {}, Ops /*ops*/ = {})
-      : program_(detail::fast::SharedNamesProgram::of(model, [options](const Model& source) {
-          auto program = detail::fast::make_program(detail::fast::simplified<Ops>(source), options,
-                                                    Evaluators::of<Ops>());
-          detail::fast::release_mapped_weights(source);
-          return program;
-        })) {}
+      : program_(detail::fast::open_program(model, options, detail::fast::evaluators_for<Ops>(options))) {}
 
   /// The lowered copy. If its inputs have fixed shapes, each call's `kernel_info` names its kernel.
   const Model& model() const { return program_->model(); }

@@ -4,6 +4,8 @@
 #include <graft/core/detail/file_kind.hpp>
 #include <graft/formats/onnx/detail/graph_reader.hpp>
 #include <graft/formats/onnx/detail/standard_rows.hpp>
+#include <graft/formats/onnx/inline_functions.hpp>
+#include <graft/ir/detail/local_functions.hpp>
 #include <memory>
 #include <span>
 
@@ -68,6 +70,7 @@ inline Model parse_model(const SharedBytes& contents, const std::filesystem::pat
   model.set_format(target_for(source, reading.opset != 0       ? reading.opset
                                       : source.imports.empty() ? 1
                                                                : assumed_opset));
+  if (!source.functions.empty()) model.user_data().set(graft::detail::LocalFunctions{inline_functions});
   model.user_data().set(std::move(source));
   return model;
 }

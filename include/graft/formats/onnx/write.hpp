@@ -36,7 +36,22 @@ inline std::vector<std::byte> write_bytes(const Model& model, const OperatorTabl
   fail_damaged();
 }
 
+inline OperatorCounts operators_in(const Model& model, const OperatorTable& table) {
+  return OperatorCounter(*Undisputed(model, table), table).counts();
+}
+
 }  // namespace detail
+
+/// From now on the model is written with the inferred type of each value, for viewers and tools that do not
+/// infer.
+inline void declare_all_types(Model& model) {
+  model.user_data().set(detail::DeclaresAllTypes());
+  if (const auto* source = model.user_data().get<detail::ModelSource>()) {
+    detail::ModelSource changed = *source;
+    changed.as_read = {};
+    model.user_data().set(std::move(changed));
+  }
+}
 
 /// Writes a model at its own opset, whole or not at all; `path` may be the file that it was read from.
 /// Weights go to a side file if the model came with external data or is over 2 GB: PATH.data, or a name made
@@ -56,8 +71,7 @@ std::vector<std::byte> to_bytes(const Model& model) {
 /// domain is "domain.Name".
 template <class Ops = op::All>
 OperatorCounts count_operators(const Model& model) {
-  const detail::OperatorTable& table = detail::table_of<Ops>();
-  return detail::OperatorCounter(*detail::Undisputed(model, table), table).counts();
+  return detail::operators_in(model, detail::table_of<Ops>());
 }
 
 }  // namespace graft::onnx

@@ -78,6 +78,12 @@ inline void write_file(const Model& model, const RowTable& table, const std::fil
   throw error.within(path.string());
 }
 
+inline OperatorCounts operators_in(const Model& model, const RowTable& table) {
+  OperatorCounts counts;
+  count_layers(plan_model(model, table), counts);
+  return counts;
+}
+
 }  // namespace detail
 
 /// Writes NAME.xml and NAME.bin in the IR version that the model was read in, or else 11. Both change
@@ -92,9 +98,7 @@ void write(const Model& model, const std::filesystem::path& path) {
 /// Result.
 template <class Ops = op::All>
 OperatorCounts count_operators(const Model& model) {
-  OperatorCounts counts;
-  detail::count_layers(detail::plan_model(model, detail::table_of<Ops>()), counts);
-  return counts;
+  return detail::operators_in(model, detail::table_of<Ops>());
 }
 
 }  // namespace graft::openvino

@@ -4,6 +4,7 @@
 
 #include <graft/formats/tflite/read.hpp>
 #include <graft/formats/tflite/write.hpp>
+#include <set>
 
 namespace graft::tflite {
 namespace detail {
@@ -31,6 +32,25 @@ inline std::vector<std::size_t> entry_subgraphs(const Model& model) {
     if (std::any_of(signatures.begin(), signatures.end(), starts_here)) entries.push_back(number);
   }
   return entries;
+}
+
+/// The conditions and bodies of the file's WHILE operators and the branches of its IF operators, in order.
+inline std::vector<std::size_t> body_subgraphs(const Model& model) {
+  const auto* source = model.user_data().get<detail::FileSource>();
+  if (source == nullptr) return {};
+  const auto subgraphs = source->file.model.tables("subgraphs");
+  std::set<std::size_t> bodies;
+  for (const detail::Table& subgraph : subgraphs) {
+    for (const detail::Table& operation : subgraph.tables("operators")) {
+      const detail::Table* options = operation.child("builtin_options");
+      if (options == nullptr ||
+          (options->schema().name != "WhileOptions" && options->schema().name != "IfOptions"))
+        continue;
+      for (const detail::Field& field : options->schema().fields())
+        bodies.insert(static_cast<std::size_t>(options->scalar(field.name)));
+    }
+  }
+  return {bodies.begin(), bodies.lower_bound(subgraphs.size())};
 }
 
 /// The same file, with the changes made so far, as a model whose graph is another of its subgraphs. Writing

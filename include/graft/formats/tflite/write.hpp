@@ -59,7 +59,8 @@ inline std::vector<std::byte> model_bytes(const Model& model, Format format, Cus
   return bytes;
 }
 
-inline OperatorCounts operators_in(const File& file) {
+inline OperatorCounts operators_in(const Model& model, CustomRows custom_rows) {
+  const File file = model_file(model, own_format(model), custom_rows);
   OperatorCounts counts;
   for (const Table& subgraph : file.model.tables("subgraphs")) {
     for (const Table& operation : subgraph.tables("operators")) {
@@ -91,7 +92,7 @@ std::vector<std::byte> to_bytes(const Model& model, std::optional<Format> format
 /// The operators that `write` would put in the file, in all subgraphs: "CONV_2D", or "custom.Name".
 template <class Ops = op::All>
 OperatorCounts count_operators(const Model& model) {
-  return detail::operators_in(detail::model_file(model, detail::own_format(model), detail::custom_rows<Ops>));
+  return detail::operators_in(model, detail::custom_rows<Ops>);
 }
 
 }  // namespace graft::tflite

@@ -20,7 +20,7 @@ Candidates cpu_candidates(const Options& options = {}) {
           detail::forcing(leaf, builtin.instruction_set(), detail::data_type_of<T>, options)));
     }
   }
-  return variants.candidates(options.threads);
+  return variants.candidates(gemm::detail::started(options.threads));
 }
 
 }  // namespace graft::gemm::tuning

@@ -42,7 +42,7 @@ Candidates cpu_candidates(const Options& options = {}) {
   });
   if (variants.leaves.empty())
     detail::fail("the list has no variant for ", set ? to_string(*set) : "this processor");
-  return variants.candidates(options.threads);
+  return variants.candidates(gemm::detail::started(options.threads));
 }
 
 }  // namespace graft::gemm::tuning

@@ -89,7 +89,8 @@ inline NodeData& insert_node(NodeData& node, const void* payload, Type type) {
   const NodeData* first = node.input_or_null(0);
   const bool is_shared = first != nullptr && &first->type.shape() == &type.shape();
   node.type = is_shared ? std::move(type) : graph.store->recent_types.share(std::move(type));
-  node.id = node.origin = graph.store->next_id++;
+  node.id = graph.store->next_id++;
+  node.origin = node.id + graph.store->first_origin;
   node.position = static_cast<std::uint32_t>(graph.nodes.size());
   graph.nodes.push_back(&node);
   for (Edge& edge : node.inputs()) {

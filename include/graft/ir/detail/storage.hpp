@@ -158,6 +158,8 @@ struct Store {
   std::vector<std::unique_ptr<GraphData>> graphs;
   std::vector<Spelling> spellings{Spelling{}};
   std::uint32_t next_id = 0;
+  /// In a copy, above every `origin` of its source, so that no new node is taken for one that was read.
+  std::uint32_t first_origin = 0;
   Target target;
   UserData user_data;
 

@@ -46,14 +46,14 @@ inline Shape listed_attribute(Node call, std::string_view name) {
   return {};
 }
 
-inline FoldingCost product_cost(Node call) {
-  const Shape& right = call.input(1).shape();
+inline FoldingCost product_cost(Node call, std::size_t weights_at = 1) {
+  const Shape& right = call.input(weights_at).shape();
   return {bulk_of(call) / length_of(call.shape()[-1]) * length_of(right[-1]) * length_of(right[-2])};
 }
 
-inline FoldingCost convolution_cost(Node call, const ConvolutionLayout& layout) {
+inline FoldingCost convolution_cost(Node call, const ConvolutionLayout& layout, std::size_t weights_at = 1) {
   const Node image = layout.is_transposed ? call.input(0) : call;
-  const Node weights = call.input(1);
+  const Node weights = call.input(weights_at);
   const double places = bulk_of(image) / length_of(image.shape()[layout.channel_axis]);
   const double taps =
       bulk_of(weights) / length_of(weights.shape()[0]) / length_of(weights.shape()[layout.channel_axis]);
@@ -111,28 +111,37 @@ bool computes_one_of(Node call) {
   return ((real_type_id(call) == type_id<Ops>) || ...);
 }
 
-/// Nothing for the node types whose work is in proportion to their operands and results.
-inline FoldingCost operator_cost(Node call) {
+/// Nothing for a call that holds no product of matrices.
+inline FoldingCost multiplying_cost(Node call) {
   using namespace op;
   if (computes_one_of<MatMul, TransposedMatMul, Gemm, BatchedGemm, FullyConnected, MatMulInteger>(call))
     return product_cost(call);
-  if (computes_one_of<Conv, ov::BinaryConvolution>(call))
+  if (computes_one_of<QLinearMatMul>(call)) return product_cost(call, 3);
+  if (computes_one_of<QLinearConv>(call)) return convolution_cost(call, convolution_layout<Conv>, 3);
+  if (computes_one_of<Conv, ConvInteger, ov::BinaryConvolution>(call))
     return convolution_cost(call, convolution_layout<Conv>);
   if (computes_one_of<ConvTranspose>(call)) return convolution_cost(call, convolution_layout<ConvTranspose>);
   if (computes_one_of<ChannelsLastConv, ChannelsLastDepthwiseConv>(call))
     return convolution_cost(call, convolution_layout<ChannelsLastConv>);
   if (computes_one_of<ChannelsLastConvTranspose>(call))
     return convolution_cost(call, convolution_layout<ChannelsLastConvTranspose>);
-  if (computes_one_of<MaxPool, AveragePool>(call)) return pooling_cost(call, 1);
-  if (computes_one_of<ChannelsLastMaxPool, ChannelsLastAveragePool>(call)) return pooling_cost(call, -1);
   if (computes_one_of<RNN, GRU, LSTM, ov::RNNCell, ov::GRUCell, ov::LSTMCell, ov::RNNSequence,
                       ov::GRUSequence, ov::LSTMSequence>(call))
     return recurrence_cost(call);
+  if (call.is<Attention>()) return attention_cost(call);
+  if (const auto einsum = call.as<Einsum>()) return einsum_cost(einsum);
+  return {};
+}
+
+/// Nothing for the node types whose work is in proportion to their operands and results.
+inline FoldingCost operator_cost(Node call) {
+  using namespace op;
+  if (const FoldingCost cost = multiplying_cost(call); cost.steps > 0) return cost;
+  if (computes_one_of<MaxPool, AveragePool>(call)) return pooling_cost(call, 1);
+  if (computes_one_of<ChannelsLastMaxPool, ChannelsLastAveragePool>(call)) return pooling_cost(call, -1);
   if (computes_one_of<Pad, Resize, Upsample, Resize10, op::tflite::Resize, ov::Interpolate1,
                       ov::Interpolate4>(call))
     return resizing_cost(call);
-  if (call.is<Attention>()) return attention_cost(call);
-  if (const auto einsum = call.as<Einsum>()) return einsum_cost(einsum);
   if (const auto norm = call.as<LRN>())
     return {bulk_of(call) * std::min(length_of(norm->size), length_of(call.shape()[1]))};
   if (const auto proposal = call.as<ov::Proposal>())

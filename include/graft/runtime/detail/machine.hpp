@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <graft/eval/evaluators.hpp>
-#include <graft/runtime/detail/team.hpp>
 #include <graft/runtime/detail/vector/table.hpp>
 #include <graft/runtime/options.hpp>
 
@@ -20,20 +19,14 @@ struct Machine {
   std::shared_ptr<const Accelerator> accelerator;
 
   Machine(const SessionOptions& options, const Evaluators& plain)
-      : threads(options.gemm.threads),
+      : threads(gemm::detail::started(options.gemm.threads)),
         engine(for_one_thread(options.gemm)),
         signed_engine(for_one_thread(options.gemm)),
         unsigned_engine(for_one_thread(options.gemm)),
         kernels(vector_kernels(engine.instruction_set())),
         evaluators(plain),
         allows_winograd(options.winograd),
-        accelerator(options.accelerator) {
-    if (threads.count < 1) fail("the thread count must be at least 1, not ", threads.count);
-    if (threads.count > 1 && !threads.parallel_for) {
-      threads.parallel_for = [team = std::make_shared<Team>(threads.count - 1)](
-                                 Index tasks, gemm::Task task) { team->run(tasks, task); };
-    }
-  }
+        accelerator(options.accelerator) {}
 
   /// How many tasks to make of `parts` that take about `cycles` in all.
   Index tasks_for(double cycles, Index parts) const {

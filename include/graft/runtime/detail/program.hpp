@@ -20,7 +20,12 @@ class Program {
                         std::span<const std::span<std::byte>> outputs) const = 0;
 };
 
-/// It is a template so that it can be compiled once: see runtime/instantiate.hpp.
+// These are templates so that they can be compiled once: see runtime/instantiate.hpp.
+
+template <class = void>
+std::shared_ptr<const Program> open_program(const Model& model, const SessionOptions& options,
+                                            const Evaluators& evaluators);
+
 template <class = void>
 std::shared_ptr<const Program> make_program(Model simplified, const SessionOptions& options,
                                             const Evaluators& evaluators);

@@ -52,14 +52,14 @@ inline bool holds_quantized_weights(Node call) {
 }
 
 /// A simplified copy that no format restricts. Whatever would copy weights is left for when they are packed.
-template <class Ops>
-Model simplified(const Model& source) {
+template <class = void>
+Model simplified(const Model& source, const Evaluators& evaluators) {
   Model model = clone(source);
   model.set_target({});
   model.user_data().set(NeverSaved());
   use_stand_ins(model);
   mark_guarded(model);
-  passes::BasicConstantFolding<Ops> folding;
+  OpenFolding folding{.evaluators = &evaluators};
   folding.max_growth = std::size_t{1} << 30;  // what is not folded now would be computed for every plan
   folding.keep_compressed_weights = false;
   PassConfig config;
@@ -68,7 +68,7 @@ Model simplified(const Model& source) {
     return root.is_interpreted() || is_guarded(root) || only_turns_weights(root) || scales_layer(root) ||
            holds_quantized_weights(root);
   });
-  passes::simplify<Ops>(model, config, folding);
+  run_default_passes(model, config, folding);
   return model;
 }
 

@@ -199,6 +199,7 @@ class Disputes {
                                              Tensor::list(axes));
     cut.set_name(call.name());
     call.set_name({});
+    call.set_user_data(HasDisputedSizes());
     FuncGraphManager::manage(call.graph()).replace(call, cut);
   }
 

@@ -35,6 +35,7 @@ class GraphWriter {
     write_inputs();
     write_outputs();
     for (const Declaration& declaration : source_.value_info) write_value_info(declaration);
+    if (writing_.declares_all_types) declare_other_values();
     for (const std::string_view annotation : source_.annotations) {
       if (writing_.is_untouched || survivor(bytes_field(annotation, AnnotationField::tensor_name)))
         out_.add_bytes(GraphField::quantization_annotation, annotation);
@@ -139,6 +140,7 @@ class GraphWriter {
   /// contradicts it. ONNX's own inference may now get as far.
   void declare(std::uint32_t number, std::string_view name, std::string_view original, const Type& inferred) {
     const bool stands = !original.empty() && writing_.inputs == InputChange::none &&
+                        !writing_.declares_all_types &&
                         (writing_.is_untouched || compatible(declared_type(original), inferred));
     const Type type = stands ? Type() : restated(declared_type(original), inferred, writing_.inputs);
     const bool is_news = !stands && type != declared_type(original);
@@ -215,6 +217,24 @@ class GraphWriter {
       out_.add_bytes(GraphField::value_info, declaration.message);
     } else if (value) {
       declare(GraphField::value_info, name, declaration.message, value.type());
+    }
+  }
+
+  void declare_other_values() {
+    NameTable<bool> declared;
+    for (const std::string_view name : outputs_) declared.insert(name, true);
+    for (const Declaration& declaration : source_.value_info) {
+      if (const std::string_view name = value_name(declaration.message); survivor(name))
+        declared.insert(name, true);
+    }
+    for (const Node node : graph_.nodes()) {
+      const bool is_result = node.kind() == NodeKind::call && !node.is<op::Return>() && !is_weight(node);
+      if (!is_result || node.element_type() == ElementType::unknown ||
+          node.user_data<HasDisputedSizes>() != nullptr)
+        continue;
+      const std::string_view name = writing_.names.of(node);
+      if (!name.empty() && declared.insert(name, true).second)
+        declare(GraphField::value_info, name, {}, node.type());
     }
   }
 

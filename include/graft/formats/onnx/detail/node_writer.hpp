@@ -16,6 +16,7 @@ struct Writing {
         side(side_file),
         inputs(input_change(model.graph())),
         is_untouched(is_as_read(model)),
+        declares_all_types(model.user_data().has<DeclaresAllTypes>()),
         names(model.graph(), is_untouched) {}
 
   std::string_view original_node(Node node) const {
@@ -31,6 +32,7 @@ struct Writing {
   SideFile* side;
   InputChange inputs;
   bool is_untouched;
+  bool declares_all_types;
   Naming names;
 };
 

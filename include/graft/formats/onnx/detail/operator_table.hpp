@@ -3,38 +3,15 @@
 // An op set with its C++ types erased, so that the reader and the writer are not templates.
 
 #include <graft/core/type_list.hpp>
+#include <graft/formats/onnx/detail/erased_row.hpp>
 #include <graft/formats/onnx/detail/name_table.hpp>
 #include <graft/formats/onnx/detail/wire.hpp>
-#include <graft/formats/onnx/row.hpp>
 #include <span>
 #include <unordered_map>
 
 namespace graft::onnx::detail {
 
 using Kind = Difference::Kind;
-
-/// What the template contributes for each node type.
-struct ErasedRow {
-  const OpInfo* info = nullptr;
-  const Row* row = nullptr;
-  /// Both are null for a type without attributes.
-  void (*construct)(void* place) = nullptr;
-  bool (*set)(void* op, std::string_view name, const AttributeValue& value) = nullptr;
-};
-
-template <class Op>
-constexpr ErasedRow erased_row() {
-  if constexpr (row<Op>.name.empty()) {
-    return {};
-  } else if constexpr (std::is_empty_v<Op>) {
-    return {&op_info<Op>, &row<Op>};
-  } else {
-    return {&op_info<Op>, &row<Op>, [](void* place) { new (place) Op(); },
-            [](void* op, std::string_view name, const AttributeValue& value) {
-              return set_attribute(*static_cast<Op*>(op), name, value);
-            }};
-  }
-}
 
 /// A value of a node type chosen at run time.
 class ErasedOp {
@@ -155,11 +132,6 @@ class OperatorTable {
   std::vector<Operator> operators_;
   NameTable<Operator*> by_name_;
   std::unordered_map<TypeId, const Operator*> by_id_;
-};
-
-template <class... Ops>
-struct ErasedRows {
-  static constexpr std::array<ErasedRow, sizeof...(Ops)> rows{erased_row<Ops>()...};
 };
 
 template <class Ops>

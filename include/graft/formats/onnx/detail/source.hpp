@@ -64,8 +64,9 @@ inline int imported_version(std::span<const Import> imports, std::string_view do
 class Originals {
  public:
   void set(Node node, std::string_view message) {
-    if (node.id() >= messages_.size()) messages_.resize(node.id() + 1);
-    messages_[node.id()] = message;
+    const std::size_t id = node.id_through_copies();
+    if (id >= messages_.size()) messages_.resize(id + 1);
+    messages_[id] = message;
   }
 
   /// Empty if none was kept.
@@ -109,6 +110,12 @@ struct ModelSource {
   std::vector<std::string> training_info;
   Census as_read;
 };
+
+/// In a model's user data, asks for a value_info of each value.
+struct DeclaresAllTypes {};
+
+/// In the user data of a call to which ONNX's inference gives other sizes than it has.
+struct HasDisputedSizes {};
 
 struct Declaration {
   std::string_view message;

@@ -1,3 +1,0 @@
-#include "commands.hpp"
-
-std::string cli::version() { return "graft " GRAFT_VERSION; }

@@ -1,2 +1,0 @@
-#include <graft/gemm/instantiate.hpp>
-#include <graft/gemm/instantiate_qasymm8.hpp>

@@ -1,0 +1,3 @@
+#include <graft/gemm/instantiate.hpp>
+#include <graft/gemm/instantiate_f16.hpp>
+#include <graft/gemm/instantiate_qasymm8.hpp>

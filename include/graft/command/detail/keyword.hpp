@@ -1,0 +1,30 @@
+#pragma once
+
+#include <graft/command/detail/problems.hpp>
+#include <graft/gemm/instruction_set.hpp>
+#include <graft/mlgo/vocabulary.hpp>
+#include <string>
+
+namespace graft::detail::cli {
+
+/// An option's value as one of the .mlgo format's keywords. `choices` lists them for the error.
+template <class Keyword>
+Keyword keyword(const std::string& option, const std::string& text, const std::string& choices) {
+  if (const auto found = mlgo::from_string<Keyword>(text)) return *found;
+  throw UsageError(option + " must be " + choices + ", not '" + text + "'");
+}
+
+inline mlgo::DataType data_type_named(const std::string& text) {
+  return keyword<mlgo::DataType>("--dtype", text, "f32, f16 or qasymm8");
+}
+
+inline gemm::InstructionSet instruction_set_named(const std::string& text) {
+  std::string names;
+  for (const gemm::InstructionSet set : gemm::instruction_sets) {
+    if (to_string(set) == text) return set;
+    names.append(names.empty() ? "" : ", ").append(to_string(set));
+  }
+  throw UsageError("there is no instruction set '" + text + "'; --isa takes " + names);
+}
+
+}  // namespace graft::detail::cli

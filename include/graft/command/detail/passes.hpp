@@ -1,0 +1,47 @@
+#pragma once
+
+// `graft passes`
+
+#include <graft/command/detail/parsing.hpp>
+#include <graft/command/detail/printing.hpp>
+#include <graft/toolkit/optimize.hpp>
+
+namespace graft::detail::cli {
+
+struct PassList : KnownPasses {};
+
+inline std::string description_of(const PassInfo& pass) {
+  const bool has_only_synopsis = pass.description.empty() && !pass.synopsis.before.empty();
+  return has_only_synopsis ? cat(pass.synopsis.before, " becomes ", pass.synopsis.after)
+                           : cat(pass.description);
+}
+
+inline void print(const PassList& list, bool as_json) {
+  if (!as_json) {
+    for (const KnownPass& pass : list.passes)
+      fmt::print("{:<31} {}\n", pass.info.name, description_of(pass.info));
+    return;
+  }
+  Json object;
+  for (const KnownPass& pass : list.passes) {
+    const std::string name(pass.info.name);
+    object["passes"][name] = description_of(pass.info);
+    if (pass.is_default) object["default"].push_back(name);
+    if (const Synopsis& row = pass.info.synopsis; !row.before.empty()) {
+      object["catalogue"][name] = {{"before", row.before},
+                                   {"after", row.after},
+                                   {"formats", row.formats},
+                                   {"exactness", to_string(row.exactness)}};
+    }
+  }
+  for (const PassInfo& pipeline : list.pipelines)
+    object["pipelines"][std::string(pipeline.name)] = pipeline.description;
+  print_json(object);
+}
+
+inline void add_passes(CLI::App& app, Extension extension) {
+  add_command<std::nullptr_t>(app, "passes", "List the passes",
+                              [=](std::nullptr_t) { return PassList{known_passes(extension)}; });
+}
+
+}  // namespace graft::detail::cli

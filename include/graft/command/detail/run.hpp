@@ -1,0 +1,178 @@
+#pragma once
+
+// `graft run`
+
+#include <algorithm>
+#include <chrono>
+#include <graft/command/detail/input_options.hpp>
+#include <graft/command/detail/keyword.hpp>
+#include <graft/command/detail/opencl.hpp>
+#include <graft/command/detail/run_report.hpp>
+#include <graft/formats/npy.hpp>
+#include <graft/mlgo/read.hpp>
+#include <graft/runtime/session.hpp>
+#include <graft/testing/seeded_inputs.hpp>
+#include <graft/toolkit/files.hpp>
+#include <graft/toolkit/surgery.hpp>
+
+namespace graft::detail::cli {
+
+struct RunArguments {
+  std::string model;
+  InputArguments inputs;
+  std::string output_folder;
+  /// Each is NAME=FILE.npy.
+  std::vector<std::string> named_outputs;
+  int threads = 1;
+  int repeat = 1;
+  bool profile = false;
+  std::string table;
+  std::string device = "cpu";
+  std::string instruction_set;
+  std::string trace;
+};
+
+using Clock = std::chrono::steady_clock;
+
+inline double milliseconds_since(Clock::time_point start) {
+  return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
+}
+
+inline SessionOptions options_from(const RunArguments& arguments, Extension extension) {
+  SessionOptions options{.evaluators = &evaluators_of(extension)};
+  options.gemm.threads.count = arguments.threads;
+  if (!arguments.table.empty()) options.gemm.table = mlgo::read(std::filesystem::path(arguments.table));
+  if (arguments.device == "opencl")
+    options.accelerator = opencl_accelerator(std::exchange(options.gemm.table, {}));
+  if (!arguments.instruction_set.empty())
+    options.gemm.instruction_set = instruction_set_named(arguments.instruction_set);
+  return options;
+}
+
+/// The fastest of `repeat` runs, which is the least disturbed.
+inline Profile fastest_profile(const Session& session, std::span<const Tensor> inputs, int repeat) {
+  const auto end_of = [](const Profile& run) {
+    return run.empty() ? 0 : run.back().start + run.back().seconds;
+  };
+  Profile fastest;
+  for (int i = 0; i < repeat; ++i) {
+    Profile profile;
+    session.run(inputs, profile);
+    if (i == 0 || end_of(profile) < end_of(fastest)) fastest = std::move(profile);
+  }
+  return fastest;
+}
+
+inline void add_profile(const Profile& profile, RunResult& result) {
+  result.profile.emplace();
+  for (const ProfileEntry& entry : profile) {
+    const double gflops = entry.seconds > 0 ? entry.flops / entry.seconds / 1e9 : 0;
+    result.profile->push_back({entry.node.full_name(), entry.operation, entry.kernel, entry.seconds * 1e3,
+                               gflops, entry.start * 1e3});
+    if (!entry.fallback.empty() &&
+        std::count(result.warnings.begin(), result.warnings.end(), entry.fallback) == 0)
+      result.warnings.push_back(entry.fallback);
+  }
+}
+
+inline void save_trace(const std::vector<LayerTime>& layers, const std::filesystem::path& path) {
+  OutputFile file(path);
+  file.write(chrome_trace(layers));
+  file.commit();
+}
+
+inline void save_outputs(const std::vector<Tensor>& outputs, const std::filesystem::path& folder) {
+  std::error_code failure;
+  std::filesystem::create_directories(folder, failure);
+  if (failure) throw Error(folder.string(), "cannot make the folder: " + failure.message());
+  for (std::size_t i = 0; i < outputs.size(); ++i)
+    npy::write(outputs[i], folder / (std::to_string(i) + ".npy"));
+}
+
+/// The place and the file of each `--output`. A name may hold '=', so the longest that fits counts.
+inline std::vector<std::pair<std::size_t, std::string>> files_of_outputs(const RunArguments& arguments,
+                                                                         const Model& model) {
+  const std::vector<std::string>& names = model.graph().output_names();
+  std::vector<std::pair<std::size_t, std::string>> files;
+  for (const std::string& argument : arguments.named_outputs) {
+    if (argument.find('=') == std::string::npos || argument.ends_with('='))
+      throw UsageError(cat("--output: ", quote(argument), " is not NAME=FILE.npy"));
+    std::optional<std::size_t> place;
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      if (argument.starts_with(names[i] + "=") && (!place || names[i].size() > names[*place].size()))
+        place = i;
+    }
+    if (!place)
+      fail("there is no output ", quote(argument.substr(0, argument.find('='))),
+           "; the outputs are: ", join(names));
+    require_distinct(arguments.model,
+                     files.emplace_back(*place, argument.substr(names[*place].size() + 1)).second);
+  }
+  return files;
+}
+
+inline RunResult run_command(const RunArguments& arguments, Extension extension) {
+  for (const std::string& input : {arguments.model, arguments.table})
+    require_distinct(input, arguments.trace);
+  const SessionOptions options = options_from(arguments, extension);
+  RunResult result;
+  const Clock::time_point opened = Clock::now();
+  Model model = load(arguments.model, extension);
+  testing::InputOptions wanted;
+  in_file(arguments.model, [&] {
+    wanted.shapes = requested_shapes(arguments.inputs, model);
+    make_room_for(model, by_name(wanted.shapes, model));
+  });
+  const auto named_files = in_file(arguments.model, [&] { return files_of_outputs(arguments, model); });
+  const Session session = in_file(arguments.model, [&] { return Session(model, options); });
+  result.load_ms = milliseconds_since(opened);
+
+  std::vector<Tensor> outputs;
+  std::vector<double> times;
+  in_file(arguments.model, [&] {
+    wanted.given = given_inputs(arguments.inputs, model, result.warnings);
+    const std::vector<Tensor> inputs = testing::seeded_inputs(model, wanted);
+    for (int i = 0; i < arguments.repeat; ++i) {
+      const Clock::time_point start = Clock::now();
+      outputs = session.run(inputs);
+      times.push_back(milliseconds_since(start));
+    }
+    if (arguments.profile || !arguments.trace.empty())
+      add_profile(fastest_profile(session, inputs, arguments.repeat), result);
+  });
+  if (!arguments.trace.empty()) save_trace(*result.profile, arguments.trace);
+  if (!arguments.profile) result.profile.reset();
+  result.first_ms = times.front();
+  std::sort(times.begin(), times.end());
+  result.median_ms = (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
+  result.best_ms = times.front();
+
+  for (std::size_t i = 0; i < outputs.size(); ++i)
+    result.outputs.push_back({model.graph().output_names()[i], outputs[i].describe()});
+  if (!arguments.output_folder.empty()) save_outputs(outputs, arguments.output_folder);
+  for (const auto& [place, file] : named_files) npy::write(outputs[place], file);
+  return result;
+}
+
+inline void add_run(CLI::App& app, Extension extension) {
+  auto [command, arguments] = add_command<RunArguments>(
+      app, "run", "Run a model", [=](const auto& given) { return run_command(given, extension); });
+  add_path(command, "model", arguments.model, "The model to run")->required();
+  add_input_options(command, arguments.inputs, "Give inputs; the others get seeded random data");
+  add_path(command, "--output-dir", arguments.output_folder, "Write the outputs here, as 0.npy, 1.npy, ...")
+      ->type_name("DIR");
+  add_each(command, "--output", arguments.named_outputs, "NAME=FILE.npy", "Write the output of that name");
+  add_number(command, "--threads", arguments.threads, "Threads for each layer; 1 by default", 1, 1024);
+  add_number(command, "--repeat", arguments.repeat, "How many runs to take the median of; 1 by default", 1,
+             1'000'000);
+  command.add_flag("--profile", arguments.profile, "List each node's time, kernel and GFLOP/s");
+  add_path(command, "--trace", arguments.trace, "Write the nodes' times here, as a Chrome trace");
+  add_choice(command, "--device", arguments.device, "Where layers multiply by their weights; cpu by default",
+             "cpu", "opencl");
+  command
+      .add_option("--isa", arguments.instruction_set, "Force an instruction set, such as portable or avx2")
+      ->type_name("NAME");
+  add_path(command, "--mlgo", arguments.table, "Pick kernels by this table");
+}
+
+}  // namespace graft::detail::cli

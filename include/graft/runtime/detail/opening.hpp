@@ -1,0 +1,31 @@
+#pragma once
+
+// From a model as it was read to a program.
+
+#include <graft/ir/detail/local_functions.hpp>
+#include <graft/runtime/detail/program.hpp>
+#include <graft/runtime/detail/shared_names.hpp>
+#include <graft/runtime/detail/simplified.hpp>
+
+#ifndef GRAFT_EXTERN_RUNTIME
+#include <graft/runtime/detail/scheduled_program.hpp>
+#endif
+
+namespace graft::detail::fast {
+
+template <class>
+std::shared_ptr<const Program> open_program(const Model& model, const SessionOptions& options,
+                                            const Evaluators& evaluators) {
+  const auto compile = [options, &evaluators](const Model& source) {
+    auto program = make_program(simplified(source, evaluators), options, evaluators);
+    release_mapped_weights(source);
+    return program;
+  };
+  const auto* functions = model.user_data().get<LocalFunctions>();
+  if (functions == nullptr) return SharedNamesProgram::of(model, compile);
+  Model inlined = clone(model);
+  functions->inline_into(inlined);
+  return SharedNamesProgram::of(inlined, compile);
+}
+
+}  // namespace graft::detail::fast

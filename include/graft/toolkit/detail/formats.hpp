@@ -1,0 +1,127 @@
+#pragma once
+
+// All that depends on a model's file format.
+
+#include <graft/core/detail/kept.hpp>
+#include <graft/formats/onnx.hpp>
+#include <graft/formats/openvino.hpp>
+#include <graft/formats/tflite.hpp>
+#include <graft/toolkit/detail/extension_parts.hpp>
+#include <graft/toolkit/files.hpp>
+
+namespace graft {
+namespace detail {
+
+/// The built-in rows and an extension's. Models point into them, so they are kept for good.
+class FormatTables {
+ public:
+  static const FormatTables& of(Extension extension) {
+    static const ExtensionParts none;
+    return kept<FormatTables>(extension.parts() != nullptr ? *extension.parts() : none);
+  }
+
+  explicit FormatTables(const ExtensionParts& own)
+      : onnx_rows_(joined(Apply<onnx::detail::ErasedRows, op::All>::rows, own.onnx_rows)),
+        openvino_rows_(joined(Apply<openvino::detail::ErasedRows, op::All>::rows, own.openvino_rows)),
+        tflite_rows_(joined(tflite::detail::custom_rows<op::All>, own.tflite_rows)),
+        onnx_(onnx_rows_),
+        openvino_(openvino_rows_) {}
+
+  const onnx::detail::OperatorTable& for_onnx() const { return onnx_; }
+  const openvino::detail::RowTable& for_openvino() const { return openvino_; }
+  tflite::detail::CustomRows for_tflite() const { return tflite_rows_; }
+
+ private:
+  template <class Row>
+  static std::vector<Row> joined(const auto& built_in, std::span<const Row> own) {
+    std::vector<Row> rows(built_in.begin(), built_in.end());
+    rows.insert(rows.end(), own.begin(), own.end());
+    return rows;
+  }
+
+  std::vector<onnx::detail::ErasedRow> onnx_rows_;
+  std::vector<openvino::detail::ErasedRow> openvino_rows_;
+  std::vector<tflite::detail::CustomRow> tflite_rows_;
+  onnx::detail::OperatorTable onnx_;
+  openvino::detail::RowTable openvino_;
+};
+
+inline bool is_onnx(const Model& model) { return model.format().format() == "onnx"; }
+
+/// Whether it is TFLite or Circle.
+inline bool has_subgraphs(const Model& model) {
+  return model.format().format() == "tflite" || model.format().format() == "circle";
+}
+
+/// Which of its file's subgraphs the model's graph is.
+inline std::size_t subgraph_of(const Model& model) {
+  const auto* source = model.user_data().get<tflite::detail::FileSource>();
+  return source != nullptr ? source->subgraph : 0;
+}
+
+/// Makes each of these subgraphs, but for the one that it has, the model's graph for a call of `action`.
+void for_each_other_subgraph(Model& model, std::span<const std::size_t> numbers, Extension extension,
+                             const auto& action) {
+  const std::size_t first = subgraph_of(model);
+  const tflite::detail::CustomRows rows = FormatTables::of(extension).for_tflite();
+  for (const std::size_t number : numbers) {
+    if (number == first) continue;
+    try {
+      model = tflite::detail::model_at(model, number, rows);
+      action();
+    } catch (const Error& error) {
+      throw error.within(cat("subgraph ", number));
+    }
+  }
+  if (subgraph_of(model) != first) model = tflite::detail::model_at(model, first, rows);
+}
+
+}  // namespace detail
+
+template <class>
+std::string_view format_of(const std::filesystem::path& path) {
+  const std::string extension = detail::lower_case(path.extension().string());
+  if (extension == ".onnx") return "onnx";
+  if (extension == ".tflite") return "tflite";
+  if (extension == ".circle") return "circle";
+  if (extension == ".xml") return "openvino";
+  if (std::error_code missing; std::filesystem::is_directory(path, missing))
+    throw Error(path.string(), "this is a folder; name the model's file in it");
+  throw Error(path.string(),
+              "the extension gives the format, and graft reads .onnx, .tflite, .circle and .xml");
+}
+
+template <class>
+Model load(const std::filesystem::path& path, Extension extension) {
+  const std::string_view format = format_of(path);
+  const auto& tables = detail::FormatTables::of(extension);
+  if (format == "onnx") return onnx::detail::read_file(path, tables.for_onnx());
+  if (format == "openvino") return openvino::detail::read_file(path, tables.for_openvino());
+  return tflite::detail::read_model(path, tables.for_tflite());
+}
+
+template <class>
+void save(const Model& model, const std::filesystem::path& path, Extension extension) {
+  const std::string_view format = format_of(path);
+  const auto& tables = detail::FormatTables::of(extension);
+  if (format == "onnx") return onnx::detail::write_file(model, tables.for_onnx(), path);
+  if (format == "openvino") return openvino::detail::write_file(model, tables.for_openvino(), path);
+  tflite::detail::write_model(model, path, tables.for_tflite());
+}
+
+template <class>
+OperatorCounts count_saved_operators(const Model& model, Extension extension) {
+  const auto& tables = detail::FormatTables::of(extension);
+  if (detail::is_onnx(model)) return onnx::detail::operators_in(model, tables.for_onnx());
+  if (detail::has_subgraphs(model)) return tflite::detail::operators_in(model, tables.for_tflite());
+  if (model.format().format() != "openvino") detail::fail("the model has no file format");
+  return openvino::detail::operators_in(model, tables.for_openvino());
+}
+
+template <class>
+const Evaluators& evaluators_of(Extension extension) {
+  return detail::standard_evaluators_and(extension.parts() != nullptr ? extension.parts()->evaluators
+                                                                      : nullptr);
+}
+
+}  // namespace graft
