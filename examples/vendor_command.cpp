@@ -31,11 +31,11 @@ Tensor evaluate(const Squash& squash, Inputs x) {
 
 struct FuseSquash {
   static constexpr std::string_view description = "tanh(gain * x) becomes Acme's Squash";
-  static constexpr auto pattern =
-      call<op::Tanh>(any<"x">(has_type(ElementType::f32)) * constant<"gain">(has_rank(0)));
+  static constexpr auto pattern = call<op::Tanh>(any<"x">(has_type(ElementType::f32)) * constant<"gain">);
 
   static bool rewrite(const auto& match, Rewriter& rewriter) {
     const Constant gain = get<"gain">(match);
+    if (gain->size() != 1) return rewriter.decline("the gain is not one number");
     return rewriter.replace(rewriter.call(Squash{gain->at<float>(0)}, get<"x">(match)));
   }
 };

@@ -160,3 +160,56 @@ def test_only_a_terminal_shows_progress(tmp_path):
     os.close(terminal)
     assert os.read(screen, 4096).startswith(b"\rcomparing: run 1, 100%")
     os.close(screen)
+
+
+def test_token_ids_reach_the_whole_table(tmp_path):
+    graph = """g (int64[1,64] x) => (float[1,64,4] y) <float step = {2}> {
+        e = Gather(w, x) q = QuantizeLinear(e, step) y = DequantizeLinear(q, step) }"""
+    table = np.concatenate([np.zeros((2, 4), np.float32), noise(98, 4)])
+    assert_refused(lossy(tmp_path, graph, {"w": table}, "--check"), 1, "the check failed")
+
+
+def test_a_table_of_one_row_is_checked(tmp_path):
+    graph = "g (int64[1,8] x) => (float[1,8,4] y) { i = Identity(x) y = Gather(w, i) }"
+    assert checked(tmp_path, graph, weights={"w": noise(1, 4)})["complete"]
+
+
+@pytest.mark.parametrize(
+    ("inputs", "first", "second"),
+    [
+        ("uint8[99] a", "y = Cast<to = 1>(a)", "i = Cast<to = 3>(a) y = Cast<to = 1>(i)"),
+        ("bool a, bool b", "c = And(a, b) y = Cast<to = 1>(c)", "c = Or(a, b) y = Cast<to = 1>(c)"),
+        ("float[4] a", "y = Add(a, mask)", "n = Neg(a) y = Add(n, mask)"),
+    ],
+    ids=["bytes", "flags", "mask"],
+)
+def test_a_difference_that_narrow_inputs_or_a_mask_would_hide_is_found(inputs, first, second, tmp_path):
+    weights = {"mask": np.float32([0, 0, -1e9, -1e9])}
+    one = parsed(tmp_path, 17, f"g ({inputs}) => (float[] y) {{ {first} }}", weights).rename(tmp_path / "1.onnx")
+    other = parsed(tmp_path, 17, f"g ({inputs}) => (float[] y) {{ {second} }}", weights)
+    assert graft("compare", one, one).returncode == 0
+    result = graft("compare", one, other)
+    assert (result.returncode, result.stdout.split(":")[0]) == (1, "differ")
+
+
+@pytest.mark.parametrize(
+    ("kind", "ending"),
+    [("uint8", "y = Cast<to = 2>(p)"), ("float", "q = QuantizeLinear(p, one) y = DequantizeLinear(q, one)")],
+)
+def test_a_tie_that_folding_moves_by_one_level_is_no_fault(kind, ending, tmp_path):
+    graph = f"""g (float[1,8,128,128] x) => ({kind}[1,8,128,128] y) <float one = {{1}}, float top = {{255}}> {{
+        c = Conv(x, k) m = Mul(c, gain) p = Clip(m, one, top) {ending} }}"""
+    assert checked(tmp_path, graph, weights={"k": noise(8, 8, 1, 1), "gain": np.float32(37.3)})["complete"]
+
+
+def test_an_unknown_product_gets_the_width_of_its_weights(tmp_path):
+    graph = """g (float[2,8] x) => (float[2,4] y) <float step = {2}, int64[2] s = {2,4}> {
+        a = acme.Dense(x, w) r = Reshape(a, s) c = Cast<to = 1>(r)
+        q = QuantizeLinear(c, step) y = DequantizeLinear(q, step) }"""
+    assert_refused(lossy(tmp_path, graph, {"w": noise(8, 4)}, "--check"), 1, "the check failed")
+
+
+def test_a_check_that_reached_no_output_fails(tmp_path):
+    graph = "g (float[2,8] x) => (float[7] y) <int64[1] s = {7}> { t = Tanh(x) a = acme.Odd(t) y = Reshape(a, s) }"
+    result = graft("opt", parsed(tmp_path, 17, graph), "-o", tmp_path / "out.onnx", "--check")
+    assert_refused(result, 1, "compared nothing", "guessed results")

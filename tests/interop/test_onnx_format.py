@@ -86,9 +86,9 @@ def test_the_standards_older_models_stay_valid_when_raised(tmp_path):
 OLD_FORMS = [
     (7, 4, "y = Clip<min=-0.5, max=0.25>(x)"),
     (9, 4, "y = Clip<max=0.25>(x)"),
-    (9, 4, "e = LpPool<kernel_shape=[1,1]>(x) y = Clip<min=-0.1>(e)"),
+    (9, 4, "e = MeanVarianceNormalization(x) y = Clip<min=-0.1>(e)"),
     (7, 4, "y = Pad<pads=[0,0,1,2,0,0,2,1], value=1.5>(x)"),
-    (9, 4, "e = LpPool<kernel_shape=[1,1]>(x) y = Pad<pads=[0,0,1,2,0,0,2,1], value=0.0>(e)"),
+    (9, 4, "e = MeanVarianceNormalization(x) y = Pad<pads=[0,0,1,2,0,0,2,1], value=0.0>(e)"),
     (10, 4, 'y = Pad<pads=[0,0,1,1,0,0,1,1], mode="reflect">(x)'),
     (9, 4, "y = Slice<starts=[1,-3], ends=[3,100], axes=[2,3]>(x)"),
     (7, 4, "y = Slice<starts=[0,1], ends=[1,2]>(x)"),
@@ -106,7 +106,7 @@ OLD_FORMS = [
     (11, 4, "y = Softmax<axis=3>(x)"),
     (11, 4, "y = LogSoftmax<axis=-2>(x)"),
     (11, 4, "m = GlobalMaxPool(x) y = Softmax(m)"),
-    (12, 4, "e = LpPool<kernel_shape=[1,1]>(x) y = Softmax<axis=2>(e)"),
+    (12, 4, "e = MeanVarianceNormalization(x) y = Softmax<axis=2>(e)"),
     (11, 2, "f = Flatten(x) y = Softmax(f)"),
     (11, 2, "f = Flatten(x) y = Hardmax(f)"),
     (9, 4, "y, unused = Dropout<ratio=0.3>(x)"),
@@ -162,7 +162,7 @@ def test_an_old_form_comes_back_equal_and_means_the_same_when_raised(tmp_path, o
     model = old_form(opset, rank, nodes)
     source, target = saved(model, tmp_path), tmp_path / "out.onnx"
     assert convert(source, target) == model
-    needs_cast_like = "LpPool" in nodes and "Clip" in nodes
+    needs_cast_like = "MeanVariance" in nodes and "Clip" in nodes
     for newer in [15, 21] if needs_cast_like else [opset + 1, 11, 13, 18, 21]:
         if newer > opset:
             raised = convert(source, target, newer)

@@ -130,3 +130,10 @@ def test_a_restated_type_keeps_its_denotations_and_placeholders(tmp_path):
     graft_json("opt", source, "-o", tmp_path / "out.onnx", "--input-shape", "x=3")
     model.graph.output[0].type.tensor_type.shape.dim[1].dim_value = 3
     assert onnx.load(tmp_path / "out.onnx").graph.output == model.graph.output
+
+
+def test_an_lp_pool_that_rounds_up_stays_loadable_at_a_fixed_size(tmp_path):
+    graph = """g (float[1,1,h,w] x) => (float[1,3] y) {
+        p = LpPool<kernel_shape = [2,2], strides = [3,3], ceil_mode = 1, p = 3>(x) f = Flatten(p) y = MatMul(f, k) }"""
+    feeds = [{"x": noise(1, 1, 6, 6)}]
+    rewritten(tmp_path, graph, {"k": noise(4, 3)}, opset=19, options=["--input-shape", "x=1,1,6,6"], feeds=feeds)

@@ -127,6 +127,6 @@ def test_a_vendors_rule_is_explained_and_their_node_is_folded(tmp_path):
     model.opset_import.add(domain="com.acme", version=1)
     onnx.save(model, source)
     (miss,) = acme("opt", source, "-o", tmp_path / "out.onnx", "--explain", "FuseSquash")["near_misses"]
-    assert "FuseSquash at Tanh 'y'" in miss and "gains" in miss
+    assert "FuseSquash at Tanh 'y'" in miss and "not one number" in miss
     assert "Squash" not in operators(onnx.load(tmp_path / "out.onnx").graph)
     assert_close(reference(tmp_path / "out.onnx", {"x": noise(4)})[1:], [np.tanh(np.float32([2, 4]))], 1e-6)

@@ -10,7 +10,7 @@ static_assert(!has(traits_of<op::CastLike>, Traits::elementwise) &&
 
 TEST_CASE("operands of which nothing is known are never refused") {
   for_each_type<Without<op::All, op::If, op::Loop, op::Scan, op::ov::TensorIterator, op::MaxPool,
-                        op::MaxPoolWithIndices, op::AveragePool>>([]<class Op> {
+                        op::MaxPoolWithIndices, op::AveragePool, op::LpPool>>([]<class Op> {
     const std::string type =
         inferred(Op{}, std::vector<Given>(std::clamp<std::size_t>(5, Op::arity.min, Op::arity.max), Type()));
     INFO(short_name<Op>, ": ", type);

@@ -74,6 +74,19 @@ inline Tensor evaluate(const AveragePool& op, Inputs x) {
   return detail::cast(result, x[0].element_type());
 }
 
+inline Tensor evaluate(const LpPool& op, Inputs x) {
+  const Extents extents = result_extents(op, x);
+  const auto axes = detail::sliding_axes(detail::Window::of(op), x[0].extents(), extents, op.kernel_shape);
+  const auto raised = [](const Tensor& base, double exponent) {
+    return detail::make_tensor<double>(base.extents(), [&](double* out) {
+      for (std::size_t i = 0; i < base.size(); ++i) out[i] = std::pow(std::abs(base.at(i)), exponent);
+    });
+  };
+  const auto p = static_cast<double>(op.p);
+  const Tensor sums = detail::fold_windows<detail::Plus>(raised(x[0], p), extents, axes, 0);
+  return detail::cast(raised(sums, 1 / p), x[0].element_type());
+}
+
 inline Tensor evaluate(const GlobalAveragePool& op, Inputs x) {
   return detail::reduce(Reducer::mean, x[0], result_extents(op, x));
 }

@@ -82,13 +82,34 @@ struct AveragePool {
   Type infer(Operands x) const { return detail::infer_pool(detail::Window::of(*this), ceil_mode, x[0]); }
 };
 
+/// The p-norm of each window.
+struct LpPool {
+  static constexpr Arity arity{1};
+
+  AutoPad auto_pad = AutoPad::not_set;
+  bool ceil_mode = false;
+  std::vector<std::int64_t> dilations = {};
+  std::vector<std::int64_t> kernel_shape = {};
+  std::int64_t p = 2;
+  std::vector<std::int64_t> pads = {};
+  std::vector<std::int64_t> strides = {};
+
+  static void attributes(auto& self, auto& visit) {
+    detail::Window::list_attributes(self, visit);
+    visit("ceil_mode", self.ceil_mode);
+    visit("p", self.p);
+  }
+
+  Type infer(Operands x) const { return detail::infer_pool(detail::Window::of(*this), ceil_mode, x[0]); }
+};
+
 /// The mean over all spatial axes, which keep a size of 1.
 struct GlobalAveragePool : detail::GlobalPool {};
 /// The largest element, likewise.
 struct GlobalMaxPool : detail::GlobalPool {};
 
 /// This header's node types. The list may grow.
-using PoolingOps = TypeList<MaxPool, AveragePool, GlobalAveragePool, GlobalMaxPool>;
+using PoolingOps = TypeList<MaxPool, AveragePool, GlobalAveragePool, GlobalMaxPool, LpPool>;
 
 }  // namespace op
 }  // namespace graft

@@ -47,7 +47,7 @@ struct Comparison {
   double largest_difference = 0;
   /// One line, which names the outputs that differ or went unchecked.
   std::string message;
-  /// False if no value at all could be compared.
+  /// False if no output at all could be compared.
   bool compared_any = false;
   /// The extents of the first model's inputs at each size that was compared. A difference showed at the last.
   std::vector<std::vector<Extents>> sizes = {};

@@ -26,7 +26,7 @@ struct ModelComparison {
   double largest_difference = 0;
   /// One line, which names the outputs that differ or went unchecked.
   std::string message = {};
-  /// False if no value at all could be compared.
+  /// False if no output at all could be compared.
   bool compared_any = false;
   /// The first model's inputs at each size that was compared. A difference showed at the last.
   std::vector<std::vector<InputShape>> sizes = {};

@@ -91,7 +91,9 @@ inline void add_compare(CLI::App& app, Extension extension) {
       .add_option("--tolerance", arguments.tolerance,
                   "The difference allowed, over an output's largest value")
       ->type_name("X")
-      ->check(CLI::NonNegativeNumber);
+      ->check([](const std::string& text) {
+        return std::string(text.starts_with('-') ? "it cannot be negative" : "");
+      });
 }
 
 }  // namespace graft::detail::cli

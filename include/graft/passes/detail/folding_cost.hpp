@@ -137,7 +137,7 @@ inline FoldingCost multiplying_cost(Node call) {
 inline FoldingCost operator_cost(Node call) {
   using namespace op;
   if (const FoldingCost cost = multiplying_cost(call); cost.steps > 0) return cost;
-  if (computes_one_of<MaxPool, AveragePool>(call)) return pooling_cost(call, 1);
+  if (computes_one_of<MaxPool, AveragePool, LpPool>(call)) return pooling_cost(call, 1);
   if (computes_one_of<ChannelsLastMaxPool, ChannelsLastAveragePool>(call)) return pooling_cost(call, -1);
   if (computes_one_of<Pad, Resize, Upsample, Resize10, op::tflite::Resize, ov::Interpolate1,
                       ov::Interpolate4>(call))

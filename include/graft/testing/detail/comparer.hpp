@@ -108,6 +108,7 @@ class Comparer {
   void try_sizing(Sizing sizing) {
     if (is_settled(true)) return;
     for (const Sharing sharing : {Sharing::none, Sharing::by_axis, Sharing::all}) {
+      if (has_searched_enough()) return;
       sizing.sharing = sharing;
       const InputPlan plan = plan_for(sizing);
       if (std::find(tried_.begin(), tried_.end(), plan.extents()) != tried_.end() || is_excessive(plan))
@@ -117,11 +118,28 @@ class Comparer {
     }
   }
 
+  /// Among those that are made up.
+  bool has_input(const auto& is_wanted) const {
+    const std::vector<Parameter> inputs = graph_.parameters();
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      const bool is_fixed = (i < options_.given.size() && options_.given[i]) || inputs[i].default_value();
+      if (!is_fixed && is_wanted(inputs[i])) return true;
+    }
+    return false;
+  }
+
+  /// A guess at what an unknown operator gives is seldom put right by other inputs, so that search ends
+  /// sooner.
+  bool has_searched_enough() const {
+    return wasted_elements_ > std::size_t{1} << (pair_.before().unknown_calls().empty() ? 29 : 26);
+  }
+
   /// Likewise, values are tamed.
   void try_plan(const InputPlan& plan) {
     tried_.push_back(plan.extents());
     wanted_sizes_ = plan.is_dynamic() ? 2 : 1;
-    if (has_only_integers() && !try_values(plan, SeededValues::wide_integers)) return;
+    if (has_input(is_seeded_by_use) && !try_values(plan, SeededValues::by_use)) return;
+    if (has_only_integers() && !is_different() && !try_values(plan, SeededValues::wide_integers)) return;
     if (!is_settled(false) && !try_values(plan, SeededValues::usual)) return;
     if (!is_settled(false) || (!is_different() && emptiness_.always_empty()))
       try_values(plan, SeededValues::positive);
@@ -133,13 +151,20 @@ class Comparer {
     return call || !pair_.after().has_bodies() ? call : pair_.before().idle_call();
   }
 
-  /// More values at small sizes, while some body has not run. These runs count as no further size.
+  /// More values at small sizes, while some body has not run, or if a small model has flags. These runs count
+  /// as no further size.
   void try_other_branches() {
     constexpr std::size_t most_rounds = 9;
     constexpr std::size_t small_sizings = 3;
     const std::vector<Record> records = records_;
     const std::vector<std::vector<Extents>> sizes = result_.sizes;
-    for (std::size_t round = 0; round < most_rounds && !is_different() && idle_call(); ++round) {
+    const bool tries_flags =
+        computed_elements_ < std::size_t{1} << 20 && has_input([](Node input) {
+          return input.element_type() == ElementType::boolean && input.shape().element_count().is(1);
+        });
+    for (std::size_t round = 0;
+         round < most_rounds && !is_different() && !has_searched_enough() && (tries_flags || idle_call());
+         ++round) {
       // A model that needs large inputs gets those that worked.
       const bool needs_large = hollow_plan_ && working_plan_;
       const InputPlan plan = needs_large ? *working_plan_ : plan_for(trial_sizings[round % small_sizings]);
@@ -191,8 +216,10 @@ class Comparer {
     const Trial trial = trial_for(plan, values);
     StandIns stand_ins = pair_.stand_ins_for(trial);
     ModelPair::Outcomes expected;
+    const std::size_t computed_before = computed_elements_;
     try {
       expected = pair_.run_before(trial, stand_ins, [&](Node call, auto operands, auto results) {
+        for (const Tensor& result : results) computed_elements_ += result ? result.size() : 0;
         if (emptiness_.vanishes_by_size(call, operands, results) && plan.is_dynamic() &&
             !accepts_empty_values_)
           throw Hollow();
@@ -203,11 +230,12 @@ class Comparer {
     }
     std::vector<std::size_t> comparable;
     for (std::size_t i = 0; i < records_.size(); ++i) {
-      if (is_comparable(i, expected[i])) comparable.push_back(i);
+      if (is_comparable(i, expected[i], !stand_ins.is_empty())) comparable.push_back(i);
     }
+    if (comparable.empty()) wasted_elements_ += computed_elements_ - computed_before;
     if (comparable.empty() && stand_ins.is_empty()) return true;
     const ModelPair::Outcomes actual = pair_.run_after(trial, stand_ins);
-    bool compared = stand_ins.replayed() > 0;
+    bool compared = false;
     result_.largest_difference = std::max(result_.largest_difference, stand_ins.largest_difference());
     if (const auto& mismatch = stand_ins.mismatch())
       differ(trial, mismatch->judgement, mismatch->before, mismatch->after);
@@ -228,11 +256,12 @@ class Comparer {
     if (records_[output].obstacle.empty()) records_[output].obstacle = obstacle;
   }
 
-  bool is_comparable(std::size_t output, const Interpreter::Outcome& expected) {
+  bool is_comparable(std::size_t output, const Interpreter::Outcome& expected, bool has_guesses) {
     const bool says_nothing = !expected.tensor || is_all_nan(expected.tensor);
+    const char* fails = has_guesses ? "with guessed results for unknown operators, the original fails: "
+                                    : "the original fails: ";
     if (says_nothing)
-      note_obstacle(output, expected.tensor ? "the original gives only NaN"
-                                            : "the original fails: " + expected.failure);
+      note_obstacle(output, expected.tensor ? "the original gives only NaN" : fails + expected.failure);
     return !says_nothing && !records_[output].is_blocked;
   }
 
@@ -240,9 +269,9 @@ class Comparer {
   bool compare_output(const Trial& trial, std::size_t output, const Tensor& expected,
                       const Interpreter::Outcome& actual) {
     const Node value = graph_.outputs()[output];
-    Judgement judgement = actual.tensor
-                              ? judge(expected, actual.tensor, value.type().is_quantized(), pair_.tolerance())
-                              : Judgement{HUGE_VAL, "can no longer be computed: " + actual.failure};
+    Judgement judgement =
+        actual.tensor ? judge(expected, actual.tensor, value, pair_.output_after(output), pair_.tolerance())
+                      : Judgement{HUGE_VAL, "can no longer be computed: " + actual.failure};
     result_.largest_difference = std::max(result_.largest_difference, judgement.difference);
     if (!judgement.fault.empty()) {
       judgement.fault = cat(output_name(output), " ", judgement.fault);
@@ -332,6 +361,9 @@ class Comparer {
   /// The extents of the inputs, for each size tried.
   std::vector<std::vector<Extents>> tried_;
   std::size_t wanted_sizes_ = 1;
+  /// What the first model's calls have given in all runs, and in those that gave nothing to compare.
+  std::size_t computed_elements_ = 0;
+  std::size_t wasted_elements_ = 0;
   EmptinessWatch emptiness_;
   /// The first sizes that left a value empty, and the first at which something was compared.
   std::optional<InputPlan> hollow_plan_;

@@ -17,7 +17,7 @@ inline Type type_on(Node call, std::span<const Tensor> operands) {
 }
 
 /// A result has the sizes that inference proves. The others come from the first of these to say anything: the
-/// weights that follow, its file's declaration, and the call's first operand.
+/// weights that follow, its file's declaration, and the call's operands.
 class ResultMaker {
  public:
   ResultMaker(FuncGraph graph, std::span<const Tensor> inputs, std::uint64_t seed, SeededValues values)
@@ -32,7 +32,7 @@ class ResultMaker {
     const Type proven = type_on(call, operands);
     const Type& declared = claimed_type(call);
     const Tensor like = operands.empty() ? Tensor() : operands.front();
-    if (!proven.is_tuple()) return {result(call, proven, declared, like)};
+    if (!proven.is_tuple()) return {result(call, proven, declared, like, likely_extents(call, operands))};
     std::vector<Node> members(proven.members().size());
     for (const Use& use : call.users()) {
       const auto item = use.user.as<op::TupleGetItem>();
@@ -40,15 +40,38 @@ class ResultMaker {
     }
     std::vector<Tensor> results(members.size());
     for (std::size_t i = 0; i < results.size(); ++i) {
-      results[i] = result(members[i], proven.members()[i],
-                          i < declared.members().size() ? declared.members()[i] : Type(), like);
+      results[i] =
+          result(members[i], proven.members()[i],
+                 i < declared.members().size() ? declared.members()[i] : Type(), like, like.extents());
     }
     return results;
   }
 
  private:
-  Tensor result(Node value, const Type& proven, const Type& declared, const Tensor& like) {
-    const Extents extents = extents_for(value, proven.shape(), declared.shape(), like.extents());
+  /// Those of the first operand, unless that lists the sizes of a tensor of floats, or meets a matrix of
+  /// weights.
+  static Extents likely_extents(Node call, std::span<const Tensor> operands) {
+    if (operands.empty() || !operands[0]) return {};
+    const Tensor& first = operands[0];
+    const Shape& declared = claimed_type(call).shape();
+    const bool lists_sizes = first.rank() == 1 && is_integral(first.element_type()) &&
+                             is_floating(call.element_type()) && first.size() > 1 && first.size() <= 5 &&
+                             declared.has_rank(first.size());
+    Extents extents = first.extents();
+    if (lists_sizes) {
+      extents.resize(first.size());
+      for (std::size_t axis = 0; axis < extents.size(); ++axis)
+        extents[axis] = static_cast<std::int64_t>(std::clamp(first.at(axis), 1.0, 0x1p12));
+      return element_count(extents) <= std::size_t{1} << 24 ? extents : first.extents();
+    }
+    const bool has_weights = call.input(1).is<Constant>() && operands[1].rank() == 2 && !extents.empty();
+    if (has_weights && operands[1].extents()[0] == extents.back()) extents.back() = operands[1].extents()[1];
+    return extents;
+  }
+
+  Tensor result(Node value, const Type& proven, const Type& declared, const Tensor& like,
+                const Extents& likely) {
+    const Extents extents = extents_for(value, proven.shape(), declared.shape(), likely);
     bind(proven.shape(), extents);
     bind(declared.shape(), extents);
     ElementType type = proven.element_type();

@@ -13,7 +13,9 @@ enum class SeededValues : std::uint8_t {
   /// For models that divide by an input, or take its root or logarithm.
   positive,
   /// As usual, but an input that is one integer may be 0, since it may choose a branch.
-  switches
+  switches,
+  /// As usual, but an input of indices covers its table, and one of bytes their whole range.
+  by_use
 };
 
 /// Mostly within 1 of zero. One in eight reaches up to 8, to get past the bends of activations.

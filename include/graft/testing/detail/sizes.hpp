@@ -6,6 +6,7 @@
 #include <graft/eval/detail/arguments.hpp>
 #include <graft/ir/detail/size_ranges.hpp>
 #include <graft/testing/detail/demands.hpp>
+#include <graft/testing/detail/index_inputs.hpp>
 #include <graft/testing/detail/random.hpp>
 
 namespace graft::detail {
@@ -59,6 +60,10 @@ class InputPlan {
       // A stream for each input, so that giving one does not change the others.
       SeededRandom random(static_cast<std::uint64_t>(seeds.next(63)));
       if (inputs[i]) continue;
+      if (values == SeededValues::by_use && is_seeded_by_use(parameters_[i])) {
+        inputs[i] = seeded_by_use(parameters_[i], extents_[i], random);
+        continue;
+      }
       const Type& type = parameters_[i].type();
       inputs[i] = type.is_quantized() ? seeded_bytes(type.element_type(), extents_[i], random)
                                       : seeded_tensor(type.element_type(), extents_[i], random, values);

@@ -51,7 +51,6 @@ class StandIns {
       throw Error(judgement.fault);
     }
     largest_difference_ = std::max(largest_difference_, judged(*found, call, operands).difference);
-    ++replayed_;
     std::vector<Tensor> results = std::move(found->results);
     waiting.erase(found);
     return results;
@@ -66,8 +65,7 @@ class StandIns {
   bool is_empty() const { return waiting_.empty(); }
   /// The first call that disagreed with the one of its name.
   const std::optional<Mismatch>& mismatch() const { return mismatch_; }
-  /// How many calls agreed, and how closely.
-  std::size_t replayed() const { return replayed_; }
+  /// Among the calls that agreed.
   double largest_difference() const { return largest_difference_; }
 
  private:
@@ -90,9 +88,8 @@ class StandIns {
     Judgement worst;
     for (std::size_t i = 0; i < operands.size(); ++i) {
       if (!met.operands[i] && !operands[i]) continue;
-      const Node operand = met.call.input(i);
       const Judgement next =
-          judge(met.operands[i], operands[i], operand && operand.type().is_quantized(), tolerance_);
+          judge(met.operands[i], operands[i], met.call.input(i), call.input(i), tolerance_);
       if (!next.fault.empty()) return {next.difference, cat("operand ", i, " of ", call, " ", next.fault)};
       worst.difference = std::max(worst.difference, next.difference);
     }
@@ -104,7 +101,6 @@ class StandIns {
   /// By operator, in the order of the first run.
   std::map<std::string, std::list<Encounter>> waiting_;
   std::optional<Mismatch> mismatch_;
-  std::size_t replayed_ = 0;
   double largest_difference_ = 0;
 };
 

@@ -143,7 +143,8 @@ class Disputes {
     for (const auto& [index, tensor] : plainer_operands(call))
       manager.set_edge(call, index, tensor ? Node(builder.constant(tensor)) : Node());
     const Extents axes = oversized_axes(call);
-    if (!axes.empty() && !round_down(call.as<op::MaxPool>()) && !round_down(call.as<op::AveragePool>()))
+    if (!axes.empty() && !round_down(call.as<op::MaxPool>()) && !round_down(call.as<op::AveragePool>()) &&
+        !round_down(call.as<op::LpPool>()))
       cut_to_size(call, axes);
     // Inference does not see a constant through an Identity. Types stay as they are, since the value does.
     if (const auto index = hidden_operand(call)) {
@@ -166,8 +167,9 @@ class Disputes {
   /// Those that inference takes to be longer than they are.
   Extents oversized_axes(Node call) const {
     if (const auto layer = call.as<op::ConvTranspose>()) return overpadded_axes(layer);
-    const Extents axes = call.is<op::MaxPool>() ? overcounted_axes(call.as<op::MaxPool>())
-                                                : overcounted_axes(call.as<op::AveragePool>());
+    const Extents axes = call.is<op::MaxPool>()  ? overcounted_axes(call.as<op::MaxPool>())
+                         : call.is<op::LpPool>() ? overcounted_axes(call.as<op::LpPool>())
+                                                 : overcounted_axes(call.as<op::AveragePool>());
     const Operator* op = axes.empty() ? nullptr : table_.find(call);
     return op != nullptr && dialect_.opset_of(*op) < first_opset_to_count_windows ? axes : Extents();
   }

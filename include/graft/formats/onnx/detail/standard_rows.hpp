@@ -108,6 +108,12 @@ inline constexpr Row row<op::AveragePool>{
     .differences = {required_attribute("kernel_shape"), added_attribute("ceil_mode", 10),
                     added_attribute("dilations", 19)}};
 template <>
+inline constexpr Row row<op::LpPool>{
+    .name = "LpPool",
+    .types = detail::types::bfloat(22),
+    .differences = {required_attribute("kernel_shape"), added_attribute("ceil_mode", 18),
+                    added_attribute("dilations", 18)}};
+template <>
 inline constexpr Row row<op::GlobalAveragePool> =
     detail::plain_row("GlobalAveragePool", detail::types::bfloat(22));
 template <>

@@ -150,6 +150,9 @@ class GraphReader {
     // A pass may part the two, so the activation needs a kernel of its own.
     require(x.activation() != unit_activation || call.element_type() != ElementType::i16,
             "with RELU_N1_TO_1 on i16");
+    require(
+        x.activation() == relu_activation || is_floating(call.element_type()) || call.type().is_quantized(),
+        "with a fused activation on ", call.element_type());
     const Node activation =
         add_call(decode::activation(x.activation()), Scales::any, x, std::array{call}, attempt);
     require(can_be_fused(activation), "with a fused activation on ", call.element_type());
