@@ -27,6 +27,11 @@ if has_protozero
   small_model = custom_target(output: 'small_model.onnx', command: [small_model_maker, '@OUTPUT@'])
   test('example-embed', executable('embed', 'embed.cpp', dependencies: engine_dep, override_options: quick),
     args: small_model)
+  if graft_compiled_dep.found()
+    test('example-load-and-run',
+      executable('load_and_run', 'load_and_run.cpp', dependencies: graft_compiled_dep, override_options: quick),
+      args: small_model)
+  endif
 endif
 test('example-recipes',
   executable('recipes', 'recipes.cpp', dependencies: has_flatbuffers ? engine_dep : disabler(), override_options: quick))

@@ -185,7 +185,9 @@ def test_a_table_of_one_row_is_checked(tmp_path):
 )
 def test_a_difference_that_narrow_inputs_or_a_mask_would_hide_is_found(inputs, first, second, tmp_path):
     weights = {"mask": np.float32([0, 0, -1e9, -1e9])}
-    one = parsed(tmp_path, 17, f"g ({inputs}) => (float[] y) {{ {first} }}", weights).rename(tmp_path / "1.onnx")
+    one = parsed(tmp_path, 17, f"g ({inputs}) => (float[] y) {{ {first} }}", weights).rename(
+        tmp_path / "1.onnx"
+    )
     other = parsed(tmp_path, 17, f"g ({inputs}) => (float[] y) {{ {second} }}", weights)
     assert graft("compare", one, one).returncode == 0
     result = graft("compare", one, other)
@@ -197,7 +199,8 @@ def test_a_difference_that_narrow_inputs_or_a_mask_would_hide_is_found(inputs, f
     [("uint8", "y = Cast<to = 2>(p)"), ("float", "q = QuantizeLinear(p, one) y = DequantizeLinear(q, one)")],
 )
 def test_a_tie_that_folding_moves_by_one_level_is_no_fault(kind, ending, tmp_path):
-    graph = f"""g (float[1,8,128,128] x) => ({kind}[1,8,128,128] y) <float one = {{1}}, float top = {{255}}> {{
+    graph = f"""g (float[1,8,128,128] x) => ({kind}[1,8,128,128] y)
+        <float one = {{1}}, float top = {{255}}> {{
         c = Conv(x, k) m = Mul(c, gain) p = Clip(m, one, top) {ending} }}"""
     assert checked(tmp_path, graph, weights={"k": noise(8, 8, 1, 1), "gain": np.float32(37.3)})["complete"]
 
@@ -210,6 +213,7 @@ def test_an_unknown_product_gets_the_width_of_its_weights(tmp_path):
 
 
 def test_a_check_that_reached_no_output_fails(tmp_path):
-    graph = "g (float[2,8] x) => (float[7] y) <int64[1] s = {7}> { t = Tanh(x) a = acme.Odd(t) y = Reshape(a, s) }"
+    graph = """g (float[2,8] x) => (float[7] y) <int64[1] s = {7}> {
+        t = Tanh(x) a = acme.Odd(t) y = Reshape(a, s) }"""
     result = graft("opt", parsed(tmp_path, 17, graph), "-o", tmp_path / "out.onnx", "--check")
     assert_refused(result, 1, "compared nothing", "guessed results")

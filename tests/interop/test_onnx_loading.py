@@ -134,6 +134,9 @@ def test_a_restated_type_keeps_its_denotations_and_placeholders(tmp_path):
 
 def test_an_lp_pool_that_rounds_up_stays_loadable_at_a_fixed_size(tmp_path):
     graph = """g (float[1,1,h,w] x) => (float[1,3] y) {
-        p = LpPool<kernel_shape = [2,2], strides = [3,3], ceil_mode = 1, p = 3>(x) f = Flatten(p) y = MatMul(f, k) }"""
+        p = LpPool<kernel_shape = [2,2], strides = [3,3], ceil_mode = 1, p = 3>(x)
+        f = Flatten(p) y = MatMul(f, k) }"""
     feeds = [{"x": noise(1, 1, 6, 6)}]
-    rewritten(tmp_path, graph, {"k": noise(4, 3)}, opset=19, options=["--input-shape", "x=1,1,6,6"], feeds=feeds)
+    rewritten(
+        tmp_path, graph, {"k": noise(4, 3)}, opset=19, options=["--input-shape", "x=1,1,6,6"], feeds=feeds
+    )

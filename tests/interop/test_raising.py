@@ -44,7 +44,7 @@ def test_experimental_operators_are_converted_in_chains_and_bodies(tmp_path):
 
 
 def test_an_unknown_element_type_takes_a_cast_like(tmp_path):
-    graph = image_graph("p = MeanVarianceNormalization(x) y = Affine<alpha = 2.0>(p)")
+    graph = image_graph("p = MeanVarianceNormalization<axes=[2,3]>(x) y = Affine<alpha = 2.0>(p)")
     assert "CastLike" in operators(rewritten(tmp_path, graph, opset=9, options=["--opset", 15]).graph)
     assert_refused(
         graft("opt", tmp_path / "model.onnx", "-o", tmp_path / "o.onnx", "--opset", 14), 1, "Affine"

@@ -113,7 +113,8 @@ def test_a_part_keeps_what_its_bodies_use(tmp_path):
 
 
 LAYERS = """g (float[n,3,8,8] x) => (float[n,?] y) <int64[2] flat = {0,-1}> {
-    c = Conv(x, k, bias) p = MaxPool<kernel_shape = [2,2], strides = [2,2]>(c) r = Reshape(p, flat) y = MatMul(r, w) }"""
+    c = Conv(x, k, bias) p = MaxPool<kernel_shape = [2,2], strides = [2,2]>(c)
+    r = Reshape(p, flat) y = MatMul(r, w) }"""
 WEIGHTS = {"k": noise(4, 3, 3, 3), "bias": noise(4), "w": noise(36, 5)}
 
 

@@ -57,7 +57,9 @@ def write_modules(folder):
     modules = set(ORDINARY_HEADERS)
 
     def through_module(line):
-        if line[1] in HEADERS or re.search(r"intrin|neon|cpuid|^CL/|^minizip/", line[1]):
+        if line[1] in HEADERS or re.search(
+            r"intrin|neon|cpuid|^CL/|^minizip/|^(windows|io|process|xlocale|sys/sysctl)[.]h", line[1]
+        ):
             return line[0]
         wrapper = f"wrapped/{line[1].replace('/', '_')}"
         (folder / wrapper).write_text(f"{line[0]}\n")

@@ -148,12 +148,78 @@ def test_a_plain_install_builds_only_the_command(repository, tmp_path):
     assert introspect(tmp_path, "tests") == introspect(tmp_path, "benchmarks") == []
 
 
-def test_the_installed_command_runs(tmp_path):
+@pytest.fixture(scope="module")
+def full_prefix(tmp_path_factory):
+    """With the compiled library, from the build that the tests run in."""
     builds = [folder for folder in built_command().parents if (folder / "meson-private").exists()]
     if not builds:
         pytest.skip("needs GRAFT to be in a Meson build folder")
-    run("meson", "install", "-C", builds[0], "--no-rebuild", "--destdir", tmp_path)
-    [command] = tmp_path.rglob("bin/graft")
+    folder = tmp_path_factory.mktemp("everything")
+    run("meson", "install", "-C", builds[0], "--no-rebuild", "--destdir", folder)
+    [command] = folder.rglob("bin/graft")
+    return command.parents[1]
+
+
+def test_the_installed_command_runs_and_is_small(full_prefix, tmp_path):
     onnx.save(onnx.parser.parse_model(MODEL), tmp_path / "in.onnx")
-    summary = run(command, "opt", "in.onnx", "-o", "out.onnx", "--check", "--json", cwd=tmp_path)
+    summary = run(
+        full_prefix / "bin/graft", "opt", "in.onnx", "-o", "out.onnx", "--check", "--json", cwd=tmp_path
+    )
     assert json.loads(summary)["check"]["complete"]
+    assert (full_prefix / "bin/graft").stat().st_size <= 25e6
+
+
+def test_the_compiled_library_links_into_a_shared_one_by_pkg_config(full_prefix, tmp_path):
+    flags = run(
+        "pkg-config", "--cflags", "--libs", "graft-compiled", PKG_CONFIG_PATH=f"{full_prefix}/share/pkgconfig"
+    )
+    shared = tmp_path / "libmain.so"
+    run(
+        "g++",
+        "-std=c++20",
+        "-shared",
+        "-fPIC",
+        ROOT / "examples/three_lines.cpp",
+        *shlex.split(flags),
+        "-o",
+        shared,
+    )
+    run("g++", shared, "-o", tmp_path / "three_lines")
+    assert_rewrites(tmp_path / "three_lines", tmp_path)
+
+
+def cmake_project(folder, getting_graft, *options):
+    """Builds the consumer on the headers, and the three lines on the compiled library."""
+    (folder / "CMakeLists.txt").write_text(f"""cmake_minimum_required(VERSION 3.18)
+        project(user CXX)
+        {getting_graft}
+        add_executable(consumer "{ROOT}/examples/consumer/main.cpp")
+        target_link_libraries(consumer PRIVATE graft::graft)
+        add_executable(three_lines "{ROOT}/examples/three_lines.cpp")
+        target_link_libraries(three_lines PRIVATE graft::compiled)""")
+    run("cmake", "-G", "Ninja", "-B", "build", "-DCMAKE_CXX_COMPILER=clang++-19", *options, cwd=folder)
+    run("cmake", "--build", "build", "-j2", cwd=folder)
+    for program in ["consumer", "three_lines"]:
+        assert_rewrites(folder / "build" / program, folder)
+
+
+def test_cmake_finds_the_compiled_library(full_prefix, tmp_path):
+    cmake_project(tmp_path, "find_package(graft REQUIRED)", f"-DCMAKE_PREFIX_PATH={full_prefix}")
+
+
+def test_cmake_fetches_and_builds_it_without_meson(repository, tmp_path):
+    fetch = f"""include(FetchContent)
+        FetchContent_Declare(graft GIT_REPOSITORY "{repository.as_uri()}" GIT_TAG HEAD
+            SOURCE_SUBDIR examples/package)
+        FetchContent_MakeAvailable(graft)"""
+    cmake_project(tmp_path, fetch, "-DGRAFT_OPTIMIZATION=-O0")
+
+
+def test_the_headers_alone_make_a_vendors_whole_command(prefix, tmp_path):
+    flags = [*pkg_config(prefix, "--cflags", "--libs"), "-DFMT_HEADER_ONLY", "-lpugixml", "-lminizip"]
+    run("clang++-19", "-std=c++20", ROOT / "examples/vendor_command.cpp", *flags, "-o", tmp_path / "acme")
+    onnx.save(onnx.parser.parse_model(MODEL), tmp_path / "in.onnx")
+    summary = run(tmp_path / "acme", "opt", "in.onnx", "-o", "out.onnx", "--check", "--json", cwd=tmp_path)
+    assert json.loads(summary)["check"]["complete"]
+    assert "FuseSquash" in run(tmp_path / "acme", "passes")
+    assert "y: f32[1,4]" in run(tmp_path / "acme", "run", "out.onnx", cwd=tmp_path)

@@ -63,7 +63,9 @@ def test_an_umbrella_header_needs_no_further_dependency(folder):
 
 def test_the_command_and_the_examples_use_public_headers_alone():
     for header in (LIBRARY / "command").rglob("*.hpp"):
-        assert not [name for name in includes(header) if "detail" in name and "/command/" not in name], header
+        assert not [
+            name for name in includes(header) if re.search("(?<!command)/detail/(?!system/)", name)
+        ], header
     for source in (ROOT / "examples").rglob("*pp"):
         assert "package" in source.parts or "detail" not in source.read_text(), source
 
@@ -72,3 +74,9 @@ def test_the_version_macros_agree_with_the_build():
     macros = dict(re.findall(r"#define GRAFT_VERSION_(\w+) (.+)", (LIBRARY / "core/config.hpp").read_text()))
     version = re.search(r"version: '(.+?)'", (ROOT / "meson.build").read_text())[1]
     assert "{MAJOR}.{MINOR}.{PATCH}".format(**macros) == macros["STRING"].strip('"') == version
+
+
+def test_the_operating_system_is_known_to_one_folder():
+    for header in LIBRARY.rglob("*.hpp"):
+        found = re.search(r"_WIN32|__APPLE__|__linux__|<(unistd|fcntl|sys/(?!single))", header.read_text())
+        assert not found or header.parent.name == "system", header

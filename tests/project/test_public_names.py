@@ -42,6 +42,9 @@ class Declaration:
     def introduces_public_name(self):
         if re.match(r"using namespace|static_assert|(extern )?template (<>|[^<])", self.text):
             return False
+        # It defines a function that a public header declares with `template <class = void>`.
+        if self.text.startswith("template <class> "):
+            return False
         is_forward = re.fullmatch(r"(template +)?(struct|class) \w+;", self.head)
         is_specialization = re.search(rf"\b{re.escape(self.name)}<", self.text.split("{")[0].split("=")[0])
         is_hidden = "detail" in self.namespace.split("::")

@@ -1,13 +1,8 @@
 #pragma once
 
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-
 #include <cstddef>
 #include <filesystem>
-#include <graft/core/detail/mapping.hpp>
-#include <graft/core/detail/posix.hpp>
+#include <graft/core/detail/system/files.hpp>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -20,17 +15,16 @@ class MappedFile {
  public:
   /// Throws an Error placed at the path.
   explicit MappedFile(const std::filesystem::path& path) {
-    // Without O_NONBLOCK, opening a named pipe would wait for a writer.
-    const detail::Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-    struct stat status{};
-    if (!file || ::fstat(file.get(), &status) != 0) throw detail::file_error(path, "read");
-    if (S_ISDIR(status.st_mode)) throw detail::file_error(path, "read", EISDIR);
-    if (!S_ISREG(status.st_mode)) throw Error(path.string(), "cannot read: not a regular file");
-    size_ = static_cast<std::size_t>(status.st_size);
+    const auto file = detail::os::File::to_read(path);
+    const detail::FileStatus status = file ? file.status() : detail::FileStatus();
+    if (!status) throw detail::file_error(path, "read");
+    if (status.kind == detail::FileStatus::Kind::folder) throw detail::file_error(path, "read", EISDIR);
+    if (!status.is_regular()) throw Error(path.string(), "cannot read: not a regular file");
+    if (status.size > PTRDIFF_MAX) throw detail::file_error(path, "map", EFBIG);
+    size_ = static_cast<std::size_t>(status.size);
     if (size_ == 0) return;
-    void* start = ::mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, file.get(), 0);
-    if (start == MAP_FAILED) throw detail::file_error(path, "map");
-    mapping_ = std::shared_ptr<void>(start, detail::Unmap{size_});
+    mapping_ = file.map(size_);
+    if (!mapping_) throw detail::file_error(path, "map");
   }
 
   std::span<const std::byte> bytes() const { return {static_cast<const std::byte*>(mapping_.get()), size_}; }

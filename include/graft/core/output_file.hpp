@@ -1,7 +1,5 @@
 #pragma once
 
-#include <signal.h>
-
 #include <cstddef>
 #include <filesystem>
 #include <graft/core/detail/draft_file.hpp>
@@ -33,19 +31,14 @@ class OutputFile {
 /// From now on SIGINT, SIGTERM and SIGHUP remove all unfinished outputs before they end the program. A signal
 /// that the program ignores or handles is left as it is. graft sets no handler unless this is called.
 inline void clean_up_on_interrupt() {
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
-    struct sigaction action{};
-    if (::sigaction(signal, nullptr, &action) != 0 || action.sa_handler != SIG_DFL) continue;
-    action.sa_handler = [](int received) { detail::Interrupts::of_process().receive(received); };
-    action.sa_flags = SA_RESTART;
-    ::sigaction(signal, &action, nullptr);
-  }
+  detail::Interrupts::of_process();  // a handler must not be the one to make it
+  detail::os::handle_interrupts([](int received) { detail::Interrupts::of_process().receive(received); });
 }
 
 /// Whether what is written to `path` lands on standard output, where a program should then print nothing
 /// else.
 inline bool is_standard_output(const std::filesystem::path& path) {
-  return detail::is_written_by(STDOUT_FILENO, path);
+  return detail::os::is_standard_output(path);
 }
 
 }  // namespace graft

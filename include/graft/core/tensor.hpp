@@ -29,7 +29,7 @@ inline void check_rank(std::size_t rank) {
 
 /// The product of the extents. Throws if one is negative, or if the size in bits might overflow.
 inline std::size_t element_count(std::span<const std::int64_t> extents) {
-  constexpr std::int64_t limit = std::int64_t{1} << 55;
+  constexpr std::int64_t limit = std::min<std::int64_t>(std::int64_t{1} << 55, PTRDIFF_MAX / 16);
   std::int64_t nonzero_product = 1;
   bool empty = false;
   for (const std::int64_t extent : extents) {
@@ -212,7 +212,7 @@ class Tensor {
 
  private:
   static std::size_t byte_count(ElementType type, std::size_t elements) {
-    return (elements * static_cast<std::size_t>(bit_width(type)) + 7) / 8;
+    return static_cast<std::size_t>((elements * static_cast<std::uint64_t>(bit_width(type)) + 7) / 8);
   }
 
   [[gnu::noinline]] static std::shared_ptr<std::byte> allocate(std::size_t count) {

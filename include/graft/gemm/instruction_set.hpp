@@ -4,14 +4,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
+#include <graft/core/detail/system/processor.hpp>
 #include <graft/core/error.hpp>
 #include <string_view>
-
-#if defined(__x86_64__)
-#include <cpuid.h>
-#elif defined(__aarch64__) && defined(__linux__)
-#include <sys/auxv.h>
-#endif
 
 namespace graft::gemm {
 
@@ -53,17 +48,10 @@ constexpr InstructionSet base_of(InstructionSet set) {
 
 #if defined(__x86_64__)
 
-inline bool has_f16c() {
-  static const bool has = [] {
-    unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
-    return __get_cpuid(1, &eax, &ebx, &ecx, &edx) != 0 && (ecx & bit_F16C) != 0;
-  }();
-  return has;
-}
-
 inline bool processor_has(InstructionSet set) {
   __builtin_cpu_init();  // the caller may be a static initialiser
-  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") || !has_f16c()) return false;
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") || !__builtin_cpu_supports("f16c"))
+    return false;
 #if defined(GRAFT_EMULATE_AVX512)
   if (set == InstructionSet::avx512 || set == InstructionSet::avx512_vnni) return true;
 #endif
@@ -72,30 +60,13 @@ inline bool processor_has(InstructionSet set) {
   return set == InstructionSet::avx2;
 }
 
-#elif defined(__aarch64__) && defined(__linux__)
-
-inline bool processor_has(InstructionSet set) {
-  // Older C libraries do not name all of these bits.
-  constexpr unsigned long fp16_bit = 1 << 10, dot_bit = 1 << 20, i8mm_bit = 1 << 13;
-  if (set == InstructionSet::neon_fp16) return (::getauxval(AT_HWCAP) & fp16_bit) != 0;
-  if (set == InstructionSet::neon_dot) return (::getauxval(AT_HWCAP) & dot_bit) != 0;
-  if (set == InstructionSet::neon_i8mm) return (::getauxval(AT_HWCAP2) & i8mm_bit) != 0;
-  return set == InstructionSet::neon;
-}
-
 #elif defined(__aarch64__)
 
-/// Without a way to ask, the compiler's target says what is there.
 inline bool processor_has(InstructionSet set) {
-#if defined(__ARM_FEATURE_FP16_VECTOR_ARITHMETIC)
-  if (set == InstructionSet::neon_fp16) return true;
-#endif
-#if defined(__ARM_FEATURE_DOTPROD)
-  if (set == InstructionSet::neon_dot) return true;
-#endif
-#if defined(__ARM_FEATURE_MATMUL_INT8)
-  if (set == InstructionSet::neon_i8mm) return true;
-#endif
+  static const graft::detail::os::ArmFeatures features = graft::detail::os::arm_features();
+  if (set == InstructionSet::neon_fp16) return features.fp16;
+  if (set == InstructionSet::neon_dot) return features.dot;
+  if (set == InstructionSet::neon_i8mm) return features.i8mm;
   return set == InstructionSet::neon;
 }
 

@@ -1,12 +1,13 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <type_traits>
 
 namespace graft::gemm {
 
 /// A size, an index, or a stride in elements.
-using Index = std::ptrdiff_t;
+using Index = std::int64_t;
 
 /// The sizes of a product: A is m by k, B is k by n, and there are `batch` such products.
 struct Sizes {

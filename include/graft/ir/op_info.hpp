@@ -88,7 +88,7 @@ namespace detail {
 /// The part of an OpInfo that lets a node keep a Payload.
 template <class Payload>
 constexpr OpInfo storage_info(TypeId id, std::string_view name) {
-  static_assert(alignof(Payload) <= alignof(void*), "graft: a node type must not be over-aligned");
+  static_assert(alignof(Payload) <= alignof(std::int64_t), "graft: a node type must not be over-aligned");
   OpInfo info;
   info.id = id;
   info.name = name;

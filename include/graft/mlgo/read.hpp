@@ -1,12 +1,10 @@
 #pragma once
 
-#include <fcntl.h>
-
 #include <array>
 #include <cerrno>
 #include <filesystem>
 #include <graft/core/detail/file_kind.hpp>
-#include <graft/core/detail/posix.hpp>
+#include <graft/core/detail/system/files.hpp>
 #include <graft/core/error.hpp>
 #include <graft/mlgo/detail/parser.hpp>
 #include <graft/mlgo/fault.hpp>
@@ -43,13 +41,13 @@ struct TableStorage {
 
 /// Reads instead of mapping, so that a pipe works too.
 inline std::string contents_of(const std::filesystem::path& path) {
-  const graft::detail::Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  const auto file = graft::detail::os::File::to_read(path, true);
   if (!file) throw graft::detail::file_error(path, "read");
   std::string text;
   std::array<char, 4096> chunk{};
-  while (const auto size = ::read(file.get(), chunk.data(), chunk.size())) {
-    if (size < 0 && errno != EINTR) throw graft::detail::file_error(path, "read");
-    if (size > 0) text.append(chunk.data(), static_cast<std::size_t>(size));
+  while (const auto size = file.read(chunk)) {
+    if (size < 0) throw graft::detail::file_error(path, "read");
+    text.append(chunk.data(), static_cast<std::size_t>(size));
   }
   return text;
 }

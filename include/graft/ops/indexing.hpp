@@ -35,7 +35,7 @@ inline Type infer_gather(Operands x, std::int64_t axis) {
 inline Shape gather_nd_shape(const Shape& data, const Shape& indices, std::int64_t batch_dims) {
   if (!data.has_rank() || !indices.has_rank()) return Shape::unranked();
   const std::int64_t rank = std::ssize(data.dims());
-  if (batch_dims < 0 || batch_dims >= std::min(rank, std::ssize(indices.dims())))
+  if (batch_dims < 0 || batch_dims >= std::min<std::int64_t>(rank, std::ssize(indices.dims())))
     fail("batch_dims ", batch_dims, " does not fit shapes ", data, " and ", indices);
   const auto depth = indices[-1].constant();
   if (!depth) return Shape::unranked();

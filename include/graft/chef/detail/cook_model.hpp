@@ -1,11 +1,10 @@
 #pragma once
 
-#include <unistd.h>
-
 #include <graft/chef/detail/cook_operands.hpp>
 #include <graft/chef/detail/cook_operations.hpp>
 #include <graft/chef/detail/parser.hpp>
 #include <graft/core/detail/file_kind.hpp>
+#include <graft/core/detail/system/memory.hpp>
 
 namespace graft::chef::detail {
 
@@ -52,9 +51,8 @@ class ModelCook {
 
   void check_size() const {
     // The data, the FlatBuffer and the result are all in memory at once.
-    const auto memory = static_cast<std::size_t>(::sysconf(_SC_PHYS_PAGES)) *
-                        static_cast<std::size_t>(::sysconf(_SC_PAGESIZE)) / 3;
-    std::size_t total = 0;
+    const std::uint64_t memory = std::min<std::uint64_t>(graft::detail::os::physical_memory(), SIZE_MAX) / 3;
+    std::uint64_t total = 0;
     for (const Block* graph : graphs_) {
       for (const Block& operand : graph->blocks("operand")) {
         if (operand.has("filler")) total += Filler(operand, file_.format).size();

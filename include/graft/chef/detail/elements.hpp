@@ -5,6 +5,7 @@
 #include <cmath>
 #include <graft/chef/detail/keywords.hpp>
 #include <graft/chef/detail/scanner.hpp>
+#include <graft/core/detail/system/reals.hpp>
 #include <graft/core/half.hpp>
 
 namespace graft::chef::detail {
@@ -58,9 +59,9 @@ inline float parse_float(std::string_view arg) {
   auto failure = std::errc::invalid_argument;
   if ((digits.starts_with("0x") || digits.starts_with("0X")) && digits.size() > 2 &&
       (digits[2] == '.' || std::isxdigit(static_cast<unsigned char>(digits[2])) != 0))
-    failure = std::from_chars(digits.data() + 2, end, value, std::chars_format::hex).ec;
+    failure = graft::detail::os::from_chars(digits.data() + 2, end, value, std::chars_format::hex).ec;
   if (failure == std::errc::invalid_argument && !digits.starts_with('-'))
-    failure = std::from_chars(digits.data(), digits.data() + digits.size(), value).ec;
+    failure = graft::detail::os::from_chars(digits.data(), digits.data() + digits.size(), value).ec;
   if (failure != std::errc())
     fail(excerpt(arg),
          failure == std::errc::invalid_argument ? " is not a number" : " is out of range for a float");
@@ -98,7 +99,7 @@ inline Bits parse_element(const TensorType& type, std::string_view arg) {
 inline std::string float_text(float value) {
   const std::string text = graft::detail::text_of(value);
   double wide = 0;
-  std::from_chars(text.data(), text.data() + text.size(), wide);
+  graft::detail::os::from_chars(text.data(), text.data() + text.size(), wide);
   return std::isnan(value) || static_cast<float>(wide) == value ? text
                                                                 : graft::detail::text_of(double{value});
 }

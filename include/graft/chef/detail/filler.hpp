@@ -27,7 +27,7 @@ class Gaussian {
 };
 
 /// No tensor that can be filled has this many elements, and its size in bits still fits a size_t.
-inline constexpr std::size_t countless = std::size_t{1} << 56;
+inline constexpr std::size_t countless = SIZE_MAX / 256 + 1;
 
 /// At most `countless`.
 inline std::size_t product(std::span<const Bits> shape) {

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <graft/chef/detail/block.hpp>
 #include <graft/chef/detail/grammar.hpp>
+#include <graft/core/detail/system/reals.hpp>
 
 namespace graft::chef::detail {
 
@@ -131,7 +132,7 @@ class Parser {
     const char* const end = token.word.data() + token.word.size();
     double value = 0;
     const auto [rest, failure] =
-        std::from_chars(token.word.data(), token.word.data() + token.word.size(), value);
+        graft::detail::os::from_chars(token.word.data(), token.word.data() + token.word.size(), value);
     const bool is_octal = token.word.size() > 1 && token.word[0] == '0' && is_digit(token.word[1]);
     const bool is_whole = rest == end || (rest + 1 == end && (*rest | 0x20) == 'f' && std::isfinite(value));
     if (failure == std::errc::invalid_argument || is_octal || !is_whole)

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cerrno>
-#include <csignal>
 #include <cstring>
 #include <graft/command/detail/compare.hpp>
 #include <graft/command/detail/entry.hpp>
@@ -55,8 +54,7 @@ inline int parse_and_run(CLI::App& app, int argc, char** argv) try {
 
 template <class>
 int run_main(int argc, char** argv, Extension extension) {
-  // A limit on file sizes is then an error like a full disk, instead of a kill that leaves a draft behind.
-  std::signal(SIGXFSZ, SIG_IGN);
+  os::prepare_streams();
   clean_up_on_interrupt();
   CLI::App app("Rewrites and runs neural-network graphs", "graft");
   app.set_version_flag("--version", "graft " GRAFT_VERSION_STRING, "Print the version and exit");

@@ -2,10 +2,10 @@
 
 // The kinds of option, and a subcommand that prints its result.
 
-#include <unistd.h>
 #include <CLI/CLI.hpp>
 #include <charconv>
 #include <graft/command/detail/problems.hpp>
+#include <graft/core/detail/system/process.hpp>
 #include <graft/core/output_file.hpp>
 #include <graft/toolkit/extension.hpp>
 #include <limits>
@@ -20,7 +20,7 @@ struct Negative {};
 inline void print_apart_from(const std::string& output) {
   std::error_code missing;
   if (is_standard_output(output) && !std::filesystem::is_character_file(output, missing))
-    ::dup2(STDERR_FILENO, STDOUT_FILENO);
+    os::send_output_to_error();
 }
 
 /// Adds a command that calls `action(arguments)` with the arguments that the caller goes on to declare, and

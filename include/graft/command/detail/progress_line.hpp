@@ -1,8 +1,8 @@
 #pragma once
 
-#include <unistd.h>
 #include <chrono>
 #include <cstdio>
+#include <graft/core/detail/system/process.hpp>
 
 namespace graft::detail::cli {
 
@@ -26,7 +26,7 @@ class ProgressLine {
  private:
   using Clock = std::chrono::steady_clock;
 
-  bool is_terminal_ = ::isatty(STDERR_FILENO) != 0;
+  bool is_terminal_ = os::is_error_terminal();
   Clock::time_point shown_at_;
 };
 

@@ -2,13 +2,13 @@
 
 // `graft tune`
 
-#include <unistd.h>
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <graft/command/detail/model_products.hpp>
 #include <graft/command/detail/opencl.hpp>
 #include <graft/command/detail/tables.hpp>
+#include <graft/core/detail/system/process.hpp>
 #include <graft/gemm/tuning/cpu.hpp>
 #include <graft/gemm/tuning/measure.hpp>
 #include <graft/gemm/tuning/read_problems.hpp>
@@ -120,7 +120,7 @@ class Progress {
   std::string subject_;
   std::size_t total_;
   std::size_t done_ = 0;
-  bool is_terminal_ = ::isatty(STDERR_FILENO) != 0;
+  bool is_terminal_ = os::is_error_terminal();
 };
 
 inline TuneResult tune_command(const TuneArguments& arguments, Extension extension) {

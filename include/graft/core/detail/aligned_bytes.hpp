@@ -1,8 +1,7 @@
 #pragma once
 
-#include <sys/mman.h>
-
 #include <cstddef>
+#include <graft/core/detail/system/memory.hpp>
 #include <memory>
 #include <new>
 
@@ -24,9 +23,7 @@ inline AlignedBytes allocate_aligned(std::size_t size, std::size_t least_alignme
   const bool is_large = size >= huge_page_bytes;
   const std::align_val_t alignment{is_large ? huge_page_bytes : least_alignment};
   AlignedBytes bytes(static_cast<std::byte*>(::operator new(size, alignment)), {alignment});
-#ifdef MADV_HUGEPAGE
-  if (is_large) ::madvise(bytes.get(), size / huge_page_bytes * huge_page_bytes, MADV_HUGEPAGE);
-#endif
+  if (is_large) os::prefer_huge_pages({bytes.get(), size / huge_page_bytes * huge_page_bytes});
   return bytes;
 }
 

@@ -2,33 +2,25 @@
 
 // New contents for a file, which lie beside it under a hidden name until they are whole.
 
-#include <fcntl.h>
-#include <poll.h>
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
 #include <filesystem>
 #include <graft/core/detail/interrupts.hpp>
-#include <graft/core/detail/posix.hpp>
-#include <graft/core/detail/streams.hpp>
+#include <graft/core/detail/system/files.hpp>
 #include <string>
 #include <string_view>
 
 namespace graft::detail {
-
-/// What becomes of a symbolic link at a path that is written to.
-enum class Symlink : std::uint8_t { followed, replaced };
 
 /// The first hidden name in `folder` that `create` does not find taken. Empty, with errno set, if it fails.
 template <class Create>
 std::filesystem::path create_hidden(const std::filesystem::path& folder, std::string_view extension,
                                     const Create& create) {
   for (int attempt = 0;; ++attempt) {
-    std::filesystem::path path = folder / cat(".graft-", ::getpid(), "-", attempt, extension);
-    if (create(path.c_str())) return path;
+    std::filesystem::path path = folder / cat(".graft-", os::process_id(), "-", attempt, extension);
+    if (create(path)) return path;
     if (errno != EEXIST) return {};
   }
 }
@@ -40,24 +32,23 @@ class DraftFile {
   /// It gets the access rights of the file at `path`, or else of the one at `peer`.
   [[gnu::cold]] DraftFile(std::filesystem::path path, Symlink link, const std::filesystem::path& peer = {})
       : path_(std::move(path)) {
-    if (is_stream(path_)) {
-      file_ = open_stream(path_);
+    if (os::is_stream(path_)) {
+      file_ = os::open_stream(path_);
       if (!file_) throw file_error(path_, "write");
       return;
     }
-    struct stat old{};
-    bool has_old = ::stat(path_.c_str(), &old) == 0;
-    if (!has_old && errno != ENOENT) throw file_error(path_, "write");
-    has_old = has_old || ::stat(peer.c_str(), &old) == 0;
+    FileStatus old = os::status_of(path_);
+    if (!old && errno != ENOENT) throw file_error(path_, "write");
+    if (!old && !peer.empty()) old = os::status_of(peer);
     destination_ = link == Symlink::followed ? end_of_links(path_) : path_;
     const Uninterrupted until_remembered;
-    location_ = create_hidden(destination_.parent_path(), ".part", [&](const char* name) {
-      file_ = Descriptor(::open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, has_old ? 0600 : 0666));
+    location_ = create_hidden(destination_.parent_path(), ".part", [&](const std::filesystem::path& name) {
+      file_ = os::File::create(name, static_cast<bool>(old));
       return static_cast<bool>(file_);
     });
     if (!file_) throw file_error(path_, "write");
-    Interrupts::of_process().remember(litter_, location_.c_str());
-    if (has_old) take_access_rights(old);
+    Interrupts::of_process().remember(litter_, location_);
+    if (old) file_.take_access_rights(old);
   }
 
   DraftFile(const DraftFile&) = delete;
@@ -66,7 +57,7 @@ class DraftFile {
   ~DraftFile() {
     if (location_.empty()) return;
     const Uninterrupted until_forgotten;
-    ::unlink(location_.c_str());
+    os::remove_file(location_);
     forget();
   }
 
@@ -88,7 +79,7 @@ class DraftFile {
     if (location_.empty()) return close();
     flush();
     const bool replaces = is_taken(destination_);
-    if (replaces) sync_to_disk(file_, path_);
+    if (replaces) sync();
     close();
     rename();
     if (replaces) sync_folder();
@@ -97,26 +88,24 @@ class DraftFile {
   /// Ends the writing, with the bytes on the disk.
   void close_synced() {
     flush();
-    sync_to_disk(file_, path_);
+    sync();
     close();
   }
 
   /// Puts a closed draft in place.
   void rename() {
     const Uninterrupted until_forgotten;
-    if (::rename(location_.c_str(), destination_.c_str()) != 0) throw file_error(path_, "write");
+    if (!os::rename(location_, destination_)) throw file_error(path_, "write");
     forget();
   }
 
   /// The same, unless something is there.
   bool rename_unless_taken() {
-#ifdef RENAME_NOREPLACE
     const Uninterrupted until_forgotten;
-    if (::renameat2(AT_FDCWD, location_.c_str(), AT_FDCWD, destination_.c_str(), RENAME_NOREPLACE) == 0) {
+    if (os::rename_unless_taken(location_, destination_)) {
       forget();
       return true;
     }
-#endif
     // Not every file system can do that in one step.
     if (is_taken(destination_)) return false;
     rename();
@@ -137,11 +126,8 @@ class DraftFile {
     return is_no_link ? path : end_of_links(path.parent_path() / next);
   }
 
-  /// As far as the user and the file system allow.
-  void take_access_rights(const struct stat& old) const {
-    [[maybe_unused]] const bool has_group = ::fchown(file_.get(), old.st_uid, old.st_gid) == 0 ||
-                                            ::fchown(file_.get(), ::geteuid(), old.st_gid) == 0;
-    ::fchmod(file_.get(), old.st_mode & 0777);
+  void sync() const {
+    if (!file_.sync()) throw file_error(path_, "write");
   }
 
   void forget() {
@@ -152,7 +138,7 @@ class DraftFile {
   void close() {
     if (!file_) return;
     flush();
-    if (::close(file_.release()) != 0) throw file_error(path_, "write");
+    if (!file_.close()) throw file_error(path_, "write");
   }
 
   void flush() {
@@ -163,15 +149,9 @@ class DraftFile {
   void write_through(std::string_view bytes) {
     while (!bytes.empty()) {
       // A signal is handled only once a write to a file has ended.
-      const auto written = ::write(file_.get(), bytes.data(), std::min(bytes.size(), longest_write));
-      if (written >= 0) {
-        bytes.remove_prefix(static_cast<std::size_t>(written));
-      } else if (errno == EAGAIN) {  // whoever shares the stream has made it non-blocking
-        pollfd request{file_.get(), POLLOUT, 0};
-        ::poll(&request, 1, -1);
-      } else if (errno != EINTR) {
-        throw file_error(path_, "write");
-      }
+      const std::ptrdiff_t written = file_.write(bytes.substr(0, longest_write));
+      if (written < 0) throw file_error(path_, "write");
+      bytes.remove_prefix(static_cast<std::size_t>(written));
     }
   }
 
@@ -179,7 +159,7 @@ class DraftFile {
   std::filesystem::path destination_;
   std::filesystem::path location_;
   Litter litter_;
-  Descriptor file_;
+  os::File file_;
   std::string buffer_;
 };
 

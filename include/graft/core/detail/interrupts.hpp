@@ -3,19 +3,20 @@
 // Ending the process on a signal without leaving hidden files or a change half made. A signal handler can
 // take no lock, so it acts at once only while no thread is `Uninterrupted`. Otherwise the last one out does.
 
-#include <signal.h>
-#include <unistd.h>
-
 #include <atomic>
+#include <chrono>
+#include <graft/core/detail/system/files.hpp>
+#include <graft/core/detail/system/process.hpp>
 #include <mutex>
+#include <thread>
 
 namespace graft::detail {
 
 /// A file to remove if the process is interrupted.
 struct Litter {
-  const char* path = nullptr;
+  const std::filesystem::path* path = nullptr;
   /// A child of `fork` leaves its parent's files alone.
-  pid_t process = 0;
+  int process = 0;
   Litter* next = nullptr;
 };
 
@@ -23,7 +24,7 @@ class Interrupts {
  public:
   /// One for all shared libraries, since a signal has one handler.
   [[gnu::visibility("default")]] static Interrupts& of_process() {
-    static constinit Interrupts interrupts;
+    static Interrupts interrupts;
     return interrupts;
   }
 
@@ -39,16 +40,17 @@ class Interrupts {
   void hold() {
     int state = state_.load();
     do {
-      while (is_due(state)) ::pause();  // another thread is ending the process
+      // Another thread is ending the process.
+      while (is_due(state)) std::this_thread::sleep_for(std::chrono::seconds(1));
     } while (!state_.compare_exchange_weak(state, state + one_hold));
   }
 
   void release() { end_if_due(state_ -= one_hold); }
 
   /// Only during a hold, as is `forget`.
-  void remember(Litter& litter, const char* path) {
+  void remember(Litter& litter, const std::filesystem::path& path) {
     const std::lock_guard lock(mutex_);
-    litter = {path, ::getpid(), first_};
+    litter = {&path, os::process_id(), first_};
     first_ = &litter;
   }
 
@@ -68,18 +70,11 @@ class Interrupts {
     if (is_due(state)) end(state);
   }
 
-  /// By the signal itself, so that a shell sees why and stops its script.
   [[noreturn, gnu::cold]] void end(int signal) const {
     for (const Litter* litter = first_; litter != nullptr; litter = litter->next) {
-      if (litter->process == ::getpid()) ::unlink(litter->path);
+      if (litter->process == os::process_id()) os::remove_file(*litter->path);
     }
-    sigset_t only;
-    sigemptyset(&only);
-    sigaddset(&only, signal);
-    ::signal(signal, SIG_DFL);
-    ::pthread_sigmask(SIG_UNBLOCK, &only, nullptr);
-    ::raise(signal);
-    ::_exit(128 + signal);  // the first process of a container survives `raise`
+    os::end_by(signal);
   }
 
   /// `one_hold` for each hold, plus the signal once one has come.

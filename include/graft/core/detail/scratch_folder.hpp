@@ -1,23 +1,17 @@
 #pragma once
 
-#include <signal.h>
-#include <stdlib.h>
-
-#include <cerrno>
-#include <cstring>
 #include <filesystem>
-#include <graft/core/error.hpp>
+#include <graft/core/detail/draft_file.hpp>
 
 namespace graft::detail {
 
-/// A private folder among the temporary files. Ctrl-C waits until it is gone again.
+/// A private folder among the temporary files. An interrupt waits until it is gone again.
 class ScratchFolder {
  public:
-  ScratchFolder() {
-    std::string name = std::filesystem::temp_directory_path() / "graft-XXXXXX";
-    if (::mkdtemp(name.data()) == nullptr)
-      throw Error(name, std::string("cannot make a temporary folder: ") + std::strerror(errno));
-    path_ = name;
+  ScratchFolder()
+      : path_(create_hidden(std::filesystem::temp_directory_path(), ".scratch", os::make_private_folder)) {
+    if (const int code = errno; path_.empty())
+      throw file_error(std::filesystem::temp_directory_path(), "write", code);
   }
 
   ScratchFolder(const ScratchFolder&) = delete;
@@ -31,19 +25,7 @@ class ScratchFolder {
   const std::filesystem::path& path() const { return path_; }
 
  private:
-  struct HeldSignals {
-    sigset_t before{};
-
-    HeldSignals() {
-      sigset_t held;
-      sigemptyset(&held);
-      for (const int number : {SIGINT, SIGTERM, SIGHUP}) sigaddset(&held, number);
-      ::pthread_sigmask(SIG_BLOCK, &held, &before);
-    }
-    ~HeldSignals() { ::pthread_sigmask(SIG_SETMASK, &before, nullptr); }
-  };
-
-  HeldSignals signals_;
+  Uninterrupted until_removed_;
   std::filesystem::path path_;
 };
 

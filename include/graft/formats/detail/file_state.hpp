@@ -2,16 +2,12 @@
 
 // What is at a path: whether it has changed, and whether it holds given bytes.
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
-#include <graft/core/detail/posix.hpp>
+#include <graft/core/detail/system/files.hpp>
 #include <span>
 #include <string>
 #include <string_view>
@@ -19,13 +15,11 @@
 namespace graft::detail {
 
 /// Differs once an entry of a folder has been made, changed, replaced or removed.
-using Stamp = std::array<std::int64_t, 4>;
+using Stamp = std::array<std::uint64_t, 3>;
 
 inline Stamp stamp_of(const std::filesystem::path& path) {
-  struct stat status{};
-  if (::lstat(path.c_str(), &status) != 0) return {};
-  return {static_cast<std::int64_t>(status.st_ino), status.st_size, status.st_ctim.tv_sec,
-          status.st_ctim.tv_nsec};
+  const FileStatus status = os::status_of(path, Symlink::replaced);
+  return {status.identity[1], status.size, status.changed};
 }
 
 /// Whether `path` leads to a regular file of just these bytes.
@@ -35,11 +29,11 @@ inline Stamp stamp_of(const std::filesystem::path& path) {
   for (const std::string_view piece : pieces) size += piece.size();
   std::error_code is_no_file;
   if (file_size(path, is_no_file) != size || is_no_file) return false;
-  const Descriptor file(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  const auto file = os::File::to_read(path);
   std::string chunk(std::size_t{1} << 18, '\0');
   for (std::string_view rest : pieces) {
     while (!rest.empty()) {
-      const auto count = ::read(file.get(), chunk.data(), std::min(chunk.size(), rest.size()));
+      const auto count = file.read({chunk.data(), std::min(chunk.size(), rest.size())});
       if (count <= 0 || !rest.starts_with({chunk.data(), static_cast<std::size_t>(count)})) return false;
       rest.remove_prefix(static_cast<std::size_t>(count));
     }

@@ -36,11 +36,11 @@ class PendingSideFile {
                                 std::span<const std::string> others) {
     const auto take = [&](const std::filesystem::path& name) {
       const auto is_alike = [&](const std::string& other) {
-        return lower_case(other) == lower_case(name.native());
+        return lower_case(other) == lower_case(name.string());
       };
       path_ = model.parent_path() / name;
       stamp_ = stamp_of(path_);
-      return !is_alike(model.filename()) && std::none_of(others.begin(), others.end(), is_alike) &&
+      return !is_alike(model.filename().string()) && std::none_of(others.begin(), others.end(), is_alike) &&
              (is_new() || holds_bytes(path_, contents.pieces));
     };
     if (!take(contents.name)) {
@@ -59,7 +59,7 @@ class PendingSideFile {
     draft_->close_synced();
   }
 
-  std::string name() const { return path_.filename(); }
+  std::string name() const { return path_.filename().string(); }
 
   /// False if another writer has come between.
   bool put_in_place() {
@@ -71,7 +71,7 @@ class PendingSideFile {
 
   /// Only under the lock that it was put in place under, so that no other model has come to name it.
   void withdraw() const {
-    if (was_created_) ::unlink(path_.c_str());
+    if (was_created_) os::remove_file(path_);
   }
 
  private:
@@ -86,12 +86,12 @@ class PendingSideFile {
   static std::string marked(const std::filesystem::path& name, std::uint64_t hash) {
     std::string mark = ".";
     for (int shift = 28; shift >= 0; shift -= 4) mark += "0123456789abcdef"[(hash >> shift) % 16];
-    return name.stem().native() + mark + name.extension().native();
+    return name.stem().string() + mark + name.extension().string();
   }
 
   static bool is_plain_file(const std::filesystem::path& path) {
-    struct stat status{};
-    return ::lstat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) && status.st_nlink == 1;
+    const FileStatus status = os::status_of(path, Symlink::replaced);
+    return status.is_regular() && status.links == 1;
   }
 
   bool is_new() const { return stamp_ == Stamp(); }

@@ -39,8 +39,8 @@ inline bool lies_in_blobs_of(const std::filesystem::path& file, std::filesystem:
   const std::filesystem::path path = model.parent_path() / relative;
   try {
     constexpr std::string_view outside = "it lies outside the model's folder";
-    if (relative.empty() || name.native().find('\0') != std::string::npos) fail("not a file name");
-    if (relative.is_absolute() || *relative.begin() == "..") fail(outside);
+    if (relative.empty() || name.string().find('\0') != std::string::npos) fail("not a file name");
+    if (relative.has_root_path() || *relative.begin() == "..") fail(outside);
     const std::filesystem::path folder = real_path(absolute(model).parent_path());
     const std::filesystem::path real = real_path(path);
     if (!lies_in(real, folder) && !lies_in(real, real_path(model).parent_path()) &&

@@ -149,6 +149,6 @@ struct Row {
 ///     template <>
 ///     inline constexpr graft::onnx::Row graft::onnx::row<Scale>{.name = "Scale", .domain = "com.example"};
 template <class Op>
-inline constexpr Row row{};
+inline constexpr Row row = Row{};
 
 }  // namespace graft::onnx

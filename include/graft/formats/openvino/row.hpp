@@ -14,6 +14,6 @@ namespace graft::openvino {
 ///     inline constexpr graft::openvino::Row graft::openvino::row<Scale>{
 ///         .name = "Scale", .domain = "acme"};
 template <class Op>
-inline constexpr Row row{};
+inline constexpr Row row = Row{};
 
 }  // namespace graft::openvino

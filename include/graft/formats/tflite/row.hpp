@@ -18,6 +18,6 @@ struct Row {
 ///     template <>
 ///     inline constexpr graft::tflite::Row graft::tflite::row<Scale>{.name = "Scale"};
 template <class Op>
-inline constexpr Row row{};
+inline constexpr Row row = Row{};
 
 }  // namespace graft::tflite

@@ -2,9 +2,8 @@
 
 // The division of a product into cache blocks.
 
-#include <unistd.h>
-
 #include <algorithm>
+#include <graft/core/detail/system/processor.hpp>
 #include <graft/gemm/detail/product.hpp>
 
 namespace graft::gemm::detail {
@@ -18,11 +17,8 @@ inline Index even_piece(Index size, Index limit, Index unit) {
 /// The size of the second-level cache in bytes, or a usual size where the system does not say.
 inline Index second_level_cache() {
   static const Index size = [] {
-#if defined(_SC_LEVEL2_CACHE_SIZE)
-    if (const Index bytes = ::sysconf(_SC_LEVEL2_CACHE_SIZE); bytes > 0)
-      return std::clamp<Index>(bytes, 256 << 10, 2 << 20);
-#endif
-    return Index{512} << 10;
+    const auto bytes = static_cast<Index>(graft::detail::os::second_level_cache());
+    return bytes > 0 ? std::clamp<Index>(bytes, 256 << 10, 2 << 20) : Index{512} << 10;
   }();
   return size;
 }

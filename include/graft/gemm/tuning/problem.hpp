@@ -1,9 +1,8 @@
 #pragma once
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdint>
+#include <graft/core/detail/system/memory.hpp>
 #include <graft/core/error.hpp>
 #include <graft/gemm/matrix.hpp>
 #include <graft/mlgo/measurements.hpp>
@@ -63,8 +62,7 @@ inline void check_problem(const Problem& problem) {
   const auto bytes = [&](Index rows, Index columns) {
     return sizeof(float) * static_cast<double>(rows * columns) * static_cast<double>(problem.batch);
   };
-  const double memory =
-      static_cast<double>(::sysconf(_SC_PHYS_PAGES)) * static_cast<double>(::sysconf(_SC_PAGESIZE));
+  const auto memory = static_cast<double>(graft::detail::os::physical_memory());
   if (bytes(problem.m, problem.k) + bytes(problem.k, problem.n) + bytes(problem.m, problem.n) > memory / 2)
     fail("shape ", problem, " needs more than half of this machine's memory");
 }

@@ -30,7 +30,7 @@ inline std::vector<Problem> neighbors(const std::vector<Problem>& problems, std:
   std::vector<Problem> found;
   for (std::size_t i = 0; i < count && !problems.empty(); ++i) {
     for (int attempt = 0; attempt < attempts; ++attempt) {
-      const Problem problem = source.near(problems[i * problems.size() / count]);
+      const Problem problem = source.neighbor_of(problems[i * problems.size() / count]);
       if (detail::has_sizes_of(problems, problem) || detail::has_sizes_of(found, problem)) continue;
       found.push_back(problem);
       break;

@@ -19,7 +19,7 @@ class Arena {
   Arena& operator=(const Arena&) = delete;
 
   void* allocate(std::size_t size) {
-    size = (size + alignof(void*) - 1) & ~(alignof(void*) - 1);
+    size = (size + alignof(std::int64_t) - 1) & ~(alignof(std::int64_t) - 1);
     if (size > room_) grow(size);
     room_ -= size;
     next_ += size;

@@ -15,14 +15,14 @@ class Cutter {
   Cutter(const Model& model, std::span<const std::string> inputs, std::span<const std::string> outputs)
       : model_(model), graph_(model.graph()), inputs_(named(inputs)), outputs_(named(outputs)) {
     for (std::size_t i = 0; outputs.empty() && i < graph_.outputs().size(); ++i)
-      outputs_.push_back({graph_.outputs()[i], graph_.output_names()[i]});
+      outputs_.emplace_back(graph_.outputs()[i], graph_.output_names()[i]);
     mark_needed();
     for (const Output& input : inputs_) {
       if (!needed_.contains(input.value) && !input.value.is<Parameter>())
         fail("no output depends on ", quote(input.name));
     }
     for (const Parameter old : graph_.parameters()) {
-      if (needed_.contains(old) && !is_input(old)) inputs_.push_back({old, std::string(old.name())});
+      if (needed_.contains(old) && !is_input(old)) inputs_.emplace_back(old, std::string(old.name()));
     }
   }
 
@@ -60,7 +60,7 @@ class Cutter {
       const Node value = find_value(graph_, name);
       if (!value) fail("there is no value ", quote(name));
       if (std::count(names.begin(), names.end(), name) > 1) fail(quote(name), " is named twice");
-      values.push_back({value, name});
+      values.emplace_back(value, name);
     }
     return values;
   }

@@ -29,6 +29,9 @@ constexpr auto parse_flat(std::string_view text, Mode mode) {
   ParsedTable parsed;
   Parser(text, mode, parsed).read_file();
   FlatTable<TextSize / shortest_node> flat{parsed.header, parsed.diagnosis};
+  // MinGW's g++ 12 takes an array that was initialised as a whole for no constant.
+  flat.rows.fill({});
+  flat.nodes.fill({});
   if (parsed.diagnosis.failed()) return flat;
   std::size_t node_count = 0;
   for (const ParsedTree& tree : parsed.trees) {

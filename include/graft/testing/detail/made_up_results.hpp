@@ -33,6 +33,8 @@ class ResultMaker {
     const Type& declared = claimed_type(call);
     const Tensor like = operands.empty() ? Tensor() : operands.front();
     if (!proven.is_tuple()) return {result(call, proven, declared, like, likely_extents(call, operands))};
+    // An operator that has only effects is an operand of the next, to keep their order.
+    if (proven.members().empty()) return {Tensor::scalar(0.0F)};
     std::vector<Node> members(proven.members().size());
     for (const Use& use : call.users()) {
       const auto item = use.user.as<op::TupleGetItem>();

@@ -49,7 +49,7 @@ class Check {
   ModelComparison agreement(const std::vector<Model>& before, const std::vector<Model>& after) const {
     testing::CompareOptions options{.given = options_.check_inputs, .progress = options_.progress};
     FileComparison result = compare_files(before, after, options, extension_);
-    if (!result.differs()) return std::move(result);
+    if (!result.differs()) return result;
     if (result.last_graph != 0) options.given.clear();
     const std::string sizes = result.sizes.empty() ? "" : ", with " + to_string(result.sizes.back());
     throw CheckError(true, cat(result.message, sizes, "; ", culprit(before[result.last_graph], options)));

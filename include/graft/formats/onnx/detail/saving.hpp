@@ -40,7 +40,7 @@ void stream(const EncodedModel& encoded, File& file, std::string_view remedy) {
 
 inline void save(const Model& model, const OperatorTable& table, const std::filesystem::path& path) {
   const auto* source = model.user_data().get<ModelSource>();
-  const bool has_folder = !is_stream(path);
+  const bool has_folder = !os::is_stream(path);
   if (source != nullptr && !source->file->side_files.empty()) {
     keep_side_files_of(source->file->path, source->file->side_files, path);
     if (has_folder) return save_with_side_file(model, table, path);

@@ -3,8 +3,6 @@
 // The name of a .bin follows from its .xml's, so a writer cannot step aside. It refuses where another model
 // would change.
 
-#include <sys/stat.h>
-
 #include <array>
 #include <cstddef>
 #include <filesystem>
@@ -32,7 +30,7 @@ class Neighbours {
          entry.increment(unreadable))
       check(*entry);
     if (!is_ir(xml_) && would_lose(bin_))
-      fail("it would replace ", quote(bin_.filename().native()),
+      fail("it would replace ", quote(bin_.filename().string()),
            ", which no .xml goes with and another model may need; remove that, or choose another name");
   }
 
@@ -45,7 +43,7 @@ class Neighbours {
     return std::nullopt;
   }
 
-  static std::string extension_of(const Path& path) { return lower_case(path.extension().native()); }
+  static std::string extension_of(const Path& path) { return lower_case(path.extension().string()); }
 
   /// OpenVINO goes by the contents, so NAME.bak reads NAME.bin too.
   static bool is_ir(const Path& path) {
@@ -56,10 +54,9 @@ class Neighbours {
 
   /// Whether two names are one entry of the folder, as they may be where case does not count.
   static bool is_one_entry(const Path& a, const Path& b) {
-    struct stat first{}, second{};
+    const FileStatus first = os::status_of(a, Symlink::replaced);
     return a.filename() == b.filename() ||
-           (::lstat(a.c_str(), &first) == 0 && ::lstat(b.c_str(), &second) == 0 &&
-            is_same_file(first, second) && first.st_nlink == 1);
+           (first.is_same_file(os::status_of(b, Symlink::replaced)) && first.links == 1);
   }
 
   /// Whether `path` is `entry`, or passes it on the way along its symbolic links.
@@ -101,7 +98,7 @@ class Neighbours {
     const Path& other = entry.path();
     const std::string extension = extension_of(other);
     if (extension == ".onnx" || extension == ".tflite" || extension == ".circle") {
-      if (is_taken(bin_) && names_side_file(other, bin_.filename()) && would_lose(bin_))
+      if (is_taken(bin_) && names_side_file(other, bin_.filename().string()) && would_lose(bin_))
         refuse("weights", other);
     }
     std::error_code missing;
@@ -120,7 +117,7 @@ class Neighbours {
   }
 
   [[noreturn]] static void refuse(std::string_view part, const Path& other) {
-    fail("it would replace the ", part, " of ", quote(other.filename().native()), "; choose another name");
+    fail("it would replace the ", part, " of ", quote(other.filename().string()), "; choose another name");
   }
 
   Path xml_;

@@ -18,7 +18,7 @@ class PairSwitch {
   PairSwitch(DraftFile& xml, DraftFile& bin) : xml_{xml}, bin_{bin} {}
 
   void commit() {
-    folder_ = create_hidden(xml_.path().parent_path(), ".switch", make_folder);
+    folder_ = create_hidden(xml_.path().parent_path(), ".switch", os::make_folder);
     if (folder_.empty()) throw file_error(xml_.path(), "write");
     std::error_code ignored;
     try {
@@ -45,13 +45,8 @@ class PairSwitch {
     const Path& path() const { return draft.path(); }
   };
 
-  static bool make_folder(const Path& path) { return ::mkdir(path.c_str(), 0777) == 0; }
-  static bool make_link(const Path& target, const Path& path) {
-    return ::symlink(target.c_str(), path.c_str()) == 0;
-  }
-
   static void displace(File& file, const Path& from, const Path& to) {
-    if (::rename(from.c_str(), to.c_str()) != 0) throw file_error(file.path(), "write");
+    if (!os::rename(from, to)) throw file_error(file.path(), "write");
     file.is_displaced = true;
   }
 
@@ -62,7 +57,7 @@ class PairSwitch {
   Path link_for(const File& file) const { return folder_ / file.draft.location().filename(); }
 
   void replace() {
-    if (!make_folder(old_folder())) throw file_error(xml_.path(), "write");
+    if (!os::make_folder(old_folder())) throw file_error(xml_.path(), "write");
     const Path home = folder_of(xml_.path());
     if (is_taken(xml_.path()) && prepare_links()) {
       for (const Path& folder : {old_folder(), folder_ / "new", folder_, home}) sync_folder(folder);
@@ -74,7 +69,7 @@ class PairSwitch {
     } else {
       // Where there can be no links, there is no .xml for as long as the .bin is in doubt.
       for (File* file : {&xml_, &bin_}) {
-        ::unlink(old(*file).c_str());
+        os::remove_file(old(*file));
         if (!is_taken(file->path())) continue;
         displace(*file, file->path(), old(*file));
         for (const Path& folder : {old_folder(), folder_, home}) sync_folder(folder);
@@ -88,29 +83,29 @@ class PairSwitch {
 
   /// Changes nothing outside the hidden folder. False if the file system cannot do it.
   bool prepare_links() const {
-    return make_folder(folder_ / "new") && make_link("old", folder_ / "current") &&
-           make_link("new", folder_ / "next") && prepare_links(xml_) && prepare_links(bin_);
+    return os::make_folder(folder_ / "new") && os::make_symbolic_link("old", folder_ / "current") &&
+           os::make_symbolic_link("new", folder_ / "next") && prepare_links(xml_) && prepare_links(bin_);
   }
 
   bool prepare_links(const File& file) const {
     const Path name = file.path().filename();
     std::error_code missing;
     const Path real = canonical(file.path(), missing);
-    return (missing || ::link(real.c_str(), old(file).c_str()) == 0) &&
-           make_link("../.." / file.draft.location().filename(), folder_ / "new" / name) &&
-           make_link(folder_.filename() / "current" / name, link_for(file));
+    return (missing || os::make_hard_link(real, old(file))) &&
+           os::make_symbolic_link("../.." / file.draft.location().filename(), folder_ / "new" / name) &&
+           os::make_symbolic_link(folder_.filename() / "current" / name, link_for(file));
   }
 
   /// Takes back whatever `replace` has done, without ever pairing the new .xml with the old .bin.
   bool restore() const {
-    if (is_turned_ && ::unlink(xml_.path().c_str()) != 0) return false;
+    if (is_turned_ && !os::remove_file(xml_.path())) return false;
     return restore(bin_) && restore(xml_);
   }
 
   bool restore(const File& file) const {
     if (!file.is_displaced) return true;
-    if (is_taken(old(file))) return ::rename(old(file).c_str(), file.path().c_str()) == 0;
-    ::unlink(file.path().c_str());
+    if (is_taken(old(file))) return os::rename(old(file), file.path());
+    os::remove_file(file.path());
     return true;
   }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cstdint>
+#include <graft/core/detail/system/reals.hpp>
 #include <graft/core/error.hpp>
 #include <optional>
 #include <string>
@@ -43,7 +44,7 @@ std::optional<Number> to_number(std::string_view text) {
   text = without_spaces(text);
   if (text.starts_with('+')) text.remove_prefix(1);
   Number number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  const auto [end, error] = graft::detail::os::from_chars(text.data(), text.data() + text.size(), number);
   return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
 }
 

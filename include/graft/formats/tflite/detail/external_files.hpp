@@ -26,8 +26,8 @@ class ExternalFiles {
       if (equivalent(file, output.parent_path() / name, missing)) continue;
       const auto [entry, is_new] = copy_numbers.try_emplace(name, copies_.size());
       if (is_new)
-        copies_.push_back(
-            {name.filename(), {files_.emplace_back(graft::detail::map_weights(input, name)).text()}});
+        copies_.push_back({name.filename().string(),
+                           {files_.emplace_back(graft::detail::map_weights(input, name)).text()}});
       moved_groups_.emplace_back(group, entry->second);
     }
   }

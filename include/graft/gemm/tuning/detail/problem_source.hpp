@@ -24,7 +24,7 @@ class ProblemSource {
   }
 
   /// Each size over 1 moves by up to a half, and stays a multiple of the power of two that it was, up to 16.
-  Problem near(Problem problem) {
+  Problem neighbor_of(Problem problem) {
     for (Index* size : {&problem.m, &problem.n, &problem.k}) {
       if (*size == 1) continue;
       const Index unit = std::min<Index>(*size & -*size, 16);

@@ -2,6 +2,8 @@
 
 // Outputs that are written to and never replaced: devices, pipes, and files that a process has open.
 
+#ifndef _WIN32
+
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -9,11 +11,11 @@
 #include <charconv>
 #include <cstdio>
 #include <filesystem>
-#include <graft/core/detail/posix.hpp>
+#include <graft/core/detail/system/posix_files.hpp>
 #include <optional>
 #include <string>
 
-namespace graft::detail {
+namespace graft::detail::os {
 
 /// The entry in a table of descriptors that `path` leads to, as /dev/stdout does to /proc/7/fd/1, or nothing.
 [[gnu::cold]] inline std::filesystem::path descriptor_entry(std::filesystem::path path) {
@@ -29,9 +31,9 @@ namespace graft::detail {
 
 /// Whether `path` is the file that `descriptor` writes to.
 inline bool is_written_by(int descriptor, const std::filesystem::path& path) {
-  struct stat named{}, opened{};
-  return ::stat(path.c_str(), &named) == 0 && ::fstat(descriptor, &opened) == 0 &&
-         is_same_file(named, opened) && (::fcntl(descriptor, F_GETFL) & O_ACCMODE) != O_RDONLY;
+  struct stat opened{};
+  return ::fstat(descriptor, &opened) == 0 && described(opened).is_same_file(status_of(path)) &&
+         (::fcntl(descriptor, F_GETFL) & O_ACCMODE) != O_RDONLY;
 }
 
 /// This process's descriptor that `path` stands for. Standard output and error count by any name.
@@ -55,24 +57,24 @@ inline bool is_written_by(int descriptor, const std::filesystem::path& path) {
 
 /// Also true of a folder, which `open_stream` then refuses.
 [[gnu::cold]] inline bool is_stream(const std::filesystem::path& path) {
-  struct stat status{};
-  if (::stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode)) return true;
+  if (const FileStatus status = status_of(path); status && !status.is_regular()) return true;
   return !descriptor_entry(path).empty() || is_written_by(STDOUT_FILENO, path) ||
          is_written_by(STDERR_FILENO, path);
 }
 
-/// For a file that cannot be a stream, since it has to lie beside others.
-inline void require_regular_file(const std::filesystem::path& path) {
-  if (is_stream(path)) throw Error(path.string(), "cannot write: not a regular file");
+inline bool is_standard_output(const std::filesystem::path& path) {
+  return is_written_by(STDOUT_FILENO, path);
 }
 
 /// Writing goes on where the stream stands. Empty, with errno set, if it fails.
-[[gnu::cold]] inline Descriptor open_stream(const std::filesystem::path& path) {
+[[gnu::cold]] inline File open_stream(const std::filesystem::path& path) {
   const std::optional<int> own = own_descriptor(path);
   if (own == STDOUT_FILENO) std::fflush(stdout);
   // Opened anew, a file would have a position of its own, and what is printed later would overwrite this.
-  return Descriptor(own ? ::fcntl(*own, F_DUPFD_CLOEXEC, 0)
-                        : ::open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
+  return File(own ? ::fcntl(*own, F_DUPFD_CLOEXEC, 0)
+                  : ::open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
 }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::os
+
+#endif
