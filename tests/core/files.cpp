@@ -1,4 +1,5 @@
 #include <csignal>
+#include <graft/core/detail/mapping.hpp>
 #include <graft/core/mapped_file.hpp>
 #include <graft/core/output_file.hpp>
 

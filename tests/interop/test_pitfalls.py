@@ -59,7 +59,9 @@ def test_over_two_gigabytes_of_external_weights_take_little_memory(tmp_path):
     path.write_bytes(model.SerializeToString())
     target = tmp_path / "out.onnx"
     try:
-        command = ["prlimit", f"--data={100 << 20}", os.environ["GRAFT"], "opt", path, "-o", target]
+        # AddressSanitizer cannot start under such a limit.
+        limit = [] if "ASAN_OPTIONS" in os.environ else ["prlimit", f"--data={100 << 20}"]
+        command = [*limit, os.environ["GRAFT"], "opt", path, "-o", target]
         subprocess.run(command, check=True, capture_output=True)
         saved = onnx.load(target, load_external_data=False).graph
         assert operators(saved) == {"MatMul": count}

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <graft/eval.hpp>
 #include <graft/runtime.hpp>
 #include <graft/testing/equivalence.hpp>
 

@@ -114,7 +114,8 @@ def test_a_locale_with_a_decimal_comma_and_a_dotless_i_changes_nothing(tmp_path)
     made = subprocess.run(["localedef", "-i", "tr_TR", "-f", "ISO-8859-9", tmp_path / "tr"])
     if made.returncode != 0:
         pytest.skip("the package 'locales' is not installed")
-    turkish = {"LOCPATH": str(tmp_path), "LC_ALL": "tr"}
+    # glibc leaks its copy of LOCPATH.
+    turkish = {"LOCPATH": str(tmp_path), "LC_ALL": "tr", "LSAN_OPTIONS": "detect_leaks=0"}
 
     def results(name, environment):
         folder = one_of_each(tmp_path / name)

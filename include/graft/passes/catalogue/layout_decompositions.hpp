@@ -59,7 +59,8 @@ inline bool spell_out_space_to_batch(bool one_by_one, Rewriter& rewriter) {
   Node value = rewriter.root().input(0);
   Extents pads = *Shape(blocks.before).extents();
   for (const Dim& pad : blocks.after) pads.push_back(*pad.constant());
-  if (pads != Extents(pads.size(), 0)) value = rewriter.call<op::Pad>(value, Tensor::list(pads));
+  if (std::count(pads.begin(), pads.end(), 0) != std::ssize(pads))
+    value = rewriter.call<op::Pad>(value, Tensor::list(pads));
   // The axis that is moved last ends up outermost.
   for (auto moves = blocks_in_turn(blocks.sizes, one_by_one); !moves.empty(); moves.pop_back())
     value = take_static_steps(rewriter, value, space_to_batch_steps(value.shape().dims(), moves.back()));
