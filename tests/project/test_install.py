@@ -57,8 +57,12 @@ def consumer(tmp_path):
 
 
 def assert_rewrites(program, folder):
+    """The consumer has a rule for Max, and the default passes one for Identity."""
+    simplifiable = MODEL.replace(
+        "positive = Max(zero, shifted)", "same = Identity(shifted) positive = Relu(same)"
+    )
     before, after = folder / "before.onnx", folder / "after.onnx"
-    onnx.save(onnx.parser.parse_model(MODEL), before)
+    onnx.save(onnx.parser.parse_model(MODEL if program.name == "consumer" else simplifiable), before)
     run(program, before, after)
     assert [node.op_type for node in onnx.load(after).graph.node] == ["Add", "Relu", "Tanh"]
     feed = {"x": np.linspace(-5, 5, 24, dtype=np.float32).reshape(6, 4)}

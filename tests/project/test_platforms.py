@@ -1,5 +1,6 @@
 """All headers compile without warnings for other platforms, and the main job runs where it can."""
 
+import os
 import shutil
 import sys
 from pathlib import Path
@@ -25,6 +26,12 @@ g (float[n,16,12,12] x) => (float[n,10] y) <float half = {0.5}, int64[2] flat = 
 }"""
 
 
+# Zig cannot stop at the syntax, and builds a C and a C++ library before it links.
+with_zig = pytest.mark.skipif(
+    "GRAFT_TEST_ALL_PLATFORMS" not in os.environ, reason="slow: set GRAFT_TEST_ALL_PLATFORMS=1"
+)
+
+
 def zig(target):
     return [sys.executable, "-m", "ziglang", "c++", "-target", target, "-O0", "-g0", "-fno-sanitize=all"]
 
@@ -40,6 +47,7 @@ def compile_all(compiler, folder, *options, files=(*ORDINARY_HEADERS, JOB)):
     run(*compiler, *strict, f"-I{INCLUDE}", "-isystem", libraries, folder / "all.cpp", *options)
 
 
+@with_zig
 @pytest.mark.parametrize(("target", "standard"), [("aarch64-macos", 20), ("aarch64-linux-musl", 23)])
 def test_the_headers_compile_for(target, standard, tmp_path):
     compile_all(zig(target), tmp_path, f"-std=c++{standard}", "-c", "-o", tmp_path / "all.o")
@@ -61,7 +69,9 @@ def test_the_headers_compile_with_the_newest_gcc(tmp_path):
 @pytest.mark.parametrize(
     ("compiler", "emulator"),
     [
-        ([*zig("x86_64-windows-gnu"), "-Wno-unused-command-line-argument"], "wine"),
+        pytest.param(
+            [*zig("x86_64-windows-gnu"), "-Wno-unused-command-line-argument"], "wine", marks=with_zig
+        ),
         (["clang++-19", "--target=arm-linux-gnueabihf"], "qemu-arm"),
     ],
     ids=["windows", "arm"],

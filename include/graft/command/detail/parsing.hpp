@@ -2,8 +2,8 @@
 
 // The kinds of option, and a subcommand that prints its result.
 
-#include <CLI/CLI.hpp>
 #include <charconv>
+#include <graft/command/detail/libraries.hpp>
 #include <graft/command/detail/problems.hpp>
 #include <graft/core/detail/system/process.hpp>
 #include <graft/core/output_file.hpp>

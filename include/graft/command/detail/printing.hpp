@@ -2,11 +2,10 @@
 
 // Results go to standard output, as text or as one JSON object. Warnings and errors go to standard error.
 
-#include <fmt/format.h>
 #include <cstdio>
+#include <graft/command/detail/libraries.hpp>
 #include <graft/core/error.hpp>
 #include <graft/formats/operator_counts.hpp>
-#include <nlohmann/json.hpp>
 #include <string>
 #include <vector>
 
