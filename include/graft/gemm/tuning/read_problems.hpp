@@ -8,6 +8,7 @@
 #include <cmath>
 #include <filesystem>
 #include <graft/core/detail/file_kind.hpp>
+#include <graft/core/detail/system/reals.hpp>
 #include <graft/gemm/tuning/detail/rows.hpp>
 #include <graft/gemm/tuning/problem.hpp>
 #include <graft/mlgo/read.hpp>
@@ -61,7 +62,7 @@ inline bool is_aside(const Row& row) {
 /// "512", "512.0" or "5.12e+02". "1.000" and "024" may come from thousands, so they are refused.
 inline Index size_of(std::string_view name, std::string_view field) {
   double size = 0;
-  const auto parsed = std::from_chars(field.data(), field.data() + field.size(), size);
+  const auto parsed = graft::detail::os::from_chars(field.data(), field.data() + field.size(), size);
   const bool is_number = parsed.ptr == field.data() + field.size();
   if (!is_number || !(size >= 1 && size <= largest_size) || size != std::floor(size) ||
       field.starts_with('0') || field.ends_with(".000"))
