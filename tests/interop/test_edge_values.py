@@ -74,6 +74,41 @@ def test_a_size_that_stands_twice_in_a_target_may_be_zero_twice(tmp_path):
     assert_same(tmp_path, graph, {"x": noise(0, 3)})
 
 
+REGROUPED = "s = Shape(x) flat = Flatten<axis = 2>(x) a = Relu(flat) back = Reshape(a, s) y = Shape(back)"
+
+
+def test_two_sizes_in_a_target_may_both_be_zero(tmp_path):
+    graph = f"g (float[B,S,4] x) => (int64[3] y) {{ {REGROUPED} }}"
+    assert "Reshape" in left(tmp_path, graph, feeds=[{"x": noise(0, 0, 4)}, {"x": noise(2, 3, 4)}])
+
+
+@pytest.mark.parametrize(
+    ("other_way", "is_proven"), [("q = Reshape(x, heads)", True), ("q = Unsqueeze(x, last)", False)]
+)
+def test_sizes_beside_a_minus_one_are_not_zero_if_every_way_has_one(other_way, is_proven, tmp_path):
+    graph = f"""g (float[B,S,4] x, bool c) => (int64[3] y, float[B,S,?,?] z)
+        <int64[4] heads = {{0,0,-1,2}}, int64[1] last = {{3}}> {{ {REGROUPED}
+        z = If(c) <then_branch = t () => (float[B,S,?,?] p) {{ p = Reshape(x, heads) }},
+                   else_branch = e () => (float[B,S,?,?] q) {{ {other_way} }}> }}"""
+    feeds = [{"x": noise(2, 3, 4), "c": np.array(True)}]
+    feeds += [] if is_proven else [{"x": noise(0, 0, 4), "c": np.array(False)}]
+    assert ("Relu" not in left(tmp_path, graph, feeds=feeds)) == is_proven
+
+
+@pytest.mark.parametrize(
+    "layer",
+    [
+        'AveragePool<auto_pad = "SAME_UPPER", kernel_shape = [3], dilations = [2], count_include_pad = 1>(p)',
+        'Conv<auto_pad = "SAME_UPPER", strides = [5]>(p, w)',
+    ],
+    ids=["dilated pool", "long stride"],
+)
+def test_same_padding_that_runtimes_dispute_is_not_spelled_out(layer, tmp_path):
+    graph = f"""g (float[1,1,8] x) => (float[1,1,?] y)
+        <int64[6] pads = {{0,0,1,0,0,1}}, float[1,1,2] w = {{1,2}}> {{ p = Pad(x, pads) y = {layer} }}"""
+    assert "Pad" in left(tmp_path, graph, opset=19)
+
+
 @pytest.mark.parametrize(
     ("nodes", "expected"),
     [

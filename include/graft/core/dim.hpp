@@ -27,6 +27,12 @@ class Dim {
     return {atom, {{{atom}, 1}}};
   }
 
+  /// A named size that is at least one. It is not known to equal `symbol(name)`.
+  static Dim positive_symbol(std::string_view name) {
+    const std::string atom = detail::atom_for_symbol(name) + detail::positive_mark;
+    return {atom, {{{atom}, 1}}};
+  }
+
   constexpr bool is_constant() const { return is_constant_; }
   constexpr bool is_unknown() const { return !is_constant_ && !expression_; }
   constexpr std::optional<std::int64_t> constant() const {
@@ -128,15 +134,17 @@ inline Truth at_most(const Dim& a, const Dim& b) {
   if (b.is(INT64_MAX)) return Truth::yes;
   const Dim gap = b - a;
   if (gap.is_unknown()) return Truth::unknown;
-  bool none_negative = true;
-  bool none_positive = true;
-  bool negative_constant = false;
+  bool can_fall = false;
+  bool can_rise = false;
+  // The gap when each atom is as small as it can be.
+  std::optional<std::int64_t> start = 0;
   for (const detail::Term& term : gap.polynomial()) {
-    (term.coefficient < 0 ? none_negative : none_positive) = false;
-    negative_constant = negative_constant || (term.atoms.empty() && term.coefficient < 0);
+    if (!term.atoms.empty()) (term.coefficient < 0 ? can_fall : can_rise) = true;
+    start = detail::checked_add(*start, term.coefficient * detail::least_factor(term));
+    if (!start) return Truth::unknown;
   }
-  if (none_negative) return Truth::yes;
-  return none_positive && negative_constant ? Truth::no : Truth::unknown;
+  if (*start >= 0) return can_fall ? Truth::unknown : Truth::yes;
+  return can_rise ? Truth::unknown : Truth::no;
 }
 
 /// Whether a and b are one number, whatever their symbols stand for.

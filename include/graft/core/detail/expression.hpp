@@ -93,6 +93,17 @@ using Polynomial = std::vector<Term>;
   return atom + '"';
 }
 
+/// Ends the atom of a named dimension that is at least one. A name that has it is quoted.
+inline constexpr char positive_mark = '\'';
+
+/// The least that a term's atoms multiply to.
+inline std::int64_t least_factor(const Term& term) {
+  for (const std::string& atom : term.atoms) {
+    if (atom.back() != positive_mark) return 0;
+  }
+  return 1;
+}
+
 struct Expression {
   std::string text;
   Polynomial polynomial;
@@ -103,9 +114,10 @@ struct Expression {
 /// The name that `atom_for_symbol` was given, or nothing if `polynomial` is not one symbol.
 [[gnu::cold]] inline std::string symbol_in(const Polynomial& polynomial) {
   if (polynomial.size() != 1 || polynomial[0].coefficient != 1 || polynomial[0].atoms.size() != 1) return {};
-  const std::string& atom = polynomial[0].atoms[0];
+  std::string_view atom = polynomial[0].atoms[0];
+  if (atom.back() == positive_mark) atom.remove_suffix(1);
   if (atom.back() == ')') return {};
-  if (atom.back() != '"') return atom;
+  if (atom.back() != '"') return std::string(atom);
   std::string name;
   for (std::size_t i = 1; i + 1 < atom.size(); i += atom[i] == '"' ? 2 : 1) name += atom[i];
   return name;

@@ -54,10 +54,9 @@ class ReshapeTarget {
     // The size that a zero would copy is then zero as well.
     if (divides(entry, copied) || (entry / copied).is_constant()) return true;
     // The operand is then empty, so copying any other size fails, unless a second entry is zero too.
-    // That is let pass where only the leading axes are regrouped, as they are for attention's heads.
-    const bool is_trailing = entry == input_[static_cast<std::int64_t>(axis) - std::ssize(target_)];
-    for (std::size_t other = 0; !is_trailing && other < target_.size(); ++other) {
-      if (other != axis && divides(entry, copies(other) ? input_size(other) : target_[other])) return false;
+    for (std::size_t other = 0; other < target_.size(); ++other) {
+      if (other != axis && at_most(1, copies(other) ? input_size(other) : target_[other]) != Truth::yes)
+        return false;
     }
     return !remainder_axis_ && divides(entry, input_.element_count());
   }

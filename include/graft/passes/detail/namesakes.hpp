@@ -23,22 +23,27 @@
 
 namespace graft::detail {
 
-/// An input's axis that has no name, or shares one.
-struct DoubtfulAxis {
+/// An input's axis whose size is not fixed.
+struct OpenAxis {
   Parameter input;
   std::size_t index = 0;
   /// Empty if it is not to be believed at all.
   std::string name;
+  bool is_positive = false;
+
+  Dim symbol(std::string_view word) const {
+    return is_positive ? Dim::positive_symbol(word) : Dim::symbol(word);
+  }
 };
 
 /// Stands on either side of an axis's place in its symbol, so that the place can be found in an expression.
 inline constexpr std::string_view place_mark = "__axis";
 
 /// The symbol of the axis at `place` in a list of them. It is one word, as inference knows most about those.
-inline Dim own_symbol(std::span<const DoubtfulAxis> axes, std::size_t place) {
+inline Dim own_symbol(std::span<const OpenAxis> axes, std::size_t place) {
   std::string word = cat("_", axes[place].name, place_mark, place, place_mark);
   std::replace(word.begin(), word.end(), '.', '_');
-  return Dim::symbol(word);
+  return axes[place].symbol(word);
 }
 
 inline Type with_size(const Type& type, std::size_t axis, const Dim& size) {
@@ -51,7 +56,7 @@ inline Type with_size(const Type& type, std::size_t axis, const Dim& size) {
 class Namesakes {
  public:
   /// `branch` is the operand of an If that is taken.
-  Namesakes(std::span<const DoubtfulAxis> axes, std::size_t branch)
+  Namesakes(std::span<const OpenAxis> axes, std::size_t branch)
       : axes_(axes), branch_(branch), leaders_(axes.size()) {
     std::iota(leaders_.begin(), leaders_.end(), 0);
   }
@@ -60,7 +65,7 @@ class Namesakes {
   bool search(FuncGraph graph) {
     has_joined_ = false;
     for (std::size_t place = 0; place < axes_.size(); ++place) {
-      const DoubtfulAxis& axis = axes_[place];
+      const OpenAxis& axis = axes_[place];
       assume(axis.input, with_size(axis.input.type(), axis.index, own_symbol(axes_, leader(place))));
     }
     visit(graph);
@@ -155,10 +160,16 @@ class Namesakes {
   void match(const Dim& size, Node operand, std::int64_t axis) {
     const Dim other = operand.shape()[axis];
     if (size == other || size.is_constant() || other.is_constant()) return;
-    const auto pairs = differing_namesakes(to_string(size), to_string(other));
+    const auto pairs = differing_namesakes(unmarked(size), unmarked(other));
     if (pairs.empty()) return;
     for (const auto& [a, b] : pairs) join(leader(a), leader(b));
     assume(operand, with_size(operand.type(), normalize_axis(axis, operand.shape().rank()), size));
+  }
+
+  static std::string unmarked(const Dim& size) {
+    std::string text = to_string(size);
+    std::erase(text, positive_mark);
+    return text;
   }
 
   void join(std::size_t a, std::size_t b) {
@@ -195,7 +206,7 @@ class Namesakes {
     return place < axes_.size() && !axes_[place].name.empty() ? std::optional(place) : std::nullopt;
   }
 
-  std::span<const DoubtfulAxis> axes_;
+  std::span<const OpenAxis> axes_;
   std::size_t branch_;
   std::vector<std::size_t> leaders_;
   std::unordered_set<Node> read_;

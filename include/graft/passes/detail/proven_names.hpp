@@ -1,10 +1,12 @@
 #pragma once
 
-// Runs passes on an ONNX model with only those input axes alike whose common name the graph bears out.
+// Runs passes on an ONNX model with only those input axes alike whose common name the graph bears out, and
+// with those at least 1 that the graph needs to be.
 
 #include <algorithm>
 #include <graft/ir/model.hpp>
 #include <graft/passes/detail/namesakes.hpp>
+#include <graft/passes/detail/nonzero_sizes.hpp>
 #include <graft/rewrite/pipeline.hpp>
 #include <map>
 #include <string>
@@ -22,19 +24,19 @@ inline bool is_plain_name(std::string_view name) {
   });
 }
 
-inline std::vector<DoubtfulAxis> doubtful_axes(FuncGraph graph) {
+inline std::vector<OpenAxis> open_axes(FuncGraph graph) {
   std::unordered_map<std::string, std::size_t> bearers;
   for (const Parameter input : graph.parameters()) {
     for (const Dim& size : input.shape().dims()) ++bearers[std::string(size.symbol_name())];
   }
-  std::vector<DoubtfulAxis> axes;
+  std::vector<OpenAxis> axes;
   for (const Parameter input : graph.parameters()) {
     for (std::size_t index = 0; !input.type().is_quantized() && index < input.shape().dims().size();
          ++index) {
       const Dim& size = input.shape().dims()[index];
       const std::string name(size.symbol_name());
-      if (size.is_unknown() || (!name.empty() && bearers[name] > 1))
-        axes.push_back({input, index, is_plain_name(name) ? name : ""});
+      if (size.is_unknown() || !name.empty())
+        axes.push_back({input, index, bearers[name] == 1 || is_plain_name(name) ? name : ""});
     }
   }
   return axes;
@@ -52,12 +54,12 @@ inline void infer_all(FuncGraph graph) {
   });
 }
 
-/// Gives the doubtful axes of a graph's inputs symbols that are true, until `restore`.
+/// Gives the open axes of a graph's inputs symbols that are true, until `restore`.
 class ProvenNames {
  public:
-  explicit ProvenNames(FuncGraph graph) : graph_(graph), axes_(doubtful_axes(graph)) {
+  explicit ProvenNames(FuncGraph graph) : graph_(graph), axes_(open_axes(graph)) {
     declared_.reserve(axes_.size());
-    for (const DoubtfulAxis& axis : axes_) declared_.push_back(axis.input.shape().dims()[axis.index]);
+    for (const OpenAxis& axis : axes_) declared_.push_back(axis.input.shape().dims()[axis.index]);
     bool has_branches = false;
     if (!axes_.empty())
       for_each_node(graph, [&](Node node) { has_branches = has_branches || node.is<op::If>(); });
@@ -71,17 +73,38 @@ class ProvenNames {
 
   /// Searches the graph as it now is. True if that changed the type of an input.
   bool prove() {
-    // Joining some namesakes can let inference get as far as others.
-    constexpr int most_searches = 4;
+    bool has_changed = prove_names();
+    for (int i = 0; i < most_searches && find_positive_axes(); ++i)
+      has_changed = prove_names() || has_changed;
+    return has_changed;
+  }
+
+  void restore() { set_sizes(declared_); }
+
+ private:
+  /// What one search finds can let inference get further in the next.
+  static constexpr int most_searches = 4;
+
+  bool prove_names() {
     for (Namesakes& way : ways_) {
       for (int i = 0; i < most_searches && has_open_question(way) && way.search(graph_);) ++i;
     }
     return set_sizes(proven_sizes());
   }
 
-  void restore() { set_sizes(declared_); }
+  /// True if it found any more.
+  bool find_positive_axes() {
+    if (axes_.empty() || !has_doubtful_target(graph_)) return false;
+    const std::unordered_set<std::string> names = nonzero_symbols(graph_);
+    bool has_found = false;
+    for (std::size_t place = 0; place < axes_.size(); ++place) {
+      if (names.contains(std::string(sizes_[place].symbol_name())) &&
+          !std::exchange(axes_[place].is_positive, true))
+        has_found = true;
+    }
+    return has_found;
+  }
 
- private:
   bool has_open_question(Namesakes& way) const {
     std::unordered_map<std::string_view, std::size_t> first;
     for (std::size_t place = 0; place < axes_.size(); ++place) {
@@ -100,7 +123,7 @@ class ProvenNames {
     std::vector<Dim> sizes(axes_.size());
     for (const bool is_read_both_ways : {true, false}) {
       for (std::size_t place = 0; place < axes_.size(); ++place) {
-        const DoubtfulAxis& axis = axes_[place];
+        const OpenAxis& axis = axes_[place];
         const bool is_read_first = ways_.front().reads(axis.input);
         if ((is_read_first == ways_.back().reads(axis.input)) != is_read_both_ways) continue;
         const std::size_t first = is_read_both_ways || is_read_first ? ways_.front().leader(place) : any;
@@ -108,7 +131,7 @@ class ProvenNames {
         Dim& size = classes[{first, second}];
         if (size.is_unknown()) {
           const bool keeps_name = !axis.name.empty() && keepers.emplace(axis.name, place).second;
-          size = keeps_name ? declared_[place] : own_symbol(axes_, place);
+          size = keeps_name ? axis.symbol(axis.name) : own_symbol(axes_, place);
         }
         sizes[place] = size;
         if (!is_read_both_ways) continue;
@@ -123,7 +146,7 @@ class ProvenNames {
     if (sizes == sizes_) return false;
     sizes_ = sizes;
     for (std::size_t place = 0; place < axes_.size(); ++place) {
-      const DoubtfulAxis& axis = axes_[place];
+      const OpenAxis& axis = axes_[place];
       Access::live(axis.input).type = with_size(axis.input.type(), axis.index, sizes[place]);
     }
     infer_all(graph_);
@@ -131,7 +154,7 @@ class ProvenNames {
   }
 
   FuncGraph graph_;
-  std::vector<DoubtfulAxis> axes_;
+  std::vector<OpenAxis> axes_;
   std::vector<Dim> declared_;
   std::vector<Dim> sizes_;
   std::vector<Namesakes> ways_;

@@ -148,8 +148,11 @@ class SlidingLayer {
     if (layout_.is_transposed)
       return uncropped_size(window_, output_padding_, axis, input, kernel(axis)) - output;
     if (!input.is_constant() || !kernel(axis).is_constant()) return {};
-    return max((output - 1) * window_.stride(axis) + window_.reach(axis, *kernel(axis).constant()) - input,
-               0);
+    const Dim total =
+        (output - 1) * window_.stride(axis) + window_.reach(axis, *kernel(axis).constant()) - input;
+    // ONNX Runtime goes its own way with a dilated pool, and shifts windows that leave two elements over.
+    const bool is_dilated_pool = call_.inputs().size() == 1 && window_.dilation(axis) != 1;
+    return is_dilated_pool || at_most(total, -2) == Truth::yes ? Dim() : max(total, 0);
   }
 
   Node call_;
