@@ -226,8 +226,10 @@ def test_a_state_may_outgrow_its_declaration(tmp_path):
 def test_a_refusal_gives_each_cause(tmp_path):
     x = parameter([2, 3], name="x")
     turned_by_input = ops.transpose(x, parameter([2], np.int64, "order"))
+    count = parameter([], np.int32, "count")
+    counted = ops.range(count, count, count, "f32")
     before = saved(
-        [turned_by_input, v1.add(x, x, auto_broadcast="pdpd"), ops.sin(x), v1.grn(x, 0.5)], tmp_path
+        [turned_by_input, counted, v1.add(x, x, auto_broadcast="pdpd"), ops.sin(x), v1.grn(x, 0.5)], tmp_path
     )
     edited(before, lambda net: net.find("layers/layer[@type='Sin']").set("version", "opset99"))
     message = graft("run", before.path).stderr
@@ -235,6 +237,7 @@ def test_a_refusal_gives_each_cause(tmp_path):
         "'Transpose' with operand 1 not constant",
         "'Add' with attribute 'auto_broadcast' = 'pdpd'",
         "'Sin' in version 'opset99'",
+        "'Range' with an operand that is not of its output_type",
         "'GRN' (",
     ):
         assert cause in message

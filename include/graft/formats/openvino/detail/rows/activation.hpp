@@ -14,7 +14,7 @@ inline Node decode_hard_sigmoid(Decoding& in) {
   if (in.type() == "HSigmoid") return in.call(fixed_hard_sigmoid, in.inputs());
   const auto alpha = in.number(1);
   const auto beta = in.number(2);
-  if (!alpha || !beta) return {};
+  if (!alpha || !beta) return in.decline("with an alpha or a beta that is not one constant");
   return in.call(op::HardSigmoid{static_cast<float>(*alpha), static_cast<float>(*beta)}, in.input(0));
 }
 
@@ -33,7 +33,7 @@ inline bool encode_hard_sigmoid(Encoding& out) {
 inline Node decode_selu(Decoding& in) {
   const auto alpha = in.number(1);
   const auto gamma = in.number(2);
-  if (!alpha || !gamma) return {};
+  if (!alpha || !gamma) return in.decline("with an alpha or a lambda that is not one constant");
   return in.call(op::Selu{static_cast<float>(*alpha), static_cast<float>(*gamma)}, in.input(0));
 }
 
@@ -62,7 +62,8 @@ inline bool encode_swish(Encoding& out) {
 
 inline Node decode_gelu(Decoding& in) {
   const bool is_exact = in.version() == 2 || in.data().is("approximation_mode", "erf", "erf");
-  if (!is_exact && !in.data().is("approximation_mode", "tanh")) return {};
+  if (!is_exact && !in.data().is("approximation_mode", "tanh"))
+    return in.decline("with an unknown approximation_mode");
   return in.call(op::Gelu{is_exact ? op::GeluApproximation::none : op::GeluApproximation::tanh}, in.inputs());
 }
 
@@ -81,7 +82,8 @@ inline Node decode_clamp(Decoding& in) {
     low = std::ceil(low);
     high = std::floor(high);
   }
-  if (!is_computable(type) || !(low <= high)) return {};
+  if (!is_computable(type) || !(low <= high))
+    return in.decline("with no value of its type between its bounds");
   return in.call<op::Clip>(in.input(0), Tensor::filled(type, {}, low), Tensor::filled(type, {}, high));
 }
 
@@ -112,11 +114,13 @@ inline Truth runs_along_channels(const Shape& slope, const Shape& data) {
 inline Node decode_prelu(Decoding& in) {
   const Shape& data = in.input(0).shape();
   const Node slope = in.input(1);
-  if (slope.element_type() != in.input(0).element_type()) return {};
+  if (slope.element_type() != in.input(0).element_type())
+    return in.decline("with a slope of another element type");
   const Truth along_channels = runs_along_channels(slope.shape(), data);
   if (along_channels == Truth::no)
     return !data.has_rank() || slope.shape().rank() <= data.rank() ? in.plain() : Node();
-  if (along_channels == Truth::unknown || !slope.shape().is_static()) return {};
+  if (along_channels == Truth::unknown || !slope.shape().is_static())
+    return in.decline("with a slope that may or may not run along the channels");
   Extents extents(data.rank() - 1, 1);
   extents[0] = *slope.shape()[0].constant();
   return in.call<op::PRelu>(in.input(0), in.reshaped(slope, extents));

@@ -11,9 +11,12 @@ namespace detail {
 /// The weights in the node type's layout. Empty if the layer does not fit.
 inline Node merged_weights(Decoding& in, std::int64_t& group) {
   const Node weights = in.input(1);
-  if (weights.element_type() != in.input(0).element_type()) return {};
+  if (weights.element_type() != in.input(0).element_type())
+    return in.decline("with weights of another element type");
   if (!in.type().starts_with("Group"))
-    return weights.shape().has_rank() || in.input(0).shape().has_rank() ? weights : Node();
+    return weights.shape().has_rank() || in.input(0).shape().has_rank()
+               ? weights
+               : in.decline("with operands of unknown rank");
   auto extents = weights.shape().extents();
   if (!extents) return in.decline("with weights of no fixed shape");
   require_rank_at_least(weights, 4, "the weights");
@@ -69,7 +72,7 @@ inline Node decode_backprop(Decoding& in) {
     // Without a shape to reach, the layer crops nothing.
     conv.auto_pad = sizes->empty() ? op::AutoPad::valid : other_side(conv.auto_pad);
   } else if (!sizes->empty() && !pad_to_output_shape(conv, *sizes, in.input(0).shape(), weights.shape())) {
-    return {};
+    return in.decline("with an output shape that no fixed pads give");
   }
   return in.call(conv, in.input(0), weights);
 }

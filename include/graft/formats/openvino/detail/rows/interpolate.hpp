@@ -8,7 +8,9 @@ namespace detail {
 
 inline Node decode_interpolate1(Decoding& in) {
   auto interpolate = in.attributes<op::ov::Interpolate1>();
-  if (!interpolate || interpolate->mode == op::ov::InterpolateMode::linear_onnx) return {};
+  if (!interpolate) return {};
+  if (interpolate->mode == op::ov::InterpolateMode::linear_onnx)
+    return in.decline("with a mode that its version lacks");
   // The layer's axes are a set, whatever their order in the file.
   std::sort(interpolate->axes.begin(), interpolate->axes.end());
   return in.call(*interpolate, in.inputs());

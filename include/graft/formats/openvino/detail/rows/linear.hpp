@@ -83,7 +83,8 @@ inline Node decode_attention(Decoding& in) {
   }
   Node mask = attention.is_causal ? Node() : in.optional_input(3);
   if (mask && mask.shape().has_rank(0) && is_floating(mask.element_type()) && in.number(3) == 0) mask = {};
-  if (mask && mask.shape().dims().size() < 2) return {};
+  if (mask && mask.shape().dims().size() < 2)
+    return in.decline("with a mask that may have fewer than two axes");
   std::vector<Node> operands{in.input(0), in.input(1), in.input(2)};
   if (mask) operands.push_back(mask_for_every_key(in, mask));
   return in.element(in.call(attention, operands), 0);

@@ -18,7 +18,10 @@ inline bool runtime_honours_axes(const op::ov::MVN2& mvn, const Shape& shape) {
 
 inline Node decode_mvn2(Decoding& in) {
   const auto mvn = in.attributes<op::ov::MVN2>();
-  return mvn && runtime_honours_axes(*mvn, in.input(0).shape()) ? in.plain() : Node();
+  if (!mvn) return {};
+  return runtime_honours_axes(*mvn, in.input(0).shape())
+             ? in.plain()
+             : in.decline("with reduction_axes that OpenVINO ignores");
 }
 
 inline bool encode_mvn2(Encoding& out) {

@@ -9,10 +9,12 @@ namespace detail {
 /// A file may have fewer than two levels, or limits with more axes than the data. The node type may not.
 inline Node decode_fake_quantize(Decoding& in) {
   const auto quantize = in.attributes<op::ov::FakeQuantize>();
-  if (!quantize || quantize->levels < 2) return {};
+  if (!quantize) return {};
+  if (quantize->levels < 2) return in.decline("with fewer than two levels");
   const Shape& data = in.input(0).shape();
   for (const Node limit : in.inputs()) {
-    if (data.has_rank() && limit.shape().dims().size() > data.rank()) return {};
+    if (data.has_rank() && limit.shape().dims().size() > data.rank())
+      return in.decline("with limits of more axes than the data");
   }
   return in.plain();
 }
@@ -26,7 +28,9 @@ inline Node decode_binary_convolution(Decoding& in) {
   const bool pads_with_a_sign = conv.pad_value == 0 || conv.pad_value == 1 || conv.pad_value == -1;
   const bool fits = has_bits && pads_with_a_sign && weights.shape().has_rank(4) &&
                     in.data().is("mode", "xnor-popcount", "xnor-popcount") && read_window(in.data(), conv);
-  return fits ? in.call(conv, in.inputs()) : Node();
+  return fits
+             ? in.call(conv, in.inputs())
+             : in.decline("other than xnor-popcount in two dimensions, on constant bits, padded with a sign");
 }
 
 inline bool encode_binary_convolution(Encoding& out) {

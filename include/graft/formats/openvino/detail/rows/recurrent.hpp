@@ -25,7 +25,9 @@ inline Node decode_lstm_cell(Decoding& layer) {
   if (operands.size() == 7 && is_all_zeros(operands.back())) operands.pop_back();
   const bool is_plain =
       layer.data().is("weights_format", "fico", "fico") && !layer.data().get("input_forget", false);
-  return cell && is_plain && operands.size() == 6 ? layer.call(*cell, operands) : Node();
+  if (!is_plain || operands.size() != 6)
+    return layer.decline("with peepholes, coupled gates or another order of gates");
+  return cell ? layer.call(*cell, operands) : Node();
 }
 
 inline bool encode_lstm_cell(Encoding& out) {
@@ -38,7 +40,7 @@ inline bool encode_lstm_cell(Encoding& out) {
 inline Node decode_tensor_iterator(Decoding& layer) {
   using Iterator = op::ov::TensorIterator;
   const PortMap map = layer.port_map();
-  if (map.iteration || map.condition) return {};
+  if (map.iteration || map.condition) return layer.decline("with an iteration count or a condition");
   const std::vector<Type> declared = layer.body_parameters();
   Iterator iterator{.inputs = std::vector<Iterator::Input>(declared.size())};
   std::vector<Node> operands(1 + declared.size());
@@ -47,11 +49,13 @@ inline Node decode_tensor_iterator(Decoding& layer) {
     operands[1 + parameter] = layer.input(input);
     // OpenVINO would infer such a body again.
     const Type given = graft::detail::iterated_type(iterator.inputs[parameter], layer.input(input).type());
-    if (!compatible(given, declared[parameter])) return {};
+    if (!compatible(given, declared[parameter]))
+      return layer.decline("with a body that is declared for other shapes");
   }
   for (const auto [result, parameter] : map.back_edges) {
     Iterator::Input& input = iterator.inputs[parameter];
-    if (input.slicing || input.back_edge) return {};
+    if (input.slicing || input.back_edge)
+      return layer.decline("with a back edge to an input that is sliced or has another");
     input.back_edge = result;
   }
   for (const PortMap::Output& output : map.outputs)

@@ -57,7 +57,8 @@ inline Node decode_range(Decoding& in) {
   for (Node& operand : operands) {
     if (operand.element_type() == type) continue;
     const auto number = constant_number(operand);
-    if (!number || !is_computable(type) || Tensor::filled(type, {}, *number).at(0) != *number) return {};
+    if (!number || !is_computable(type) || Tensor::filled(type, {}, *number).at(0) != *number)
+      return in.decline("with an operand that is not of its output_type, nor a constant that this holds");
     operand = in.scalar(type, *number);
   }
   return in.call(op::Range{}, operands);

@@ -12,12 +12,12 @@ namespace detail {
 inline Node split_lengths(Decoding& in, const Dim& total) {
   if (holds_negative(in.input(2)) == Truth::no) return in.input(2);
   auto lengths = in.integers(2);
-  if (!lengths) return {};
+  if (!lengths) return in.decline("with computed lengths, of which one may be -1");
   const auto open = std::find(lengths->begin(), lengths->end(), -1);
   if (open == lengths->end()) return in.input(2);
   Dim rest = total - 1;
   for (const std::int64_t length : *lengths) rest = rest - length;
-  if (!rest.is_constant()) return {};
+  if (!rest.is_constant()) return in.decline("with a length of -1 on an axis of no fixed size");
   *open = *rest.constant();
   return in.constant(Tensor::list(*lengths));
 }
@@ -135,7 +135,7 @@ Node decode_strided_slice(Decoding& in) {
   op::StridedSlice slice;
   for (const auto& [name, bits] : mask_fields) {
     const auto entries = in.data().get<Extents>(name);
-    if (entries.size() > most_entries) return {};
+    if (entries.size() > most_entries) return in.decline("with masks of more than 63 entries");
     for (std::size_t i = 0; i < entries.size(); ++i) slice.*bits |= std::int64_t{entries[i] == 1} << i;
   }
   const bool may_differ = slices_may_differ(slice, in.input(1), in.optional_input(3));
