@@ -162,4 +162,9 @@ struct BasicConstantFolding {
 };
 
 }  // namespace passes
+
+template <class Ops>
+inline constexpr TypeId detail::pass_id<passes::BasicConstantFolding<Ops>> =
+    type_id<passes::BasicConstantFolding<TypeList<>>>;
+
 }  // namespace graft

@@ -7,7 +7,6 @@
 
 namespace graft::detail {
 
-template Report run_default_passes(Model&, const PassConfig&, const passes::ConstantFolding&);
-template Report run_default_passes(Model&, const PassConfig&, const OpenFolding&);
+template Report run_default_passes<>(Model&, const PassConfig&, const OpenFolding&);
 
 }  // namespace graft::detail

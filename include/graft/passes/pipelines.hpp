@@ -83,17 +83,16 @@ namespace graft::detail {
 /// Folds with the evaluators that it is given, so that one copy of the pipeline serves every op set.
 using OpenFolding = passes::BasicConstantFolding<TypeList<>>;
 
-template <class Ops>
-Report run_default_passes(Model& model, const PassConfig& config,
-                          const passes::BasicConstantFolding<Ops>& folding) {
-  passes::BasicSimplify<Ops> pipeline;
-  configure<passes::BasicConstantFolding<Ops>>(pipeline, [&](auto& own) { own = folding; });
+/// A template so that only a program that calls it compiles it.
+template <class None = TypeList<>>
+Report run_default_passes(Model& model, const PassConfig& config, const OpenFolding& folding) {
+  passes::BasicSimplify<None> pipeline;
+  configure<OpenFolding>(pipeline, [&](auto& own) { own = folding; });
   return pipeline.run(model, config);
 }
 
 #ifdef GRAFT_EXTERN_PASSES
-extern template Report run_default_passes(Model&, const PassConfig&, const passes::ConstantFolding&);
-extern template Report run_default_passes(Model&, const PassConfig&, const OpenFolding&);
+extern template Report run_default_passes<>(Model&, const PassConfig&, const OpenFolding&);
 #endif
 
 template <class... Passes>
@@ -120,16 +119,18 @@ namespace graft::passes {
 /// call in a body which cannot fit its operands, only the SizeBlindPasses run, so that the file still loads.
 template <class Ops = op::All>
 Report simplify(Model& model, const PassConfig& config = {}, const BasicConstantFolding<Ops>& folding = {}) {
+  const detail::OpenFolding open{folding.max_growth, folding.keep_compressed_weights,
+                                 folding.evaluators != nullptr ? folding.evaluators : &Evaluators::of<Ops>()};
   PassConfig chosen = config;
   if (detail::may_expose_a_misfit(model)) {
     Model trial = clone(model);
-    detail::run_default_passes(trial, config.switches_alone(), folding);
+    detail::run_default_passes(trial, config.switches_alone(), open);
     const bool has_misfit = static_cast<bool>(find_misfit_in_bodies(trial));
-    for (const std::string_view pass : Apply<detail::PassNames, Simplify::Passes>::names) {
+    for (const std::string_view pass : Apply<detail::PassNames, BasicSimplify<TypeList<>>::Passes>::names) {
       if (has_misfit && !detail::is_size_blind(pass)) chosen.disable(std::string(pass));
     }
   }
-  return detail::run_default_passes(model, chosen, folding);
+  return detail::run_default_passes(model, chosen, open);
 }
 
 /// The passes, besides the catalogue's, that are not always a gain and so run only when named. The list may

@@ -62,7 +62,7 @@ class MatcherPass {
   const PassProperties& properties() const { return properties_; }
   /// Its `id` is the rule type's, which is how a PassConfig knows the pass under any name.
   PassInfo info() const {
-    return {type_id<R>, name_, pass_info<R>.description, properties_, pass_info<R>.synopsis};
+    return {pass_info<R>.id, name_, pass_info<R>.description, properties_, pass_info<R>.synopsis};
   }
 
   template <class Visit>

@@ -21,14 +21,16 @@ class PassConfig {
   /// Switches passes on by type, those that are off by default too.
   template <class... Steps>
   PassConfig& enable() {
-    for_each_type<PassesOf<Steps...>>([&]<class Pass> { switches_.push_back({{type_id<Pass>, {}}, true}); });
+    for_each_type<PassesOf<Steps...>>(
+        [&]<class Pass> { switches_.push_back({{detail::pass_id<Pass>, {}}, true}); });
     return *this;
   }
 
   /// Switches passes off by type.
   template <class... Steps>
   PassConfig& disable() {
-    for_each_type<PassesOf<Steps...>>([&]<class Pass> { switches_.push_back({{type_id<Pass>, {}}, false}); });
+    for_each_type<PassesOf<Steps...>>(
+        [&]<class Pass> { switches_.push_back({{detail::pass_id<Pass>, {}}, false}); });
     return *this;
   }
 
@@ -48,7 +50,7 @@ class PassConfig {
   PassConfig& veto(const Veto& callback) {
     if constexpr (sizeof...(Steps) == 0) fallback_veto_ = callback;
     for_each_type<PassesOf<Steps...>>(
-        [&]<class Pass> { vetoes_.push_back({{type_id<Pass>, {}}, callback}); });
+        [&]<class Pass> { vetoes_.push_back({{detail::pass_id<Pass>, {}}, callback}); });
     return *this;
   }
 

@@ -56,10 +56,18 @@ struct PassInfo {
   Synopsis synopsis = {};
 };
 
+namespace detail {
+
+/// What a PassConfig knows a pass by. The instances of one template may share it.
+template <class Pass>
+inline constexpr TypeId pass_id = type_id<Pass>;
+
+}  // namespace detail
+
 /// The PassInfo of a pass type.
 template <class Pass>
 inline constexpr PassInfo pass_info = [] {
-  PassInfo info{type_id<Pass>, short_name<Pass>, {}, {}};
+  PassInfo info{detail::pass_id<Pass>, short_name<Pass>, {}, {}};
   if constexpr (requires { Pass::description; }) info.description = Pass::description;
   if constexpr (requires { Pass::properties; }) info.properties = Pass::properties;
   if constexpr (requires { Pass::synopsis; }) info.synopsis = Pass::synopsis;

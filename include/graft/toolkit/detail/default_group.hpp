@@ -12,7 +12,7 @@ PassGroup default_group() {
     settings.apply_to(folding);
     return run_default_passes(model, config, folding);
   };
-  return {"Simplify", "What runs by default", passes_in<passes::Simplify>(true), run};
+  return {"Simplify", "What runs by default", passes_in<passes::BasicSimplify<TypeList<>>>(true), run};
 }
 
 template <class>
