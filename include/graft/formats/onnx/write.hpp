@@ -46,11 +46,7 @@ inline OperatorCounts operators_in(const Model& model, const OperatorTable& tabl
 /// infer.
 inline void declare_all_types(Model& model) {
   model.user_data().set(detail::DeclaresAllTypes());
-  if (const auto* source = model.user_data().get<detail::ModelSource>()) {
-    detail::ModelSource changed = *source;
-    changed.as_read = {};
-    model.user_data().set(std::move(changed));
-  }
+  detail::mark_as_changed(model);
 }
 
 /// Writes a model at its own opset, whole or not at all; `path` may be the file that it was read from.

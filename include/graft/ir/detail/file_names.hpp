@@ -13,14 +13,20 @@ inline std::string name_in_file(Node call) {
                                                              : std::string(call.spelling().op);
 }
 
+/// That of the first named result of a call that has several. Empty for any other call.
+inline std::string_view first_result_name(Node call) {
+  for (const Use& use : call.type().is_tuple() ? call.users() : std::vector<Use>()) {
+    if (use.user.is<op::TupleGetItem>() && !use.user.name().empty()) return use.user.name();
+  }
+  return {};
+}
+
 /// "'stem/conv1'". A nameless call with several results goes by the first of them, and any other by its
 /// number.
 inline std::string place_of_call(Node call) {
   if (!call.name().empty() || !call.label().empty()) return quote(call.full_name());
-  for (const Use& use : call.users()) {
-    if (use.user.is<op::TupleGetItem>() && !use.user.name().empty()) return quote(use.user.name());
-  }
-  return cat("#", call.id());
+  const std::string_view result = first_result_name(call);
+  return result.empty() ? cat("#", call.id()) : quote(result);
 }
 
 /// "SOFTMAX 'scores'"

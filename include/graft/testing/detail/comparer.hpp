@@ -118,12 +118,13 @@ class Comparer {
     }
   }
 
+  bool is_given(std::size_t input) const { return input < options_.given.size() && options_.given[input]; }
+
   /// Among those that are made up.
   bool has_input(const auto& is_wanted) const {
     const std::vector<Parameter> inputs = graph_.parameters();
     for (std::size_t i = 0; i < inputs.size(); ++i) {
-      const bool is_fixed = (i < options_.given.size() && options_.given[i]) || inputs[i].default_value();
-      if (!is_fixed && is_wanted(inputs[i])) return true;
+      if (!is_given(i) && !inputs[i].default_value() && is_wanted(inputs[i])) return true;
     }
     return false;
   }
@@ -203,8 +204,7 @@ class Comparer {
     Trial trial{plan.generate(seed, values), seed, values};
     const std::vector<Parameter> parameters = graph_.parameters();
     for (std::size_t i = 0; i < parameters.size(); ++i) {
-      const bool is_given = i < options_.given.size() && options_.given[i];
-      if (!is_given && parameters[i].default_value())
+      if (!is_given(i) && parameters[i].default_value())
         trial.inputs[i] = {};  // so that each model uses its own
     }
     return trial;

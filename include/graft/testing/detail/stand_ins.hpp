@@ -77,8 +77,7 @@ class StandIns {
 
   /// A call of several results may have no name but theirs.
   static std::string name_of(Node call) {
-    if (call.label().empty() && call.name().empty() && call.type().is_tuple() && call.use_count() > 0)
-      return std::string(call.users().front().user.name());
+    if (call.label().empty() && call.name().empty()) return std::string(first_result_name(call));
     return std::string(call.label().empty() ? call.name() : call.label());
   }
 

@@ -15,9 +15,9 @@ inline std::vector<Model> entry_graphs(Model model, Extension extension) {
   std::vector<Model> graphs;
   graphs.push_back(std::move(model));
   if (!has_subgraphs(graphs[0])) return graphs;
-  Model opened = clone(graphs[0]);
-  for_each_other_subgraph(opened, tflite::entry_subgraphs(opened), extension,
-                          [&] { graphs.push_back(clone(opened)); });
+  for (const std::size_t number : tflite::entry_subgraphs(graphs[0])) {
+    if (number != subgraph_of(graphs[0])) graphs.push_back(subgraph_at(graphs[0], number, extension));
+  }
   return graphs;
 }
 

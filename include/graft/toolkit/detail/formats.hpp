@@ -59,21 +59,26 @@ inline std::size_t subgraph_of(const Model& model) {
   return source != nullptr ? source->subgraph : 0;
 }
 
+inline Model subgraph_at(const Model& model, std::size_t number, Extension extension) try {
+  return tflite::detail::model_at(model, number, FormatTables::of(extension).for_tflite());
+} catch (const Error& error) {
+  throw error.within(cat("subgraph ", number));
+}
+
 /// Makes each of these subgraphs, but for the one that it has, the model's graph for a call of `action`.
 void for_each_other_subgraph(Model& model, std::span<const std::size_t> numbers, Extension extension,
                              const auto& action) {
   const std::size_t first = subgraph_of(model);
-  const tflite::detail::CustomRows rows = FormatTables::of(extension).for_tflite();
   for (const std::size_t number : numbers) {
     if (number == first) continue;
+    model = subgraph_at(model, number, extension);
     try {
-      model = tflite::detail::model_at(model, number, rows);
       action();
     } catch (const Error& error) {
       throw error.within(cat("subgraph ", number));
     }
   }
-  if (subgraph_of(model) != first) model = tflite::detail::model_at(model, first, rows);
+  if (subgraph_of(model) != first) model = subgraph_at(model, first, extension);
 }
 
 }  // namespace detail

@@ -20,9 +20,7 @@ inline std::uint64_t weight_count(Node operand) {
 }
 
 inline std::string layer_name(Node call) {
-  for (const Use& use : call.type().is_tuple() ? call.users() : std::vector<Use>()) {
-    if (use.user.is<op::TupleGetItem>() && !use.user.name().empty()) return std::string(use.user.name());
-  }
+  if (const std::string_view result = first_result_name(call); !result.empty()) return std::string(result);
   return std::string(call.name().empty() ? call.label() : call.name());
 }
 

@@ -219,11 +219,7 @@ class Undisputed {
     for_each_node(model.graph(), [&](Node node) { any = any || disputes.concern(node); });
     if (!any) return;
     for_each_node(copy_.emplace(clone(model)).graph(), [&](Node node) { disputes.settle(node); });
-    if (const auto* source = model.user_data().get<ModelSource>()) {
-      ModelSource changed = *source;
-      changed.as_read = {};
-      copy_->user_data().set(std::move(changed));
-    }
+    mark_as_changed(*copy_);
   }
 
   const Model& operator*() const { return copy_ ? *copy_ : model_; }

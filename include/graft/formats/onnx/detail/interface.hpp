@@ -39,9 +39,7 @@ inline void restate_interface(Model& model) {
     source.outputs.push_back(kept != old->outputs.end() ? *kept : take(source.value_info, name).message);
   }
   graph.user_data().set(std::move(source));
-  ModelSource changed = *file;
-  changed.as_read = {};
-  model.user_data().set(std::move(changed));
+  mark_as_changed(model);
 }
 
 }  // namespace graft::onnx::detail

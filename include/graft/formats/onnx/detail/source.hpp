@@ -111,6 +111,15 @@ struct ModelSource {
   Census as_read;
 };
 
+/// After an edit that the census cannot see.
+inline void mark_as_changed(Model& model) {
+  const auto* source = model.user_data().get<ModelSource>();
+  if (source == nullptr) return;
+  ModelSource changed = *source;
+  changed.as_read = {};
+  model.user_data().set(std::move(changed));
+}
+
 /// In a model's user data, asks for a value_info of each value.
 struct DeclaresAllTypes {};
 
