@@ -1,6 +1,5 @@
 """All headers compile without warnings for other platforms, and the main job runs where it can."""
 
-import os
 import shutil
 import sys
 from pathlib import Path
@@ -19,6 +18,8 @@ JOB = ROOT / "tests/project/main_job.cpp"
 # A program that includes one of these must link its library, even if it calls nothing.
 LINKING = [name for name in ORDINARY_HEADERS if closure(name) & {"CL/opencl.hpp", "benchmark/benchmark.h"}]
 
+STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
+
 MODEL = """<ir_version: 8, opset_import: ["": 17]>
 g (float[n,16,12,12] x) => (float[n,10] y) <float half = {0.5}, int64[2] flat = {0,-1}> {
   c = Conv<pads = [1,1,1,1]>(x, k) m = Mul(c, half) r = Relu(m)
@@ -26,14 +27,8 @@ g (float[n,16,12,12] x) => (float[n,10] y) <float half = {0.5}, int64[2] flat = 
 }"""
 
 
-# Zig cannot stop at the syntax, and builds a C and a C++ library before it links.
-with_zig = pytest.mark.skipif(
-    "GRAFT_TEST_ALL_PLATFORMS" not in os.environ, reason="slow: set GRAFT_TEST_ALL_PLATFORMS=1"
-)
-
-
-def zig(target):
-    return [sys.executable, "-m", "ziglang", "c++", "-target", target, "-O0", "-g0", "-fno-sanitize=all"]
+def zig(*arguments):
+    return [sys.executable, "-m", "ziglang", *arguments]
 
 
 def compile_all(compiler, folder, *options, files=(*ORDINARY_HEADERS, JOB)):
@@ -43,14 +38,19 @@ def compile_all(compiler, folder, *options, files=(*ORDINARY_HEADERS, JOB)):
         for name, source in [*zip(LIBRARIES, LIBRARIES, strict=True), ("OpenCL", "CL")]:
             (libraries / name).symlink_to(Path("/usr/include") / source)
     (folder / "all.cpp").write_text(including(files))
-    strict = ["-Wall", "-Wextra", "-Wpedantic", "-Werror", "-DFLATBUFFERS_LOCALE_INDEPENDENT=0"]
-    run(*compiler, *strict, f"-I{INCLUDE}", "-isystem", libraries, folder / "all.cpp", *options)
+    paths = [f"-I{INCLUDE}", "-isystem", libraries]
+    run(*compiler, *STRICT, "-DFLATBUFFERS_LOCALE_INDEPENDENT=0", *paths, folder / "all.cpp", *options)
 
 
-@with_zig
-@pytest.mark.parametrize(("target", "standard"), [("aarch64-macos", 20), ("aarch64-linux-musl", 23)])
-def test_the_headers_compile_for(target, standard, tmp_path):
-    compile_all(zig(target), tmp_path, f"-std=c++{standard}", "-c", "-o", tmp_path / "all.o")
+@pytest.mark.parametrize(
+    ("target", "triple", "standard"),
+    [("aarch64-macos", "arm64-apple-macos14", 20), ("aarch64-linux-musl", "aarch64-linux-musl", 23)],
+)
+def test_the_headers_compile_for(target, triple, standard, tmp_path):
+    # Zig knows each platform's headers, but only the clang within it can stop short of making code.
+    whole, language = tmp_path / "all.ii", f"-std=c++{standard}"
+    compile_all(zig("c++", "-target", target), tmp_path, language, "-E", "-o", whole)
+    run(*zig("clang", "-target", triple), language, *STRICT, "-fsyntax-only", whole)
 
 
 def test_the_headers_compile_with_the_libcxx_that_android_has(tmp_path):
@@ -67,18 +67,12 @@ def test_the_headers_compile_with_the_newest_gcc(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("compiler", "emulator"),
-    [
-        pytest.param(
-            [*zig("x86_64-windows-gnu"), "-Wno-unused-command-line-argument"], "wine", marks=with_zig
-        ),
-        (["clang++-19", "--target=arm-linux-gnueabihf"], "qemu-arm"),
-    ],
-    ids=["windows", "arm"],
+    ("triple", "emulator"), [("x86_64-w64-mingw32", "wine"), ("arm-linux-gnueabihf", "qemu-arm")]
 )
-def test_the_main_job_runs_on(compiler, emulator, tmp_path):
-    if emulator == "qemu-arm" and not shutil.which("arm-linux-gnueabihf-g++"):
-        pytest.skip("needs g++-arm-linux-gnueabihf")
+def test_the_main_job_runs_on(triple, emulator, tmp_path):
+    if not shutil.which(f"{triple}-g++"):
+        pytest.skip(f"needs the C++ library of {triple}-g++")
+    compiler = ["clang++-19", f"--target={triple}", "-pthread"]
     others = [name for name in ORDINARY_HEADERS if name not in LINKING]
     compile_all(compiler, tmp_path, "-std=c++20", "-static", "-o", tmp_path / "job.exe", files=[*others, JOB])
     compile_all(compiler, tmp_path, "-std=c++20", "-c", "-o", tmp_path / "linking.o", files=LINKING)
