@@ -12,6 +12,9 @@ LISTS = {
     }.items()
 }  # fmt: skip
 
+FLATTENED = """a = Reshape(x, flat) b = Gemm<transB = 1>(a, w, c) s = Shape<end = 2>(x)
+    t = Concat<axis = 0>(s, l3) y = Reshape(b, t)"""
+
 CHAINS = {
     "two reshapes": (
         "(float[n,12] x) => (float[n,2,6] y) <int64[3] s = {0,3,4}, int64[3] t = {0,2,6}>",
@@ -82,10 +85,20 @@ CHAINS = {
         "Gemm",
     ),
     "a flattened linear layer": (
-        "(float[n,m,4] x) => (float[n,m,3] y) <int64[2] flat = {-1,4}, float[3] c = {1,2,3}>",
-        """a = Reshape(x, flat) b = Gemm<transB = 1>(a, w, c) s = Shape<end = 2>(x)
-           t = Concat<axis = 0>(s, l3) y = Reshape(b, t)""",
+        "(float[n,5,4] x) => (float[n,5,3] y) <int64[2] flat = {-1,4}, float[3] c = {1,2,3}>",
+        FLATTENED,
         "Add MatMul",
+    ),
+    "a flattened linear layer on sizes that cannot be 0": (
+        """(float[n,m,4] x) => (float[n,m,3] y, float[n,m,2,2] z)
+           <int64[2] flat = {-1,4}, float[3] c = {1,2,3}, int64[4] heads = {0,0,-1,2}>""",
+        FLATTENED + " z = Reshape(x, heads)",
+        "Add MatMul Reshape",
+    ),
+    "a flattened linear layer that gives [0,3,3] if both sizes are 0": (
+        "(float[n,m,4] x) => (float[n,m,3] y) <int64[2] flat = {-1,4}, float[3] c = {1,2,3}>",
+        FLATTENED,
+        "Concat Gemm Reshape Reshape Shape",
     ),
     "a cast through a wider type": (
         "(float16[4] x) => (double[4] y)",
