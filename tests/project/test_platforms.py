@@ -73,8 +73,10 @@ def test_the_main_job_runs_on(triple, emulator, tmp_path):
     if not shutil.which(f"{triple}-g++"):
         pytest.skip(f"needs the C++ library of {triple}-g++")
     compiler = ["clang++-19", f"--target={triple}", "-pthread"]
+    # GNU's linker takes over ten minutes for Windows.
+    linking = ["-static", "-fuse-ld=lld"]
     others = [name for name in ORDINARY_HEADERS if name not in LINKING]
-    compile_all(compiler, tmp_path, "-std=c++20", "-static", "-o", tmp_path / "job.exe", files=[*others, JOB])
+    compile_all(compiler, tmp_path, "-std=c++20", *linking, "-o", tmp_path / "job.exe", files=[*others, JOB])
     compile_all(compiler, tmp_path, "-std=c++20", "-c", "-o", tmp_path / "linking.o", files=LINKING)
     if not shutil.which(emulator):
         pytest.skip(f"it compiled, but running it needs {emulator}")
