@@ -35,7 +35,7 @@ test('mlgo-corpus', find_program('sh'),
          meson.project_source_root() / '../shared/data/mlgo', mlgo_tests, '--no-skip', '--test-case=the corpus*'])
 
 # The suites again, as on each processor whose best instruction set is a lower one. The case left out forces each set.
-lower_sets = {'x86_64': ['avx2', 'avx512'], 'aarch64': ['neon', 'neon-fp16', 'neon-dot']}
+lower_sets = {'x86_64': ['avx2', 'avx512', 'avx512-bf16'], 'aarch64': ['neon', 'neon-fp16', 'neon-dot', 'neon-bf16']}
 foreach cap : ['portable'] + lower_sets.get(host_machine.cpu_family(), [])
   foreach suite : ['gemm', 'tuning', 'runtime']
     test(suite + '-up-to-' + cap, get_variable(suite + '_tests'), args: '--test-case-exclude=every variant*',

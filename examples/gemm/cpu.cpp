@@ -48,4 +48,25 @@ bool runs_a_quantized_layer() {
   return y == std::vector<std::uint8_t>(m * n, 120 + k);
 }
 
-int main() { return multiplies() && runs_a_dense_layer() && runs_a_quantized_layer() ? 0 : 1; }
+bool keeps_weights_in_four_bits() {
+  const std::vector<float> x(m * k, 0.5F), scales(n, 2.0F);
+  const std::vector<std::uint8_t> nibbles(n * k / 2, 0x99);
+  std::vector<float> y(m * n);
+
+  const Engine<float> engine;
+  const PackedB<float> weights = engine.pack_b(QuantizedWeights{.data = nibbles.data(),
+                                                                .rows = k,
+                                                                .columns = n,
+                                                                .bits = 4,
+                                                                .block_size = 16,
+                                                                .scales = {scales.data(), k / 16, n},
+                                                                .zero_point = 8});
+  engine.multiply(Matrix{x.data(), m, k}, weights, Matrix{y.data(), m, n});
+
+  return y == std::vector<float>(m * n, k);
+}
+
+int main() {
+  return multiplies() && runs_a_dense_layer() && runs_a_quantized_layer() && keeps_weights_in_four_bits() ? 0
+                                                                                                          : 1;
+}

@@ -1,7 +1,8 @@
-// Cross-compiled for AArch64 and run under QEMU. The argument lists the sets that the processor should have.
+// Cross-compiled for AArch64 and run under QEMU. The arguments are the first set to check, and the sets
+// from there on that the processor should have.
 
 #include <cstdio>
-#include <gemm/sweep.hpp>
+#include <gemm/weights.hpp>
 
 namespace {
 
@@ -22,15 +23,44 @@ std::string check_f16_sums() {
   return test::check_large_sums(gemm::Engine<Half>()) + test::check_large_sums(tuned);
 }
 
+/// A caller's matrix register that waits to be saved must be, before a kernel takes it.
+std::string check_dormant_matrix() {
+#if defined(__aarch64__)
+  if (!is_supported(gemm::InstructionSet::sme)) return {};
+  const gemm::Engine<float> engine({gemm::InstructionSet::sme});
+  const std::vector<char> first_row(256, 7);
+  std::vector<char> saved(first_row.size());
+  const struct {
+    char* buffer;
+    std::uint64_t rows;
+  } request{saved.data(), 1};
+  asm volatile(".arch_extension sme\nsmstart za\nmov w12, #0\nldr za[w12, 0], [%0]\nmsr tpidr2_el0, %1"
+               :
+               : "r"(first_row.data()), "r"(&request)
+               : "x12", "memory");
+  const std::vector<float> ones(16, 1);
+  std::vector<float> c(16);
+  engine.multiply(gemm::Matrix{ones.data(), 4, 4}, gemm::Matrix{ones.data(), 4, 4},
+                  gemm::Matrix{c.data(), 4, 4});
+  if (saved[15] != 7 || c[15] != 4) return "a dormant matrix was lost";
+#endif
+  return {};
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
+  if (argc != 3) return 2;
+  const gemm::InstructionSet first = gemm::detail::cap_named(argv[1]);
   std::string checked;
-  std::string failure = test::check_every_set<float>(checked);
-  failure += test::check_every_set<Half>(checked);
-  failure += test::check_every_set<std::int8_t>(checked);
+  std::string failure = test::check_every_set<float>(checked, first);
+  failure += test::check_every_set<Half>(checked, first);
+  failure += test::check_every_set<BFloat16>(checked, first);
+  failure += test::check_every_set<std::int8_t>(checked, first);
+  failure += test::check_weights_on_every_set(first);
   failure += check_f16_sums();
-  if (failure.empty() && (argc != 2 || checked != argv[1])) failure = "these are not the expected sets";
+  failure += check_dormant_matrix();
+  if (failure.empty() && checked != argv[2]) failure = "these are not the expected sets";
   std::printf("%s: %s\n", checked.c_str(),
               failure.empty() ? "every variant matches the reference" : failure.c_str());
   return failure.empty() ? 0 : 1;

@@ -35,14 +35,14 @@ void for_each_sum(const gemm::Matrix<A>& a, Sum a_zero, const gemm::Matrix<B>& b
   }
 }
 
-template <class T>
-void reference_multiply(const gemm::Matrix<T>& a, const gemm::Matrix<T>& b, const gemm::Matrix<T>& c,
+template <class T, class C = T>
+void reference_multiply(const gemm::Matrix<T>& a, const gemm::Matrix<T>& b, const gemm::Matrix<C>& c,
                         const gemm::Epilogue<T>& epilogue = {}) {
   for_each_sum(a, 0.0F, b, 0.0F, c, [&](float sum, Index i, Index j, Index item) {
     sum = epilogue.alpha * sum + (epilogue.beta == 0 ? 0 : epilogue.beta * c(i, j, item));
     sum += value_for_line(epilogue.column_bias, item * c.columns + j);
     sum += value_for_line(epilogue.row_bias, item * c.rows + i);
-    c(i, j, item) = T(std::clamp(sum, epilogue.minimum, epilogue.maximum));
+    c(i, j, item) = C(std::clamp(sum, epilogue.minimum, epilogue.maximum));
   });
 }
 

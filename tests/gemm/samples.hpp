@@ -34,7 +34,7 @@ class Dice {
     } else if constexpr (std::is_integral_v<T>) {
       return static_cast<T>(roll(1 << 16) - (1 << 15));
     } else {
-      return T(static_cast<float>(std::is_same_v<T, Half> ? roll(7) - 3 : roll(15) - 7));
+      return T(static_cast<float>(sizeof(T) == 2 ? roll(7) - 3 : roll(15) - 7));
     }
   }
 

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <gemm/tables.hpp>
 #include <graft/gemm.hpp>
+#include <map>
 #include <support/errors.hpp>
 #include <vector>
 
@@ -47,11 +48,15 @@ gemm::Engine<float> portable_with(const mlgo::Table& table) { return gemm::Engin
 
 TEST_CASE("the default is the best supported instruction set that has kernels for the element type") {
   using enum gemm::InstructionSet;
-  CHECK(gemm::Engine<float>().instruction_set() == first_supported({avx512, avx2, neon}));
+  const auto wide_sve = is_supported(sve) && gemm::Engine<float>({sve}).tiles()[0].columns > 16 ? sve : sme;
+  CHECK(gemm::Engine<float>().instruction_set() == first_supported({avx512, avx2, sme, wide_sve, neon}));
+  CHECK(gemm::Engine<BFloat16>().instruction_set() ==
+        first_supported({amx, avx512_bf16, avx512, avx2, sme, neon_bf16, neon}));
   CHECK(gemm::Engine<Half>().instruction_set() == first_supported({avx512, avx2, neon}));
   CHECK(gemm::Engine<Half>({.sum_in_f16 = true}).instruction_set() ==
         first_supported({avx512, avx2, neon_fp16, neon}));
-  const auto for_bytes = first_supported({avx512_vnni, avx2, neon_i8mm, neon_dot, neon});
+  const auto for_bytes =
+      first_supported({amx, avx512_vnni, avx_vnni, avx2, sme, wide_sve, neon_i8mm, neon_dot, neon});
   CHECK(gemm::Engine<std::uint8_t>().instruction_set() == for_bytes);
   CHECK(gemm::Engine<std::int8_t>().instruction_set() == for_bytes);
 }
@@ -74,7 +79,7 @@ TEST_CASE("a cap names an instruction set, or is empty") {
   CHECK(gemm::detail::cap_named("avx2") == gemm::InstructionSet::avx2);
   CHECK(gemm::detail::cap_named("") == gemm::instruction_sets.back());
   CHECK(test::error_of([] { gemm::detail::cap_named("sse2"); }) ==
-        test::has("GRAFT_MAX_ISA is 'sse2', which is not one of portable, neon, avx2, avx512, "));
+        test::has("GRAFT_MAX_ISA is 'sse2', which is not one of portable, neon, "));
 }
 
 TEST_CASE("a choice prints its instruction set, family and tile") {
@@ -120,6 +125,43 @@ TEST_CASE("a loaded table picks among the compiled tiles, or says why not") {
   CHECK(verdict(test::table_forcing(gemm::InstructionSet::neon, Family::native, {1, 16})) ==
         "portable reshaped-only-rhs 4x8: the table has no gemm-type tree for portable; "
         "the table has no gemm-config-reshaped-only-rhs tree for portable");
+}
+
+TEST_CASE("a table from the first release picks the tiles that it did") {
+  using enum gemm::InstructionSet;
+  const auto picks = [](auto element, gemm::InstructionSet set, gemm::Tile tile) {
+    using T = decltype(element);
+    const mlgo::Table table =
+        test::table_forcing(set, Family::reshaped, tile, false, gemm::detail::Element<T>::data_type);
+    return gemm::Engine<T>({.table = table}).choose({9, 9, 9}) == gemm::Choice{set, Family::reshaped, tile};
+  };
+  const std::map<gemm::InstructionSet, std::vector<gemm::Tile>> for_floats{
+      {portable, {{4, 8}, {1, 16}}},
+      {neon, {{5, 16}, {1, 32}}},
+      {avx2, {{6, 16}, {4, 24}, {2, 32}, {1, 64}}},
+      {avx512, {{6, 64}, {1, 128}}}};
+  const std::map<gemm::InstructionSet, std::vector<gemm::Tile>> for_bytes{
+      {portable, {{4, 8}}},   {neon, {{4, 16}, {1, 32}}}, {neon_dot, {{5, 16}, {1, 32}}},
+      {neon_i8mm, {{4, 16}}}, {avx2, {{6, 16}, {1, 64}}}, {avx512_vnni, {{6, 64}, {1, 128}}}};
+  const gemm::InstructionSet floats = first_supported({avx512, avx2, neon});
+  for (const gemm::Tile tile : for_floats.at(floats)) CHECK(picks(0.0F, floats, tile));
+  const gemm::InstructionSet bytes = first_supported({avx512_vnni, avx2, neon_i8mm, neon_dot, neon});
+  for (const gemm::Tile tile : for_bytes.at(bytes)) CHECK(picks(std::uint8_t{}, bytes, tile));
+}
+
+TEST_CASE("an observer is told of each product") {
+  std::vector<std::string> seen;
+  const gemm::Engine<float> engine(
+      {.instruction_set = portable, .observer = [&](const gemm::Observed& product) {
+         seen.push_back(detail::cat(product.sizes.m, " ", product.data_type, " ",
+                                    product.packed == mlgo::PackedAhead::b, " ", product.choice.family));
+       }});
+  const float a[]{1, 2};
+  const Half weight(1);
+  float c[2];
+  engine.multiply(Matrix{a, 2, 1}, Matrix{a, 1, 1}, Matrix{c, 2, 1});
+  engine.multiply(Matrix{a, 1, 1}, engine.pack_b(Matrix{&weight, 1, 1}), Matrix{c, 1, 1});
+  CHECK(detail::join(seen) == "2 f32 false native, 1 f32-f16 true native");
 }
 
 TEST_CASE("a transposed B is packed whatever the table says") {

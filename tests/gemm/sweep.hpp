@@ -22,7 +22,7 @@ gemm::Choice multiply_somehow(const gemm::Engine<T>& engine, const gemm::Matrix<
   const auto packed_b = way == 1 || way == 2 ? engine.pack_b(b) : gemm::PackedB<B>();
   const auto left = way == 0 || way == 2 ? typename Engine::A(packed_a) : typename Engine::A(a);
   const auto right = way == 1 || way == 2 ? typename Engine::B(packed_b) : typename Engine::B(b);
-  if constexpr (std::is_same_v<C, std::int32_t>) {
+  if constexpr (sizeof(C) > sizeof(T)) {
     return engine.multiply_to_sums(left, right, c, epilogue);
   } else {
     return engine.multiply(left, right, c, epilogue);
@@ -64,7 +64,8 @@ std::string check_product(const gemm::Engine<T>& engine, const gemm::Sizes& size
                              column_bias.values(), row_bias.values()};
   if (dice.one_in(3)) epilogue.minimum = -20;
   if (dice.one_in(3)) epilogue.maximum = 30;
-  return check_with<T, T, T>(engine, sizes, epilogue, dice);
+  return dice.one_in(2) ? check_with<T, T, float>(engine, sizes, epilogue, dice)
+                        : check_with<T, T, T>(engine, sizes, epilogue, dice);
 }
 
 template <class A, class B, class C, class T>
@@ -104,10 +105,13 @@ inline std::vector<gemm::Sizes> awkward_sizes(gemm::Tile tile, Dice& dice) {
   std::vector<gemm::Sizes> list{{0, 5, 3},     {5, 0, 3},    {7, 19, 0, 2},  {5, 5, 3, 0},
                                 {1, 1, 1},     {13, 1, 77},  {9, 18, 70, 2}, {8, 17, 1101},
                                 {2, 531, 597}, {2101, 3, 5}, {1, 9, 4201},   {1, 16411, 2}};
-  for (const Index tiles : {1, 2, 3})
+  for (const Index tiles : {1, 2, 3}) {
     list.push_back({2 * tile.rows + tiles, tiles * tile.columns, 21, tiles});
+    list.push_back({tile.rows + 1 - tiles * tile.rows / 4, tile.columns + 3, 64 * tiles + dice.roll(9)});
+  }
   for (Index m = 1; m <= 2 * tile.rows + 1; ++m) {
-    for (Index n = 4; n <= tile.columns + 8; n += 4) {
+    // Past the first of a tall tile's heights, two strips share the rows, and fewer widths will do.
+    for (Index n = 4; n <= tile.columns + 8; n += m > std::max<Index>(tile.rows, 13) ? 20 : 4) {
       list.push_back({m, n, 1 + dice.roll(40)});
       list.push_back({m, n - 1 - dice.roll(3), 1 + dice.roll(19), 1 + dice.roll(3)});
     }
@@ -140,18 +144,21 @@ inline std::string check_large_sums(const gemm::Engine<Half>& engine) {
   return {};
 }
 
-/// Checks each tile in each family. `make_engine` takes Options. Returns the first failure, or nothing.
+/// Checks each tile in each family that it has, of the engine that `make_engine` makes with such options.
+/// Returns the first failure, or nothing.
 template <class T>
-std::string check_every_variant(gemm::InstructionSet set, const auto& make_engine) {
+std::string check_every_variant(gemm::Options options, const auto& make_engine) {
   Dice dice(1);
-  const gemm::Engine<T> plain = make_engine({.instruction_set = set});
+  const gemm::Engine<T> plain = make_engine(options);
   for (const gemm::Tile tile : plain.tiles()) {
     for (const auto family :
          {gemm::Family::native, gemm::Family::reshaped_only_rhs, gemm::Family::reshaped}) {
-      const gemm::Engine<T> engine =
-          make_engine({set, table_forcing(set, family, tile, false, gemm::detail::Element<T>::data_type)});
-      const gemm::Choice wanted{set, family, tile};
-      if (engine.choose({9, 9, 9}) != wanted) return detail::cat("could not force ", wanted);
+      options.table = table_forcing(plain.device(), family, tile, false, gemm::detail::Element<T>::data_type);
+      const gemm::Engine<T> engine = make_engine(options);
+      const gemm::Choice choice = engine.choose({9, 9, 9});
+      if (choice.family > family && choice.family_fallback == gemm::Fallback::operand_layout) continue;
+      if (to_string(choice) != detail::cat(plain.device(), " ", family, " ", tile))
+        return detail::cat("could not force ", family, " ", tile);
       for (const gemm::Sizes& sizes : awkward_sizes(tile, dice)) {
         if (std::string failure = check_product(engine, sizes, dice); !failure.empty()) return failure;
       }
@@ -160,14 +167,19 @@ std::string check_every_variant(gemm::InstructionSet set, const auto& make_engin
   return check_nan_survives_clamp(plain);
 }
 
-/// Checks the built-in kernels of each set that the processor has, and lists those sets in `checked`.
 template <class T>
-std::string check_every_set(std::string& checked) {
-  const auto make_engine = [](const gemm::Options& options) { return gemm::Engine<T>(options); };
+std::string check_every_variant(const gemm::Options& options) {
+  return check_every_variant<T>(options, [](const gemm::Options& own) { return gemm::Engine<T>(own); });
+}
+
+/// Checks the built-in kernels of each set from `first` on that the processor has, and lists those sets in
+/// `checked`.
+template <class T>
+std::string check_every_set(std::string& checked, gemm::InstructionSet first = {}) {
   for (const gemm::InstructionSet set : gemm::instruction_sets) {
-    if (!is_supported(set) || make_engine({set}).instruction_set() != set) continue;
+    if (set < first || !is_supported(set) || gemm::Engine<T>({set}).instruction_set() != set) continue;
     checked += detail::cat(checked.empty() ? "" : " ", set);
-    if (std::string failure = check_every_variant<T>(set, make_engine); !failure.empty()) return failure;
+    if (std::string failure = check_every_variant<T>({set}); !failure.empty()) return failure;
   }
   return {};
 }

@@ -6,7 +6,7 @@
 namespace graft::test {
 
 /// A table that gives every product the same family and tile.
-inline mlgo::Table table_forcing(gemm::InstructionSet set, gemm::Family family, gemm::Tile tile,
+inline mlgo::Table table_forcing(const auto& set, gemm::Family family, gemm::Tile tile,
                                  bool export_cl_image = false,
                                  mlgo::DataType data_type = mlgo::DataType::f32) {
   const mlgo::TreeType config = mlgo::config_tree_type(family);

@@ -5,14 +5,15 @@
 using namespace graft;
 
 TEST_CASE_TEMPLATE("every variant of each instruction set here matches the reference", T, float, Half,
-                   std::uint8_t) {
+                   BFloat16, std::uint8_t) {
   std::string checked;
   CHECK(test::check_every_set<T>(checked) == "");
-  CHECK(checked.ends_with(to_string(gemm::Engine<T>({.sum_in_f16 = true}).instruction_set())));
+  CHECK(checked.find(gemm::Engine<T>({.sum_in_f16 = true}).device()) != std::string::npos);
   MESSAGE("checked: ", checked);
 }
 
-TEST_CASE_TEMPLATE("the built-in choices match the reference on random sizes", T, float, Half, std::int8_t) {
+TEST_CASE_TEMPLATE("the built-in choices match the reference on random sizes", T, float, Half, BFloat16,
+                   std::int8_t) {
   const gemm::Engine<T> engine;
   test::Dice dice(2);
   for (int round = 0; round < 150; ++round) {
@@ -53,6 +54,20 @@ TEST_CASE("every f16 value passes through a product unchanged") {
                                        {copy.data(), 1, 1 << 16});
     CHECK(std::equal(values.begin(), values.end(), copy.begin(),
                      [](float x, float y) { return x == y || (std::isnan(x) && std::isnan(y)); }));
+  }
+}
+
+TEST_CASE("a bf16 result is rounded to nearest once, and keeps a NaN") {
+  const std::vector<BFloat16> ones(2, BFloat16(1));
+  for (const gemm::InstructionSet set : gemm::instruction_sets) {
+    if (!is_supported(set)) continue;
+    for (const float addend : {0.5F, 1.0F, 1.5F, 3.0F, HUGE_VALF, test::not_a_number}) {
+      const BFloat16 b[]{BFloat16(256), BFloat16(addend)};
+      BFloat16 sum;
+      gemm::Engine<BFloat16>({set}).multiply(gemm::Matrix{ones.data(), 1, 2}, gemm::Matrix{b, 2, 1},
+                                             {&sum, 1, 1});
+      CHECK((std::isnan(addend) ? std::isnan(float{sum}) : sum.bits == BFloat16(256 + addend).bits));
+    }
   }
 }
 

@@ -122,8 +122,9 @@ def test_wrong_usage(table, shapes, tmp_path):
         (["tune", "-o", out, "--shapes", ""], "--shapes"),
         (["tune", "-o", out, "--shapes", shapes, "--model", shapes], "excludes"),
         (["tune", "-o", out, "--device", "npu"], "npu"),
-        (["tune", "-o", out, "--dtype", "f64"], "f32, f16 or qasymm8"),
+        (["tune", "-o", out, "--dtype", "f64"], "f32, f16, qasymm8"),
         (["tune", "-o", out, "--dtype", "f32,f32"], "twice"),
+        (["tune", "-o", out, "--dim", "n=1"], "--model"),
         (["tune", "-o", out, "--isa", "mmx"], "portable"),
         (["tune", "-o", out, "--device", "opencl", "--threads", "2"], "--threads"),
     ]:
@@ -142,7 +143,7 @@ def test_bad_input_is_named_and_an_old_output_survives(shapes, tmp_path):
     huge = saved(tmp_path / "huge", "8,8,8\n9000000,9000000,9000000\n")
     assert_refused(graft("tune", "-o", old, "--shapes", huge), 1, "memory")
     model = parsed(tmp_path, 17, "g (float[4] x) => (float[4] y) { y = Relu(x) }")
-    assert_refused(graft("tune", "-o", old, "--model", model), 1, model, "no unquantised convolution")
+    assert_refused(graft("tune", "-o", old, "--model", model), 1, model, "nothing to tune for")
     assert_refused(graft("tune", "-o", tmp_path / "no" / "out.mlgo", "--shapes", shapes), 1, "No such file")
     assert old.read_text() == "precious"
     assert not list(tmp_path.glob(".graft*"))
@@ -190,12 +191,22 @@ def tuned(folder, *options):
 def test_tuning_gives_four_trees_for_each_data_type(device, ip_type, tmp_path):
     # Larger than any tile, since OpenCL builds another program for each size that it clamps one to.
     shapes = saved(tmp_path / "shapes.csv", "24,128,32\n16,192,48,2,b\n16,128,64,1,a\n")
-    summary = tuned(tmp_path, "--shapes", shapes, "--device", device, "--dtype", DTYPES)
+    # A matrix unit has no native family for bytes.
+    options = ["--isa", "portable"] if device == "cpu" else []
+    summary = tuned(tmp_path, "--shapes", shapes, "--device", device, "--dtype", DTYPES, *options)
     assert [tree["dtype"] for tree in summary["trees"]] == [
         name for name in DTYPES.split(",") for _ in range(4)
     ]
     assert summary["scores"]["f32"]["trained"]["shapes"] == 3
     assert f"ip-type, {ip_type}\n" in (tmp_path / "tuned.mlgo").read_text()
+
+
+def test_types_that_arm_compute_library_lacks_are_refused_only_when_strict(shapes, tmp_path):
+    table = tmp_path / "tuned.mlgo"
+    summary = graft_json("tune", "-o", table, "--shapes", shapes, "--rounds", 1, "--dtype", "bf16,f32-q4")
+    assert graft_json("mlgo", "check", table)["trees"] == summary["trees"]
+    assert {tree["dtype"] for tree in summary["trees"]} == {"bf16", "f32-q4"}
+    assert_refused(graft("mlgo", "check", "--strict", table), 1, "bf16")
 
 
 def test_tuning_for_a_chosen_instruction_set_and_threads(shapes, tmp_path):
@@ -258,7 +269,25 @@ def test_open_sizes_are_tried_at_several_values(tmp_path):
     assert tuned(tmp_path, "--model", model)["shapes"] == [f"{m}x4x8 packed b" for m in (1, 4, 16, 64, 256)]
 
 
-def test_an_open_batch_keeps_the_pixels_of_each_image(tmp_path):
-    graph = "g (float[?,2,12,12] x) => (float[?,4,10,10] y) { y = Conv(x, w) }"
-    model = parsed(tmp_path, 17, graph, {"w": np.ones((4, 2, 3, 3), np.float32)})
-    assert tuned(tmp_path, "--model", model)["shapes"] == ["100x4x18 packed b", "400x4x18 packed b"]
+def test_sizes_may_be_given(tmp_path):
+    graph = "g (float[batch,length,8] x) => (float[batch,length,4] y) { y = MatMul(x, w) }"
+    model = parsed(tmp_path, 17, graph, {"w": np.ones((8, 4), np.float32)})
+    assert tuned(tmp_path, "--model", model, "--dim", "batch=2", "--dim", "length=5")["shapes"] == [
+        "10x4x8 packed b"
+    ]
+
+
+def test_the_products_are_those_of_the_sessions_methods(tmp_path):
+    """Winograd's method multiplies 36 terms of each tile, and a depthwise layer needs no GEMM."""
+    graph = """g (float[1,16,16,16] x) => (float[1,32,14,14] y) {
+        a = Conv<pads = [1,1,1,1]>(x, w) y = Conv<group = 32>(a, d) }"""
+    weights = {"w": np.ones((32, 16, 3, 3), np.float32), "d": np.ones((32, 1, 3, 3), np.float32)}
+    assert tuned(tmp_path, "--model", parsed(tmp_path, 17, graph, weights))["shapes"] == [
+        "16x32x16 batch 36 packed b"
+    ]
+
+
+def test_a_quantised_model_is_tuned_in_bytes(tmp_path):
+    graph = "g (uint8[6,8] x) => (int32[6,4] y) { y = MatMulInteger(x, w) }"
+    summary = tuned(tmp_path, "--model", parsed(tmp_path, 17, graph, {"w": np.ones((8, 4), np.int8)}))
+    assert (summary["shapes"], list(summary["scores"])) == (["6x4x8 packed b"], ["qasymm8"])

@@ -23,16 +23,6 @@ std::string families_that_run(const Candidates& candidates, PackedAhead packed) 
   return graft::detail::join(families);
 }
 
-/// The set whose kernels multiply T when `set` is forced.
-template <class T>
-InstructionSet set_serving(InstructionSet set) {
-  using enum InstructionSet;
-  if (set == neon_fp16) return neon;
-  if (Quantized<T>) return set == avx512 ? avx2 : set;
-  if (set == neon_dot || set == neon_i8mm) return neon;
-  return set == avx512_vnni ? avx512 : set;
-}
-
 }  // namespace
 
 TEST_CASE_TEMPLATE(
@@ -40,19 +30,22 @@ TEST_CASE_TEMPLATE(
     std::uint8_t) {
   for (const InstructionSet set : instruction_sets) {
     if (!is_supported(set)) continue;
-    const InstructionSet serving = set_serving<T>(set);
+    const InstructionSet serving = Engine<T>({set}).instruction_set();
+    CHECK(serving <= set);
     const Candidates candidates = cpu_candidates<T>({.instruction_set = set});
     CHECK(candidates.device == to_string(serving));
-    CHECK(candidates.variants.size() == 3 * Engine<T>({.instruction_set = set}).tiles().size());
+    // Their kernels cannot read every operand in place.
+    const bool has_fewer =
+        serving == InstructionSet::amx || serving == InstructionSet::sve || serving == InstructionSet::sme;
+    CHECK((has_fewer || candidates.variants.size() == 3 * Engine<T>({set}).tiles().size()));
     for (const mlgo::Answer& variant : candidates.variants) {
       const mlgo::Measurements alone{candidates.device, candidates.data_type, {variant}, {{{1, 1, 1}, {1}}}};
       const mlgo::Table table = train(mlgo::IpType::cpu, alone);
       const Choice wanted{serving, variant.family, {variant.m0, variant.n0}};
       CHECK(regret(table, alone).shapes == 1);
       CHECK(Engine<T>({set, table}).choose({9, 9, 9}) == wanted);
-      CHECK(
-          Engine<T>(tuning::detail::forcing(variant, serving, candidates.data_type, {})).choose({9, 9, 9}) ==
-          wanted);
+      CHECK(Engine<T>(tuning::detail::forcing(variant, candidates.device, candidates.data_type, {set}))
+                .choose({9, 9, 9}) == wanted);
     }
   }
 }
@@ -67,11 +60,22 @@ TEST_CASE("a packed operand rules out the family that the engine would replace")
   for (const Family family : {Family::native, Family::reshaped_only_rhs, Family::reshaped}) {
     const Engine<float> builtin;
     const Engine<float> engine(tuning::detail::forcing(tuning::detail::leaf_of(family, builtin.tiles()[0]),
-                                                       builtin.instruction_set(), mlgo::DataType::f32, {}));
+                                                       builtin.device(), mlgo::DataType::f32, {}));
     const Matrix square{data.data(), 8, 8};
     CHECK(engine.choose(engine.pack_a(square), square).family == family_as_run(family, PackedAhead::a));
     CHECK(engine.choose(square, engine.pack_b(square)).family == family_as_run(family, PackedAhead::b));
   }
+}
+
+TEST_CASE("small weights are tuned in their own kernel and in each f32 tile") {
+  const Candidates candidates = weight_candidates(mlgo::DataType::f32_q4, {InstructionSet::portable});
+  CHECK(graft::detail::join(candidates.variants, " ") == "[4,16,1] [1,16,1,1,0,0,0] [4,8,1,1,0,0,0]");
+  const mlgo::Measurements times =
+      measure(candidates, {{3, 20, 40, 1, PackedAhead::b}}, {.rounds = 1, .seconds_for_each = 0});
+  CHECK(std::count(times.samples[0].costs.begin(), times.samples[0].costs.end(), mlgo::cannot_run) == 0);
+  const std::string text = to_string(mlgo::TableView(train(mlgo::IpType::cpu, times)));
+  CHECK(regret(mlgo::parse(text), times).unanswered == 0);
+  CHECK(test::error_of([&] { mlgo::parse(text, mlgo::Mode::strict); }) == test::has("f32-q4"));
 }
 
 TEST_CASE("a type list gives its own variants, for one instruction set") {

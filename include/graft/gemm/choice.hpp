@@ -12,14 +12,6 @@ namespace graft::gemm {
 /// Which operands a kernel packs: neither, B, or both.
 using mlgo::Family;
 
-/// The block of C that a micro-kernel keeps in registers.
-struct Tile {
-  Index rows = 0;
-  Index columns = 0;
-
-  constexpr bool operator==(const Tile&) const = default;
-};
-
 /// Why an answer of the caller's table was not used. The list may grow.
 enum class Fallback : std::uint8_t {
   /// It was used, or the caller gave no table.
@@ -46,16 +38,26 @@ struct Choice {
   Fallback tile_fallback = Fallback::none;
   /// The tile that the table named in vain, if it named one.
   Tile refused_tile{};
+  /// The name of your own instruction set, if the kernel is of one. `instruction_set` is then its base.
+  std::string_view own_set{};
 
   constexpr bool operator==(const Choice&) const = default;
 };
+
+namespace detail {
+
+inline std::string_view device_of(const Choice& choice) {
+  return choice.own_set.empty() ? to_string(choice.instruction_set) : choice.own_set;
+}
+
+}  // namespace detail
 
 /// "6x16".
 inline std::string to_string(const Tile& tile) { return graft::detail::cat(tile.rows, "x", tile.columns); }
 
 /// "avx2 reshaped-only-rhs 6x16".
 inline std::string to_string(const Choice& choice) {
-  return graft::detail::cat(choice.instruction_set, " ", choice.family, " ", choice.tile);
+  return graft::detail::cat(detail::device_of(choice), " ", choice.family, " ", choice.tile);
 }
 
 namespace detail {
@@ -64,10 +66,10 @@ inline std::string describe(Fallback fallback, mlgo::TreeType tree, const Choice
   using graft::detail::cat;
   switch (fallback) {
     case Fallback::none: break;
-    case Fallback::no_tree: return cat("the table has no ", tree, " tree for ", choice.instruction_set);
+    case Fallback::no_tree: return cat("the table has no ", tree, " tree for ", device_of(choice));
     case Fallback::too_deep: return cat("the table's ", tree, " tree is too deep");
     case Fallback::tile_not_compiled:
-      return cat("the table's tile ", choice.refused_tile, " is not compiled for ", choice.instruction_set);
+      return cat("the table's tile ", choice.refused_tile, " is not compiled for ", device_of(choice));
     case Fallback::needs_image:
       return cat("the table's tile ", choice.refused_tile, " needs an OpenCL image");
     case Fallback::operand_layout: return "the table's family cannot read the operands as they are laid out";

@@ -8,9 +8,14 @@
 #include <graft/gemm/detail/pack_ahead.hpp>
 #include <graft/gemm/detail/partition.hpp>
 #include <graft/gemm/detail/selector.hpp>
+#include <graft/gemm/detail/set_choice.hpp>
 #include <graft/gemm/detail/team.hpp>
+#include <graft/gemm/detail/weights/choice.hpp>
+#include <graft/gemm/detail/weights/packing.hpp>
 #include <graft/gemm/epilogue.hpp>
+#include <graft/gemm/options.hpp>
 #include <graft/gemm/packed.hpp>
+#include <graft/gemm/quantized_weights.hpp>
 #include <graft/gemm/threads.hpp>
 #include <graft/mlgo/compile.hpp>
 #include <optional>
@@ -19,30 +24,9 @@
 
 namespace graft::gemm {
 
-/// How an Engine works. It gains only trailing fields with defaults.
-struct Options {
-  /// By default, the best that the processor supports. One that has no kernels for the element type stands
-  /// for the set that it extends.
-  std::optional<InstructionSet> instruction_set{};
-  /// A table loaded at run time. It picks among the compiled tiles, and is passed over where it cannot.
-  std::optional<mlgo::Table> table{};
-  Threads threads{};
-  /// Lets the default for f16 be `neon_fp16`, which is faster but sums runs of up to 128 steps in f16: a run
-  /// that passes 65504 becomes infinite. Forcing that set asks for the same.
-  bool sum_in_f16 = false;
-};
-
-namespace detail {
-
-inline bool may_be_default(InstructionSet set, const Options& options) {
-  return is_supported(set) && (set != InstructionSet::neon_fp16 || options.sum_in_f16);
-}
-
-}  // namespace detail
-
-/// Multiplies matrices of T, which is float, Half, std::uint8_t or std::int8_t. It picks its instruction set
-/// and finds its trees once, when it is made, and is immutable after that, so several threads may use one at
-/// once. Misuse throws an Error.
+/// Multiplies matrices of T, which is float, Half, BFloat16, std::uint8_t or std::int8_t. It picks its
+/// instruction set and finds its trees once, when it is made, and is immutable after that, so several threads
+/// may use one at once. Misuse throws an Error.
 template <class T>
 class Engine {
   using Stored = detail::KernelType<T>;
@@ -52,27 +36,30 @@ class Engine {
   using A = detail::Operand<T, Side::a>;
   using B = detail::Operand<T, Side::b>;
 
-  /// Uses the built-in tables and their kernels.
-  explicit Engine(Options options = {})
-      : Engine(detail::builtin_catalogue<Stored>(), std::move(options), {}) {}
+  /// Uses the built-in tables and their kernels, or those in `options`.
+  explicit Engine(Options options = {}) : Engine(catalogue_in(options.kernels), std::move(options), {}) {}
 
   /// Instantiates only the tiles that `table` names, and uses the best instruction set that it has tiles for.
   template <FixedString Source, mlgo::Mode Mode>
   explicit Engine(mlgo::CompiledTable<Source, Mode> table, Options options = {})
       : Engine(catalogue_for<decltype(table)>(), std::move(options), table.view()) {}
 
-  /// The one whose kernels it runs.
-  InstructionSet instruction_set() const { return selector_.set().instruction_set; }
+  /// The one whose kernels it runs, or the base of your own.
+  InstructionSet instruction_set() const { return selector_.facts().place; }
+  /// Its name, or that of your own, under which tables have its trees.
+  std::string_view device() const { return selector_.facts().name; }
 
   /// The compiled tiles, which a loaded table may name in any family.
   std::vector<Tile> tiles() const {
     std::vector<Tile> list;
-    for (const detail::Kernel<Stored>& kernel : selector_.set().kernels) list.push_back(kernel.tile);
+    for (const detail::Kernel<Stored>& kernel : selector_.kernels()) list.push_back(kernel.tile);
     return list;
   }
 
   /// The kernel that dense row-major matrices of these sizes get.
-  Choice choose(const Sizes& sizes) const { return selector_.select(sizes, {}).choice; }
+  Choice choose(const Sizes& sizes) const {
+    return selector_.select(sizes, constraints(false, false)).choice;
+  }
 
   /// The kernel that `multiply` uses for these operands. No element is read, so data may be null.
   Choice choose(const A& a, const B& b) const {
@@ -101,6 +88,36 @@ class Engine {
     return pack_b(detail::as_unaligned<std::remove_const_t<U>>(b));
   }
 
+  /// Packs f16 or bf16 weights for f32 products. They stay that small, and are widened as they are used.
+  template <detail::ShortFloat U>
+  PackedB<float> pack_b(const Matrix<const Unaligned<U>>& b) const
+    requires std::same_as<T, float>
+  {
+    detail::check_sizes("B", b);
+    detail::check_data("B", b);
+    constexpr auto type = std::is_same_v<U, Half> ? mlgo::DataType::f32_f16 : mlgo::DataType::f32_bf16;
+    detail::Buffer memory;
+    const detail::Panels panels = detail::pack_short_floats(b, memory);
+    return packed_weights(panels, std::move(memory), {nullptr, b.rows, b.columns, b.columns, 1, b.batch},
+                          type, false);
+  }
+  template <class U>
+  PackedB<float> pack_b(const Matrix<U>& b) const
+    requires(std::same_as<T, float> && detail::ShortFloat<std::remove_const_t<U>>)
+  {
+    return pack_b(detail::as_unaligned<std::remove_const_t<U>>(b));
+  }
+
+  /// The same for weights of 4 or 8 bits.
+  PackedB<float> pack_b(const QuantizedWeights& b) const
+    requires std::same_as<T, float>
+  {
+    detail::Buffer memory;
+    const detail::Panels panels = detail::pack_quantized(b, memory);
+    return packed_weights(panels, std::move(memory), {nullptr, b.rows, b.columns},
+                          b.bits == 4 ? mlgo::DataType::f32_q4 : mlgo::DataType::f32_q8, b.quantizes_a);
+  }
+
   /// C = A * B, then the epilogue. C must not overlap an input. Returns the kernel that it used.
   Choice multiply(const A& a, const B& b, const Matrix<T>& c, const EpilogueOf<T>& epilogue = {}) const {
     const Sizes sizes = check(a, b, c, epilogue);
@@ -108,7 +125,7 @@ class Engine {
       detail::check_requantization(epilogue, sizes, std::is_signed_v<T>);
       return run(a, b, sizes, {detail::reinterpret<Stored>(c), {}, epilogue, std::is_signed_v<T>});
     } else {
-      if (!is_better_transposed(a, b)) return run(a, b, sizes, {c, epilogue});
+      if (!is_better_transposed(a, b)) return run(a, b, sizes, {c, {}, epilogue});
       Epilogue<T> transposed = epilogue;
       std::swap(transposed.column_bias, transposed.row_bias);
       return multiply(b.matrix_.transposed(), a.matrix_.transposed(), c.transposed(), transposed);
@@ -123,40 +140,41 @@ class Engine {
     return run(a, b, check(a, b, c, epilogue), {{}, detail::reinterpret<std::uint32_t>(c), epilogue});
   }
 
+  /// For f16 and bf16: C is in f32, so the sums are not rounded again.
+  Choice multiply_to_sums(const A& a, const B& b, const Matrix<float>& c,
+                          const Epilogue<T>& epilogue = {}) const
+    requires detail::ShortFloat<T>
+  {
+    return run(a, b, check(a, b, c, epilogue), {{}, c, epilogue});
+  }
+
  private:
-  Engine(const detail::Catalogue<Stored>& catalogue, Options options, std::optional<mlgo::TableView> compiled)
+  Engine(const detail::Catalogue<Stored>& catalogue, Options&& options,
+         std::optional<mlgo::TableView> compiled)
       : options_(std::move(options)),
-        selector_(find_set(catalogue, options_),
-                  options_.table ? std::optional<mlgo::TableView>(*options_.table) : compiled) {
+        selector_(detail::choose_set(catalogue, options_),
+                  options_.table ? std::optional<mlgo::TableView>(*options_.table)
+                  : compiled     ? compiled
+                                 : options_.kernels.table) {
     options_.threads = detail::started(std::move(options_.threads));
+  }
+
+  static const detail::Catalogue<Stored>& catalogue_in(const Kernels& kernels) {
+    const detail::Catalogue<Stored>* compiled =
+        std::get<detail::KernelsFor<Stored>>(kernels.by_type).catalogue;
+    return compiled != nullptr ? *compiled : detail::builtin_catalogue<Stored>();
   }
 
   template <class Table>
   static const detail::Catalogue<Stored>& catalogue_for() {
-    if constexpr (detail::names_any_tile<Stored, Table>(detail::EachSet())) {
+    if constexpr (detail::names_any_tile<Stored, Table>) {
       return detail::catalogue_of<Stored, Table>();
     } else {
       return detail::builtin_catalogue<Stored>();
     }
   }
 
-  static const detail::KernelSet<Stored>& find_set(const detail::Catalogue<Stored>& catalogue,
-                                                   const Options& options) {
-    if (const std::optional<InstructionSet> forced = options.instruction_set) {
-      const detail::KernelSet<Stored>* set = &catalogue.at(static_cast<std::size_t>(*forced));
-      detail::require(*forced);
-      while (!set->serves_type)
-        set = &catalogue[static_cast<std::size_t>(detail::base_of(set->instruction_set))];
-      if (set->kernels.empty()) detail::fail("the compiled table names no tile for ", set->instruction_set);
-      return *set;
-    }
-    auto set = catalogue.rbegin();
-    // The portable set stops this.
-    while (set->kernels.empty() || !detail::may_be_default(set->instruction_set, options)) ++set;
-    return *set;
-  }
-
-  const detail::Routines<Stored>& routines() const { return *selector_.set().kernels.front().routines; }
+  const detail::Routines<Stored>& routines() const { return *selector_.kernels().front().routines; }
 
   static const char* name_of(Side side) { return side == Side::a ? "A" : "B"; }
 
@@ -185,14 +203,24 @@ class Engine {
   template <Side Which>
   bool is_or_must_be_packed(const detail::Operand<T, Which>& operand) const {
     if (!operand.panels_.data) return !detail::has_contiguous_rows(operand.matrix_);
-    if (operand.packed_for_ != instruction_set())
+    // Equal names mostly lie at one address.
+    if (operand.packed_for_.data() != device().data() && operand.packed_for_ != device())
       detail::fail(name_of(Which), " was packed for ", operand.packed_for_, " but this engine uses ",
-                   instruction_set());
+                   device());
     return true;
   }
 
+  detail::Constraints constraints(bool packs_a, bool packs_b) const {
+    const detail::Format& format = routines().format;
+    return {.packs_b = packs_b || (!format.converts_b_in_kernel && format.converted_b_size != 0),
+            .packs_a = packs_a || (!format.converts_a_in_kernel && format.stack > 1)};
+  }
+
   detail::Selection<Stored> select(const A& a, const B& b, const Sizes& sizes) const {
-    return selector_.select(sizes, {.packs_b = is_or_must_be_packed(b), .packs_a = is_or_must_be_packed(a)});
+    const detail::Constraints forced = constraints(is_or_must_be_packed(a), is_or_must_be_packed(b));
+    if (const detail::WeightRoutines* weights = b.panels_.coding.routines)
+      return selector_.select_for(*weights, sizes, forced);
+    return selector_.select(sizes, forced);
   }
 
   template <Side Which>
@@ -202,7 +230,7 @@ class Engine {
         operand.panels_,
         {detail::flip_for<Stored>(routines().format, Which == Side::a, operand.is_signed_)},
         operand.is_signed_};
-    if (!input.is_packed()) detail::check_data(name_of(Which), input.matrix);
+    if (input.is_matrix()) detail::check_data(name_of(Which), input.matrix);
     if (input.matrix.batch == 1) input.matrix.batch_stride = input.panels.item_size = 0;
     return input;
   }
@@ -217,23 +245,47 @@ class Engine {
     packed.panels_ = detail::pack_ahead(routines(), detail::reinterpret<const Unaligned<Stored>>(source),
                                         Which == Side::a, std::is_signed_v<U>, memory);
     packed.memory_ = std::move(memory);
-    packed.instruction_set_ = instruction_set();
+    packed.device_ = device();
+    return packed;
+  }
+
+  PackedB<float> packed_weights(const detail::Panels& panels, detail::Buffer memory,
+                                const Matrix<const float>& shape, mlgo::DataType type,
+                                bool quantizes_a) const {
+    PackedB<float> packed;
+    packed.shape_ = shape;
+    packed.panels_ = panels;
+    packed.panels_.coding.routines = &detail::weight_routines<T>(
+        {type, quantizes_a, instruction_set(), routines().format.lanes, options_.instruction_set});
+    packed.memory_ = std::move(memory);
+    packed.device_ = device();
     return packed;
   }
 
   Choice run(const A& a, const B& b, const Sizes& sizes, const detail::Result<Stored>& result) const {
     const auto [choice, kernel] = select(a, b, sizes);
     if (sizes.m == 0 || sizes.n == 0 || sizes.batch == 0) return choice;
+    if (options_.observer) tell_observer(a, b, sizes, choice);
     detail::Product<Stored> product{sizes, input_of(a), input_of(b), result, choice.family, *kernel};
     if constexpr (Quantized<T>) detail::subtract_zero_point_early(product);
-    run(product);
+    run(product, choice.tile);
     return choice;
   }
 
-  void run(const detail::Product<Stored>& product) const {
+  [[gnu::noinline]] void tell_observer(const A& a, const B& b, const Sizes& sizes,
+                                       const Choice& choice) const {
+    const detail::WeightRoutines* weights = b.panels_.coding.routines;
+    options_.observer({sizes, weights != nullptr ? weights->data_type : detail::Element<T>::data_type,
+                       b.panels_.data   ? mlgo::PackedAhead::b
+                       : a.panels_.data ? mlgo::PackedAhead::a
+                                        : mlgo::PackedAhead::neither,
+                       choice});
+  }
+
+  void run(const detail::Product<Stored>& product, Tile tile) const {
     const Sizes& sizes = product.sizes;
     if (const Threads& threads = options_.threads; threads.count > 1) {
-      const auto parts = detail::Partition::among(threads, sizes, product.kernel.tile);
+      const auto parts = detail::Partition::among(threads, sizes, tile);
       const auto task = [&](Index index) { detail::multiply_part(product, parts[index]); };
       if (parts.size() > 1) return threads.parallel_for(parts.size(), Task(&task));
     }

@@ -4,77 +4,124 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
-#include <graft/core/detail/system/processor.hpp>
 #include <graft/core/error.hpp>
+#include <graft/core/type_list.hpp>
+#include <graft/gemm/detail/set_parts.hpp>
+#include <graft/gemm/isa/amx.hpp>
+#include <graft/gemm/isa/avx2.hpp>
+#include <graft/gemm/isa/avx512.hpp>
+#include <graft/gemm/isa/avx512_bf16.hpp>
+#include <graft/gemm/isa/avx512_vnni.hpp>
+#include <graft/gemm/isa/avx_vnni.hpp>
+#include <graft/gemm/isa/neon.hpp>
+#include <graft/gemm/isa/neon_bf16.hpp>
+#include <graft/gemm/isa/neon_dot.hpp>
+#include <graft/gemm/isa/neon_fp16.hpp>
+#include <graft/gemm/isa/neon_i8mm.hpp>
+#include <graft/gemm/isa/portable.hpp>
+#include <graft/gemm/isa/sme.hpp>
+#include <graft/gemm/isa/sve.hpp>
 #include <string_view>
+#include <tuple>
 
 namespace graft::gemm {
 
-/// What a kernel is written for. A set whose name has a suffix adds kernels for one element type only. The
-/// list may grow.
+/// The built-in instruction sets, the more preferred later. The list may grow.
+using InstructionSets =
+    TypeList<isa::Portable, isa::Neon, isa::NeonFp16, isa::NeonDot, isa::NeonI8mm, isa::NeonBf16, isa::Sve,
+             isa::Sme, isa::Avx2, isa::AvxVnni, isa::Avx512, isa::Avx512Vnni, isa::Avx512Bf16, isa::Amx>;
+
+/// A place in that list.
 enum class InstructionSet : std::uint8_t {
   portable,
   neon,
-  avx2,
-  avx512,
   neon_fp16,
   neon_dot,
   neon_i8mm,
+  neon_bf16,
+  sve,
+  sme,
+  avx2,
+  avx_vnni,
+  avx512,
   avx512_vnni,
+  avx512_bf16,
+  amx
 };
-
-/// All of them, the more preferred later.
-inline constexpr std::array instruction_sets{InstructionSet::portable,  InstructionSet::neon,
-                                             InstructionSet::avx2,      InstructionSet::avx512,
-                                             InstructionSet::neon_fp16, InstructionSet::neon_dot,
-                                             InstructionSet::neon_i8mm, InstructionSet::avx512_vnni};
-
-/// "avx2". MLGO tables use this as the device name.
-constexpr std::string_view to_string(InstructionSet set) {
-  constexpr std::array<std::string_view, instruction_sets.size()> names{
-      "portable", "neon", "avx2", "avx512", "neon-fp16", "neon-dot", "neon-i8mm", "avx512-vnni"};
-  return names[static_cast<std::size_t>(set)];
-}
 
 namespace detail {
 
-/// The set whose kernels serve an element type for which `set` adds none.
-constexpr InstructionSet base_of(InstructionSet set) {
-  using enum InstructionSet;
-  constexpr std::array<InstructionSet, instruction_sets.size()> bases{portable, portable, portable, avx2,
-                                                                      neon,     neon,     neon,     avx512};
-  return bases[static_cast<std::size_t>(set)];
+/// Its own place if it is built in, or else that of the nearest base that is.
+template <class Set>
+constexpr InstructionSet place_of() {
+  if constexpr (list_contains<InstructionSets, Set>) {
+    int place = 0, found = 0;
+    for_each_type<InstructionSets>([&]<class Other> {
+      if (std::is_same_v<Set, Other>) found = place;
+      ++place;
+    });
+    return static_cast<InstructionSet>(found);
+  } else {
+    return place_of<typename Set::Base>();
+  }
 }
 
-#if defined(__x86_64__)
+/// An instruction set with its type erased.
+struct SetFacts {
+  std::string_view name;
+  InstructionSet place;
+  InstructionSet base;
+  bool is_own;
+  bool (*is_available)();
+  /// Null if it is the default wherever it is the best.
+  bool (*is_preferred)() = nullptr;
+  bool sums_in_f16 = false;
+  /// It is passed over for the next best if a loaded table was tuned for that one alone.
+  bool yields_to_tuned = false;
+};
 
-inline bool processor_has(InstructionSet set) {
-  __builtin_cpu_init();  // the caller may be a static initialiser
-  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") || !__builtin_cpu_supports("f16c"))
-    return false;
-#if defined(GRAFT_EMULATE_AVX512)
-  if (set == InstructionSet::avx512 || set == InstructionSet::avx512_vnni) return true;
-#endif
-  if (set == InstructionSet::avx512) return __builtin_cpu_supports("avx512f");
-  if (set == InstructionSet::avx512_vnni) return __builtin_cpu_supports("avx512vnni");
-  return set == InstructionSet::avx2;
+template <class Set>
+inline constexpr SetFacts facts_of = [] {
+  static_assert(has_all_parts<Set, list_contains<InstructionSets, Set>>());
+  SetFacts facts{Set::name, place_of<Set>(), place_of<typename Set::Base>(),
+                 !list_contains<InstructionSets, Set>, &Set::is_available};
+  if constexpr (requires { Set::is_preferred(); }) facts.is_preferred = &Set::is_preferred;
+  if constexpr (requires { Set::sums_in_f16; }) facts.sums_in_f16 = Set::sums_in_f16;
+  if constexpr (requires { Set::yields_to_tuned; }) facts.yields_to_tuned = Set::yields_to_tuned;
+  return facts;
+}();
+
+template <class... Sets>
+struct SetTable {
+  static constexpr std::array<SetFacts, sizeof...(Sets)> facts{facts_of<Sets>...};
+  static constexpr std::array<InstructionSet, sizeof...(Sets)> places{place_of<Sets>()...};
+
+  template <InstructionSet Place>
+  using At = std::tuple_element_t<static_cast<std::size_t>(Place), std::tuple<Sets...>>;
+};
+
+using BuiltinSets = Apply<SetTable, InstructionSets>;
+
+template <InstructionSet Place>
+using SetAt = BuiltinSets::At<Place>;
+
+constexpr const SetFacts& facts_at(InstructionSet set) {
+  return BuiltinSets::facts.at(static_cast<std::size_t>(set));
 }
 
-#elif defined(__aarch64__)
+}  // namespace detail
 
-inline bool processor_has(InstructionSet set) {
-  static const graft::detail::os::ArmFeatures features = graft::detail::os::arm_features();
-  if (set == InstructionSet::neon_fp16) return features.fp16;
-  if (set == InstructionSet::neon_dot) return features.dot;
-  if (set == InstructionSet::neon_i8mm) return features.i8mm;
-  return set == InstructionSet::neon;
-}
+/// All of them, the more preferred later.
+inline constexpr std::array instruction_sets = detail::BuiltinSets::places;
+static_assert(instruction_sets.back() == InstructionSet::amx,
+              "graft: each instruction set needs an enumerator");
 
-#else
+/// "avx2". MLGO tables use this as the device name.
+constexpr std::string_view to_string(InstructionSet set) { return detail::facts_at(set).name; }
 
-inline bool processor_has(InstructionSet) { return false; }
+namespace detail {
 
-#endif
+inline bool processor_has(InstructionSet set) { return facts_at(set).is_available(); }
 
 /// The last of `instruction_sets` that a value of GRAFT_MAX_ISA allows.
 inline InstructionSet cap_named(const char* name) {
@@ -93,8 +140,7 @@ inline InstructionSet cap() {
 
 /// Throws unless `is_supported(set)`.
 inline void require(InstructionSet set) {
-  if (set != InstructionSet::portable && !processor_has(set))
-    graft::detail::fail("this processor cannot run ", set, " kernels");
+  if (!processor_has(set)) graft::detail::fail("this processor cannot run ", set, " kernels");
   if (set > cap()) graft::detail::fail("GRAFT_MAX_ISA is '", cap(), "', which rules out ", set, " kernels");
 }
 
@@ -102,8 +148,6 @@ inline void require(InstructionSet set) {
 
 /// Whether this processor and its operating system can run the set. The environment variable GRAFT_MAX_ISA,
 /// which is read once, rules out the sets after the one that it names. Throws an Error if it names none.
-inline bool is_supported(InstructionSet set) {
-  return set <= detail::cap() && (set == InstructionSet::portable || detail::processor_has(set));
-}
+inline bool is_supported(InstructionSet set) { return set <= detail::cap() && detail::processor_has(set); }
 
 }  // namespace graft::gemm

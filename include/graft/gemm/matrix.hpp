@@ -17,6 +17,14 @@ struct Sizes {
   Index batch = 1;
 };
 
+/// The block of C that a micro-kernel keeps in registers.
+struct Tile {
+  Index rows = 0;
+  Index columns = 0;
+
+  constexpr bool operator==(const Tile&) const = default;
+};
+
 /// A view of a matrix, or of a batch of them. `Matrix{data, rows, columns}` is dense and row-major.
 template <class T>
 struct Matrix {

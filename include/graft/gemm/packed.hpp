@@ -71,7 +71,7 @@ class Packed {
   Matrix<const T> shape_;
   std::shared_ptr<const std::byte> memory_;
   detail::Panels panels_;
-  InstructionSet instruction_set_ = InstructionSet::portable;
+  std::string_view device_;
 };
 
 /// Serves any number of columns of B, with any tile of its instruction set.

@@ -20,7 +20,8 @@ struct TrainOptions {
 };
 
 /// A table with a family tree and config trees for each of `all`. The trees minimise the mean `regret`, so a
-/// near tie counts for little. The same costs always give the same table, and its text passes strict mode.
+/// near tie counts for little. The same costs always give the same table, and its text passes strict mode
+/// if its data types do.
 inline Table train(IpType ip_type, std::span<const Measurements> all, const TrainOptions& options = {}) {
   using graft::detail::fail;
   if (options.max_leaves == 0) fail("a tree needs at least one leaf");
@@ -47,7 +48,7 @@ inline Table train(IpType ip_type, std::span<const Measurements> all, const Trai
                        .nodes = trainer.nodes(type)});
     }
   }
-  return parse(to_string(TableView({.ip_type = ip_type}, trees)), Mode::strict);
+  return parse(to_string(TableView({.ip_type = ip_type}, trees)));
 }
 
 /// The same, for one device and data type.

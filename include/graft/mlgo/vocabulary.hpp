@@ -13,8 +13,10 @@ namespace graft::mlgo {
 /// The kind of processor that a file is for.
 enum class IpType : std::uint8_t { gpu, cpu };
 
-/// The element type that a tree is for.
-enum class DataType : std::uint8_t { f32, f16, qasymm8 };
+/// The element type that a tree is for. The last four are f32 times smaller weights. The list may grow.
+enum class DataType : std::uint8_t { f32, f16, qasymm8, bf16, f32_f16, f32_bf16, f32_q8, f32_q4 };
+/// Whether Arm Compute Library, and so the strict mode, knows it.
+constexpr bool is_strict(DataType type) { return type <= DataType::qasymm8; }
 
 /// What a tree was trained for. Queries ignore it.
 enum class Priority : std::uint8_t { best_performance, best_memory_usage };
@@ -44,7 +46,8 @@ inline constexpr Words<0> spellings{};
 template <>
 inline constexpr Words<2> spellings<IpType>{"gpu", "cpu"};
 template <>
-inline constexpr Words<3> spellings<DataType>{"f32", "f16", "qasymm8"};
+inline constexpr Words<8> spellings<DataType>{"f32",     "f16",      "qasymm8", "bf16",
+                                              "f32-f16", "f32-bf16", "f32-q8",  "f32-q4"};
 template <>
 inline constexpr Words<2> spellings<Priority>{"best-performance", "best-memory-usage"};
 template <>

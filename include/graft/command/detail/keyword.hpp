@@ -15,7 +15,8 @@ Keyword keyword(const std::string& option, const std::string& text, const std::s
 }
 
 inline mlgo::DataType data_type_named(const std::string& text) {
-  return keyword<mlgo::DataType>("--dtype", text, "f32, f16 or qasymm8");
+  return keyword<mlgo::DataType>("--dtype", text,
+                                 "f32, f16, qasymm8, bf16, f32-f16, f32-bf16, f32-q8 or f32-q4");
 }
 
 inline gemm::InstructionSet instruction_set_named(const std::string& text) {

@@ -1,137 +1,116 @@
 #pragma once
 
-// The products of matrices in a model, for `graft tune --model`.
+// The products of matrices that a Session computes for a model, for `graft tune --model`.
 
 #include <algorithm>
+#include <graft/command/detail/input_options.hpp>
 #include <graft/command/detail/printing.hpp>
-#include <graft/gemm/tuning/candidates.hpp>
-#include <graft/ops/channels_last.hpp>
-#include <graft/ops/convolution.hpp>
-#include <graft/ops/matrix.hpp>
+#include <graft/gemm/tuning/problem.hpp>
+#include <graft/runtime.hpp>
+#include <graft/testing/seeded_inputs.hpp>
 #include <graft/toolkit/files.hpp>
-#include <unordered_set>
+#include <graft/toolkit/surgery.hpp>
+#include <map>
+#include <mutex>
 
 namespace graft::detail::cli {
 
-using gemm::tuning::PackedAhead;
 using gemm::tuning::Problem;
+using ProblemsByType = std::map<mlgo::DataType, std::vector<Problem>>;
 
-/// A Problem whose sizes may be open until the model runs.
-struct Product {
-  Dim m, n, k, batch = 1;
-  PackedAhead packed = PackedAhead::neither;
-  /// What an open `m` is a multiple of, such as the pixels of one image.
-  std::int64_t row_unit = 1;
+/// Notes the distinct products of a Session, in the order that it first computes them.
+class ProductLog {
+ public:
+  void add(const gemm::Observed& product) {
+    const auto [m, n, k, batch] = product.sizes;
+    if (k == 0) return;
+    const Problem problem{m, n, k, batch, product.packed};
+    const std::lock_guard lock(mutex_);
+    std::vector<Problem>& known = problems_[product.data_type];
+    if (std::count(known.begin(), known.end(), problem) == 0) known.push_back(problem);
+  }
+
+  const ProblemsByType& problems() const { return problems_; }
+
+ private:
+  std::mutex mutex_;
+  ProblemsByType problems_;
 };
 
-inline std::int64_t product_of_known(std::span<const Dim> sizes) {
-  Dim product = 1;
-  for (const Dim& size : sizes) product = product * size.constant().value_or(1);
-  return product.constant().value_or(1);
-}
+/// Takes the place of a device, to see what it would be given.
+class LoggingAccelerator final : public Accelerator {
+ public:
+  explicit LoggingAccelerator(ProductLog& log) : log_(&log) {}
 
-/// The pixels times the weights of one group, which are always packed.
-inline Product convolution_product(Node conv, const Dim& all_filters, const Dim& groups) {
-  const Dim pixels = Dim(product_of_known(conv.shape().dims())) / all_filters;
-  return {conv.shape().element_count() / all_filters,
-          all_filters / groups,
-          conv.input(1).shape().element_count() / all_filters,
-          groups,
-          PackedAhead::b,
-          pixels.constant().value_or(1)};
-}
-
-inline Product product_of(Call<op::Conv> conv, bool /*has_constant_weights*/) {
-  return convolution_product(conv, conv.input(1).shape()[0], conv->group);
-}
-
-inline Product product_of(Call<op::ChannelsLastConv> conv, bool /*has_constant_weights*/) {
-  return convolution_product(conv, conv.input(1).shape()[0], conv->group);
-}
-
-inline Product product_of(Call<op::ChannelsLastDepthwiseConv> conv, bool /*has_constant_weights*/) {
-  return convolution_product(conv, conv.input(1).shape()[3], conv.input(0).shape()[3]);
-}
-
-inline Product product_of(Call<op::FullyConnected> dense, bool has_constant_weights) {
-  const Shape& weights = dense.input(1).shape();
-  return {dense.shape().element_count() / weights[0], weights[0], weights[1], 1,
-          has_constant_weights ? PackedAhead::b : PackedAhead::neither};
-}
-
-inline Product product_of(Call<op::Gemm> dense, bool has_constant_weights) {
-  return {dense.shape()[0], dense.shape()[1], dense.input(1).shape()[dense->trans_b ? 1 : 0], 1,
-          has_constant_weights ? PackedAhead::b : PackedAhead::neither};
-}
-
-inline Product product_of(Call<op::MatMul> call, bool has_constant_weights) {
-  const Shape& a = call.input(0).shape();
-  const Shape& b = call.input(1).shape();
-  if (!b.has_rank(1) && !b.has_rank(2)) {
-    const bool is_vector = a.has_rank(1);
-    // Sizes before the last batch axis only repeat the product.
-    return {is_vector ? 1 : a[-2], b[-1], a[-1].is_constant() ? a[-1] : b[-2],
-            call.shape()[is_vector ? -2 : -3]};
+  Product load(const gemm::Matrix<const float>& weights, gemm::Index /*expected_rows*/) const override {
+    const gemm::Engine<float> engine({.observer = std::bind_front(&ProductLog::add, log_)});
+    return {"", [engine, packed = engine.pack_b(weights)](const auto& a, const auto& c) {
+              engine.multiply(a, packed, c);
+            }};
   }
-  Dim rows = a.has_rank() ? Dim(1) : Dim();
-  for (std::size_t axis = 0; axis + 1 < a.dims().size(); ++axis) rows = rows * a.dims()[axis];
-  if (b.has_rank(1)) return {rows, 1, b[0]};
-  const auto row_sizes = std::span(a.dims()).first(std::max<std::size_t>(a.dims().size(), 1) - 1);
-  return {rows,
-          b[1],
-          b[0],
-          1,
-          has_constant_weights ? PackedAhead::b : PackedAhead::neither,
-          product_of_known(row_sizes)};
+
+ private:
+  ProductLog* log_;
+};
+
+/// `shapes`, with a size of 1 for each open first axis that other open axes follow: a batch of sentences or
+/// images, whose length is what varies.
+inline std::vector<Shape> with_single_samples(std::vector<Shape> shapes, const Model& model) {
+  const std::vector<Parameter> inputs = model.graph().parameters();
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    std::vector<Dim> dims = (shapes[i].has_rank() ? shapes[i] : inputs[i].shape()).dims();
+    const auto is_open = [](const Dim& size) { return !size.is_constant(); };
+    if (dims.empty() || !is_open(dims[0]) || std::none_of(dims.begin() + 1, dims.end(), is_open)) continue;
+    dims[0] = 1;
+    shapes[i] = std::move(dims);
+  }
+  return shapes;
 }
 
-using Layers = TypeList<op::Conv, op::ChannelsLastConv, op::ChannelsLastDepthwiseConv, op::FullyConnected,
-                        op::Gemm, op::MatMul>;
-
-inline std::vector<Product> products_in(const Model& model) {
-  std::vector<Product> products;
-  // What constant folding would leave as constants.
-  std::unordered_set<std::uint32_t> constants;
-  const auto is_constant = [&](Node node) {
-    return !node || node.is<Constant>() || constants.contains(node.id());
-  };
-  for_each_node(model.graph(), [&](Node node) {
-    const auto inputs = node.inputs();
-    if (node.input(0) && std::all_of(inputs.begin(), inputs.end(), is_constant)) {
-      constants.insert(node.id());
-      return;
+/// Runs the model at each size that it takes. Throws the last failure if it takes none.
+inline void run_at_open_sizes(const Session& session, const Model& model, testing::InputOptions wanted) {
+  // Past a few images, more of them cost time and teach nothing.
+  constexpr std::size_t enough_elements = std::size_t{1} << 18;
+  std::optional<Error> failure;
+  std::vector<std::int64_t> sizes;
+  std::size_t last_elements = 0;
+  for (const std::int64_t size : {1, 4, 16, 64, 256}) try {
+      wanted.size = size;
+      const std::vector<Tensor> inputs = testing::seeded_inputs(model, wanted);
+      std::size_t elements = 0;
+      for (const Tensor& input : inputs) elements += input ? input.size() : 0;
+      if (!sizes.empty() && elements == last_elements) return;
+      session.run(inputs);
+      sizes.push_back(size);
+      if ((last_elements = elements) >= enough_elements && size > 1) break;
+    } catch (const Error& error) {
+      failure = error;
     }
-    for_each_type<Layers>([&]<class Op> {
-      if (const auto layer = node.as<Op>()) products.push_back(product_of(layer, is_constant(node.input(1))));
-    });
+  if (sizes.empty()) throw Error(*failure);
+  print_problem("warning", "the model leaves some sizes open, so they are tried at " + join(sizes));
+}
+
+/// Those that a Session with these options computes on its CPU, or else hands to a device.
+inline ProblemsByType problems_of_model(const std::string& path, const InputArguments& inputs,
+                                        const gemm::Options& cpu, bool is_for_cpu, Extension extension) {
+  Model model = load(path, extension);
+  ProductLog log;
+  SessionOptions options{.gemm = cpu, .evaluators = &evaluators_of(extension)};
+  if (is_for_cpu) options.gemm.observer = std::bind_front(&ProductLog::add, &log);
+  if (!is_for_cpu) options.accelerator = std::make_shared<LoggingAccelerator>(log);
+  in_file(path, [&] {
+    const std::vector<Shape> shapes = requested_shapes(inputs, model);
+    make_room_for(model, by_name(shapes, model));
+    std::vector<std::string> warnings;
+    const std::vector<Tensor> given = given_inputs(inputs, model, warnings);
+    for (const std::string& warning : warnings) print_problem("warning", warning);
+    run_at_open_sizes(
+        Session(model, options), model,
+        {.given = given, .shapes = inputs.values.empty() ? with_single_samples(shapes, model) : shapes});
   });
-  return products;
-}
-
-/// The distinct products that the model's Conv, Gemm and MatMul nodes come to.
-inline std::vector<Problem> problems_of_model(const std::string& path, Extension extension) {
-  std::vector<Problem> problems;
-  bool has_open_sizes = false;
-  for (const Product& product : products_in(load(path, extension))) {
-    has_open_sizes = has_open_sizes || !Shape{product.m, product.n, product.k}.is_static();
-    for (const std::int64_t open : {1, 4, 16, 64, 256}) {
-      // Past a few images, more rows cost time to measure and teach nothing.
-      const bool are_enough_rows = open > 4 && product.row_unit > 256 / open;
-      const std::int64_t rows =
-          (Dim(product.row_unit) * (are_enough_rows ? 1 : open)).constant().value_or(open);
-      const Problem problem{product.m.constant().value_or(rows), product.n.constant().value_or(open),
-                            product.k.constant().value_or(open), product.batch.constant().value_or(1),
-                            product.packed};
-      const bool is_empty = std::min({problem.m, problem.n, problem.k, problem.batch}) < 1;
-      if (!is_empty && std::count(problems.begin(), problems.end(), problem) == 0)
-        problems.push_back(problem);
-    }
-  }
-  if (problems.empty())
-    throw Error(path, "there is no unquantised convolution, dense layer or MatMul to tune for");
-  if (has_open_sizes)
-    print_problem("warning", path + " leaves some sizes open, so they are tried at 1, 4, 16, 64 and 256");
-  return problems;
+  if (log.problems().empty())
+    throw Error(path, "a Session multiplies no matrices for it, so there is nothing to tune for");
+  return log.problems();
 }
 
 }  // namespace graft::detail::cli

@@ -21,6 +21,7 @@ inline std::shared_ptr<const Accelerator> opencl_accelerator(const std::optional
 
 inline gemm::tuning::Candidates opencl_candidates(mlgo::DataType data_type) {
   const gemm::opencl::Device device;
+  if (!is_strict(data_type)) fail("there are no OpenCL kernels for ", data_type);
   if (data_type == mlgo::DataType::f32) return gemm::tuning::opencl_candidates<float>(device);
   if (data_type == mlgo::DataType::f16) return gemm::tuning::opencl_candidates<Half>(device);
   return gemm::tuning::opencl_candidates<std::uint8_t>(device);

@@ -176,7 +176,7 @@ inline void add_mlgo(CLI::App& app) {
       add_command<QueryArguments>(group, "query", "Print a tree's answer, or 'none'", query_table);
   add_path(query, "table", asking.table, "The table to ask")->required();
   query.add_option("--ip", asking.device, "The device, such as g78 or avx2")->type_name("NAME")->required();
-  query.add_option("--dtype", asking.data_type, "f32, f16 or qasymm8")->type_name("T")->required();
+  query.add_option("--dtype", asking.data_type, "Such as f32, f16 or qasymm8")->type_name("T")->required();
   query
       .add_option("--type", asking.tree_type,
                   "gemm-type, or gemm-config- and native, reshaped-only-rhs or reshaped")

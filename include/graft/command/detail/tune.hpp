@@ -22,7 +22,8 @@ struct TuneArguments {
   std::optional<std::string> model;
   std::optional<std::string> shapes;
   std::string device = "cpu";
-  std::vector<std::string> data_types{"f32"};
+  InputArguments inputs;
+  std::vector<std::string> data_types;
   std::string instruction_set;
   int threads = 1;
   std::optional<int> rounds;
@@ -53,15 +54,12 @@ struct Plan {
   std::vector<tuning::Problem> held_out;
 };
 
-inline Plan plan_for(const TuneArguments& arguments, Extension extension) {
+/// Without any problems, a general one.
+inline Plan plan_for(const std::vector<tuning::Problem>& given) {
   constexpr std::size_t sweep_size = 800, sweep_held_out = 200, least_held_out = 8;
-  if (!arguments.model && !arguments.shapes) {
-    const std::vector<tuning::Problem> training = tuning::sweep(sweep_size);
-    return {training, tuning::sweep(sweep_held_out, training)};
-  }
-  const std::vector<tuning::Problem> given = arguments.model ? problems_of_model(*arguments.model, extension)
-                                                             : tuning::read_problems(*arguments.shapes);
-  return {given, tuning::neighbors(given, std::max(given.size() / 2, least_held_out))};
+  if (!given.empty()) return {given, tuning::neighbors(given, std::max(given.size() / 2, least_held_out))};
+  const std::vector<tuning::Problem> training = tuning::sweep(sweep_size);
+  return {training, tuning::sweep(sweep_held_out, training)};
 }
 
 inline gemm::Options cpu_options(const TuneArguments& arguments) {
@@ -74,21 +72,55 @@ inline gemm::Options cpu_options(const TuneArguments& arguments) {
 inline tuning::Candidates cpu_candidates(mlgo::DataType data_type, const gemm::Options& options) {
   if (data_type == mlgo::DataType::f32) return tuning::cpu_candidates<float>(options);
   if (data_type == mlgo::DataType::f16) return tuning::cpu_candidates<Half>(options);
-  return tuning::cpu_candidates<std::uint8_t>(options);
+  if (data_type == mlgo::DataType::bf16) return tuning::cpu_candidates<BFloat16>(options);
+  if (data_type == mlgo::DataType::qasymm8) return tuning::cpu_candidates<std::uint8_t>(options);
+  return tuning::weight_candidates(data_type, options);
 }
 
-inline std::vector<tuning::Candidates> candidates_for(const TuneArguments& arguments) {
-  const bool is_cpu = arguments.device == "cpu";
-  if (!is_cpu && (arguments.threads != 1 || !arguments.instruction_set.empty()))
-    throw UsageError("--threads and --isa are only for --device cpu");
-  std::vector<tuning::Candidates> all;
+inline std::vector<mlgo::DataType> named_data_types(const TuneArguments& arguments) {
+  std::vector<mlgo::DataType> types;
   for (const std::string& name : arguments.data_types) {
-    const mlgo::DataType data_type = data_type_named(name);
-    if (std::count(arguments.data_types.begin(), arguments.data_types.end(), name) > 1)
+    types.push_back(data_type_named(name));
+    if (std::count(types.begin(), types.end(), types.back()) > 1)
       throw UsageError("--dtype names " + name + " twice");
-    all.push_back(is_cpu ? cpu_candidates(data_type, cpu_options(arguments)) : opencl_candidates(data_type));
+  }
+  return types;
+}
+
+struct TuningJob {
+  tuning::Candidates candidates;
+  Plan plan;
+};
+
+/// A model's products of a type, or all of them for a type that it does not use.
+inline std::vector<tuning::Problem> problems_for(mlgo::DataType type, const ProblemsByType& of_model) {
+  if (const auto own = of_model.find(type); own != of_model.end()) return own->second;
+  std::vector<tuning::Problem> all;
+  for (const auto& [other, problems] : of_model) {
+    std::copy_if(
+        problems.begin(), problems.end(), std::back_inserter(all),
+        [&](const tuning::Problem& problem) { return std::count(all.begin(), all.end(), problem) == 0; });
   }
   return all;
+}
+
+/// By default there is one for each type that the model multiplies in, or for f32.
+inline std::vector<TuningJob> jobs_for(const TuneArguments& arguments, std::vector<mlgo::DataType> types,
+                                       const gemm::Options& options, Extension extension) {
+  const bool is_cpu = arguments.device == "cpu";
+  ProblemsByType problems{{mlgo::DataType::f32, {}}};
+  if (arguments.shapes) problems.begin()->second = tuning::read_problems(*arguments.shapes);
+  if (arguments.model)
+    problems = problems_of_model(*arguments.model, arguments.inputs, options, is_cpu, extension);
+  if (types.empty()) {
+    for (const auto& [type, unused] : problems) types.push_back(type);
+  }
+  std::vector<TuningJob> jobs;
+  jobs.reserve(types.size());
+  for (const mlgo::DataType type : types)
+    jobs.push_back({is_cpu ? cpu_candidates(type, options) : opencl_candidates(type),
+                    plan_for(problems_for(type, problems))});
+  return jobs;
 }
 
 /// So that a bad path does not come to light only after the measuring.
@@ -125,14 +157,17 @@ class Progress {
 
 inline TuneResult tune_command(const TuneArguments& arguments, Extension extension) {
   const auto start = std::chrono::steady_clock::now();
-  const std::vector<tuning::Candidates> all = candidates_for(arguments);
-  check_paths(arguments);
-  const Plan plan = plan_for(arguments, extension);
-
   const bool is_cpu = arguments.device == "cpu";
+  if (!is_cpu && (arguments.threads != 1 || !arguments.instruction_set.empty()))
+    throw UsageError("--threads and --isa are only for --device cpu");
+  const std::vector<mlgo::DataType> types = named_data_types(arguments);
+  const gemm::Options for_cpu = cpu_options(arguments);
+  check_paths(arguments);
+  const std::vector<TuningJob> jobs = jobs_for(arguments, types, for_cpu, extension);
+
   const int usual_rounds = is_cpu ? 5 : 10;  // a driver's timings scatter more
   std::vector<mlgo::Measurements> training, held_out;
-  for (const tuning::Candidates& candidates : all) {
+  for (const auto& [candidates, plan] : jobs) {
     Progress progress(candidates, plan.training.size() + plan.held_out.size());
     const tuning::MeasureOptions options{.rounds = arguments.rounds.value_or(usual_rounds),
                                          .progress = [&](const tuning::Problem&) { progress.advance(); }};
@@ -144,10 +179,13 @@ inline TuneResult tune_command(const TuneArguments& arguments, Extension extensi
   result.output = arguments.output;
   result.table = train(is_cpu ? mlgo::IpType::cpu : mlgo::IpType::gpu, training);
   write(result.table, arguments.output);
-  for (const tuning::Problem& problem : plan.training) result.shapes.push_back(to_string(problem));
-  for (std::size_t i = 0; i < all.size(); ++i) {
-    result.scores.push_back({all[i].data_type, all[i].variants.size(), regret(result.table, training[i]),
-                             regret(result.table, held_out[i])});
+  for (std::size_t i = 0; i < jobs.size(); ++i) {
+    for (const tuning::Problem& problem : jobs[i].plan.training) {
+      if (std::count(result.shapes.begin(), result.shapes.end(), to_string(problem)) == 0)
+        result.shapes.push_back(to_string(problem));
+    }
+    result.scores.push_back({training[i].data_type, training[i].variants.size(),
+                             regret(result.table, training[i]), regret(result.table, held_out[i])});
   }
   result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return result;
@@ -201,8 +239,11 @@ inline void add_tune(CLI::App& app, Extension extension) {
                                 "Tune for this model's shapes, instead of a general sweep");
   add_path(command, "--shapes", arguments.shapes, "Tune for a file of lines M,N,K or M,N,K,B")
       ->excludes(model);
+  add_input_options(command, arguments.inputs, "Give the model's inputs; the others get seeded random data");
+  for (const char* option : {"--input", "--input-shape", "--dim"}) command.get_option(option)->needs(model);
   add_choice(command, "--device", arguments.device, "Where to run; cpu by default", "cpu", "opencl");
-  add_list(command, "--dtype", arguments.data_types, "Any of f32, f16 and qasymm8; f32 by default");
+  add_list(command, "--dtype", arguments.data_types,
+           "Such as f32, f16, qasymm8, bf16 or f32-q4; the model's, or f32, by default");
   command.add_option("--isa", arguments.instruction_set, "The instruction set; the best one by default")
       ->type_name("NAME");
   add_number(command, "--threads", arguments.threads, "Threads for each product; 1 by default", 1, 1024);

@@ -45,7 +45,7 @@ template <class T>
 bool waits_for_b(const Product<T>& product) {
   constexpr Index few_rows = 64;
   return product.sizes.m <= few_rows && is_b_distant(product) && product.family != Family::native &&
-         !product.b.is_packed() && product.b.matrix.column_stride == 1;
+         product.b.is_matrix() && product.b.matrix.column_stride == 1;
 }
 
 /// Whether the first strip of each block packs B as it multiplies, which hides the wait for B. That goes down
@@ -53,13 +53,13 @@ bool waits_for_b(const Product<T>& product) {
 template <class T>
 bool packs_b_in_kernel(const Product<T>& product) {
   if constexpr (std::is_same_v<T, float>) {
-    return product.kernel.packing && product.b.matrix.column_stride == 1 &&
+    return product.kernel.packing && product.b.is_matrix() && product.b.matrix.column_stride == 1 &&
            product.result.c.column_stride == 1 && (!is_b_distant(product) || waits_for_b(product));
   }
   return false;
 }
 
-/// The most steps in a pass, unless one operand is not used twice.
+/// The most steps of f32 in a pass, unless one operand is not used twice. Smaller elements get as many bytes.
 inline constexpr Index usual_depth = 1024;
 
 template <class T>
@@ -73,7 +73,9 @@ Index most_steps(const Product<T>& product) {
   // Long runs are best through an operand that is read only once.
   const bool streams_b = product.b.is_packed() && sizes.m <= product.kernel.tile.rows;
   const bool streams_a = sizeof(T) > 1 && sizes.n <= product.format().lanes;
-  return streams_a || streams_b ? 4 * usual_depth : usual_depth;
+  if (streams_a || streams_b) return 4 * usual_depth;
+  return product.format().stack > 1 ? usual_depth
+                                    : usual_depth * sum_size / packed_a_size<T>(product.format());
 }
 
 /// How much of k one pass sums. It depends on the whole product alone, so that threads do not change
@@ -82,7 +84,18 @@ template <class T>
 Index depth_block(const Product<T>& product) {
   const Format& format = product.format();
   const Index steps = align_up(std::max<Index>(product.sizes.k, 1), format.group);
-  return even_piece(steps, std::min(most_steps(product), format.longest_sum), 8);
+  return even_piece(steps, std::min(most_steps(product), format.longest_sum), format.depth_unit);
+}
+
+/// Whether the call packs A. Besides where its family does, that is where no kernel can read it, and where a
+/// last partial group would otherwise cost a pass of its own.
+template <class T>
+bool packs_a(const Product<T>& product) {
+  const Format& format = product.format();
+  if (product.a.is_packed()) return false;
+  return product.family == Family::reshaped || !has_contiguous_rows(product.a.matrix) ||
+         (!format.converts_a_in_kernel && (format.stack > 1 || product.a.recoding.flip != 0)) ||
+         (product.family != Family::native && !is_multiple(product.sizes.k, format.group));
 }
 
 /// The sizes of the blocks that one task works through.
@@ -93,14 +106,18 @@ struct Blocking {
   Index open_columns = 0;
   /// The columns in a cached block of B.
   Index columns = 0;
+  /// A kernel would read past the end of an operand in place, so a last partial group is packed apart.
+  bool has_ragged_pass = false;
 
   template <class T>
-  Blocking(const Product<T>& product, const Part& part, bool packs_a)
+  Blocking(const Product<T>& product, const Part& part, bool is_a_packed_here)
       : depth(depth_block(product)), rows(part.rows.size()), open_columns(part.columns.size()) {
     const Tile tile = product.kernel.tile;
+    has_ragged_pass =
+        !is_multiple(product.sizes.k, product.format().group) && product.family == Family::native;
     // These bound the buffers. B is packed again for each block of rows, and A for each set of open columns.
     constexpr Index most_rows = 1024, most_open_sums = 1 << 20;
-    if (!std::is_same_v<T, float> || packs_a) rows = even_piece(rows, most_rows, tile.rows);
+    if (!std::is_same_v<T, float> || is_a_packed_here) rows = even_piece(rows, most_rows, tile.rows);
     if (!std::is_same_v<T, float>)
       open_columns = even_piece(open_columns, most_open_sums / std::max<Index>(rows, 64), tile.columns);
 

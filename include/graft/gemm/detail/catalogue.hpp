@@ -4,90 +4,14 @@
 
 #include <algorithm>
 #include <array>
-#include <graft/gemm/builtin_tables.hpp>
-#include <graft/gemm/detail/avx2.hpp>
-#include <graft/gemm/detail/avx512.hpp>
-#include <graft/gemm/detail/kernel.hpp>
-#include <graft/gemm/detail/neon_extensions.hpp>
-#include <graft/gemm/detail/portable.hpp>
+#include <graft/core/config.hpp>
+#include <graft/gemm/detail/block_tiles.hpp>
+#include <graft/gemm/detail/plain_table.hpp>
+#include <graft/gemm/detail/vector_tiles.hpp>
 #include <span>
 #include <utility>
 
 namespace graft::gemm::detail {
-
-template <class Isa>
-struct AheadOf {
-  using Type = Isa;
-};
-
-template <class Isa>
-  requires requires { typename Isa::ForBAhead; }
-struct AheadOf<Isa> {
-  using Type = typename Isa::ForBAhead;
-};
-
-template <class Isa, class T>
-inline constexpr Routines<T> routines = [] {
-  using Ahead = typename AheadOf<Isa>::Type;
-  Routines<T> list{Isa::format, &Isa::template run<PackA<Isa, T>, PackJob<T>>,
-                   &Isa::template run<PackB<Isa, T>, PackJob<T>>, Ahead::format,
-                   &Isa::template run<PackB<Ahead, T>, PackJob<T>>};
-  if constexpr (std::is_same_v<T, float>) {
-    list.dot = &Isa::template run<DotKernel<Isa>, DotJob>;
-  } else {
-    list.finish = &Isa::Finish::template run<FinishKernel<typename Isa::Finish, T>, FinishJob<T>>;
-  }
-  return list;
-}();
-
-template <InstructionSet Set, class T, Index Rows, Index Columns>
-struct CompiledTile {
-  using Isa = Traits<Set, T>;
-  using Ahead = typename AheadOf<Isa>::Type;
-  static constexpr Format format = Isa::format;
-  static constexpr int vectors = Columns / format.lanes;
-  static_assert(Rows > 0 && Columns > 0 && Columns % format.lanes == 0 && Rows * vectors <= max_tile_vectors,
-                "a leaf's n0 must be a whole number of vectors, and its tile must have 1 to 32 vectors");
-  static_assert(Rows % format.stack == 0, "a leaf's m0 must be even for neon-i8mm");
-
-  /// f32 has one kernel for all the families, so it can afford every width.
-  template <class With, int Height, int Width, bool RawA, bool RawB>
-  static constexpr Routine<TileJob> function() {
-    if constexpr (std::is_same_v<T, float> || Width == 1 || Width == vectors)
-      return &Isa::template run<MicroKernel<With, T, Height, Width, RawA, RawB>, TileJob>;
-    return nullptr;
-  }
-
-  static constexpr Routine<TileJob> packing() {
-    if constexpr (std::is_same_v<T, float> && Rows >= 4)
-      return &Isa::template run<MicroKernel<Isa, T, Rows, vectors, false, false, true>, TileJob>;
-    return nullptr;
-  }
-
-  template <class With, bool RawA, bool RawB, int... Position>
-  static constexpr std::array<Routine<TileJob>, sizeof...(Position)> list(
-      std::integer_sequence<int, Position...>) {
-    return {function<With, Position / vectors + 1, Position % vectors + 1, RawA, RawB>()...};
-  }
-
-  template <class With, bool RawA, bool RawB>
-  static constexpr auto functions =
-      list<With, RawA, RawB>(std::make_integer_sequence<int, std::min(Rows* vectors, max_tile_vectors)>());
-
-  static constexpr bool converts_a = format.converted_a_size != 0, converts_b = format.converted_b_size != 0;
-  static constexpr Kernel<T> kernel{
-      {Rows, Columns},
-      vectors,
-      &routines<Isa, T>,
-      {{functions<Isa, converts_a, converts_b>.data(), functions<Isa, converts_a, false>.data(),
-        functions<Ahead, converts_a, false>.data()},
-       {functions<Isa, false, converts_b>.data(), functions<Isa, false, false>.data(),
-        functions<Ahead, false, false>.data()}},
-      packing()};
-};
-
-template <InstructionSet Set, class T>
-inline constexpr bool serves_type = Traits<Set, T>::lanes > 0;
 
 struct TileList {
   /// More than there are valid tiles.
@@ -100,12 +24,12 @@ struct TileList {
 };
 
 /// The distinct tiles in the table's leaves. None if the set has no kernels for T on this architecture.
-template <InstructionSet Set, class T>
+template <class Set, class T>
 constexpr TileList tiles_named(const mlgo::TableView& table) {
   TileList list;
   if (!serves_type<Set, T>) return list;
   for (const Family family : {Family::reshaped_only_rhs, Family::reshaped, Family::native}) {
-    const auto tree = table.find(mlgo::config_tree_type(family), to_string(Set), Element<T>::data_type);
+    const auto tree = table.find(mlgo::config_tree_type(family), Set::name, Element<T>::data_type);
     for (const mlgo::Node& node : tree.value_or(mlgo::Tree{}).nodes) {
       if (node.is_leaf) list.add({node.answer.m0, node.answer.n0});
     }
@@ -114,54 +38,55 @@ constexpr TileList tiles_named(const mlgo::TableView& table) {
 }
 
 /// `Source::view()` is a constant table.
-template <InstructionSet Set, class T, class Source>
-struct KernelsNamed {
-  static constexpr TileList list = tiles_named<Set, T>(Source::view());
-  static constexpr auto kernels = []<std::size_t... Position>(std::index_sequence<Position...>) {
-    return std::array<Kernel<T>, list.size>{
-        CompiledTile<Set, T, list.tiles[Position].rows, list.tiles[Position].columns>::kernel...};
-  }(std::make_index_sequence<list.size>());
-};
-
-template <InstructionSet Set, class T, class Source>
-constexpr KernelSet<T> kernel_set() {
-  if constexpr (tiles_named<Set, T>(Source::view()).size > 0) {
-    return {Set, true, KernelsNamed<Set, T, Source>::kernels, Source::view(),
-            builtin_table<Set, Element<T>::data_type>};
-  } else if constexpr (Set == InstructionSet::portable) {
-    // Something must run on a processor that the table does not cover.
-    return {Set,
-            true,
-            {&CompiledTile<Set, T, 4, 8>::kernel, 1},
-            Source::view(),
-            builtin_table<Set, Element<T>::data_type>};
-  } else {
-    return {Set, serves_type<Set, T>};
+template <class Set, class T, class Source>
+inline constexpr TileList tiles_to_compile = [] {
+  TileList list = tiles_named<Set, T>(Source::view());
+  // Something must run on a processor that the table does not cover.
+  if (std::is_same_v<Set, isa::Portable> && list.size == 0) list.add({4, 8});
+  if constexpr (std::is_same_v<Source, BuiltinSource<Set, T>> &&
+                requires { KernelOf<Set, T>::further_tiles; }) {
+    for (const Tile tile : KernelOf<Set, T>::further_tiles) list.add(tile);
   }
+  return list;
+}();
+
+template <class Set, class T, class Source>
+std::span<const Kernel<T>> vector_kernels() {
+  static constexpr auto kernels = []<std::size_t... Position>(std::index_sequence<Position...>) {
+    constexpr const auto& tiles = tiles_to_compile<Set, T, Source>.tiles;
+    return std::array{
+        CompiledTile<KernelOf<Set, T>, T, tiles[Position].rows, tiles[Position].columns>::kernel...};
+  }(std::make_index_sequence<tiles_to_compile<Set, T, Source>.size>());
+  return kernels;
+}
+
+/// A micro-kernel that sums Blocks lists its own tiles, among which the table picks.
+template <class Set, class T, class Source = BuiltinSource<Set, T>>
+constexpr KernelSet<T> kernel_set() {
+  KernelSet<T> set{&facts_of<Set>, serves_type<Set, T>};
+  if constexpr (serves_type<Set, T>) {
+    if constexpr (tiles_to_compile<Set, T, Source>.size > 0) {
+      if constexpr (VectorOperations<KernelOf<Set, T>>) {
+        set.kernels = &vector_kernels<Set, T, Source>;
+      } else {
+        set.kernels = &block_kernels<Set, KernelOf<Set, T>>;
+      }
+      set.table = Source::view();
+      set.builtin_table = BuiltinSource<Set, T>::view();
+    }
+  }
+  return set;
 }
 
 /// The kernels for each instruction set, in the order of `instruction_sets`.
 template <class T>
 using Catalogue = std::array<KernelSet<T>, instruction_sets.size()>;
 
-using EachSet = std::make_index_sequence<instruction_sets.size()>;
-
-template <InstructionSet Set, class T>
-struct BuiltinSource {
-  static constexpr mlgo::TableView view() { return builtin_table<Set, Element<T>::data_type>; }
-};
-
-template <InstructionSet Set, class T>
-constexpr KernelSet<T> builtin_kernel_set() {
-  if constexpr (serves_type<Set, T>) return kernel_set<Set, T, BuiltinSource<Set, T>>();
-  return {Set};
-}
-
 template <class T>
 const Catalogue<T>& builtin_catalogue() {
-  static constexpr auto catalogue = []<std::size_t... Position>(std::index_sequence<Position...>) {
-    return Catalogue<T>{builtin_kernel_set<instruction_sets[Position], T>()...};
-  }(EachSet());
+  static constexpr auto catalogue = []<class... Sets>(SetTable<Sets...>) {
+    return Catalogue<T>{kernel_set<Sets, T>()...};
+  }(BuiltinSets());
   return catalogue;
 }
 
@@ -175,17 +100,23 @@ extern template const Catalogue<Half>& builtin_catalogue<Half>();
 extern template const Catalogue<Byte>& builtin_catalogue<Byte>();
 #endif
 
-template <class T, class Source, std::size_t... Position>
-constexpr bool names_any_tile(std::index_sequence<Position...>) {
-  return ((tiles_named<instruction_sets[Position], T>(Source::view()).size > 0) || ...);
-}
+#if defined(GRAFT_EXTERN_GEMM_BF16)
+extern template const Catalogue<BFloat16>& builtin_catalogue<BFloat16>();
+#endif
 
-/// A table with tiles for neon-fp16 alone still needs good kernels for an engine that sums in f32.
-template <InstructionSet Set, class T, class Source>
+template <class T, class Source>
+inline constexpr bool names_any_tile = []<class... Sets>(SetTable<Sets...>) {
+  return ((tiles_named<Sets, T>(Source::view()).size > 0) || ...);
+}(BuiltinSets());
+
+/// A table with tiles only for a set that sums in f16 still needs good kernels for an engine that may not.
+template <class Set, class T, class Source, class... Others>
 constexpr KernelSet<T> compiled_kernel_set() {
-  if constexpr (Set == InstructionSet::neon && tiles_named<Set, T>(Source::view()).size == 0 &&
-                tiles_named<InstructionSet::neon_fp16, T>(Source::view()).size > 0) {
-    return builtin_kernel_set<Set, T>();
+  constexpr bool stands_in = ((facts_of<Others>.sums_in_f16 && std::is_same_v<typename Others::Base, Set> &&
+                               tiles_named<Others, T>(Source::view()).size > 0) ||
+                              ...);
+  if constexpr (stands_in && tiles_named<Set, T>(Source::view()).size == 0) {
+    return kernel_set<Set, T>();
   } else {
     return kernel_set<Set, T, Source>();
   }
@@ -193,9 +124,9 @@ constexpr KernelSet<T> compiled_kernel_set() {
 
 template <class T, class Source>
 const Catalogue<T>& catalogue_of() {
-  static constexpr auto catalogue = []<std::size_t... Position>(std::index_sequence<Position...>) {
-    return Catalogue<T>{compiled_kernel_set<instruction_sets[Position], T, Source>()...};
-  }(EachSet());
+  static constexpr auto catalogue = []<class... Sets>(SetTable<Sets...>) {
+    return Catalogue<T>{compiled_kernel_set<Sets, T, Source, Sets...>()...};
+  }(BuiltinSets());
   return catalogue;
 }
 

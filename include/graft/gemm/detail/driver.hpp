@@ -8,6 +8,7 @@
 #include <graft/gemm/detail/buffer.hpp>
 #include <graft/gemm/detail/float_output.hpp>
 #include <graft/gemm/detail/quantized_output.hpp>
+#include <graft/gemm/detail/weights/routines.hpp>
 
 namespace graft::gemm::detail {
 
@@ -19,13 +20,11 @@ class Driver {
         format_(product.format()),
         tile_(product.kernel.tile),
         part_(part),
-        packs_a_(!product.a.is_packed() &&
-                 (product.family == Family::reshaped || !has_contiguous_rows(product.a.matrix))),
+        packs_a_(packs_a(product)),
         packs_b_(!product.b.is_packed() && product.family != Family::native),
         blocking_(product, part, packs_a_),
         output_(product, blocking_) {
-    const bool is_ragged =
-        !is_multiple(product.sizes.k, format_.group) || !is_multiple(part.columns.size(), format_.lanes);
+    const bool is_ragged = blocking_.has_ragged_pass || !is_multiple(part.columns.size(), format_.lanes);
     if (packs_a_ || packs_b_ || is_ragged) make_room();
     job_.a_recoding = product.a.recoding;
     job_.b_flip = product.b.recoding.flip;
@@ -46,7 +45,7 @@ class Driver {
   static constexpr Index element_size = sizeof(T);
 
   [[gnu::noinline]] void make_room() {
-    const bool has_ragged_pass = !is_multiple(product_.sizes.k, format_.group);
+    const bool has_ragged_pass = blocking_.has_ragged_pass;
     a_line_size_ = a_line_size<T>(format_, blocking_.depth);
     b_line_size_ = b_line_size<T>(format_, blocking_.depth);
     const Index a_size =
@@ -63,10 +62,7 @@ class Driver {
   void run_passes(Range columns) {
     output_.open(item_, rows_, columns);
     const Index k = product_.sizes.k;
-    const bool reads_in_place =
-        (!packs_a_ && !product_.a.is_packed()) || (!packs_b_ && !product_.b.is_packed());
-    // A kernel would read past the end of an operand in place, so a last partial group is packed.
-    const Index direct = reads_in_place ? k & -format_.group : k;
+    const Index direct = blocking_.has_ragged_pass ? k & -format_.group : k;
     Index step = 0;
     do {
       const bool is_ragged = step == direct && direct < k;
@@ -177,6 +173,11 @@ class Driver {
     if (b.is_packed() || steps_.size() == 0 || block.columns.size() == 0) return false;
     const bool starts_with_whole_tiles = next_height(rows_.size()) == tile_.rows && block.widths.vectors == 0;
     if (starts_with_whole_tiles && packs_b_in_kernel(product_)) return true;
+    if (const WeightRoutines* weights = b.small_weights()) {
+      weights->expand(
+          {b.packed_item(item_), b.panels, steps_, block.columns, b_scratch_, b_line_size_, tile_.columns});
+      return false;
+    }
     product_.routines().pack_b(
         {block_of_b(block.columns), b_scratch_, b_line_size_, product_.kernel.vectors, b.recoding});
     return false;
@@ -197,6 +198,8 @@ class Driver {
       const Index offset = shares_place ? 0 : (row - rows_.begin) * job_.a_row_stride;
       if (a_is_pending_) pack_strip(strip.rows, a_scratch_ + offset);
       job_.a = a_ + offset;
+      job_.rows = strip.rows.size();
+      job_.next_a = next_rows_of_a(strip.rows);
       if (is_f32 && form == b_packed_ahead) aim_at_next_block(columns, count++);
       if (columns.size() > 0 && !b_is_pending) output_.run(strip, job_);
       if constexpr (is_f32) {
@@ -204,6 +207,13 @@ class Driver {
         if (runs_dots_ && columns.end == pass_columns.end) output_.run_dots(strip.rows, dots_scratch_, job_);
       }
     }
+  }
+
+  /// Short rows are too many streams for the processor to fetch by itself. Long ones need no help.
+  Bytes next_rows_of_a(Range rows) const {
+    const Source<T>& a = product_.a.matrix;
+    const bool is_dense = product_.a.is_matrix() && a.column_stride == 1 && a.row_stride == steps_.size();
+    return is_dense && rows.end < a.rows && a.columns > 0 ? a(rows.end, 0, item_).bytes : job_.a;
   }
 
   /// Weights mostly come from memory. In four steps a kernel reads a few cache lines of B and fetches one, so
@@ -272,7 +282,15 @@ class Driver {
 /// `part` must not be empty.
 template <class T>
 [[gnu::flatten]] void multiply_part(const Product<T>& product, const Part& part) {
-  Driver<T>(product, part).run();
+  if constexpr (std::is_same_v<T, float>) {
+    if (product.b.small_weights() != nullptr && product.family == Family::native)
+      return product.b.small_weights()->multiply_part(product, part);
+  }
+  Driver<T> driver(product, part);
+  const Routines<T>& routines = product.routines();
+  if (routines.set_up != nullptr) routines.set_up();
+  driver.run();
+  if (routines.release != nullptr) routines.release();
 }
 
 #if defined(GRAFT_EXTERN_GEMM)
@@ -280,6 +298,9 @@ extern template void multiply_part<float>(const Product<float>&, const Part&);
 #endif
 #if defined(GRAFT_EXTERN_GEMM_F16)
 extern template void multiply_part<Half>(const Product<Half>&, const Part&);
+#endif
+#if defined(GRAFT_EXTERN_GEMM_BF16)
+extern template void multiply_part<BFloat16>(const Product<BFloat16>&, const Part&);
 #endif
 #if defined(GRAFT_EXTERN_GEMM_QASYMM8)
 extern template void multiply_part<Byte>(const Product<Byte>&, const Part&);

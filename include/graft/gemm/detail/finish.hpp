@@ -1,25 +1,24 @@
 #pragma once
 
-// f16 and bytes are summed in 32 bits, in a buffer. These kernels turn a few rows of it into C. They may read
+// All but f32 is summed in 32 bits, in a buffer. These kernels turn a few rows of it into C. They may read
 // whole vectors of sums and of per-column arrays, but touch only the true elements of C and of the caller's
 // spans.
 
 #include <algorithm>
-#include <graft/gemm/detail/traits.hpp>
+#include <graft/gemm/detail/short_floats.hpp>
 #include <limits>
 
 namespace graft::gemm::detail {
 
 template <class T>
-struct FinishJob;
-
-template <>
-struct FinishJob<Half> {
+struct FinishJob {
   const float* sums = nullptr;
   Index sums_row_stride = 0;
-  Matrix<Half> c;
+  /// One of these has data.
+  Matrix<T> c;
+  Matrix<float> wide_c;
   /// Its biases start at this part of C.
-  Epilogue<Half> epilogue;
+  Epilogue<T> epilogue;
 };
 
 template <>
@@ -42,59 +41,85 @@ struct FinishJob<Byte> {
   std::int32_t maximum = 0;
 };
 
-template <class Isa, class T>
-class FinishKernel;
+/// Copies the first of a vector's elements. Two pieces that overlap are faster than a loop.
+template <Index Lanes, class U>
+[[gnu::always_inline]] inline void copy_lanes(const U* from, Index count, U* to, Index stride) {
+  if (stride != 1 || count < 4) {
+    for (Index i = 0; i < count; ++i) to[i * stride] = from[i];
+  } else if (Lanes < 8 || count < 8) {
+    for (const Index start : {Index{0}, count - 4}) std::memcpy(to + start, from + start, 4 * sizeof(U));
+  } else {
+    for (const Index start : {Index{0}, count - 8}) std::memcpy(to + start, from + start, 8 * sizeof(U));
+  }
+}
 
-template <class Isa>
-class FinishKernel<Isa, Half> {
+template <class Isa, class T>
+class FinishKernel {
  public:
-  [[gnu::always_inline]] static void compute(const FinishJob<Half> job) {
-    for (Index row = 0; row < job.c.rows; ++row) {
-      for (Index column = 0; column < job.c.columns; column += lanes) finish_vector(job, row, column);
+  [[gnu::always_inline]] static void compute(const FinishJob<T> job) {
+    if constexpr (ShortFloat<T>) {
+      if (job.wide_c.data) return finish_all(job, job.wide_c);
     }
+    finish_all(job, job.c);
   }
 
  private:
   static constexpr Index lanes = Isa::lanes;
   using Vector = typename Isa::Vector;
 
-  [[gnu::always_inline]] static void finish_vector(const FinishJob<Half>& job, Index row, Index column) {
-    const Epilogue<Half>& epilogue = job.epilogue;
-    const Index count = job.c.columns - column;
-    Vector sum, other, high;
-    Isa::load(sum, job.sums + row * job.sums_row_stride + column);
-    Isa::scale(sum, epilogue.alpha);
-    if (epilogue.beta != 0) {
-      load_some(other, &job.c(row, column), job.c.column_stride, count);
-      Isa::scale(other, epilogue.beta);
-      Isa::add(sum, other);
+  template <class U>
+  [[gnu::always_inline]] static void finish_all(const FinishJob<T>& job, const Matrix<U> c) {
+    const Epilogue<T>& epilogue = job.epilogue;
+    Index column = 0;
+    if (c.column_stride == 1 && epilogue.beta == 0 && epilogue.row_bias.empty()) {
+      for (; column + lanes <= c.columns; column += lanes) finish_column<true>(job, c, column);
     }
-    if (!epilogue.column_bias.empty()) {
-      load_some(other, epilogue.column_bias.data() + column, 1, count);
-      Isa::add(sum, other);
-    }
-    if (!epilogue.row_bias.empty()) {
-      Isa::fill(other, epilogue.row_bias.data()[row]);
-      Isa::add(sum, other);
-    }
-    Isa::fill(other, epilogue.minimum);
+    for (; column < c.columns; column += lanes) finish_column<false>(job, c, column);
+  }
+
+  /// One vector of each row. The usual case has whole ones, and neither a beta nor a row bias.
+  template <bool IsUsual, class U>
+  [[gnu::always_inline]] static void finish_column(const FinishJob<T>& job, const Matrix<U>& c,
+                                                   Index column) {
+    const Epilogue<T>& epilogue = job.epilogue;
+    const Index count = IsUsual ? lanes : c.columns - column, stride = IsUsual ? 1 : c.column_stride;
+    Vector bias, low, high, sum, other;
+    Isa::fill(bias, -0.0F);  // the zero that changes nothing
+    if (!epilogue.column_bias.empty()) load_some(bias, epilogue.column_bias.data() + column, 1, count);
+    Isa::fill(low, epilogue.minimum);
     Isa::fill(high, epilogue.maximum);
-    Isa::clamp(sum, other, high);
-    store_some(&job.c(row, column), job.c.column_stride, count, sum);
+    for (Index row = 0; row < c.rows; ++row) {
+      Isa::load(sum, job.sums + row * job.sums_row_stride + column);
+      Isa::scale(sum, epilogue.alpha);
+      if (!IsUsual && epilogue.beta != 0) {
+        load_some(other, &c(row, column), stride, count);
+        Isa::scale(other, epilogue.beta);
+        Isa::add(sum, other);
+      }
+      Isa::add(sum, bias);
+      if (!IsUsual && !epilogue.row_bias.empty()) {
+        Isa::fill(other, epilogue.row_bias.data()[row]);
+        Isa::add(sum, other);
+      }
+      Isa::clamp(sum, low, high);
+      store_some(&c(row, column), stride, count, sum);
+    }
   }
 
-  [[gnu::always_inline]] static void store_some(Half* to, Index stride, Index count, const Vector& values) {
-    if (stride == 1 && count >= lanes) return Isa::store_halves(to, values);
-    Half spare[lanes];
-    Isa::store_halves(spare, values);
-    for (Index i = 0; i < std::min(count, lanes); ++i) to[i * stride] = spare[i];
+  template <class U>
+  [[gnu::always_inline]] static void store_some(U* to, Index stride, Index count, const Vector& values) {
+    if (stride == 1 && count >= lanes) return store_floats_as<Isa>(to, values);
+    U spare[lanes];
+    store_floats_as<Isa>(spare, values);
+    copy_lanes<lanes>(spare, std::min(count, lanes), to, stride);
   }
 
-  [[gnu::always_inline]] static void load_some(Vector& out, const Half* from, Index stride, Index count) {
-    if (stride == 1 && count >= lanes) return Isa::load_halves(out, from);
-    Half spare[lanes];
+  template <class U>
+  [[gnu::always_inline]] static void load_some(Vector& out, const U* from, Index stride, Index count) {
+    if (stride == 1 && count >= lanes) return load_as_floats<Isa, U>(out, from);
+    U spare[lanes]{};
     for (Index i = 0; i < std::min(count, lanes); ++i) spare[i] = from[i * stride];
-    Isa::load_halves(out, spare);
+    load_as_floats<Isa, U>(out, spare);
   }
 };
 
@@ -173,11 +198,11 @@ class FinishKernel<Isa, Byte> {
     for (; column < direct; column += lanes)
       finish_column<ByRows>(job, scale, column, c.rows, c.data + column, c.row_stride);
     for (; column < c.columns; column += lanes) {
-      Element spare[max_tile_vectors * lanes];
+      Element spare[max_tile_rows * lanes];
       finish_column<ByRows>(job, scale, column, c.rows, spare, lanes);
-      for (Index i = 0; i < std::min(lanes, c.columns - column); ++i) {
-        for (Index row = 0; row < c.rows; ++row) c(row, column + i) = spare[row * lanes + i];
-      }
+      for (Index row = 0; row < c.rows; ++row)
+        copy_lanes<lanes>(spare + row * lanes, std::min(lanes, c.columns - column), &c(row, column),
+                          c.column_stride);
     }
   }
 

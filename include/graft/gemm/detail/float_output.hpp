@@ -18,7 +18,12 @@ class Output<float> {
   Output(const Product<float>& product, const Blocking& blocking)
       : product_(product), c_(product.result.c), lanes_(product.format().lanes) {
     const Index ragged = product.sizes.n & (lanes_ - 1);
-    const bool is_worth_dots = ragged <= lanes_ / 2 && blocking.depth >= 16 * ragged;
+    // A dot product ends with a sum across its vector, which is slow beside a masked store.
+    const bool is_few = product.format().masks_last_vector
+                            ? ragged * (blocking.depth + 16 * lanes_) <= blocking.depth * lanes_ / 2
+                            : ragged <= lanes_ / 2 && blocking.depth >= 16 * ragged;
+    const bool is_worth_dots =
+        is_few && product.routines().dot != nullptr && product.b.small_weights() == nullptr;
     dot_columns_ = {product.sizes.n - (is_worth_dots ? ragged : 0), product.sizes.n};
   }
 
@@ -57,8 +62,11 @@ class Output<float> {
     job.b += direct_tiles * job.b_tile_stride;
     for (Index column = strip.columns.begin + direct_tiles * kernel.tile.columns; column < strip.columns.end;
          column += kernel.tile.columns, job.b += job.b_tile_stride) {
-      if (c_.column_stride == 1 && is_multiple(strip.columns.size(), lanes_)) {
+      const Index ragged = strip.columns.size() & (lanes_ - 1);
+      if (c_.column_stride == 1 && (ragged == 0 || product_.format().masks_last_vector)) {
+        job.last_columns = ragged == 0 ? lanes_ : ragged;
         run_directly(strip.functions[strip.widths.vectors - 1], strip.rows.begin, column, 1, job);
+        job.last_columns = lanes_;
       } else {
         run_through_copy(strip, strip.columns.piece(column, kernel.tile.columns), job);
       }
@@ -101,8 +109,8 @@ class Output<float> {
 
   /// For a tile of C that is not whole contiguous vectors.
   [[gnu::noinline]] void run_through_copy(const Strip& strip, Range columns, TileJob job) const {
-    alignas(cache_line_bytes) float sums[max_tile_vectors * max_lanes];
-    alignas(cache_line_bytes) float bias[max_tile_vectors * max_lanes];
+    alignas(cache_line_bytes) float sums[max_tile_sums];
+    alignas(cache_line_bytes) float bias[max_tile_sums];
     const Index vectors = units_in(columns.size(), lanes_), padded_width = vectors * lanes_;
     const Matrix<float> c{&c_(strip.rows.begin, columns.begin, item_), strip.rows.size(), columns.size(),
                           c_.row_stride, c_.column_stride};

@@ -27,8 +27,11 @@ struct Routines {
   Routine<PackJob<T>> pack_b_ahead = nullptr;
   /// All but f32 have this.
   Routine<FinishJob<T>> finish = nullptr;
-  /// Only f32 has this.
+  /// Only f32 can have this.
   Routine<DotJob> dot = nullptr;
+  /// If the kernels need them, these are called before and after a thread's share of a product.
+  void (*set_up)() = nullptr;
+  void (*release)() = nullptr;
 };
 
 /// The micro-kernels of a tile and of smaller ones, for the edges of C: by rows, then by vectors. Those that
@@ -49,13 +52,14 @@ struct Kernel {
   Routine<TileJob> packing = nullptr;
 };
 
-/// The kernels that a compiled table names for one instruction set.
+/// An instruction set's kernels for T.
 template <class T>
 struct KernelSet {
-  InstructionSet instruction_set = InstructionSet::portable;
+  const SetFacts* facts = nullptr;
   /// Whether the set could have kernels for T. If not, its base serves.
   bool serves_type = false;
-  std::span<const Kernel<T>> kernels{};
+  /// Null if none was compiled. Their sizes may be the processor's, so call it only if that has the set.
+  std::span<const Kernel<T>> (*kernels)() = nullptr;
   mlgo::TableView table{};
   /// Answers what `table` does not.
   mlgo::TableView builtin_table{};

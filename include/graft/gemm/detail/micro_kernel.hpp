@@ -9,6 +9,7 @@ namespace graft::gemm::detail {
 /// sees to edges.
 struct TileJob {
   Index tiles = 0;
+  Index rows = 0;
   Index groups = 0;
   Bytes a = nullptr;
   Index a_row_stride = 0;
@@ -23,6 +24,8 @@ struct TileJob {
   Index panel_stride = 0;
   /// From what is being read of B to what should be on its way to the cache.
   Index prefetch_distance = 0;
+  /// If that is zero, the next rows of A are fetched instead, which lie one after another from here.
+  Bytes next_a = nullptr;
 
   /// For f32 this is C itself. Every kind of sum takes four bytes.
   std::byte* sums = nullptr;
@@ -39,6 +42,8 @@ struct TileJob {
   float maximum = 0;
   const float* column_bias = nullptr;
   const float* row_bias = nullptr;
+  /// Where the format masks the last vector: how many of its columns C has.
+  Index last_columns = max_lanes;
 };
 
 inline constexpr Index sum_size = 4;
@@ -89,8 +94,10 @@ class MicroKernel {
   [[gnu::always_inline]] static void start(Sums& sums, Bytes place, Index row_stride) {
     GRAFT_UNROLLED for (int i = 0; i < count; ++i) Isa::clear(sums[i]);
     if constexpr (std::is_same_v<T, float>) {
-      GRAFT_UNROLLED for (int row = 0; row < Rows; ++row, advance(place, row_stride))
-          __builtin_prefetch(place + row_size - 1, 1);
+      GRAFT_UNROLLED for (int row = 0; row < Rows; ++row, advance(place, row_stride)) {
+        GRAFT_UNROLLED for (Index end = row_size; end > 0; end -= cache_line_bytes)
+            __builtin_prefetch(place + end - 1, 1);
+      }
     }
   }
 
@@ -100,9 +107,15 @@ class MicroKernel {
     if constexpr (unrolled > 1) {
       for (; left % unrolled != 0; --left) add_group(sums, a, b, panel, job);
     }
+    constexpr Index a_step = Rows * unrolled * format.group * sizeof(T);
+    Bytes ahead = job.prefetch_distance != 0 ? b + job.prefetch_distance : job.next_a;
+    const Index ahead_step = job.prefetch_distance != 0 ? unrolled * job.b_group_stride : a_step;
     for (; left != 0; left -= unrolled) {
-      if constexpr (std::is_same_v<T, float> && unrolled > 1)
-        __builtin_prefetch(b + job.prefetch_distance, 0, 2);
+      if constexpr (unrolled > 1) {
+        GRAFT_UNROLLED for (Index i = 0; i < a_step; i += cache_line_bytes)
+            __builtin_prefetch(ahead + i, 0, 2);
+        ahead += ahead_step;
+      }
       GRAFT_UNROLLED for (int i = 0; i < unrolled; ++i) add_group(sums, a, b, panel, job);
     }
   }
@@ -156,20 +169,36 @@ class MicroKernel {
   }
 
   [[gnu::always_inline]] static void finish(Sums& sums, std::byte* c, const TileJob& job) {
-    const Index row_stride = job.sums_row_stride;
+    const Index row_stride = job.sums_row_stride, last_columns = job.last_columns;
     if (job.does_more_than_add && job.alpha != 1) {
       GRAFT_UNROLLED for (int i = 0; i < count; ++i) Isa::scale(sums[i], job.alpha);
     }
     if (job.adds) add_old_c(sums, c, job);
     if (job.does_more_than_add) {
-      if (job.column_bias) add_column_bias(sums, job.column_bias + (c - job.sums) / sum_size);
+      if (job.column_bias) add_column_bias(sums, job.column_bias + (c - job.sums) / sum_size, job);
       if (job.row_bias) add_row_bias(sums, job.row_bias);
       if (job.clamps) clamp(sums, job);
     }
     GRAFT_UNROLLED for (int i = 0; i < count; ++i) {
       if (i > 0 && i % Vectors == 0) advance(c, row_stride);
-      Isa::store(c + i % Vectors * vector_size, sums[i]);
+      if (is_masked(i)) {
+        Isa::store_some(reinterpret_cast<float*>(c + i % Vectors * vector_size), sums[i], last_columns);
+      } else {
+        Isa::store(c + i % Vectors * vector_size, sums[i]);
+      }
     }
+  }
+
+  static constexpr bool is_masked(int sum) {
+    return format.masks_last_vector && sum % Vectors == Vectors - 1;
+  }
+
+  /// What lies under a sum, from a row of C or a bias.
+  [[gnu::always_inline]] static void load_under(Sum& out, const void* row, int sum, const TileJob& job) {
+    const float* from = static_cast<const float*>(row) + sum % Vectors * format.lanes;
+    if (!is_masked(sum)) return Isa::load(out, from);
+    Isa::clear(out);
+    Isa::load_some(out, from, job.last_columns);
   }
 
   [[gnu::always_inline]] static void add_old_c(Sums& sums, Bytes c, const TileJob& job) {
@@ -178,15 +207,15 @@ class MicroKernel {
     GRAFT_UNROLLED for (int i = 0; i < count; ++i) {
       if (i > 0 && i % Vectors == 0) advance(c, job.sums_row_stride);
       Sum old;
-      Isa::load(old, c + i % Vectors * vector_size);
+      load_under(old, c, i, job);
       Isa::multiply_add(sums[i], old, beta);
     }
   }
 
-  [[gnu::always_inline]] static void add_column_bias(Sums& sums, const float* values) {
+  [[gnu::always_inline]] static void add_column_bias(Sums& sums, const float* values, const TileJob& job) {
     GRAFT_UNROLLED for (int i = 0; i < count; ++i) {
       Sum bias;
-      Isa::load(bias, values + i % Vectors * format.lanes);
+      load_under(bias, values, i, job);
       Isa::add(sums[i], bias);
     }
   }

@@ -20,7 +20,7 @@ class Operand {
   Operand(const Packed<U, Which>& packed)
       : matrix_{.rows = packed.rows(), .columns = packed.columns(), .batch = packed.batch()},
         panels_(packed.panels_),
-        packed_for_(packed.instruction_set_),
+        packed_for_(packed.device_),
         is_signed_(std::is_signed_v<U>) {}
 
  private:
@@ -28,7 +28,7 @@ class Operand {
 
   Matrix<const KernelType<T>> matrix_;
   Panels panels_;
-  InstructionSet packed_for_ = InstructionSet::portable;
+  std::string_view packed_for_;
   bool is_signed_ = false;
 };
 

@@ -1,8 +1,7 @@
 #pragma once
 
 // A "line" is a row of A or a column of B. A packed A keeps each row in one piece. A packed B is panels of
-// adjacent columns, which a kernel reads from front to back. B is padded with zeros, so A's padding does not
-// count.
+// adjacent columns, which a kernel reads from front to back. Both are padded with zeros.
 
 #include <algorithm>
 #include <cstring>
@@ -100,11 +99,21 @@ class PackA {
     } else {
       for (Index row = 0; row < round_up(job.source.rows, format.stack); ++row) convert_row(job, row);
     }
+    if constexpr (format.group > 1 && format.stack == 1) pad_rows(job);
   }
 
  private:
   static constexpr Format format = Isa::format;
   static constexpr Index chunk = format.stack > 1 ? format.group : a_chunk;
+
+  /// What lay there might be a NaN, which B's zeros would not cancel.
+  static void pad_rows(const PackJob<T>& job) {
+    constexpr Index size = format.converted_a_size != 0 ? format.converted_a_size : Index{sizeof(T)};
+    for (Index step = job.source.columns; !is_multiple(step, format.group); ++step) {
+      for (Index row = 0; row < job.source.rows; ++row)
+        std::memset(job.to + row * job.line_size + step * size, 0, size);
+    }
+  }
 
   [[gnu::always_inline]] static void convert_row(const PackJob<T> job, Index row) {
     constexpr Index chunk_size = chunk * format.converted_a_size;
@@ -115,6 +124,11 @@ class PackA {
     Index step = 0;
     for (; step < direct; step += chunk, to += format.stack * chunk_size)
       Isa::pack_a(to, (&a(row, 0))[step].bytes, job.recoding);
+    if (format.stack == 1 && step > 0 && step < a.columns) {
+      // The last chunk may overlap the one before.
+      return Isa::pack_a(to - (step + chunk - a.columns) * format.converted_a_size,
+                         (&a(row, 0))[a.columns - chunk].bytes, job.recoding);
+    }
     for (; step < a.columns; step += chunk, to += format.stack * chunk_size)
       Isa::pack_a(to, Patch<T, 1, chunk>(a, row, step, job.recoding.flip).at(0, 0), job.recoding);
   }

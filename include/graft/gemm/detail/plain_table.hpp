@@ -1,20 +1,15 @@
 #pragma once
 
-// The table of an instruction set that could not be measured.
+// The text of a kernel's built-in table: a measured one if it has that, or else plain rules.
 
 #include <algorithm>
 #include <graft/core/fixed_string.hpp>
-#include <graft/gemm/instruction_set.hpp>
-#include <graft/mlgo/vocabulary.hpp>
+#include <graft/gemm/block.hpp>
+#include <graft/gemm/detail/set_parts.hpp>
+#include <graft/mlgo/compile.hpp>
 #include <string_view>
 
 namespace graft::gemm::detail {
-
-/// Each is "m0,n0".
-struct PlainTiles {
-  std::string_view usual{};
-  std::string_view for_one_row{};
-};
 
 /// $D is the device, $T the data type, $U and $O the tiles, and $N the most columns for which A stays in
 /// place.
@@ -44,22 +39,34 @@ l, 2, gemm-config-reshaped-only-rhs, [$U,1,1,0,0,0]
 l, 0, gemm-config-reshaped, [$U,1,1,1,0,0,0,0]
 </heuristic>)";
 
-/// Without tiles, the table has no trees.
-constexpr auto plain_table(InstructionSet set, mlgo::DataType data_type, PlainTiles tiles) {
-  char text[plain_trees.size() + 160]{};
+/// Writes a tile as "m0,n0".
+constexpr char* write_tile(char* to, Tile tile) {
+  for (Index size : {tile.rows, tile.columns}) {
+    char* const start = to;
+    for (; size > 0; size /= 10) *to++ = static_cast<char>('0' + size % 10);
+    std::reverse(start, to);
+    *to++ = ',';
+  }
+  return to - 1;
+}
+
+/// Without tiles, the table has no trees. Packing A converts it once, and not for each tile, so it pays
+/// sooner if there is something to convert.
+constexpr auto plain_table(std::string_view device, mlgo::DataType data_type, PlainTiles tiles,
+                           bool converts_a) {
+  char text[plain_trees.size() + 288]{};
   char* end = text;
   const auto add = [&](std::string_view words) { end = std::copy(words.begin(), words.end(), end); };
   add("<header>, gemm-version, [1,0,0], ip-type, cpu, </header>, <heuristics-table>\n");
-  std::string_view rest = tiles.usual.empty() ? "</heuristics-table>" : plain_trees;
+  std::string_view rest = tiles.usual.rows == 0 ? "</heuristics-table>" : plain_trees;
   for (std::size_t mark = rest.find('$'); mark != std::string_view::npos; mark = rest.find('$')) {
     add(rest.substr(0, mark));
     switch (rest[mark + 1]) {
-      case 'D': add(to_string(set)); break;
+      case 'D': add(device); break;
       case 'T': add(to_string(data_type)); break;
-      case 'U': add(tiles.usual); break;
-      case 'O': add(tiles.for_one_row); break;
-      // Packing A converts it once, not for each tile, so it pays sooner for the other types.
-      default: add(data_type == mlgo::DataType::f32 ? "1024.0" : "16.0");
+      case 'U': end = write_tile(end, tiles.usual); break;
+      case 'O': end = write_tile(end, tiles.for_one_row); break;
+      default: add(converts_a ? "16.0" : "1024.0");
     }
     rest.remove_prefix(mark + 2);
   }
@@ -67,5 +74,42 @@ constexpr auto plain_table(InstructionSet set, mlgo::DataType data_type, PlainTi
   std::fill(end, std::end(text) - 1, ' ');
   return FixedString(text);
 }
+
+/// The first of a kernel's tiles, and one of a single row if it has that. Where their sizes depend on the
+/// processor they may name no tile, and the first is taken.
+template <class Kernel>
+constexpr PlainTiles plain_tiles_of_blocks() {
+  const Index lanes = std::max<Index>(Kernel::layout.lanes, 4);
+  const auto sized = [&](Registers tile) {
+    return Tile{tile.rows * (Kernel::layout.stacks_rows ? lanes : 1), tile.vectors * lanes};
+  };
+  PlainTiles tiles{sized(Kernel::tiles[0]), sized(Kernel::tiles[0])};
+  for (const Registers tile : Kernel::tiles) {
+    if (sized(tile).rows == 1) tiles.for_one_row = sized(tile);
+  }
+  return tiles;
+}
+
+template <class Set, class T>
+inline constexpr FixedString builtin_text = [] {
+  using Kernel = KernelOf<Set, T>;
+  constexpr mlgo::DataType type = Element<T>::data_type;
+  static_assert(std::string_view(Set::name).size() <= 32,
+                "graft: an instruction set's name has at most 32 characters");
+  if constexpr (std::is_void_v<Kernel>) {
+    return plain_table(Set::name, type, {}, false);
+  } else if constexpr (requires { Kernel::table[0]; }) {
+    return FixedString(Kernel::table);
+  } else if constexpr (VectorOperations<Kernel>) {
+    return plain_table(Set::name, type, Kernel::plain_tiles, Kernel::format.converted_a_size != 0);
+  } else {
+    return plain_table(Set::name, type, plain_tiles_of_blocks<Kernel>(), Quantized<T>);
+  }
+}();
+
+template <class Set, class T>
+struct BuiltinSource {
+  static constexpr mlgo::TableView view() { return mlgo::compile<builtin_text<Set, T>>; }
+};
 
 }  // namespace graft::gemm::detail

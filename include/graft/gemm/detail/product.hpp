@@ -10,6 +10,17 @@
 
 namespace graft::gemm::detail {
 
+struct WeightRoutines;
+
+/// How weights that are smaller than f32 are stored.
+struct WeightCoding {
+  /// Null for any other operand.
+  const WeightRoutines* routines = nullptr;
+  /// The steps that share a scale.
+  Index block = 0;
+  bool has_zero_points = false;
+};
+
 /// An operand that is packed ahead.
 struct Panels {
   Bytes data = nullptr;
@@ -18,6 +29,7 @@ struct Panels {
   Index item_size = 0;
   /// For bytes, each item has the sums of its lines, this far in.
   Index sums_offset = 0;
+  WeightCoding coding{};
 };
 
 /// An operand. A shared one has a batch stride, or an item size, of zero.
@@ -29,14 +41,21 @@ struct Input {
   Recoding recoding{};
   bool is_signed = false;
 
-  bool is_packed() const { return panels.data != nullptr; }
+  bool is_matrix() const { return panels.data == nullptr; }
+  const WeightRoutines* small_weights() const {
+    return std::is_same_v<T, float> ? panels.coding.routines : nullptr;
+  }
+  /// Into what the tiles read.
+  bool is_packed() const { return !is_matrix() && small_weights() == nullptr; }
   Bytes packed_item(Index item) const { return panels.data + item * panels.item_size; }
 };
 
 /// C and how to make it.
 template <class T>
 struct Result {
+  /// One of these has data.
   Matrix<T> c;
+  Matrix<float> wide_c;
   const Epilogue<T>& epilogue;
 };
 
@@ -82,6 +101,12 @@ struct Part {
 template <class V>
 std::span<const V> values_of_item(std::span<const V> values, Index lines, Index item) {
   return std::ssize(values) <= lines ? values : values.subspan(item * lines, lines);
+}
+
+/// One item's bias from `first` on, if there is any.
+template <class V>
+std::span<const V> bias_from(std::span<const V> bias, Index lines, Index item, Index first) {
+  return bias.empty() ? bias : values_of_item(bias, lines, item).subspan(static_cast<std::size_t>(first));
 }
 
 /// Some columns as whole tiles, and the vectors that cover the rest.

@@ -52,14 +52,15 @@ class Output<T> {
   /// The sums of B's columns are a product with a row of ones, made while the block is in the cache.
   void start_block(Strip strip, BForm form, TileJob job) {
     static constexpr auto ones = [] {
-      std::array<std::byte, usual_depth> bytes{};
+      std::array<std::byte, usual_depth * max_lanes> bytes{};  // enough for a stack
       bytes.fill(std::byte{1});
       return bytes;
     }();
     const Range columns = strip.columns;
     const Index first = columns.begin - sums_.columns().begin;
     if (a_zero_left_ != 0 && !product_.b.is_packed()) {
-      job.a = ones.data();
+      job.a = job.next_a = ones.data();
+      job.rows = 1;
       job.a_recoding = {};
       job.sums = reinterpret_cast<std::byte*>(column_sums_ + first);
       strip.functions = product_.kernel.functions[0][form];

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <graft/gemm/choice.hpp>
 #include <graft/gemm/detail/kernel.hpp>
+#include <graft/gemm/detail/weights/routines.hpp>
 #include <graft/mlgo/table.hpp>
 #include <limits>
 #include <optional>
@@ -30,22 +31,41 @@ struct Constraints {
 template <class T>
 class Selector {
  public:
-  Selector(const KernelSet<T>& set, const std::optional<mlgo::TableView>& callers_table)
-      : set_(&set), has_callers_table_(callers_table.has_value()) {
-    if (callers_table) add(*callers_table);
-    add(set.table);
-    add(set.builtin_table);
+  /// The caller's trees are those for `data_type`.
+  Selector(const KernelSet<T>& set, const std::optional<mlgo::TableView>& callers_table,
+           mlgo::DataType data_type = Element<T>::data_type)
+      : set_(&set), kernels_(set.kernels()), callers_table_(callers_table) {
+    if (callers_table) add(*callers_table, data_type);
+    add(set.table, Element<T>::data_type);
+    add(set.builtin_table, Element<T>::data_type);
   }
 
-  const KernelSet<T>& set() const { return *set_; }
+  const SetFacts& facts() const { return *set_->facts; }
+  std::span<const Kernel<T>> kernels() const { return kernels_; }
 
   Selection<T> select(const Sizes& sizes, Constraints constraints) const {
-    const mlgo::Sizes query{saturate(sizes.m), saturate(sizes.n), saturate(sizes.k), saturate(sizes.batch)};
-    Selection<T> selection{{set_->instruction_set}};
+    const mlgo::Sizes query = query_for(sizes);
+    Selection<T> selection{
+        {.instruction_set = facts().place, .own_set = facts().is_own ? facts().name : std::string_view()}};
     select_family(query, constraints, selection.choice);
     select_tile(query, selection);
     selection.choice.tile = selection.kernel->tile;
     return selection;
+  }
+
+  /// Small weights are unpacked in a kernel of their own, which is their `native` family, or else into
+  /// panels for the f32 tiles.
+  [[gnu::noinline]] Selection<T> select_for(const WeightRoutines& weights, const Sizes& sizes,
+                                            Constraints constraints) const {
+    const auto answer = callers_table_ ? callers_table_->query(mlgo::TreeType::gemm_type, facts().name,
+                                                               weights.data_type, query_for(sizes))
+                                       : std::nullopt;
+    const bool is_native =
+        answer ? answer->family == Family::native : sizes.m <= weights.most_rows_by_default;
+    if (is_native || weights.expand == nullptr)
+      return {{weights.instruction_set, Family::native, weights.tile}, kernels_.data()};
+    return answer ? Selector(*set_, callers_table_, weights.data_type).select(sizes, constraints)
+                  : select(sizes, constraints);
   }
 
  private:
@@ -57,9 +77,13 @@ class Selector {
         std::clamp<std::int64_t>(size, 0, std::numeric_limits<std::uint32_t>::max()));
   }
 
-  void add(const mlgo::TableView& table) {
+  static mlgo::Sizes query_for(const Sizes& sizes) {
+    return {saturate(sizes.m), saturate(sizes.n), saturate(sizes.k), saturate(sizes.batch)};
+  }
+
+  void add(const mlgo::TableView& table, mlgo::DataType data_type) {
     for (const mlgo::Tree& tree : table.trees()) {
-      if (tree.data_type == Element<T>::data_type && tree.device == to_string(set_->instruction_set))
+      if (tree.data_type == data_type && tree.device == facts().name)
         tables_[table_count_][static_cast<std::size_t>(tree.type)] = tree;
     }
     ++table_count_;
@@ -69,7 +93,7 @@ class Selector {
     return tables_[table][static_cast<std::size_t>(type)];
   }
 
-  bool is_callers(std::size_t table) const { return table == 0 && has_callers_table_; }
+  bool is_callers(std::size_t table) const { return table == 0 && callers_table_; }
   static Fallback why_silent(const mlgo::Tree& tree) {
     return tree.nodes.empty() ? Fallback::no_tree : Fallback::too_deep;
   }
@@ -105,18 +129,19 @@ class Selector {
                              : answer->export_cl_image ? Fallback::needs_image
                                                        : Fallback::tile_not_compiled;
     }
-    selection.kernel = set_->kernels.data();  // every tile can run in every family
+    selection.kernel = kernels_.data();  // every tile can run in every family
   }
 
   const Kernel<T>* find(Tile tile) const {
-    for (const Kernel<T>& kernel : set_->kernels) {
+    for (const Kernel<T>& kernel : kernels_) {
       if (kernel.tile == tile) return &kernel;
     }
     return nullptr;
   }
 
   const KernelSet<T>* set_;
-  bool has_callers_table_;
+  std::span<const Kernel<T>> kernels_;
+  std::optional<mlgo::TableView> callers_table_;
   std::array<Trees, 3> tables_{};
   std::size_t table_count_ = 0;
 };

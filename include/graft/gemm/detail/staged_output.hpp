@@ -1,6 +1,6 @@
 #pragma once
 
-// The outputs of f16 and of bytes, whose sums are wider than C's elements.
+// The outputs of f16, bf16 and bytes, whose sums are wider than C's elements.
 
 #include <graft/gemm/detail/float_output.hpp>
 
@@ -29,8 +29,7 @@ class StagedSums {
   /// `extra_size` more bytes are left at `extra()`.
   StagedSums(const Product<T>& product, const Blocking& blocking, Index extra_size)
       : product_(product),
-        has_one_pass_(product.sizes.k <= blocking.depth &&
-                      is_multiple(product.sizes.k, product.format().group)),
+        has_one_pass_(product.sizes.k <= blocking.depth && !blocking.has_ragged_pass),
         row_stride_((divide_up(has_one_pass_ ? blocking.columns : blocking.open_columns, max_lanes) | 1) *
                     max_lanes) {
     const Index size = (has_one_pass_ ? product.kernel.tile.rows : blocking.rows) * row_stride_ * sum_size;
@@ -86,8 +85,8 @@ class StagedSums {
   bool is_last_pass_ = false;
 };
 
-/// A partial specialisation, so that a program without f16 does not compile it.
-template <std::same_as<Half> T>
+/// A partial specialisation, so that a program without these types does not compile it.
+template <ShortFloat T>
 class Output<T> {
  public:
   Output(const Product<T>& product, const Blocking& blocking)
@@ -100,17 +99,15 @@ class Output<T> {
     const auto* sums = static_cast<const float*>(sums_.run(strip, job));
     if (!sums_.is_last_pass()) return;
     FinishJob<T> finish{sums, sums_.row_stride(), sums_.part_of(product_.result.c, strip),
-                        product_.result.epilogue};
-    narrow(finish.epilogue.column_bias, product_.sizes.n, strip.columns);
-    narrow(finish.epilogue.row_bias, product_.sizes.m, strip.rows);
+                        sums_.part_of(product_.result.wide_c, strip), product_.result.epilogue};
+    Epilogue<T>& epilogue = finish.epilogue;
+    epilogue.column_bias =
+        bias_from(epilogue.column_bias, product_.sizes.n, sums_.item(), strip.columns.begin);
+    epilogue.row_bias = bias_from(epilogue.row_bias, product_.sizes.m, sums_.item(), strip.rows.begin);
     product_.routines().finish(finish);
   }
 
  private:
-  void narrow(std::span<const T>& bias, Index lines, Range wanted) const {
-    if (!bias.empty()) bias = values_of_item(bias, lines, sums_.item()).subspan(wanted.begin);
-  }
-
   const Product<T>& product_;
   StagedSums<T> sums_;
 };

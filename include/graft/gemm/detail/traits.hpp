@@ -6,7 +6,6 @@
 #include <cstring>
 #include <graft/core/half.hpp>
 #include <graft/gemm/epilogue.hpp>
-#include <graft/gemm/instruction_set.hpp>
 #include <graft/gemm/matrix.hpp>
 #include <graft/mlgo/vocabulary.hpp>
 #include <type_traits>
@@ -37,10 +36,17 @@ struct Element<Half> {
   static constexpr mlgo::DataType data_type = mlgo::DataType::f16;
 };
 
+template <>
+struct Element<BFloat16> {
+  static constexpr mlgo::DataType data_type = mlgo::DataType::bf16;
+};
 template <Quantized T>
 struct Element<T> {
   static constexpr mlgo::DataType data_type = mlgo::DataType::qasymm8;
 };
+
+template <class T>
+concept ShortFloat = std::same_as<T, Half> || std::same_as<T, BFloat16>;
 
 /// How an instruction set's kernels take their operands.
 struct Format {
@@ -61,6 +67,13 @@ struct Format {
   bool signed_a = false;
   /// Whether converting A also subtracts its zero point, which saves summing the columns of B.
   bool subtracts_a_zero_point = false;
+  /// Whether a kernel can convert A, and B, as it reads it. If not, it is packed where it needs converting.
+  bool converts_a_in_kernel = true;
+  bool converts_b_in_kernel = true;
+  /// For f32: whether a kernel can leave the end of its last vector of C alone.
+  bool masks_last_vector = false;
+  /// Passes are best a multiple of this many steps.
+  Index depth_unit = 8;
 };
 
 /// What converting an operand does to its bytes.
@@ -76,6 +89,9 @@ inline constexpr Index cache_line_bytes = 64;
 /// No instruction set has registers for more sums than this, or wider ones.
 inline constexpr Index max_tile_vectors = 32;
 inline constexpr Index max_lanes = 16;
+/// A matrix unit's tile has no more rows and sums than these.
+inline constexpr Index max_tile_rows = 32;
+inline constexpr Index max_tile_sums = 1024;
 
 // Lanes, groups and stacks are powers of two, so a small product need not wait for a division by one.
 constexpr bool is_multiple(Index value, Index unit) { return (value & (unit - 1)) == 0; }
@@ -87,28 +103,30 @@ constexpr Index units_in(Index value, Index unit) {
 /// The steps that `pack_a` converts at once, unless rows are stacked: then it converts a group.
 inline constexpr Index a_chunk = 16;
 
-/// An instruction set's operations for operands of T. This is all that kernels know of a processor. The
-/// primary template stands for sets that have no such kernels on this architecture.
+/// The tiles of a table that has not been measured. Each fills as many registers as it can without spills.
+struct PlainTiles {
+  Tile usual{};
+  Tile for_one_row{};
+};
+
+/// An instruction set's vector operations for one element type, from which `MicroKernel` makes every tile.
 ///
-///   lanes, format                   see above
+///   Element, lanes, format          see above
+///   table or plain_tiles            the text of its built-in table, or the tiles to make one of
+///   further_tiles                   optional: those to compile although that table does not name them
 ///   Sum, A, B                       a vector of sums, and the factors of one multiplication
 ///   clear, multiply_add
 ///   load_a, load_b                  from a packed operand, or from any that needs no conversion
 ///   read_a, pack_a, pack_b          from an operand that needs conversion
-///   store_sums                      for f16 and bytes: writes or adds to 32-bit sums in memory
-///   Finish                          for f16 and bytes: the operations that turn those sums into C
+///   store_sums                      for all but f32: writes or adds to 32-bit sums in memory
+///   Finish                          for all but f32: the operations that turn those sums into C
 ///   ForBAhead                       optional: these operations for a B that is packed ahead in another form
 ///   run                             the door into code that may use the set's instructions
 ///
 /// Vectors are wrapped in a struct and passed by reference, so that no signature depends on the instructions
 /// that a function is compiled for.
-template <InstructionSet Set, class T>
-struct Traits {
-  static constexpr Index lanes = 0;
-};
-
-template <InstructionSet Set>
-struct Traits<Set, std::int8_t> : Traits<Set, Byte> {};
+template <class Isa>
+concept VectorOperations = requires { Isa::format; };
 
 /// `run` for code that needs no more than the compiler's own target.
 struct Baseline {
@@ -138,6 +156,12 @@ struct GenericVector {
 /// The compiler's generic vectors, which become whatever the processor has.
 template <class T, int Lanes>
 using Generic = typename GenericVector<T, Lanes>::Type;
+
+/// Unlike `load_unaligned`, for a vector that the caller's instructions may be too narrow to return.
+template <class Vector>
+[[gnu::always_inline]] inline void load_into(Vector& out, const void* from) {
+  std::memcpy(&out, from, sizeof out);
+}
 
 }  // namespace graft::gemm::detail
 

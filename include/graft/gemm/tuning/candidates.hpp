@@ -27,12 +27,15 @@ struct Candidates {
   bool can_pack_a = true;
   /// If runs only enqueue their work, this returns when all of it is done.
   std::function<void()> wait{};
+  /// If so, every family can read a packed B, and a problem's packing is not looked at.
+  bool always_packs_b = false;
 };
 
 namespace detail {
 
 inline Problem as_run(Problem problem, const Candidates& candidates) {
-  if (problem.packed == PackedAhead::a && !candidates.can_pack_a) problem.packed = PackedAhead::neither;
+  if (candidates.always_packs_b || (problem.packed == PackedAhead::a && !candidates.can_pack_a))
+    problem.packed = PackedAhead::neither;
   return problem;
 }
 

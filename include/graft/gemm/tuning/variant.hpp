@@ -32,7 +32,8 @@ Candidates cpu_candidates(const Options& options = {}) {
   std::optional<InstructionSet> set = options.instruction_set;
   for_each_type<Variants>([&]<class Listed> {
     if (!options.instruction_set && detail::can_compile<T, Listed> &&
-        gemm::detail::may_be_default(Listed::instruction_set, options) && set < Listed::instruction_set)
+        gemm::detail::may_be_default(gemm::detail::facts_at(Listed::instruction_set), options) &&
+        set < Listed::instruction_set)
       set = Listed::instruction_set;
   });
   if (set) gemm::detail::require(*set);

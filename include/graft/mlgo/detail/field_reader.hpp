@@ -35,8 +35,13 @@ class FieldReader {
   template <Keyword Enum>
   constexpr Enum keyword() {
     constexpr bool is_feature = std::is_same_v<Enum, Feature>;
+    std::span<const std::string_view> words = spellings<Enum>;
+    if constexpr (std::is_same_v<Enum, DataType>) {
+      while (!forgiving_ && !is_strict(static_cast<DataType>(words.size() - 1)))
+        words = words.first(words.size() - 1);
+    }
     int index = 0;
-    for (const std::string_view spelling : spellings<Enum>) {
+    for (const std::string_view spelling : words) {
       if (next_is(spelling.data(), spelling.size(), forgiving_ || is_feature)) {
         tokens_.take();
         return static_cast<Enum>(index);
@@ -44,8 +49,7 @@ class FieldReader {
       ++index;
     }
     const Fault fault = is_feature && next().kind == TokenKind::word ? Fault::unknown_feature : Fault::syntax;
-    diagnosis_.report(fault, next().position, "expected ", std::span<const std::string_view>(spellings<Enum>),
-                      ", found ", next());
+    diagnosis_.report(fault, next().position, "expected ", words, ", found ", next());
     return {};
   }
 

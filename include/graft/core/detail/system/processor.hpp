@@ -10,6 +10,7 @@
 #include <sys/sysctl.h>
 #elif defined(__linux__)
 #include <sys/auxv.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 #endif
 
@@ -36,23 +37,35 @@ inline std::int64_t second_level_cache() {
 #endif
 }
 
-#ifdef __aarch64__
-
+/// All are false on another architecture.
 struct ArmFeatures {
   bool fp16 = false;
   bool dot = false;
   bool i8mm = false;
+  bool bf16 = false;
+  bool sve = false;
+  bool sme = false;
 };
 
 // Older headers do not name all of these numbers.
 inline ArmFeatures arm_features() {
-#if defined(__APPLE__)
-  return {system_number("hw.optional.arm.FEAT_FP16") != 0, system_number("hw.optional.arm.FEAT_DotProd") != 0,
-          system_number("hw.optional.arm.FEAT_I8MM") != 0};
+#if !defined(__aarch64__)
+  return {};
+#elif defined(__APPLE__)
+  const auto has = [](const char* name) { return system_number(name) != 0; };
+  return {.fp16 = has("hw.optional.arm.FEAT_FP16"),
+          .dot = has("hw.optional.arm.FEAT_DotProd"),
+          .i8mm = has("hw.optional.arm.FEAT_I8MM"),
+          .bf16 = has("hw.optional.arm.FEAT_BF16"),
+          .sme = has("hw.optional.arm.FEAT_SME")};
 #elif defined(__linux__)
-  constexpr unsigned long fp16 = 1 << 10, dot = 1 << 20, i8mm = 1 << 13;
-  return {(::getauxval(AT_HWCAP) & fp16) != 0, (::getauxval(AT_HWCAP) & dot) != 0,
-          (::getauxval(AT_HWCAP2) & i8mm) != 0};
+  const auto has = [](unsigned long word, int bit) { return (::getauxval(word) >> bit & 1) != 0; };
+  return {.fp16 = has(AT_HWCAP, 10),
+          .dot = has(AT_HWCAP, 20),
+          .i8mm = has(AT_HWCAP2, 13),
+          .bf16 = has(AT_HWCAP2, 14),
+          .sve = has(AT_HWCAP, 22),
+          .sme = has(AT_HWCAP2, 23)};
 #elif defined(_WIN32)
   constexpr DWORD dot = 43;
   return {.dot = ::IsProcessorFeaturePresent(dot) != 0};
@@ -61,6 +74,14 @@ inline ArmFeatures arm_features() {
 #endif
 }
 
+/// Asks that the process may use AMX's registers. Linux ends one that uses them unasked.
+inline bool request_tile_registers() {
+#if defined(__linux__) && defined(__x86_64__)
+  constexpr long request_permission = 0x1023, tile_data = 18;
+  return ::syscall(SYS_arch_prctl, request_permission, tile_data) == 0;
+#else
+  return true;
 #endif
+}
 
 }  // namespace graft::detail::os

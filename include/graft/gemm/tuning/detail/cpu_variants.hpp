@@ -20,8 +20,8 @@ inline mlgo::Answer leaf_of(Family family, Tile tile) {
           .h0 = family != Family::native ? 1U : 0U};
 }
 
-/// Options under which an engine gives every product to one variant.
-inline Options forcing(const mlgo::Answer& variant, InstructionSet set, mlgo::DataType data_type,
+/// Options under which an engine for `device` gives every product to one variant.
+inline Options forcing(const mlgo::Answer& variant, std::string_view device, mlgo::DataType data_type,
                        Options options) {
   struct Storage {
     std::array<mlgo::Node, 2> leaves;
@@ -32,11 +32,32 @@ inline Options forcing(const mlgo::Answer& variant, InstructionSet set, mlgo::Da
   for (std::size_t i = 0; i < storage->trees.size(); ++i) {
     const mlgo::Node& leaf = storage->leaves[i];
     storage->trees[i] = {
-        .device = to_string(set), .data_type = data_type, .type = leaf.answer.type, .nodes = {&leaf, 1}};
+        .device = device, .data_type = data_type, .type = leaf.answer.type, .nodes = {&leaf, 1}};
   }
-  options.instruction_set = set;
   options.table = mlgo::Table({{}, storage->trees}, storage);
   return options;
+}
+
+/// Ordinary numbers in that format. Integers have blocks of 32.
+template <class T>
+PackedB<T> sample_weights(const Engine<T>& engine, mlgo::DataType type, Index rows, Index columns) {
+  using enum mlgo::DataType;
+  const Half half(1.0F);
+  const BFloat16 bfloat(1.0F);
+  if (type == f32_f16) return engine.pack_b(Matrix{&half, rows, columns, 0, 0});
+  if (type == f32_bf16) return engine.pack_b(Matrix{&bfloat, rows, columns, 0, 0});
+  constexpr Index block = 32;
+  const std::vector<std::uint8_t> column(static_cast<std::size_t>(rows), 0x35);
+  const float scale = 0.5F;
+  return engine.pack_b(
+      QuantizedWeights{.data = column.data(),
+                       .rows = rows,
+                       .columns = columns,
+                       .bits = type == f32_q4 ? 4 : 8,
+                       .is_signed = true,
+                       .column_stride = 0,
+                       .block_size = block,
+                       .scales = {&scale, gemm::detail::divide_up(rows, block), columns, 0, 0}});
 }
 
 /// Variants, each with an engine that is forced to it.
@@ -66,7 +87,7 @@ struct CpuVariants {
   }
 
   Candidates candidates(const Threads& threads) const {
-    return {std::string(to_string(engines.front()->instruction_set())), data_type_of<T>, leaves, *this,
+    return {std::string(engines.front()->device()), data_type_of<T>, leaves, *this,
             static_cast<std::uint32_t>(threads.count)};
   }
 };

@@ -21,28 +21,27 @@ constexpr auto table_naming(InstructionSet set, mlgo::DataType data_type, Index 
       ", 1, ", to_string(data_type),
       ", best-performance, static, gemm-config-native, [], </heuristics-table>,",
       "<heuristic, 0>, l, 0, gemm-config-native, [");
-  for (Index size : {rows, columns}) {
-    char* const start = end;
-    for (; size > 0; size /= 10) *end++ = static_cast<char>('0' + size % 10);
-    std::reverse(start, end);
-    add(",");
-  }
-  add("1], </heuristic>");
+  end = gemm::detail::write_tile(end, {rows, columns});
+  add(",1], </heuristic>");
   return FixedString(text);
 }
 
 /// Not so for another architecture's variant, or for a set that adds nothing for T.
 template <class T, class Listed>
-inline constexpr bool can_compile = gemm::detail::Traits<Listed::instruction_set, T>::lanes > 0;
+inline constexpr bool can_compile =
+    gemm::detail::serves_type<gemm::detail::SetAt<Listed::instruction_set>, T>;
 
 template <class T, class Listed>
-void add_variant(CpuVariants<T>& variants, const Options& options) {
+void add_variant(CpuVariants<T>& variants, Options options) {
   constexpr InstructionSet set = Listed::instruction_set;
   if constexpr (can_compile<T, Listed>) {
+    static_assert(gemm::detail::VectorOperations<gemm::detail::KernelOf<gemm::detail::SetAt<set>, T>>,
+                  "graft: this instruction set lists its own tiles; call cpu_candidates without a list");
     constexpr auto text = table_naming(set, data_type_of<T>, Listed::tile.rows, Listed::tile.columns);
     const mlgo::Answer& leaf = variants.leaves.emplace_back(leaf_of(Listed::family, Listed::tile));
-    variants.engines.push_back(
-        std::make_shared<const Engine<T>>(mlgo::compile<text>, forcing(leaf, set, data_type_of<T>, options)));
+    options.instruction_set = set;
+    variants.engines.push_back(std::make_shared<const Engine<T>>(
+        mlgo::compile<text>, forcing(leaf, to_string(set), data_type_of<T>, options)));
   }
 }
 

@@ -3,8 +3,7 @@
 // A vector of floats with ordinary operators, on the GEMM's instruction-set traits. Whatever returns one
 // must always be inlined, since the registers that would carry it depend on the caller's instructions.
 
-#include <graft/gemm/detail/avx512.hpp>
-#include <graft/gemm/detail/neon.hpp>
+#include <graft/gemm/instruction_set.hpp>
 
 #define GRAFT_INLINE [[gnu::always_inline]] inline
 
@@ -12,25 +11,6 @@ namespace graft::detail::fast {
 
 using gemm::Index;
 using gemm::InstructionSet;
-
-/// The GEMM's f32 operations, and the few more that other kernels need. `raise` and `lower` keep a NaN in
-/// `x`. `load_some` leaves the other lanes as they were.
-template <InstructionSet Set>
-struct VectorTraits : gemm::detail::Traits<Set, float> {
-  using Vector = typename gemm::detail::Traits<Set, float>::Vector;
-
-  static void raise(Vector& x, const Vector& low) { x.value = x.value < low.value ? low.value : x.value; }
-  static void lower(Vector& x, const Vector& high) { x.value = x.value > high.value ? high.value : x.value; }
-  static void take_root(Vector& x) {
-    for (int lane = 0; lane < 4; ++lane) x.value[lane] = __builtin_sqrtf(x.value[lane]);
-  }
-  static void load_some(Vector& out, const float* from, Index count) {
-    for (int lane = 0; lane < 4 && lane < count; ++lane) out.value[lane] = from[lane];
-  }
-  static void store_some(float* to, const Vector& x, Index count) {
-    for (int lane = 0; lane < 4 && lane < count; ++lane) to[lane] = x.value[lane];
-  }
-};
 
 /// For images with fewer channels than a vector has lanes.
 struct OneLane : gemm::detail::Baseline {
@@ -46,60 +26,6 @@ struct OneLane : gemm::detail::Baseline {
   static void raise(Vector& x, const Vector& low) { x = x.value[0] < low.value[0] ? low : x; }
   static void lower(Vector& x, const Vector& high) { x = x.value[0] > high.value[0] ? high : x; }
 };
-
-#if defined(__x86_64__)
-#define GRAFT_AVX2 [[gnu::target("avx2,fma,f16c")]]
-#if defined(GRAFT_EMULATE_AVX512)
-#define GRAFT_AVX512
-#else
-#define GRAFT_AVX512 [[gnu::target("avx512f")]]
-#endif
-
-template <>
-struct VectorTraits<InstructionSet::avx2> : gemm::detail::Traits<InstructionSet::avx2, float> {
-  GRAFT_AVX2 static void raise(Vector& x, const Vector& low) { x.value = _mm256_max_ps(low.value, x.value); }
-  GRAFT_AVX2 static void lower(Vector& x, const Vector& high) {
-    x.value = _mm256_min_ps(high.value, x.value);
-  }
-  GRAFT_AVX2 static void take_root(Vector& x) { x.value = _mm256_sqrt_ps(x.value); }
-  GRAFT_AVX2 static void load_some(Vector& out, const float* from, Index count) {
-    const __m256i mask = first_lanes(count);
-    out.value = _mm256_blendv_ps(out.value, _mm256_maskload_ps(from, mask), _mm256_castsi256_ps(mask));
-  }
-  GRAFT_AVX2 static void store_some(float* to, const Vector& x, Index count) {
-    _mm256_maskstore_ps(to, first_lanes(count), x.value);
-  }
-
- private:
-  GRAFT_AVX2 static __m256i first_lanes(Index count) {
-    return _mm256_cmpgt_epi32(_mm256_set1_epi32(static_cast<int>(count)),
-                              _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
-  }
-};
-
-template <>
-struct VectorTraits<InstructionSet::avx512> : gemm::detail::Traits<InstructionSet::avx512, float> {
-  GRAFT_AVX512 static void raise(Vector& x, const Vector& low) {
-    x.value = _mm512_maskz_max_ps(all_lanes, low.value, x.value);
-  }
-  GRAFT_AVX512 static void lower(Vector& x, const Vector& high) {
-    x.value = _mm512_maskz_min_ps(all_lanes, high.value, x.value);
-  }
-  GRAFT_AVX512 static void take_root(Vector& x) { x.value = _mm512_maskz_sqrt_ps(all_lanes, x.value); }
-  GRAFT_AVX512 static void load_some(Vector& out, const float* from, Index count) {
-    out.value = _mm512_mask_loadu_ps(out.value, first_lanes(count), from);
-  }
-  GRAFT_AVX512 static void store_some(float* to, const Vector& x, Index count) {
-    _mm512_mask_storeu_ps(to, first_lanes(count), x.value);
-  }
-
- private:
-  static unsigned short first_lanes(Index count) { return static_cast<unsigned short>((1U << count) - 1); }
-};
-
-#undef GRAFT_AVX2
-#undef GRAFT_AVX512
-#endif
 
 template <class Isa>
 struct Floats {

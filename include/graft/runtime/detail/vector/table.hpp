@@ -43,17 +43,15 @@ inline constexpr VectorKernels kernels_of{
 
 /// For the instruction set of an f32 engine.
 template <class = void>
-const VectorKernels& vector_kernels([[maybe_unused]] InstructionSet set) {
-#if defined(__x86_64__)
-  if (set == InstructionSet::avx512)
-    return kernels_of<VectorTraits<InstructionSet::avx512>, gemm::detail::Avx2Finish>;
-  if (set == InstructionSet::avx2)
-    return kernels_of<VectorTraits<InstructionSet::avx2>, gemm::detail::Avx2Finish>;
-#elif defined(__aarch64__)
-  if (set == InstructionSet::neon)
-    return kernels_of<VectorTraits<InstructionSet::neon>, gemm::detail::NeonFinish>;
-#endif
-  return kernels_of<VectorTraits<InstructionSet::portable>, gemm::detail::PortableFinish>;
+const VectorKernels& vector_kernels(InstructionSet set) {
+  const VectorKernels* found = nullptr;
+  for_each_type<gemm::InstructionSets>([&]<class Set> {
+    if constexpr (gemm::detail::serves_type<Set, float>) {
+      if (gemm::detail::place_of<Set>() <= set)
+        found = &kernels_of<typename Set::Floats, typename Set::Integers>;
+    }
+  });
+  return *found;
 }
 
 }  // namespace graft::detail::fast

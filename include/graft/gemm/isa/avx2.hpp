@@ -1,25 +1,26 @@
 #pragma once
 
-#include <graft/gemm/detail/portable.hpp>
+#include <graft/gemm/detail/avx2_tables.hpp>
+#include <graft/gemm/detail/targets.hpp>
+#include <graft/gemm/isa/portable.hpp>
+
+namespace graft::gemm {
+namespace detail {
 
 #if defined(__x86_64__)
-#include <immintrin.h>
 
-#define GRAFT_AVX2 [[gnu::target("avx2,fma,f16c")]]
-
-namespace graft::gemm::detail {
-
-struct Avx2 {
+struct Avx2Code {
   template <class Kernel, class Job>
   GRAFT_AVX2 [[gnu::flatten]] static void run(const Job& job) {
     Kernel::compute(job);
   }
 };
 
-template <>
-struct Traits<InstructionSet::avx2, float> : Avx2 {
+struct Avx2Floats : Avx2Code {
+  using Element = float;
   static constexpr Index lanes = 8;
   static constexpr Format format{.lanes = lanes};
+  static constexpr auto& table = avx2_f32_table;
   struct Vector {
     __m256 value;
   };
@@ -46,22 +47,14 @@ struct Traits<InstructionSet::avx2, float> : Avx2 {
     x.value = _mm256_mul_ps(x.value, _mm256_set1_ps(factor));
   }
   GRAFT_AVX2 static float total(const Vector& x) {
-    return Traits<InstructionSet::portable, float>::total(
-        {_mm256_castps256_ps128(x.value) + _mm256_extractf128_ps(x.value, 1)});
+    return PortableFloats::total({_mm256_castps256_ps128(x.value) + _mm256_extractf128_ps(x.value, 1)});
   }
   // Given a NaN, min and max return their second operand.
   GRAFT_AVX2 static void clamp(Vector& x, const Vector& low, const Vector& high) {
     x.value = _mm256_min_ps(high.value, _mm256_max_ps(low.value, x.value));
   }
-};
 
-template <>
-struct Traits<InstructionSet::avx2, Half>
-    : WidenedHalves<Traits<InstructionSet::avx2, Half>, Traits<InstructionSet::avx2, float>> {
-  static constexpr Index lanes = 8;
-  static constexpr Format format{.lanes = lanes, .converted_a_size = sizeof(float)};
-
-  GRAFT_AVX2 static void read_a(A& out, Bytes from, Index, Recoding) {
+  GRAFT_AVX2 static void fill_half(A& out, Bytes from) {
     out.value = _mm256_cvtph_ps(_mm_set1_epi16(load_unaligned<std::int16_t>(from)));
   }
   GRAFT_AVX2 static void load_halves(Vector& out, const void* from) {
@@ -70,9 +63,40 @@ struct Traits<InstructionSet::avx2, Half>
   GRAFT_AVX2 static void store_halves(Half* to, const Vector& x) {
     store_unaligned(to, _mm256_cvtps_ph(x.value, _MM_FROUND_TO_NEAREST_INT));
   }
+  GRAFT_AVX2 static void load_bfloats(Vector& out, const void* from) {
+    out.value =
+        _mm256_castsi256_ps(_mm256_slli_epi32(_mm256_cvtepu16_epi32(load_unaligned<__m128i>(from)), 16));
+  }
+
+  GRAFT_AVX2 static void raise(Vector& x, const Vector& low) { x.value = _mm256_max_ps(low.value, x.value); }
+  GRAFT_AVX2 static void lower(Vector& x, const Vector& high) {
+    x.value = _mm256_min_ps(high.value, x.value);
+  }
+  GRAFT_AVX2 static void take_root(Vector& x) { x.value = _mm256_sqrt_ps(x.value); }
+  GRAFT_AVX2 static void load_some(Vector& out, const float* from, Index count) {
+    const __m256i mask = first_lanes(count);
+    out.value = _mm256_blendv_ps(out.value, _mm256_maskload_ps(from, mask), _mm256_castsi256_ps(mask));
+  }
+  GRAFT_AVX2 static void store_some(float* to, const Vector& x, Index count) {
+    _mm256_maskstore_ps(to, first_lanes(count), x.value);
+  }
+
+ private:
+  GRAFT_AVX2 static __m256i first_lanes(Index count) {
+    return _mm256_cmpgt_epi32(_mm256_set1_epi32(static_cast<int>(count)),
+                              _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
+  }
 };
 
-struct Avx2Finish : Avx2 {
+struct Avx2Halves : Widened<Avx2Floats, Half> {
+  static constexpr auto& table = avx2_f16_table;
+};
+
+struct Avx2BFloats : Widened<Avx2Floats, BFloat16> {
+  static constexpr PlainTiles plain_tiles{{6, 16}, {1, 64}};
+};
+
+struct Avx2Finish : Avx2Code {
   static constexpr Index lanes = 8;
   using Ints = Generic<std::int32_t, 8>;
   using Words = Generic<std::uint32_t, 8>;
@@ -107,14 +131,15 @@ struct Avx2Finish : Avx2 {
 };
 
 /// Multiplies in 16 bits, since vpmaddubsw saturates.
-template <>
-struct Traits<InstructionSet::avx2, Byte> : Avx2 {
+struct Avx2Bytes : Avx2Code {
+  using Element = Byte;
   static constexpr Index lanes = 8;
   static constexpr Format format{.lanes = lanes,
                                  .group = 2,
                                  .converted_a_size = 2,
                                  .converted_b_size = 2,
                                  .subtracts_a_zero_point = true};
+  static constexpr auto& table = avx2_qasymm8_table;
   using Finish = Avx2Finish;
   struct ForBAhead;
   struct Vector {
@@ -173,9 +198,9 @@ struct Traits<InstructionSet::avx2, Byte> : Avx2 {
 };
 
 /// Weights stay in bytes. Widening them costs a little time, but a product of few rows waits for memory.
-struct Traits<InstructionSet::avx2, Byte>::ForBAhead : Traits<InstructionSet::avx2, Byte> {
+struct Avx2Bytes::ForBAhead : Avx2Bytes {
   static constexpr Format format = [] {
-    Format narrower = Traits::format;
+    Format narrower = Avx2Bytes::format;
     narrower.converted_b_size = 1;
     return narrower;
   }();
@@ -188,7 +213,60 @@ struct Traits<InstructionSet::avx2, Byte>::ForBAhead : Traits<InstructionSet::av
   }
 };
 
-}  // namespace graft::gemm::detail
+struct Avx2Dots : Avx2Floats {
+  using Ints = Generic<std::int32_t, 8>;
+  static constexpr int most_rows = 4, vectors = 2;
 
-#undef GRAFT_AVX2
+  GRAFT_AVX2 static void load_four(Ints& out, Bytes from) {
+    Avx2Bytes::A four;
+    Avx2Bytes::load_a(four, from);
+    out = reinterpret_cast<Ints>(four.value);
+  }
+  /// vpmaddubsw saturates on whole bytes, but not on their halves.
+  template <int Bits>
+  GRAFT_AVX2 static void add_dots(Ints& sum, const Ints& weights, const Ints& four) {
+    if constexpr (Bits == 4) {
+      add_scaled(sum, weights, four, 1);
+    } else {
+      add_scaled(sum, weights & 0x0f0f0f0f, four, 1);
+      add_scaled(sum, weights >> 4 & 0x0f0f0f0f, four, 16);
+    }
+  }
+
+ private:
+  GRAFT_AVX2 static void add_scaled(Ints& sum, const Ints& weights, const Ints& four, short factor) {
+    Avx2Bytes::Sum total{reinterpret_cast<__m256i>(sum)};
+    Avx2Bytes::multiply_add(
+        total, {_mm256_maddubs_epi16(reinterpret_cast<__m256i>(weights), reinterpret_cast<__m256i>(four))},
+        {_mm256_set1_epi16(factor)});
+    sum = reinterpret_cast<Ints>(total.value);
+  }
+};
+
+#else
+struct Avx2Floats;
+struct Avx2Halves;
+struct Avx2BFloats;
+struct Avx2Finish;
+struct Avx2Bytes;
+struct Avx2Dots;
 #endif
+
+}  // namespace detail
+
+namespace isa {
+
+/// AVX2, with FMA and F16C.
+struct Avx2 {
+  static constexpr std::string_view name = "avx2";
+  static constexpr bool compiles_here = detail::is_x86;
+  static bool is_available() { return detail::x86().avx2; }
+  using Base = Portable;
+  using Kernels = TypeList<detail::Avx2Floats, detail::Avx2Halves, detail::Avx2BFloats, detail::Avx2Bytes>;
+  using Floats = detail::Avx2Floats;
+  using Integers = detail::Avx2Finish;
+  using Dots = detail::Avx2Dots;
+};
+
+}  // namespace isa
+}  // namespace graft::gemm

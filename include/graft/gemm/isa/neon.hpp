@@ -1,18 +1,21 @@
 #pragma once
 
-// Armv8.0 Advanced SIMD, which every AArch64 processor has.
-
-#include <graft/gemm/detail/portable.hpp>
+#include <graft/gemm/isa/portable.hpp>
 
 #if defined(__aarch64__)
 #include <arm_neon.h>
+#endif
 
-namespace graft::gemm::detail {
+namespace graft::gemm {
+namespace detail {
 
-template <>
-struct Traits<InstructionSet::neon, float> : Baseline {
+#if defined(__aarch64__)
+
+struct NeonFloats : Baseline, FourLanes {
+  using Element = float;
   static constexpr Index lanes = 4;
   static constexpr Format format{.lanes = lanes, .main_tile_vectors = 20};
+  static constexpr PlainTiles plain_tiles{{5, 16}, {1, 32}};
   struct Vector {
     float32x4_t value;
   };
@@ -40,28 +43,17 @@ struct Traits<InstructionSet::neon, float> : Baseline {
   static void clamp(Vector& x, const Vector& low, const Vector& high) {
     x.value = vminq_f32(high.value, vmaxq_f32(low.value, x.value));
   }
-};
 
-template <>
-struct Traits<InstructionSet::neon, Half>
-    : WidenedHalves<Traits<InstructionSet::neon, Half>, Traits<InstructionSet::neon, float>> {
-  static constexpr Index lanes = 4;
-  static constexpr Format format{.lanes = lanes,
-                                 .converted_a_size = sizeof(float),
-                                 .converted_b_size = sizeof(float),
-                                 .main_tile_vectors = 20};
-
-  static void read_a(A& out, Bytes from, Index, Recoding) { out = load_unaligned<float16_t>(from); }
-  /// Converting takes a slot from the multiplications, so B is widened when it is packed.
-  static void load_b(B& out, Bytes from) { load(out, from); }
-  static void pack_b(std::byte* to, Bytes from, Index, Byte) {
-    store_unaligned(to, vcvt_f32_f16(load_unaligned<float16x4_t>(from)));
-  }
+  static void fill_half(A& out, Bytes from) { out = load_unaligned<float16_t>(from); }
   static void load_halves(Vector& out, const void* from) {
     out.value = vcvt_f32_f16(load_unaligned<float16x4_t>(from));
   }
   static void store_halves(Half* to, const Vector& x) { store_unaligned(to, vcvt_f16_f32(x.value)); }
 };
+
+/// Converting takes a slot from the multiplications, so B is widened when it is packed.
+template <class T>
+struct NeonShorts : Widened<NeonFloats, T, true> {};
 
 struct NeonFinish : PortableFinish {
   static void multiply_high(Ints& x, const Ints& mantissa) {
@@ -78,11 +70,12 @@ inline void store_four_sums(void* to, Index quarter, int32x4_t sums, bool adds) 
 }
 
 /// Multiplies in 16 bits.
-template <>
-struct Traits<InstructionSet::neon, Byte> : Baseline {
+struct NeonBytes : Baseline {
+  using Element = Byte;
   static constexpr Index lanes = 8;
   static constexpr Format format{
       .lanes = lanes, .converted_a_size = 2, .converted_b_size = 2, .main_tile_vectors = 8};
+  static constexpr PlainTiles plain_tiles{{4, 16}, {1, 32}};
   using Finish = NeonFinish;
   struct Sum {
     int32x4_t low, high;
@@ -115,5 +108,30 @@ struct Traits<InstructionSet::neon, Byte> : Baseline {
   }
 };
 
-}  // namespace graft::gemm::detail
+#else
+struct NeonFloats;
+template <class T>
+struct NeonShorts;
+struct NeonFinish;
+struct NeonBytes;
 #endif
+
+}  // namespace detail
+
+namespace isa {
+
+/// Armv8.0 Advanced SIMD, which every AArch64 processor has.
+struct Neon {
+  static constexpr std::string_view name = "neon";
+  static constexpr bool compiles_here = detail::is_arm;
+  static bool is_available() { return detail::is_arm; }
+  using Base = Portable;
+  using Kernels =
+      TypeList<detail::NeonFloats, detail::NeonShorts<Half>, detail::NeonShorts<BFloat16>, detail::NeonBytes>;
+  using Floats = detail::NeonFloats;
+  using Integers = detail::NeonFinish;
+  using Dots = void;
+};
+
+}  // namespace isa
+}  // namespace graft::gemm

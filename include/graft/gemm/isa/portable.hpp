@@ -1,13 +1,45 @@
 #pragma once
 
-#include <graft/gemm/detail/traits.hpp>
+#include <graft/core/type_list.hpp>
+#include <graft/gemm/detail/features.hpp>
+#include <graft/gemm/detail/short_floats.hpp>
 
-namespace graft::gemm::detail {
+namespace graft::gemm {
+namespace detail {
 
-template <>
-struct Traits<InstructionSet::portable, float> : Baseline {
+/// What any vector of four floats can do in the compiler's generic operations.
+struct FourLanes {
+  template <class Vector>
+  static void raise(Vector& x, const Vector& low) {
+    x.value = x.value < low.value ? low.value : x.value;
+  }
+  template <class Vector>
+  static void lower(Vector& x, const Vector& high) {
+    x.value = x.value > high.value ? high.value : x.value;
+  }
+  static void take_root(auto& x) {
+    for (int lane = 0; lane < 4; ++lane) x.value[lane] = __builtin_sqrtf(x.value[lane]);
+  }
+  static void load_some(auto& out, const float* from, Index count) {
+    for (int lane = 0; lane < 4 && lane < count; ++lane) out.value[lane] = from[lane];
+  }
+  static void store_some(float* to, const auto& x, Index count) {
+    for (int lane = 0; lane < 4 && lane < count; ++lane) to[lane] = x.value[lane];
+  }
+  static void load_bfloats(auto& out, const void* from) {
+    const auto bits =
+        __builtin_convertvector(load_unaligned<Generic<std::uint16_t, 4>>(from), Generic<std::uint32_t, 4>);
+    out.value = reinterpret_cast<decltype(out.value)>(bits << 16);
+  }
+};
+
+/// The f32 operations, which also serve the Session's own kernels. `raise` and `lower` keep a NaN in `x`, and
+/// `load_some` leaves the other lanes as they were.
+struct PortableFloats : Baseline, FourLanes {
+  using Element = float;
   static constexpr Index lanes = 4;
   static constexpr Format format{.lanes = lanes};
+  static constexpr PlainTiles plain_tiles{{4, 8}, {1, 16}};
   using Floats = Generic<float, 4>;
   struct Vector {
     Floats value;
@@ -31,39 +63,8 @@ struct Traits<InstructionSet::portable, float> : Baseline {
     x.value = x.value < low.value ? low.value : x.value;
     x.value = x.value > high.value ? high.value : x.value;
   }
-};
 
-/// What the f16 kernels that sum in f32 have in common. `Self` converts with `load_halves`.
-template <class Self, class Floats>
-struct WidenedHalves : Floats {
-  using Finish = Self;
-  using Vector = typename Floats::Vector;
-
-  static void load_b(Vector& out, Bytes from) { Self::load_halves(out, from); }
-  static void pack_a(std::byte* to, Bytes from, Recoding) {
-    GRAFT_UNROLLED for (Index step = 0; step < a_chunk; step += Floats::lanes) {
-      Vector values;
-      Self::load_halves(values, from + step * sizeof(Half));
-      Floats::store(to + step * sizeof(float), values);
-    }
-  }
-  static void store_sums(void* to, Vector& sum, int, bool adds) {
-    if (adds) {
-      Vector old;
-      Floats::load(old, to);
-      Floats::add(sum, old);
-    }
-    Floats::store(to, sum);
-  }
-};
-
-template <>
-struct Traits<InstructionSet::portable, Half>
-    : WidenedHalves<Traits<InstructionSet::portable, Half>, Traits<InstructionSet::portable, float>> {
-  static constexpr Index lanes = 4;
-  static constexpr Format format{.lanes = lanes, .converted_a_size = sizeof(float)};
-
-  static void read_a(A& out, Bytes from, Index, Recoding) { fill(out, load_unaligned<Half>(from)); }
+  static void fill_half(A& out, Bytes from) { fill(out, load_unaligned<Half>(from)); }
   static void load_halves(Vector& out, const void* from) {
     using Words = Generic<std::int32_t, 4>;
     constexpr std::int32_t exponent_gap = (127 - 15) << 23;
@@ -76,6 +77,11 @@ struct Traits<InstructionSet::portable, Half>
   static void store_halves(Half* to, const Vector& x) {
     for (int lane = 0; lane < 4; ++lane) to[lane] = Half(x.value[lane]);
   }
+};
+
+template <class T>
+struct PortableShorts : Widened<PortableFloats, T> {
+  static constexpr PlainTiles plain_tiles{{4, 8}, {4, 8}};
 };
 
 /// Requantises four sums at a time.
@@ -106,10 +112,11 @@ struct PortableFinish : Baseline {
 };
 
 /// An unsigned byte times a signed one fits in 16 bits, so each lane multiplies two steps at once.
-template <>
-struct Traits<InstructionSet::portable, Byte> : Baseline {
+struct PortableBytes : Baseline {
+  using Element = Byte;
   static constexpr Index lanes = 4;
   static constexpr Format format{.lanes = lanes, .group = 2, .converted_a_size = 2, .converted_b_size = 2};
+  static constexpr PlainTiles plain_tiles{{4, 8}, {4, 8}};
   using Finish = PortableFinish;
   using Shorts = Generic<std::int16_t, 8>;
   using Sum = Finish::Words;
@@ -152,4 +159,40 @@ struct Traits<InstructionSet::portable, Byte> : Baseline {
   }
 };
 
-}  // namespace graft::gemm::detail
+/// Adds to each lane the products of its four unsigned bytes with four signed ones, for quantised weights.
+struct PortableDots : PortableFloats {
+  using Ints = Generic<std::int32_t, 4>;
+  static constexpr int most_rows = 2, vectors = 4;
+
+  static void load_four(Ints& out, Bytes from) { out = Ints{} + load_unaligned<std::int32_t>(from); }
+  template <int Bits>
+  static void add_dots(Ints& sum, const Ints& weights, const Ints& four) {
+    using Shorts = PortableBytes::Shorts;
+    const auto pairs = reinterpret_cast<Generic<std::uint16_t, 8>>(weights);
+    const auto factors = reinterpret_cast<Shorts>(four);
+    auto sums = reinterpret_cast<PortableBytes::Sum>(sum);
+    PortableBytes::multiply_add(sums, reinterpret_cast<Shorts>(pairs & 0xff), factors << 8 >> 8);
+    PortableBytes::multiply_add(sums, reinterpret_cast<Shorts>(pairs >> 8), factors >> 8);
+    sum = reinterpret_cast<Ints>(sums);
+  }
+};
+
+}  // namespace detail
+
+namespace isa {
+
+/// The compiler's generic vectors, for any processor.
+struct Portable {
+  static constexpr std::string_view name = "portable";
+  static constexpr bool compiles_here = true;
+  static bool is_available() { return true; }
+  using Base = Portable;
+  using Kernels = TypeList<detail::PortableFloats, detail::PortableShorts<Half>,
+                           detail::PortableShorts<BFloat16>, detail::PortableBytes>;
+  using Floats = detail::PortableFloats;
+  using Integers = detail::PortableFinish;
+  using Dots = detail::PortableDots;
+};
+
+}  // namespace isa
+}  // namespace graft::gemm
