@@ -4,6 +4,7 @@ endif
 
 subdir('cli')
 subdir('tuning')
+subdir('own_kernel')
 
 # Unoptimised, because they take far longer to compile than to run.
 quick = ['optimization=0']
