@@ -10,6 +10,7 @@ from dataclasses import asdict
 from importlib.util import find_spec
 from pathlib import Path
 
+import ml_dtypes
 import numpy as np
 from contenders import Array, Module, OnnxRuntime, Operands, Timer, aligned, best_seconds
 from report import Row, tables
@@ -20,16 +21,22 @@ WAYS = {
         "graft": ["f32", "f32-ahead"],
         "openblas": ["gemm", "gemv"],
         "blis": ["gemm", "gemv"],
-        "onednn": ["gemm", "matmul"],
+        "mkl": ["gemm", "gemv"],
+        "onednn": ["gemm", "f32", "f32-ahead"],
         "eigen": ["gemm"],
         "onnxruntime": ["matmul"],
         "peak": ["fma"],
     },
     "f16": {"graft": ["f16", "f16-ahead"]},
-    "sums": {"graft": ["sums", "sums-ahead"], "onednn": ["sums"]},
-    "requantized": {"graft": ["requantized", "requantized-ahead"], "onednn": ["requantized"]},
+    "sums": {"graft": ["sums", "sums-ahead"], "onednn": ["gemm-sums", "sums", "sums-ahead"]},
+    "bf16": {"graft": ["bf16", "bf16-ahead"], "onednn": ["bf16", "bf16-ahead"]},
+    "requantized": {
+        "graft": ["requantized", "requantized-ahead"],
+        "onednn": ["requantized", "requantized-ahead"],
+    },
 }
 
+FLOATS = {"f32": np.float32, "f16": np.float16, "bf16": ml_dtypes.bfloat16}
 # As in contender.hpp.
 A_ZERO_POINT, C_ZERO_POINT = 131, 120
 
@@ -40,13 +47,13 @@ def make_operands(kind: str, row: Row) -> Operands:
     random = np.random.default_rng(0)
     a: Array
     b: Array
-    if kind in ("f32", "f16"):
-        element = np.float32 if kind == "f32" else np.float16
+    if kind in FLOATS:
+        element = FLOATS[kind]
         a, b = (
             (random.random(size, np.float32) - 0.5).astype(element)
             for size in ((row.m, row.k), (row.k, row.n))
         )
-        c: Array = np.zeros((row.m, row.n), element)
+        c: Array = np.zeros((row.m, row.n), np.float16 if kind == "f16" else np.float32)
     else:
         a = random.integers(0, 256, (row.m, row.k), np.uint8)
         b = random.integers(-128, 128, (row.k, row.n), np.int8)
@@ -59,12 +66,12 @@ def wrong_share(kind: str, operands: Operands, timer: Timer) -> float:
     operands.c[...] = 0
     timer(1)
     rows = [0, -1]
-    a = operands.a[rows].astype(np.float64) - (0 if kind in ("f32", "f16") else A_ZERO_POINT)
-    expected = np.einsum("ik,kj->ij", a, operands.b)
+    a = operands.a[rows].astype(np.float64) - (0 if kind in FLOATS else A_ZERO_POINT)
+    expected = np.einsum("ik,kj->ij", a, operands.b.astype(np.float64))
     if kind == "requantized":
         depth, columns = operands.b.shape
         expected = np.clip(expected * (8 + np.arange(columns) % 8) / 2000 / depth + C_ZERO_POINT, 0, 255)
-    tolerance = {"f32": 1e-3, "f16": 0.05, "sums": 0, "requantized": 1}[kind]
+    tolerance = {"f32": 1e-3, "f16": 0.05, "bf16": 1e-3, "sums": 0, "requantized": 1}[kind]
     return float(np.mean(~(np.abs(operands.c[rows] - expected) <= tolerance)))
 
 
@@ -77,12 +84,14 @@ def measure(row: Row, libraries: dict[str, Library], seconds: float) -> None:
                 timers[f"{name} {way}"] = timer
     for key, timer in timers.items():
         wrong = 0.0 if key == "peak fma" else wrong_share(row.kind, operands, timer)
-        if key == "onednn sums":
-            row.wrong_in_onednn = wrong
-        elif wrong > 0 and key != "onednn requantized":
+        if key.startswith("onednn") and row.kind not in FLOATS:
+            row.wrong_in_onednn = max(wrong, row.wrong_in_onednn or 0)
+        elif wrong > 0:
             sys.exit(f"{key} is wrong at {row.m}x{row.n}x{row.k}")
     for key, best in best_seconds(timers, seconds, row.threads).items():
-        name = "ahead" if key.endswith("-ahead") else key.split()[0]
+        name = key.split()[0]
+        if key.endswith("-ahead"):
+            name = "ahead" if name == "graft" else f"{name} ahead"
         row.speeds[name] = max(row.speeds.get(name, 0), 2e-9 * row.m * row.n * row.k / best)
     for library in libraries.values():
         library.release()

@@ -97,15 +97,21 @@ class OnnxRuntime:
         """Sessions go with their timers."""
 
     def timer(self, operands: Operands) -> Timer:
+        return self.node_timer(operands, "MatMul", {"b": operands.b})
+
+    def node_timer(
+        self, operands: Operands, op_type: str, weights: dict[str, Array], **attributes: Any
+    ) -> Timer:
         helper, single = self.onnx.helper, self.onnx.TensorProto.FLOAT
         graph = helper.make_graph(
-            [helper.make_node("MatMul", ["a", "b"], ["c"])],
+            [helper.make_node(op_type, ["a", *weights], ["c"], **attributes)],
             "product",
             [helper.make_tensor_value_info("a", single, operands.a.shape)],
             [helper.make_tensor_value_info("c", single, operands.c.shape)],
-            [self.onnx.numpy_helper.from_array(operands.b, "b")],
+            [self.onnx.numpy_helper.from_array(values, name) for name, values in weights.items()],
         )
-        model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
+        opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
+        model = helper.make_model(graph, opset_imports=opsets, ir_version=8)
         options = self.runtime.SessionOptions()
         options.intra_op_num_threads = operands.threads
         session = self.runtime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])

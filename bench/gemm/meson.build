@@ -11,6 +11,7 @@ contenders = {
   'openblas': dependency('openblas', required: false, include_type: 'system'),
   'blis': cpp.find_library('blis', has_headers: 'blis.h', required: false),
   'onednn': cpp.find_library('dnnl', has_headers: 'oneapi/dnnl/dnnl.hpp', required: false),
+  'mkl': cpp.find_library('mkl_rt', has_headers: 'cblas.h', required: false),
   'eigen': dependency('eigen3', required: false, include_type: 'system'),
   'peak': declare_dependency(),
 }
@@ -26,5 +27,6 @@ foreach name, contender_dep : contenders
   endif
 endforeach
 
+alias_target('gemm-modules', gemm_modules)
 run_target('compare-gemm',
   command: [gemm_python, files('compare.py'), gemm_modules, '--json', meson.project_build_root() / 'gemm.json'])

@@ -8,9 +8,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import geometric_mean
 
-PEERS = {"openblas": "OpenBLAS", "blis": "BLIS", "onednn": "oneDNN", "eigen": "Eigen"}
-NAMES = {**PEERS, "onnxruntime": "ONNX Runtime", "graft": "graft", "ahead": "graft, B ahead"}
-TITLES = {"f32": "f32", "f16": "f16", "sums": "8-bit to 32-bit sums", "requantized": "8-bit, requantised"}
+PEERS = {"openblas": "OpenBLAS", "blis": "BLIS", "mkl": "MKL", "onednn": "oneDNN", "eigen": "Eigen"}
+PACKING_PEERS = {"onednn ahead": "oneDNN, B ahead", "onnxruntime": "ONNX Runtime"}
+NAMES = {**PEERS, **PACKING_PEERS, "graft": "graft", "ahead": "graft, B ahead"}
+TITLES = {
+    "f32": "f32",
+    "f16": "f16",
+    "bf16": "bf16",
+    "sums": "8-bit to 32-bit sums",
+    "requantized": "8-bit, requantised",
+}
 
 
 @dataclass
@@ -52,8 +59,8 @@ def summary(rows: list[Row]) -> str:
 
     columns: dict[str, tuple[str, Iterable[str]]] = {
         "Packing timed": ("graft", PEERS),
-        "B packed ahead": ("ahead", PEERS),
-        "B packed ahead, over ONNX Runtime": ("ahead", ["onnxruntime"]),
+        "B packed ahead, by peers too": ("ahead", PEERS | PACKING_PEERS),
+        "B packed ahead, over packing timed": ("ahead", ["graft"]),
     }
     lines = [
         [name, *(cell(group, *column) for column in columns.values())]

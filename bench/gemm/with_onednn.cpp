@@ -10,28 +10,69 @@ namespace {
 
 using Type = dnnl::memory::data_type;
 
-/// The matmul primitive. With u8 it requantises each column by its own scale.
-Run matmul(const Problem& problem, Type activations, Type weights) {
+using Tag = dnnl::memory::format_tag;
+using Arguments = std::unordered_map<int, dnnl::memory>;
+
+const dnnl::engine& cpu() {
   static const dnnl::engine engine(dnnl::engine::kind::cpu, 0);
-  const auto wrap = [](const void* data, int rows, int columns, Type type) {
-    return dnnl::memory({{rows, columns}, type, dnnl::memory::format_tag::ab}, engine,
-                        const_cast<void*>(data));
-  };
-  const dnnl::memory a = wrap(problem.a, problem.m, problem.k, activations);
-  const dnnl::memory b = wrap(problem.b, problem.k, problem.n, weights);
-  const dnnl::memory c = wrap(problem.c, problem.m, problem.n, activations);
+  return engine;
+}
+
+#if DNNL_VERSION_MAJOR >= 3
+template <class T>
+dnnl::memory list_of(const std::vector<T>& values, Type type) {
+  dnnl::memory list({{std::ssize(values)}, type, Tag::a}, cpu());
+  std::copy(values.begin(), values.end(), static_cast<T*>(list.get_data_handle()));
+  return list;
+}
+
+/// Bytes have zero points, and a result of bytes a scale for each column.
+dnnl::matmul::primitive_desc describe_matmul(const Problem& problem, const dnnl::memory::desc& b,
+                                             Arguments& arguments) {
+  const dnnl::memory::desc a = arguments.at(DNNL_ARG_SRC).get_desc(),
+                           c = arguments.at(DNNL_ARG_DST).get_desc();
   dnnl::primitive_attr attributes;
-  if (activations == Type::u8) {
+  const auto set_zero_point = [&](int operand, std::int32_t value) {
+    attributes.set_zero_points_mask(operand, 0);
+    arguments[DNNL_ARG_ATTR_ZERO_POINTS | operand] = list_of(std::vector{value}, Type::s32);
+  };
+  if (a.get_data_type() == Type::u8) set_zero_point(DNNL_ARG_SRC, a_zero_point);
+  if (c.get_data_type() == Type::u8) {
+    set_zero_point(DNNL_ARG_DST, c_zero_point);
     std::vector<float> scales(problem.n);
     for (int column = 0; column < problem.n; ++column) scales[column] = scale_of_column(column, problem.k);
-    attributes.set_output_scales(1 << 1, scales);
-    attributes.set_zero_points(DNNL_ARG_SRC, 0, {a_zero_point});
-    attributes.set_zero_points(DNNL_ARG_DST, 0, {c_zero_point});
+    attributes.set_scales_mask(DNNL_ARG_WEIGHTS, 1 << 1);
+    arguments[DNNL_ARG_ATTR_SCALES | DNNL_ARG_WEIGHTS] = list_of(scales, Type::f32);
   }
-  const dnnl::matmul primitive({{a.get_desc(), b.get_desc(), c.get_desc()}, attributes, engine});
-  const std::unordered_map<int, dnnl::memory> arguments{
-      {DNNL_ARG_SRC, a}, {DNNL_ARG_WEIGHTS, b}, {DNNL_ARG_DST, c}};
-  return [=, stream = dnnl::stream(engine)]() mutable {
+  return {cpu(), a, b, c, attributes, true};
+}
+#else
+/// Only version 3 is compared.
+dnnl::matmul::primitive_desc describe_matmul(const Problem&, const dnnl::memory::desc&, Arguments&) {
+  return {};
+}
+#endif
+
+/// The matmul primitive. Weights that are packed ahead get the layout that it prefers.
+Run matmul(const Problem& problem, bool packs_ahead, Type activations, Type weights, Type results) {
+  const auto wrap = [](const void* data, int rows, int columns, Type type) {
+    return dnnl::memory({{rows, columns}, type, Tag::ab}, cpu(), const_cast<void*>(data));
+  };
+  dnnl::memory b = wrap(problem.b, problem.k, problem.n, weights);
+  Arguments arguments{{DNNL_ARG_SRC, wrap(problem.a, problem.m, problem.k, activations)},
+                      {DNNL_ARG_WEIGHTS, b},
+                      {DNNL_ARG_DST, wrap(problem.c, problem.m, problem.n, results)}};
+  const auto description = describe_matmul(
+      problem, {{problem.k, problem.n}, weights, packs_ahead ? Tag::any : Tag::ab}, arguments);
+  // Its reference code is no contender, and would take minutes.
+  if (!description || std::string_view(description.impl_info_str()).starts_with("ref")) return {};
+  dnnl::stream stream(cpu());
+  if (packs_ahead) {
+    dnnl::memory& packed = arguments[DNNL_ARG_WEIGHTS] = dnnl::memory(description.weights_desc(), cpu());
+    dnnl::reorder(b, packed).execute(stream, b, packed);
+    stream.wait();
+  }
+  return [=, primitive = dnnl::matmul(description)]() mutable {
     primitive.execute(stream, arguments);
     stream.wait();
   };
@@ -48,9 +89,12 @@ std::string describe() {
 Run prepare(std::string_view way, const Problem& problem) {
   const int m = problem.m, n = problem.n, k = problem.k;
   omp_set_num_threads(problem.threads);
-  if (way == "matmul") return matmul(problem, Type::f32, Type::f32);
-  if (way == "requantized") return matmul(problem, Type::u8, Type::s8);
-  if (way == "sums") {
+  const bool ahead = way.ends_with("-ahead");
+  if (way.starts_with("f32")) return matmul(problem, ahead, Type::f32, Type::f32, Type::f32);
+  if (way.starts_with("bf16")) return matmul(problem, ahead, Type::bf16, Type::bf16, Type::f32);
+  if (way.starts_with("sums")) return matmul(problem, ahead, Type::u8, Type::s8, Type::s32);
+  if (way.starts_with("requantized")) return matmul(problem, ahead, Type::u8, Type::s8, Type::u8);
+  if (way == "gemm-sums") {
     return [=] {
       const std::int32_t no_offset = 0;
       dnnl_gemm_u8s8s32('N', 'N', 'F', m, n, k, 1, static_cast<const std::uint8_t*>(problem.a), k,
