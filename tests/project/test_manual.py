@@ -20,6 +20,7 @@ def built_examples():
     for build_file in (ROOT / "examples").rglob("meson.build"):
         for name in re.findall(r"'([\w/]+\.cpp)'", build_file.read_text()):
             yield build_file.parent / name
+        yield from build_file.parent.glob("*.hpp")
 
 
 def prose(page):
