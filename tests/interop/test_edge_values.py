@@ -77,6 +77,12 @@ def test_a_size_that_stands_twice_in_a_target_may_be_zero_twice(tmp_path):
 REGROUPED = "s = Shape(x) flat = Flatten<axis = 2>(x) a = Relu(flat) back = Reshape(a, s) y = Shape(back)"
 
 
+def test_an_empty_batch_still_runs_through_a_minus_one_under_allowzero(tmp_path):
+    graph = """g (float[N,3,3] x) => (float[N,9] y) <int64[1] rest = {-1}> {
+        n = Shape<end = 1>(x) t = Concat<axis = 0>(n, rest) y = Reshape<allowzero = 1>(x, t) }"""
+    assert left(tmp_path, graph, feeds=[{"x": noise(0, 3, 3)}, {"x": noise(2, 3, 3)}]) == "Reshape"
+
+
 def test_two_sizes_in_a_target_may_both_be_zero(tmp_path):
     graph = f"g (float[B,S,4] x) => (int64[3] y) {{ {REGROUPED} }}"
     assert "Reshape" in left(tmp_path, graph, feeds=[{"x": noise(0, 0, 4)}, {"x": noise(2, 3, 4)}])

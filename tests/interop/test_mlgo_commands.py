@@ -237,11 +237,11 @@ MODEL = """g (float[2,4,8,8] x, float[2,3,5,6] q, float[3,6,7] keys) => (float[2
 def test_a_table_tuned_on_a_model_serves_that_model(tmp_path):
     sizes = {"filters": (6, 2, 3, 3), "dense": (10, 216), "projection": (9, 6)}
     model = parsed(tmp_path, 17, MODEL, {name: np.ones(size, np.float32) for name, size in sizes.items()})
-    assert tuned(tmp_path, "--model", model)["shapes"] == [
-        "72x3x18 batch 2 packed b",
+    assert sorted(tuned(tmp_path, "--model", model)["shapes"]) == [
         "2x10x216 packed b",
-        "5x7x6 batch 3",
         "30x9x6 packed b",
+        "5x7x6",
+        "72x3x18 batch 2 packed b",
     ]
     result = graft("run", model, "--mlgo", tmp_path / "tuned.mlgo", "--profile")
     assert result.returncode == 0

@@ -166,3 +166,10 @@ def test_run_saves_an_output_by_its_name(tmp_path):
     assert_close([np.load(tmp_path / "b=1.npy")], [VALUES["b"]], 1e-6)
     assert_refused(graft("run", source, "--output", "c=c.npy"), 1, "no output 'c'", "a, b")
     assert_refused(graft("run", source, "--output", f"a={source}"), 2, "would replace the input")
+
+
+def test_two_outputs_cannot_go_to_one_file(tmp_path):
+    model = parsed(tmp_path, 17, "g (float[2] x) => (float[2] y, float[2] z) { y = Relu(x) z = Neg(x) }")
+    result = graft("run", model, "--output", f"y={tmp_path}/q.npy", "--output", f"z={tmp_path}/./q.npy")
+    assert_refused(result, 2, "two outputs")
+    assert not (tmp_path / "q.npy").exists()

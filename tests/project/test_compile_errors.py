@@ -1,4 +1,4 @@
-"""A mistake in a rule does not compile, and the compiler's first error says what it is."""
+"""A mistake in a rule or a kernel does not compile, and the compiler's first error says what it is."""
 
 import shutil
 import subprocess
@@ -85,3 +85,38 @@ def test_the_same_code_without_a_mistake_compiles(errors_of):
 @pytest.mark.parametrize("message", MISTAKES)
 def test_the_first_error_says_what_is_wrong(errors_of, message):
     assert f"graft: {message}" in errors_of(MISTAKES[message])[0]
+
+
+OWN_KERNEL = """
+#include <graft/gemm/kernels.hpp>
+using namespace graft::gemm;
+struct Kernel {
+  using Element = std::uint8_t;
+  static constexpr Layout layout{.lanes = 4, .group = 4};
+  static constexpr std::array tiles{Registers{4, 2}};
+  template <int Rows, int Vectors> static void multiply(const Block<Element>&) {}
+};
+struct Chip {
+  static constexpr std::string_view name = "chip";
+  static bool is_available() { return true; }
+  using Base = isa::Portable;
+  using Kernels = graft::TypeList<Kernel>;
+};
+const auto kernels = kernels_of<graft::TypeList<Chip>>();
+"""
+
+KERNEL_MISTAKES = {
+    "a kernel for bytes has std::uint8_t": ("std::uint8_t", "std::int8_t"),
+    "a kernel needs `template <int Rows, int Vectors> static": ("static void multiply", "void multiply"),
+    "an instruction set needs a `static bool is_available()`": ("static bool", "bool"),
+    "an instruction set needs a `using Kernels": ("graft::TypeList<Kernel>", "Kernel"),
+}
+
+
+@pytest.mark.parametrize("message", [None, *KERNEL_MISTAKES])
+def test_the_first_error_says_what_a_kernel_lacks(message):
+    source = OWN_KERNEL.replace(*KERNEL_MISTAKES[message]) if message else OWN_KERNEL
+    command = ["g++", "-std=c++20", f"-I{INCLUDE}", "-fsyntax-only", "-x", "c++", "-"]
+    result = subprocess.run(command, input=source, capture_output=True, text=True)
+    errors = [line for line in result.stderr.splitlines() if "error:" in line]
+    assert f"graft: {message}" in errors[0] if message else errors == []

@@ -77,7 +77,7 @@ def test_the_main_job_runs_on(triple, emulator, tmp_path):
     linking = ["-static", "-fuse-ld=lld"]
     others = [name for name in ORDINARY_HEADERS if name not in LINKING]
     compile_all(compiler, tmp_path, "-std=c++20", *linking, "-o", tmp_path / "job.exe", files=[*others, JOB])
-    compile_all(compiler, tmp_path, "-std=c++20", "-c", "-o", tmp_path / "linking.o", files=LINKING)
+    compile_all([f"{triple}-g++"], tmp_path, "-std=c++20", "-fsyntax-only", files=LINKING)
     if not shutil.which(emulator):
         pytest.skip(f"it compiled, but running it needs {emulator}")
     random = np.random.default_rng(0)

@@ -41,7 +41,9 @@ namespace detail {
 
 template <class Sets, class Source>
 Kernels compile_kernels() {
+  static_assert(is_type_list<Sets>, "graft: kernels_of takes a TypeList of instruction sets");
   const Apply<graft::detail::Pack, Sets> sets;
+  for_each_type<Sets>([]<class Set> { static_assert(has_all_parts<Set, false>()); });
   return {{kernels_for<float, Source>(sets), kernels_for<Half, Source>(sets),
            kernels_for<BFloat16, Source>(sets), kernels_for<Byte, Source>(sets)}};
 }

@@ -6,7 +6,7 @@
 namespace graft::gemm {
 
 /// A B of small integers, for `Engine<float>::pack_b`. Each stands for `(integer - zero point) * scale`. By
-/// default the columns lie one after another, as in ONNX Runtime's MatMulNBits. It gains only trailing fields
+/// default the columns lie one after another, without gaps. It gains only trailing fields
 /// with defaults.
 struct QuantizedWeights {
   const void* data = nullptr;

@@ -35,7 +35,8 @@ inline bool merge_reshapes(Node x, Rewriter& rewriter) {
 /// A -1 in the place of the target's own is as safe as that one, whatever is empty.
 inline bool keeps_remainder(Node reshape, const Extents& target) {
   const auto old = known_values(reshape.input(1));
-  for (std::size_t axis = 0; old && axis < old->size(); ++axis) {
+  if (!old || may_have_real_zero(reshape, *old)) return false;
+  for (std::size_t axis = 0; axis < old->size(); ++axis) {
     if ((*old)[axis].is(-1) && target[axis] == -1) return true;
   }
   return false;

@@ -105,8 +105,13 @@ inline std::vector<std::pair<std::size_t, std::string>> files_of_outputs(const R
     if (!place)
       fail("there is no output ", quote(argument.substr(0, argument.find('='))),
            "; the outputs are: ", join(names));
-    require_distinct(arguments.model,
-                     files.emplace_back(*place, argument.substr(names[*place].size() + 1)).second);
+    const std::filesystem::path file = argument.substr(names[*place].size() + 1);
+    require_distinct(arguments.model, file.string());
+    for (const auto& [other, taken] : files) {
+      if (other != *place && std::filesystem::path(taken).lexically_normal() == file.lexically_normal())
+        throw UsageError(cat("--output: ", quote(taken), " is given for two outputs"));
+    }
+    files.emplace_back(*place, file.string());
   }
   return files;
 }

@@ -113,7 +113,9 @@ class BlockTiles {
   using Packing = BlockPacking<T, Own::layout, Lanes>;
   using Floats = typename WithVectors<Set>::Floats;
   static constexpr Index stack = Packing::format.stack, group = Packing::group;
-  static_assert(!std::is_same_v<T, std::int8_t>, "graft: a kernel for bytes has std::uint8_t as its Element");
+  static_assert(
+      requires { static_cast<void (*)(const Block<T>&)>(&Own::template multiply<1, 1>); },
+      "graft: a kernel needs `template <int Rows, int Vectors> static void multiply(const Block<Element>&)`");
   static_assert(Lanes == 4 || Lanes == 8 || Lanes == 16, "graft: a layout has 4, 8 or 16 lanes");
   static_assert(group > 0 && 8 % group == 0 && (group == 1 || sizeof(T) < 4),
                 "graft: a layout's group is 1, 2, 4 or 8, and for f32 it is 1");
@@ -171,6 +173,8 @@ std::span<const Kernel<typename Own::Element>> block_kernels() {
   if constexpr (Own::layout.lanes != at_run_time) {
     return BlockTiles<Set, Own, Own::layout.lanes>::kernels();
   } else {
+    static_assert(
+        requires { Own::lanes(); }, "graft: with lanes at_run_time, a kernel needs a `static Index lanes()`");
     switch (const Index lanes = Own::lanes()) {
       case 4: return BlockTiles<Set, Own, 4>::kernels();
       case 8: return BlockTiles<Set, Own, 8>::kernels();

@@ -107,7 +107,7 @@ class MicroKernel {
     if constexpr (unrolled > 1) {
       for (; left % unrolled != 0; --left) add_group(sums, a, b, panel, job);
     }
-    constexpr Index a_step = Rows * unrolled * format.group * sizeof(T);
+    constexpr Index a_step = format.group * Rows * unrolled * Index{sizeof(T)};
     Bytes ahead = job.prefetch_distance != 0 ? b + job.prefetch_distance : job.next_a;
     const Index ahead_step = job.prefetch_distance != 0 ? unrolled * job.b_group_stride : a_step;
     for (; left != 0; left -= unrolled) {

@@ -10,6 +10,11 @@
 
 namespace graft::gemm::detail {
 
+template <class T>
+inline constexpr bool is_type_list = false;
+template <class... Members>
+inline constexpr bool is_type_list<boost::hana::basic_tuple<Members...>> = true;
+
 template <class Set, bool IsBuiltIn>
 constexpr bool has_all_parts() {
   static_assert(
@@ -22,7 +27,7 @@ constexpr bool has_all_parts() {
       requires { typename Set::Base; },
       "graft: an instruction set needs a `using Base`, such as gemm::isa::Portable");
   static_assert(
-      requires { typename Set::Kernels; },
+      requires { requires is_type_list<typename Set::Kernels>; },
       "graft: an instruction set needs a `using Kernels = TypeList<...>`");
   static_assert(
       !IsBuiltIn || requires {
@@ -59,7 +64,10 @@ template <class T, class First, class... Rest>
 struct FirstFor<T, First, Rest...> {
   static_assert(
       requires { typename First::Element; }, "graft: a kernel needs a `using Element`, such as float");
-  using Type = std::conditional_t<std::is_same_v<KernelType<typename First::Element>, T>, First,
+  static_assert(
+      !std::is_same_v<typename First::Element, std::int8_t>,
+      "graft: a kernel for bytes has std::uint8_t as its Element; its layout may say `.signed_a = true`");
+  using Type = std::conditional_t<std::is_same_v<typename First::Element, T>, First,
                                   typename FirstFor<T, Rest...>::Type>;
 };
 

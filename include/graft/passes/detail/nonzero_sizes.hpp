@@ -1,7 +1,7 @@
 #pragma once
 
-// A Reshape cannot work out its -1 if another of its sizes is 0. So a graph that has one either fails, or
-// those sizes are at least 1. That matters to other Reshapes, where a 0 would mean "copy".
+// Without `allowzero`, a Reshape cannot work out its -1 if another of its sizes is 0. So a graph that has one
+// either fails, or those sizes are at least 1. That matters to other Reshapes, where a 0 would mean "copy".
 
 #include <algorithm>
 #include <graft/ir/func_graph.hpp>
@@ -37,7 +37,8 @@ inline std::unordered_set<std::string> nonzero_symbols(FuncGraph graph) {
         if (otherwise.contains(name)) names.insert(name);
       }
     }
-    const auto target = node.is<op::Reshape>() ? known_values(node.input(1)) : std::nullopt;
+    const auto reshape = node.as<op::Reshape>();
+    const auto target = reshape && !reshape->allowzero ? known_values(node.input(1)) : std::nullopt;
     if (!target || !node.shape().has_rank(target->size()) ||
         std::find(target->begin(), target->end(), Dim(-1)) == target->end())
       continue;

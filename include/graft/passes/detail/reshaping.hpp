@@ -41,11 +41,20 @@ inline std::optional<Extents> extra_ones(const Shape& shorter, const Shape& long
   return next == std::ssize(shorter.dims()) ? std::optional(axes) : std::nullopt;
 }
 
+/// Whether a Reshape may get a real 0 beside its -1. ONNX rules that out, but ONNX Runtime goes by the other
+/// sizes, where without `allowzero` it fails.
+inline bool may_have_real_zero(Node call, const std::vector<Dim>& target) {
+  return call.as<op::Reshape>()->allowzero && std::any_of(target.begin(), target.end(), [](const Dim& entry) {
+           return equal(entry, 0) != Truth::no;
+         });
+}
+
 /// Whether the call is a Reshape with a -1 that stands for a constant size. It then fails on an empty tensor,
 /// so whatever replaces it need not cope with one.
 inline bool refuses_empty(Node call) {
   const auto target = call.is<op::Reshape>() ? known_values(call.input(1)) : std::nullopt;
-  for (std::size_t axis = 0; target && axis < target->size(); ++axis) {
+  if (!target || may_have_real_zero(call, *target)) return false;
+  for (std::size_t axis = 0; axis < target->size(); ++axis) {
     if ((*target)[axis].is(-1) && call.shape()[static_cast<std::int64_t>(axis)].is_constant()) return true;
   }
   return false;

@@ -24,7 +24,7 @@ template <class Set, mlgo::DataType Type, class Floats = typename Set::Floats,
 inline constexpr WeightRoutines float_routines{Type,
                                                place_of<Set>(),
                                                {Method::most_rows, Method::columns},
-                                               2 * Method::most_rows,
+                                               Index{2} * Method::most_rows,
                                                &multiply_by_weights<Method, Floats>,
                                                &Floats::template run<ExpandKernel<Floats, Type>, ExpandJob>};
 

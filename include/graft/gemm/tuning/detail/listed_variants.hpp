@@ -32,16 +32,16 @@ inline constexpr bool can_compile =
     gemm::detail::serves_type<gemm::detail::SetAt<Listed::instruction_set>, T>;
 
 template <class T, class Listed>
-void add_variant(CpuVariants<T>& variants, Options options) {
+void add_variant(CpuVariants<T>& variants, const Options& options) {
   constexpr InstructionSet set = Listed::instruction_set;
   if constexpr (can_compile<T, Listed>) {
     static_assert(gemm::detail::VectorOperations<gemm::detail::KernelOf<gemm::detail::SetAt<set>, T>>,
                   "graft: this instruction set lists its own tiles; call cpu_candidates without a list");
     constexpr auto text = table_naming(set, data_type_of<T>, Listed::tile.rows, Listed::tile.columns);
     const mlgo::Answer& leaf = variants.leaves.emplace_back(leaf_of(Listed::family, Listed::tile));
-    options.instruction_set = set;
-    variants.engines.push_back(std::make_shared<const Engine<T>>(
-        mlgo::compile<text>, forcing(leaf, to_string(set), data_type_of<T>, options)));
+    Options forced = forcing(leaf, to_string(set), data_type_of<T>, options);
+    forced.instruction_set = set;
+    variants.engines.push_back(std::make_shared<const Engine<T>>(mlgo::compile<text>, std::move(forced)));
   }
 }
 
