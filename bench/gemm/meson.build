@@ -5,7 +5,9 @@ if not openmp_dep.found() or not gemm_python.found()
   subdir_done()
 endif
 
-for_this_processor = cpp.get_supported_arguments('-O3', '-march=native', '-ffp-contract=fast', '-DNDEBUG')
+# g++ 12 warns of its own AVX-512 intrinsics where Eigen uses them.
+for_this_processor = cpp.get_supported_arguments('-O3', '-march=native', '-ffp-contract=fast', '-DNDEBUG',
+  '-Wno-maybe-uninitialized')
 contenders = {
   'graft': graft_dep,
   'openblas': dependency('openblas', required: false, include_type: 'system'),

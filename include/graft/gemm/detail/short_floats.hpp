@@ -37,6 +37,7 @@ template <class Floats, class T>
 }
 
 /// Kernels that widen their operands and sum in f32. With `WidensBAhead`, packing does that for B too.
+/// These functions have no target, so g++ would not inline those of `Floats` through them unless forced.
 template <class Floats, ShortFloat T, bool WidensBAhead = false>
 struct Widened : Floats {
   using Element = T;
@@ -48,7 +49,7 @@ struct Widened : Floats {
                                  .converted_b_size = WidensBAhead ? sizeof(float) : 0,
                                  .main_tile_vectors = Floats::format.main_tile_vectors};
 
-  static void read_a(typename Floats::A& out, Bytes from, Index, Recoding) {
+  [[gnu::always_inline]] static void read_a(typename Floats::A& out, Bytes from, Index, Recoding) {
     if constexpr (std::is_same_v<T, Half>) {
       Floats::fill_half(out, from);
     } else {
@@ -56,19 +57,19 @@ struct Widened : Floats {
       Floats::load_a(out, reinterpret_cast<Bytes>(&value));
     }
   }
-  static void load_b(Vector& out, Bytes from) {
+  [[gnu::always_inline]] static void load_b(Vector& out, Bytes from) {
     load_as_floats<Floats, std::conditional_t<WidensBAhead, float, T>>(out, from);
   }
-  static void pack_a(std::byte* to, Bytes from, Recoding) {
+  [[gnu::always_inline]] static void pack_a(std::byte* to, Bytes from, Recoding) {
     GRAFT_UNROLLED for (Index step = 0; step < a_chunk; step += Floats::lanes)
         pack_b(to + step * sizeof(float), from + step * sizeof(T), 0, 0);
   }
-  static void pack_b(std::byte* to, Bytes from, Index, Byte) {
+  [[gnu::always_inline]] static void pack_b(std::byte* to, Bytes from, Index, Byte) {
     Vector values;
     load_as_floats<Floats, T>(values, from);
     Floats::store(to, values);
   }
-  static void store_sums(void* to, Vector& sum, int, bool adds) {
+  [[gnu::always_inline]] static void store_sums(void* to, Vector& sum, int, bool adds) {
     if (adds) {
       Vector old;
       Floats::load(old, to);
