@@ -7,7 +7,7 @@
 #define GRAFT_VERSION_PATCH 0
 #define GRAFT_VERSION_STRING "0.1.0"
 /// For comparing: 1.2.3 is 10203.
-#define GRAFT_VERSION (GRAFT_VERSION_MAJOR * 10000 + GRAFT_VERSION_MINOR * 100 + GRAFT_VERSION_PATCH)
+#define GRAFT_VERSION_NUMBER (GRAFT_VERSION_MAJOR * 10000 + GRAFT_VERSION_MINOR * 100 + GRAFT_VERSION_PATCH)
 
 // GRAFT_COMPILED says that the program links the compiled library, which has every part that can be compiled
 // once.

@@ -82,7 +82,8 @@ inline void run_at_open_sizes(const Session& session, const Model& model, testin
       if (!sizes.empty() && elements == last_elements) return;
       session.run(inputs);
       sizes.push_back(size);
-      if ((last_elements = elements) >= enough_elements && size > 1) break;
+      last_elements = elements;
+      if (elements >= enough_elements && size > 1) break;
     } catch (const Error& error) {
       failure = error;
     }

@@ -96,7 +96,7 @@ inline constexpr FixedString builtin_text = [] {
   constexpr mlgo::DataType type = Element<T>::data_type;
   static_assert(std::string_view(Set::name).size() <= 32,
                 "graft: an instruction set's name has at most 32 characters");
-  if constexpr (requires { Kernel::table[0]; }) {
+  if constexpr (requires { Kernel::table[0]; }) {  // NOLINT(bugprone-branch-clone): discarded ones look alike
     return FixedString(Kernel::table);
   } else if constexpr (VectorOperations<Kernel>) {
     return plain_table(Set::name, type, Kernel::plain_tiles, Kernel::format.converted_a_size != 0);
