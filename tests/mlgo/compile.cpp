@@ -68,5 +68,6 @@ TEST_CASE("answers and keywords are spelled as in files") {
   CHECK(to_string(answer_of(mlgo::TreeType::config_reshaped, {}, mlgo::DataType::qasymm8)) ==
         "[2,3,4,5,6,1,0,1,0]");
   CHECK(mlgo::from_string<mlgo::TreeType>("gemm-config-native") == mlgo::TreeType::config_native);
-  CHECK_FALSE(mlgo::from_string<mlgo::DataType>("bf16").has_value());
+  CHECK(mlgo::from_string<mlgo::DataType>("bf16") == mlgo::DataType::bf16);
+  CHECK_FALSE(mlgo::from_string<mlgo::DataType>("f64").has_value());
 }

@@ -16,7 +16,9 @@ TEST_CASE("Reshape copies zeros and works out the rest") {
   CHECK(inferred(op::Reshape{}, {reals({unknown, 3, 4}), ints({0, -1})}) == "f32[?,12]");
   CHECK(inferred(op::Reshape{}, {reals({n, s, 12}), sizes({n, s, -1, 4})}) == "f32[n,s,3,4]");
   CHECK(inferred(op::Reshape{}, {reals({n, s, 12}), ints({-1, 12})}) == "f32[n*s,12]");
-  CHECK(inferred(op::Reshape{}, {reals({n * s, 12}), sizes({n, s, 12})}) == "f32[n,s,12]");
+  CHECK(inferred(op::Reshape{}, {reals({s * 2, 12}), sizes({2, s, 12})}) == "f32[2,s,12]");
+  // With n and s both 0, the second entry copies the 12.
+  CHECK(inferred(op::Reshape{}, {reals({n * s, 12}), sizes({n, s, 12})}) == "f32[n,?,12]");
   CHECK(inferred(op::Reshape{}, {reals({n, 4, s, 3}), sizes({n * 4, -1, 3})}) == "f32[4*n,s,3]");
   CHECK(inferred(op::Reshape{.allowzero = true}, {reals({3, 0}), ints({0, 5})}) == "f32[0,5]");
   CHECK(inferred(op::Reshape{}, {Type(), longs({2})}) == "?[?,?]");
