@@ -20,14 +20,14 @@ template <class Sum, class A, class B, class C>
 void for_each_sum(const gemm::Matrix<A>& a, Sum a_zero, const gemm::Matrix<B>& b, Sum b_zero,
                   const gemm::Matrix<C>& c, const auto& finish) {
   for (Index item = 0; item < c.batch; ++item) {
-    const A* a_item = a.data + (a.batch == 1 ? 0 : item * a.batch_stride);
-    const B* b_item = b.data + (b.batch == 1 ? 0 : item * b.batch_stride);
+    const Index a_item = a.batch == 1 ? 0 : item * a.batch_stride;
+    const Index b_item = b.batch == 1 ? 0 : item * b.batch_stride;
     for (Index i = 0; i < c.rows; ++i) {
       for (Index j = 0; j < c.columns; ++j) {
         Sum sum = 0;
         for (Index p = 0; p < a.columns; ++p) {
-          sum += (a_item[i * a.row_stride + p * a.column_stride] - a_zero) *
-                 (b_item[p * b.row_stride + j * b.column_stride] - b_zero);
+          sum += (a.data[a_item + i * a.row_stride + p * a.column_stride] - a_zero) *
+                 (b.data[b_item + p * b.row_stride + j * b.column_stride] - b_zero);
         }
         finish(sum, i, j, item);
       }
