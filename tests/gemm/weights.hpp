@@ -66,7 +66,7 @@ inline std::string check_packed(const gemm::Engine<float>& engine, const gemm::P
                                 gemm::Matrix<float> b, Index m, bool rounds_a, Dice& dice) {
   const Index batch = b.batch > 1 ? b.batch : 1 + dice.roll(2),
               skipped = b.columns > 16 && dice.one_in(3) ? 16 : 0;
-  b.data += skipped * b.column_stride;
+  if (b.rows > 0) b.data += skipped * b.column_stride;
   b.columns -= skipped;
   const Sample<float> a(m, b.rows, batch, dice), c(m, b.columns, batch, dice);
   for (Index row = 0; rounds_a && row < m * batch; ++row) {
