@@ -20,6 +20,8 @@ int main(int argc, char** argv) {
   register_benchmarks(cpu_candidates<float>(), problems);
   benchmark::RunSpecifiedBenchmarks();
 
-  mlgo::write(mlgo::train(mlgo::IpType::cpu, measure(own, sweep(40))), argv[1]);
+  std::vector<Problem> layers = sweep(40);
+  for (Problem& layer : layers) layer.packed = PackedAhead::b;  // as a Session packs its weights
+  mlgo::write(mlgo::train(mlgo::IpType::cpu, measure(own, layers)), argv[1]);
   return 0;
 }

@@ -63,9 +63,11 @@ class TokenStream {
   }
 
  private:
-  // Compilers limit the steps of a constant expression, so these loops make no call for each byte.
+  // Compilers limit the steps of a constant expression, so these loops make no call for each byte, and the
+  // usual separators have a loop of one statement.
   constexpr void scan() {
-    skip_separators();
+    while (offset_ < size_ && (text_[offset_] == ',' || text_[offset_] == ' ')) ++offset_;
+    if (offset_ < size_ && text_[offset_] <= '\r') skip_separators();
     next_.position = {line_, offset_ - line_start_ + 1};
     const std::size_t start = offset_;
     if (offset_ == size_) {

@@ -22,7 +22,7 @@ class FieldReader {
   /// Takes the next token if it is this keyword.
   template <std::size_t Size>
   constexpr bool accept(const char (&keyword)[Size]) {
-    if (!next_is(keyword, Size - 1, forgiving_)) return false;
+    if (next().text.size() != Size - 1 || !next_is(keyword, Size - 1, forgiving_)) return false;
     tokens_.take();
     return true;
   }
@@ -40,13 +40,13 @@ class FieldReader {
       while (!forgiving_ && !is_strict(static_cast<DataType>(words.size() - 1)))
         words = words.first(words.size() - 1);
     }
-    int index = 0;
-    for (const std::string_view spelling : words) {
-      if (next_is(spelling.data(), spelling.size(), forgiving_ || is_feature)) {
-        tokens_.take();
-        return static_cast<Enum>(index);
-      }
-      ++index;
+    // Clang counts each call against a constant's limit, and an iterator makes many.
+    const std::string_view* const first = words.data();
+    const std::size_t size = next().text.size();
+    for (const auto *word = first, *end = first + words.size(); word != end; ++word) {
+      if (word->size() != size || !next_is(word->data(), size, forgiving_ || is_feature)) continue;
+      tokens_.take();
+      return static_cast<Enum>(word - first);
     }
     const Fault fault = is_feature && next().kind == TokenKind::word ? Fault::unknown_feature : Fault::syntax;
     diagnosis_.report(fault, next().position, "expected ", words, ", found ", next());
@@ -90,10 +90,9 @@ class FieldReader {
   }
 
  private:
+  /// The next token has this size.
   constexpr bool next_is(const char* keyword, std::size_t size, bool any_case) const {
-    const std::string_view& word = tokens_.peek().text;
-    if (word.size() != size) return false;
-    const char* text = word.data();
+    const char* text = next().text.data();
     std::size_t i = 0;
     while (i < size && (text[i] == keyword[i] ||
                         (any_case && text[i] >= 'A' && text[i] <= 'Z' && text[i] - 'A' + 'a' == keyword[i])))
