@@ -13,7 +13,7 @@ if get_variable('has_protozero', false)
     build_by_default: false)
 endif
 # The interop tests run these.
-foreach source : graft_compiled_dep.found() ? ['three_lines.cpp', 'vendor_command.cpp'] : []
+foreach source : graft_compiled_dep.found() ? ['three_lines.cpp', 'vendor_command.cpp', 'new_chip.cpp'] : []
   executable(source.split('.')[0], source, dependencies: graft_compiled_dep, override_options: quick,
     build_by_default: not build_tests.disabled())
 endforeach
@@ -24,6 +24,7 @@ endif
 test('example-first-rule', executable('first_rule', 'first_rule.cpp', dependencies: graft_dep, override_options: quick))
 test('example-edit-graph', executable('edit_graph', 'edit_graph.cpp', dependencies: graft_dep, override_options: quick))
 test('example-rule-tour', executable('rule_tour', 'rule_tour.cpp', dependencies: engine_dep, override_options: quick))
+test('example-partition', executable('partition', 'partition.cpp', dependencies: graft_dep, override_options: quick))
 if has_protozero
   small_model = custom_target(output: 'small_model.onnx', command: [small_model_maker, '@OUTPUT@'])
   test('example-embed', executable('embed', 'embed.cpp', dependencies: engine_dep, override_options: quick),

@@ -14,7 +14,7 @@ allocations_dep = declare_dependency(link_whole: static_library('allocations', '
 # Tests are unoptimised, because compiling them takes far longer than running them.
 unit_tests = []
 foreach suite : ['core', 'mlgo', 'gemm', 'tuning', 'ir', 'ops', 'eval', 'pattern', 'rewrite', 'passes', 'formats',
-                 'chef', 'runtime', 'testing']
+                 'legalize', 'chef', 'runtime', 'testing']
   extra_dependencies = []
   subdir(suite)
   suite_tests = executable(suite + '_tests', sources,

@@ -46,13 +46,14 @@
 #include <graft/eval/recurrent.hpp>
 #include <graft/eval/reduction.hpp>
 #include <graft/eval/resize.hpp>
+#include <graft/eval/scalar.hpp>
 #include <graft/eval/scatter.hpp>
 #include <graft/eval/selection.hpp>
 #include <graft/eval/shape.hpp>
 #include <graft/eval/strided_slice.hpp>
 #include <graft/eval/tflite.hpp>
-#include <graft/eval/trigonometry.hpp>
 #include <graft/ops.hpp>
+#include <graft/ops/trigonometry.hpp>
 
 namespace graft {
 

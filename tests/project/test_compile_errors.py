@@ -52,6 +52,33 @@ MISTAKES = {
     "a rule has a `replacement` or a `rewrite`, not both": rule(
         "x * 1", "static constexpr auto replacement = x; static bool rewrite(const auto&, Rewriter&);"
     ),
+    "a callback returns bool, so end it with": rule("x * 1", "static void rewrite(Node, Rewriter&) {}"),
+    "a callback returns bool": rule(
+        "x * 1", "static Node rewrite(const auto& m, Rewriter&) { return m.root(); }"
+    ),
+    "a rule needs a `replacement`, or a `bool rewrite` that takes the match or each capture": rule(
+        "x * 1", "static bool rewrite(Node, Node, Node, Rewriter&);"
+    ),
+    "the function in with(...) must": declarative(
+        "call<op::Elu>(x)", "call<op::Elu>(x).with([](const auto&) { return 0.5F; })"
+    ),
+    "the function in computed(...) must": declarative("x * 1", 'x * computed([](Node) { return "2"; })'),
+    "a node type needs a `Type infer": """
+        struct Op { static constexpr Arity arity{0}; };
+        void f(Builder& b) { b.call<Op>(); }""",
+    "call<Op>(...) makes a pattern": rule(
+        "x * 1", "static bool rewrite(Node n, Rewriter& r) { return r.replace(call<op::Relu>(n)); }"
+    ),
+    "call<Op>(...) makes a pattern; to make a node": rule(
+        "x * 1", "static bool rewrite(Rewriter& r) { return r.replace(call<op::Relu>(x)); }"
+    ),
+    "with, like, computed and attribute belong in a replacement": declarative("like(x)", "x"),
+    "the roots of together(...) are found through a value that they share": declarative(
+        'together(x * 1, any<"y"> * 1)', "together(x, x)"
+    ),
+    "a pattern of several roots needs a replacement that is together": declarative(
+        "together(x * 1, x + 0)", "x"
+    ),
     "a pass and its Inverse are in the same Fixpoint": inverses("Fixpoint"),
     "this node type does not take this number of operands": "void f(Builder& b) { b.call<op::Add>(Node()); }",
     "a node type with fields must list them": """

@@ -1,1 +1,1 @@
-sources = files('drivers.cpp', 'rewriter.cpp')
+sources = files('drivers.cpp', 'rewriter.cpp', 'richer_patterns.cpp')

@@ -1,2 +1,2 @@
-sources = files('checks.cpp')
+sources = files('checks.cpp', 'mutants.cpp')
 extra_dependencies = engine_dep

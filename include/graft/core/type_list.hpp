@@ -68,7 +68,11 @@ inline constexpr bool list_contains = Apply<detail::Members, List>::template has
 template <class List, class Visit>
 constexpr void for_each_type(Visit&& visit) {
   [&]<class... Types>(detail::Pack<Types...>) {
-    (visit.template operator()<Types>(), ...);
+    // Clang's folds take at most 256 terms.
+    [[maybe_unused]] const bool in_order[] {
+      true,
+      (static_cast<void>(visit.template operator()<Types>()), true)...
+    };
   }(Apply<detail::Pack, List>{});
 }
 

@@ -5,6 +5,7 @@
 #include <graft/core/type_list.hpp>
 #include <graft/eval/detail/unsupported.hpp>
 #include <graft/eval/inputs.hpp>
+#include <graft/eval/scalar.hpp>
 
 namespace graft {
 namespace op {
@@ -71,6 +72,9 @@ constexpr EvaluatorEntry evaluator_entry() {
     return {type_id<Op>, [](const void* op, Inputs x, const Caller& caller) {
               return as_results(evaluate(op_at<Op>(op), x, caller));
             }};
+  } else if constexpr (HasScalar<Op>) {
+    return {type_id<Op>,
+            [](const void* op, Inputs x, const Caller&) { return as_results(map_scalar(op_at<Op>(op), x)); }};
   } else {
     static_assert(Structural::has<Op> || has(traits_of<Op>, Traits::unrepeatable) ||
                       !qualified_name<Op>.starts_with("graft::op::"),

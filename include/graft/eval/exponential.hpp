@@ -4,6 +4,7 @@
 #include <cmath>
 #include <graft/eval/detail/copy.hpp>
 #include <graft/eval/detail/elementwise.hpp>
+#include <graft/eval/scalar.hpp>
 #include <graft/ops/exponential.hpp>
 
 namespace graft {
@@ -18,14 +19,6 @@ inline double log_add_exp(double a, double b) {
 }  // namespace detail
 
 namespace op {
-
-inline Tensor evaluate(const Expm1& op, Inputs x) {
-  return detail::map_doubles(op, x, [](double v) { return std::expm1(v); });
-}
-
-inline Tensor evaluate(const Log1p& op, Inputs x) {
-  return detail::map_doubles(op, x, [](double v) { return std::log1p(v); });
-}
 
 inline Tensor evaluate(const LogCumSumExp& op, Inputs x) {
   const Extents extents = result_extents(op, x);

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <graft/eval/arithmetic.hpp>
+#include <graft/eval/scalar.hpp>
 #include <graft/ops/math.hpp>
 
 namespace graft {
@@ -99,50 +100,6 @@ inline Tensor evaluate(const Abs& op, Inputs x) {
 
 inline Tensor evaluate(const Neg& op, Inputs x) {
   return detail::map_numbers(op, x, [](auto v) { return detail::negated(v); });
-}
-
-inline Tensor evaluate(const Sqrt& op, Inputs x) {
-  return detail::map_reals(op, x, [](auto v) { return std::sqrt(v); });
-}
-
-inline Tensor evaluate(const Rsqrt& op, Inputs x) {
-  return detail::map_doubles(op, x, [](double v) { return 1 / std::sqrt(v); });
-}
-
-inline Tensor evaluate(const Reciprocal& op, Inputs x) {
-  return detail::map_reals(op, x, [](auto v) { return 1 / v; });
-}
-
-inline Tensor evaluate(const Exp& op, Inputs x) {
-  return detail::map_reals(op, x, [](auto v) { return std::exp(v); });
-}
-
-inline Tensor evaluate(const Log& op, Inputs x) {
-  return detail::map_reals(op, x, [](auto v) { return std::log(v); });
-}
-
-inline Tensor evaluate(const Erf& op, Inputs x) {
-  return detail::map_reals(op, x, [](auto v) { return std::erf(v); });
-}
-
-inline Tensor evaluate(const Sin& op, Inputs x) {
-  return detail::map_reals(op, x, [](auto v) { return std::sin(v); });
-}
-
-inline Tensor evaluate(const Cos& op, Inputs x) {
-  return detail::map_reals(op, x, [](auto v) { return std::cos(v); });
-}
-
-inline Tensor evaluate(const Floor& op, Inputs x) {
-  return detail::map_reals(op, x, [](auto v) { return std::floor(v); });
-}
-
-inline Tensor evaluate(const Ceil& op, Inputs x) {
-  return detail::map_reals(op, x, [](auto v) { return std::ceil(v); });
-}
-
-inline Tensor evaluate(const Round& op, Inputs x) {
-  return detail::map_doubles(op, x, [](double v) { return std::nearbyint(v); });
 }
 
 inline Tensor evaluate(const Sign& op, Inputs x) {

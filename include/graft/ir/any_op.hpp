@@ -20,6 +20,27 @@ class AnyOp {
     }
   }
 
+  /// A copy of a call's type and attributes, which `change(void* op)` sees first.
+  static AnyOp of(Node call, const auto& change) {
+    AnyOp copy;
+    const OpInfo* info = copy.info_ = &call.op();
+    if (info->size == 0) {
+      change(nullptr);
+      return copy;
+    }
+    const auto storage =
+        std::shared_ptr<std::int64_t[]>(new std::int64_t[info->size / sizeof(std::int64_t) + 1]);
+    info->copy(storage.get(), detail::Access::live(call).payload);
+    copy.value_ = {storage.get(), [info, storage](void* op) { info->destroy(op); }};
+    change(storage.get());
+    return copy;
+  }
+
+  /// A copy of a call's type and attributes.
+  static AnyOp of(Node call) {
+    return of(call, [](void* /*op*/) {});
+  }
+
   explicit operator bool() const { return info_ != nullptr; }
   /// It must hold a value.
   const OpInfo& info() const { return *info_; }

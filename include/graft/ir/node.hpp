@@ -71,6 +71,9 @@ class Node {
     return op().attributes != nullptr ? op().attributes(data_->payload) : std::vector<Attribute>();
   }
 
+  /// What the node type says that this call takes. Zeros if it says nothing.
+  Cost cost() const;
+
   /// A call's operands. Other nodes have none.
   Operands inputs() const;
   /// Empty for an operand that is omitted, or past the last.
@@ -306,6 +309,10 @@ inline Operands Node::inputs() const {
   return kind() == NodeKind::call ? Operands(data_->inputs()) : Operands();
 }
 inline Node Node::input(std::size_t index) const { return inputs()[index]; }
+
+inline Cost Node::cost() const {
+  return op().cost != nullptr ? op().cost(data_->payload, inputs(), type()) : Cost();
+}
 
 inline std::vector<Use> Node::users() const {
   std::vector<Use> uses;

@@ -10,6 +10,7 @@
 
 namespace graft {
 
+class AxisMove;
 class Operands;
 
 /// How many operands a node type takes. Those past `min` may be omitted.
@@ -43,6 +44,15 @@ constexpr Traits operator|(Traits a, Traits b) {
 /// Whether `set` holds all of `wanted`.
 constexpr bool has(Traits set, Traits wanted) { return (set | wanted) == set; }
 
+/// Estimates of what a call takes, where that is more than its operands and result suggest.
+struct Cost {
+  double multiply_adds = 0;
+  /// Comparisons, copies and the like.
+  double other_steps = 0;
+  /// Elements held on the way, other than copies of the operands and the result.
+  double scratch = 0;
+};
+
 /// A node type is a struct whose fields are its attributes:
 ///
 ///     struct Scale {
@@ -53,7 +63,12 @@ constexpr bool has(Traits set, Traits wanted) { return (set | wanted) == set; }
 ///       Type infer(Operands x) const { return x[0].type().without_values(); }
 ///     };
 ///
-/// `infer` throws an Error if the operands provably do not fit.
+/// `infer` throws an Error if the operands provably do not fit. These members are optional:
+///
+///     double scalar(double x) const;                    // what it makes of each element of one float
+///     operand Cost cost(Operands x, const Type& result) const;  // for folding's limits, and for summaries
+///     bool move_axes(AxisMove& move);                   // adapts it to operands whose axes are in another
+///     order
 template <class Op>
 concept NodeType = std::copyable<Op> && requires {
   { Op::arity } -> std::convertible_to<Arity>;
@@ -81,6 +96,10 @@ struct OpInfo {
   void (*destroy)(void* op) = nullptr;
   Type (*infer)(const void* op, const Operands& operands) = nullptr;
   std::vector<Attribute> (*attributes)(const void* op) = nullptr;
+  /// Each of these is null unless the node type has that member.
+  double (*scalar)(const void* op, double x) = nullptr;
+  Cost (*cost)(const void* op, const Operands& operands, const Type& result) = nullptr;
+  bool (*move_axes)(void* op, AxisMove& move) = nullptr;
 };
 
 namespace detail {
@@ -111,6 +130,29 @@ const Op& op_at(const void* op) {
 }
 
 template <class Op>
+concept HasScalar = requires(const Op& op) { op.scalar(0.0); };
+
+template <class Op>
+constexpr void add_optional_members(OpInfo& info) {
+  if constexpr (HasScalar<Op>) {
+    static_assert(
+        Op::arity.max == 1 && has(traits_of<Op>, Traits::elementwise),
+        "graft: `scalar` is for a node type of one operand whose traits include Traits::elementwise");
+    info.scalar = [](const void* op, double x) -> double { return op_at<Op>(op).scalar(x); };
+  }
+  if constexpr (requires(const Op& op, const Operands& x, const Type& result) { op.cost(x, result); }) {
+    info.cost = [](const void* op, const Operands& x, const Type& result) -> Cost {
+      return op_at<Op>(op).cost(x, result);
+    };
+  }
+  if constexpr (requires(Op& op, AxisMove& move) { op.move_axes(move); }) {
+    info.move_axes = [](void* op, AxisMove& move) -> bool {
+      return std::is_empty_v<Op> ? Op().move_axes(move) : static_cast<Op*>(op)->move_axes(move);
+    };
+  }
+}
+
+template <class Op>
 constexpr OpInfo make_op_info() {
   static_assert(
       std::is_empty_v<Op> || ListsAttributes<Op>,
@@ -118,9 +160,16 @@ constexpr OpInfo make_op_info() {
   OpInfo info = storage_info<Op>(type_id<Op>, short_name<Op>);
   info.arity = Op::arity;
   info.traits = graft::traits_of<Op>;
-  info.infer = [](const void* op, const Operands& operands) -> Type { return op_at<Op>(op).infer(operands); };
+  constexpr bool infers = requires(const Op& op, const Operands& operands) { op.infer(operands); };
+  static_assert(
+      infers, "graft: a node type needs a `Type infer(Operands x) const` that gives the type of its result");
+  if constexpr (infers)
+    info.infer = [](const void* op, const Operands& operands) -> Type {
+      return op_at<Op>(op).infer(operands);
+    };
   if constexpr (ListsAttributes<Op>)
     info.attributes = [](const void* op) { return attributes_of(op_at<Op>(op)); };
+  add_optional_members<Op>(info);
   return info;
 }
 

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <graft/ops/detail/checks.hpp>
 #include <limits>
+#include <numbers>
 #include <string_view>
 
 namespace graft::detail {
@@ -18,6 +20,13 @@ constexpr double largest_finite(ElementType type) {
   }
 }
 
+/// NaN stays NaN.
+template <class T>
+T clipped(T value, T low, T high) {
+  const T raised = value < low ? low : value;
+  return raised > high ? high : raised;
+}
+
 }  // namespace graft::detail
 
 namespace graft::op {
@@ -25,17 +34,33 @@ namespace graft::op {
 /// max(x, 0)
 struct Relu : detail::Unary {};
 /// 1 / (1 + exp(-x))
-struct Sigmoid : detail::Unary {};
+struct Sigmoid : detail::Unary {
+  auto scalar(auto x) const { return 1 / (1 + std::exp(-x)); }
+};
 /// The hyperbolic tangent.
-struct Tanh : detail::Unary {};
+struct Tanh : detail::Unary {
+  auto scalar(auto x) const { return std::tanh(x); }
+};
 /// x * clip(x / 6 + 1 / 2, 0, 1)
-struct HardSwish : detail::Unary {};
+struct HardSwish : detail::Unary {
+  template <class T>
+  T scalar(T x) const {
+    return x * detail::clipped<T>(x / 6 + T{0.5}, 0, 1);
+  }
+};
 /// log(exp(x) + 1)
-struct Softplus : detail::Unary {};
+struct Softplus : detail::Unary {
+  /// In this form exp cannot overflow.
+  auto scalar(auto x) const { return (x > 0 ? x : 0) + std::log1p(std::exp(-std::abs(x))); }
+};
 /// x / (1 + abs(x))
-struct Softsign : detail::Unary {};
+struct Softsign : detail::Unary {
+  double scalar(double x) const { return x / (1 + std::abs(x)); }
+};
 /// x * tanh(softplus(x))
-struct Mish : detail::Unary {};
+struct Mish : detail::Unary {
+  double scalar(double x) const { return x * std::tanh(Softplus().scalar(x)); }
+};
 
 /// x * sigmoid(alpha * x)
 struct Swish {
@@ -47,6 +72,7 @@ struct Swish {
   static void attributes(auto& self, auto& visit) { visit("alpha", self.alpha); }
 
   Type infer(Operands x) const { return x[0].type().without_values(); }
+  auto scalar(auto x) const { return x / (1 + std::exp(-alpha * x)); }
 };
 
 /// Negative elements become alpha * (exp(x) - 1).
@@ -59,6 +85,7 @@ struct Elu {
   static void attributes(auto& self, auto& visit) { visit("alpha", self.alpha); }
 
   Type infer(Operands x) const { return x[0].type().without_values(); }
+  double scalar(double x) const { return x < 0 ? alpha * std::expm1(x) : x; }
 };
 
 /// gamma * elu(x)
@@ -75,6 +102,7 @@ struct Selu {
   }
 
   Type infer(Operands x) const { return x[0].type().without_values(); }
+  double scalar(double x) const { return gamma * (x < 0 ? alpha * std::expm1(x) : x); }
 };
 
 /// Negative elements become alpha * (exp(x / alpha) - 1).
@@ -87,6 +115,7 @@ struct Celu {
   static void attributes(auto& self, auto& visit) { visit("alpha", self.alpha); }
 
   Type infer(Operands x) const { return x[0].type().without_values(); }
+  double scalar(double x) const { return x < 0 ? alpha * std::expm1(x / alpha) : x; }
 };
 
 /// Elements up to `alpha` become 0.
@@ -99,6 +128,7 @@ struct ThresholdedRelu {
   static void attributes(auto& self, auto& visit) { visit("alpha", self.alpha); }
 
   Type infer(Operands x) const { return x[0].type().without_values(); }
+  double scalar(double x) const { return x > alpha ? x : 0; }
 };
 
 /// Elements within `lambd` of 0 become 0, and the others move towards it by `bias`.
@@ -115,6 +145,7 @@ struct Shrink {
   }
 
   Type infer(Operands x) const { return x[0].type().without_values(); }
+  double scalar(double x) const { return x < -lambd ? x + bias : x > lambd ? x - bias : 0; }
 };
 
 /// Negative elements are multiplied by `alpha`.
@@ -127,6 +158,10 @@ struct LeakyRelu {
   static void attributes(auto& self, auto& visit) { visit("alpha", self.alpha); }
 
   Type infer(Operands x) const { return x[0].type().without_values(); }
+  template <class T>
+  T scalar(T x) const {
+    return x < 0 ? x * alpha : x;
+  }
 };
 
 /// (x, slope): negative elements are multiplied by the slope.
@@ -155,6 +190,10 @@ struct HardSigmoid {
   }
 
   Type infer(Operands x) const { return x[0].type().without_values(); }
+  template <class T>
+  T scalar(T x) const {
+    return detail::clipped<T>(alpha * x + beta, 0, 1);
+  }
 };
 
 /// (x, min?, max?), with scalar bounds. Where they cross, `max` wins. An omitted one is the last finite
@@ -185,6 +224,13 @@ struct Gelu {
   static void attributes(auto& self, auto& visit) { visit("approximate", self.approximate); }
 
   Type infer(Operands x) const { return x[0].type().without_values(); }
+
+  template <class T>
+  T scalar(T x) const {
+    constexpr T root_two = std::numbers::sqrt2_v<T>, scale = root_two * std::numbers::inv_sqrtpi_v<T>;
+    if (approximate == GeluApproximation::none) return x / 2 * (1 + std::erf(x * (root_two / 2)));
+    return x / 2 * (1 + std::tanh(scale * (x + T(0.044715) * x * x * x)));
+  }
 };
 
 /// This header's node types. The list may grow.

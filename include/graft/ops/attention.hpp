@@ -4,6 +4,7 @@
 // number of heads as an attribute.
 
 #include <array>
+#include <graft/ops/detail/cost.hpp>
 #include <graft/ops/detail/values.hpp>
 #include <string_view>
 
@@ -61,6 +62,11 @@ struct Attention {
   }
 
   Type infer(Operands x) const;
+  Cost cost(Operands x, const Type& result) const {
+    const graft::Shape& scores = result.members().at(3).shape();
+    const double width = detail::length_of(x[0].shape()[-1]) + detail::length_of(x[2].shape()[-1]);
+    return {detail::bulk_of(scores) * width, 0, detail::bulk_beside(scores, 2) * width};
+  }
 };
 
 /// (x, cosines, sines, positions?): rotates pairs among the first `rotary_embedding_dim` elements of each

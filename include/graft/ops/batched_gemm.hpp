@@ -1,5 +1,6 @@
 #pragma once
 
+#include <graft/ops/detail/cost.hpp>
 #include <graft/ops/matrix.hpp>
 
 namespace graft::op {
@@ -25,6 +26,7 @@ struct BatchedGemm {
     detail::require_broadcasts_into(x[2], result.shape(), "the addend");
     return result;
   }
+  Cost cost(Operands x, const Type& result) const { return detail::product_cost(x[1], result); }
 };
 
 }  // namespace graft::op

@@ -4,6 +4,7 @@
 // them, as TFLite has them. Their windows are those of window.hpp, over height and width.
 
 #include <graft/ops/convolution.hpp>
+#include <graft/ops/detail/cost.hpp>
 #include <graft/ops/detail/posing.hpp>
 #include <graft/ops/pooling.hpp>
 
@@ -103,6 +104,7 @@ struct ChannelsLastConv {
   Type infer(Operands x) const {
     return detail::infer_channels_last(detail::as_conv(*this, group), x, detail::to_channels_first);
   }
+  Cost cost(Operands x, const Type& result) const { return detail::convolution_cost(result, x[1], -1); }
 };
 
 /// (x, weights, bias?): the weights are [1, height, width, filters], and each channel has filters of its own.
@@ -122,6 +124,7 @@ struct ChannelsLastDepthwiseConv {
     const std::int64_t channels = x[0].shape()[3].constant().value_or(1);
     return detail::infer_channels_last(detail::as_conv(*this, channels), x, detail::last_axis_first);
   }
+  Cost cost(Operands x, const Type& result) const { return detail::convolution_cost(result, x[1], -1); }
 };
 
 /// (x, weights, bias?): the weights are [filters, height, width, channels]. All else is as in ConvTranspose.
@@ -146,6 +149,9 @@ struct ChannelsLastConvTranspose {
   Type infer(Operands x) const {
     return detail::infer_channels_last(detail::as_conv_transpose(*this), x, detail::last_axis_first);
   }
+  Cost cost(Operands x, const Type& /*result*/) const {
+    return detail::convolution_cost(x[0].type(), x[1], -1);
+  }
 };
 
 /// MaxPool or AveragePool. Padding neither wins nor counts.
@@ -166,6 +172,9 @@ struct ChannelsLastPool {
   Type infer(Operands x) const {
     return detail::infer_channels_last(detail::with_window_of<ChannelsFirst>(*this), x);
   }
+  Cost cost(Operands /*x*/, const Type& result) const {
+    return detail::pooling_cost(kernel_shape, result, -1);
+  }
 };
 
 /// The largest element in each window.
@@ -183,6 +192,7 @@ struct FullyConnected {
   static void attributes(auto& self, auto& visit) { visit("keep_num_dims", self.keep_num_dims); }
 
   Type infer(Operands x) const { return detail::infer_fully_connected(x, keep_num_dims); }
+  Cost cost(Operands x, const Type& result) const { return detail::product_cost(x[1], result); }
 };
 
 /// This header's node types. The list may grow.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <graft/ops/detail/cost.hpp>
 #include <graft/ops/window.hpp>
 
 namespace graft {
@@ -94,6 +95,7 @@ struct Conv {
   }
 
   Type infer(Operands x) const { return detail::infer_conv(detail::Window::of(*this), group, x); }
+  Cost cost(Operands x, const Type& result) const { return detail::convolution_cost(result, x[1], 1); }
 };
 
 /// (x, weights, bias?): the weights are [channels, filters / group, ...], and pads crop the result.
@@ -118,6 +120,9 @@ struct ConvTranspose {
 
   Type infer(Operands x) const {
     return detail::infer_conv_transpose(detail::Window::of(*this), group, output_padding, output_shape, x);
+  }
+  Cost cost(Operands x, const Type& /*result*/) const {
+    return detail::convolution_cost(x[0].type(), x[1], 1);
   }
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <graft/ops/axis_move.hpp>
 #include <graft/ops/reduction.hpp>
 
 namespace graft::op {
@@ -25,6 +26,7 @@ struct Cumulate {
     detail::require_element_count(x[1], 1, "the axis");
     return x[0].type().without_values();
   }
+  bool move_axes(AxisMove& change) const { return change.move_listed(1); }
 };
 
 /// The running sum.

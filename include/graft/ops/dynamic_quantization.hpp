@@ -3,6 +3,7 @@
 // What ONNX Runtime's dynamic quantisation puts in place of a MatMul or a Conv.
 
 #include <graft/ops/convolution.hpp>
+#include <graft/ops/detail/cost.hpp>
 #include <graft/ops/detail/factors.hpp>
 #include <graft/ops/matrix.hpp>
 
@@ -16,6 +17,7 @@ struct DynamicQuantizeLinear {
     return Type::tuple(
         {Type(ElementType::u8, x[0].shape()), Type(ElementType::f32, {}), Type(ElementType::u8, {})});
   }
+  bool move_axes(AxisMove& /*change*/) const { return true; }
 };
 
 /// (a, b, zero point of a?, zero point of b?): the MatMul of the differences, in i32. A list of zero points
@@ -27,6 +29,7 @@ struct MatMulInteger {
     for (const Node zero_point : x.after(2)) detail::require_integers(zero_point, "a zero point");
     return {ElementType::i32, detail::shape_on_integers(MatMul(), {x[0], x[1]})};
   }
+  Cost cost(Operands x, const Type& result) const { return detail::product_cost(x[1], result); }
 };
 
 /// (x, weights, zero point of x?, zero point of the weights?): the Conv of the differences, in i32. The

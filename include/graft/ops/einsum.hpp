@@ -1,5 +1,6 @@
 #pragma once
 
+#include <graft/ops/detail/cost.hpp>
 #include <graft/ops/detail/einsum_equation.hpp>
 
 namespace graft {
@@ -29,6 +30,14 @@ struct Einsum {
   static void attributes(auto& self, auto& visit) { visit("equation", self.equation); }
 
   Type infer(Operands x) const { return {common_element_type(x), detail::einsum_shape(equation, x)}; }
+  Cost cost(Operands x, const Type& /*result*/) const {
+    const auto labels = detail::parse_einsum(equation, x);
+    const std::string all = labels ? detail::join(labels->inputs, "") : "";
+    double steps = 1;
+    for (std::size_t i = 0; i < all.size(); ++i)
+      steps *= all.find(all[i]) == i ? detail::length_of(detail::einsum_label_size(*labels, all[i], x)) : 1;
+    return {steps, 0, x.size() > 2 ? steps : 0};
+  }
 };
 
 }  // namespace op

@@ -2,15 +2,21 @@
 
 // Forms of Exp and Log that keep the accuracy which spelling them out would lose. Those two are in math.hpp.
 
+#include <cmath>
 #include <graft/core/type_list.hpp>
+#include <graft/ops/axis_move.hpp>
 #include <graft/ops/inference.hpp>
 
 namespace graft::op {
 
 /// exp(x) - 1
-struct Expm1 : detail::Unary {};
+struct Expm1 : detail::Unary {
+  double scalar(double x) const { return std::expm1(x); }
+};
 /// log(1 + x)
-struct Log1p : detail::Unary {};
+struct Log1p : detail::Unary {
+  double scalar(double x) const { return std::log1p(x); }
+};
 
 /// log(cumulative sum of exp(x)) along an axis.
 struct LogCumSumExp {
@@ -24,6 +30,7 @@ struct LogCumSumExp {
     if (x[0].shape().has_rank()) normalize_axis(axis, x[0].shape().rank());
     return x[0].type().without_values();
   }
+  bool move_axes(AxisMove& change) { return change.move(axis); }
 };
 
 /// This header's node types. The list may grow.

@@ -2,6 +2,7 @@
 
 // Node types that take (data, indices). A negative index counts from the end.
 
+#include <graft/ops/axis_move.hpp>
 #include <graft/ops/detail/values.hpp>
 
 namespace graft {
@@ -60,6 +61,7 @@ struct Gather {
   static void attributes(auto& self, auto& visit) { visit("axis", self.axis); }
 
   Type infer(Operands x) const { return detail::infer_gather(x, axis); }
+  bool move_axes(AxisMove& change) { return change.operands()[1].shape().has_rank(1) && change.move(axis); }
 };
 
 /// Picks one element along `axis` for each index.

@@ -4,6 +4,7 @@
 // `block_size` have one entry for that many elements along `axis`. The quantised side is a plain integer
 // type.
 
+#include <graft/ops/axis_move.hpp>
 #include <graft/ops/detail/checks.hpp>
 
 namespace graft::op {
@@ -32,6 +33,9 @@ struct QuantizeLinear {
     if (output_dtype != ElementType::unknown) return {output_dtype, x[0].shape()};
     return {x[2] ? x[2].element_type() : ElementType::u8, x[0].shape()};
   }
+  bool move_axes(AxisMove& change) {
+    return block_size == 0 && (change.operands()[1].shape().element_count().is(1) || change.move(axis));
+  }
 };
 
 /// (x - zero point) * scale. The result has the type `output_dtype`, or else the scale's.
@@ -50,6 +54,9 @@ struct DequantizeLinear {
 
   Type infer(Operands x) const {
     return {output_dtype != ElementType::unknown ? output_dtype : x[1].element_type(), x[0].shape()};
+  }
+  bool move_axes(AxisMove& change) {
+    return block_size == 0 && (change.operands()[1].shape().element_count().is(1) || change.move(axis));
   }
 };
 

@@ -2,6 +2,8 @@
 
 // Normalisations over a group of channels, or by a norm. Channels are on axis 1.
 
+#include <graft/ops/axis_move.hpp>
+#include <graft/ops/detail/cost.hpp>
 #include <graft/ops/normalization.hpp>
 
 namespace graft::op {
@@ -45,6 +47,7 @@ struct LpNormalization {
     detail::require_axis(x[0], axis);
     return x[0].type().without_values();
   }
+  bool move_axes(AxisMove& change) { return change.move(axis); }
 };
 
 /// x / (bias + alpha / size * s) ^ beta, where s sums the squares of the `size` channels around each.
@@ -67,6 +70,10 @@ struct LRN {
     if (size < 1) detail::fail("size cannot be ", size);
     detail::require_rank_at_least(x[0], 2, "the input");
     return x[0].type().without_values();
+  }
+  Cost cost(Operands /*x*/, const Type& result) const {
+    return {0, detail::bulk_of(result.shape()) *
+                   std::min(detail::length_of(size), detail::length_of(result.shape()[1]))};
   }
 };
 

@@ -2,6 +2,7 @@
 
 // Elementwise mathematics beyond the four basic operations.
 
+#include <cmath>
 #include <graft/ops/arithmetic.hpp>
 #include <graft/ops/detail/values.hpp>
 
@@ -51,29 +52,53 @@ struct Neg : detail::Unary {
 };
 
 /// The square root.
-struct Sqrt : detail::Unary {};
+struct Sqrt : detail::Unary {
+  auto scalar(auto x) const { return std::sqrt(x); }
+};
 /// 1 / sqrt(x)
-struct Rsqrt : detail::Unary {};
+struct Rsqrt : detail::Unary {
+  double scalar(double x) const { return 1 / std::sqrt(x); }
+};
 /// 1 / x
-struct Reciprocal : detail::Unary {};
+struct Reciprocal : detail::Unary {
+  auto scalar(auto x) const { return 1 / x; }
+};
 /// e to the power x.
-struct Exp : detail::Unary {};
+struct Exp : detail::Unary {
+  auto scalar(auto x) const { return std::exp(x); }
+};
 /// The natural logarithm.
-struct Log : detail::Unary {};
+struct Log : detail::Unary {
+  auto scalar(auto x) const { return std::log(x); }
+};
 /// The error function.
-struct Erf : detail::Unary {};
+struct Erf : detail::Unary {
+  auto scalar(auto x) const { return std::erf(x); }
+};
 /// The sine of an angle in radians.
-struct Sin : detail::Unary {};
+struct Sin : detail::Unary {
+  auto scalar(auto x) const { return std::sin(x); }
+};
 /// The cosine of an angle in radians.
-struct Cos : detail::Unary {};
+struct Cos : detail::Unary {
+  auto scalar(auto x) const { return std::cos(x); }
+};
 /// Rounds down.
-struct Floor : detail::Unary {};
+struct Floor : detail::Unary {
+  auto scalar(auto x) const { return std::floor(x); }
+};
 /// Rounds up.
-struct Ceil : detail::Unary {};
+struct Ceil : detail::Unary {
+  auto scalar(auto x) const { return std::ceil(x); }
+};
 /// Halves go to the even neighbour.
-struct Round : detail::Unary {};
+struct Round : detail::Unary {
+  double scalar(double x) const { return std::nearbyint(x); }
+};
 /// -1, 0 or 1
-struct Sign : detail::Unary {};
+struct Sign : detail::Unary {
+  double scalar(double x) const { return x > 0 ? 1 : x < 0 ? -1 : x; }
+};
 
 /// (a - b) squared
 struct SquaredDifference {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <graft/ops/detail/checks.hpp>
+#include <graft/ops/detail/cost.hpp>
 
 namespace graft {
 namespace detail {
@@ -44,6 +45,7 @@ struct MatMul {
   static constexpr Arity arity{2};
 
   Type infer(Operands x) const { return {common_element_type(x), detail::matmul_shape(x)}; }
+  Cost cost(Operands x, const Type& result) const { return detail::product_cost(x[1], result); }
 };
 
 /// A MatMul that first swaps the last two axes of an operand, unless that is a list. Where neither flag would
@@ -62,6 +64,7 @@ struct TransposedMatMul {
   Type infer(Operands x) const {
     return {common_element_type(x), detail::matmul_shape(x, transpose_a, transpose_b)};
   }
+  Cost cost(Operands x, const Type& result) const { return detail::product_cost(x[1], result); }
 };
 
 /// (a, b, c?): alpha * a * b + beta * c, for matrices a and b, each transposed if asked.
@@ -88,6 +91,7 @@ struct Gemm {
     detail::require_broadcasts_into(x[2], result.shape(), "the addend");
     return result;
   }
+  Cost cost(Operands x, const Type& result) const { return detail::product_cost(x[1], result); }
 };
 
 /// This header's node types. The list may grow.

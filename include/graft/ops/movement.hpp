@@ -3,6 +3,8 @@
 // Node types that move, repeat or leave out elements.
 
 #include <array>
+#include <graft/ops/axis_move.hpp>
+#include <graft/ops/detail/cost.hpp>
 #include <graft/ops/detail/movement.hpp>
 #include <graft/ops/detail/slice.hpp>
 #include <string_view>
@@ -29,6 +31,10 @@ struct Concat {
   static void attributes(auto& self, auto& visit) { visit("axis", self.axis); }
 
   Type infer(Operands x) const { return detail::infer_concat(x, axis); }
+  bool move_axes(AxisMove& change) {
+    change.carry_all();
+    return change.move(axis);
+  }
 };
 
 /// (x, sizes?) gives a tuple of `num_outputs` parts. Without sizes they are equal, but for a shorter last.
@@ -44,6 +50,7 @@ struct Split {
   }
 
   Type infer(Operands x) const { return detail::infer_split(x, axis, num_outputs); }
+  bool move_axes(AxisMove& change) { return change.move(axis); }
 };
 
 /// (x, starts, ends, axes?, steps?)
@@ -51,6 +58,10 @@ struct Slice {
   static constexpr Arity arity{3, 5};
 
   Type infer(Operands x) const { return detail::infer_slice(x); }
+  bool move_axes(AxisMove& change) const {
+    const auto starts = known_values(change.operands()[1]);
+    return change.move_listed(3, detail::first_axes(starts ? starts->size() : 0));
+  }
 };
 
 /// (x, shape): x broadcast against that shape.
@@ -65,6 +76,7 @@ struct Tile {
   static constexpr Arity arity{2};
 
   Type infer(Operands x) const { return detail::infer_tile(x); }
+  bool move_axes(AxisMove& change) const { return change.reorder_entries(1); }
 };
 
 /// `symmetric` mirrors like `reflect`, but repeats the edge. ONNX lacks it.
@@ -83,6 +95,11 @@ struct Pad {
   static void attributes(auto& self, auto& visit) { visit("mode", self.mode); }
 
   Type infer(Operands x) const { return detail::infer_pad(x); }
+  Cost cost(Operands x, const Type& result) const { return detail::resizing_cost(x[0], result); }
+  bool move_axes(AxisMove& change) const {
+    return (!change.operands()[3] && change.reorder_entries(1)) ||
+           change.move_listed(3, detail::first_axes(change.order().size()));
+  }
 };
 
 /// (x, k?): zeroes what lies below the k-th diagonal of each matrix, or above it unless `upper` is set.

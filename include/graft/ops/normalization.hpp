@@ -1,5 +1,6 @@
 #pragma once
 
+#include <graft/ops/axis_move.hpp>
 #include <graft/ops/detail/checks.hpp>
 #include <string_view>
 
@@ -33,6 +34,7 @@ struct BasicSoftmax {
     detail::require_axis(x[0], axis);
     return x[0].type().without_values();
   }
+  bool move_axes(AxisMove& change) { return !Flat && change.move(axis); }
 };
 
 /// exp(x) / sum(exp(x)) along one axis.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <graft/ops/detail/cost.hpp>
 #include <graft/ops/window.hpp>
 
 namespace graft {
@@ -59,6 +60,9 @@ struct MaxPool {
   }
 
   Type infer(Operands x) const { return detail::infer_pool(detail::Window::of(*this), ceil_mode, x[0]); }
+  Cost cost(Operands /*x*/, const Type& result) const {
+    return detail::pooling_cost(kernel_shape, result, 1);
+  }
 };
 
 /// The mean of each window. With `count_include_pad`, padding counts as zeros.
@@ -80,6 +84,9 @@ struct AveragePool {
   }
 
   Type infer(Operands x) const { return detail::infer_pool(detail::Window::of(*this), ceil_mode, x[0]); }
+  Cost cost(Operands /*x*/, const Type& result) const {
+    return detail::pooling_cost(kernel_shape, result, 1);
+  }
 };
 
 /// The p-norm of each window.
@@ -101,6 +108,9 @@ struct LpPool {
   }
 
   Type infer(Operands x) const { return detail::infer_pool(detail::Window::of(*this), ceil_mode, x[0]); }
+  Cost cost(Operands /*x*/, const Type& result) const {
+    return detail::pooling_cost(kernel_shape, result, 1);
+  }
 };
 
 /// The mean over all spatial axes, which keep a size of 1.

@@ -4,6 +4,7 @@
 // zero point. Then come those of the result, which is rounded as by QuantizeLinear.
 
 #include <graft/ops/convolution.hpp>
+#include <graft/ops/detail/cost.hpp>
 #include <graft/ops/detail/factors.hpp>
 #include <graft/ops/matrix.hpp>
 
@@ -19,6 +20,7 @@ struct QLinearConv : Conv {
       detail::require_element_count(one, 1, "an image's scale or zero point");
     return {x[7].element_type(), detail::shape_on_integers<Conv>(*this, {x[0], x[3], x[8]})};
   }
+  Cost cost(Operands x, const Type& result) const { return detail::convolution_cost(result, x[3], 1); }
 };
 
 /// (a, scale, zero point, b, scale, zero point, scale, zero point): a MatMul. A list of scales or zero points
@@ -31,6 +33,7 @@ struct QLinearMatMul {
       detail::require_element_count(one, 1, "the result's scale or zero point");
     return {x[7].element_type(), detail::shape_on_integers(MatMul(), {x[0], x[3]})};
   }
+  Cost cost(Operands x, const Type& result) const { return detail::product_cost(x[3], result); }
 };
 
 /// This header's node types. The list may grow.

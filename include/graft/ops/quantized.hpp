@@ -84,6 +84,12 @@ struct Quantized {
     const Type real = detail::infer_on_reals(operation, x);
     return quantization || ignores_scales ? detail::stored_as(real, to, quantization) : real;
   }
+
+  Cost cost(Operands x, const Type& result) const {
+    return operation && operation.info().cost != nullptr
+               ? operation.info().cost(operation.erased(), x, result)
+               : Cost();
+  }
 };
 
 /// Rounds reals to one of 2^`num_bits` even levels from about `min` to `max`, one of which is exactly zero.

@@ -7,6 +7,7 @@
 // and give the tuple of every step's hidden state [T,D,N,H] and the last states. With `layout` set, N is the
 // first axis of x, the states and the results. Steps past a row's length give 0, as does a row of no steps.
 
+#include <graft/ops/detail/cost.hpp>
 #include <graft/ops/detail/recurrence.hpp>
 
 namespace graft {
@@ -49,6 +50,7 @@ struct RecurrentLayer {
     visit("clip", self.clip);
     visit("layout", self.layout);
   }
+  Cost cost(Operands x, const Type& /*result*/) const { return recurrence_cost(x); }
 };
 
 inline Type infer_recurrent_layer(CellKind kind, const RecurrentLayer& layer, Operands x) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <graft/ops/axis_move.hpp>
 #include <graft/ops/detail/values.hpp>
 #include <string_view>
 
@@ -71,6 +72,9 @@ struct Reduce {
     const Type result = detail::infer_reduction(x, keepdims, noop_with_empty_axes);
     return Kind == Reducer::product ? detail::with_product_of(result, x[0]) : result;
   }
+  bool move_axes(AxisMove& change) const {
+    return change.move_listed(1) && (keepdims || change.can_drop(*known_integers(change.operands()[1])));
+  }
 };
 
 /// The mean.
@@ -114,6 +118,7 @@ struct ArgReduce {
   Type infer(Operands x) const {
     return {ElementType::i64, detail::reduced_shape(x[0].shape(), std::span(&axis, 1), keepdims)};
   }
+  bool move_axes(AxisMove& change) { return (keepdims || change.can_drop({axis})) && change.move(axis); }
 };
 
 /// The index of the largest element.

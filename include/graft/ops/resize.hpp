@@ -1,5 +1,7 @@
 #pragma once
 
+#include <graft/ops/axis_move.hpp>
+#include <graft/ops/detail/cost.hpp>
 #include <graft/ops/sampling.hpp>
 
 namespace graft {
@@ -45,6 +47,16 @@ struct Resize {
   }
 
   Type infer(Operands x) const;
+  Cost cost(Operands x, const Type& result) const { return detail::resizing_cost(x[0], result); }
+  bool move_axes(AxisMove& change) {
+    const Operands lists = change.operands().after(1);
+    if (axes.empty() &&
+        std::all_of(lists.begin(), lists.end(), [](Node x) { return !x || x.is<Constant>(); }))
+      return change.reorder_entries(1) && change.reorder_entries(2) && change.reorder_entries(3);
+    if (axes.empty()) axes = detail::first_axes(change.order().size());
+    for (std::int64_t& axis : axes) change.move(axis);
+    return true;
+  }
 };
 
 /// (x, scales): what ONNX had before opset 11, with asymmetric coordinates and `simple` rounding.
@@ -63,6 +75,8 @@ struct EarlyResize {
     detail::scale_sizes(dims, detail::resized_axes({}, dims.size()), x[1]);
     return {x[0].element_type(), std::move(dims)};
   }
+  Cost cost(Operands x, const Type& result) const { return detail::resizing_cost(x[0], result); }
+  bool move_axes(AxisMove& change) const { return change.reorder_entries(1); }
 };
 
 /// Up to opset 9, where no scale is below 1.

@@ -2,6 +2,7 @@
 
 // Node types that pick elements by their values.
 
+#include <graft/ops/axis_move.hpp>
 #include <graft/ops/detail/values.hpp>
 
 namespace graft {
@@ -52,6 +53,7 @@ struct TopK {
   }
 
   Type infer(Operands x) const { return detail::infer_top_k(x, axis); }
+  bool move_axes(AxisMove& change) { return change.move(axis); }
 };
 
 /// (x, condition): the slices along `axis` for which the list holds true, or without an axis the elements.
@@ -84,6 +86,7 @@ struct Hardmax {
     detail::require_axis(x[0], axis);
     return x[0].type().without_values();
   }
+  bool move_axes(AxisMove& change) { return change.move(axis); }
 };
 
 /// This header's node types. The list may grow.

@@ -2,6 +2,7 @@
 
 // TFLite's operators that have no exact twin among the other node types, and are common in real models.
 
+#include <graft/ops/detail/cost.hpp>
 #include <graft/ops/detail/movement.hpp>
 #include <graft/ops/detail/posing.hpp>
 #include <graft/ops/logic.hpp>
@@ -88,6 +89,7 @@ struct Resize {
     const graft::Shape size = detail::listed_shape(x[1]);
     return {x[0].element_type(), {x[0].shape()[0], size[0], size[1], x[0].shape()[3]}};
   }
+  Cost cost(Operands x, const Type& result) const { return detail::resizing_cost(x[0], result); }
 };
 
 /// This header's node types. The list may grow.

@@ -2,29 +2,48 @@
 
 // Sin and Cos are in math.hpp, and Tanh is in activation.hpp.
 
+#include <cmath>
 #include <graft/core/type_list.hpp>
 #include <graft/ops/inference.hpp>
 
 namespace graft::op {
 
 /// The tangent of an angle in radians.
-struct Tan : detail::Unary {};
+struct Tan : detail::Unary {
+  double scalar(double x) const { return std::tan(x); }
+};
 /// The inverse sine.
-struct Asin : detail::Unary {};
+struct Asin : detail::Unary {
+  double scalar(double x) const { return std::asin(x); }
+};
 /// The inverse cosine.
-struct Acos : detail::Unary {};
+struct Acos : detail::Unary {
+  double scalar(double x) const { return std::acos(x); }
+};
 /// The inverse tangent.
-struct Atan : detail::Unary {};
+struct Atan : detail::Unary {
+  double scalar(double x) const { return std::atan(x); }
+};
 /// The hyperbolic sine.
-struct Sinh : detail::Unary {};
+struct Sinh : detail::Unary {
+  double scalar(double x) const { return std::sinh(x); }
+};
 /// The hyperbolic cosine.
-struct Cosh : detail::Unary {};
+struct Cosh : detail::Unary {
+  double scalar(double x) const { return std::cosh(x); }
+};
 /// The inverse hyperbolic sine.
-struct Asinh : detail::Unary {};
+struct Asinh : detail::Unary {
+  double scalar(double x) const { return std::asinh(x); }
+};
 /// The inverse hyperbolic cosine.
-struct Acosh : detail::Unary {};
+struct Acosh : detail::Unary {
+  double scalar(double x) const { return std::acosh(x); }
+};
 /// The inverse hyperbolic tangent.
-struct Atanh : detail::Unary {};
+struct Atanh : detail::Unary {
+  double scalar(double x) const { return std::atanh(x); }
+};
 
 /// This header's node types. The list may grow.
 using TrigonometryOps = TypeList<Tan, Asin, Acos, Atan, Sinh, Cosh, Asinh, Acosh, Atanh>;

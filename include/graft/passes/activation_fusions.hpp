@@ -9,26 +9,11 @@
 #include <graft/rewrite.hpp>
 #include <numbers>
 
-namespace graft {
+namespace graft::passes {
 namespace detail {
 
 /// `x / divisor`, or x times its reciprocal.
-constexpr auto divided(const auto& x, double divisor) {
-  return pattern::either(x / divisor, x * (1 / divisor));
-}
-
-/// For a root and its operand `inner`, each a Min, a Max or, with no bound, a Relu.
-inline bool fuse_clip(Node x, Node inner, Constant inner_bound, Constant outer_bound, Rewriter& rewriter) {
-  const bool min_is_first = inner.is<op::Min>();
-  if (min_is_first == rewriter.root().is<op::Min>()) return rewriter.decline("both bounds are on one side");
-  const auto value_of = [&](Constant bound) {
-    return !bound ? 0 : is_one_number_for(bound, x) ? bound->at(0) : __builtin_nan("");
-  };
-  const double lowest = value_of(min_is_first ? outer_bound : inner_bound);
-  const double highest = value_of(min_is_first ? inner_bound : outer_bound);
-  if (!(lowest <= highest)) return rewriter.decline("the bounds are not two single numbers in order");
-  return rewriter.replace(rewriter.call<op::Clip>(x, lowest, highest));
-}
+constexpr auto divided(const auto& x, double divisor) { return either(x / divisor, x * (1 / divisor)); }
 
 /// The lowest and highest result of a Relu or a Clip, or NaN if it is not known. A Clip stops infinities even
 /// where it has no bound.
@@ -39,34 +24,6 @@ inline std::array<double, 2> limits_of(Node call) {
   };
   if (call.is<op::Relu>()) return {0, HUGE_VAL};
   return {limit(1, -largest_finite(call.element_type())), limit(2, largest_finite(call.element_type()))};
-}
-
-inline bool merge_clips(Node inner, Rewriter& rewriter) {
-  const auto [first_low, first_high] = limits_of(inner);
-  const auto [low, high] = limits_of(rewriter.root());
-  if (!(first_low <= first_high && low <= high))
-    return rewriter.decline("the bounds are not numbers in order");
-  const std::array limits{std::clamp(first_low, low, high), std::clamp(first_high, low, high)};
-  if (limits == limits_of(inner)) return rewriter.replace(inner);
-  std::vector operands{inner.input(0)};
-  if (limits == limits_of(rewriter.root())) {
-    for (const Node bound : rewriter.root().inputs().after(1)) operands.push_back(bound);
-    return rewriter.replace(rewriter.call_like(rewriter.root(), operands));
-  }
-  return rewriter.replace(rewriter.call<op::Clip>(inner.input(0), limits[0], limits[1]));
-}
-
-/// The root is relu(x) + `multiple` * `factor` * `slope` * min(x, 0), where `factor` may be empty.
-inline bool fuse_prelu(Node x, Constant slope, Constant factor, double multiple, Rewriter& rewriter) {
-  if (!broadcasts_into(slope.shape(), x.shape()) || (factor && !is_one_number_for(factor, x)))
-    return rewriter.decline("the slope does not broadcast into ", x.shape());
-  if (factor) multiple *= factor->at(0);
-  if (multiple == 1) return rewriter.replace(rewriter.call<op::PRelu>(x, slope));
-  Channels slopes = slope->to_vector<double>();
-  for (double& each : slopes) each *= multiple;
-  const Tensor whole = normal_tensor(x.element_type(), slope->extents(), slopes);
-  if (!whole) return rewriter.decline("the slope would leave the range of ", x.element_type());
-  return rewriter.replace(rewriter.call<op::PRelu>(x, whole));
 }
 
 /// Whether both are omitted, or `part` is the constant `whole` over the root of two, to within rounding.
@@ -81,19 +38,7 @@ inline bool is_over_root_two(Node part, Node whole) {
   return true;
 }
 
-inline bool fuse_folded_gelu(Call<op::FullyConnected> layer, Call<op::FullyConnected> twin,
-                             Rewriter& rewriter) {
-  if (layer->keep_num_dims != twin->keep_num_dims || !is_over_root_two(twin.input(1), layer.input(1)) ||
-      !is_over_root_two(twin.input(2), layer.input(2)))
-    return rewriter.decline("the layer under Erf is not the other one over sqrt(2)");
-  return rewriter.replace(rewriter.call<op::Mul>(rewriter.call<op::Gelu>(layer), 2));
-}
-
 }  // namespace detail
-
-namespace passes {
-
-using namespace pattern;
 
 struct FuseGelu {
   static constexpr std::string_view description = "x * (1 + erf(x / sqrt(2))) / 2 becomes Gelu";
@@ -124,9 +69,14 @@ struct FuseFoldedGelu {
       "y * (1 + erf(z)), where the dense layer z is y / sqrt(2), becomes 2 * Gelu(y)";
   static constexpr auto dense = call<op::FullyConnected>(any<"x">(has_type(ElementType::f32)), rest<>);
   static constexpr auto pattern = bind<"layer">(dense) * (1 + call<op::Erf>(bind<"twin">(dense)));
+  static constexpr auto takes = names<"layer", "twin">;
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return detail::fuse_folded_gelu(get<"layer">(match), get<"twin">(match), rewriter);
+  static bool rewrite(Call<op::FullyConnected> layer, Call<op::FullyConnected> twin, Rewriter& rewriter) {
+    if (layer->keep_num_dims != twin->keep_num_dims ||
+        !detail::is_over_root_two(twin.input(1), layer.input(1)) ||
+        !detail::is_over_root_two(twin.input(2), layer.input(2)))
+      return rewriter.decline("the layer under Erf is not the other one over sqrt(2)");
+    return rewriter.replace(rewriter.call<op::Mul>(rewriter.call<op::Gelu>(layer), 2));
   }
 };
 
@@ -138,9 +88,17 @@ struct FuseClip {
   static constexpr auto pattern =
       either(call<op::Min, op::Max>(inner, constant<"second">), call<op::Relu>(inner));
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return detail::fuse_clip(get<"x">(match), get<"inner">(match), get<"first">(match), get<"second">(match),
-                             rewriter);
+  /// For a root and its operand `inner`, each a Min, a Max or, with no bound, a Relu.
+  static bool rewrite(Node inner, Node x, Constant inner_bound, Constant outer_bound, Rewriter& rewriter) {
+    const bool min_is_first = inner.is<op::Min>();
+    if (min_is_first == rewriter.root().is<op::Min>()) return rewriter.decline("both bounds are on one side");
+    const auto value_of = [&](Constant bound) {
+      return !bound ? 0 : detail::is_one_number_for(bound, x) ? bound->at(0) : __builtin_nan("");
+    };
+    const double lowest = value_of(min_is_first ? outer_bound : inner_bound);
+    const double highest = value_of(min_is_first ? inner_bound : outer_bound);
+    if (!(lowest <= highest)) return rewriter.decline("the bounds are not two single numbers in order");
+    return rewriter.replace(rewriter.call<op::Clip>(x, lowest, highest));
   }
 };
 
@@ -149,8 +107,19 @@ struct MergeClips {
   static constexpr auto pattern = call<op::Relu, op::Clip>(
       bind<"inner">(call<op::Relu, op::Clip>(rest<>).where(used_once && detail::is_float_up_to_f32)), rest<>);
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return detail::merge_clips(get<"inner">(match), rewriter);
+  static bool rewrite(Node inner, Rewriter& rewriter) {
+    const auto [first_low, first_high] = detail::limits_of(inner);
+    const auto [low, high] = detail::limits_of(rewriter.root());
+    if (!(first_low <= first_high && low <= high))
+      return rewriter.decline("the bounds are not numbers in order");
+    const std::array limits{std::clamp(first_low, low, high), std::clamp(first_high, low, high)};
+    if (limits == detail::limits_of(inner)) return rewriter.replace(inner);
+    std::vector operands{inner.input(0)};
+    if (limits == detail::limits_of(rewriter.root())) {
+      for (const Node bound : rewriter.root().inputs().after(1)) operands.push_back(bound);
+      return rewriter.replace(rewriter.call_like(rewriter.root(), operands));
+    }
+    return rewriter.replace(rewriter.call<op::Clip>(inner.input(0), limits[0], limits[1]));
   }
 };
 
@@ -164,11 +133,21 @@ struct FusePRelu {
                                         product(negative_part, constant<"slope">, constant<"factor">));
   static constexpr auto pattern =
       call<op::Add, op::Sub>(call<op::Relu>(x), sloped).where(detail::is_float_up_to_f32);
+  static constexpr auto takes = names<"x", "doubled", "negated", "slope", "factor">;
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    const double multiple = get<"doubled">(match) ? 2 : get<"negated">(match) ? -1 : 1;
-    return detail::fuse_prelu(get<"x">(match), get<"slope">(match), get<"factor">(match),
-                              rewriter.root().is<op::Sub>() ? -multiple : multiple, rewriter);
+  /// The root is relu(x) + `multiple` * `factor` * `slope` * min(x, 0), where `factor` may be empty.
+  static bool rewrite(Node root, Node x, Node doubled, Node negated, Constant slope, Constant factor,
+                      Rewriter& rewriter) {
+    double multiple = (doubled ? 2 : negated ? -1 : 1) * (root.is<op::Sub>() ? -1 : 1);
+    if (!broadcasts_into(slope.shape(), x.shape()) || (factor && !detail::is_one_number_for(factor, x)))
+      return rewriter.decline("the slope does not broadcast into ", x.shape());
+    if (factor) multiple *= factor->at(0);
+    if (multiple == 1) return rewriter.replace(rewriter.call<op::PRelu>(x, slope));
+    detail::Channels slopes = slope->to_vector<double>();
+    for (double& each : slopes) each *= multiple;
+    const Tensor whole = detail::normal_tensor(x.element_type(), slope->extents(), slopes);
+    if (!whole) return rewriter.decline("the slope would leave the range of ", x.element_type());
+    return rewriter.replace(rewriter.call<op::PRelu>(x, whole));
   }
 };
 
@@ -195,5 +174,4 @@ struct FuseHardSwish {
 using ActivationFusions = GraphRewrite<FuseGelu, FuseTanhGelu, FuseFoldedGelu, FuseClip, MergeClips,
                                        FusePRelu, FuseHardSwish, FuseHardSigmoid>;
 
-}  // namespace passes
-}  // namespace graft
+}  // namespace graft::passes

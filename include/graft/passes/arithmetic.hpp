@@ -8,33 +8,8 @@
 #include <graft/passes/detail/channels.hpp>
 #include <graft/rewrite.hpp>
 
-namespace graft {
+namespace graft::passes {
 namespace detail {
-
-/// For a root that multiplies or divides `inner` and `second`, where `inner` does the same to x and `first`.
-inline bool merge_factors(Node x, Node inner, Constant first, Constant second, Rewriter& rewriter) {
-  const Node root = rewriter.root();
-  const Constant wider = broadcasts_into(first.shape(), second.shape()) ? second : first;
-  auto factors = listed_channels(first, wider->size());
-  const auto others = listed_channels(second, wider->size());
-  if (!factors || !others || !broadcasts_into(second.shape(), wider.shape()))
-    return rewriter.decline("the constants vary along different axes");
-  if (wider->size() > 1 && wider.use_count() > 1)
-    return rewriter.decline("the model would hold another copy of ", wider);
-  const bool divides_by_x = root.is<op::Div>() && root.input(1) == inner;
-  const bool inverts_first = inner.is<op::Div>() != divides_by_x;
-  const bool inverts_second = root.is<op::Div>() && !divides_by_x;
-  for (std::size_t i = 0; i < factors->size(); ++i) {
-    double& factor = (*factors)[i];
-    const double other = (*others)[i];
-    factor = (inverts_first ? 1 / factor : factor) * (inverts_second ? 1 / other : other);
-    if (!std::isnormal(factor)) return rewriter.decline("a factor would be ", factor);
-  }
-  const Tensor merged = normal_tensor(x.element_type(), wider->extents(), *factors);
-  if (!merged) return rewriter.decline("the factor would leave the range of ", x.element_type());
-  return rewriter.replace(divides_by_x ? Node(rewriter.call<op::Div>(merged, x))
-                                       : rewriter.call<op::Mul>(x, merged));
-}
 
 /// The sum of two constants of one shape, of which one may be omitted. No tensor if there is no such sum.
 inline Tensor sum_of_weights(Node first, Node second) {
@@ -50,23 +25,7 @@ inline Tensor sum_of_weights(Node first, Node second) {
   });
 }
 
-inline bool merge_parallel_layers(Node a, Node b, Rewriter& rewriter) {
-  if (a.op().id != b.op().id || a.attributes() != b.attributes())
-    return rewriter.decline("the layers differ in their attributes");
-  std::vector operands{a.input(0)};
-  for (std::size_t i = 1; a.input(i) || b.input(i); ++i) {
-    const Tensor sum = sum_of_weights(a.input(i), b.input(i));
-    if (!sum) return rewriter.decline("operands ", i, " are not constants of one shape with a finite sum");
-    operands.push_back(rewriter.constant(sum));
-  }
-  return rewriter.replace(rewriter.call_like(a, operands));
-}
-
 }  // namespace detail
-
-namespace passes {
-
-using namespace pattern;
 
 /// Not a default, since exporters compute sizes as floor(size * a / b), where the last digit counts.
 struct MergeFactors {
@@ -76,9 +35,29 @@ struct MergeFactors {
   static constexpr auto pattern =
       either(call<op::Mul, op::Div>(inner, constant<"second">), constant<"second"> / inner);
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return detail::merge_factors(get<"x">(match), get<"inner">(match), get<"first">(match),
-                                 get<"second">(match), rewriter);
+  /// For a root that multiplies or divides `inner` and `second`, where `inner` does the same to x and
+  /// `first`.
+  static bool rewrite(Node root, Node inner, Node x, Constant first, Constant second, Rewriter& rewriter) {
+    const Constant wider = broadcasts_into(first.shape(), second.shape()) ? second : first;
+    auto factors = detail::listed_channels(first, wider->size());
+    const auto others = detail::listed_channels(second, wider->size());
+    if (!factors || !others || !broadcasts_into(second.shape(), wider.shape()))
+      return rewriter.decline("the constants vary along different axes");
+    if (wider->size() > 1 && wider.use_count() > 1)
+      return rewriter.decline("the model would hold another copy of ", wider);
+    const bool divides_by_x = root.is<op::Div>() && root.input(1) == inner;
+    const bool inverts_first = inner.is<op::Div>() != divides_by_x;
+    const bool inverts_second = root.is<op::Div>() && !divides_by_x;
+    for (std::size_t i = 0; i < factors->size(); ++i) {
+      double& factor = (*factors)[i];
+      const double other = (*others)[i];
+      factor = (inverts_first ? 1 / factor : factor) * (inverts_second ? 1 / other : other);
+      if (!std::isnormal(factor)) return rewriter.decline("a factor would be ", factor);
+    }
+    const Tensor merged = detail::normal_tensor(x.element_type(), wider->extents(), *factors);
+    if (!merged) return rewriter.decline("the factor would leave the range of ", x.element_type());
+    return rewriter.replace(divides_by_x ? Node(rewriter.call<op::Div>(merged, x))
+                                         : rewriter.call<op::Mul>(x, merged));
   }
 };
 
@@ -89,9 +68,18 @@ struct MergeParallelLayers {
                                      op::MatMul, op::FullyConnected>(any<"x">, constant<>(used_once), rest<>)
                                     .where(used_once && is_float);
   static constexpr auto pattern = bind<"a">(layer) + bind<"b">(layer);
+  static constexpr auto takes = names<"a", "b">;
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return detail::merge_parallel_layers(get<"a">(match), get<"b">(match), rewriter);
+  static bool rewrite(Node a, Node b, Rewriter& rewriter) {
+    if (a.op().id != b.op().id || a.attributes() != b.attributes())
+      return rewriter.decline("the layers differ in their attributes");
+    std::vector operands{a.input(0)};
+    for (std::size_t i = 1; a.input(i) || b.input(i); ++i) {
+      const Tensor sum = detail::sum_of_weights(a.input(i), b.input(i));
+      if (!sum) return rewriter.decline("operands ", i, " are not constants of one shape with a finite sum");
+      operands.push_back(rewriter.constant(sum));
+    }
+    return rewriter.replace(rewriter.call_like(a, operands));
   }
 };
 
@@ -108,5 +96,4 @@ struct FuseRsqrt {
   }
 };
 
-}  // namespace passes
-}  // namespace graft
+}  // namespace graft::passes

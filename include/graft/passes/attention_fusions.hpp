@@ -8,7 +8,7 @@
 #include <graft/passes/detail/compressed_weights.hpp>
 #include <graft/rewrite.hpp>
 
-namespace graft {
+namespace graft::passes {
 namespace detail {
 
 /// In a model's user data, says that it is only run. Its nodes may then have forms that no file has.
@@ -53,86 +53,15 @@ inline Node attention_mask(Builder& builder, Node mask, Node query, Node value) 
   return stretched(builder, stretched(builder, mask, -1, value, rank - 2), -2, query, rank - 2);
 }
 
-/// Operands of rank 3 are one head each.
-inline bool fuse_attention(Node scores, Node mask, Node value, bool is_guarded, Rewriter& rewriter) {
-  double scale = 1;
-  const Node product = unscaled(scores, scale);
-  if (!product.is<op::MatMul>() || product.use_count() != 1)
-    return rewriter.decline("the scores are no scaled product");
-  if (is_quantized_product(product) || is_quantized_product(rewriter.root()))
-    return rewriter.decline("a product is quantised");
-  const Node query = unscaled(product.input(0), scale);
-  const Node key = unscaled(product.input(1), scale);
-  const std::size_t rank = query.shape().dims().size();
-  if ((rank != 3 && rank != 4) || !key.shape().has_rank(rank) || !value.shape().has_rank(rank))
-    return rewriter.decline("query, key and value are not all of rank 3, or all of rank 4");
-  for (std::int64_t axis = 0; axis + 2 < std::ssize(query.shape().dims()); ++axis) {
-    const auto agrees = [&](Node other) {
-      return equal(other.shape()[axis], query.shape()[axis]) == Truth::yes;
-    };
-    if (!agrees(key) || !agrees(value))
-      return rewriter.decline("the products may broadcast along axis ", axis);
-  }
-  // Attention scales each side by the root of its scale, and ONNX Runtime reads 0 as the default.
-  if (!std::isnormal(static_cast<float>(scale)) || scale < 0) return rewriter.decline("the scale is ", scale);
-
-  op::Attention attention{.scale = static_cast<float>(scale)};
-  if (rank == 3) attention.q_num_heads = attention.kv_num_heads = 1;
-  if (is_never_saved(query)) attention.nan_weights = is_guarded ? op::NanWeights::zero : op::NanWeights::kept;
-  std::vector<Node> operands{
-      query, in_order(rewriter, key, rank == 3 ? Extents{0, 2, 1} : Extents{0, 1, 3, 2}), value};
-  if (mask && !operands.emplace_back(attention_mask(rewriter, mask, query, value)))
-    return rewriter.decline("a mask of shape ", mask.shape(), " may widen the scores");
-  const Node result = rewriter.element(rewriter.call(attention, operands), 0);
-  const bool needs_guard = is_guarded && attention.nan_weights != op::NanWeights::zero;
-  return rewriter.replace(needs_guard ? with_nan_as_zero(rewriter, result) : result);
-}
-
 /// The output of an Attention that has no past, and whose other results are not used.
 inline constexpr auto attention_by_head = [] {
-  using namespace pattern;
   return element(
       bind<"attention">(
           call<op::Attention>(any<>(has_rank(4)), any<>, any<>, or_absent(any<>)).where(used_once)),
       0);
 }();
 
-inline bool share_heads(Call<op::Attention> attention, Rewriter& rewriter) {
-  std::vector<Node> operands = attention.inputs().to_vector();
-  operands[1] = without_repeated_heads(rewriter, operands[1]);
-  operands[2] = without_repeated_heads(rewriter, operands[2]);
-  if (!operands[1] || !operands[2] || equal(operands[1].shape()[1], operands[2].shape()[1]) != Truth::yes)
-    return rewriter.decline("key and value heads are not repeated alike");
-  op::Attention shared = *attention;
-  shared.q_num_heads = shared.kv_num_heads = std::nullopt;  // operands of rank 4 say them
-  return rewriter.replace(rewriter.element(rewriter.call(shared, operands), 0));
-}
-
-inline bool merge_heads(Call<op::Attention> attention, Rewriter& rewriter) {
-  const Node root = rewriter.root();
-  View wanted{root.input(0)};
-  View found = wanted;
-  if (!wanted.transpose({0, 2, 1, 3}) || !found.follow(root) || wanted.runs != found.runs)
-    return rewriter.decline("the result's heads are not merged");
-  std::vector<Node> operands = attention.inputs().to_vector();
-  for (Node& operand : std::span(operands).first(3)) {
-    operand = with_heads_merged(rewriter, operand);
-    if (!operand) return rewriter.decline("an operand was not split into heads");
-  }
-  op::Attention merged = *attention;
-  merged.q_num_heads = attention.input(0).shape()[1].constant();
-  merged.kv_num_heads = attention.input(1).shape()[1].constant();
-  Node result = rewriter.element(rewriter.call(merged, operands), 0);
-  if (root.input(0).is<op::Where>()) result = with_nan_as_zero(rewriter, result);
-  result = reshaped_by_constant(rewriter, result, root.shape());
-  return result && rewriter.replace(result);
-}
-
 }  // namespace detail
-
-namespace passes {
-
-using namespace pattern;
 
 /// PyTorch guards the weights: those that are NaN become zeros. A file's Attention does that only for a row
 /// that is masked throughout, so the guard moves to its result.
@@ -147,13 +76,45 @@ struct FuseAttention {
   static constexpr auto guarded = call<op::Where>(call<op::IsNaN>(weights), 0, any<"weights">);
   static constexpr auto pattern = call<op::MatMul>(either(weights, guarded).where(used_once), any<"value">)
                                       .where(has_type(ElementType::f32) || has_type(ElementType::f16));
+  static constexpr auto takes = names<"weights", "scores", "mask", "value">;
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    const Node softmax = get<"weights">(match);
-    const bool is_guarded = softmax != match.root().input(0);
+  /// Operands of rank 3 are one head each.
+  static bool rewrite(Node softmax, Node scores, Node mask, Node value, Rewriter& rewriter) {
+    const bool is_guarded = softmax != rewriter.root().input(0);
     if (is_guarded && softmax.use_count() > 2) return rewriter.decline("the weights are needed elsewhere");
-    return detail::fuse_attention(get<"scores">(match), get<"mask">(match), get<"value">(match), is_guarded,
-                                  rewriter);
+    double scale = 1;
+    const Node product = detail::unscaled(scores, scale);
+    if (!product.is<op::MatMul>() || product.use_count() != 1)
+      return rewriter.decline("the scores are no scaled product");
+    if (detail::is_quantized_product(product) || detail::is_quantized_product(rewriter.root()))
+      return rewriter.decline("a product is quantised");
+    const Node query = detail::unscaled(product.input(0), scale);
+    const Node key = detail::unscaled(product.input(1), scale);
+    const std::size_t rank = query.shape().dims().size();
+    if ((rank != 3 && rank != 4) || !key.shape().has_rank(rank) || !value.shape().has_rank(rank))
+      return rewriter.decline("query, key and value are not all of rank 3, or all of rank 4");
+    for (std::int64_t axis = 0; axis + 2 < std::ssize(query.shape().dims()); ++axis) {
+      const auto agrees = [&](Node other) {
+        return equal(other.shape()[axis], query.shape()[axis]) == Truth::yes;
+      };
+      if (!agrees(key) || !agrees(value))
+        return rewriter.decline("the products may broadcast along axis ", axis);
+    }
+    // Attention scales each side by the root of its scale, and ONNX Runtime reads 0 as the default.
+    if (!std::isnormal(static_cast<float>(scale)) || scale < 0)
+      return rewriter.decline("the scale is ", scale);
+
+    op::Attention attention{.scale = static_cast<float>(scale)};
+    if (rank == 3) attention.q_num_heads = attention.kv_num_heads = 1;
+    if (detail::is_never_saved(query))
+      attention.nan_weights = is_guarded ? op::NanWeights::zero : op::NanWeights::kept;
+    std::vector<Node> operands{
+        query, detail::in_order(rewriter, key, rank == 3 ? Extents{0, 2, 1} : Extents{0, 1, 3, 2}), value};
+    if (mask && !operands.emplace_back(detail::attention_mask(rewriter, mask, query, value)))
+      return rewriter.decline("a mask of shape ", mask.shape(), " may widen the scores");
+    const Node result = rewriter.element(rewriter.call(attention, operands), 0);
+    const bool needs_guard = is_guarded && attention.nan_weights != op::NanWeights::zero;
+    return rewriter.replace(needs_guard ? detail::with_nan_as_zero(rewriter, result) : result);
   }
 };
 
@@ -162,8 +123,15 @@ struct FuseRepeatedHeads {
       "Attention shares key and value heads that were repeated for it";
   static constexpr auto pattern = detail::attention_by_head;
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return detail::share_heads(get<"attention">(match), rewriter);
+  static bool rewrite(Call<op::Attention> attention, Rewriter& rewriter) {
+    std::vector<Node> operands = attention.inputs().to_vector();
+    operands[1] = detail::without_repeated_heads(rewriter, operands[1]);
+    operands[2] = detail::without_repeated_heads(rewriter, operands[2]);
+    if (!operands[1] || !operands[2] || equal(operands[1].shape()[1], operands[2].shape()[1]) != Truth::yes)
+      return rewriter.decline("key and value heads are not repeated alike");
+    op::Attention shared = *attention;
+    shared.q_num_heads = shared.kv_num_heads = std::nullopt;  // operands of rank 4 say them
+    return rewriter.replace(rewriter.element(rewriter.call(shared, operands), 0));
   }
 };
 
@@ -175,11 +143,25 @@ struct FuseHeadSplitting {
   static constexpr auto pattern =
       call<op::Transpose, op::Reshape>(either(result, guarded).where(used_once), rest<>);
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    if (get<"result">(match).use_count() > 2) return rewriter.decline("the result is needed by head too");
-    return detail::merge_heads(get<"attention">(match), rewriter);
+  static bool rewrite(Node root, Node by_head, Call<op::Attention> attention, Rewriter& rewriter) {
+    if (by_head.use_count() > 2) return rewriter.decline("the result is needed by head too");
+    detail::View wanted{root.input(0)};
+    detail::View found = wanted;
+    if (!wanted.transpose({0, 2, 1, 3}) || !found.follow(root) || wanted.runs != found.runs)
+      return rewriter.decline("the result's heads are not merged");
+    std::vector<Node> operands = attention.inputs().to_vector();
+    for (Node& operand : std::span(operands).first(3)) {
+      operand = detail::with_heads_merged(rewriter, operand);
+      if (!operand) return rewriter.decline("an operand was not split into heads");
+    }
+    op::Attention merged = *attention;
+    merged.q_num_heads = attention.input(0).shape()[1].constant();
+    merged.kv_num_heads = attention.input(1).shape()[1].constant();
+    Node result = rewriter.element(rewriter.call(merged, operands), 0);
+    if (root.input(0).is<op::Where>()) result = detail::with_nan_as_zero(rewriter, result);
+    result = detail::reshaped_by_constant(rewriter, result, root.shape());
+    return result && rewriter.replace(result);
   }
 };
 
-}  // namespace passes
-}  // namespace graft
+}  // namespace graft::passes

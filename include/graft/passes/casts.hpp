@@ -3,9 +3,10 @@
 // Rules for chains of casts.
 
 #include <graft/ops/conversion.hpp>
+#include <graft/passes/detail/namespace.hpp>
 #include <graft/rewrite.hpp>
 
-namespace graft {
+namespace graft::passes {
 namespace detail {
 
 /// How many binary digits a number of the type can have.
@@ -45,10 +46,6 @@ constexpr bool may_skip_cast(ElementType from, ElementType middle, ElementType t
 
 }  // namespace detail
 
-namespace passes {
-
-using namespace pattern;
-
 struct MergeCasts {
   static constexpr std::string_view description =
       "Skips a cast to a type that holds every value of its operand";
@@ -73,5 +70,4 @@ struct CastLikeAsCast {
       call<op::Cast>(any<"x">).with([](const auto& match) { return op::Cast{match.root().element_type()}; });
 };
 
-}  // namespace passes
-}  // namespace graft
+}  // namespace graft::passes

@@ -2,15 +2,15 @@
 
 #include <cmath>
 #include <graft/eval/evaluators.hpp>
+#include <graft/ops/detail/cost.hpp>
 #include <graft/ops/inference.hpp>
 #include <graft/passes/casts.hpp>
 #include <graft/passes/detail/compressed_weights.hpp>
-#include <graft/passes/detail/folding_cost.hpp>
 #include <graft/rewrite.hpp>
 #include <optional>
 #include <vector>
 
-namespace graft {
+namespace graft::passes {
 namespace detail {
 
 inline bool has_constant_values(Node node) {
@@ -89,11 +89,22 @@ inline double folded_bytes(const UserData& of_model) {
   return folded != nullptr ? folded->count : 0;
 }
 
-/// Declines unless computing the call takes seconds at most, and little memory.
+/// The bulk of the empty tensors in a type.
+inline double empty_bulk_of(const Type& type) {
+  double bulk = type.shape().element_count().is(0) ? bulk_of(type.shape()) : 0;
+  for (const Type& member : type.members()) bulk += empty_bulk_of(member);
+  return bulk;
+}
+
+/// Declines unless computing the call takes seconds at most, and little memory. A few bytes of attributes can
+/// ask for hours, though the result is small.
 inline bool is_affordable(Node call, Rewriter& rewriter) {
   constexpr double most_steps = 0x1p32;
   constexpr double most_scratch = 0x1p23;
-  const auto [steps, scratch] = folding_cost(call);
+  const Cost cost = call.cost();
+  const double steps = cost.multiply_adds + cost.other_steps;
+  double scratch = cost.scratch + empty_bulk_of(call.type());
+  for (const Node operand : call.inputs()) scratch += operand ? empty_bulk_of(operand.type()) : 0;
   if (steps > most_steps) return rewriter.decline("computing it would take about ", steps, " steps");
   return scratch <= most_scratch || rewriter.decline("computing it would hold about ", scratch, " elements");
 }
@@ -136,15 +147,12 @@ inline bool fold(const Evaluators& evaluators, std::size_t max_growth, Rewriter&
 
 }  // namespace detail
 
-namespace passes {
-
 /// Constant folding over an op set, whose evaluators must be declared where it is used.
 template <class Ops>
 struct BasicConstantFolding {
   static constexpr std::string_view name = "ConstantFolding";
   static constexpr std::string_view description = "Computes calls on constants, and sizes that are known";
-  static constexpr auto pattern =
-      pattern::any<>(pattern::predicate("constant operands", detail::is_foldable));
+  static constexpr auto pattern = any<>(predicate("constant operands", detail::is_foldable));
 
   /// The most bytes that one fold may add to the model, after counting the constants that it makes unused.
   /// All folds together may add 512 times as much, and at least 512 MiB.
@@ -161,7 +169,9 @@ struct BasicConstantFolding {
   }
 };
 
-}  // namespace passes
+}  // namespace graft::passes
+
+namespace graft {
 
 template <class Ops>
 inline constexpr TypeId detail::pass_id<passes::BasicConstantFolding<Ops>> =

@@ -2,11 +2,10 @@
 
 #include <graft/ir/clone.hpp>
 #include <graft/ops/control.hpp>
+#include <graft/passes/detail/namespace.hpp>
 #include <graft/rewrite.hpp>
 
 namespace graft::passes {
-
-using namespace pattern;
 
 /// Besides saving nodes, this removes a branch that folding has shown not to fit its shapes, which runtimes
 /// refuse.

@@ -1,28 +1,10 @@
 #pragma once
 
 #include <graft/ops/movement.hpp>
+#include <graft/passes/detail/namespace.hpp>
 #include <graft/rewrite.hpp>
 
-namespace graft {
-namespace detail {
-
-inline bool resolve_custom_op(Call<op::Opaque> call, Rewriter& rewriter) {
-  const bool adds = call->op_type == "AddV2";
-  if (call->domain != "custom" || (!adds && call->op_type != "BroadcastTo"))
-    return rewriter.decline(call, " is not a known custom operator");
-  try {
-    return rewriter.replace(adds ? Node(rewriter.call<op::Add>(call.input(0), call.input(1)))
-                                 : rewriter.call<op::Expand>(call.input(0), call.input(1)));
-  } catch (const Error& error) {
-    return rewriter.decline(error.what());
-  }
-}
-
-}  // namespace detail
-
-namespace passes {
-
-using namespace pattern;
+namespace graft::passes {
 
 /// Only the runtime knows what a custom operator does, so naming this pass says that they are TensorFlow's.
 struct ResolveCustomOps {
@@ -30,10 +12,17 @@ struct ResolveCustomOps {
       "TFLite's custom AddV2 and BroadcastTo of f32 become builtins";
   static constexpr auto pattern = call<op::Opaque>(any<>(has_type(ElementType::f32)), any<>);
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return detail::resolve_custom_op(match.root(), rewriter);
+  static bool rewrite(Call<op::Opaque> call, Rewriter& rewriter) {
+    const bool adds = call->op_type == "AddV2";
+    if (call->domain != "custom" || (!adds && call->op_type != "BroadcastTo"))
+      return rewriter.decline(call, " is not a known custom operator");
+    try {
+      return rewriter.replace(adds ? Node(rewriter.call<op::Add>(call.input(0), call.input(1)))
+                                   : rewriter.call<op::Expand>(call.input(0), call.input(1)));
+    } catch (const Error& error) {
+      return rewriter.decline(error.what());
+    }
   }
 };
 
-}  // namespace passes
-}  // namespace graft
+}  // namespace graft::passes

@@ -5,25 +5,23 @@
 #include <graft/eval.hpp>
 #include <graft/passes/constant_folding.hpp>
 
-namespace graft {
+namespace graft::passes {
 namespace detail {
 
 inline bool is_same_value(Node a, Node b) {
   return a == b || (a.is<Constant>() && b.is<Constant>() && *a.as<Constant>() == *b.as<Constant>());
 }
 
-inline bool share_levels(Call<op::QuantizeLinear> there, Call<op::DequantizeLinear> back) {
-  const bool along_one_axis = there.input(1).shape().element_count().is(1) ||
-                              (there->axis == back->axis && there->block_size == back->block_size);
-  return along_one_axis && is_same_value(there.input(1), back.input(1)) &&
-         is_same_value(there.input(2), back.input(2));
-}
+inline constexpr auto shares_levels =
+    predicate("the same scale and zero point", [](Call<op::DequantizeLinear> back) {
+      const auto there = back.input(0).as<op::QuantizeLinear>();
+      const bool along_one_axis = there.input(1).shape().element_count().is(1) ||
+                                  (there->axis == back->axis && there->block_size == back->block_size);
+      return along_one_axis && is_same_value(there.input(1), back.input(1)) &&
+             is_same_value(there.input(2), back.input(2));
+    });
 
 }  // namespace detail
-
-namespace passes {
-
-using namespace pattern;
 
 struct FoldDequantize {
   static constexpr std::string_view description =
@@ -54,18 +52,10 @@ struct EliminateFakeQuantization {
   static constexpr PassProperties properties{.off_by_default = true};
   static constexpr auto x = any<"x">(is_float);
   static constexpr auto linear_round_trip =
-      call<op::DequantizeLinear>(bind<"stored">(call<op::QuantizeLinear>(x, rest<>)), rest<>);
-  static constexpr auto pattern =
-      either(call<op::FakeQuant>(x), call<op::Dequantize>(call<op::Quantize>(x)), linear_round_trip);
-
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    const Node stored = get<"stored">(match);
-    if (stored &&
-        !detail::share_levels(stored.as<op::QuantizeLinear>(), rewriter.root().as<op::DequantizeLinear>()))
-      return rewriter.decline("the two differ in their scale or zero point");
-    return rewriter.replace(get<"x">(match));
-  }
+      call<op::DequantizeLinear>(call<op::QuantizeLinear>(x, rest<>), rest<>);
+  static constexpr auto pattern = either(call<op::FakeQuant>(x), call<op::Dequantize>(call<op::Quantize>(x)),
+                                         linear_round_trip.where(detail::shares_levels));
+  static constexpr auto replacement = x;
 };
 
-}  // namespace passes
-}  // namespace graft
+}  // namespace graft::passes

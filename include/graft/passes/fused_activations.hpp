@@ -5,6 +5,7 @@
 #include <graft/ir/manager.hpp>
 #include <graft/ir/model.hpp>
 #include <graft/ops/fused.hpp>
+#include <graft/passes/detail/namespace.hpp>
 #include <string_view>
 
 namespace graft::passes {

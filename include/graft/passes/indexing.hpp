@@ -11,7 +11,7 @@
 #include <graft/passes/detail/slicing.hpp>
 #include <graft/rewrite.hpp>
 
-namespace graft {
+namespace graft::passes {
 namespace detail {
 
 /// The pads that leave just `slice` of a transposed convolution. Nothing if they are not known.
@@ -62,39 +62,7 @@ inline std::vector<Node> sliced_filters(Node layer, const ConvolutionLayout& lay
   return operands;
 }
 
-inline bool fold_slice(Node layer, Node activation, Rewriter& rewriter) {
-  const Node slice = rewriter.root();
-  const auto corner = block_corner(slice);
-  if (!corner || !takes_whole_axis(slice, 0) || slice.shape().element_count().is(0))
-    return rewriter.decline("it does not take one block of each sample");
-  const auto channels_last = layer.as<op::ChannelsLastConvTranspose>();
-  const op::ConvTranspose conv =
-      channels_last ? as_conv_transpose(*channels_last) : *layer.as<op::ConvTranspose>();
-  const ConvolutionLayout layout = channels_last ? convolution_layout<op::ChannelsLastConvTranspose>
-                                                 : convolution_layout<op::ConvTranspose>;
-  const auto pads = pads_after_slice(conv, layout, layer, slice, *corner);
-  if (!pads) return rewriter.decline("no constant pads cut as much");
-  const std::vector<Node> operands =
-      sliced_filters(layer, layout, slice, Shape(*corner)[layout.channel_axis], rewriter);
-  if (operands.empty()) return rewriter.decline("the filters are grouped, or not constant");
-  const Node cropped = channels_last ? Node(rewriter.call(with_pads(*channels_last, *pads), operands))
-                                     : rewriter.call(with_pads(conv, *pads), operands);
-  if (!activation) return rewriter.replace(cropped);
-  std::vector<Node> activated = activation.inputs().to_vector();
-  activated[0] = cropped;
-  return rewriter.replace(rewriter.call_like(activation, activated));
-}
-
-inline bool is_size_of_gathered_axis(Constant number, Node index, Call<op::Gather> gather) {
-  return is_one_number_for(number, index) &&
-         gather.input(0).shape()[gather->axis].is(number->at<std::int64_t>(0));
-}
-
 }  // namespace detail
-
-namespace passes {
-
-using namespace pattern;
 
 /// Not every back end has uneven pads. Where channels are cut, ConstantFolding then slices the weights.
 struct FoldSliceIntoConvTranspose {
@@ -106,8 +74,27 @@ struct FoldSliceIntoConvTranspose {
       bind<"activation">(call<op::Relu, op::Clip>(layer, rest<>).where(used_once));
   static constexpr auto pattern = call<op::Slice, op::StridedSlice>(either(layer, activated), rest<>);
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return detail::fold_slice(get<"layer">(match), get<"activation">(match), rewriter);
+  static bool rewrite(Node slice, Node layer, Node activation, Rewriter& rewriter) {
+    const auto corner = detail::block_corner(slice);
+    if (!corner || !detail::takes_whole_axis(slice, 0) || slice.shape().element_count().is(0))
+      return rewriter.decline("it does not take one block of each sample");
+    const auto channels_last = layer.as<op::ChannelsLastConvTranspose>();
+    const op::ConvTranspose conv =
+        channels_last ? detail::as_conv_transpose(*channels_last) : *layer.as<op::ConvTranspose>();
+    const ConvolutionLayout layout = channels_last ? convolution_layout<op::ChannelsLastConvTranspose>
+                                                   : convolution_layout<op::ConvTranspose>;
+    const auto pads = detail::pads_after_slice(conv, layout, layer, slice, *corner);
+    if (!pads) return rewriter.decline("no constant pads cut as much");
+    const std::vector<Node> operands =
+        detail::sliced_filters(layer, layout, slice, Shape(*corner)[layout.channel_axis], rewriter);
+    if (operands.empty()) return rewriter.decline("the filters are grouped, or not constant");
+    const Node cropped = channels_last
+                             ? Node(rewriter.call(detail::with_pads(*channels_last, *pads), operands))
+                             : rewriter.call(detail::with_pads(conv, *pads), operands);
+    if (!activation) return rewriter.replace(cropped);
+    std::vector<Node> activated = activation.inputs().to_vector();
+    activated[0] = cropped;
+    return rewriter.replace(rewriter.call_like(activation, activated));
   }
 };
 
@@ -117,17 +104,16 @@ struct EliminateGatherGuard {
       "Gathers at i instead of at (i + size) mod size; changes results unless every index is in range";
   static constexpr PassProperties properties{.off_by_default = true};
   static constexpr auto wrapped = call<op::Mod>(any<"index"> + constant<"addend">, constant<"modulus">);
-  static constexpr auto pattern = call<op::Gather>(any<"x">, wrapped);
-
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    const Call<op::Gather> gather = match.root();
-    const Node index = get<"index">(match);
-    if (!detail::is_size_of_gathered_axis(get<"addend">(match), index, gather) ||
-        !detail::is_size_of_gathered_axis(get<"modulus">(match), index, gather))
-      return rewriter.decline("the constants are not the size of the axis");
-    return rewriter.replace(rewriter.call(*gather, gather.input(0), index));
-  }
+  static constexpr auto wraps_by_size =
+      predicate("constants that are the size of the axis", [](Call<op::Gather> gather, const auto& match) {
+        const auto is_size = [&](Constant number) {
+          return detail::is_one_number_for(number, get<"index">(match)) &&
+                 gather.input(0).shape()[gather->axis].is(number->at<std::int64_t>(0));
+        };
+        return is_size(get<"addend">(match)) && is_size(get<"modulus">(match));
+      });
+  static constexpr auto pattern = call<op::Gather>(any<"x">, wrapped).where(wraps_by_size);
+  static constexpr auto replacement = like(any<"x">, any<"index">);
 };
 
-}  // namespace passes
-}  // namespace graft
+}  // namespace graft::passes

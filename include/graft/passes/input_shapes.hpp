@@ -12,7 +12,7 @@
 
 namespace graft {
 
-namespace detail {
+namespace passes::detail {
 
 inline Parameter input_named(const Model& model, const std::string& name) {
   if (const Parameter input = find_input(model.graph(), name)) return input;
@@ -117,7 +117,7 @@ inline void retype_inputs(Model& model, ParameterTypes types) {
   }
 }
 
-}  // namespace detail
+}  // namespace passes::detail
 
 /// Gives inputs new shapes, and infers the rest again, in the bodies of loops too. A named dimension gets its
 /// size on every input that has it. Before a fixed size changes, SmartReshape loosens the sizes that the
@@ -125,26 +125,26 @@ inline void retype_inputs(Model& model, ParameterTypes types) {
 inline Report set_input_shapes(Model& model, const std::vector<InputShape>& shapes) {
   bool changes_fixed_size = false;
   for (const InputShape& given : shapes) {
-    const Parameter input = detail::input_named(model, given.name);
-    if (detail::only_narrows(input.shape(), given.shape)) continue;
-    detail::require_known_users(input);
+    const Parameter input = passes::detail::input_named(model, given.name);
+    if (passes::detail::only_narrows(input.shape(), given.shape)) continue;
+    passes::detail::require_known_users(input);
     changes_fixed_size = true;
   }
   Report report = changes_fixed_size ? passes::SmartReshape().run(model) : Report();
-  detail::ParameterTypes types;
+  passes::detail::ParameterTypes types;
   for (const Parameter input : model.graph().parameters()) {
-    Shape shape = detail::with_sizes_of(input.shape(), model, shapes);
+    Shape shape = passes::detail::with_sizes_of(input.shape(), model, shapes);
     for (const InputShape& given : shapes) {
       if (find_input(model.graph(), given.name) == input) shape = given.shape;
     }
     if (shape == input.shape()) continue;
     const Tensor& stored = input.default_value();
     if (stored && equal(Type::of(stored).shape(), shape) == Truth::no)
-      detail::fail("input ", detail::quote(input.name()), " has a default of ", stored.describe(),
-                   ", which does not fit ", shape);
+      passes::detail::fail("input ", passes::detail::quote(input.name()), " has a default of ",
+                           stored.describe(), ", which does not fit ", shape);
     types.emplace_back(input, Type(input.element_type(), shape).quantized(input.type().quantization()));
   }
-  detail::retype_inputs(model, std::move(types));
+  passes::detail::retype_inputs(model, std::move(types));
   return report;
 }
 

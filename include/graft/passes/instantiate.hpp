@@ -5,8 +5,8 @@
 
 #include <graft/passes/pipelines.hpp>
 
-namespace graft::detail {
+namespace graft::passes::detail {
 
 template Report run_default_passes<>(Model&, const PassConfig&, const OpenFolding&);
 
-}  // namespace graft::detail
+}  // namespace graft::passes::detail

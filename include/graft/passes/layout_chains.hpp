@@ -3,7 +3,7 @@
 #include <graft/passes/detail/view_calls.hpp>
 #include <graft/rewrite.hpp>
 
-namespace graft {
+namespace graft::passes {
 namespace detail {
 
 /// Whether the last calls of a chain can be said in fewer, and in no more than would go with them.
@@ -19,21 +19,7 @@ inline bool shorten_chain(std::span<const Node> chain, Rewriter& rewriter) {
   return made < chain.size() && made <= freed && rewriter.replace(result);
 }
 
-/// Chains of two are left to the rules for pairs, and sizes to ShareSizes.
-inline bool merge_layout_chain(Rewriter& rewriter) {
-  const std::vector<Node> chain = layout_chain(rewriter.root());
-  if (!rewriter.root().type().values().empty()) return false;
-  for (std::span<const Node> tail = chain; tail.size() >= 3; tail = tail.subspan(1)) {
-    if (shorten_chain(tail, rewriter)) return true;
-  }
-  return rewriter.decline("no shorter chain does the same");
-}
-
 }  // namespace detail
-
-namespace passes {
-
-using namespace pattern;
 
 struct MergeLayoutChain {
   static constexpr std::string_view description =
@@ -42,10 +28,15 @@ struct MergeLayoutChain {
       call<op::Transpose, op::Reshape, op::Squeeze, op::Unsqueeze, op::Flatten, op::Gather>(
           any<>(predicate("a call that only moves elements", detail::is_layout_call)), rest<>);
 
-  static bool rewrite(const auto& /*match*/, Rewriter& rewriter) {
-    return detail::merge_layout_chain(rewriter);
+  /// Chains of two are left to the rules for pairs, and sizes to ShareSizes.
+  static bool rewrite(Rewriter& rewriter) {
+    const std::vector<Node> chain = detail::layout_chain(rewriter.root());
+    if (!rewriter.root().type().values().empty()) return false;
+    for (std::span<const Node> tail = chain; tail.size() >= 3; tail = tail.subspan(1)) {
+      if (detail::shorten_chain(tail, rewriter)) return true;
+    }
+    return rewriter.decline("no shorter chain does the same");
   }
 };
 
-}  // namespace passes
-}  // namespace graft
+}  // namespace graft::passes

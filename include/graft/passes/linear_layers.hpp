@@ -6,35 +6,14 @@
 #include <graft/passes/detail/transposing.hpp>
 #include <graft/passes/reshape_chains.hpp>
 
-namespace graft {
+namespace graft::passes {
 namespace detail {
 
-inline constexpr auto keeps_last_axis = pattern::predicate("the last axis left as it is", [](Node reshape) {
+inline constexpr auto keeps_last_axis = predicate("the last axis left as it is", [](Node reshape) {
   return reshape.use_count() == 1 && equal(reshape.shape()[-1], reshape.input(0).shape()[-1]) == Truth::yes;
 });
 
-inline bool unflatten_gemm(Call<op::Gemm> gemm, Node x, Rewriter& rewriter) {
-  const Node bias = gemm.input(2);
-  if (gemm->trans_a || gemm->alpha != 1 ||
-      (bias && (gemm->beta != 1 || !broadcasts_into(bias.shape(), {gemm.shape()[1]}))))
-    return rewriter.decline("the Gemm is more than a product and a bias");
-  std::vector<Dim> dims = x.shape().dims();
-  dims.back() = gemm.shape()[1];
-  if (equal(dims, rewriter.root().shape()) != Truth::yes)
-    return rewriter.decline("the second reshape does not undo the first");
-  const Constant weights = gemm.input(1).as<Constant>();
-  if (gemm->trans_b && weights.use_count() > 1)
-    return rewriter.decline("the shared weights would be stored twice");
-  const Node product = rewriter.call<op::MatMul>(
-      x, gemm->trans_b ? constant_in_order(rewriter, *weights, {1, 0}) : Node(weights));
-  return rewriter.replace(bias ? rewriter.call<op::Add>(product, bias) : product);
-}
-
 }  // namespace detail
-
-namespace passes {
-
-using namespace pattern;
 
 struct UnflattenGemm {
   static constexpr std::string_view description =
@@ -43,8 +22,21 @@ struct UnflattenGemm {
   static constexpr auto pattern =
       detail::reshaping(bind<"gemm">(call<op::Gemm>(flattened, constant<>, rest<>).where(used_once)));
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return detail::unflatten_gemm(get<"gemm">(match), get<"x">(match), rewriter);
+  static bool rewrite(Call<op::Gemm> gemm, Node x, Rewriter& rewriter) {
+    const Node bias = gemm.input(2);
+    if (gemm->trans_a || gemm->alpha != 1 ||
+        (bias && (gemm->beta != 1 || !broadcasts_into(bias.shape(), {gemm.shape()[1]}))))
+      return rewriter.decline("the Gemm is more than a product and a bias");
+    std::vector<Dim> dims = x.shape().dims();
+    dims.back() = gemm.shape()[1];
+    if (equal(dims, rewriter.root().shape()) != Truth::yes)
+      return rewriter.decline("the second reshape does not undo the first");
+    const Constant weights = gemm.input(1).as<Constant>();
+    if (gemm->trans_b && weights.use_count() > 1)
+      return rewriter.decline("the shared weights would be stored twice");
+    const Node product = rewriter.call<op::MatMul>(
+        x, gemm->trans_b ? detail::constant_in_order(rewriter, *weights, {1, 0}) : Node(weights));
+    return rewriter.replace(bias ? rewriter.call<op::Add>(product, bias) : product);
   }
 };
 
@@ -68,5 +60,4 @@ struct SinkReshape {
   }
 };
 
-}  // namespace passes
-}  // namespace graft
+}  // namespace graft::passes

@@ -3,9 +3,10 @@
 // Rules for the masks that exporters build.
 
 #include <graft/ops/logic.hpp>
+#include <graft/passes/detail/namespace.hpp>
 #include <graft/rewrite.hpp>
 
-namespace graft {
+namespace graft::passes {
 namespace detail {
 
 /// What every element of a boolean constant is, if they agree.
@@ -29,10 +30,6 @@ inline bool replace_by_operand(Node operand, Rewriter& rewriter) {
 }
 
 }  // namespace detail
-
-namespace passes {
-
-using namespace pattern;
 
 struct EliminateNeutralLogic {
   static constexpr std::string_view description =
@@ -63,5 +60,4 @@ struct EliminateNegation {
   }
 };
 
-}  // namespace passes
-}  // namespace graft
+}  // namespace graft::passes

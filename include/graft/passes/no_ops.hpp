@@ -10,7 +10,7 @@
 #include <graft/passes/detail/zero_signs.hpp>
 #include <graft/rewrite.hpp>
 
-namespace graft {
+namespace graft::passes {
 namespace detail {
 
 /// Whether an operand is omitted, or provably holds nothing but `value`.
@@ -20,36 +20,31 @@ inline bool is_absent_or_all(Node operand, std::int64_t value) {
          std::all_of(values->begin(), values->end(), [&](std::int64_t each) { return each == value; });
 }
 
-inline constexpr auto keeps_shape = pattern::predicate("the shape of its operand", [](Node call) {
+inline constexpr auto keeps_shape = predicate("the shape of its operand", [](Node call) {
   return equal(call.shape(), call.input(0).shape()) == Truth::yes;
 });
 
-inline constexpr auto keeps_element_type =
-    pattern::predicate("the element type of its operand", [](Node call) {
-      return is_computable(call.element_type()) && call.element_type() == call.input(0).element_type();
-    });
+inline constexpr auto keeps_element_type = predicate("the element type of its operand", [](Node call) {
+  return is_computable(call.element_type()) && call.element_type() == call.input(0).element_type();
+});
 
-inline constexpr auto keeps_axes = pattern::predicate("the axes left in order", [](Call<op::Transpose> call) {
+inline constexpr auto keeps_axes = predicate("the axes left in order", [](Call<op::Transpose> call) {
   if (call->perm.empty()) return call.shape().has_rank(0) || call.shape().has_rank(1);
   return call->perm.front() == 0 && std::is_sorted(call->perm.begin(), call->perm.end());
 });
 
 // A Slice that keeps the shape may still reverse an axis, and a Pad may shift one.
-inline constexpr auto steps_by_one = pattern::predicate(
+inline constexpr auto steps_by_one = predicate(
     "steps of 1", [](Node slice) { return is_absent_or_all(slice.input(slice.is<op::Slice>() ? 4 : 3), 1); });
 inline constexpr auto pads_nothing =
-    pattern::predicate("pads of 0", [](Node pad) { return is_absent_or_all(pad.input(1), 0); });
+    predicate("pads of 0", [](Node pad) { return is_absent_or_all(pad.input(1), 0); });
 inline constexpr auto ignores_zero_sign =
-    pattern::predicate("no use for the sign of a zero", [](Node sum) { return !zero_sign_matters(sum); });
+    predicate("no use for the sign of a zero", [](Node sum) { return !zero_sign_matters(sum); });
 
-inline constexpr auto not_training = pattern::predicate(
-    "no training mode", [](Node dropout) { return is_absent_or_all(dropout.input(2), 0); });
+inline constexpr auto not_training =
+    predicate("no training mode", [](Node dropout) { return is_absent_or_all(dropout.input(2), 0); });
 
 }  // namespace detail
-
-namespace passes {
-
-using namespace pattern;
 
 struct EliminateIdentity {
   static constexpr std::string_view description = "Removes Identity, and Dropout outside training";
@@ -108,5 +103,4 @@ struct EliminateTuples {
 using NoOps = GraphRewrite<EliminateIdentity, EliminateNeutralArithmetic, EliminateNoOpCast,
                            EliminateNoOpReshape, EliminateNoOpMovement, EliminateTuples>;
 
-}  // namespace passes
-}  // namespace graft
+}  // namespace graft::passes

@@ -6,8 +6,6 @@
 
 namespace graft::passes {
 
-using namespace pattern;
-
 /// The new node has a scale of ones. FoldScale and FoldBias then move the learned ones into it.
 struct FuseLayerNorm {
   static constexpr std::string_view description =
@@ -19,10 +17,13 @@ struct FuseLayerNorm {
   static constexpr auto deviation = call<op::Sqrt>(variance + constant<"epsilon">);
   static constexpr auto pattern =
       either(centered / deviation, centered* either(call<op::Reciprocal>(deviation), 1 / deviation));
+  static constexpr auto takes = names<"x", "mean", "variance", "epsilon">;
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return detail::fuse_layer_norm(get<"x">(match), get<"mean">(match), get<"variance">(match),
-                                   get<"epsilon">(match), rewriter);
+  static bool rewrite(Node x, Node mean, Node variance, Constant epsilon, Rewriter& rewriter) {
+    const std::size_t count = detail::trailing_axes_of(mean);
+    if (count == 0 || count != detail::trailing_axes_of(variance))
+      return rewriter.decline("both means must run over the same last axes");
+    return detail::normalize_last_axes<op::LayerNormalization>(x, count, epsilon, rewriter);
   }
 };
 
@@ -30,9 +31,19 @@ struct FuseLayerNorm {
 struct FuseRMSNorm {
   static constexpr std::string_view description = "x / sqrt(mean(x * x) + epsilon) becomes RMSNormalization";
   static constexpr auto pattern = detail::over_deviation(any<"x">(detail::is_float_up_to_f32));
+  static constexpr auto takes = names<"x", "variance", "epsilon">;
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return detail::fuse_rms_norm(get<"x">(match), get<"variance">(match), get<"epsilon">(match), rewriter);
+  static bool rewrite(Node x, Node mean, Constant epsilon, Rewriter& rewriter) {
+    if (detail::base_of_square(mean.input(0)) != x)
+      return rewriter.decline("the mean is not of the square of ", x);
+    const std::size_t count = detail::trailing_axes_of(mean);
+    if (count == 0) return rewriter.decline("the mean must run over the last axes");
+    // Circle has no layer normalisation, so there this half of one is a gain.
+    const bool is_centered =
+        x.is<op::Sub>() && x.input(1).is<op::ReduceMean>() && x.input(1).input(0) == x.input(0);
+    if (is_centered && rewriter.target().format() != "circle")
+      return rewriter.decline("it is part of a layer normalisation");
+    return detail::normalize_last_axes<op::RMSNormalization>(x, count, epsilon, rewriter);
   }
 };
 
@@ -44,9 +55,15 @@ struct FoldCastsIntoRMSNorm {
   static constexpr auto widened = call<op::Cast>(any<"x">(is_half)).where(has_type(ElementType::f32));
   static constexpr auto norm = bind<"norm">(call<op::RMSNormalization>(widened, constant<>).where(used_once));
   static constexpr auto pattern = call<op::Cast>(norm).where(is_half);
+  static constexpr auto takes = names<"x", "norm">;
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return detail::narrow_rms_norm(get<"x">(match), get<"norm">(match), rewriter);
+  static bool rewrite(Node x, Call<op::RMSNormalization> norm, Rewriter& rewriter) {
+    if (norm->stash_type != ElementType::f32) return rewriter.decline("the statistics are not taken in f32");
+    const Tensor& wide = *norm.input(1).as<Constant>();
+    const detail::Channels values = wide.to_vector<double>();
+    const Tensor scale = detail::channel_tensor(x.element_type(), wide.extents(), values);
+    if (!scale || scale.to_vector<double>() != values) return rewriter.decline("f16 does not hold the scale");
+    return rewriter.replace(rewriter.call(*norm, x, scale));
   }
 };
 

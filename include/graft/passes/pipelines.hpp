@@ -31,9 +31,7 @@
 #include <graft/passes/transposes.hpp>
 #include <graft/passes/weight_folding.hpp>
 
-namespace graft::detail::family {
-using namespace passes;
-
+namespace graft::passes::detail::family {
 /// Rules that make one call of two.
 using Chains = GraphRewrite<CastLikeAsCast, MergeCasts, EliminateNeutralLogic, EliminateNegation,
                             MergeReshapes, FoldReshapeTarget, MergeTransposes, MergeSlices, MergeConcats>;
@@ -45,7 +43,7 @@ using Layout = GraphRewrite<MergeLayoutChain, TransposeAsReshape, CancelTranspos
 /// The catalogue's rules that are a gain on any format.
 using CatalogueGains = GraphRewrite<PadFusion, SwishFusion, BroadcastElementwiseFusion>;
 
-}  // namespace graft::detail::family
+}  // namespace graft::passes::detail::family
 
 namespace graft::passes {
 
@@ -78,7 +76,7 @@ using SizeBlindPasses = Pipeline<LiftConstants, EliminateDeadNodes, ActivationFu
 
 }  // namespace graft::passes
 
-namespace graft::detail {
+namespace graft::passes::detail {
 
 /// Folds with the evaluators that it is given, so that one copy of the pipeline serves every op set.
 using OpenFolding = passes::BasicConstantFolding<TypeList<>>;
@@ -111,7 +109,7 @@ inline bool may_expose_a_misfit(const Model& model) {
   return !model.format().format().empty() && Access::live(model.graph()).store->graphs.size() > 1;
 }
 
-}  // namespace graft::detail
+}  // namespace graft::passes::detail
 
 namespace graft::passes {
 

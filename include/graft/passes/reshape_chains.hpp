@@ -5,11 +5,11 @@
 #include <graft/passes/detail/reshaping.hpp>
 #include <graft/rewrite.hpp>
 
-namespace graft {
+namespace graft::passes {
 namespace detail {
 
 constexpr auto reshaping(const auto& x) {
-  return pattern::call<op::Reshape, op::Flatten, op::Squeeze, op::Unsqueeze>(x, pattern::rest<>);
+  return call<op::Reshape, op::Flatten, op::Squeeze, op::Unsqueeze>(x, rest<>);
 }
 
 /// Whether a Reshape's target means the same on any operand: none of its entries can copy a size.
@@ -17,19 +17,6 @@ inline bool has_literal_target(Call<op::Reshape> reshape) {
   const auto target = known_values(reshape.input(1));
   const auto is_not_zero = [](const Dim& entry) { return equal(entry, 0) == Truth::no; };
   return reshape->allowzero || (target && std::all_of(target->begin(), target->end(), is_not_zero));
-}
-
-inline bool merge_reshapes(Node x, Rewriter& rewriter) {
-  const Node root = rewriter.root();
-  if (const Node merged = reshaped_by_constant(rewriter, x, root.shape(), refuses_empty(root)))
-    return rewriter.replace(merged);
-  const auto reshape = root.as<op::Reshape>();
-  if (reshape && has_literal_target(reshape))
-    return rewriter.replace(rewriter.call(*reshape, x, root.input(1)));
-  const auto target = reshape ? known_values(root.input(1)) : std::nullopt;
-  if (target && equal(Shape(*target), root.shape()) == Truth::yes)
-    return rewriter.replace(rewriter.call(op::Reshape{.allowzero = true}, x, root.input(1)));
-  return rewriter.decline("no one target turns ", x.shape(), " into ", root.shape());
 }
 
 /// A -1 in the place of the target's own is as safe as that one, whatever is empty.
@@ -44,16 +31,21 @@ inline bool keeps_remainder(Node reshape, const Extents& target) {
 
 }  // namespace detail
 
-namespace passes {
-
-using namespace pattern;
-
 struct MergeReshapes {
   static constexpr std::string_view description = "Two of Reshape, Flatten, Squeeze and Unsqueeze become one";
   static constexpr auto pattern = detail::reshaping(detail::reshaping(any<"x">));
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return detail::merge_reshapes(get<"x">(match), rewriter);
+  static bool rewrite(Node root, Node x, Rewriter& rewriter) {
+    if (const Node merged =
+            detail::reshaped_by_constant(rewriter, x, root.shape(), detail::refuses_empty(root)))
+      return rewriter.replace(merged);
+    const auto reshape = root.as<op::Reshape>();
+    if (reshape && detail::has_literal_target(reshape))
+      return rewriter.replace(rewriter.call(*reshape, x, root.input(1)));
+    const auto target = reshape ? known_values(root.input(1)) : std::nullopt;
+    if (target && equal(Shape(*target), root.shape()) == Truth::yes)
+      return rewriter.replace(rewriter.call(op::Reshape{.allowzero = true}, x, root.input(1)));
+    return rewriter.decline("no one target turns ", x.shape(), " into ", root.shape());
   }
 };
 
@@ -87,5 +79,4 @@ struct SqueezeAsReshape {
   }
 };
 
-}  // namespace passes
-}  // namespace graft
+}  // namespace graft::passes

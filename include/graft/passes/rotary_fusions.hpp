@@ -9,7 +9,7 @@
 #include <graft/passes/detail/slicing.hpp>
 #include <graft/rewrite.hpp>
 
-namespace graft {
+namespace graft::passes {
 namespace detail {
 
 inline bool is_half_of(Node part, Node whole, std::int64_t which) {
@@ -89,25 +89,7 @@ inline bool is_half_of_last_axis(Node part, Node x, std::int64_t which) {
   return corner && equal(corner->back(), half * which) == Truth::yes;
 }
 
-inline bool fuse_rope(Node x, Call<op::Concat> turned, Node sin, Node cos, Rewriter& rewriter) {
-  // A graph built in code may yet be saved in any format.
-  if (rewriter.target().format() != "circle") return rewriter.decline("only Circle has this operator");
-  const Shape& shape = x.shape();
-  const std::int64_t length = shape[-1].constant().value_or(0);
-  if (length == 0 || length % 2 != 0 || normalize_axis(turned->axis, shape.rank()) + 1 != shape.rank() ||
-      !is_half_of_last_axis(turned.input(0).input(0), x, 1) || !is_half_of_last_axis(turned.input(1), x, 0))
-    return rewriter.decline(turned, " does not swap the halves of the last axis");
-  // Circle's kernels read one row of each table, whatever the position.
-  const Shape row{1, 1, 1, length};
-  if (sin.shape() != row || cos.shape() != row) return rewriter.decline("the tables are not of shape ", row);
-  return rewriter.replace(rewriter.call<op::circle::RoPE>(x, sin, cos));
-}
-
 }  // namespace detail
-
-namespace passes {
-
-using namespace pattern;
 
 struct FuseRotaryEmbedding {
   static constexpr std::string_view description =
@@ -134,11 +116,21 @@ struct FuseRoPE {
   static constexpr auto turned = bind<"turned">(call<op::Concat>(call<op::Neg>(any<>), any<>));
   static constexpr auto pattern = turned * any<"sin"> + any<"x">(is_float && has_rank(4)) * any<"cos">;
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return detail::fuse_rope(get<"x">(match), get<"turned">(match), get<"sin">(match), get<"cos">(match),
-                             rewriter);
+  static bool rewrite(Call<op::Concat> turned, Node sin, Node x, Node cos, Rewriter& rewriter) {
+    // A graph built in code may yet be saved in any format.
+    if (rewriter.target().format() != "circle") return rewriter.decline("only Circle has this operator");
+    const Shape& shape = x.shape();
+    const std::int64_t length = shape[-1].constant().value_or(0);
+    if (length == 0 || length % 2 != 0 || normalize_axis(turned->axis, shape.rank()) + 1 != shape.rank() ||
+        !detail::is_half_of_last_axis(turned.input(0).input(0), x, 1) ||
+        !detail::is_half_of_last_axis(turned.input(1), x, 0))
+      return rewriter.decline(turned, " does not swap the halves of the last axis");
+    // Circle's kernels read one row of each table, whatever the position.
+    const Shape row{1, 1, 1, length};
+    if (sin.shape() != row || cos.shape() != row)
+      return rewriter.decline("the tables are not of shape ", row);
+    return rewriter.replace(rewriter.call<op::circle::RoPE>(x, sin, cos));
   }
 };
 
-}  // namespace passes
-}  // namespace graft
+}  // namespace graft::passes

@@ -8,10 +8,11 @@
 #include <graft/ir/model.hpp>
 #include <graft/ops/indexing.hpp>
 #include <graft/ops/shape.hpp>
+#include <graft/passes/detail/namespace.hpp>
 #include <map>
 #include <span>
 
-namespace graft {
+namespace graft::passes {
 namespace detail {
 
 class SizeSharing {
@@ -96,8 +97,6 @@ class SizeSharing {
 
 }  // namespace detail
 
-namespace passes {
-
 struct ShareSizes {
   static constexpr std::string_view description =
       "Computes each list of sizes once, straight from a Shape if it can";
@@ -105,5 +104,4 @@ struct ShareSizes {
   std::size_t run(Model& model) const { return detail::SizeSharing(model).run(model.graph()); }
 };
 
-}  // namespace passes
-}  // namespace graft
+}  // namespace graft::passes

@@ -7,7 +7,7 @@
 #include <graft/rewrite.hpp>
 #include <map>
 
-namespace graft {
+namespace graft::passes {
 namespace detail {
 
 /// A Slice's bounds, if they are all numbers.
@@ -26,34 +26,6 @@ inline bool narrow(SliceBounds& inner, const SliceBounds& outer, const Dim& size
   inner = {inner.axis, forward_index(outer.start, count) + first, forward_index(outer.end, count) + first,
            outer.step};
   return inner.start.is_constant() && inner.end.is_constant();
-}
-
-inline bool merge_slices(Node inner, Rewriter& rewriter) {
-  auto merged = constant_bounds(inner);
-  const auto outer = constant_bounds(rewriter.root());
-  if (!merged || !outer) return rewriter.decline("the bounds are not constant");
-  for (const SliceBounds& bounds : *outer) {
-    const auto same = std::find_if(merged->begin(), merged->end(),
-                                   [&](const SliceBounds& b) { return b.axis == bounds.axis; });
-    if (same == merged->end()) {
-      merged->push_back(bounds);
-    } else if (!narrow(*same, bounds, inner.input(0).shape().dims()[bounds.axis])) {
-      return rewriter.decline("both cut axis ", bounds.axis, ", which is dynamic or strided");
-    }
-  }
-  std::array<Extents, 4> lists;
-  for (const auto& [axis, start, end, step] : *merged) {
-    lists[0].push_back(*start.constant());
-    lists[1].push_back(*end.constant());
-    lists[2].push_back(static_cast<std::int64_t>(axis));
-    lists[3].push_back(*step.constant());
-  }
-  // Before opset 10 ONNX has no steps.
-  const bool has_steps = lists[3] != Extents(merged->size(), 1);
-  std::vector operands{inner.input(0)};
-  for (const Extents& list : std::span(lists).first(has_steps ? 4 : 3))
-    operands.push_back(rewriter.constant(Tensor::list(list)));
-  return rewriter.replace(rewriter.call(op::Slice{}, operands));
 }
 
 /// The Slices in one graph that cut one axis of a value.
@@ -115,15 +87,6 @@ class SiblingSlices {
   std::map<std::pair<std::int64_t, std::uint32_t>, std::pair<Node, std::int64_t>> parts_;
 };
 
-/// The first Slice that starts an axis makes all the rows, so that the others need not list them again.
-inline bool split_for_slices(Rewriter& rewriter) {
-  if (const auto cut = cut_of(rewriter.root()); cut && cut->start == 0) {
-    SiblingSlices siblings(*cut, rewriter.graph());
-    if (!siblings.has_earlier_start(rewriter.root()) && siblings.replace_rows(rewriter)) return true;
-  }
-  return rewriter.decline("it does not start a row of slices that cover an axis");
-}
-
 /// `cut_of(part)`, without adding up a Split's earlier parts again if `previous` is the last of them.
 inline std::optional<Cut> cut_after(Node part, Node previous, const Cut& previous_cut) {
   const auto item = part.as<op::TupleGetItem>(), before = previous.as<op::TupleGetItem>();
@@ -150,39 +113,39 @@ inline Node rejoined(Call<op::Concat> concat) {
   return whole.shape().dims()[axis].is(reached.end) ? whole : Node();
 }
 
-inline bool merge_concats(Call<op::Concat> concat, Rewriter& rewriter) {
-  if (const Node whole = rejoined(concat)) return rewriter.replace(whole);
-  const std::size_t axis = normalize_axis(concat->axis, concat.shape().rank());
-  // Each link of a chain lists all earlier parts again, which takes memory as the square of its length.
-  constexpr std::size_t most_parts = 128;
-  std::vector<Node> operands;
-  for (const Node operand : concat.inputs()) {
-    const auto inner = operand.as<op::Concat>();
-    if (inner && inner.use_count() == 1 && inner.inputs().size() <= most_parts &&
-        normalize_axis(inner->axis, concat.shape().rank()) == axis) {
-      for (const Node part : inner.inputs()) operands.push_back(part);
-    } else if (!operand.shape()[concat->axis].is(0)) {
-      operands.push_back(operand);
-    }
-  }
-  if (operands.empty() || operands == concat.inputs().to_vector())
-    return rewriter.decline("there is nothing to merge");
-  return rewriter.replace(rewriter.call(*concat, operands));
-}
-
 }  // namespace detail
-
-namespace passes {
-
-using namespace pattern;
 
 struct MergeSlices {
   static constexpr std::string_view description = "Two Slices become one";
   static constexpr auto pattern =
       call<op::Slice>(bind<"inner">(call<op::Slice>(rest<>).where(used_once)), rest<>);
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return detail::merge_slices(get<"inner">(match), rewriter);
+  static bool rewrite(Node inner, Rewriter& rewriter) {
+    auto merged = detail::constant_bounds(inner);
+    const auto outer = detail::constant_bounds(rewriter.root());
+    if (!merged || !outer) return rewriter.decline("the bounds are not constant");
+    for (const detail::SliceBounds& bounds : *outer) {
+      const auto same = std::find_if(merged->begin(), merged->end(),
+                                     [&](const detail::SliceBounds& b) { return b.axis == bounds.axis; });
+      if (same == merged->end()) {
+        merged->push_back(bounds);
+      } else if (!detail::narrow(*same, bounds, inner.input(0).shape().dims()[bounds.axis])) {
+        return rewriter.decline("both cut axis ", bounds.axis, ", which is dynamic or strided");
+      }
+    }
+    std::array<Extents, 4> lists;
+    for (const auto& [axis, start, end, step] : *merged) {
+      lists[0].push_back(*start.constant());
+      lists[1].push_back(*end.constant());
+      lists[2].push_back(static_cast<std::int64_t>(axis));
+      lists[3].push_back(*step.constant());
+    }
+    // Before opset 10 ONNX has no steps.
+    const bool has_steps = lists[3] != Extents(merged->size(), 1);
+    std::vector operands{inner.input(0)};
+    for (const Extents& list : std::span(lists).first(has_steps ? 4 : 3))
+      operands.push_back(rewriter.constant(Tensor::list(list)));
+    return rewriter.replace(rewriter.call(op::Slice{}, operands));
   }
 };
 
@@ -190,8 +153,13 @@ struct SlicesAsSplit {
   static constexpr std::string_view description = "Slices that together cover an axis become one Split";
   static constexpr auto pattern = call<op::Slice>(any<>(!used_once), rest<>);
 
-  static bool rewrite(const auto& /*match*/, Rewriter& rewriter) {
-    return detail::split_for_slices(rewriter);
+  /// The first Slice that starts an axis makes all the rows, so that the others need not list them again.
+  static bool rewrite(Rewriter& rewriter) {
+    if (const auto cut = detail::cut_of(rewriter.root()); cut && cut->start == 0) {
+      detail::SiblingSlices siblings(*cut, rewriter.graph());
+      if (!siblings.has_earlier_start(rewriter.root()) && siblings.replace_rows(rewriter)) return true;
+    }
+    return rewriter.decline("it does not start a row of slices that cover an axis");
   }
 };
 
@@ -200,10 +168,25 @@ struct MergeConcats {
       "Flattens nested Concats, drops empty parts, and undoes a split that is joined again";
   static constexpr auto pattern = call<op::Concat>(rest<>).where(has_static_rank);
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return detail::merge_concats(match.root(), rewriter);
+  static bool rewrite(Call<op::Concat> concat, Rewriter& rewriter) {
+    if (const Node whole = detail::rejoined(concat)) return rewriter.replace(whole);
+    const std::size_t axis = normalize_axis(concat->axis, concat.shape().rank());
+    // Each link of a chain lists all earlier parts again, which takes memory as the square of its length.
+    constexpr std::size_t most_parts = 128;
+    std::vector<Node> operands;
+    for (const Node operand : concat.inputs()) {
+      const auto inner = operand.as<op::Concat>();
+      if (inner && inner.use_count() == 1 && inner.inputs().size() <= most_parts &&
+          normalize_axis(inner->axis, concat.shape().rank()) == axis) {
+        for (const Node part : inner.inputs()) operands.push_back(part);
+      } else if (!operand.shape()[concat->axis].is(0)) {
+        operands.push_back(operand);
+      }
+    }
+    if (operands.empty() || operands == concat.inputs().to_vector())
+      return rewriter.decline("there is nothing to merge");
+    return rewriter.replace(rewriter.call(*concat, operands));
   }
 };
 
-}  // namespace passes
-}  // namespace graft
+}  // namespace graft::passes

@@ -8,60 +8,17 @@
 #include <graft/passes/detail/reshaping.hpp>
 #include <graft/rewrite.hpp>
 
-namespace graft {
-namespace detail {
-
-inline bool sink_transpose(Rewriter& rewriter) {
-  const Node call = rewriter.root();
-  std::vector<Node> operands = call.inputs().to_vector();
-  const auto first =
-      std::find_if(operands.begin(), operands.end(), [](Node x) { return x.is<op::Transpose>(); });
-  if (first == operands.end()) return false;
-  const Extents order = axis_order(first->as<op::Transpose>());
-  if (order.empty() || !ignores_order(call, order.size()))
-    return rewriter.decline("the order of its axes matters");
-  const Extents back = undoing(order);
-  for (Node& operand : operands) {
-    const auto transpose = operand.as<op::Transpose>();
-    if (transpose && axis_order(transpose) == order) {
-      operand = transpose.input(0);
-    } else if (!is_one_element(operand)) {
-      if (!operand.is<Constant>()) return rewriter.decline(operand, " is not transposed alike");
-      operand = constant_in_order(rewriter, *operand.as<Constant>(), back);
-    }
-  }
-  return rewriter.replace(rewriter.call(op::Transpose{order}, call_in_order(rewriter, call, back, operands)));
-}
-
-inline bool fold_transposes_into_gemm(Rewriter& rewriter) {
-  const Node product = rewriter.root();
-  op::Gemm gemm = product.is<op::Gemm>() ? *product.as<op::Gemm>() : op::Gemm{};
-  const auto untransposed = [](Node matrix, bool& is_transposed) {
-    const auto transpose = matrix.as<op::Transpose>();
-    if (!transpose || axis_order(transpose) != Extents{1, 0}) return matrix;
-    is_transposed = !is_transposed;
-    return transpose.input(0);
-  };
-  std::vector<Node> operands = product.inputs().to_vector();
-  operands[0] = untransposed(operands[0], gemm.trans_a);
-  operands[1] = untransposed(operands[1], gemm.trans_b);
-  return operands != product.inputs().to_vector() && rewriter.replace(rewriter.call(gemm, operands));
-}
-
-}  // namespace detail
-
-namespace passes {
-
-using namespace pattern;
+namespace graft::passes {
 
 struct MergeTransposes {
   static constexpr std::string_view description = "Two Transposes become one, or none";
-  static constexpr auto pattern =
-      call<op::Transpose>(bind<"inner">(call<op::Transpose>(any<>).where(has_static_rank)));
+  static constexpr auto is_open =
+      predicate("a call that need not stay", [](Node call) { return !call.is_interpreted(); });
+  static constexpr auto inner = call<op::Transpose>(any<>).where(has_static_rank && is_open);
+  static constexpr auto pattern = call<op::Transpose>(inner);
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return rewriter.replace(
-        detail::in_order(rewriter, get<"inner">(match), detail::axis_order(match.root())));
+  static bool rewrite(Call<op::Transpose> outer, Rewriter& rewriter) {
+    return rewriter.replace(detail::in_order(rewriter, outer.input(0), detail::axis_order(outer), outer));
   }
 };
 
@@ -89,10 +46,26 @@ struct CancelTransposes {
 
 struct SinkTranspose {
   static constexpr std::string_view description = "Moves a Transpose past the elementwise call that uses it";
-  static constexpr auto pattern = any<>(
-      predicate("an elementwise call", [](Node call) { return has(call.op().traits, Traits::elementwise); }));
+  static constexpr auto has_transposed_operand =
+      predicate("an elementwise call on a Transpose", [](Node call) {
+        const Operands x = call.inputs();
+        return has(call.op().traits, Traits::elementwise) &&
+               std::any_of(x.begin(), x.end(), [](Node operand) { return operand.is<op::Transpose>(); });
+      });
+  static constexpr auto pattern = any<"call">(has_transposed_operand);
 
-  static bool rewrite(const auto& /*match*/, Rewriter& rewriter) { return detail::sink_transpose(rewriter); }
+  static bool rewrite(Node call, Rewriter& rewriter) {
+    Extents order;
+    for (const Node operand : call.inputs()) {
+      if (order.empty()) order = detail::order_of(operand);
+    }
+    for (const Node operand : call.inputs()) {
+      if (!detail::is_one_element(operand) && !operand.is<Constant>() && detail::order_of(operand) != order)
+        return rewriter.decline(operand, " is not transposed alike");
+    }
+    return !order.empty() &&
+           detail::run_in_order(rewriter, detail::undoing(order), [](Node /*transpose*/) {});
+  }
 };
 
 struct FoldTransposeIntoGemm {
@@ -101,10 +74,19 @@ struct FoldTransposeIntoGemm {
   static constexpr auto pattern = call<op::Gemm, op::MatMul>(any<>(has_rank(2)), any<>(has_rank(2)), rest<>)
                                       .where(is_float && detail::not_quantized);
 
-  static bool rewrite(const auto& /*match*/, Rewriter& rewriter) {
-    return detail::fold_transposes_into_gemm(rewriter);
+  static bool rewrite(Node product, Rewriter& rewriter) {
+    op::Gemm gemm = product.is<op::Gemm>() ? *product.as<op::Gemm>() : op::Gemm{};
+    const auto untransposed = [](Node matrix, bool& is_transposed) {
+      const auto transpose = matrix.as<op::Transpose>();
+      if (!transpose || detail::axis_order(transpose) != Extents{1, 0}) return matrix;
+      is_transposed = !is_transposed;
+      return transpose.input(0);
+    };
+    std::vector<Node> operands = product.inputs().to_vector();
+    operands[0] = untransposed(operands[0], gemm.trans_a);
+    operands[1] = untransposed(operands[1], gemm.trans_b);
+    return operands != product.inputs().to_vector() && rewriter.replace(rewriter.call(gemm, operands));
   }
 };
 
-}  // namespace passes
-}  // namespace graft
+}  // namespace graft::passes

@@ -6,25 +6,8 @@
 #include <graft/passes/detail/compressed_weights.hpp>
 #include <graft/rewrite.hpp>
 
-namespace graft {
+namespace graft::passes {
 namespace detail {
-
-inline bool fold_batch_norm(Call<op::BatchNormalization> norm, Rewriter& rewriter) {
-  const Shape channels{norm.input(0).shape()[1]};
-  std::array<Channels, 4> lists;
-  for (std::size_t i = 0; i < lists.size(); ++i) {
-    auto values = per_channel(norm.input(i + 1), channels, 0, 1);
-    if (!values || values->empty())
-      return rewriter.decline("operand ", i + 1, " is not one constant for each channel");
-    lists[i] = std::move(*values);
-  }
-  auto& [scale, shift, mean, variance] = lists;
-  for (std::size_t i = 0; i < scale.size(); ++i) {
-    scale[i] /= std::sqrt(variance[i] + norm->epsilon);
-    shift[i] -= mean[i] * scale[i];
-  }
-  return LinearLayer(norm.input(0)).absorb({scale, shift}, rewriter);
-}
 
 /// Adding a large number and taking it away again is a way to round, which works only as a step of its own.
 inline bool rounds_off_digits(Node addend) {
@@ -38,8 +21,8 @@ inline bool rounds_off_digits(Node addend) {
   return false;
 }
 
-inline constexpr auto is_modest = pattern::predicate("an addend too small to round the sum",
-                                                     [](Node addend) { return !rounds_off_digits(addend); });
+inline constexpr auto is_modest =
+    predicate("an addend too small to round the sum", [](Node addend) { return !rounds_off_digits(addend); });
 
 /// Turns the constant of a Div into a factor, and that of a Sub into an addend.
 inline void undo_inverse(Node arithmetic, Channels& values) {
@@ -74,36 +57,7 @@ inline std::optional<Channels> per_column(Node layer, Node x, Constant operand) 
   return values;
 }
 
-inline bool fold_input_scale(Node x, Constant factor, Rewriter& rewriter) {
-  const Node layer = rewriter.root();
-  const auto scale = per_column(layer, x, factor);
-  if (!scale) return rewriter.decline("the factor is not one number for each column of the weights");
-  const Tensor& old = *layer.input(1).as<Constant>();
-  const Tensor weights = scaled_weights(old, {1, old.size() / scale->size()}, *scale);
-  if (!weights) return rewriter.decline("the weights would leave the range of ", layer.element_type());
-  std::vector<Node> operands = layer.inputs().to_vector();
-  operands[0] = x;
-  operands[1] = rewriter.constant(weights);
-  operands[1].set_name(layer.input(1).name());
-  return rewriter.replace(rewriter.call_like(layer, operands));
-}
-
-inline bool fold_input_bias(Node x, Constant addend, Rewriter& rewriter) {
-  const Node layer = rewriter.root();
-  const auto shift = per_column(layer, x, addend);
-  const Tensor row = shift ? channel_tensor(x.element_type(), {std::ssize(*shift)}, *shift) : Tensor();
-  if (!row) return rewriter.decline("the addend is not one finite number for each column of the weights");
-  std::vector<Node> operands = layer.inputs().to_vector();
-  operands[0] = rewriter.constant(row);
-  const Node bias = rewriter.call(op::FullyConnected{.keep_num_dims = true}, operands);
-  return rewriter.replace(rewriter.call_like(layer, std::array{x, layer.input(1), bias}));
-}
-
 }  // namespace detail
-
-namespace passes {
-
-using namespace pattern;
 
 struct FoldBatchNorm {
   static constexpr std::string_view description =
@@ -111,9 +65,23 @@ struct FoldBatchNorm {
   static constexpr auto pattern =
       call<op::BatchNormalization>(detail::sole_layer<op::Conv, op::ConvTranspose, op::Gemm>, constant<>,
                                    constant<>, constant<>, constant<>);
+  static constexpr auto takes = names<>;
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return detail::fold_batch_norm(match.root(), rewriter);
+  static bool rewrite(Call<op::BatchNormalization> norm, Rewriter& rewriter) {
+    const Shape channels{norm.input(0).shape()[1]};
+    std::array<detail::Channels, 4> lists;
+    for (std::size_t i = 0; i < lists.size(); ++i) {
+      auto values = detail::per_channel(norm.input(i + 1), channels, 0, 1);
+      if (!values || values->empty())
+        return rewriter.decline("operand ", i + 1, " is not one constant for each channel");
+      lists[i] = std::move(*values);
+    }
+    auto& [scale, shift, mean, variance] = lists;
+    for (std::size_t i = 0; i < scale.size(); ++i) {
+      scale[i] /= std::sqrt(variance[i] + norm->epsilon);
+      shift[i] -= mean[i] * scale[i];
+    }
+    return detail::LinearLayer(norm.input(0)).absorb({scale, shift}, rewriter);
   }
 };
 
@@ -122,10 +90,7 @@ struct FoldScale {
       "Moves a constant factor into the convolution, dense layer or normalisation before it";
   static constexpr auto pattern =
       call<op::Mul, op::Div>(detail::linear_layer<op::RMSNormalization>, constant<"factor">);
-
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return detail::fold_arithmetic(get<"layer">(match), get<"factor">(match), rewriter);
-  }
+  static constexpr auto rewrite = detail::fold_arithmetic;
 };
 
 struct FoldBias {
@@ -133,10 +98,7 @@ struct FoldBias {
       "Moves a constant addend into the convolution, dense layer or normalisation before it";
   static constexpr auto pattern =
       call<op::Add, op::Sub>(detail::linear_layer<>, constant<"addend">(detail::is_modest));
-
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return detail::fold_arithmetic(get<"layer">(match), get<"addend">(match), rewriter);
-  }
+  static constexpr auto rewrite = detail::fold_arithmetic;
 };
 
 /// Shared weights are left alone, since the model would hold them twice.
@@ -146,8 +108,17 @@ struct FoldInputScale {
       call<op::Mul, op::Div>(any<"x">(is_float), constant<"factor">).where(used_once);
   static constexpr auto pattern = call<op::FullyConnected>(scaled, constant<>(used_once), rest<>);
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return detail::fold_input_scale(get<"x">(match), get<"factor">(match), rewriter);
+  static bool rewrite(Node layer, Node x, Constant factor, Rewriter& rewriter) {
+    const auto scale = detail::per_column(layer, x, factor);
+    if (!scale) return rewriter.decline("the factor is not one number for each column of the weights");
+    const Tensor& old = *layer.input(1).as<Constant>();
+    const Tensor weights = detail::scaled_weights(old, {1, old.size() / scale->size()}, *scale);
+    if (!weights) return rewriter.decline("the weights would leave the range of ", layer.element_type());
+    std::vector<Node> operands = layer.inputs().to_vector();
+    operands[0] = x;
+    operands[1] = rewriter.constant(weights);
+    operands[1].set_name(layer.input(1).name());
+    return rewriter.replace(rewriter.call_like(layer, operands));
   }
 };
 
@@ -159,8 +130,15 @@ struct FoldInputBias {
           .where(used_once);
   static constexpr auto pattern = call<op::FullyConnected>(shifted, constant<>, or_absent(constant<>));
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return detail::fold_input_bias(get<"x">(match), get<"addend">(match), rewriter);
+  static bool rewrite(Node layer, Node x, Constant addend, Rewriter& rewriter) {
+    const auto shift = detail::per_column(layer, x, addend);
+    const Tensor row =
+        shift ? detail::channel_tensor(x.element_type(), {std::ssize(*shift)}, *shift) : Tensor();
+    if (!row) return rewriter.decline("the addend is not one finite number for each column of the weights");
+    std::vector<Node> operands = layer.inputs().to_vector();
+    operands[0] = rewriter.constant(row);
+    const Node bias = rewriter.call(op::FullyConnected{.keep_num_dims = true}, operands);
+    return rewriter.replace(rewriter.call_like(layer, std::array{x, layer.input(1), bias}));
   }
 };
 
@@ -183,5 +161,4 @@ struct FuseMatMulAdd {
 using WeightFolding =
     GraphRewrite<FoldBatchNorm, FoldScale, FoldBias, FoldInputScale, FoldInputBias, FuseMatMulAdd>;
 
-}  // namespace passes
-}  // namespace graft
+}  // namespace graft::passes

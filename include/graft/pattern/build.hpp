@@ -1,17 +1,59 @@
 #pragma once
 
 #include <graft/ir/builder.hpp>
-#include <graft/pattern/match.hpp>
+#include <graft/pattern/detail/arguments.hpp>
 #include <vector>
 
 namespace graft {
 namespace detail {
 
-/// Turns a replacement into nodes. A number waits until a sibling says which element type it has.
+/// A replacement has no form for this match, as its rule foresaw. Any other Error says that operands do not
+/// fit.
+struct NoReplacement : Error {
+  using Error::Error;
+};
+
+template <class T>
+auto value_or_decline(T value) {
+  if constexpr (is_optional<T>) {
+    if (!value) throw NoReplacement("a constant or attribute cannot be computed for this match");
+    return *std::move(value);
+  } else {
+    return value;
+  }
+}
+
+/// A number waits until a sibling says which element type it has.
+struct PendingOperand {
+  Node node;
+  std::optional<double> number = {};
+};
+
+[[gnu::noinline]] inline std::vector<Node> typed_operands(std::span<const PendingOperand> operands, Node root,
+                                                          Builder& builder) {
+  ElementType type = ElementType::unknown;
+  for (const PendingOperand& operand : operands) {
+    if (operand.node && (type == ElementType::unknown || type == ElementType::boolean))
+      type = operand.node.element_type();
+  }
+  if (type == ElementType::unknown || type == ElementType::boolean) type = root.element_type();
+  std::vector<Node> nodes;
+  try {
+    for (const auto& [node, number] : operands)
+      nodes.push_back(number ? builder.scalar(type, *number) : node);
+  } catch (const Error& error) {
+    throw NoReplacement(error.what());
+  }
+  return nodes;
+}
+
+/// Turns a replacement into nodes.
 template <class Match>
 struct Assembler {
   const Match& match;
   Builder& builder;
+  /// What the replacement itself has given a name.
+  mutable std::vector<std::pair<std::string_view, Node>> named = {};
 
   Node make(const AbsentPattern& /*part*/) const { return {}; }
 
@@ -21,8 +63,43 @@ struct Assembler {
   }
 
   template <FixedString Name, class Inner>
-  Node make(const BindPattern<Name, Inner>& /*part*/) const {
-    return captured<Name>();
+  Node make([[maybe_unused]] const BindPattern<Name, Inner>& part) const {
+    if constexpr (Match::template captures<Name> || Inner::height == 0 || Name.view().empty()) {
+      return captured<Name>();
+    } else {
+      for (const auto& [name, node] : named) {
+        if (name == Name.view()) return node;
+      }
+      const Node node = make(part.inner);
+      return named.emplace_back(Name.view(), node).second;
+    }
+  }
+
+  template <class Compute>
+  Node make(const ComputedPattern<Compute>& part) const {
+    const PendingOperand constant = pending(part);
+    return typed_operands({&constant, 1}, match.root(), builder)[0];
+  }
+
+  template <FixedString Name, class... Inputs>
+  Node make(const LikePattern<Name, Inputs...>& part) const {
+    const auto model = [&] {
+      if constexpr (Name.view().empty()) {
+        return match.root();
+      } else {
+        return captured<Name>();
+      }
+    }();
+    if constexpr (requires { model.operands(); }) {
+      return model.with(builder, *model, all_operands(part.operands, 0));
+    } else {
+      return builder.call_like(model, all_operands(part.operands, model.op().arity.min));
+    }
+  }
+
+  template <class... Parts>
+  Node make(const TogetherPattern<Parts...>& part) const {
+    return builder.call(op::MakeTuple{}, make_operands(part.operands));
   }
 
   template <class Inner, class Test>
@@ -47,7 +124,13 @@ struct Assembler {
 
   template <class Op, class... Inputs, class MakeOp>
   Node make(const WithPattern<CallPattern<Pack<Op>, Inputs...>, MakeOp>& part) const {
-    return make_call<Op>(part.make_op(match), part.inner);
+    const auto op = value_or_decline(result_of(part.make_op, match));
+    constexpr bool fits = std::is_convertible_v<decltype(op), Op>;
+    static_assert(fits,
+                  "graft: the function in with(...) must take the match or the named captures, and return "
+                  "the call's node type, as in op::Elu{.alpha = a}");
+    if constexpr (fits) return make_call<Op>(op, part.inner);
+    return {};
   }
 
   template <class Op, class... Terms>
@@ -78,51 +161,73 @@ struct Assembler {
     }
   }
 
+  PendingOperand pending(const NumberPattern& part) const { return {{}, part.value}; }
+
+  template <class Compute>
+  PendingOperand pending(const ComputedPattern<Compute>& part) const {
+    const auto value = value_or_decline(result_of(part.compute, match));
+    if constexpr (std::is_arithmetic_v<decltype(value)>) {
+      return {{}, static_cast<double>(value)};
+    } else if constexpr (std::is_same_v<decltype(value), const Tensor>) {
+      return {builder.constant(value_or_decline(value ? std::optional(value) : std::nullopt))};
+    } else if constexpr (requires { Tensor::list(value); }) {
+      return {builder.constant(Tensor::list(value))};
+    } else {
+      static_assert(!sizeof(Compute),
+                    "graft: the function in computed(...) must take the match or the named captures, and "
+                    "return a Tensor, a vector or a number");
+      return {};
+    }
+  }
+
+  template <FixedString Name>
+  PendingOperand pending(const RestPattern<Name>& /*part*/) const {
+    return {};
+  }
+
+  template <class Part>
+  PendingOperand pending(const Part& part) const {
+    return {make(part)};
+  }
+
   template <FixedString Name>
   Operands remaining(const RestPattern<Name>& /*part*/) const {
     return captured<Name>();
   }
 
+  /// Most have no number, and need no allocation.
   template <class... Inputs>
-  std::array<Node, sizeof...(Inputs)> make_operands(const boost::hana::basic_tuple<Inputs...>& parts) const {
-    std::array<Node, sizeof...(Inputs)> nodes;
-    std::size_t index = 0;
-    for_each_operand(parts, [&]<class Part>(const Part& part) {
-      if constexpr (!Part::is_rest && !std::is_same_v<Part, NumberPattern>) nodes[index] = make(part);
-      ++index;
+  auto make_operands(const boost::hana::basic_tuple<Inputs...>& parts) const {
+    return boost::hana::unpack(parts, [&](const Inputs&... part) {
+      if constexpr ((std::is_same_v<typename Inputs::Handle, Constant> || ...) || (Inputs::is_rest || ...)) {
+        return typed_operands(std::array{pending(part)...}, match.root(), builder);
+      } else {
+        return std::array<Node, sizeof...(Inputs)>{make(part)...};
+      }
     });
-    if constexpr ((std::is_same_v<Inputs, NumberPattern> || ...)) {
-      const ElementType type = number_type(nodes);
-      index = 0;
-      for_each_operand(parts, [&]<class Part>(const Part& part) {
-        if constexpr (std::is_same_v<Part, NumberPattern>) nodes[index] = builder.scalar(type, part.value);
-        ++index;
-      });
-    }
-    return nodes;
   }
 
-  ElementType number_type(std::span<const Node> siblings) const {
-    for (const Node sibling : siblings) {
-      const ElementType type = sibling ? sibling.element_type() : ElementType::unknown;
-      if (type != ElementType::unknown && type != ElementType::boolean) return type;
+  /// With the `rest`, and without omitted ones at the end.
+  template <class... Inputs>
+  auto all_operands(const boost::hana::basic_tuple<Inputs...>& parts, std::size_t fewest) const {
+    const auto listed = make_operands(parts);
+    std::vector<Node> all(listed.begin(), listed.end());
+    if constexpr ((Inputs::is_rest || ...)) {
+      all.pop_back();
+      for (const Node operand : remaining(boost::hana::at_c<sizeof...(Inputs) - 1>(parts)))
+        all.push_back(operand);
+    } else {
+      while (all.size() > fewest && !all.back()) all.pop_back();
     }
-    return match.root().element_type();
+    return all;
   }
 
   template <class Op, class... Inputs>
   Node make_call(const Op& op, const CallPattern<Pack<Op>, Inputs...>& part) const {
-    const auto listed = make_operands(part.operands);
-    if constexpr ((Inputs::is_rest || ...)) {
-      std::vector<Node> all(listed.begin(), listed.end() - 1);
-      for (const Node operand : remaining(boost::hana::at_c<sizeof...(Inputs) - 1>(part.operands)))
-        all.push_back(operand);
-      return builder.call(op, all);
+    if constexpr (sizeof...(Inputs) > Op::arity.min || (Inputs::is_rest || ...)) {
+      return builder.call(op, all_operands(part.operands, Op::arity.min));
     } else {
-      std::span<const Node> operands = listed;
-      while (operands.size() > Op::arity.min && !operands.back())
-        operands = operands.first(operands.size() - 1);
-      return builder.call(op, operands);
+      return builder.call(op, std::span<const Node>(make_operands(part.operands)));
     }
   }
 };

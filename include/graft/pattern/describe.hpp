@@ -38,6 +38,31 @@ struct Speller {
   }
 
   template <FixedString Name>
+  static std::string text(const EqualPattern<Name>& /*part*/, bool /*nested*/) {
+    return std::string(Name.view());
+  }
+
+  template <class Compute>
+  static std::string text(const ComputedPattern<Compute>& /*part*/, bool /*nested*/) {
+    return "a constant";
+  }
+
+  template <FixedString Name, class... Inputs>
+  static std::string text(const LikePattern<Name, Inputs...>& part, bool /*nested*/) {
+    return cat(Name.view().empty() ? "root" : Name.view(), "(", list(part.operands, ", ", false), ")");
+  }
+
+  template <class View, class... Inputs>
+  static std::string text(const ViewPattern<View, Inputs...>& part, bool /*nested*/) {
+    return cat(View::title(), "(", list(part.operands, ", ", false), ")");
+  }
+
+  template <class... Parts>
+  static std::string text(const TogetherPattern<Parts...>& part, bool nested) {
+    return bracket(list(part.operands, " and ", false), nested);
+  }
+
+  template <FixedString Name>
   static std::string text(const RestPattern<Name>& /*part*/, bool /*nested*/) {
     return cat(Name.view(), "...");
   }

@@ -22,11 +22,17 @@ concept PatternOperands =
 
 template <class T>
 constexpr auto as_pattern(const T& value) {
-  static_assert(PatternOrNumber<T>, "graft: an operand of a pattern must be a pattern or a number");
+  static_assert(
+      !std::derived_from<T, Node>,
+      "graft: call<Op>(...) makes a pattern; to make a node in a callback, write rewriter.call<Op>(...)");
+  static_assert(PatternOrNumber<T> || std::derived_from<T, Node>,
+                "graft: an operand of a pattern must be a pattern or a number");
   if constexpr (std::is_arithmetic_v<T>) {
     return NumberPattern{{}, static_cast<double>(value)};
-  } else {
+  } else if constexpr (pattern::Pattern<T>) {
     return value;
+  } else {
+    return AnyPattern();
   }
 }
 
@@ -50,6 +56,10 @@ inline constexpr detail::BindPattern<Name, detail::AnyPattern> any{};
 /// Any constant. It is captured as a Constant.
 template <FixedString Name = "">
 inline constexpr detail::BindPattern<Name, detail::ConstantPattern> constant{};
+
+/// The value that an earlier part captured under this name, or a constant of the same type and elements.
+template <FixedString Name>
+inline constexpr detail::EqualPattern<Name> equal_to{};
 
 /// An omitted operand.
 inline constexpr detail::AbsentPattern absent{};
@@ -93,6 +103,35 @@ constexpr auto call(const Inputs&... operands) {
   static_assert(detail::rest_is_last<detail::AsPattern<Inputs>...>(),
                 "graft: rest<> must be the last operand");
   return Result{{}, boost::hana::basic_tuple<detail::AsPattern<Inputs>...>(detail::as_pattern(operands)...)};
+}
+
+/// In a replacement: a call with the type and attributes of a captured one, or without a name of the root.
+template <FixedString Name = "", class... Inputs>
+constexpr auto like(const Inputs&... operands) {
+  return detail::LikePattern<Name, detail::AsPattern<Inputs>...>{
+      {}, boost::hana::basic_tuple<detail::AsPattern<Inputs>...>(detail::as_pattern(operands)...)};
+}
+
+/// In a replacement: a constant that `function` makes of the named captures, or without names of the match or
+/// its root. It gives a Tensor, a vector or a number. An empty Tensor or `std::optional` makes the rule
+/// decline.
+template <FixedString... Names, class Function>
+constexpr auto computed(Function function) {
+  return detail::ComputedPattern<detail::OfCaptures<Function, Names...>>{{}, {function}};
+}
+
+/// In a replacement: an attribute of a captured call, or without a name of the root, as a constant.
+template <FixedString... Name, class Op, class Field>
+constexpr auto attribute(Field Op::* field) {
+  return computed<Name...>([field](Call<Op> call) { return (*call).*field; });
+}
+
+/// Several roots in one graph, none of which depends on another. Each after the first must share a capture
+/// with one before it. In a replacement it gives a value for each root, or for each result of one root.
+template <Pattern First, Pattern... Others>
+constexpr auto together(const First& first, const Others&... others) {
+  return detail::TogetherPattern<First, Others...>{
+      {}, boost::hana::basic_tuple<First, Others...>(first, others...)};
 }
 
 /// The first alternative that lets the whole pattern match. Names that only the others capture are left
@@ -143,6 +182,7 @@ constexpr auto sum(const Terms&... terms) {
 
 /// `a * b * c` in any order and grouping.
 template <class... Terms>
+  requires(sizeof...(Terms) > 1)
 constexpr auto product(const Terms&... terms) {
   return chain<op::Mul>(terms...);
 }

@@ -20,6 +20,8 @@ struct CaptureTable<Pack<Captures...>> {
     return index;
   }
 
+  static constexpr bool has_any_of(auto... names) { return ((index_of(names) < size) || ...); }
+
   template <FixedString Name>
   using Handles = JoinPacks<
       std::conditional_t<Captures::name == Name.view(), Pack<typename Captures::Handle>, Pack<>>...>;
@@ -62,7 +64,10 @@ class Match {
   static constexpr bool captures = Table::index_of(Name.view()) < Table::size;
 
   /// The node that the whole pattern matched.
-  typename P::Handle root() const { return detail::Access::handle<typename P::Handle>(root_); }
+  typename P::Handle root() const { return detail::Access::handle<typename P::Handle>(roots_[0]); }
+
+  /// What the part of a `together` at that place matched.
+  Node root(std::size_t index) const { return detail::Access::handle(roots_.at(index)); }
 
   /// A capture, as a Node, Constant, `Call<Op>` or Operands. It is empty if it lies in an alternative that
   /// was not taken.
@@ -84,7 +89,7 @@ class Match {
   template <class, class>
   friend struct detail::Search;
 
-  detail::NodeData* root_ = nullptr;
+  std::array<detail::NodeData*, 1 + P::other_roots> roots_{};
   std::array<detail::Captured, Table::size> slots_{};
 };
 
@@ -94,6 +99,10 @@ template <FixedString Name, Pattern P>
 auto get(const Match<P>& match) {
   return match.template get<Name>();
 }
+
+/// Which captures a rule's callback takes, in order: `static constexpr auto takes = names<"x", "bias">;`
+template <FixedString... Names>
+inline constexpr detail::Pack<detail::Capture<Names, Node>...> names{};
 
 }  // namespace pattern
 }  // namespace graft

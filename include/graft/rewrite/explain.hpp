@@ -1,7 +1,7 @@
 #pragma once
 
 #include <graft/pattern/near_miss.hpp>
-#include <graft/rewrite/detail/attempt.hpp>
+#include <graft/rewrite/detail/active_rule.hpp>
 #include <graft/rewrite/detail/dispatch.hpp>
 #include <string>
 #include <vector>

@@ -8,7 +8,7 @@ namespace detail {
 
 template <class... Passes>
 struct AllRules {
-  static constexpr bool value = (Rule<Passes> && ...);
+  static constexpr bool value = std::min({true, Rule<Passes>...});
 };
 
 template <Direction Order, class... Members>

@@ -12,7 +12,10 @@ struct InPlaceRule {
   P pattern;
   Callback callback;
 
-  bool rewrite(const pattern::Match<P>& match, Rewriter& rewriter) { return callback(match, rewriter); }
+  template <class... Arguments>
+  auto rewrite(Arguments&... arguments) -> decltype(callback(arguments...)) {
+    return callback(arguments...);
+  }
 };
 
 }  // namespace detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <graft/ir/builder.hpp>
+#include <graft/pattern/base.hpp>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -27,6 +28,14 @@ class Rewriter : public Builder {
 
   /// Replaces the root. It returns true, so that a callback can end with `return rewriter.replace(node)`.
   bool replace(Node replacement) { return replace(root(), replacement); }
+
+  template <pattern::Pattern P>
+  bool replace(const P& /*pattern*/) {
+    static_assert(
+        !sizeof(P),
+        "graft: call<Op>(...) makes a pattern; to make a node in a callback, write rewriter.call<Op>(...)");
+    return false;
+  }
 
   /// Replaces any node. For one with several results, pass a MakeTuple.
   bool replace(Node old, Node replacement) {

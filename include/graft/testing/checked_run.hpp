@@ -3,6 +3,7 @@
 #include <graft/ir/clone.hpp>
 #include <graft/ir/verify.hpp>
 #include <graft/rewrite/pipeline.hpp>
+#include <graft/testing/detail/namespace.hpp>
 #include <graft/testing/equivalence.hpp>
 
 namespace graft::testing {

@@ -12,20 +12,32 @@ namespace testing {
 
 /// Which graphs `self_check` builds.
 struct SelfCheckOptions {
-  /// How many graphs to build.
+  /// How many graphs the rule should rewrite. Up to twenty times as many are built to find them.
   std::size_t samples = 400;
-  /// The shapes of the pattern's inputs, which also get shapes that broadcast against these. The cubes suit
-  /// matrix products and convolutions.
-  std::vector<Shape> shapes = {{}, {64}, {8, 8}, {2, 3, 16}, {3, 3, 3, 3}, {Dim::symbol("n"), 32}};
+  /// The shapes of the pattern's first input. Its other operands get shapes that suit it.
+  std::vector<Shape> shapes = {{},
+                               {64},
+                               {8, 8},
+                               {4, 6},
+                               {2, 4, 6},
+                               {2, 1, 8},
+                               {2, 4, 5, 6},
+                               {4, 4, 4, 4},
+                               {1, 2, 7, 8},
+                               {Dim::symbol("n"), 32},
+                               {Dim::symbol("n"), 4, 6, Dim::symbol("w")}};
   /// Integers catch a rule that holds only for real numbers and does not ask for `is_float`.
   std::vector<ElementType> element_types = {ElementType::f32, ElementType::f32, ElementType::i32};
   /// Its seed also chooses the graphs.
   CompareOptions compare = {};
+  /// With fewer graphs rewritten and compared than this, or than `samples`, the check is incomplete.
+  std::size_t min_samples = 25;
 };
 
 /// What `self_check` found. It converts to true if the rule passed.
 struct SelfCheck {
-  /// `incomplete` if the rule fired on no graph that could be compared.
+  /// `different` also if the rule throws, or its replacement has another type or shape or cannot be built.
+  /// `incomplete` if it fired on too few graphs that could be compared.
   Verdict verdict = Verdict::incomplete;
   /// How many graphs the rule rewrote with the same results.
   std::size_t passed = 0;
@@ -35,73 +47,114 @@ struct SelfCheck {
   explicit operator bool() const { return verdict == Verdict::same; }
 };
 
-}  // namespace testing
-
 namespace detail {
 
-using SampleMaker = std::function<Node(Sampler&)>;
+/// A graph that a pattern describes, in a model that holds nothing else.
+struct Sample {
+  Model model;
+  /// Empty if no operands were found to fit.
+  Node root;
+};
 
-/// Builds a sample in `model` and gives its root, or no node if its operands do not fit.
-inline Node build_sample(Model& model, const SampleMaker& make, const testing::SelfCheckOptions& options,
-                         std::size_t number) {
-  Builder builder(model.graph());
-  const std::size_t shapes = options.shapes.size();
-  Sampler sampler(builder, options.element_types[number / shapes % options.element_types.size()],
-                  options.shapes[number % shapes], mix(options.compare.seed, number));
-  try {
-    const Node root = make(sampler);
-    std::vector<Output> outputs;
-    if (!root.type().is_tuple()) outputs.emplace_back(root);
-    for (std::size_t i = 0; i < root.type().members().size(); ++i)
-      outputs.emplace_back(builder.element(root, i));
-    builder.outputs(outputs);
-    return root;
-  } catch (const Error&) {
-    return {};
+inline Sample build_sample(const Outline& outline, Choices& choices, const SelfCheckOptions& options) try {
+  const Model scratch;
+  const std::vector<Node> values =
+      Sampler(scratch.graph(), choices, options.shapes, options.element_types).outputs_for(outline);
+  Sample sample;
+  Builder builder(sample.model.graph());
+  std::vector<Node> nodes = new_nodes_under(values, 0);
+  std::vector<std::pair<Node, Node>> inputs;
+  for (const Node node : nodes) {
+    if (!node.is<Parameter>()) continue;
+    if (node.name().empty()) node.set_name(cat("input", inputs.size()));
+    inputs.emplace_back(node, builder.parameter("", node.type()));
   }
+  std::erase_if(nodes, [](Node node) { return node.is<Parameter>(); });
+  Cloner cloner;
+  cloner.copy_part(scratch.graph(), inputs, nodes, builder);
+  std::vector<Output> outputs;
+  for (const Node value : values) {
+    const Node copy = cloner.copy_of(value);
+    if (!sample.root) sample.root = copy;
+    if (!copy.type().is_tuple()) outputs.emplace_back(copy);
+    // Some rules want the further results unused.
+    const std::size_t count = std::min(copy.type().members().size(), choices.one_in(2) ? 1 : SIZE_MAX);
+    for (std::size_t i = 0; i < count; ++i) outputs.emplace_back(builder.element(copy, i));
+  }
+  for (std::size_t i = 0; i < outputs.size(); ++i) outputs[i].name = cat("output", i);
+  builder.outputs(outputs);
+  return sample;
+} catch (const Error&) {
+  return {};
 }
 
-inline testing::SelfCheck check_samples(const std::string& name, const SampleMaker& make,
-                                        const std::function<bool(Node)>& apply, const Evaluators& evaluators,
-                                        const testing::SelfCheckOptions& options) {
-  using testing::Verdict;
+/// Whether it fired at the root. `fault` is why a replacement was refused for its type, or what the rule
+/// threw.
+using Application = std::function<bool(Node root, std::string& fault)>;
+
+inline Application application_of(ActiveRule rule) {
+  return [rule](Node root, std::string& fault) mutable {
+    Attempt attempt;
+    attempt.watch(fault);
+    try {
+      return is_in_use(Access::live(root)) && attempt.run(rule, Access::live(root));
+    } catch (const Error& error) {
+      fault = error.cause();
+      return false;
+    }
+  };
+}
+
+inline SelfCheck check_samples(const std::string& name, const Outline& outline, const Application& apply,
+                               const Evaluators& evaluators, const SelfCheckOptions& options) {
   if (options.shapes.empty() || options.element_types.empty())
     fail("a self-check needs shapes and element types");
   std::size_t passed = 0;
   std::string unchecked = "it fired on none of the graphs built from its pattern";
-  for (std::size_t number = 0; number < options.samples; ++number) {
-    Model after;
-    const Node root = build_sample(after, make, options, number);
+  // Where the rule seldom fires, the graphs on which it did show the way to more.
+  std::vector<std::vector<std::uint32_t>> fruitful;
+  for (std::size_t number = 0; number < 20 * options.samples && passed < options.samples; ++number) {
+    const bool imitates = !fruitful.empty() && number % 2 == 0 && 4 * passed < number;
+    Choices choices(mix(options.compare.seed, number),
+                    imitates ? fruitful[number / 2 % fruitful.size()] : std::vector<std::uint32_t>());
+    const auto [after, root] = build_sample(outline, choices, options);
     if (!root) continue;
     const Model before = clone(after);
-    if (!apply(root)) continue;
+    std::string fault;
+    if (!apply(root, fault) && fault.empty()) continue;
     verify(after);
-    testing::CompareOptions seeded = options.compare;
+    CompareOptions seeded = options.compare;
     seeded.seed += number;
-    const testing::Comparison comparison = testing::compare(before, after, evaluators, seeded);
-    if (comparison.verdict == Verdict::different) {
+    const Comparison comparison = compare(before, after, evaluators, seeded);
+    if (comparison.verdict == Verdict::different)
       return {Verdict::different, passed,
               cat(name, " changes a result: ", comparison.message, "\nbefore: ", before, "after: ", after)};
+    if (comparison.verdict == Verdict::incomplete) {
+      unchecked = comparison.message;
+      continue;
     }
-    if (comparison.verdict == Verdict::same) ++passed;
-    if (comparison.verdict == Verdict::incomplete) unchecked = comparison.message;
+    if (!fault.empty())
+      return {Verdict::different, passed, cat(name, " fails: ", fault, "\nbefore: ", before)};
+    ++passed;
+    fruitful.push_back(choices.made());
   }
   if (passed == 0) return {Verdict::incomplete, 0, cat(name, " was not checked: ", unchecked)};
+  if (passed < std::min(options.min_samples, options.samples))
+    return {Verdict::incomplete, passed,
+            cat(name, " was not checked enough: it rewrote only ", passed, " graphs that could be compared")};
   return {Verdict::same, passed, cat(name, " kept the results of ", passed, " graphs")};
 }
 
 }  // namespace detail
 
-namespace testing {
-
-/// Builds graphs from a rule's own pattern, over shapes, element types, attributes, alternatives and operand
-/// orders, applies the rule, and compares results before and after.
+/// Builds graphs that fit a rule's own pattern and its tests, over shapes, element types, attributes,
+/// alternatives and operand orders, applies the rule, and compares results before and after.
 template <Rule R>
 [[nodiscard]] SelfCheck self_check(MatcherPass<R> pass, const Evaluators& evaluators,
                                    const SelfCheckOptions& options = {}) {
   return detail::check_samples(
-      pass.name(), [&](detail::Sampler& sampler) { return sampler.make(pass.matcher()); },
-      [&](Node root) { return pass.apply(root); }, evaluators, options);
+      pass.name(), detail::Outliner<std::remove_cvref_t<decltype(pass.matcher())>>::of(pass.matcher()),
+      detail::application_of(detail::activate(pass.rule(), pass.info())), evaluators, options);
 }
 
 /// The same for a rule type: `self_check<MyRule>(standard_evaluators())`.

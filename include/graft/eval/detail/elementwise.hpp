@@ -54,6 +54,18 @@ Tensor map_doubles(const Op& /*op*/, Inputs x, const Function& function) {
   return map_doubles(x[0], function);
 }
 
+/// Evaluates a node type by its `scalar`: in f32 if that is a template and the operand allows, and else in
+/// f64.
+template <class Op>
+Tensor map_scalar(const Op& op, Inputs x) {
+  if constexpr (std::is_same_v<decltype(op.scalar(0.0F)), float>) {
+    return map_reals(op, x, [op](auto value) { return op.scalar(value); });
+  } else {
+    check_arity(short_name<Op>, Op::arity, x);
+    return map_doubles(x[0], [&op](double value) -> double { return op.scalar(value); });
+  }
+}
+
 /// Works on one row of `Rows`, given the first elements of the result and of the two operands.
 using RowFunction = void (*)(const Rows& row, void* result, const void* a, const void* b);
 

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <graft/ir/func_graph.hpp>
+#include <span>
+#include <unordered_set>
 #include <vector>
 
 namespace graft::detail {
@@ -22,6 +24,30 @@ inline std::vector<Node> newest_users(Node value, std::size_t most) {
     users[i] = Access::handle(use->user);
   }
   return users;
+}
+
+/// Those of `tops` that are alive and all that they depend on, from `first_id` on. Operands come before
+/// users.
+[[gnu::noinline]] inline std::vector<Node> new_nodes_under(std::span<const Node> tops,
+                                                           std::uint32_t first_id) {
+  std::vector<Node> found;
+  std::unordered_set<Node> seen;
+  std::vector<std::pair<Node, std::size_t>> path;
+  const auto enter = [&](Node node) {
+    if (node.is_alive() && node.id() >= first_id && seen.insert(node).second) path.emplace_back(node, 0);
+  };
+  for (const Node top : tops) {
+    for (enter(top); !path.empty();) {
+      const auto [node, operand] = path.back();
+      if (path.back().second++ < node.inputs().size()) {
+        enter(node.input(operand));
+      } else {
+        found.push_back(node);
+        path.pop_back();
+      }
+    }
+  }
+  return found;
 }
 
 /// Whether `test(Use)` holds for one that comes before `use` in `users()`. The nearest is tried first.

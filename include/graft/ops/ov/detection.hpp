@@ -4,6 +4,7 @@
 // one reaches the threshold, and an omitted score threshold is 0.
 
 #include <array>
+#include <graft/ops/detail/cost.hpp>
 #include <graft/ops/detection.hpp>
 #include <string>
 #include <string_view>
@@ -130,6 +131,9 @@ struct Proposal {
     const Dim rows = batch * detail::checked_size(post_nms_topn);
     const Type boxes(type, {rows, 5});
     return with_scores ? Type::tuple({boxes, {type, {rows}}}) : boxes;
+  }
+  Cost cost(Operands x, const Type& /*result*/) const {
+    return {0, detail::bulk_of(x[0].shape()) * detail::length_of(post_nms_topn)};
   }
 };
 

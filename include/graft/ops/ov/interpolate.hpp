@@ -2,6 +2,7 @@
 
 // OpenVINO's resizing. Both versions first pad the input with zeros; a missing entry of the pads is 0.
 
+#include <graft/ops/detail/cost.hpp>
 #include <graft/ops/sampling.hpp>
 
 namespace graft {
@@ -81,6 +82,9 @@ struct Interpolate4 {
     }
     return {x[0].element_type(), std::move(dims)};
   }
+  Cost cost(Operands x, const Type& result) const {
+    return detail::resizing_cost(x[0], result, pads_begin, pads_end);
+  }
 };
 
 /// (x, sizes), with the sizes of `axes`. It means what `as_version_4` gives.
@@ -125,6 +129,9 @@ struct Interpolate1 {
             .antialias = antialias,
             .pads_begin = pads_begin,
             .pads_end = pads_end};
+  }
+  Cost cost(Operands x, const Type& result) const {
+    return detail::resizing_cost(x[0], result, pads_begin, pads_end);
   }
 };
 

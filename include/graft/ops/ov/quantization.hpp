@@ -2,7 +2,9 @@
 
 // How OpenVINO spells quantisation: in floating point, down to a single bit.
 
+#include <cmath>
 #include <graft/ops/convolution.hpp>
+#include <graft/ops/detail/cost.hpp>
 
 namespace graft::op::ov {
 
@@ -58,10 +60,13 @@ struct BinaryConvolution {
     };
     return {x[0].element_type(), {input[0], x[1].shape()[0], size(0), size(1)}};
   }
+  Cost cost(Operands x, const Type& result) const { return detail::convolution_cost(result, x[1], 1); }
 };
 
 /// The nearest integer. A tie goes away from zero, where Round takes the even one.
-struct RoundAwayFromZero : detail::Unary {};
+struct RoundAwayFromZero : detail::Unary {
+  double scalar(double x) const { return std::round(x); }
+};
 
 /// This header's node types. The list may grow.
 using QuantizationOps = TypeList<FakeQuantize, BinaryConvolution, RoundAwayFromZero>;

@@ -7,6 +7,7 @@
 //
 // and gives the new states. The bias is the sum of ONNX's two.
 
+#include <graft/ops/detail/cost.hpp>
 #include <graft/ops/recurrent.hpp>
 
 namespace graft {
@@ -37,6 +38,7 @@ struct BasicCell : CellSettings {
   static constexpr Arity arity{4 + state_count(Kind)};
 
   BasicCell() { activations = default_activations(Kind); }
+  Cost cost(Operands x, const Type& /*result*/) const { return recurrence_cost(x); }
 };
 
 /// A cell with its type erased, so that what works on cells need not be a template.
@@ -149,6 +151,7 @@ struct Sequence {
   }
 
   Type infer(Operands x) const { return detail::infer_sequence(detail::view_of_cell(cell), direction, x); }
+  Cost cost(Operands x, const Type& /*result*/) const { return detail::recurrence_cost(x); }
 };
 
 /// An RNNCell for each step.

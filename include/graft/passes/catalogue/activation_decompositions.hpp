@@ -10,8 +10,6 @@
 
 namespace graft::passes {
 
-using namespace pattern;
-
 struct ConvertGELU {
   static constexpr Synopsis synopsis{"Gelu(x), not approximated", "x * 0.5 * (Erf(x / sqrt(2)) + 1)",
                                      Exactness::rounding, "ONNX, OpenVINO"};

@@ -11,7 +11,7 @@
 #include <graft/passes/detail/stored_values.hpp>
 #include <graft/rewrite.hpp>
 
-namespace graft {
+namespace graft::passes {
 namespace detail {
 
 constexpr bool is_signed_integral(ElementType type) {
@@ -19,7 +19,7 @@ constexpr bool is_signed_integral(ElementType type) {
   return type == i8 || type == i16 || type == i32 || type == i64;
 }
 
-inline constexpr auto holds_minus_one = pattern::predicate("a signed or floating-point type", [](Node node) {
+inline constexpr auto holds_minus_one = predicate("a signed or floating-point type", [](Node node) {
   return is_floating(node.element_type()) || is_signed_integral(node.element_type());
 });
 
@@ -37,11 +37,10 @@ inline bool excludes_lowest_value(Node node) {
   return node.is<op::Relu>() || node.is<op::Shape>();
 }
 
-inline constexpr auto can_be_negated =
-    pattern::predicate("values whose negatives the type holds", [](Node node) {
-      const ElementType type = node.element_type();
-      return is_floating(type) || (is_signed_integral(type) && excludes_lowest_value(node));
-    });
+inline constexpr auto can_be_negated = predicate("values whose negatives the type holds", [](Node node) {
+  const ElementType type = node.element_type();
+  return is_floating(type) || (is_signed_integral(type) && excludes_lowest_value(node));
+});
 
 /// Only a constant can be told not to have one.
 inline bool may_have_reciprocal(Node divisor) {
@@ -68,28 +67,7 @@ inline bool takes_off_zero_point(Node difference) {
          user.is<op::TransposedMatMul>() || (user.is<op::Reshape>() && feeds_grouped_convolution(user));
 }
 
-inline bool spell_out_remainder(Node x, Node y, Rewriter& rewriter) {
-  const ElementType type = x.element_type();
-  // Integers need no magnitudes, which their lowest value lacks.
-  if (is_integral(type))
-    return rewriter.replace(
-        rewriter.call<op::Sub>(x, rewriter.call<op::Mul>(rewriter.call<op::Div>(x, y), y)));
-  if (!is_floating(type)) return rewriter.decline("the element type is ", type);
-  if (has_stored_value(y) && !is_all_finite(stored_value(y)))
-    return rewriter.decline("the divisor is not finite");
-  const Node dividend = rewriter.call<op::Abs>(x);
-  const Node divisor = rewriter.call<op::Abs>(y);
-  const Node whole = rewriter.call(op::Cast{ElementType::i64}, rewriter.call<op::Div>(dividend, divisor));
-  const Node taken = rewriter.call<op::Mul>(rewriter.call(op::Cast{type}, whole), divisor);
-  const Node left = rewriter.call<op::Sub>(dividend, taken);
-  return rewriter.replace(rewriter.call<op::Mul>(rewriter.call<op::Sign>(x), left));
-}
-
 }  // namespace detail
-
-namespace passes {
-
-using namespace pattern;
 
 struct ConvertDivide {
   static constexpr Synopsis synopsis{"x / y", "x * Pow(y, -1)", Exactness::rounding};
@@ -118,8 +96,21 @@ struct ConvertMod {
   static constexpr auto pattern =
       call<op::Mod>(any<"x">, any<"y">).where(has_attribute(&op::Mod::fmod, true));
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return detail::spell_out_remainder(get<"x">(match), get<"y">(match), rewriter);
+  static bool rewrite(Node x, Node y, Rewriter& rewriter) {
+    const ElementType type = x.element_type();
+    // Integers need no magnitudes, which their lowest value lacks.
+    if (is_integral(type))
+      return rewriter.replace(
+          rewriter.call<op::Sub>(x, rewriter.call<op::Mul>(rewriter.call<op::Div>(x, y), y)));
+    if (!is_floating(type)) return rewriter.decline("the element type is ", type);
+    if (detail::has_stored_value(y) && !detail::is_all_finite(detail::stored_value(y)))
+      return rewriter.decline("the divisor is not finite");
+    const Node dividend = rewriter.call<op::Abs>(x);
+    const Node divisor = rewriter.call<op::Abs>(y);
+    const Node whole = rewriter.call(op::Cast{ElementType::i64}, rewriter.call<op::Div>(dividend, divisor));
+    const Node taken = rewriter.call<op::Mul>(rewriter.call(op::Cast{type}, whole), divisor);
+    const Node left = rewriter.call<op::Sub>(dividend, taken);
+    return rewriter.replace(rewriter.call<op::Mul>(rewriter.call<op::Sign>(x), left));
   }
 };
 
@@ -138,5 +129,4 @@ struct ConvertSubtract {
   static constexpr auto replacement = x + y * -1;
 };
 
-}  // namespace passes
-}  // namespace graft
+}  // namespace graft::passes

@@ -6,7 +6,7 @@
 #include <graft/passes/detail/recurrent_building.hpp>
 #include <graft/rewrite.hpp>
 
-namespace graft {
+namespace graft::passes {
 namespace detail {
 
 /// The axis of the directions in each operand and result. Operands that both share have none.
@@ -73,8 +73,7 @@ inline bool share_out_activations(CellKind kind, RecurrentLayer& forward, Recurr
 /// `Layer` is ONNX's twin of the cell's sequence.
 template <op::ov::RecurrentCell Cell, class Layer>
 struct BidirectionalDecomposition {
-  static constexpr auto pattern = graft::pattern::call<op::ov::Sequence<Cell>, Layer>(
-      graft::pattern::any<"x">(graft::pattern::is_float), graft::pattern::rest<>);
+  static constexpr auto pattern = call<op::ov::Sequence<Cell>, Layer>(any<"x">(is_float), rest<>);
 
   static bool rewrite(const auto& /*match*/, Rewriter& rewriter) {
     const auto layer = rewriter.root().as<Layer>();
@@ -102,8 +101,6 @@ struct BidirectionalDecomposition {
 
 }  // namespace detail
 
-namespace passes {
-
 struct BidirectionalLSTMSequenceDecomposition
     : detail::BidirectionalDecomposition<op::ov::LSTMCell, op::LSTM> {
   static constexpr Synopsis synopsis{"a bidirectional LSTM", "the Concat of a forward and a reverse one",
@@ -120,5 +117,4 @@ struct BidirectionalRNNSequenceDecomposition : detail::BidirectionalDecompositio
                                      Exactness::exact, "ONNX, OpenVINO"};
 };
 
-}  // namespace passes
-}  // namespace graft
+}  // namespace graft::passes

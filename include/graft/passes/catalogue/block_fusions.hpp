@@ -7,12 +7,11 @@
 #include <graft/passes/detail/plain_slice.hpp>
 #include <graft/rewrite.hpp>
 
-namespace graft {
+namespace graft::passes {
 namespace detail {
 
 /// A Transpose or Reshape of a static image, which may exchange its batch and its channels.
 constexpr auto image_move(const auto& image) {
-  using namespace pattern;
   return call<op::Transpose, op::Reshape>(image.where(has_rank(4)).where(has_static_shape), rest<>);
 }
 
@@ -52,43 +51,8 @@ bool replace_with_batch_blocks(Rewriter& rewriter, const BatchBlockChain& chain)
                                             Tensor::list(after)));
 }
 
-inline bool fuse_batch_to_space(Rewriter& rewriter, Node slice) {
-  const Node spread = slice.input(0);
-  const auto planar = spread.as<op::DepthToSpace>();
-  if (planar && planar->mode != op::DepthToSpaceMode::dcr)
-    return rewriter.decline("the depth comes before the blocks");
-  const auto ranges = plain_ranges(slice);
-  if (!ranges || !spread.shape().is_static()) return rewriter.decline("the slice is not a constant crop");
-  BatchBlockChain chain{spread.input(0), planar ? 1U : 3U,
-                        planar ? planar->blocksize : spread.as<op::ChannelsLastDepthToSpace>()->blocksize};
-  for (std::size_t axis = 0; axis < 4; ++axis) {
-    const std::int64_t size = *spread.shape().dims()[axis].constant();
-    const PlainRange& range = (*ranges)[axis];
-    const auto [first, count] = slice_of(size, {axis, range.begin.value_or(0), range.end.value_or(size), 1});
-    chain.margins[axis] = first;
-    chain.margins[4 + axis] = size - first - count;
-  }
-  return replace_with_batch_blocks<op::ov::BatchToSpace>(rewriter, chain);
-}
-
-inline bool fuse_space_to_batch(Rewriter& rewriter, Node packed) {
-  const auto pad = packed.input(0).as<op::Pad>();
-  if (pad->mode != op::PadMode::constant) return rewriter.decline("the padding is not zeros");
-  const auto pads = constant_integer_list(pad.input(1));
-  if (!pads || pads->size() != 8 || *std::min_element(pads->begin(), pads->end()) < 0)
-    return rewriter.decline("the pads are computed or negative");
-  const auto planar = packed.as<op::SpaceToDepth>();
-  if (planar && planar->mode != op::DepthToSpaceMode::dcr)
-    return rewriter.decline("the depth comes before the blocks");
-  const std::int64_t block =
-      planar ? planar->blocksize : packed.as<op::ChannelsLastSpaceToDepth>()->blocksize;
-  return replace_with_batch_blocks<op::ov::SpaceToBatch>(rewriter,
-                                                         {pad.input(0), planar ? 1U : 3U, block, *pads});
-}
-
 /// A Reshape, a Transpose and a Reshape with static shapes, of which the first two have no other user.
 inline constexpr auto static_regrouping = [] {
-  using namespace pattern;
   const auto view =
       call<op::Reshape>(any<"x">(has_static_shape), any<>).where(used_once).where(has_static_shape);
   const auto moved = call<op::Transpose>(view).where(used_once);
@@ -119,23 +83,6 @@ inline bool spreads_last_axis(const Shape& image, const Regrouping& found) {
          found.result == std::vector<Dim>{image[0], image[1] * block, image[2] * block, channels};
 }
 
-inline bool fuse_depth_to_space(Rewriter& rewriter, Node x) {
-  const Regrouping found = regrouping_at(rewriter.root());
-  if (spreads_last_axis(x.shape(), found))
-    return rewriter.replace(rewriter.call(op::ChannelsLastDepthToSpace{*found.view[3].constant()}, x));
-  for (const bool depth_first : {true, false}) {
-    const auto block = depth_block_size(x.shape().dims(), found, depth_first);
-    if (!block) continue;
-    if (x.shape().has_rank(4)) {
-      const auto mode = depth_first ? op::DepthToSpaceMode::crd : op::DepthToSpaceMode::dcr;
-      return rewriter.replace(rewriter.call(op::DepthToSpace{*block, mode}, x));
-    }
-    const auto mode = depth_first ? op::ov::BlockOrder::depth_first : op::ov::BlockOrder::blocks_first;
-    return rewriter.replace(rewriter.call(op::ov::DepthToSpace{*block, mode}, x));
-  }
-  return rewriter.decline("the shapes and the order are not those of a DepthToSpace");
-}
-
 inline bool is_channel_shuffle(const Shape& image, const Regrouping& found) {
   const std::vector<Dim>& view = found.view;
   if (!image.has_rank(4) || found.result != image.dims() || view.size() < 4 || has_empty_axis(image))
@@ -147,25 +94,7 @@ inline bool is_channel_shuffle(const Shape& image, const Regrouping& found) {
   return keeps_rest && found.order == order;
 }
 
-inline bool fuse_channel_shuffle(Rewriter& rewriter, Node x, bool refuses_remainder) {
-  const Node root = rewriter.root();
-  const Regrouping found = regrouping_at(root);
-  if (!is_channel_shuffle(x.shape(), found))
-    return rewriter.decline("the shapes and the order are not those of a channel shuffle");
-  for (const Node reshape : {root.input(0).input(0), root}) {
-    const auto target = constant_integer_list(reshape.input(1));
-    if (!target) return rewriter.decline("a Reshape's target is computed");
-    if (refuses_remainder && std::find(target->begin(), target->end(), -1) != target->end())
-      return rewriter.decline("a Reshape's target has a -1");
-  }
-  return rewriter.replace(rewriter.call(op::ov::ShuffleChannels{1, *found.view[1].constant()}, x));
-}
-
 }  // namespace detail
-
-namespace passes {
-
-using namespace pattern;
 
 struct ConvertDepthToSpace;
 struct ConvertShuffleChannels3;
@@ -178,8 +107,25 @@ struct BatchToSpaceFusion {
   static constexpr auto pattern =
       detail::image_move(bind<"slice">(call<op::StridedSlice, op::Slice>(spread, rest<>)));
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return detail::fuse_batch_to_space(rewriter, get<"slice">(match));
+  static bool rewrite(Node slice, Rewriter& rewriter) {
+    const Node spread = slice.input(0);
+    const auto planar = spread.as<op::DepthToSpace>();
+    if (planar && planar->mode != op::DepthToSpaceMode::dcr)
+      return rewriter.decline("the depth comes before the blocks");
+    const auto ranges = detail::plain_ranges(slice);
+    if (!ranges || !spread.shape().is_static()) return rewriter.decline("the slice is not a constant crop");
+    detail::BatchBlockChain chain{
+        spread.input(0), planar ? 1U : 3U,
+        planar ? planar->blocksize : spread.as<op::ChannelsLastDepthToSpace>()->blocksize};
+    for (std::size_t axis = 0; axis < 4; ++axis) {
+      const std::int64_t size = *spread.shape().dims()[axis].constant();
+      const detail::PlainRange& range = (*ranges)[axis];
+      const auto [first, count] =
+          detail::slice_of(size, {axis, range.begin.value_or(0), range.end.value_or(size), 1});
+      chain.margins[axis] = first;
+      chain.margins[4 + axis] = size - first - count;
+    }
+    return detail::replace_with_batch_blocks<op::ov::BatchToSpace>(rewriter, chain);
   }
 };
 
@@ -191,8 +137,19 @@ struct SpaceToBatchFusion {
   static constexpr auto pattern =
       detail::image_move(bind<"packed">(call<op::SpaceToDepth, op::ChannelsLastSpaceToDepth>(pad)));
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return detail::fuse_space_to_batch(rewriter, get<"packed">(match));
+  static bool rewrite(Node packed, Rewriter& rewriter) {
+    const auto pad = packed.input(0).as<op::Pad>();
+    if (pad->mode != op::PadMode::constant) return rewriter.decline("the padding is not zeros");
+    const auto pads = detail::constant_integer_list(pad.input(1));
+    if (!pads || pads->size() != 8 || *std::min_element(pads->begin(), pads->end()) < 0)
+      return rewriter.decline("the pads are computed or negative");
+    const auto planar = packed.as<op::SpaceToDepth>();
+    if (planar && planar->mode != op::DepthToSpaceMode::dcr)
+      return rewriter.decline("the depth comes before the blocks");
+    const std::int64_t block =
+        planar ? planar->blocksize : packed.as<op::ChannelsLastSpaceToDepth>()->blocksize;
+    return detail::replace_with_batch_blocks<op::ov::SpaceToBatch>(
+        rewriter, {pad.input(0), planar ? 1U : 3U, block, *pads});
   }
 };
 
@@ -202,8 +159,21 @@ struct DepthToSpaceFusion {
   using Inverse = ConvertDepthToSpace;
   static constexpr auto pattern = detail::static_regrouping;
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return detail::fuse_depth_to_space(rewriter, get<"x">(match));
+  static bool rewrite(Node x, Rewriter& rewriter) {
+    const detail::Regrouping found = detail::regrouping_at(rewriter.root());
+    if (detail::spreads_last_axis(x.shape(), found))
+      return rewriter.replace(rewriter.call(op::ChannelsLastDepthToSpace{*found.view[3].constant()}, x));
+    for (const bool depth_first : {true, false}) {
+      const auto block = detail::depth_block_size(x.shape().dims(), found, depth_first);
+      if (!block) continue;
+      if (x.shape().has_rank(4)) {
+        const auto mode = depth_first ? op::DepthToSpaceMode::crd : op::DepthToSpaceMode::dcr;
+        return rewriter.replace(rewriter.call(op::DepthToSpace{*block, mode}, x));
+      }
+      const auto mode = depth_first ? op::ov::BlockOrder::depth_first : op::ov::BlockOrder::blocks_first;
+      return rewriter.replace(rewriter.call(op::ov::DepthToSpace{*block, mode}, x));
+    }
+    return rewriter.decline("the shapes and the order are not those of a DepthToSpace");
   }
 };
 
@@ -216,10 +186,18 @@ struct ShuffleChannelsFusion {
   /// Leave a chain alone if a target has a -1, which might mean something else once the inputs are reshaped.
   bool reshape_constants_check = false;
 
-  bool rewrite(const auto& match, Rewriter& rewriter) const {
-    return detail::fuse_channel_shuffle(rewriter, get<"x">(match), reshape_constants_check);
+  bool rewrite(Node root, Node x, Rewriter& rewriter) const {
+    const detail::Regrouping found = detail::regrouping_at(root);
+    if (!detail::is_channel_shuffle(x.shape(), found))
+      return rewriter.decline("the shapes and the order are not those of a channel shuffle");
+    for (const Node reshape : {root.input(0).input(0), root}) {
+      const auto target = detail::constant_integer_list(reshape.input(1));
+      if (!target) return rewriter.decline("a Reshape's target is computed");
+      if (reshape_constants_check && std::find(target->begin(), target->end(), -1) != target->end())
+        return rewriter.decline("a Reshape's target has a -1");
+    }
+    return rewriter.replace(rewriter.call(op::ov::ShuffleChannels{1, *found.view[1].constant()}, x));
   }
 };
 
-}  // namespace passes
-}  // namespace graft
+}  // namespace graft::passes

@@ -8,7 +8,7 @@
 #include <graft/passes/detail/recurrent_building.hpp>
 #include <graft/rewrite.hpp>
 
-namespace graft {
+namespace graft::passes {
 namespace detail {
 
 /// The formula of the cell at the rewriter's root.
@@ -108,8 +108,7 @@ class CellFormula {
 
 template <op::ov::RecurrentCell Cell>
 struct CellDecomposition {
-  static constexpr auto pattern =
-      graft::pattern::call<Cell>(graft::pattern::any<"x">(graft::pattern::is_float), graft::pattern::rest<>);
+  static constexpr auto pattern = call<Cell>(any<"x">(is_float), rest<>);
 
   static bool rewrite(const auto& match, Rewriter& rewriter) {
     return CellFormula::replace(view_of_cell(*match.root()), rewriter);
@@ -117,8 +116,6 @@ struct CellDecomposition {
 };
 
 }  // namespace detail
-
-namespace passes {
 
 struct LSTMCellDecomposition : detail::CellDecomposition<op::ov::LSTMCell> {
   static constexpr Synopsis synopsis{"LSTMCell",
@@ -136,5 +133,4 @@ struct RNNCellDecomposition : detail::CellDecomposition<op::ov::RNNCell> {
                                      Exactness::rounding, "OpenVINO"};
 };
 
-}  // namespace passes
-}  // namespace graft
+}  // namespace graft::passes

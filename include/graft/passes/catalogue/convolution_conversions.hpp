@@ -8,7 +8,7 @@
 #include <graft/passes/detail/convolution_kinds.hpp>
 #include <graft/rewrite.hpp>
 
-namespace graft {
+namespace graft::passes {
 namespace detail {
 
 /// The spatial entries of an operand of SpaceToBatch or BatchToSpace.
@@ -24,58 +24,25 @@ inline bool takes_every_place_once(const SlidingLayer& layer) {
   return layer.explicit_pads() == Extents(2 * layer.spatial_rank());
 }
 
-inline bool dilate_convolution(Node to_space, Rewriter& rewriter) {
-  const SlidingLayer layer(to_space.input(0));
-  const Node to_batch = layer.call().input(0);
-  if (!takes_every_place_once(layer))
-    return rewriter.decline("the convolution has strides, dilations or pads");
-  const auto blocks = spatial_operand(layer, to_batch.input(1), 1);
-  if (!blocks || blocks != spatial_operand(layer, to_space.input(1), 1))
-    return rewriter.decline("the blocks are not the same constants, or take in the channels");
-  WindowChange change{.pads = {}, .dilations = *blocks};
-  for (const std::size_t side : {2U, 3U}) {
-    const auto pads = spatial_operand(layer, to_batch.input(side), 0);
-    const auto crops = spatial_operand(layer, to_space.input(side), 0);
-    if (!pads || !crops)
-      return rewriter.decline("pads or crops are not constant, or are on the batch or the channels");
-    if (!fits_window(*pads) || !fits_window(*crops))
-      return rewriter.decline("pads or crops are negative, or too large");
-    for (std::size_t axis = 0; axis < pads->size(); ++axis)
-      change.pads.push_back((*pads)[axis] - (*crops)[axis]);
-  }
-  if (!fits_window(change.pads) || !fits_window(change.dilations))
-    return rewriter.decline("more is cropped than was padded, or the blocks are too large");
-  return rewriter.replace(layer.with_window(to_batch.input(0), change, rewriter));
-}
-
-/// The node type stays: a legacy layer has ONNX's weights and groups, and its spelling allows it a bias.
-inline bool spell_as_legacy(Node call, Rewriter& rewriter) {
-  const Spelling legacy{"openvino", call.is<op::Conv>() ? "ConvolutionIE" : "DeconvolutionIE", 0};
-  const std::string& format = rewriter.target().format();
-  if (!format.empty() && format != legacy.format) return rewriter.decline(format, " has no ", legacy.op);
-  if (call.spelling() == legacy) return rewriter.decline("it is a ", legacy.op, " already");
-  const Node converted = rewriter.call_like(call, call.inputs().to_vector());
-  converted.set_spelling(legacy);
-  return rewriter.replace(converted);
-}
-
 template <class Op, bool Grouped>
 struct IntoLegacyLayer {
-  static constexpr auto has_weights_to_regroup = pattern::predicate(
+  static constexpr auto has_weights_to_regroup = predicate(
       "weights of a static shape", [](Node call) { return !Grouped || call.input(1).shape().is_static(); });
-  static constexpr auto pattern =
-      pattern::call<Op>(pattern::rest<>).where(with_groups(Grouped) && has_weights_to_regroup);
+  static constexpr auto pattern = call<Op>(rest<>).where(with_groups(Grouped) && has_weights_to_regroup);
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return spell_as_legacy(match.root(), rewriter);
+  /// The node type stays: a legacy layer has ONNX's weights and groups, and its spelling allows it a bias.
+  static bool rewrite(Node call, Rewriter& rewriter) {
+    const Spelling legacy{"openvino", call.is<op::Conv>() ? "ConvolutionIE" : "DeconvolutionIE", 0};
+    const std::string& format = rewriter.target().format();
+    if (!format.empty() && format != legacy.format) return rewriter.decline(format, " has no ", legacy.op);
+    if (call.spelling() == legacy) return rewriter.decline("it is a ", legacy.op, " already");
+    const Node converted = rewriter.call_like(call, call.inputs().to_vector());
+    converted.set_spelling(legacy);
+    return rewriter.replace(converted);
   }
 };
 
 }  // namespace detail
-
-namespace passes {
-
-using namespace pattern;
 
 /// TensorFlow's spelling of a dilated convolution, grouped and depthwise ones included.
 struct DilatedConvolutionConverter {
@@ -86,8 +53,28 @@ struct DilatedConvolutionConverter {
       call<op::ov::SpaceToBatch>(rest<>), rest<>);
   static constexpr auto pattern = call<op::ov::BatchToSpace>(convolution.where(has_static_rank), rest<>);
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return detail::dilate_convolution(match.root(), rewriter);
+  static bool rewrite(Node to_space, Rewriter& rewriter) {
+    const detail::SlidingLayer layer(to_space.input(0));
+    const Node to_batch = layer.call().input(0);
+    if (!detail::takes_every_place_once(layer))
+      return rewriter.decline("the convolution has strides, dilations or pads");
+    const auto blocks = detail::spatial_operand(layer, to_batch.input(1), 1);
+    if (!blocks || blocks != detail::spatial_operand(layer, to_space.input(1), 1))
+      return rewriter.decline("the blocks are not the same constants, or take in the channels");
+    detail::WindowChange change{.pads = {}, .dilations = *blocks};
+    for (const std::size_t side : {2U, 3U}) {
+      const auto pads = detail::spatial_operand(layer, to_batch.input(side), 0);
+      const auto crops = detail::spatial_operand(layer, to_space.input(side), 0);
+      if (!pads || !crops)
+        return rewriter.decline("pads or crops are not constant, or are on the batch or the channels");
+      if (!detail::fits_window(*pads) || !detail::fits_window(*crops))
+        return rewriter.decline("pads or crops are negative, or too large");
+      for (std::size_t axis = 0; axis < pads->size(); ++axis)
+        change.pads.push_back((*pads)[axis] - (*crops)[axis]);
+    }
+    if (!detail::fits_window(change.pads) || !detail::fits_window(change.dilations))
+      return rewriter.decline("more is cropped than was padded, or the blocks are too large");
+    return rewriter.replace(layer.with_window(to_batch.input(0), change, rewriter));
   }
 };
 
@@ -115,5 +102,4 @@ struct ConvertGroupDeconvolution : detail::IntoLegacyLayer<op::ConvTranspose, tr
 using ConvertConvolutions = GraphRewrite<ConvertConvolution, ConvertGroupConvolution, ConvertDeconvolution,
                                          ConvertGroupDeconvolution>;
 
-}  // namespace passes
-}  // namespace graft
+}  // namespace graft::passes

@@ -7,7 +7,7 @@
 #include <graft/passes/detail/convolution_kinds.hpp>
 #include <graft/rewrite.hpp>
 
-namespace graft {
+namespace graft::passes {
 namespace detail {
 
 /// A factor for each element of the weights' leading axes, which is the same along all the others.
@@ -114,27 +114,21 @@ inline bool fold_channel_shift(Node call, Node constant, Rewriter& rewriter) {
 
 /// With another user the convolution would have to be computed twice.
 constexpr auto absorbing(const auto& convolution) {
-  return pattern::bind<"layer">(convolution.where(pattern::used_once && pattern::is_float));
+  return bind<"layer">(convolution.where(used_once && is_float));
 }
 
 template <bool (*Fold)(Node, Node, Rewriter&)>
 struct IntoConvolution {
-  static constexpr auto image = pattern::any<>;
-  static constexpr auto channels = pattern::constant<"channels">;
-
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return Fold(pattern::get<"layer">(match), pattern::get<"channels">(match), rewriter);
-  }
+  static constexpr auto image = any<>;
+  static constexpr auto channels = constant<"channels">;
+  static constexpr auto takes = names<"layer", "channels">;
+  static constexpr auto rewrite = Fold;
 };
 
 using IntoWeights = IntoConvolution<fold_channel_scale>;
 using IntoBias = IntoConvolution<fold_channel_shift>;
 
 }  // namespace detail
-
-namespace passes {
-
-using namespace pattern;
 
 /// The weights may be computed, here and in the other passes that scale them. A bias is scaled too.
 struct ConvolutionMultiplyFusion : detail::IntoWeights {
@@ -189,5 +183,4 @@ struct DeconvAddFusion : detail::IntoBias {
 /// A constant for each channel moves into the legacy layer before it.
 using ConvFusion = GraphRewrite<ConvAddFusion, ConvMultiplyFusion, DeconvAddFusion>;
 
-}  // namespace passes
-}  // namespace graft
+}  // namespace graft::passes

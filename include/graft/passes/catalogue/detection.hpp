@@ -13,7 +13,7 @@
 #include <graft/passes/detail/recurrent_building.hpp>
 #include <graft/rewrite.hpp>
 
-namespace graft {
+namespace graft::passes {
 namespace detail {
 
 /// The root's boxes, scores and three limits, of which an omitted one is 0.
@@ -39,50 +39,22 @@ inline bool is_row_count_read(Node rows) {
   return false;
 }
 
-inline bool upgrade_suppression(Call<op::ov::NonMaxSuppression1> old, int version, Rewriter& rewriter) {
-  const int oldest = old->output_type == ElementType::i64 ? 1 : 3;
-  const int spelled = old.spelling().format == "openvino" ? old.spelling().version : oldest;
-  if (spelled != version) return rewriter.decline("it is of version ", spelled);
-  // There OpenVINO gives the count of the old definition, rather than that of the rows.
-  if (is_row_count_read(old)) return rewriter.decline("a ShapeOf depends on its fixed number of rows");
-  const op::ov::NonMaxSuppression5 newer{static_cast<const SuppressionSettings&>(*old)};
-  const Node call = rewriter.call(newer, suppression_operands(rewriter));
-  call.set_label(old.label());
-  return rewriter.replace(rewriter.element(call, 0));
-}
-
 template <int Version>
 struct SuppressionUpgrade {
-  static constexpr auto pattern = graft::pattern::call<op::ov::NonMaxSuppression1>(graft::pattern::rest<>);
+  static constexpr auto pattern = call<op::ov::NonMaxSuppression1>(rest<>);
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return upgrade_suppression(match.root(), Version, rewriter);
+  static bool rewrite(Call<op::ov::NonMaxSuppression1> old, Rewriter& rewriter) {
+    const int oldest = old->output_type == ElementType::i64 ? 1 : 3;
+    const int spelled = old.spelling().format == "openvino" ? old.spelling().version : oldest;
+    if (spelled != Version) return rewriter.decline("it is of version ", spelled);
+    // There OpenVINO gives the count of the old definition, rather than that of the rows.
+    if (is_row_count_read(old)) return rewriter.decline("a ShapeOf depends on its fixed number of rows");
+    const op::ov::NonMaxSuppression5 newer{static_cast<const SuppressionSettings&>(*old)};
+    const Node call = rewriter.call(newer, suppression_operands(rewriter));
+    call.set_label(old.label());
+    return rewriter.replace(rewriter.element(call, 0));
   }
 };
-
-inline bool pad_suppression(Call<op::ov::NonMaxSuppression5> old, bool keep_padding, Rewriter& rewriter) {
-  std::vector<Node> operands = suppression_operands(rewriter);
-  const auto sigma = old.input(5).as<Constant>();
-  if (old.input(5) && !(sigma && sigma->at(0) == 0)) operands.push_back(old.input(5));
-  for (Node& limit : std::span(operands).subspan(2)) {
-    const auto known = limit.as<Constant>();
-    limit = known ? Node(rewriter.constant(known->reshaped({1})))
-                  : rewriter.call<op::Reshape>(limit, Tensor::list<std::int64_t>({1}));
-  }
-  op::ov::NonMaxSuppressionIEInternal padded{static_cast<const SuppressionSettings&>(*old)};
-  padded.output_type = ElementType::i32;
-  std::vector<Node> results = results_of(rewriter, padded, operands);
-  if (!keep_padding) {
-    const Node first = rewriter.constant(Tensor::list<std::int32_t>({0}));
-    for (Node& rows : std::span(results).first(2))
-      rows = rewriter.call<op::StridedSlice>(rows, first, results[2]);
-  }
-  if (old->output_type != ElementType::i32) {
-    for (const std::size_t i : {0U, 2U})
-      results[i] = rewriter.call(op::Cast{.to = old->output_type}, results[i]);
-  }
-  return replace_each_result(rewriter, results);
-}
 
 /// Whether a Split gives the four columns of a matrix.
 inline bool splits_box_columns(Call<op::Split> split) {
@@ -93,8 +65,6 @@ inline bool splits_box_columns(Call<op::Split> split) {
 }
 
 namespace box_filter {
-
-using namespace pattern;
 
 inline constexpr auto four_columns = predicate("four columns", splits_box_columns);
 inline constexpr auto not_negative = predicate(
@@ -133,10 +103,6 @@ inline constexpr auto coordinates =
 }  // namespace box_filter
 }  // namespace detail
 
-namespace passes {
-
-using namespace pattern;
-
 struct ConvertNMS1ToNMS5 : detail::SuppressionUpgrade<1> {
   static constexpr Synopsis synopsis{"NonMaxSuppression-1", "the indices of NonMaxSuppression-5",
                                      Exactness::exact, "OpenVINO"};
@@ -161,9 +127,30 @@ struct ConvertNMSToNMSIEInternal {
 
   /// Leaves the rows of -1 in, for a static shape. Set it only if all users of the rows tolerate them.
   bool keep_padding = false;
+  static constexpr auto takes = names<>;
 
-  bool rewrite(const auto& match, Rewriter& rewriter) const {
-    return detail::pad_suppression(match.root(), keep_padding, rewriter);
+  bool rewrite(Call<op::ov::NonMaxSuppression5> old, Rewriter& rewriter) const {
+    std::vector<Node> operands = detail::suppression_operands(rewriter);
+    const auto sigma = old.input(5).as<Constant>();
+    if (old.input(5) && !(sigma && sigma->at(0) == 0)) operands.push_back(old.input(5));
+    for (Node& limit : std::span(operands).subspan(2)) {
+      const auto known = limit.as<Constant>();
+      limit = known ? Node(rewriter.constant(known->reshaped({1})))
+                    : rewriter.call<op::Reshape>(limit, Tensor::list<std::int64_t>({1}));
+    }
+    op::ov::NonMaxSuppressionIEInternal padded{static_cast<const detail::SuppressionSettings&>(*old)};
+    padded.output_type = ElementType::i32;
+    std::vector<Node> results = detail::results_of(rewriter, padded, operands);
+    if (!keep_padding) {
+      const Node first = rewriter.constant(Tensor::list<std::int32_t>({0}));
+      for (Node& rows : std::span(results).first(2))
+        rows = rewriter.call<op::StridedSlice>(rows, first, results[2]);
+    }
+    if (old->output_type != ElementType::i32) {
+      for (const std::size_t i : {0U, 2U})
+        results[i] = rewriter.call(op::Cast{.to = old->output_type}, results[i]);
+    }
+    return detail::replace_each_result(rewriter, results);
   }
 };
 
@@ -175,13 +162,8 @@ struct RemoveFilteringBoxesBySize {
   static constexpr auto pattern =
       call<op::Cast>(call<op::Squeeze>(detail::box_filter::coordinates, rest<>).where(has_rank(1)))
           .where(has_type(ElementType::i64));
-
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    const Node zero = rewriter.scalar(ElementType::i64, 0);
-    const Node count = rewriter.call<op::Gather>(rewriter.call<op::Shape>(get<"boxes">(match)), zero);
-    return rewriter.replace(rewriter.call<op::Range>(zero, count, 1));
-  }
+  static constexpr auto replacement =
+      call<op::Range>(0, call<op::Gather>(call<op::Shape>(any<"boxes">), 0), 1);
 };
 
-}  // namespace passes
-}  // namespace graft
+}  // namespace graft::passes

@@ -8,7 +8,7 @@
 #include <graft/rewrite.hpp>
 #include <string>
 
-namespace graft {
+namespace graft::passes {
 namespace detail {
 
 /// Those of `labels` that `others` has, or unless `wanted` those that it lacks.
@@ -170,33 +170,7 @@ inline bool sums_unequal_axes(const std::vector<LabeledValue>& operands, const s
   return false;
 }
 
-inline bool spell_out_einsum(Call<op::Einsum> einsum, Rewriter& rewriter) {
-  if (einsum->equation.find('.') != std::string::npos)
-    return rewriter.decline("the equation has an ellipsis");
-  const auto labels = parse_einsum(einsum->equation, einsum.inputs());
-  if (!labels) return rewriter.decline("the rank of an operand is not known");
-  std::vector<LabeledValue> operands;
-  for (const std::string& term : labels->inputs) {
-    if (repeats_a_label(term)) return rewriter.decline(quote(term), " takes a diagonal");
-    operands.push_back({einsum.input(operands.size()), term});
-  }
-  if (sums_unequal_axes(operands, labels->output))
-    return rewriter.decline("axes that are summed together differ");
-
-  EinsumSteps steps(rewriter);
-  for (; operands.size() > 1; operands.pop_back()) {
-    std::string needed = labels->output;
-    for (std::size_t i = 1; i + 1 < operands.size(); ++i) needed += operands[i].labels;
-    operands[0] = steps.contract(operands[0], operands.back(), needed);
-  }
-  return rewriter.replace(steps.arrange(steps.keep_only(operands[0], labels->output), labels->output));
-}
-
 }  // namespace detail
-
-namespace passes {
-
-using namespace pattern;
 
 struct EinsumDecomposition {
   static constexpr Synopsis synopsis{"Einsum without an ellipsis or a diagonal",
@@ -204,10 +178,30 @@ struct EinsumDecomposition {
                                      Exactness::rounding, "ONNX, OpenVINO"};
   static constexpr auto pattern = call<op::Einsum>(rest<>);
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return detail::spell_out_einsum(match.root(), rewriter);
+  static bool rewrite(Call<op::Einsum> einsum, Rewriter& rewriter) {
+    return einsum->equation.find('.') == std::string::npos ? spell_out(einsum, rewriter)
+                                                           : rewriter.decline("the equation has an ellipsis");
+  }
+
+  static bool spell_out(Call<op::Einsum> einsum, Rewriter& rewriter) {
+    const auto labels = detail::parse_einsum(einsum->equation, einsum.inputs());
+    if (!labels) return rewriter.decline("the rank of an operand is not known");
+    std::vector<detail::LabeledValue> operands;
+    for (const std::string& term : labels->inputs) {
+      if (detail::repeats_a_label(term)) return rewriter.decline(detail::quote(term), " takes a diagonal");
+      operands.push_back({einsum.input(operands.size()), term});
+    }
+    if (detail::sums_unequal_axes(operands, labels->output))
+      return rewriter.decline("axes that are summed together differ");
+
+    detail::EinsumSteps steps(rewriter);
+    for (; operands.size() > 1; operands.pop_back()) {
+      std::string needed = labels->output;
+      for (std::size_t i = 1; i + 1 < operands.size(); ++i) needed += operands[i].labels;
+      operands[0] = steps.contract(operands[0], operands.back(), needed);
+    }
+    return rewriter.replace(steps.arrange(steps.keep_only(operands[0], labels->output), labels->output));
   }
 };
 
-}  // namespace passes
-}  // namespace graft
+}  // namespace graft::passes

@@ -5,7 +5,7 @@
 #include <graft/ops/activation.hpp>
 #include <graft/passes/detail/quantizer.hpp>
 
-namespace graft {
+namespace graft::passes {
 namespace detail {
 
 /// Runtimes have fast kernels only for limits that vary along the batch or the channels.
@@ -42,30 +42,7 @@ inline bool absorb_into_input_limits(Node x, Node operand, Tensor (*undo)(const 
   return after.replace_root(rewriter);
 }
 
-inline bool absorb_input_factor(Node x, Node factor, Rewriter& rewriter) {
-  if (bit_width(x.element_type()) < 32)
-    return rewriter.decline("the limits would lose digits in ", x.element_type());
-  if (!every_element(stored_value(factor), [](double value) { return value > 0; }))
-    return rewriter.decline("the factor is not positive everywhere");
-  return absorb_into_input_limits(x, factor, real_quotient, rewriter);
-}
-
-inline bool absorb_relu_into_quantizer(Rewriter& rewriter) {
-  Quantizer quantizer = Quantizer::of(rewriter.root());
-  if (!quantizer.has_stored_inputs()) return rewriter.decline("the input limits are not constant");
-  for (const Node limit : {quantizer.input_low, quantizer.input_high}) {
-    if (!every_element(stored_value(limit), [](double value) { return value >= 0; }))
-      return rewriter.decline("an input limit is negative");
-  }
-  quantizer.x = quantizer.x.input(0);
-  return quantizer.replace_root(rewriter);
-}
-
 }  // namespace detail
-
-namespace passes {
-
-using namespace pattern;
 
 struct AddFakeQuantizeFusion {
   static constexpr Synopsis synopsis{"FakeQuantize(x + c)",
@@ -87,8 +64,12 @@ struct MulFakeQuantizeFusion {
   static constexpr auto pattern =
       detail::fake_quantize_of((any<"x"> * any<"c">(detail::is_stored)).where(used_once));
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return detail::absorb_input_factor(get<"x">(match), get<"c">(match), rewriter);
+  static bool rewrite(Node x, Node factor, Rewriter& rewriter) {
+    if (bit_width(x.element_type()) < 32)
+      return rewriter.decline("the limits would lose digits in ", x.element_type());
+    if (!detail::every_element(detail::stored_value(factor), [](double value) { return value > 0; }))
+      return rewriter.decline("the factor is not positive everywhere");
+    return detail::absorb_into_input_limits(x, factor, detail::real_quotient, rewriter);
   }
 };
 
@@ -97,8 +78,15 @@ struct ReluFakeQuantizeFusion {
                                      Exactness::exact, "OpenVINO"};
   static constexpr auto pattern = detail::fake_quantize_of(call<op::Relu>(any<>).where(used_once));
 
-  static bool rewrite(const auto& /*match*/, Rewriter& rewriter) {
-    return detail::absorb_relu_into_quantizer(rewriter);
+  static bool rewrite(Rewriter& rewriter) {
+    detail::Quantizer quantizer = detail::Quantizer::of(rewriter.root());
+    if (!quantizer.has_stored_inputs()) return rewriter.decline("the input limits are not constant");
+    for (const Node limit : {quantizer.input_low, quantizer.input_high}) {
+      if (!detail::every_element(detail::stored_value(limit), [](double value) { return value >= 0; }))
+        return rewriter.decline("an input limit is negative");
+    }
+    quantizer.x = quantizer.x.input(0);
+    return quantizer.replace_root(rewriter);
   }
 };
 
@@ -113,5 +101,4 @@ struct FakeQuantizeMulFusion {
   }
 };
 
-}  // namespace passes
-}  // namespace graft
+}  // namespace graft::passes

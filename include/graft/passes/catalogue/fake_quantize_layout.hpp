@@ -9,7 +9,7 @@
 #include <graft/passes/detail/static_moves.hpp>
 #include <graft/passes/detail/transposing.hpp>
 
-namespace graft {
+namespace graft::passes {
 namespace detail {
 
 /// The extents that a limit needs once its data has been reshaped. Nothing unless it varies along one axis at
@@ -31,23 +31,6 @@ inline std::optional<Extents> limit_extents_after_reshape(const Extents& limit, 
   return std::nullopt;
 }
 
-inline bool reshape_quantized_weights(Rewriter& rewriter) {
-  const Node reshape = rewriter.root();
-  if (feeds_grouped_convolution(reshape)) return rewriter.decline("the weights are a grouped convolution's");
-  Quantizer quantizer = Quantizer::of(reshape.input(0));
-  const Extents from = *quantizer.x.shape().extents();
-  const Extents to = *reshape.shape().extents();
-  for (Node* limit : quantizer.limits()) {
-    const auto old = limit->shape().extents();
-    const auto extents = old ? limit_extents_after_reshape(*old, from, to) : std::nullopt;
-    if (!extents)
-      return rewriter.decline("a limit of shape ", limit->shape(), " does not survive the Reshape");
-    *limit = moved_to_extents(rewriter, *limit, *extents);
-  }
-  quantizer.x = moved_to_extents(rewriter, quantizer.x, to);
-  return quantizer.replace_root(rewriter);
-}
-
 /// With dynamic sizes, OpenVINO's CPU plugin refuses to load a FakeQuantize with such a limit.
 inline bool varies_on_a_middle_axis(const Shape& limit) {
   for (std::size_t axis = 2; axis + 1 < limit.rank(); ++axis) {
@@ -67,33 +50,7 @@ inline bool transpose_limits(Quantizer& quantizer, const Extents& order, Rewrite
   return true;
 }
 
-inline bool transpose_before_quantizing(Rewriter& rewriter) {
-  Quantizer quantizer = Quantizer::of(rewriter.root().input(0));
-  if (!quantizer.x.shape().has_rank()) return rewriter.decline("the rank is not known");
-  const Extents order = axis_order(rewriter.root().as<op::Transpose>());
-  if (!transpose_limits(quantizer, order, rewriter)) return false;
-  quantizer.x = rewriter.register_new_node(moved_to_order(rewriter, quantizer.x, order));
-  return quantizer.replace_root(rewriter);
-}
-
-inline bool quantize_before_transposing(Rewriter& rewriter) {
-  const Node reduction = rewriter.root();
-  Quantizer quantizer = Quantizer::of(reduction.input(0));
-  const Extents order = axis_order(quantizer.x.as<op::Transpose>());
-  if (!transpose_limits(quantizer, undoing(order), rewriter)) return false;
-  quantizer.x = quantizer.x.input(0);
-  const std::array<Node, 2> operands{rewriter.call(op::Transpose{order}, quantizer.build(rewriter)),
-                                     reduction.input(1)};
-  const Node result = spelled_like(rewriter.call_like(reduction, operands), reduction);
-  // TransposeReduction can then take the Transpose further, in the same sweep.
-  return rewriter.replace(rewriter.register_new_node(result));
-}
-
 }  // namespace detail
-
-namespace passes {
-
-using namespace pattern;
 
 struct FakeQuantizeReshapeFusion {
   static constexpr Synopsis synopsis{"Reshape(FakeQuantize(W))",
@@ -103,8 +60,21 @@ struct FakeQuantizeReshapeFusion {
       call<op::Reshape>(detail::fake_quantize_of(any<>(detail::is_stored)).where(used_once), any<>)
           .where(has_static_shape);
 
-  static bool rewrite(const auto& /*match*/, Rewriter& rewriter) {
-    return detail::reshape_quantized_weights(rewriter);
+  static bool rewrite(Node reshape, Rewriter& rewriter) {
+    if (detail::feeds_grouped_convolution(reshape))
+      return rewriter.decline("the weights are a grouped convolution's");
+    detail::Quantizer quantizer = detail::Quantizer::of(reshape.input(0));
+    const Extents from = *quantizer.x.shape().extents();
+    const Extents to = *reshape.shape().extents();
+    for (Node* limit : quantizer.limits()) {
+      const auto old = limit->shape().extents();
+      const auto extents = old ? detail::limit_extents_after_reshape(*old, from, to) : std::nullopt;
+      if (!extents)
+        return rewriter.decline("a limit of shape ", limit->shape(), " does not survive the Reshape");
+      *limit = detail::moved_to_extents(rewriter, *limit, *extents);
+    }
+    quantizer.x = detail::moved_to_extents(rewriter, quantizer.x, to);
+    return quantizer.replace_root(rewriter);
   }
 };
 
@@ -115,8 +85,16 @@ struct TransposeFQReduction {
                                        op::ReduceProd, op::ReduceL1, op::ReduceL2, op::Squeeze>(
       detail::fake_quantize_of(call<op::Transpose>(any<>(has_static_rank))), constant<>);
 
-  static bool rewrite(const auto& /*match*/, Rewriter& rewriter) {
-    return detail::quantize_before_transposing(rewriter);
+  static bool rewrite(Node reduction, Rewriter& rewriter) {
+    detail::Quantizer quantizer = detail::Quantizer::of(reduction.input(0));
+    const Extents order = detail::axis_order(quantizer.x.as<op::Transpose>());
+    if (!detail::transpose_limits(quantizer, detail::undoing(order), rewriter)) return false;
+    quantizer.x = quantizer.x.input(0);
+    const std::array<Node, 2> operands{rewriter.call(op::Transpose{order}, quantizer.build(rewriter)),
+                                       reduction.input(1)};
+    const Node result = detail::spelled_like(rewriter.call_like(reduction, operands), reduction);
+    // TransposeReduction can then take the Transpose further, in the same sweep.
+    return rewriter.replace(rewriter.register_new_node(result));
   }
 };
 
@@ -126,10 +104,14 @@ struct PullTransposeThroughFQUp {
                                      Exactness::exact, "OpenVINO"};
   static constexpr auto pattern = call<op::Transpose>(detail::sole_quantizer);
 
-  static bool rewrite(const auto& /*match*/, Rewriter& rewriter) {
-    return detail::transpose_before_quantizing(rewriter);
+  static bool rewrite(Rewriter& rewriter) {
+    detail::Quantizer quantizer = detail::Quantizer::of(rewriter.root().input(0));
+    if (!quantizer.x.shape().has_rank()) return rewriter.decline("the rank is not known");
+    const Extents order = detail::axis_order(rewriter.root().as<op::Transpose>());
+    if (!detail::transpose_limits(quantizer, order, rewriter)) return false;
+    quantizer.x = rewriter.register_new_node(detail::moved_to_order(rewriter, quantizer.x, order));
+    return quantizer.replace_root(rewriter);
   }
 };
 
-}  // namespace passes
-}  // namespace graft
+}  // namespace graft::passes

@@ -4,12 +4,13 @@
 
 #include <graft/ops/activation.hpp>
 #include <graft/ops/math.hpp>
+#include <graft/passes/activation_fusions.hpp>
 #include <graft/passes/detail/hsigmoid.hpp>
 #include <graft/passes/detail/precision.hpp>
 #include <graft/passes/detail/uniform.hpp>
 #include <graft/rewrite.hpp>
 
-namespace graft {
+namespace graft::passes {
 namespace detail {
 
 /// OpenVINO keeps a Clamp's bounds as doubles.
@@ -21,36 +22,23 @@ inline std::optional<double> clamp_bound(Constant bound, Node x) {
   return is_exact && *value < 0x1p63 ? value : std::nullopt;
 }
 
-inline bool fuse_clamp(Node x, Constant low, Constant high, Rewriter& rewriter) {
-  const auto lowest = clamp_bound(low, x);
-  const auto highest = clamp_bound(high, x);
-  if (!lowest || !highest)
-    return rewriter.decline("a bound is not one number that a double holds, or widens the result");
-  if (!(*lowest <= *highest)) return rewriter.decline("the bounds are not in order");
-  return rewriter.replace(rewriter.call<op::Clip>(x, low->reshaped({}), high->reshaped({})));
-}
-
 /// The three spellings of x + 3 held between 0 and 6.
 struct SixRamps {
-  static constexpr auto x = pattern::any<"x">(is_float_up_to_f32);
-  static constexpr auto with_relu = pattern::call<op::Min>(pattern::call<op::Relu>(x + 3), 6);
-  static constexpr auto with_max = pattern::call<op::Min>(pattern::call<op::Max>(x + 3, 0), 6);
-  static constexpr auto with_clamp = pattern::call<op::Clip>(x + 3, 0, 6);
+  static constexpr auto x = any<"x">(is_float_up_to_f32);
+  static constexpr auto with_relu = call<op::Min>(call<op::Relu>(x + 3), 6);
+  static constexpr auto with_max = call<op::Min>(call<op::Max>(x + 3, 0), 6);
+  static constexpr auto with_clamp = call<op::Clip>(x + 3, 0, 6);
 };
 
 struct IntoHSigmoid : SixRamps {
-  static constexpr auto replacement = pattern::call<op::HardSigmoid>(x).with(as_hsigmoid);
+  static constexpr auto replacement = FuseHardSigmoid::replacement;
 };
 
 struct IntoHSwish : SixRamps {
-  static constexpr auto replacement = pattern::call<op::HardSwish>(x);
+  static constexpr auto replacement = FuseHardSwish::replacement;
 };
 
 }  // namespace detail
-
-namespace passes {
-
-using namespace pattern;
 
 struct HSigmoidDecomposition;
 struct HSwishDecomposition;
@@ -60,8 +48,13 @@ struct ClampFusion {
   static constexpr auto raised = call<op::Max>(any<"x">(is_float || is_integer), constant<"low">);
   static constexpr auto pattern = call<op::Min>(raised.where(used_once), constant<"high">);
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return detail::fuse_clamp(get<"x">(match), get<"low">(match), get<"high">(match), rewriter);
+  static bool rewrite(Node x, Constant low, Constant high, Rewriter& rewriter) {
+    const auto lowest = detail::clamp_bound(low, x);
+    const auto highest = detail::clamp_bound(high, x);
+    if (!lowest || !highest)
+      return rewriter.decline("a bound is not one number that a double holds, or widens the result");
+    if (!(*lowest <= *highest)) return rewriter.decline("the bounds are not in order");
+    return rewriter.replace(rewriter.call<op::Clip>(x, low->reshaped({}), high->reshaped({})));
   }
 };
 
@@ -131,5 +124,4 @@ using HSwishFusion =
     GraphRewrite<HSwishFusionWithReluDiv, HSwishFusionWithReluMul, HSwishFusionWithoutRelu,
                  HSwishFusionWithClampMul, HSwishFusionWithClampDiv, HSwishFusionWithHSigmoidMul>;
 
-}  // namespace passes
-}  // namespace graft
+}  // namespace graft::passes

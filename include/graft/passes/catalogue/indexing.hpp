@@ -12,15 +12,15 @@
 #include <graft/passes/detail/relayout.hpp>
 #include <graft/rewrite.hpp>
 
-namespace graft {
+namespace graft::passes {
 namespace detail {
 
-inline constexpr auto aligns_last_axes = pattern::predicate("NumPy's way to broadcast", [](Node call) {
+inline constexpr auto aligns_last_axes = predicate("NumPy's way to broadcast", [](Node call) {
   return call.is<op::Expand>() || call.as<op::ov::Broadcast>()->mode == op::ov::BroadcastMode::numpy;
 });
 
-inline constexpr auto numpy_broadcast = pattern::bind<"broadcast">(
-    pattern::call<op::Expand, op::ov::Broadcast>(pattern::rest<>).where(aligns_last_axes));
+inline constexpr auto numpy_broadcast =
+    bind<"broadcast">(call<op::Expand, op::ov::Broadcast>(rest<>).where(aligns_last_axes));
 
 /// Whether `part` adds nothing to `whole`, given that the two broadcast together at all.
 inline bool is_absorbed_by(const Shape& part, const Shape& whole) {
@@ -32,52 +32,8 @@ inline bool is_absorbed_by(const Shape& part, const Shape& whole) {
   return true;
 }
 
-inline bool bypass_broadcast(Rewriter& rewriter, Node broadcast) {
-  const Node root = rewriter.root();
-  const std::size_t place = root.input(0) == broadcast ? 0 : 1;
-  const Shape& other = root.input(1 - place).shape();
-  const auto target = broadcast.is<op::Expand>() ? known_values(broadcast.input(1)) : std::nullopt;
-  if (!is_absorbed_by(broadcast.shape(), other) && !(target && equal(Shape(*target), other) == Truth::yes))
-    return rewriter.decline("the broadcast may enlarge the result");
-  return rewriter.replace(with_operand(rewriter, root, place, broadcast.input(0)));
-}
-
-inline bool undo_unsqueeze(Rewriter& rewriter, Call<op::Gather> gather, Node unsqueeze) {
-  const Extents added = *constant_integer_list(unsqueeze.input(1));
-  const std::int64_t rank = std::ssize(unsqueeze.shape().dims());
-  const auto from_start = [&](std::int64_t axis) { return axis < 0 ? axis + rank : axis; };
-  if (added.size() != 1 || from_start(added[0]) != from_start(gather->axis))
-    return rewriter.decline("the Gather is not along the one new axis");
-  return rewriter.replace(unsqueeze.input(0));
-}
-
-inline bool gather_with_list(Rewriter& rewriter, Node gather) {
-  const auto or_zero = gather.as<op::ov::GatherOrZero>();
-  const std::int64_t axis = or_zero ? or_zero->axis : gather.as<op::Gather>()->axis;
-  const Node index = gather.input(1);
-  const Node list = index.is<Constant>() ? Node(rewriter.constant(index.as<Constant>()->reshaped({1})))
-                                         : rewriter.call<op::Unsqueeze>(index, integer_list(rewriter, {0}));
-  const Node gathered = with_operand(rewriter, gather, 1, list);
-  return rewriter.replace(rewriter.call<op::Squeeze>(gathered, integer_list(rewriter, {axis})));
-}
-
-inline bool count_index_from_start(Rewriter& rewriter, Constant index) {
-  const Node root = rewriter.root();
-  const auto plain = root.as<op::Gather>();
-  const std::int64_t axis = plain ? plain->axis : root.as<op::ov::BatchGather>()->axis;
-  const auto size = root.input(0).shape()[axis].constant();
-  if (!size) return rewriter.decline("the size of the axis is not static");
-  const auto value = index->at<std::int64_t>(0);
-  if (value < -*size) return rewriter.decline("the index is out of range");
-  // The sum may be too large for the index's own type.
-  const bool is_narrow = index.element_type() == ElementType::i32 && value + *size <= INT32_MAX;
-  const Tensor sum =
-      is_narrow ? Tensor::scalar(static_cast<std::int32_t>(value + *size)) : Tensor::scalar(value + *size);
-  return rewriter.replace(with_operand(rewriter, root, 1, rewriter.constant(sum.reshaped(index->extents()))));
-}
-
-inline constexpr auto is_one_negative_number = pattern::predicate(
-    "one negative number", [](Constant index) { return index->size() == 1 && index->at(0) < 0; });
+inline constexpr auto is_one_negative_number =
+    predicate("one negative number", [](Constant index) { return index->size() == 1 && index->at(0) < 0; });
 
 inline bool has_no_negative_index(Node indices) {
   while (only_reshapes(indices)) indices = indices.input(0);
@@ -119,28 +75,7 @@ inline Node flat_indices(Builder& builder, Node indices, Extents target) {
   return builder.call<op::Reshape>(indices, integer_list(builder, target));
 }
 
-inline bool scatter_slices(Rewriter& rewriter, Node indices, bool as_scatter_nd) {
-  const auto scatter = rewriter.root().as<op::ScatterElements>();
-  const Node data = scatter.input(0);
-  const Node updates = scatter.input(2);
-  if (scatter->reduction != op::ScatterReduction::none) return rewriter.decline("the updates are combined");
-  if (!scatters_whole_slices(data.shape(), indices.shape(), updates.shape(), scatter->axis))
-    return rewriter.decline("the updates are not whole slices with one index each");
-  if (!has_no_negative_index(indices)) return rewriter.decline("an index may be negative");
-  if (as_scatter_nd && normalize_axis(scatter->axis, data.shape().rank()) != 0)
-    return rewriter.decline("this format can scatter whole slices only along axis 0");
-  if (as_scatter_nd)
-    return rewriter.replace(
-        rewriter.call<op::ScatterND>(data, flat_indices(rewriter, indices, {-1, 1}), updates));
-  return rewriter.replace(rewriter.call(op::ov::ScatterUpdate{scatter->axis}, data,
-                                        flat_indices(rewriter, indices, {-1}), updates));
-}
-
 }  // namespace detail
-
-namespace passes {
-
-using namespace pattern;
 
 struct BroadcastElementwiseFusion {
   static constexpr Synopsis synopsis{"Arithmetic on a Broadcast that the other operand makes needless",
@@ -152,21 +87,31 @@ struct BroadcastElementwiseFusion {
   static constexpr auto pattern =
       either(arithmetic(detail::numpy_broadcast, any<>), arithmetic(any<>, detail::numpy_broadcast));
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return detail::bypass_broadcast(rewriter, get<"broadcast">(match));
+  static bool rewrite(Node root, Node broadcast, Rewriter& rewriter) {
+    const std::size_t place = root.input(0) == broadcast ? 0 : 1;
+    const Shape& other = root.input(1 - place).shape();
+    const auto target = broadcast.is<op::Expand>() ? known_values(broadcast.input(1)) : std::nullopt;
+    if (!detail::is_absorbed_by(broadcast.shape(), other) &&
+        !(target && equal(Shape(*target), other) == Truth::yes))
+      return rewriter.decline("the broadcast may enlarge the result");
+    return rewriter.replace(detail::with_operand(rewriter, root, place, broadcast.input(0)));
   }
 };
 
 struct EliminateUnsqueezeGather {
   static constexpr Synopsis synopsis{"Gather of index 0 along the axis that an Unsqueeze added",
                                      "the operand", Exactness::exact};
-  static constexpr auto unsqueeze =
-      bind<"unsqueeze">(call<op::Unsqueeze>(any<>, constant<>).where(used_once));
-  static constexpr auto pattern = call<op::Gather>(unsqueeze, number(0).where(has_rank(0)));
-
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return detail::undo_unsqueeze(rewriter, match.root(), get<"unsqueeze">(match));
-  }
+  static constexpr auto unsqueeze = call<op::Unsqueeze>(any<"x">, constant<>).where(used_once);
+  static constexpr auto along_new_axis =
+      predicate("a Gather along the one new axis", [](Call<op::Gather> gather) {
+        const Extents added = *detail::constant_integer_list(gather.input(0).input(1));
+        const std::int64_t rank = std::ssize(gather.input(0).shape().dims());
+        const auto from_start = [&](std::int64_t axis) { return axis < 0 ? axis + rank : axis; };
+        return added.size() == 1 && from_start(added[0]) == from_start(gather->axis);
+      });
+  static constexpr auto pattern =
+      call<op::Gather>(unsqueeze, number(0).where(has_rank(0))).where(along_new_axis);
+  static constexpr auto replacement = any<"x">;
 };
 
 struct ConvertScatterElementsToScatter {
@@ -175,9 +120,24 @@ struct ConvertScatterElementsToScatter {
                                      "ONNX, OpenVINO"};
   static constexpr auto pattern =
       detail::with_fallback(call<op::ScatterElements>(any<>, detail::numpy_broadcast, any<>));
+  static constexpr auto takes = names<"broadcast", "fallback">;
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return detail::scatter_slices(rewriter, get<"broadcast">(match).input(0), bool(get<"fallback">(match)));
+  static bool rewrite(Call<op::ScatterElements> scatter, Node broadcast, Node as_scatter_nd,
+                      Rewriter& rewriter) {
+    const Node indices = broadcast.input(0);
+    const Node data = scatter.input(0);
+    const Node updates = scatter.input(2);
+    if (scatter->reduction != op::ScatterReduction::none) return rewriter.decline("the updates are combined");
+    if (!detail::scatters_whole_slices(data.shape(), indices.shape(), updates.shape(), scatter->axis))
+      return rewriter.decline("the updates are not whole slices with one index each");
+    if (!detail::has_no_negative_index(indices)) return rewriter.decline("an index may be negative");
+    if (as_scatter_nd && normalize_axis(scatter->axis, data.shape().rank()) != 0)
+      return rewriter.decline("this format can scatter whole slices only along axis 0");
+    if (as_scatter_nd)
+      return rewriter.replace(
+          rewriter.call<op::ScatterND>(data, detail::flat_indices(rewriter, indices, {-1, 1}), updates));
+    return rewriter.replace(rewriter.call(op::ov::ScatterUpdate{scatter->axis}, data,
+                                          detail::flat_indices(rewriter, indices, {-1}), updates));
   }
 };
 
@@ -186,8 +146,15 @@ struct ConvertGather0D {
                                      Exactness::exact};
   static constexpr auto pattern = call<op::Gather, op::ov::GatherOrZero>(any<>, any<>(has_rank(0)));
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return detail::gather_with_list(rewriter, match.root());
+  static bool rewrite(Node gather, Rewriter& rewriter) {
+    const auto or_zero = gather.as<op::ov::GatherOrZero>();
+    const std::int64_t axis = or_zero ? or_zero->axis : gather.as<op::Gather>()->axis;
+    const Node index = gather.input(1);
+    const Node list = index.is<Constant>()
+                          ? Node(rewriter.constant(index.as<Constant>()->reshaped({1})))
+                          : rewriter.call<op::Unsqueeze>(index, detail::integer_list(rewriter, {0}));
+    const Node gathered = detail::with_operand(rewriter, gather, 1, list);
+    return rewriter.replace(rewriter.call<op::Squeeze>(gathered, detail::integer_list(rewriter, {axis})));
   }
 };
 
@@ -197,10 +164,20 @@ struct GatherNegativeConstIndicesNormalize {
   static constexpr auto pattern =
       call<op::Gather, op::ov::BatchGather>(any<>, constant<"index">(detail::is_one_negative_number));
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return detail::count_index_from_start(rewriter, get<"index">(match));
+  static bool rewrite(Node root, Constant index, Rewriter& rewriter) {
+    const auto plain = root.as<op::Gather>();
+    const std::int64_t axis = plain ? plain->axis : root.as<op::ov::BatchGather>()->axis;
+    const auto size = root.input(0).shape()[axis].constant();
+    if (!size) return rewriter.decline("the size of the axis is not static");
+    const auto value = index->at<std::int64_t>(0);
+    if (value < -*size) return rewriter.decline("the index is out of range");
+    // The sum may be too large for the index's own type.
+    const bool is_narrow = index.element_type() == ElementType::i32 && value + *size <= INT32_MAX;
+    const Tensor sum =
+        is_narrow ? Tensor::scalar(static_cast<std::int32_t>(value + *size)) : Tensor::scalar(value + *size);
+    return rewriter.replace(
+        detail::with_operand(rewriter, root, 1, rewriter.constant(sum.reshaped(index->extents()))));
   }
 };
 
-}  // namespace passes
-}  // namespace graft
+}  // namespace graft::passes

@@ -10,19 +10,17 @@
 #include <graft/passes/detail/static_moves.hpp>
 #include <graft/rewrite.hpp>
 
-namespace graft {
+namespace graft::passes {
 namespace detail {
 
-inline constexpr auto has_countable_shape = pattern::predicate("a static shape", [](Node node) {
+inline constexpr auto has_countable_shape = predicate("a static shape", [](Node node) {
   return node.shape().is_static() && node.shape().element_count().is_constant();
 });
 
 /// A call whose operands after the first are constant, and whose operand and result have static shapes.
 template <class Op>
 inline constexpr auto static_batch_move =
-    pattern::call<Op>(pattern::any<>(has_countable_shape), pattern::constant<>, pattern::constant<>,
-                      pattern::constant<>)
-        .where(has_countable_shape);
+    call<Op>(any<>(has_countable_shape), constant<>, constant<>, constant<>).where(has_countable_shape);
 
 inline Node take_static_steps(Builder& builder, Node x, const Regrouping& steps) {
   const Node view = moved_to_extents(builder, x, *Shape(steps.view).extents());
@@ -38,33 +36,6 @@ inline std::vector<std::vector<Dim>> blocks_in_turn(const std::vector<Dim>& size
     if (!sizes[axis].is(1)) moves.emplace_back(sizes.size(), 1)[axis] = sizes[axis];
   }
   return moves;
-}
-
-inline bool spell_out_batch_to_space(bool one_by_one, Rewriter& rewriter) {
-  const Node root = rewriter.root();
-  const BatchBlocks blocks(root.inputs());
-  Node value = root.input(0);
-  for (const std::vector<Dim>& sizes : blocks_in_turn(blocks.sizes, one_by_one))
-    value = take_static_steps(rewriter, value, batch_to_space_steps(value.shape().dims(), sizes));
-  if (value.shape() == root.shape()) return rewriter.replace(value);
-  const Extents begin = *Shape(blocks.before).extents();
-  Extents end = *root.shape().extents();
-  for (std::size_t axis = 0; axis < end.size(); ++axis) end[axis] += begin[axis];
-  return rewriter.replace(rewriter.call<op::StridedSlice>(value, Tensor::list(begin), Tensor::list(end),
-                                                          Tensor::list(Extents(end.size(), 1))));
-}
-
-inline bool spell_out_space_to_batch(bool one_by_one, Rewriter& rewriter) {
-  const BatchBlocks blocks(rewriter.root().inputs());
-  Node value = rewriter.root().input(0);
-  Extents pads = *Shape(blocks.before).extents();
-  for (const Dim& pad : blocks.after) pads.push_back(*pad.constant());
-  if (std::count(pads.begin(), pads.end(), 0) != std::ssize(pads))
-    value = rewriter.call<op::Pad>(value, Tensor::list(pads));
-  // The axis that is moved last ends up outermost.
-  for (auto moves = blocks_in_turn(blocks.sizes, one_by_one); !moves.empty(); moves.pop_back())
-    value = take_static_steps(rewriter, value, space_to_batch_steps(value.shape().dims(), moves.back()));
-  return rewriter.replace(value);
 }
 
 /// With channels last, a row of a block stays together, and changes places with the columns of blocks.
@@ -97,32 +68,7 @@ inline bool spell_out_depth_move(Rewriter& rewriter) {
   return rewriter.replace(take_static_steps(rewriter, root.input(0), depth_move_steps(root)));
 }
 
-inline bool broadcast_by_tiling(Rewriter& rewriter) {
-  using op::ov::BroadcastMode;
-  const Node root = rewriter.root();
-  const Node x = root.input(0);
-  const auto broadcast = root.as<op::ov::Broadcast>();
-  const op::ov::Broadcast how = broadcast ? *broadcast : op::ov::Broadcast();
-  Extents repeats = *root.shape().extents();
-  if (how.mode == BroadcastMode::explicit_axes && !root.input(2).is<Constant>())
-    return rewriter.decline("the axes are not constant");
-  if (how.mode == BroadcastMode::pdpd && !x.shape().has_rank(repeats.size()))
-    return rewriter.decline("the ranks differ in the pdpd mode");
-  const auto aligned = aligned_for_broadcast(root.inputs(), how.mode, how.axis, repeats.size());
-  if (!aligned) return rewriter.decline("the axes are not known");
-  const Extents extents = *Shape(*aligned).extents();
-  for (std::size_t axis = 0; axis < extents.size(); ++axis) {
-    if (extents[axis] != 1) repeats[axis] = 1;
-  }
-  const Node tile = moved_to_extents(rewriter, x, extents);
-  return rewriter.replace(repeats.empty() ? tile : rewriter.call<op::Tile>(tile, Tensor::list(repeats)));
-}
-
 }  // namespace detail
-
-namespace passes {
-
-using namespace pattern;
 
 struct ConvertBatchToSpace {
   static constexpr Synopsis synopsis{"BatchToSpace", "Reshape, Transpose, Reshape, StridedSlice",
@@ -132,8 +78,18 @@ struct ConvertBatchToSpace {
   /// Move one axis at a time, so that the rank grows by only one.
   bool convert_by_elements = true;
 
-  bool rewrite(const auto& /*match*/, Rewriter& rewriter) const {
-    return detail::spell_out_batch_to_space(convert_by_elements, rewriter);
+  bool rewrite(Node root, Rewriter& rewriter) const {
+    const detail::BatchBlocks blocks(root.inputs());
+    Node value = root.input(0);
+    for (const std::vector<Dim>& sizes : detail::blocks_in_turn(blocks.sizes, convert_by_elements))
+      value = detail::take_static_steps(rewriter, value,
+                                        detail::batch_to_space_steps(value.shape().dims(), sizes));
+    if (value.shape() == root.shape()) return rewriter.replace(value);
+    const Extents begin = *Shape(blocks.before).extents();
+    Extents end = *root.shape().extents();
+    for (std::size_t axis = 0; axis < end.size(); ++axis) end[axis] += begin[axis];
+    return rewriter.replace(rewriter.call<op::StridedSlice>(value, Tensor::list(begin), Tensor::list(end),
+                                                            Tensor::list(Extents(end.size(), 1))));
   }
 };
 
@@ -145,8 +101,19 @@ struct ConvertSpaceToBatch {
   /// Move one axis at a time, so that the rank grows by only one.
   bool convert_by_elements = true;
 
-  bool rewrite(const auto& /*match*/, Rewriter& rewriter) const {
-    return detail::spell_out_space_to_batch(convert_by_elements, rewriter);
+  bool rewrite(Rewriter& rewriter) const {
+    const detail::BatchBlocks blocks(rewriter.root().inputs());
+    Node value = rewriter.root().input(0);
+    Extents pads = *Shape(blocks.before).extents();
+    for (const Dim& pad : blocks.after) pads.push_back(*pad.constant());
+    if (std::count(pads.begin(), pads.end(), 0) != std::ssize(pads))
+      value = rewriter.call<op::Pad>(value, Tensor::list(pads));
+    // The axis that is moved last ends up outermost.
+    for (auto moves = detail::blocks_in_turn(blocks.sizes, convert_by_elements); !moves.empty();
+         moves.pop_back())
+      value = detail::take_static_steps(rewriter, value,
+                                        detail::space_to_batch_steps(value.shape().dims(), moves.back()));
+    return rewriter.replace(value);
   }
 };
 
@@ -154,20 +121,14 @@ struct ConvertDepthToSpace {
   static constexpr Synopsis synopsis{"DepthToSpace", "Reshape, Transpose, Reshape", Exactness::exact};
   static constexpr auto pattern = call<op::DepthToSpace, op::ov::DepthToSpace, op::ChannelsLastDepthToSpace>(
       any<>(detail::has_countable_shape));
-
-  static bool rewrite(const auto& /*match*/, Rewriter& rewriter) {
-    return detail::spell_out_depth_move(rewriter);
-  }
+  static constexpr auto rewrite = detail::spell_out_depth_move;
 };
 
 struct ConvertSpaceToDepth {
   static constexpr Synopsis synopsis{"SpaceToDepth", "Reshape, Transpose, Reshape", Exactness::exact};
   static constexpr auto pattern = call<op::SpaceToDepth, op::ov::SpaceToDepth, op::ChannelsLastSpaceToDepth>(
       any<>(detail::has_countable_shape));
-
-  static bool rewrite(const auto& /*match*/, Rewriter& rewriter) {
-    return detail::spell_out_depth_move(rewriter);
-  }
+  static constexpr auto rewrite = detail::spell_out_depth_move;
 };
 
 struct ConvertBroadcastToTiles {
@@ -177,10 +138,26 @@ struct ConvertBroadcastToTiles {
       call<op::ov::Broadcast, op::Expand>(any<>(has_static_shape), constant<>, rest<>)
           .where(has_static_shape);
 
-  static bool rewrite(const auto& /*match*/, Rewriter& rewriter) {
-    return detail::broadcast_by_tiling(rewriter);
+  static bool rewrite(Rewriter& rewriter) {
+    using op::ov::BroadcastMode;
+    const Node root = rewriter.root();
+    const Node x = root.input(0);
+    const auto broadcast = root.as<op::ov::Broadcast>();
+    const op::ov::Broadcast how = broadcast ? *broadcast : op::ov::Broadcast();
+    Extents repeats = *root.shape().extents();
+    if (how.mode == BroadcastMode::explicit_axes && !root.input(2).is<Constant>())
+      return rewriter.decline("the axes are not constant");
+    if (how.mode == BroadcastMode::pdpd && !x.shape().has_rank(repeats.size()))
+      return rewriter.decline("the ranks differ in the pdpd mode");
+    const auto aligned = detail::aligned_for_broadcast(root.inputs(), how.mode, how.axis, repeats.size());
+    if (!aligned) return rewriter.decline("the axes are not known");
+    const Extents extents = *Shape(*aligned).extents();
+    for (std::size_t axis = 0; axis < extents.size(); ++axis) {
+      if (extents[axis] != 1) repeats[axis] = 1;
+    }
+    const Node tile = detail::moved_to_extents(rewriter, x, extents);
+    return rewriter.replace(repeats.empty() ? tile : rewriter.call<op::Tile>(tile, Tensor::list(repeats)));
   }
 };
 
-}  // namespace passes
-}  // namespace graft
+}  // namespace graft::passes

@@ -7,7 +7,7 @@
 #include <graft/passes/detail/uniform.hpp>
 #include <graft/rewrite.hpp>
 
-namespace graft {
+namespace graft::passes {
 namespace detail {
 
 /// The Function of two constants. No tensor if it overflows, or if broadcasting makes it far larger than
@@ -63,18 +63,12 @@ inline bool distribute_factor(Node x, Constant addend, Constant factor, Rewriter
 /// Outer(Inner(x, a), b), for constants a and b.
 template <class Inner, class Outer, bool (*Fuse)(Node, Constant, Constant, Rewriter&)>
 struct LinearPair {
-  static constexpr auto x = pattern::any<"x">(pattern::is_float || pattern::is_integer);
-  static constexpr auto pattern = pattern::call<Outer>(
-      pattern::call<Inner>(x, pattern::constant<"a">).where(pattern::used_once), pattern::constant<"b">);
-
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return Fuse(get<"x">(match), get<"a">(match), get<"b">(match), rewriter);
-  }
+  static constexpr auto x = any<"x">(is_float || is_integer);
+  static constexpr auto pattern = call<Outer>(call<Inner>(x, constant<"a">).where(used_once), constant<"b">);
+  static constexpr auto rewrite = Fuse;
 };
 
 }  // namespace detail
-
-namespace passes {
 
 struct AddAddFusion : detail::LinearPair<op::Add, op::Add, detail::fuse_two_addends> {
   static constexpr Synopsis synopsis{"(x + a) + b", "x + (a + b)"};
@@ -92,5 +86,4 @@ struct MultiplyMultiplyFusion : detail::LinearPair<op::Mul, op::Mul, detail::fus
 /// A row of sums and products with constants becomes one product and one sum.
 using LinOpSequenceFusion = GraphRewrite<AddAddFusion, AddMultiplyFusion, MultiplyMultiplyFusion>;
 
-}  // namespace passes
-}  // namespace graft
+}  // namespace graft::passes

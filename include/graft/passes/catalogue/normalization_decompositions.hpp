@@ -10,7 +10,7 @@
 #include <graft/passes/detail/stored_values.hpp>
 #include <graft/rewrite.hpp>
 
-namespace graft {
+namespace graft::passes {
 namespace detail {
 
 /// Whether adding `epsilon` in that type still guards against a division by zero.
@@ -35,57 +35,13 @@ inline Node batch_norm_factor(Call<op::BatchNormalization> norm, Builder& builde
   return builder.call<op::Div>(cast_if_needed(builder, scale, type), deviation);
 }
 
-inline bool spell_out_batch_norm(Call<op::BatchNormalization> norm, Rewriter& rewriter) {
-  const Node x = norm.input(0);
-  if (x.shape().dims().size() < 2) return rewriter.decline("the rank is not known to be 2 or more");
-  for (const Node list : norm.inputs().after(1)) {
-    if (!list.shape().has_rank(1) || !list.shape().is_static())
-      return rewriter.decline("an operand of shape ", list.shape(), " is no list of a known length");
-  }
-  const Node factor = batch_norm_factor(norm, rewriter);
-  if (!factor) return rewriter.decline(x.element_type(), " cannot hold the factor or epsilon");
-  const auto along_channels = [&](Node list) {
-    Extents extents(x.shape().rank(), 1);
-    extents[1] = *list.shape()[0].constant();
-    return moved_to_extents(rewriter, cast_if_needed(rewriter, list, x.element_type()), extents);
-  };
-  const Node centered = rewriter.call<op::Sub>(x, along_channels(norm.input(3)));
-  const Node scaled = rewriter.call<op::Mul>(centered, along_channels(factor));
-  return rewriter.replace(rewriter.call<op::Add>(scaled, along_channels(norm.input(2))));
-}
-
-/// Empty if they are not known.
-inline Extents log_softmax_axes(Node call) {
-  if (const auto single = call.as<op::LogSoftmax>()) return {single->axis};
+/// Nothing if they are not known.
+inline std::optional<Extents> log_softmax_axes(Node call) {
+  if (const auto single = call.as<op::LogSoftmax>()) return Extents{single->axis};
   if (!call.shape().has_rank()) return {};
   const Extents all = first_axes(call.shape().rank());
   const std::size_t first = normalize_axis(call.as<op::FlatLogSoftmax>()->axis, all.size());
-  return {all.begin() + static_cast<std::ptrdiff_t>(first), all.end()};
-}
-
-inline bool spell_out_log_softmax(Rewriter& rewriter) {
-  const Extents listed = log_softmax_axes(rewriter.root());
-  if (listed.empty()) return rewriter.decline("the rank is not known");
-  const Node x = rewriter.root().input(0);
-  const Node axes = rewriter.constant(Tensor::list(listed));
-  const Node shifted = rewriter.call<op::Sub>(x, rewriter.call<op::ReduceMax>(x, axes));
-  const Node total = rewriter.call<op::ReduceSum>(rewriter.call<op::Exp>(shifted), axes);
-  return rewriter.replace(rewriter.call<op::Sub>(shifted, rewriter.call<op::Log>(total)));
-}
-
-inline bool spell_out_mvn(Call<op::ov::MVN> mvn, Rewriter& rewriter) {
-  const auto mean_of = [&](Node value) {
-    return rewriter.call(op::ReduceMean{.noop_with_empty_axes = true}, value, mvn.input(1));
-  };
-  const Node centered = rewriter.call<op::Sub>(mvn.input(0), mean_of(mvn.input(0)));
-  if (!mvn->normalize_variance) return rewriter.replace(centered);
-  if (!keeps_epsilon(mvn.element_type(), mvn->eps))
-    return rewriter.decline("eps is 0 in ", mvn.element_type());
-  const Node variance = mean_of(rewriter.call<op::Pow>(centered, 2));
-  const Node deviation = mvn->eps_mode == op::ov::MVNEpsMode::inside_sqrt
-                             ? Node(rewriter.call<op::Sqrt>(rewriter.call<op::Add>(variance, mvn->eps)))
-                             : rewriter.call<op::Add>(rewriter.call<op::Sqrt>(variance), mvn->eps);
-  return rewriter.replace(rewriter.call<op::Div>(centered, deviation));
+  return Extents(all.begin() + static_cast<std::ptrdiff_t>(first), all.end());
 }
 
 /// Gives a ReduceSum the attributes of the reduction that was matched.
@@ -95,29 +51,42 @@ inline constexpr auto sum_like_root = [](const auto& match) {
 
 }  // namespace detail
 
-namespace passes {
-
-using namespace pattern;
-
 struct BatchNormDecomposition {
   static constexpr Synopsis synopsis{"BatchNormalization",
                                      "(x - mean) * (scale / Sqrt(variance + epsilon)) + bias",
                                      Exactness::rounding, "ONNX, OpenVINO"};
   static constexpr auto pattern = call<op::BatchNormalization>(any<>(is_float), rest<>);
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return detail::spell_out_batch_norm(match.root(), rewriter);
+  static bool rewrite(Call<op::BatchNormalization> norm, Rewriter& rewriter) {
+    const Node x = norm.input(0);
+    if (x.shape().dims().size() < 2) return rewriter.decline("the rank is not known to be 2 or more");
+    for (const Node list : norm.inputs().after(1)) {
+      if (!list.shape().has_rank(1) || !list.shape().is_static())
+        return rewriter.decline("an operand of shape ", list.shape(), " is no list of a known length");
+    }
+    const Node factor = detail::batch_norm_factor(norm, rewriter);
+    if (!factor) return rewriter.decline(x.element_type(), " cannot hold the factor or epsilon");
+    const auto along_channels = [&](Node list) {
+      Extents extents(x.shape().rank(), 1);
+      extents[1] = *list.shape()[0].constant();
+      return detail::moved_to_extents(rewriter, detail::cast_if_needed(rewriter, list, x.element_type()),
+                                      extents);
+    };
+    const Node centered = rewriter.call<op::Sub>(x, along_channels(norm.input(3)));
+    const Node scaled = rewriter.call<op::Mul>(centered, along_channels(factor));
+    return rewriter.replace(rewriter.call<op::Add>(scaled, along_channels(norm.input(2))));
   }
 };
 
 struct LogSoftmaxDecomposition {
   static constexpr Synopsis synopsis{"LogSoftmax(x)", "t - Log(ReduceSum(Exp(t))), t = x - ReduceMax(x)",
                                      Exactness::rounding};
-  static constexpr auto pattern = call<op::LogSoftmax, op::FlatLogSoftmax>(any<>(is_float));
-
-  static bool rewrite(const auto& /*match*/, Rewriter& rewriter) {
-    return detail::spell_out_log_softmax(rewriter);
-  }
+  static constexpr auto x = any<"x">(is_float);
+  static constexpr auto axes = computed(detail::log_softmax_axes);
+  static constexpr auto shifted = bind<"shifted">(x - call<op::ReduceMax>(x, axes));
+  static constexpr auto pattern = call<op::LogSoftmax, op::FlatLogSoftmax>(x);
+  static constexpr auto replacement =
+      shifted - call<op::Log>(call<op::ReduceSum>(call<op::Exp>(shifted), axes));
 };
 
 struct MVN6Decomposition {
@@ -125,8 +94,19 @@ struct MVN6Decomposition {
                                      Exactness::rounding, "OpenVINO"};
   static constexpr auto pattern = call<op::ov::MVN>(any<>(is_float), any<>);
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return detail::spell_out_mvn(match.root(), rewriter);
+  static bool rewrite(Call<op::ov::MVN> mvn, Rewriter& rewriter) {
+    const auto mean_of = [&](Node value) {
+      return rewriter.call(op::ReduceMean{.noop_with_empty_axes = true}, value, mvn.input(1));
+    };
+    const Node centered = rewriter.call<op::Sub>(mvn.input(0), mean_of(mvn.input(0)));
+    if (!mvn->normalize_variance) return rewriter.replace(centered);
+    if (!detail::keeps_epsilon(mvn.element_type(), mvn->eps))
+      return rewriter.decline("eps is 0 in ", mvn.element_type());
+    const Node variance = mean_of(rewriter.call<op::Pow>(centered, 2));
+    const Node deviation = mvn->eps_mode == op::ov::MVNEpsMode::inside_sqrt
+                               ? Node(rewriter.call<op::Sqrt>(rewriter.call<op::Add>(variance, mvn->eps)))
+                               : rewriter.call<op::Add>(rewriter.call<op::Sqrt>(variance), mvn->eps);
+    return rewriter.replace(rewriter.call<op::Div>(centered, deviation));
   }
 };
 
@@ -150,5 +130,4 @@ struct ReduceL2Decomposition {
       call<op::Sqrt>(call<op::ReduceSum>(call<op::Pow>(x, 2), axes).with(detail::sum_like_root));
 };
 
-}  // namespace passes
-}  // namespace graft
+}  // namespace graft::passes

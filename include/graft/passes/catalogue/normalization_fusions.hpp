@@ -14,7 +14,7 @@
 #include <graft/passes/detail/uniform.hpp>
 #include <graft/rewrite.hpp>
 
-namespace graft {
+namespace graft::passes {
 namespace detail {
 
 /// The axes that all the reductions run over. None if they differ.
@@ -46,47 +46,31 @@ inline std::optional<double> eps_under_root(double epsilon, bool was_under_root,
   return square >= smallest_normal(type) ? std::optional(square) : std::nullopt;
 }
 
-inline bool fuse_normalize_l2(Node x, Node sum, Node inner_epsilon, Node outer_epsilon,
-                              op::ov::NormalizeEpsMode mode, Rewriter& rewriter) {
-  const Extents axes = sorted_axes_of(sum);
-  if (axes.empty()) return rewriter.decline("the sum has no axes");
-  const auto epsilon = uniform_number_beside(inner_epsilon ? inner_epsilon : outer_epsilon, x);
-  if (!epsilon) return rewriter.decline("epsilon is not one number, or widens the result");
-  const auto eps = eps_under_root(*epsilon, static_cast<bool>(inner_epsilon), mode, x.element_type());
-  if (!eps || !std::isfinite(Tensor::filled(x.element_type(), {}, *eps).at(0)))
-    return rewriter.decline("no eps under the root does what this epsilon does");
-  return rewriter.replace(
-      rewriter.call(op::ov::NormalizeL2{static_cast<float>(*eps), mode}, x, Tensor::list(axes)));
-}
-
 /// x over its norm, with an epsilon that `Join` brings in under the root or outside it.
 template <class Join, op::ov::NormalizeEpsMode Mode>
 struct IntoNormalizeL2 {
-  static constexpr auto x = pattern::any<"x">(is_float_up_to_f32);
-  static constexpr auto squares =
-      statistic<"sum", op::ReduceSum>(pattern::either(pattern::call<op::Pow>(x, 2), (x * x)));
-  static constexpr auto guarded = pattern::call<Join>(squares, pattern::constant<"inner">);
+  static constexpr auto x = any<"x">(is_float_up_to_f32);
+  static constexpr auto squares = statistic<"sum", op::ReduceSum>(either(call<op::Pow>(x, 2), (x * x)));
+  static constexpr auto guarded = call<Join>(squares, constant<"inner">);
   static constexpr auto norm =
-      pattern::either(pattern::call<op::Sqrt>(guarded),
-                      pattern::call<Join>(pattern::call<op::Sqrt>(squares), pattern::constant<"outer">));
-  static constexpr auto pattern = pattern::either(x / norm, (x * pattern::call<op::Rsqrt>(guarded)));
+      either(call<op::Sqrt>(guarded), call<Join>(call<op::Sqrt>(squares), constant<"outer">));
+  static constexpr auto pattern = either(x / norm, (x * call<op::Rsqrt>(guarded)));
+  static constexpr auto takes = names<"x", "sum", "inner", "outer">;
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return fuse_normalize_l2(get<"x">(match), get<"sum">(match), get<"inner">(match), get<"outer">(match),
-                             Mode, rewriter);
+  static bool rewrite(Node x, Node sum, Node inner_epsilon, Node outer_epsilon, Rewriter& rewriter) {
+    const Extents axes = sorted_axes_of(sum);
+    if (axes.empty()) return rewriter.decline("the sum has no axes");
+    const auto epsilon = uniform_number_beside(inner_epsilon ? inner_epsilon : outer_epsilon, x);
+    if (!epsilon) return rewriter.decline("epsilon is not one number, or widens the result");
+    const auto eps = eps_under_root(*epsilon, static_cast<bool>(inner_epsilon), Mode, x.element_type());
+    if (!eps || !std::isfinite(Tensor::filled(x.element_type(), {}, *eps).at(0)))
+      return rewriter.decline("no eps under the root does what this epsilon does");
+    return rewriter.replace(
+        rewriter.call(op::ov::NormalizeL2{static_cast<float>(*eps), Mode}, x, Tensor::list(axes)));
   }
 };
 
-inline bool fuse_softmax_over(Node x, const Extents& axes, Rewriter& rewriter) {
-  if (axes.size() != 1) return rewriter.decline("the maximum and the sum must run over the same single axis");
-  return rewriter.replace(rewriter.call(op::Softmax{axes[0]}, x));
-}
-
 }  // namespace detail
-
-namespace passes {
-
-using namespace pattern;
 
 struct MVN6Decomposition;
 
@@ -155,10 +139,13 @@ struct SoftmaxFusion {
   static constexpr auto x = any<"x">(is_float && has_static_rank);
   static constexpr auto pattern = bind<"e">(call<op::Exp>(x - detail::statistic<"max", op::ReduceMax>(x))) /
                                   detail::statistic<"sum", op::ReduceSum>(any<"e">);
+  static constexpr auto takes = names<"x", "max", "sum">;
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return detail::fuse_softmax_over(
-        get<"x">(match), detail::shared_axes_of({get<"max">(match), get<"sum">(match)}), rewriter);
+  static bool rewrite(Node x, Node largest, Node total, Rewriter& rewriter) {
+    const Extents axes = detail::shared_axes_of({largest, total});
+    if (axes.size() != 1)
+      return rewriter.decline("the maximum and the sum must run over the same single axis");
+    return rewriter.replace(rewriter.call(op::Softmax{axes[0]}, x));
   }
 };
 
@@ -167,5 +154,4 @@ using MVNFusion = GraphRewrite<MVNFusionWithoutConstants, MVNFusionWithConstants
 /// Both spellings of NormalizeL2.
 using NormalizeL2Fusion = GraphRewrite<NormalizeL2FusionWithMax, NormalizeL2FusionWithAdd>;
 
-}  // namespace passes
-}  // namespace graft
+}  // namespace graft::passes

@@ -10,7 +10,7 @@
 #include <graft/passes/detail/uniform.hpp>
 #include <graft/rewrite.hpp>
 
-namespace graft {
+namespace graft::passes {
 namespace detail {
 
 /// What a Pad adds to the spatial axes, every start and then every end. Nothing if that is not known, or it
@@ -137,26 +137,21 @@ inline bool pad_by_convolution(Node pad, Rewriter& rewriter) {
 }
 
 inline constexpr auto constant_pad =
-    pattern::call<op::Pad>(pattern::rest<>)
-        .where(pattern::has_attribute(&op::Pad::mode, op::PadMode::constant));
-inline constexpr auto zero_pad = constant_pad.where(
-    pattern::predicate("a fill value of 0", [](Node pad) { return fill_value_of(pad) == 0.0; }));
+    call<op::Pad>(rest<>).where(has_attribute(&op::Pad::mode, op::PadMode::constant));
+inline constexpr auto zero_pad =
+    constant_pad.where(predicate("a fill value of 0", [](Node pad) { return fill_value_of(pad) == 0.0; }));
 
 template <bool (*Fuse)(Node, Rewriter&)>
 struct AfterPad {
-  static constexpr auto zeros = zero_pad.where(pattern::used_once);
+  static constexpr auto zeros = zero_pad.where(used_once);
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) { return Fuse(match.root(), rewriter); }
+  static constexpr auto rewrite = Fuse;
 };
 
 using PoolAfterPad = AfterPad<fuse_pad_into_pool>;
 using ConvolutionAfterPad = AfterPad<fuse_pad_into_convolution>;
 
 }  // namespace detail
-
-namespace passes {
-
-using namespace pattern;
 
 /// TFLite's pool never counts its padding, so it cannot take over a Pad.
 struct PadFusionAvgPool : detail::PoolAfterPad {
@@ -214,5 +209,4 @@ using PadFusion =
     GraphRewrite<PadFusionAvgPool, PadFusionMaxPool, PadFusionConvolution, PadFusionGroupConvolution,
                  PadFusionConvolutionBackpropData, PadFusionGroupConvolutionBackpropData>;
 
-}  // namespace passes
-}  // namespace graft
+}  // namespace graft::passes

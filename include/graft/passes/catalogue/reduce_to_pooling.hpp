@@ -9,7 +9,7 @@
 #include <graft/passes/detail/stored_values.hpp>
 #include <graft/rewrite.hpp>
 
-namespace graft {
+namespace graft::passes {
 namespace detail {
 
 /// An image, and the window whose pooling of it reduces the axes from `first` up to `end`.
@@ -65,33 +65,7 @@ inline bool pool_axes(op::Reducer kind, std::size_t first, std::size_t end, Rewr
   return rewriter.replace(moved_to_extents(rewriter, pooled, result));
 }
 
-inline bool reduce_by_pooling(op::Reducer kind, bool noop_with_empty_axes, Rewriter& rewriter) {
-  const Node x = rewriter.root().input(0);
-  const ElementType type = x.element_type();
-  if (!is_floating(type) && (kind != op::Reducer::max || !is_integral(type)))
-    return rewriter.decline("a pool does not reduce ", type, " in that way");
-  const Node listed = rewriter.root().input(1);
-  auto axes = listed ? known_integers(listed) : Extents();
-  if (!axes) return rewriter.decline("the axes are not known");
-  if (axes->empty() && !noop_with_empty_axes) axes = first_axes(x.shape().rank());
-  if (axes->empty()) return rewriter.replace(x);
-  const Dim count = x.shape().element_count();
-  if (!count.is_constant() || count.is(0)) return rewriter.decline("there are no elements, or too many");
-
-  std::vector<std::size_t> sorted;
-  for (const std::int64_t axis : *axes) sorted.push_back(normalize_axis(axis, x.shape().rank()));
-  std::sort(sorted.begin(), sorted.end());
-  for (std::size_t i = 1; i < sorted.size(); ++i) {
-    if (sorted[i] != sorted[i - 1] + 1) return rewriter.decline("the axes are not distinct neighbours");
-  }
-  return pool_axes(kind, sorted.front(), sorted.back() + 1, rewriter);
-}
-
 }  // namespace detail
-
-namespace passes {
-
-using namespace pattern;
 
 /// The rule for one kind of reduction. On TFLite and Circle its pools are channels-last.
 template <op::Reducer Kind>
@@ -106,8 +80,26 @@ struct ConvertReduceBase {
                                  : Synopsis{"ReduceMax over neighbouring axes", "MaxPool", Exactness::exact};
   static constexpr auto pattern = call<op::Reduce<Kind>>(any<>(has_static_shape), or_absent(constant<>));
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return detail::reduce_by_pooling(Kind, match.root()->noop_with_empty_axes, rewriter);
+  static bool rewrite(Call<op::Reduce<Kind>> reduction, Rewriter& rewriter) {
+    const Node x = reduction.input(0);
+    const ElementType type = x.element_type();
+    if (!is_floating(type) && (Kind != op::Reducer::max || !is_integral(type)))
+      return rewriter.decline("a pool does not reduce ", type, " in that way");
+    const Node listed = reduction.input(1);
+    auto axes = listed ? known_integers(listed) : Extents();
+    if (!axes) return rewriter.decline("the axes are not known");
+    if (axes->empty() && !reduction->noop_with_empty_axes) axes = detail::first_axes(x.shape().rank());
+    if (axes->empty()) return rewriter.replace(x);
+    const Dim count = x.shape().element_count();
+    if (!count.is_constant() || count.is(0)) return rewriter.decline("there are no elements, or too many");
+
+    std::vector<std::size_t> sorted;
+    for (const std::int64_t axis : *axes) sorted.push_back(normalize_axis(axis, x.shape().rank()));
+    std::sort(sorted.begin(), sorted.end());
+    for (std::size_t i = 1; i < sorted.size(); ++i) {
+      if (sorted[i] != sorted[i - 1] + 1) return rewriter.decline("the axes are not distinct neighbours");
+    }
+    return detail::pool_axes(Kind, sorted.front(), sorted.back() + 1, rewriter);
   }
 };
 
@@ -122,5 +114,4 @@ using ConvertReduceSumToPooling = ConvertReduceBase<op::Reducer::sum>;
 using ConvertReduceToPooling =
     GraphRewrite<ConvertReduceMeanToPooling, ConvertReduceMaxToPooling, ConvertReduceSumToPooling>;
 
-}  // namespace passes
-}  // namespace graft
+}  // namespace graft::passes

@@ -11,14 +11,13 @@
 #include <graft/rewrite.hpp>
 #include <unordered_set>
 
-namespace graft {
+namespace graft::passes {
 namespace detail {
 
 /// What Proposal1Scales and Proposal4Scales share.
 template <bool WithScores>
 struct ProposalScales {
   static constexpr auto pattern = [] {
-    using namespace graft::pattern;
     const auto is_image_table = predicate("an input with rows of 3 or 4 numbers", [](Node table) {
       const Shape& shape = table.shape();
       return table.is<Parameter>() && shape.has_rank(2) && (shape[1].is(3) || shape[1].is(4));
@@ -30,7 +29,7 @@ struct ProposalScales {
 
   static bool rewrite(const auto& match, Rewriter& rewriter) {
     const Node root = match.root();
-    const std::int64_t length = *pattern::get<"table">(match).shape()[1].constant();
+    const std::int64_t length = *get<"table">(match).shape()[1].constant();
     return rewriter.replace(
         with_operand(rewriter, root, 2, sliced_by(rewriter, root.input(2), {{0, length}})));
   }
@@ -97,13 +96,7 @@ inline bool loosen_reshaped_factor(Rewriter& rewriter, std::size_t place) {
   return rewriter.replace(with_operand(rewriter, root, place, with_operand(rewriter, reshape, 1, target)));
 }
 
-inline constexpr auto reshaped_matrix =
-    pattern::call<op::Reshape>(pattern::rest<>).where(pattern::has_rank(2));
-
-inline bool reshape_to_any_length(Rewriter& rewriter, Constant target) {
-  if (target->at(0) == -1) return rewriter.decline("the target is [-1] already");
-  return rewriter.replace(with_operand(rewriter, rewriter.root(), 1, integer_list(rewriter, {-1})));
-}
+inline constexpr auto reshaped_matrix = call<op::Reshape>(rest<>).where(has_rank(2));
 
 /// The axes that a Squeeze lists, ascending. None if it lists none, or its operand's rank is unknown or more
 /// than a StridedSlice's masks can hold.
@@ -111,31 +104,6 @@ inline Extents listed_squeeze_axes(Node squeeze) {
   const Shape& shape = squeeze.input(0).shape();
   if (!shape.has_rank() || shape.rank() > 63) return {};
   return sorted_constant_axes(squeeze.input(1), shape.rank()).value_or(Extents());
-}
-
-inline bool absorb_earlier_squeeze(Rewriter& rewriter, Node squeeze) {
-  const Extents axes = listed_squeeze_axes(squeeze);
-  auto ranges = plain_ranges(rewriter.root());
-  if (axes.empty() || !ranges)
-    return rewriter.decline("the Squeeze lists no axes, or the slice is not plain");
-  for (const std::int64_t axis : axes) ranges->insert(ranges->begin() + axis, shrunk_to(0));
-  return rewriter.replace(sliced_by(rewriter, squeeze.input(0), *ranges));
-}
-
-inline bool absorb_later_squeeze(Rewriter& rewriter, Node slice) {
-  const Extents axes = listed_squeeze_axes(rewriter.root());
-  auto ranges = plain_ranges(slice);
-  if (axes.empty() || !ranges)
-    return rewriter.decline("the Squeeze lists no axes, or the slice is not plain");
-  for (const std::int64_t axis : axes) {
-    PlainRange& range = (*ranges)[static_cast<std::size_t>(axis)];
-    const std::int64_t index = range.begin.value_or(0);
-    // The slice has one element there, so no other index can be out of range.
-    if (index < -1 && at_most(-index, slice.input(0).shape()[axis]) != Truth::yes)
-      return rewriter.decline("the slice may clamp its start on axis ", axis);
-    range = shrunk_to(index);
-  }
-  return rewriter.replace(sliced_by(rewriter, slice.input(0), *ranges));
 }
 
 inline bool exchanges_last_two_axes(Node factor) {
@@ -147,32 +115,7 @@ inline bool exchanges_last_two_axes(Node factor) {
   return axis == rank - 2;
 }
 
-inline bool absorb_transposed_factors(Rewriter& rewriter, bool as_gemm) {
-  const Node root = rewriter.root();
-  std::vector<Node> operands = root.inputs().to_vector();
-  std::array transposed = transposed_factors(root);
-  for (std::size_t i = 0; i < transposed.size(); ++i) {
-    if (!exchanges_last_two_axes(operands[i])) continue;
-    operands[i] = operands[i].input(0);
-    transposed[i] = !transposed[i];
-  }
-  const bool are_real_matrices =
-      operands[0].shape().has_rank(2) && operands[1].shape().has_rank(2) && is_floating(root.element_type());
-  if (root.is<op::Gemm>() || (as_gemm && are_real_matrices)) {
-    op::Gemm gemm = root.is<op::Gemm>() ? *root.as<op::Gemm>() : op::Gemm{};
-    gemm.trans_a = transposed[0];
-    gemm.trans_b = transposed[1];
-    return rewriter.replace(rewriter.call(gemm, operands));
-  }
-  if (!transposed[0] && !transposed[1]) return rewriter.replace(rewriter.call(op::MatMul{}, operands));
-  return rewriter.replace(rewriter.call(op::TransposedMatMul{transposed[0], transposed[1]}, operands));
-}
-
 }  // namespace detail
-
-namespace passes {
-
-using namespace pattern;
 
 /// Once the batch grows, every image has the first one's size and scale.
 struct Proposal1Scales : detail::ProposalScales<false> {
@@ -210,8 +153,10 @@ struct ReshapeTo1D {
                                      Exactness::reshape};
   static constexpr auto pattern = call<op::Reshape>(any<>, constant<"target">).where(has_rank(1));
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return detail::reshape_to_any_length(rewriter, get<"target">(match));
+  static bool rewrite(Constant target, Rewriter& rewriter) {
+    if (target->at(0) == -1) return rewriter.decline("the target is [-1] already");
+    return rewriter.replace(
+        detail::with_operand(rewriter, rewriter.root(), 1, detail::integer_list(rewriter, {-1})));
   }
 };
 
@@ -221,8 +166,13 @@ struct SqueezeStridedSlice {
   static constexpr auto squeeze = bind<"squeeze">(call<op::Squeeze>(any<>, constant<>).where(used_once));
   static constexpr auto pattern = call<op::StridedSlice, op::Slice>(squeeze, rest<>);
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return detail::absorb_earlier_squeeze(rewriter, get<"squeeze">(match));
+  static bool rewrite(Node squeeze, Rewriter& rewriter) {
+    const Extents axes = detail::listed_squeeze_axes(squeeze);
+    auto ranges = detail::plain_ranges(rewriter.root());
+    if (axes.empty() || !ranges)
+      return rewriter.decline("the Squeeze lists no axes, or the slice is not plain");
+    for (const std::int64_t axis : axes) ranges->insert(ranges->begin() + axis, detail::shrunk_to(0));
+    return rewriter.replace(detail::sliced_by(rewriter, squeeze.input(0), *ranges));
   }
 };
 
@@ -232,8 +182,20 @@ struct StridedSliceSqueeze {
   static constexpr auto slice = bind<"slice">(call<op::StridedSlice, op::Slice>(rest<>).where(used_once));
   static constexpr auto pattern = call<op::Squeeze>(slice, constant<>);
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return detail::absorb_later_squeeze(rewriter, get<"slice">(match));
+  static bool rewrite(Node slice, Rewriter& rewriter) {
+    const Extents axes = detail::listed_squeeze_axes(rewriter.root());
+    auto ranges = detail::plain_ranges(slice);
+    if (axes.empty() || !ranges)
+      return rewriter.decline("the Squeeze lists no axes, or the slice is not plain");
+    for (const std::int64_t axis : axes) {
+      detail::PlainRange& range = (*ranges)[static_cast<std::size_t>(axis)];
+      const std::int64_t index = range.begin.value_or(0);
+      // The slice has one element there, so no other index can be out of range.
+      if (index < -1 && at_most(-index, slice.input(0).shape()[axis]) != Truth::yes)
+        return rewriter.decline("the slice may clamp its start on axis ", axis);
+      range = detail::shrunk_to(index);
+    }
+    return rewriter.replace(detail::sliced_by(rewriter, slice.input(0), *ranges));
   }
 };
 
@@ -247,10 +209,25 @@ struct TransposeMatMul {
       either(call<op::MatMul, op::TransposedMatMul, op::Gemm>(transposed, rest<>),
              call<op::MatMul, op::TransposedMatMul, op::Gemm>(any<>, transposed, rest<>)));
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return detail::absorb_transposed_factors(rewriter, bool(get<"fallback">(match)));
+  static bool rewrite(Node root, Node as_gemm, Rewriter& rewriter) {
+    std::vector<Node> operands = root.inputs().to_vector();
+    std::array transposed = detail::transposed_factors(root);
+    for (std::size_t i = 0; i < transposed.size(); ++i) {
+      if (!detail::exchanges_last_two_axes(operands[i])) continue;
+      operands[i] = operands[i].input(0);
+      transposed[i] = !transposed[i];
+    }
+    const bool are_real_matrices = operands[0].shape().has_rank(2) && operands[1].shape().has_rank(2) &&
+                                   is_floating(root.element_type());
+    if (root.is<op::Gemm>() || (as_gemm && are_real_matrices)) {
+      op::Gemm gemm = root.is<op::Gemm>() ? *root.as<op::Gemm>() : op::Gemm{};
+      gemm.trans_a = transposed[0];
+      gemm.trans_b = transposed[1];
+      return rewriter.replace(rewriter.call(gemm, operands));
+    }
+    if (!transposed[0] && !transposed[1]) return rewriter.replace(rewriter.call(op::MatMul{}, operands));
+    return rewriter.replace(rewriter.call(op::TransposedMatMul{transposed[0], transposed[1]}, operands));
   }
 };
 
-}  // namespace passes
-}  // namespace graft
+}  // namespace graft::passes

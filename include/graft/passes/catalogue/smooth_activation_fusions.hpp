@@ -6,52 +6,42 @@
 #include <graft/ops/math.hpp>
 #include <graft/ops/ov/normalization.hpp>
 #include <graft/ops/shape.hpp>
+#include <graft/passes/activation_fusions.hpp>
 #include <graft/passes/detail/precision.hpp>
+#include <graft/passes/detail/spelling.hpp>
 #include <graft/passes/detail/uniform.hpp>
 #include <graft/rewrite.hpp>
 #include <numbers>
 
-namespace graft {
+namespace graft::passes {
 namespace detail {
 
-inline bool fuse_gelu7(Node x, Rewriter& rewriter) {
-  const Node gelu = rewriter.call<op::Gelu>(x);
-  if (rewriter.target().format() == "openvino") gelu.set_spelling({"openvino", "Gelu", 7});
-  return rewriter.replace(gelu);
-}
-
 struct IntoGelu {
-  static constexpr auto x = pattern::any<"x">(is_float_up_to_f32);
-  static constexpr auto gate = 1 + pattern::call<op::Erf>(x / std::numbers::sqrt2);
+  static constexpr auto x = any<"x">(is_float_up_to_f32);
+  static constexpr auto gate = 1 + call<op::Erf>(x / std::numbers::sqrt2);
 
   static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return fuse_gelu7(pattern::get<"x">(match), rewriter);
+    const Node gelu = build(FuseGelu::replacement, match, rewriter);
+    return rewriter.replace(rewriter.target().format() == "openvino" ? as_layer_version(gelu, "Gelu", 7)
+                                                                     : gelu);
   }
 };
 
-inline bool fuse_swish(Node x, Node beta, Rewriter& rewriter) {
-  if (!broadcasts_into(beta.shape(), x.shape())) return rewriter.decline("beta may widen the result");
-  if (const auto slope = uniform_number(beta))
-    return rewriter.replace(rewriter.call(op::Swish{static_cast<float>(*slope)}, x));
-  if (!beta.shape().element_count().is(1)) return rewriter.decline("beta is not one number");
-  if (!beta.shape().has_rank(0)) beta = rewriter.call<op::Reshape>(beta, Tensor::list(Extents()));
-  return rewriter.replace(rewriter.call<op::ov::Swish>(x, beta));
-}
-
 struct IntoSwishWithBeta {
-  static constexpr auto x = pattern::any<"x">(is_float_up_to_f32);
-  static constexpr auto beta = pattern::any<"beta">;
+  static constexpr auto x = any<"x">(is_float_up_to_f32);
+  static constexpr auto beta = any<"beta">;
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return fuse_swish(pattern::get<"x">(match), pattern::get<"beta">(match), rewriter);
+  static bool rewrite(Node x, Node beta, Rewriter& rewriter) {
+    if (!broadcasts_into(beta.shape(), x.shape())) return rewriter.decline("beta may widen the result");
+    if (const auto slope = uniform_number(beta))
+      return rewriter.replace(rewriter.call(op::Swish{static_cast<float>(*slope)}, x));
+    if (!beta.shape().element_count().is(1)) return rewriter.decline("beta is not one number");
+    if (!beta.shape().has_rank(0)) beta = rewriter.call<op::Reshape>(beta, Tensor::list(Extents()));
+    return rewriter.replace(rewriter.call<op::ov::Swish>(x, beta));
   }
 };
 
 }  // namespace detail
-
-namespace passes {
-
-using namespace pattern;
 
 struct ConvertGELU;
 struct SoftPlusDecomposition;
@@ -132,5 +122,4 @@ using GeluFusion = GraphRewrite<GeluFusionWithErfOne, GeluFusionWithErfTwo, Gelu
 using SwishFusion = GraphRewrite<SwishFusionWithSigmoid, SwishFusionWithSigmoidWithBeta, SwishFusionWithBeta,
                                  SwishFusionWithoutBeta>;
 
-}  // namespace passes
-}  // namespace graft
+}  // namespace graft::passes

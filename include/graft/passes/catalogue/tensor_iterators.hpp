@@ -6,13 +6,12 @@
 #include <graft/passes/detail/sequence_to_iterator.hpp>
 #include <graft/rewrite.hpp>
 
-namespace graft {
+namespace graft::passes {
 namespace detail {
 
 template <op::ov::RecurrentCell Cell>
 struct SequenceToIterator {
-  static constexpr auto pattern = graft::pattern::call<op::ov::Sequence<Cell>>(
-      graft::pattern::any<"x">(graft::pattern::is_float), graft::pattern::rest<>);
+  static constexpr auto pattern = call<op::ov::Sequence<Cell>>(any<"x">(is_float), rest<>);
 
   static bool rewrite(const auto& match, Rewriter& rewriter) {
     const op::ov::Sequence<Cell>& sequence = *match.root();
@@ -23,7 +22,7 @@ struct SequenceToIterator {
 
 template <op::ov::RecurrentCell Cell>
 struct IteratorToSequence {
-  static constexpr auto pattern = graft::pattern::call<op::ov::TensorIterator>(graft::pattern::rest<>);
+  static constexpr auto pattern = call<op::ov::TensorIterator>(rest<>);
 
   static bool rewrite(const auto& match, Rewriter& rewriter) {
     const Call<Cell> cell = SequenceRoller::carried_cell(match.root()).template as<Cell>();
@@ -34,8 +33,6 @@ struct IteratorToSequence {
 };
 
 }  // namespace detail
-
-namespace passes {
 
 struct ConvertTensorIteratorToLSTMSequence;
 struct ConvertTensorIteratorToGRUSequence;
@@ -77,5 +74,4 @@ struct ConvertTensorIteratorToRNNSequence : detail::IteratorToSequence<op::ov::R
   using Inverse = ConvertRNNSequenceToTensorIterator;
 };
 
-}  // namespace passes
-}  // namespace graft
+}  // namespace graft::passes

@@ -17,11 +17,11 @@
 #include <graft/passes/detail/relayout.hpp>
 #include <graft/rewrite.hpp>
 
-namespace graft {
+namespace graft::passes {
 namespace detail {
 
 constexpr auto has_layer_version(int version) {
-  return pattern::Predicate{
+  return Predicate{
       [=](Node call) { return call.spelling().format == "openvino" && call.spelling().version == version; },
       [=] { return cat("the layer of OpenVINO's opset ", version); }};
 }
@@ -37,7 +37,7 @@ inline bool only_repeats_a_mask(Node call) {
 }
 
 /// A rule may have made the call, and then only version 3 can hold it.
-inline constexpr auto needs_version_3 = pattern::predicate("the layer of OpenVINO's opset 3", [](Node call) {
+inline constexpr auto needs_version_3 = predicate("the layer of OpenVINO's opset 3", [](Node call) {
   const bool has_no_older_version = call.is<op::Expand>() || call.is<op::ov::ShapeOf>();
   return has_layer_version(3)(call) ||
          (has_no_older_version && call.spelling().format.empty() && !only_repeats_a_mask(call));
@@ -52,49 +52,6 @@ inline bool change_layer_version(Rewriter& rewriter, int version) {
 
 inline Node oldest_broadcast(Builder& builder, Node x, Node shape) {
   return as_layer_version(builder.call<op::ov::Broadcast>(x, shape), "Broadcast", 1);
-}
-
-inline bool downgrade_broadcast(Rewriter& rewriter) {
-  const Node root = rewriter.root();
-  if (!root.is<op::Expand>()) return change_layer_version(rewriter, 1);
-  const Node x = root.input(0);
-  const Node target = root.input(1);
-  if (const auto merged = root.shape().extents(); merged && target.is<Constant>())
-    return rewriter.replace(oldest_broadcast(rewriter, x, integer_list(rewriter, *merged)));
-  if (!is_computable(x.element_type())) return rewriter.decline("there is no product of ", x.element_type());
-  const Node ones = oldest_broadcast(rewriter, rewriter.scalar(x.element_type(), 1), target);
-  if (x.element_type() == ElementType::boolean) return rewriter.replace(rewriter.call<op::And>(x, ones));
-  return rewriter.replace(rewriter.call<op::Mul>(x, ones));
-}
-
-inline bool upgrade_interpolate(Rewriter& rewriter, Call<op::ov::Interpolate1> old) {
-  const Node x = old.input(0);
-  if (old->mode == op::ov::InterpolateMode::area ||
-      (old->mode == op::ov::InterpolateMode::linear && x.shape().rank() > 5))
-    return rewriter.decline("version 4 has no such mode at this rank");
-  if (old->axes.empty() || has_empty_axis(x.shape())) return rewriter.decline("there is nothing to resize");
-  std::vector<float> scales;
-  for (const std::int64_t axis : old->axes)
-    scales.push_back(static_cast<float>(*old.shape()[axis].constant()) /
-                     static_cast<float>(*x.shape()[axis].constant()));
-  const op::ov::Interpolate4 newer = old->as_version_4(x.shape().rank());
-  const Node made = rewriter.call(newer, x, old.input(1), Tensor::list(scales), Tensor::list(old->axes));
-  return rewriter.replace(as_layer_version(made, "Interpolate", 4));
-}
-
-inline bool upgrade_mvn(Rewriter& rewriter, Call<op::ov::MVN2> old) {
-  const Extents axes = old->axes(old.shape().rank());
-  if (axes.empty()) return rewriter.decline("it has no axes");
-  const op::ov::MVN mvn{old->normalize_variance, old->eps, op::ov::MVNEpsMode::inside_sqrt};
-  return rewriter.replace(rewriter.call(mvn, old.input(0), integer_list(rewriter, axes)));
-}
-
-inline bool downgrade_shape_of(Rewriter& rewriter) {
-  const Node root = rewriter.root();
-  if (root.is<op::Shape>()) return change_layer_version(rewriter, 1);
-  const Node sizes = as_layer_version(rewriter.call<op::Shape>(root.input(0)), "ShapeOf", 1);
-  if (root.element_type() == ElementType::i64) return rewriter.replace(sizes);
-  return rewriter.replace(rewriter.call(op::Cast{root.element_type()}, sizes));
 }
 
 /// The list [before, group, rest of the axis, after], without the sides that have no axes.
@@ -117,17 +74,6 @@ inline Node shuffle_view(Builder& builder, Call<op::ov::ShuffleChannels> shuffle
   return builder.call(op::Concat{}, view);
 }
 
-inline bool decompose_shuffle(Rewriter& rewriter, Call<op::ov::ShuffleChannels> shuffle) {
-  const Node x = shuffle.input(0);
-  if (has_empty_axis(x.shape())) return rewriter.decline("an axis is empty");
-  const std::size_t axis = normalize_axis(shuffle->axis, x.shape().rank());
-  const op::Transpose interleave{shuffle_steps(x.shape().dims(), axis, shuffle->group).order};
-  const op::Reshape reshape{.allowzero = true};
-  const Node sizes = rewriter.call<op::Shape>(x);
-  const Node view = rewriter.call(reshape, x, shuffle_view(rewriter, shuffle, sizes));
-  return rewriter.replace(rewriter.call(reshape, rewriter.call(interleave, view), sizes));
-}
-
 /// One integer of any type as an i32 or i64, which are what TopK-1 takes for k.
 inline Node as_size(Builder& builder, Node count) {
   if (holds_sizes(count.element_type())) return count;
@@ -136,24 +82,7 @@ inline Node as_size(Builder& builder, Node count) {
   return builder.call(op::Cast{ElementType::i64}, count);
 }
 
-inline bool downgrade_top_k(Rewriter& rewriter) {
-  const Node root = rewriter.root();
-  op::ov::TopK top = *root.as<op::ov::TopK>();
-  const ElementType index_type = std::exchange(top.index_type, ElementType::i32);
-  if (index_type != ElementType::i32 && at_most(root.input(0).shape()[top.axis], INT32_MAX) != Truth::yes)
-    return rewriter.decline("the axis may be too long for i32 indices");
-  const Node results =
-      as_layer_version(rewriter.call(top, root.input(0), as_size(rewriter, root.input(1))), "TopK", 1);
-  if (index_type == ElementType::i32) return rewriter.replace(results);
-  const Node indices = rewriter.call(op::Cast{index_type}, rewriter.element(results, 1));
-  return rewriter.replace(rewriter.call<op::MakeTuple>(rewriter.element(results, 0), indices));
-}
-
 }  // namespace detail
-
-namespace passes {
-
-using namespace pattern;
 
 struct ConvertGather7ToGather1;
 struct ShuffleChannelsFusion;
@@ -163,7 +92,18 @@ struct ConvertBroadcast3 {
                                      Exactness::exact, "OpenVINO"};
   static constexpr auto pattern = call<op::Expand, op::ov::Broadcast>(rest<>).where(detail::needs_version_3);
 
-  static bool rewrite(const auto&, Rewriter& rewriter) { return detail::downgrade_broadcast(rewriter); }
+  static bool rewrite(Node root, Rewriter& rewriter) {
+    if (!root.is<op::Expand>()) return detail::change_layer_version(rewriter, 1);
+    const Node x = root.input(0);
+    const Node target = root.input(1);
+    if (const auto merged = root.shape().extents(); merged && target.is<Constant>())
+      return rewriter.replace(detail::oldest_broadcast(rewriter, x, detail::integer_list(rewriter, *merged)));
+    if (!is_computable(x.element_type()))
+      return rewriter.decline("there is no product of ", x.element_type());
+    const Node ones = detail::oldest_broadcast(rewriter, rewriter.scalar(x.element_type(), 1), target);
+    if (x.element_type() == ElementType::boolean) return rewriter.replace(rewriter.call<op::And>(x, ones));
+    return rewriter.replace(rewriter.call<op::Mul>(x, ones));
+  }
 };
 
 struct ConvertGather1ToGather7 {
@@ -195,18 +135,33 @@ struct ConvertInterpolate1ToInterpolate4 {
   static constexpr auto pattern =
       call<op::ov::Interpolate1>(any<>(has_static_shape), any<>).where(has_static_shape);
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return detail::upgrade_interpolate(rewriter, match.root());
+  static bool rewrite(Call<op::ov::Interpolate1> old, Rewriter& rewriter) {
+    const Node x = old.input(0);
+    if (old->mode == op::ov::InterpolateMode::area ||
+        (old->mode == op::ov::InterpolateMode::linear && x.shape().rank() > 5))
+      return rewriter.decline("version 4 has no such mode at this rank");
+    if (old->axes.empty() || detail::has_empty_axis(x.shape()))
+      return rewriter.decline("there is nothing to resize");
+    std::vector<float> scales;
+    for (const std::int64_t axis : old->axes)
+      scales.push_back(static_cast<float>(*old.shape()[axis].constant()) /
+                       static_cast<float>(*x.shape()[axis].constant()));
+    const op::ov::Interpolate4 newer = old->as_version_4(x.shape().rank());
+    const Node made = rewriter.call(newer, x, old.input(1), Tensor::list(scales), Tensor::list(old->axes));
+    return rewriter.replace(detail::as_layer_version(made, "Interpolate", 4));
   }
 };
 
 struct ConvertMVN1ToMVN6 {
   static constexpr Synopsis synopsis{"MVN-2", "MVN-6 with eps inside the root", Exactness::exact, "OpenVINO"};
-  static constexpr auto pattern = call<op::ov::MVN2>(any<>(has_static_rank));
-
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return detail::upgrade_mvn(rewriter, match.root());
-  }
+  static constexpr auto axes = [](Call<op::ov::MVN2> old) { return old->axes(old.shape().rank()); };
+  static constexpr auto has_axes =
+      predicate("some axes", [](Call<op::ov::MVN2> old) { return !old->axes(old.shape().rank()).empty(); });
+  static constexpr auto pattern = call<op::ov::MVN2>(any<"x">(has_static_rank)).where(has_axes);
+  static constexpr auto replacement =
+      call<op::ov::MVN>(any<"x">, computed(axes)).with([](Call<op::ov::MVN2> old) {
+        return op::ov::MVN{old->normalize_variance, old->eps};
+      });
 };
 
 struct ConvertShapeOf3 {
@@ -214,7 +169,12 @@ struct ConvertShapeOf3 {
                                      "OpenVINO"};
   static constexpr auto pattern = call<op::Shape, op::ov::ShapeOf>(any<>).where(detail::needs_version_3);
 
-  static bool rewrite(const auto&, Rewriter& rewriter) { return detail::downgrade_shape_of(rewriter); }
+  static bool rewrite(Node root, Rewriter& rewriter) {
+    if (root.is<op::Shape>()) return detail::change_layer_version(rewriter, 1);
+    const Node sizes = detail::as_layer_version(rewriter.call<op::Shape>(root.input(0)), "ShapeOf", 1);
+    if (root.element_type() == ElementType::i64) return rewriter.replace(sizes);
+    return rewriter.replace(rewriter.call(op::Cast{root.element_type()}, sizes));
+  }
 };
 
 struct ConvertShuffleChannels3 {
@@ -223,8 +183,15 @@ struct ConvertShuffleChannels3 {
   using Inverse = ShuffleChannelsFusion;
   static constexpr auto pattern = call<op::ov::ShuffleChannels>(any<>(has_static_rank));
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    return detail::decompose_shuffle(rewriter, match.root());
+  static bool rewrite(Call<op::ov::ShuffleChannels> shuffle, Rewriter& rewriter) {
+    const Node x = shuffle.input(0);
+    if (detail::has_empty_axis(x.shape())) return rewriter.decline("an axis is empty");
+    const std::size_t axis = normalize_axis(shuffle->axis, x.shape().rank());
+    const op::Transpose interleave{detail::shuffle_steps(x.shape().dims(), axis, shuffle->group).order};
+    const op::Reshape reshape{.allowzero = true};
+    const Node sizes = rewriter.call<op::Shape>(x);
+    const Node view = rewriter.call(reshape, x, detail::shuffle_view(rewriter, shuffle, sizes));
+    return rewriter.replace(rewriter.call(reshape, rewriter.call(interleave, view), sizes));
   }
 };
 
@@ -234,7 +201,17 @@ struct ConvertTopK3 {
   static constexpr auto pattern =
       call<op::ov::TopK>(any<>(has_static_rank), any<>).where(detail::has_layer_version(3));
 
-  static bool rewrite(const auto&, Rewriter& rewriter) { return detail::downgrade_top_k(rewriter); }
+  static bool rewrite(Node root, Rewriter& rewriter) {
+    op::ov::TopK top = *root.as<op::ov::TopK>();
+    const ElementType index_type = std::exchange(top.index_type, ElementType::i32);
+    if (index_type != ElementType::i32 && at_most(root.input(0).shape()[top.axis], INT32_MAX) != Truth::yes)
+      return rewriter.decline("the axis may be too long for i32 indices");
+    const Node results = detail::as_layer_version(
+        rewriter.call(top, root.input(0), detail::as_size(rewriter, root.input(1))), "TopK", 1);
+    if (index_type == ElementType::i32) return rewriter.replace(results);
+    const Node indices = rewriter.call(op::Cast{index_type}, rewriter.element(results, 1));
+    return rewriter.replace(rewriter.call<op::MakeTuple>(rewriter.element(results, 0), indices));
+  }
 };
 
 struct Gelu7Downgrade {
@@ -248,5 +225,4 @@ struct Gelu7Downgrade {
   }
 };
 
-}  // namespace passes
-}  // namespace graft
+}  // namespace graft::passes

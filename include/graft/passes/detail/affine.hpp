@@ -12,7 +12,7 @@
 #include <graft/pattern/predicates.hpp>
 #include <graft/rewrite/rewriter.hpp>
 
-namespace graft::detail {
+namespace graft::passes::detail {
 
 /// y * scale + shift. An empty list leaves that part out.
 struct Affine {
@@ -22,13 +22,11 @@ struct Affine {
 
 /// With another user a layer would have to be computed twice, and with one in a loop's body in every round.
 inline constexpr auto used_once_beside_it =
-    pattern::used_once && pattern::predicate("a user in the same graph", [](Node layer) {
-      return layer.users().front().user.graph() == layer.graph();
-    });
+    used_once && predicate("a user in the same graph",
+                           [](Node layer) { return layer.users().front().user.graph() == layer.graph(); });
 
 template <class... Ops>
-inline constexpr auto sole_layer = pattern::bind<"layer">(
-    pattern::call<Ops...>(pattern::rest<>).where(used_once_beside_it && pattern::is_float));
+inline constexpr auto sole_layer = bind<"layer">(call<Ops...>(rest<>).where(used_once_beside_it && is_float));
 
 /// Any layer that takes a bias, or one of the `Others`.
 template <class... Others>
@@ -147,4 +145,4 @@ class LinearLayer {
   std::size_t end_axis_ = 2;
 };
 
-}  // namespace graft::detail
+}  // namespace graft::passes::detail

@@ -8,7 +8,7 @@
 #include <graft/ops/logic.hpp>
 #include <graft/passes/detail/view_calls.hpp>
 
-namespace graft::detail {
+namespace graft::passes::detail {
 
 /// `value`, repeated along one axis to the size that `like` has on another.
 inline Node stretched(Builder& builder, Node value, std::int64_t axis, Node like, std::int64_t like_axis) {
@@ -75,4 +75,4 @@ inline Node without_repeated_heads(Builder& builder, Node value) {
   return repeats_each_head ? reshaped_by_constant(builder, x, {all[0], groups[1], all[2], all[3]}) : Node();
 }
 
-}  // namespace graft::detail
+}  // namespace graft::passes::detail

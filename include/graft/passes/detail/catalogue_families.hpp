@@ -30,9 +30,7 @@
 #include <graft/passes/catalogue/transposes.hpp>
 #include <graft/passes/catalogue/version_conversions.hpp>
 
-namespace graft::detail::family {
-using namespace passes;
-
+namespace graft::passes::detail::family {
 using SmoothActivationFusions =
     PassesOf<GeluFusion, MishFusion, SoftPlusFusion, SoftPlusToMishFusion, SwishFusion>;
 
@@ -100,4 +98,4 @@ using All = Join<Fusions, Transposes, Indexing, VersionConversions, LooseSizes, 
                  FakeQuantizeLayouts, Binarizations, Dequantizations, OperatorDecompositions,
                  BidirectionalDecompositions, TensorIterators, CellDecompositions, Detection>;
 
-}  // namespace graft::detail::family
+}  // namespace graft::passes::detail::family

@@ -9,7 +9,7 @@
 #include <optional>
 #include <vector>
 
-namespace graft::detail {
+namespace graft::passes::detail {
 
 using Channels = std::vector<double>;
 
@@ -116,4 +116,4 @@ inline Tensor scaled_weights(const Tensor& weights, WeightLayout layout, const C
   return std::any_of(largest.begin(), largest.end(), underflows) ? Tensor() : result;
 }
 
-}  // namespace graft::detail
+}  // namespace graft::passes::detail

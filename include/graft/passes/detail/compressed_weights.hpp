@@ -14,7 +14,7 @@
 #include <graft/pattern/predicates.hpp>
 #include <string_view>
 
-namespace graft::detail {
+namespace graft::passes::detail {
 
 /// Keys of the Metadata properties by which OpenVINO asks that a Cast be left alone.
 inline constexpr std::string_view decompression_mark = "decompression";
@@ -39,7 +39,7 @@ inline bool is_quantized_product(Node product) {
 }
 
 inline constexpr auto not_quantized =
-    pattern::predicate("no dequantised operand", [](Node product) { return !is_quantized_product(product); });
+    predicate("no dequantised operand", [](Node product) { return !is_quantized_product(product); });
 
 /// Whether it is a Cast to reals of several numbers of up to 8 bits.
 inline bool widens_quantized_weights(Node node) {
@@ -60,4 +60,4 @@ inline bool expands_compressed_weights(Node call) {
          (is_shifted_or_scaled(call) || any_user(call, is_call_of<op::ov::FakeQuantize>));
 }
 
-}  // namespace graft::detail
+}  // namespace graft::passes::detail

@@ -5,9 +5,10 @@
 #include <graft/ir/builder.hpp>
 #include <graft/ops/indexing.hpp>
 #include <graft/ops/movement.hpp>
+#include <graft/passes/detail/namespace.hpp>
 #include <optional>
 
-namespace graft::detail {
+namespace graft::passes::detail {
 
 /// The indices from `start` up to `end`, which is larger, on an axis of constant size.
 struct Cut {
@@ -63,4 +64,4 @@ inline Node sliced(Builder& builder, const Cut& cut) {
   return builder.call<op::Slice>(cut.whole, one(cut.start), one(cut.end), one(cut.axis));
 }
 
-}  // namespace graft::detail
+}  // namespace graft::passes::detail

@@ -4,9 +4,10 @@
 #include <graft/ir/detail/edits.hpp>
 #include <graft/ir/detail/pins.hpp>
 #include <graft/ir/detail/value_text.hpp>
+#include <graft/passes/detail/namespace.hpp>
 #include <vector>
 
-namespace graft::detail {
+namespace graft::passes::detail {
 
 /// Most of a mapped file is never touched, since a large weight is first told from others by its ends.
 enum class Hashed : std::uint8_t { ends, whole };
@@ -126,4 +127,4 @@ inline std::size_t merge_duplicates(GraphData& graph) {
   return count;
 }
 
-}  // namespace graft::detail
+}  // namespace graft::passes::detail

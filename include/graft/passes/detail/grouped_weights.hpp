@@ -5,7 +5,7 @@
 #include <graft/ops/shape.hpp>
 #include <graft/passes/detail/queries.hpp>
 
-namespace graft::detail {
+namespace graft::passes::detail {
 
 /// OpenVINO has layers of their own for these, even with a single group.
 inline bool is_grouped_convolution(Node node) {
@@ -23,4 +23,4 @@ inline bool feeds_grouped_convolution(Node value) {
   });
 }
 
-}  // namespace graft::detail
+}  // namespace graft::passes::detail

@@ -7,7 +7,7 @@
 #include <graft/passes/detail/queries.hpp>
 #include <graft/passes/detail/recurrent_building.hpp>
 
-namespace graft::detail {
+namespace graft::passes::detail {
 
 /// Turns the TensorIterator at the rewriter's root into a sequence, if its body is one step of one.
 class SequenceRoller {
@@ -182,4 +182,4 @@ class SequenceRoller {
   std::int64_t time_axis_ = 0;
 };
 
-}  // namespace graft::detail
+}  // namespace graft::passes::detail

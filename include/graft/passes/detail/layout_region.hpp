@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
-namespace graft::detail {
+namespace graft::passes::detail {
 
 /// The calls connected to a Transpose's operand that could all run in the order that it asks for.
 class LayoutRegion {
@@ -68,8 +68,8 @@ class LayoutRegion {
     if (!node || calls_.size() == most_calls || node.graph() != graph_ || holds(node)) return;
     const bool is_wide = node.use_count() > most_calls || node.inputs().size() > most_calls;
     if (is_wide && !leads_to_exit(node)) return;
-    if (!is_one_element(node) && node.use_count() != 0 && ignores_order(node, order_.size()))
-      calls_.push_back(node);
+    if (is_one_element(node) || node.use_count() == 0) return;
+    if (const auto moved = MovedCall::of(node, order_); moved && moved->is_plain()) calls_.push_back(node);
   }
 
   /// By way of oldest users. That holds for one Transpose at most, which alone pays for weighing a wide call.
@@ -101,9 +101,9 @@ class LayoutRegion {
     if (const auto known = turned_.find(value); known != turned_.end()) return known->second;
     Node made;
     if (holds(value)) {
-      std::vector<Node> operands = value.inputs().to_vector();
-      for (Node& operand : operands) operand = turned(operand, builder);
-      made = call_in_order(builder, value, order_, operands);
+      made = MovedCall::of(value, order_)->build(builder, [&](Node operand) {
+        return turned(operand, builder);
+      });
     } else {
       made = value.is<Constant>() ? constant_in_order(builder, *value.as<Constant>(), order_)
                                   : in_order(builder, value, order_);
@@ -118,4 +118,4 @@ class LayoutRegion {
   std::unordered_map<Node, Node> turned_;
 };
 
-}  // namespace graft::detail
+}  // namespace graft::passes::detail

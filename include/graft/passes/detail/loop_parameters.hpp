@@ -5,9 +5,10 @@
 
 #include <graft/ir/manager.hpp>
 #include <graft/ops/scan.hpp>
+#include <graft/passes/detail/namespace.hpp>
 #include <vector>
 
-namespace graft::detail {
+namespace graft::passes::detail {
 
 /// A parameter of the body of a Loop, Scan or TensorIterator, as it was before the model's inputs changed.
 class LoopParameter {
@@ -84,4 +85,4 @@ class LoopParameter {
   Shape old_given_;
 };
 
-}  // namespace graft::detail
+}  // namespace graft::passes::detail

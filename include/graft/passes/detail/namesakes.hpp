@@ -12,6 +12,7 @@
 #include <graft/ops/matrix.hpp>
 #include <graft/ops/movement.hpp>
 #include <graft/ops/shape.hpp>
+#include <graft/passes/detail/namespace.hpp>
 #include <numeric>
 #include <optional>
 #include <span>
@@ -21,7 +22,7 @@
 #include <utility>
 #include <vector>
 
-namespace graft::detail {
+namespace graft::passes::detail {
 
 /// An input's axis whose size is not fixed.
 struct OpenAxis {
@@ -214,4 +215,4 @@ class Namesakes {
   bool has_joined_ = false;
 };
 
-}  // namespace graft::detail
+}  // namespace graft::passes::detail

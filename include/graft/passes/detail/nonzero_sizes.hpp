@@ -7,10 +7,11 @@
 #include <graft/ir/func_graph.hpp>
 #include <graft/ops/control.hpp>
 #include <graft/ops/shape.hpp>
+#include <graft/passes/detail/namespace.hpp>
 #include <string>
 #include <unordered_set>
 
-namespace graft::detail {
+namespace graft::passes::detail {
 
 /// Whether some Reshape has a size that is unknown although its target says it.
 inline bool has_doubtful_target(FuncGraph graph) {
@@ -49,4 +50,4 @@ inline std::unordered_set<std::string> nonzero_symbols(FuncGraph graph) {
   return names;
 }
 
-}  // namespace graft::detail
+}  // namespace graft::passes::detail

@@ -12,18 +12,17 @@
 #include <graft/passes/detail/statistics.hpp>
 #include <graft/rewrite.hpp>
 
-namespace graft::detail {
+namespace graft::passes::detail {
 
 // What is squared is left to the callbacks, since every spelling of the root would repeat it.
-inline constexpr auto mean_square = statistic<"variance", op::ReduceMean>(pattern::any<>);
-inline constexpr auto radicand = mean_square + pattern::constant<"epsilon">;
-inline constexpr auto root_deviation = pattern::call<op::Sqrt>(radicand);
+inline constexpr auto mean_square = statistic<"variance", op::ReduceMean>(any<>);
+inline constexpr auto radicand = mean_square + constant<"epsilon">;
+inline constexpr auto root_deviation = call<op::Sqrt>(radicand);
 inline constexpr auto inverse_deviation =
-    pattern::either(pattern::call<op::Rsqrt>(radicand), pattern::call<op::Reciprocal>(root_deviation),
-                    1 / root_deviation, pattern::call<op::Pow>(radicand, -0.5));
+    either(call<op::Rsqrt>(radicand), call<op::Reciprocal>(root_deviation), 1 / root_deviation,
+           call<op::Pow>(radicand, -0.5));
 
 constexpr auto over_deviation(const auto& x) {
-  using namespace pattern;
   return either(x / square_root_of(radicand), x * inverse_deviation);
 }
 
@@ -64,34 +63,6 @@ bool normalize_last_axes(Node x, std::size_t count, Constant epsilon, Rewriter& 
     return rewriter.decline("the normalised sizes of ", x.shape(), " are not static, or do not suit a scale");
   const Norm norm{.axis = -static_cast<std::int64_t>(count), .epsilon = epsilon->at<float>(0)};
   return rewriter.replace(rewriter.call(norm, x, Tensor::filled(x.element_type(), *extents, 1)));
-}
-
-inline bool fuse_layer_norm(Node x, Node mean, Node variance, Constant epsilon, Rewriter& rewriter) {
-  const std::size_t count = trailing_axes_of(mean);
-  if (count == 0 || count != trailing_axes_of(variance))
-    return rewriter.decline("both means must run over the same last axes");
-  return normalize_last_axes<op::LayerNormalization>(x, count, epsilon, rewriter);
-}
-
-inline bool fuse_rms_norm(Node x, Node mean, Constant epsilon, Rewriter& rewriter) {
-  if (base_of_square(mean.input(0)) != x) return rewriter.decline("the mean is not of the square of ", x);
-  const std::size_t count = trailing_axes_of(mean);
-  if (count == 0) return rewriter.decline("the mean must run over the last axes");
-  // Circle has no layer normalisation, so there this half of one is a gain.
-  const bool is_centered =
-      x.is<op::Sub>() && x.input(1).is<op::ReduceMean>() && x.input(1).input(0) == x.input(0);
-  if (is_centered && rewriter.target().format() != "circle")
-    return rewriter.decline("it is part of a layer normalisation");
-  return normalize_last_axes<op::RMSNormalization>(x, count, epsilon, rewriter);
-}
-
-inline bool narrow_rms_norm(Node x, Call<op::RMSNormalization> norm, Rewriter& rewriter) {
-  if (norm->stash_type != ElementType::f32) return rewriter.decline("the statistics are not taken in f32");
-  const Tensor& wide = *norm.input(1).as<Constant>();
-  const Channels values = wide.to_vector<double>();
-  const Tensor scale = channel_tensor(x.element_type(), wide.extents(), values);
-  if (!scale || scale.to_vector<double>() != values) return rewriter.decline("f16 does not hold the scale");
-  return rewriter.replace(rewriter.call(*norm, x, scale));
 }
 
 /// (x - mean) / sqrt(variance + epsilon) * scale + bias, where the last two may be empty.
@@ -169,4 +140,4 @@ inline bool fuse_instance_norm(const SpelledNorm& spelled, Epsilon place, Rewrit
               : rewriter.decline("the channels are on axis ", axis, " of ", x.shape());
 }
 
-}  // namespace graft::detail
+}  // namespace graft::passes::detail

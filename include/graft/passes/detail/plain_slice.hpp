@@ -5,7 +5,7 @@
 #include <graft/ops/strided_slice.hpp>
 #include <graft/passes/detail/relayout.hpp>
 
-namespace graft::detail {
+namespace graft::passes::detail {
 
 /// What a slice takes of one axis. A bound may be negative or out of range, and is open if left out.
 struct PlainRange {
@@ -65,4 +65,4 @@ inline Node sliced_by(Builder& builder, Node x, const PlainRanges& ranges) {
                       Tensor::list(Extents(ends.size(), 1)));
 }
 
-}  // namespace graft::detail
+}  // namespace graft::passes::detail

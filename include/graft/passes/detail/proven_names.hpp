@@ -15,7 +15,7 @@
 #include <utility>
 #include <vector>
 
-namespace graft::detail {
+namespace graft::passes::detail {
 
 /// Unlike "a + b" or "<any>", which describe a size and do not name it.
 inline bool is_plain_name(std::string_view name) {
@@ -183,4 +183,4 @@ struct WaryPipeline : Pipeline<Steps...> {
   }
 };
 
-}  // namespace graft::detail
+}  // namespace graft::passes::detail

@@ -7,7 +7,7 @@
 #include <graft/passes/detail/stored_values.hpp>
 #include <graft/rewrite.hpp>
 
-namespace graft::detail {
+namespace graft::passes::detail {
 
 /// A FakeQuantize taken apart, to be built again with some parts changed.
 struct Quantizer {
@@ -51,11 +51,10 @@ struct Quantizer {
 
 /// A floating-point FakeQuantize of `x`.
 constexpr auto fake_quantize_of(const auto& x) {
-  return pattern::call<op::ov::FakeQuantize>(x, pattern::rest<>).where(pattern::is_float);
+  return call<op::ov::FakeQuantize>(x, rest<>).where(is_float);
 }
 
-inline constexpr auto sole_quantizer =
-    pattern::bind<"quantizer">(fake_quantize_of(pattern::any<>).where(pattern::used_once));
+inline constexpr auto sole_quantizer = bind<"quantizer">(fake_quantize_of(any<>).where(used_once));
 
 inline bool decline_widening(Rewriter& rewriter, Node operand, Node data) {
   return rewriter.decline("an operand of shape ", operand.shape(), " may widen ", data.shape());
@@ -83,4 +82,4 @@ inline bool dequantize_outputs(Quantizer quantizer, Node zero_point, Node scale,
   return quantizer.replace_root(rewriter);
 }
 
-}  // namespace graft::detail
+}  // namespace graft::passes::detail

@@ -4,8 +4,9 @@
 
 #include <algorithm>
 #include <graft/ops/shape.hpp>
+#include <graft/passes/detail/namespace.hpp>
 
-namespace graft::detail {
+namespace graft::passes::detail {
 
 template <class... Ops>
 bool is_call_of(Node node) {
@@ -21,4 +22,4 @@ bool any_user(Node value, const auto& test) {
   return std::any_of(uses.begin(), uses.end(), [&](const Use& use) { return test(use.user); });
 }
 
-}  // namespace graft::detail
+}  // namespace graft::passes::detail

@@ -5,9 +5,10 @@
 #include <graft/ir/any_op.hpp>
 #include <graft/ops/movement.hpp>
 #include <graft/ops/shape.hpp>
+#include <graft/passes/detail/namespace.hpp>
 #include <graft/rewrite/rewriter.hpp>
 
-namespace graft::detail {
+namespace graft::passes::detail {
 
 /// The results of a new call, whether or not it gives a tuple.
 inline std::vector<Node> results_of(Builder& builder, const AnyOp& op, const std::vector<Node>& operands) {
@@ -44,4 +45,4 @@ inline bool replace_each_result(Rewriter& rewriter, const std::vector<Node>& res
   return rewriter.replace(rewriter.call(op::MakeTuple{}, results));
 }
 
-}  // namespace graft::detail
+}  // namespace graft::passes::detail

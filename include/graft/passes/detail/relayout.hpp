@@ -10,13 +10,11 @@
 #include <graft/pattern.hpp>
 #include <graft/rewrite/rewriter.hpp>
 
-namespace graft::detail {
+namespace graft::passes::detail {
 
 /// Matches twice. The capture "fallback" is set the second time, which comes only if the first result was
 /// refused. So a rule can offer another operator to a format that lacks its first choice.
-constexpr auto with_fallback(const auto& wanted) {
-  return pattern::either(wanted, pattern::bind<"fallback">(wanted));
-}
+constexpr auto with_fallback(const auto& wanted) { return either(wanted, bind<"fallback">(wanted)); }
 
 /// The same call, in the same version, with one operand changed.
 inline Node with_operand(Builder& builder, Node call, std::size_t index, Node operand) {
@@ -50,4 +48,4 @@ inline bool has_empty_axis(const Shape& shape) {
   return std::find(shape.dims().begin(), shape.dims().end(), Dim(0)) != shape.dims().end();
 }
 
-}  // namespace graft::detail
+}  // namespace graft::passes::detail

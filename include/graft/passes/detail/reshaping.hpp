@@ -4,9 +4,10 @@
 
 #include <graft/ir/builder.hpp>
 #include <graft/ops/shape.hpp>
+#include <graft/passes/detail/namespace.hpp>
 #include <optional>
 
-namespace graft::detail {
+namespace graft::passes::detail {
 
 /// A Reshape's constant target that turns `from` into `to`, with 0 for a size that stays on its axis and -1
 /// for one other. Beside a size of zero a -1 is ambiguous, so the two meet only if `never_empty`.
@@ -73,4 +74,4 @@ inline Node reshaped_by_constant(Builder& builder, Node x, const Shape& shape, b
   return target ? Node(builder.call<op::Reshape>(x, Tensor::list(*target))) : Node();
 }
 
-}  // namespace graft::detail
+}  // namespace graft::passes::detail

@@ -8,7 +8,7 @@
 #include <graft/ops/rearrangement.hpp>
 #include <graft/passes/detail/recurrent_building.hpp>
 
-namespace graft::detail {
+namespace graft::passes::detail {
 
 /// Turns the sequence at the rewriter's root into a TensorIterator around its cell.
 ///
@@ -134,4 +134,4 @@ class SequenceUnroller {
   std::vector<Output> body_outputs_;
 };
 
-}  // namespace graft::detail
+}  // namespace graft::passes::detail

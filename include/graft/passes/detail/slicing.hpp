@@ -2,10 +2,11 @@
 
 #include <graft/ops/movement.hpp>
 #include <graft/ops/strided_slice.hpp>
+#include <graft/passes/detail/namespace.hpp>
 #include <optional>
 #include <vector>
 
-namespace graft::detail {
+namespace graft::passes::detail {
 
 /// Where on each axis a Slice or StridedSlice starts, if it takes one solid block and keeps the axes.
 inline std::optional<std::vector<Dim>> block_corner(Node slice) {
@@ -34,4 +35,4 @@ inline bool takes_whole_axis(Node slice, std::int64_t axis) {
   return equal(slice.shape()[axis], slice.input(0).shape()[axis]) == Truth::yes;
 }
 
-}  // namespace graft::detail
+}  // namespace graft::passes::detail

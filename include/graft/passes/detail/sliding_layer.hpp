@@ -8,7 +8,7 @@
 #include <graft/passes/detail/spelling.hpp>
 #include <graft/rewrite/rewriter.hpp>
 
-namespace graft::detail {
+namespace graft::passes::detail {
 
 using SlidingTypes = TypeList<op::Conv, op::ConvTranspose, op::MaxPool, op::AveragePool, op::ChannelsLastConv,
                               op::ChannelsLastDepthwiseConv, op::ChannelsLastConvTranspose,
@@ -165,4 +165,4 @@ class SlidingLayer {
   std::span<const std::int64_t> output_shape_;
 };
 
-}  // namespace graft::detail
+}  // namespace graft::passes::detail

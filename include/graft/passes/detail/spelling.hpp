@@ -3,8 +3,9 @@
 // Giving a new call the version of its operator that a file is to have.
 
 #include <graft/ir/node.hpp>
+#include <graft/passes/detail/namespace.hpp>
 
-namespace graft::detail {
+namespace graft::passes::detail {
 
 /// `made`, in the version of the operator that `model` has.
 inline Node spelled_like(Node made, Node model) {
@@ -18,4 +19,4 @@ inline Node as_layer_version(Node made, std::string_view type, int version) {
   return made;
 }
 
-}  // namespace graft::detail
+}  // namespace graft::passes::detail

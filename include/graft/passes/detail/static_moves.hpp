@@ -7,8 +7,9 @@
 #include <graft/ir/builder.hpp>
 #include <graft/ops/movement.hpp>
 #include <graft/ops/shape.hpp>
+#include <graft/passes/detail/namespace.hpp>
 
-namespace graft::detail {
+namespace graft::passes::detail {
 
 [[gnu::noinline]] inline Node moved_to_extents(Builder& builder, Node x, const Extents& extents) {
   if (x.shape().extents() == extents) return x;
@@ -34,4 +35,4 @@ inline Node moved_to_rank(Builder& builder, Node x, std::size_t rank) {
   return moved_to_extents(builder, x, extents);
 }
 
-}  // namespace graft::detail
+}  // namespace graft::passes::detail

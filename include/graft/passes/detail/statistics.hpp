@@ -5,19 +5,19 @@
 #include <algorithm>
 #include <graft/ops/math.hpp>
 #include <graft/ops/reduction.hpp>
+#include <graft/passes/detail/namespace.hpp>
 #include <graft/pattern.hpp>
 
-namespace graft::detail {
+namespace graft::passes::detail {
 
 /// A reduction that keeps its dimensions, so that the result lines up with the operand again.
 template <FixedString Name, class Reduction>
 constexpr auto statistic(const auto& operand) {
-  return pattern::bind<Name>(pattern::call<Reduction>(operand, pattern::constant<>)
-                                 .where(pattern::has_attribute(&Reduction::keepdims, true)));
+  return bind<Name>(call<Reduction>(operand, constant<>).where(has_attribute(&Reduction::keepdims, true)));
 }
 
 constexpr auto square_root_of(const auto& operand) {
-  return pattern::either(pattern::call<op::Sqrt>(operand), pattern::call<op::Pow>(operand, 0.5));
+  return either(call<op::Sqrt>(operand), call<op::Pow>(operand, 0.5));
 }
 
 /// A reduction's axes in ascending order, counted from the front if the rank is known.
@@ -30,4 +30,4 @@ inline Extents sorted_axes_of(Node reduction) {
   return axes;
 }
 
-}  // namespace graft::detail
+}  // namespace graft::passes::detail

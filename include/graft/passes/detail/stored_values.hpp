@@ -6,9 +6,10 @@
 #include <graft/eval/detail/copy.hpp>
 #include <graft/ir/builder.hpp>
 #include <graft/ops/conversion.hpp>
+#include <graft/passes/detail/namespace.hpp>
 #include <graft/pattern/predicates.hpp>
 
-namespace graft::detail {
+namespace graft::passes::detail {
 
 /// A constant, or a Cast of one, which is how a file keeps it in fewer bits.
 inline bool has_stored_value(Node node) {
@@ -16,7 +17,7 @@ inline bool has_stored_value(Node node) {
   return source.is<Constant>() && is_computable(source.element_type()) && is_computable(node.element_type());
 }
 
-inline constexpr auto is_stored = pattern::predicate("a constant", has_stored_value);
+inline constexpr auto is_stored = predicate("a constant", has_stored_value);
 
 /// The value of such a node.
 inline Tensor stored_value(Node node) {
@@ -76,4 +77,4 @@ inline Node cast_if_needed(Builder& builder, Node node, ElementType type) {
   return node.element_type() == type ? node : builder.call(op::Cast{type}, node);
 }
 
-}  // namespace graft::detail
+}  // namespace graft::passes::detail

@@ -3,12 +3,18 @@
 // Orders of axes, and moving a Transpose through the calls that do not mind it.
 
 #include <graft/eval/movement.hpp>
+#include <graft/ir/any_op.hpp>
 #include <graft/ir/builder.hpp>
+#include <graft/ir/detail/uses.hpp>
+#include <graft/ops/axis_move.hpp>
 #include <graft/ops/normalization.hpp>
+#include <graft/ops/shape.hpp>
+#include <graft/passes/detail/namespace.hpp>
 #include <graft/pattern/predicates.hpp>
+#include <graft/rewrite/rewriter.hpp>
 #include <vector>
 
-namespace graft::detail {
+namespace graft::passes::detail {
 
 /// A Transpose's order spelled out. Empty if the rank is unknown or zero.
 inline Extents axis_order(Call<op::Transpose> transpose) {
@@ -36,7 +42,7 @@ bool moves_no_element(const Shape& result, const auto& source_of) {
 }
 
 inline constexpr auto keeps_element_order =
-    pattern::predicate("the other axes left in order", [](Call<op::Transpose> transpose) {
+    predicate("the other axes left in order", [](Call<op::Transpose> transpose) {
       return moves_no_element(transpose.shape(),
                               [&](std::int64_t axis) { return source_axis(transpose, axis); });
     });
@@ -54,13 +60,25 @@ inline Extents one_order(const Extents& first, Extents second) {
   return second;
 }
 
-/// `x` in another order, with no more calls than that takes: a Transpose that x is takes the order up.
-inline Node in_order(Builder& builder, Node x, Extents order) {
-  if (const auto inner = x.as<op::Transpose>(); inner && inner.shape().has_rank(order.size())) {
-    order = one_order(axis_order(inner), std::move(order));
-    x = inner.input(0);
+/// Empty unless it is a Transpose of known rank that rules may look through.
+inline Extents order_of(Node node) {
+  const auto transpose = node.as<op::Transpose>();
+  return transpose && !node.is_interpreted() ? axis_order(transpose) : Extents();
+}
+
+/// `x` in another order, with no more calls than that takes: a Transpose that x is takes the order up. With
+/// `except`, one that is there already is shared, unless it is that node.
+inline Node in_order(Builder& builder, Node x, Extents order, Node except = {}) {
+  if (const Extents inner = order_of(x); !inner.empty() && inner.size() == order.size()) {
+    order = one_order(inner, std::move(order));
+    x = x.input(0);
   }
-  return std::is_sorted(order.begin(), order.end()) ? x : builder.call(op::Transpose{std::move(order)}, x);
+  if (std::is_sorted(order.begin(), order.end())) return x;
+  constexpr std::size_t most_searched = 128;
+  for (const Node user : newest_users(x, except ? most_searched : 0)) {
+    if (user != except && user.graph() == builder.graph() && order_of(user) == order) return user;
+  }
+  return builder.call(op::Transpose{std::move(order)}, x);
 }
 
 /// Whether an operand broadcasts alike in every order of the axes.
@@ -74,29 +92,110 @@ inline Node constant_in_order(Builder& builder, const Tensor& value, const Exten
   return builder.constant(evaluate(op::Transpose{order}, Inputs(operands)));
 }
 
-/// Whether the call, of this rank, can run on operands whose axes are in any one order.
-inline bool ignores_order(Node call, std::size_t rank) {
-  if (call.kind() != NodeKind::call || !call.shape().has_rank(rank)) return false;
-  if (!has(call.op().traits, Traits::elementwise) && !call.is<op::Concat>() && !call.is<op::Softmax>())
-    return false;
-  const Operands inputs = call.inputs();
-  return std::all_of(inputs.begin(), inputs.end(), [&](Node input) {
-    if (input && input.is<Constant>()) return is_computable(input.element_type());
-    return is_one_element(input) || input.shape().has_rank(rank);
-  });
+/// An operand of the root, of a rank up to the order's, in that order.
+inline Node operand_in_order(Rewriter& rewriter, Node x, const Extents& order) {
+  if (x.is<Constant>()) return constant_in_order(rewriter, *x.as<Constant>(), order);
+  if (const std::size_t missing = order.size() - x.shape().rank(); missing > 0)
+    x = rewriter.call<op::Unsqueeze>(x, Tensor::list(first_axes(missing)));
+  return in_order(rewriter, x, order, rewriter.root());
 }
 
-/// A call that `ignores_order`, on operands that have been put in this order.
-inline Node call_in_order(Builder& builder, Node call, const Extents& order, std::span<const Node> operands) {
-  const auto moved = [&](std::int64_t axis) { return undoing(order)[normalize_axis(axis, order.size())]; };
-  if (const auto concat = call.as<op::Concat>())
-    return builder.call(op::Concat{moved(concat->axis)}, operands);
-  if (const auto softmax = call.as<op::Softmax>()) {
-    op::Softmax turned = *softmax;
-    turned.axis = moved(turned.axis);
-    return builder.call(turned, operands);
+/// A call as it would be on operands whose axes are in another order.
+class MovedCall {
+ public:
+  /// Nothing if its node type cannot adapt, or an operand's rank is not known.
+  static std::optional<MovedCall> of(Node call, const Extents& order) {
+    const OpInfo& info = call.op();
+    const bool is_elementwise = has(info.traits, Traits::elementwise);
+    if (call.inputs().empty() || (!is_elementwise && info.move_axes == nullptr) ||
+        !(is_elementwise ? call : call.input(0)).shape().has_rank(order.size()))
+      return std::nullopt;
+    MovedCall moved(call, order);
+    bool adapts = true;
+    if (is_elementwise) moved.move_.carry_all();
+    if (info.move_axes != nullptr)
+      moved.op_ = AnyOp::of(call, [&](void* op) { adapts = info.move_axes(op, moved.move_); });
+    for (std::size_t i = 0; adapts && i < call.inputs().size(); ++i) {
+      const Node x = call.input(i);
+      adapts = !moved.turns(i) || (x.shape().has_rank() && !x.type().is_quantized() &&
+                                   (!x.is<Constant>() || is_computable(x.element_type())));
+    }
+    return adapts ? std::optional(std::move(moved)) : std::nullopt;
   }
-  return builder.call_like(call, operands);
+
+  /// Whether that operand must be given in the new order.
+  bool turns(std::size_t operand) const {
+    return move_.carries(operand) && !is_one_element(call_.input(operand));
+  }
+
+  /// Whether it has one result of the same rank, and each operand broadcasts alike or has that rank.
+  bool is_plain() const {
+    const std::size_t rank = move_.order().size();
+    for (std::size_t i = 0; i < move_.constants().size(); ++i) {
+      const Node x = call_.input(i);
+      if (move_.constants()[i] || (x && !move_.carries(i)) ||
+          (turns(i) && !x.is<Constant>() && !x.shape().has_rank(rank)))
+        return false;
+    }
+    return call_.shape().has_rank(rank);
+  }
+
+  /// The new call. `turned(Node)` gives an operand in the new order.
+  Node build(Builder& builder, const auto& turned) const {
+    std::vector<Node> operands(move_.constants().size());
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+      const Tensor& constant = move_.constants()[i];
+      operands[i] = constant   ? builder.constant(constant)
+                    : turns(i) ? turned(call_.input(i))
+                               : call_.input(i);
+    }
+    return op_ ? builder.call_erased(op_.info(), op_.erased(), operands) : builder.call_like(call_, operands);
+  }
+
+ private:
+  MovedCall(Node call, const Extents& order) : call_(call), move_(call.inputs(), order) {}
+
+  Node call_;
+  AxisMove move_;
+  /// Empty if it is the call's own.
+  AnyOp op_;
+};
+
+/// Replaces each member of the root that is in use by `new_member(TupleGetItem)`.
+bool replace_members(Rewriter& rewriter, const auto& new_member) {
+  const Node root = rewriter.root();
+  for (const Use& use : root.users()) {
+    const auto item = use.user.as<op::TupleGetItem>();
+    if (!item || item.graph() != root.graph())
+      return rewriter.decline("the tuple is used whole, or in a body");
+    rewriter.replace(item, new_member(item));
+  }
+  return true;
 }
 
-}  // namespace graft::detail
+/// `made` does the work of `original`, so files and profiles give it that name.
+inline Node labeled(Node made, Node original) {
+  made.set_label(original.label());
+  return made;
+}
+
+/// Runs the root on operands in another order, and puts its results back. `restored(Node)` sees each such
+/// Transpose.
+bool run_in_order(Rewriter& rewriter, const Extents& order, const auto& restored) {
+  const Node root = rewriter.root();
+  const auto moved = MovedCall::of(root, order);
+  if (!moved) return rewriter.decline("the order of its axes matters");
+  const Node call =
+      labeled(moved->build(rewriter, [&](Node x) { return operand_in_order(rewriter, x, order); }), root);
+  const auto put_back = [&](Node result) {
+    if (!result.shape().has_rank(order.size())) return result;
+    const Node transpose = rewriter.call(op::Transpose{undoing(order)}, result);
+    restored(transpose);
+    return transpose;
+  };
+  if (!root.type().is_tuple()) return rewriter.replace(put_back(call));
+  return replace_members(rewriter,
+                         [&](Call<op::TupleGetItem> item) { return put_back(rewriter.call(*item, call)); });
+}
+
+}  // namespace graft::passes::detail

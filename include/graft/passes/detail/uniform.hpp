@@ -3,10 +3,11 @@
 #include <cstring>
 #include <graft/ir/node.hpp>
 #include <graft/ops/activation.hpp>
+#include <graft/passes/detail/namespace.hpp>
 #include <limits>
 #include <optional>
 
-namespace graft::detail {
+namespace graft::passes::detail {
 
 /// The number that a constant holds in every element.
 inline std::optional<double> uniform_number(Node node) {
@@ -34,4 +35,4 @@ inline double lowest_finite(ElementType type) {
   return is_floating(type) ? -largest_finite(type) : Tensor::filled(type, {}, -largest_finite(type)).at(0);
 }
 
-}  // namespace graft::detail
+}  // namespace graft::passes::detail

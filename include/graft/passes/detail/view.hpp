@@ -9,7 +9,7 @@
 #include <graft/passes/detail/reshaping.hpp>
 #include <graft/passes/detail/transposing.hpp>
 
-namespace graft::detail {
+namespace graft::passes::detail {
 
 /// `size` steps through the source, `stride` elements apart.
 struct Run {
@@ -128,4 +128,4 @@ inline View view_of(Node value, std::span<const Node> chain) {
   return view;
 }
 
-}  // namespace graft::detail
+}  // namespace graft::passes::detail

@@ -4,7 +4,7 @@
 
 #include <graft/passes/detail/view.hpp>
 
-namespace graft::detail {
+namespace graft::passes::detail {
 
 /// For each run, how many of the others lie further out in the source. Empty if that is not clear.
 inline Extents depths_of(const Runs& runs) {
@@ -119,4 +119,4 @@ inline Node calls_for(View view, Builder& builder, bool never_empty) {
   return {};
 }
 
-}  // namespace graft::detail
+}  // namespace graft::passes::detail

@@ -15,7 +15,7 @@
 #include <unordered_set>
 #include <vector>
 
-namespace graft::detail {
+namespace graft::passes::detail {
 
 /// Whether adding or subtracting the constant operand turns -0 into +0: in every element, or else in any.
 inline bool clears_zero_sign(Node sum, bool everywhere) {
@@ -75,4 +75,4 @@ inline bool zero_sign_matters(Node sum) {
   return false;
 }
 
-}  // namespace graft::detail
+}  // namespace graft::passes::detail

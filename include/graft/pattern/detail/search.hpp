@@ -4,6 +4,7 @@
 // choices tries them all against everything that follows, which is full backtracking with no allocation.
 
 #include <graft/pattern/detail/numbers.hpp>
+#include <graft/pattern/detail/other_roots.hpp>
 #include <graft/pattern/match.hpp>
 #include <graft/pattern/predicates.hpp>
 
@@ -38,6 +39,13 @@ inline bool same_value(const NodeData* a, const NodeData* b) {
   return a != nullptr && b != nullptr && a->op_id == item && b->op_id == item &&
          a->edges[0].value == b->edges[0].value &&
          op_at<op::TupleGetItem>(a->payload).index == op_at<op::TupleGetItem>(b->payload).index;
+}
+
+inline bool equal_values(const NodeData* a, const NodeData* b) {
+  if (a == nullptr || b == nullptr) return false;
+  return same_value(a, b) ||
+         (a->kind == NodeKind::constant && b->kind == NodeKind::constant && a->type == b->type &&
+          *static_cast<const Tensor*>(a->payload) == *static_cast<const Tensor*>(b->payload));
 }
 
 inline bool omits_from(const NodeData& call, std::size_t first) {
@@ -90,7 +98,7 @@ struct Search {
   /// Calls `accept()` for each way that `whole` matches at `root`, until it returns true.
   template <class Accept>
   bool run(const P& whole, NodeData& root, const Accept& accept) {
-    match.root_ = &root;
+    match.roots_[0] = &root;
     return find(whole, {&root}, accept);
   }
 
@@ -180,12 +188,80 @@ struct Search {
     return find(part.first, site, next) || find(part.second, site, next);
   }
 
-  template <class Inner, class MakeOp, class Next>
-  bool find(const WithPattern<Inner, MakeOp>& /*part*/, Site /*site*/, const Next& /*next*/) {
-    static_assert(
-        !sizeof(Inner),
-        "graft: with(...) sets attributes in a replacement; to test them in a pattern, use where(...)");
+  template <FixedString Name, class Next>
+  bool find(const EqualPattern<Name>& part, Site site, const Next& next) {
+    NodeData* earlier = Access::raw(match.template get<Name>());
+    return equal_values(earlier, site.value) ? next() : miss(Fault::repeat, part, site, next, earlier);
+  }
+
+  template <class Part, class Next>
+  bool find(const Part& /*part*/, Site /*site*/, const Next& /*next*/) {
+    static_assert(!sizeof(Part),
+                  "graft: with, like, computed and attribute belong in a replacement; in a pattern, test "
+                  "with where(...)");
     return false;
+  }
+
+  template <class... Parts, class Next>
+  bool find(const TogetherPattern<Parts...>& part, Site site, const Next& next) {
+    static_assert(sizeof...(Parts) <= P::other_roots + 1, "graft: together(...) must be the whole pattern");
+    return find(boost::hana::at_c<0>(part.operands), site, [&] { return find_root<1>(part.operands, next); });
+  }
+
+  /// The first capture of a part that has been bound by now.
+  template <FixedString... Names, class... Handles>
+  NodeData* first_bound(Pack<Capture<Names, Handles>...> /*captures*/) {
+    NodeData* found = nullptr;
+    static_cast<void>((((found = slot<Names>().node) != nullptr) || ...));
+    return found;
+  }
+
+  template <class... Parts, class... Captures>
+  static constexpr bool shares_a_capture(Pack<Captures...> /*captures*/) {
+    return ((0 + ... + int{CaptureTable<typename Parts::Captures>::has_any_of(Captures::name...)}) > 1);
+  }
+
+  template <std::size_t Index, class... Parts, class Next>
+  bool find_root(const boost::hana::basic_tuple<Parts...>& parts, const Next& next) {
+    if constexpr (Index == sizeof...(Parts)) {
+      return next();
+    } else {
+      const auto& part = boost::hana::at_c<Index>(parts);
+      using Part = std::remove_cvref_t<decltype(part)>;
+      static_assert(
+          shares_a_capture<Parts...>(typename Part::Captures{}),
+          "graft: the roots of together(...) are found through a value that they share, so give it a name");
+      const std::span earlier = std::span(match.roots_).first(Index);
+      for (const Node root : possible_roots(first_bound(typename Part::Captures{}), Part::height, earlier)) {
+        match.roots_[Index] = Access::raw(root);
+        if (find(part, {Access::raw(root)}, [&] { return find_root<Index + 1>(parts, next); })) return true;
+      }
+      match.roots_[Index] = nullptr;
+      return false;
+    }
+  }
+
+  template <class View, class... Inputs, class Next>
+  bool find(const ViewPattern<View, Inputs...>& part, Site site, const Next& next) {
+    if (!View::fits(Access::handle(site.value))) return miss(Fault::kind, part, site, next);
+    std::vector<Node> operands = Access::handle<View>(site.value).operands();
+    if (!(Inputs::is_rest || ...) && operands.size() > sizeof...(Inputs))
+      return miss(Fault::extra_operand, part, site, next);
+    operands.resize(std::max(operands.size(), sizeof...(Inputs)));
+    if (find_listed<0>(part.operands, operands, next)) return true;
+    if (!has(View::traits, Traits::commutative) || operands.size() != 2) return false;
+    return find_listed<0>(part.operands, std::array{operands[1], operands[0]}, next);
+  }
+
+  template <std::size_t Index, class... Inputs, class Next>
+  bool find_listed(const boost::hana::basic_tuple<Inputs...>& parts, std::span<const Node> operands,
+                   const Next& next) {
+    if constexpr (Index == sizeof...(Inputs) - (std::is_same_v<Inputs, RestPattern<"">> || ...)) {
+      return next();
+    } else {
+      return find(boost::hana::at_c<Index>(parts), {Access::raw(operands[Index])},
+                  [&] { return find_listed<Index + 1>(parts, operands, next); });
+    }
   }
 
   template <class Inner, class Next>

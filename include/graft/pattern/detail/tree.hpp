@@ -35,6 +35,10 @@ struct Part : pattern::Expression<Self> {
   using Roots = Pack<AnyRoot>;
   /// How many nodes of a definite type it asks for.
   static constexpr int weight = 0;
+  /// The most calls that lie between its root and a leaf.
+  static constexpr int height = 0;
+  /// How many roots it has besides the first.
+  static constexpr std::size_t other_roots = 0;
   static constexpr bool is_rest = false;
 };
 
@@ -52,12 +56,15 @@ struct Wrapper : Part<Self> {
   using Captures = typename Inner::Captures;
   using Roots = typename Inner::Roots;
   static constexpr int weight = Inner::weight;
+  static constexpr int height = Inner::height;
+  static constexpr std::size_t other_roots = Inner::other_roots;
 };
 
 template <class Self, class... Children>
 struct Parent : Part<Self> {
   using Captures = JoinPacks<typename Children::Captures...>;
   static constexpr int weight = (1 + ... + Children::weight);
+  static constexpr int height = 1 + std::max({0, Children::height...});
 };
 
 struct AnyPattern : Part<AnyPattern> {};
@@ -80,6 +87,20 @@ struct NumberPattern : ConstantPart<NumberPattern> {
 template <std::size_t Size>
 struct IntegersPattern : ConstantPart<IntegersPattern<Size>> {
   std::array<std::int64_t, Size> values;
+};
+
+template <FixedString Name>
+struct EqualPattern : Part<EqualPattern<Name>> {};
+
+/// A function of the named captures. Without names it takes the match, or its root.
+template <class Function, FixedString... Names>
+struct OfCaptures {
+  Function function;
+};
+
+template <class Compute>
+struct ComputedPattern : ConstantPart<ComputedPattern<Compute>> {
+  Compute compute;
 };
 
 template <FixedString Name>
@@ -116,6 +137,8 @@ struct EitherPattern : Part<EitherPattern<First, Second>> {
   using Captures = JoinPacks<typename First::Captures, typename Second::Captures>;
   using Roots = JoinPacks<typename First::Roots, typename Second::Roots>;
   static constexpr int weight = std::min(First::weight, Second::weight);
+  static constexpr int height = std::max(First::height, Second::height);
+  static constexpr std::size_t other_roots = std::max(First::other_roots, Second::other_roots);
 
   First first;
   Second second;
@@ -144,11 +167,36 @@ struct CallPattern : Parent<CallPattern<Ops, Inputs...>, Inputs...> {
 
   boost::hana::basic_tuple<Inputs...> operands;
 
-  /// In a replacement: `make_op(match)` gives the new call's attributes, as a value of its node type.
-  template <class MakeOp>
+  /// In a replacement: `make_op` gives the new call's attributes, as a value of its node type. It takes the
+  /// named captures, or without names the match or its root.
+  template <FixedString... Names, class MakeOp>
   [[nodiscard]] constexpr auto with(MakeOp make_op) const {
-    return WithPattern<CallPattern, MakeOp>{{}, *this, make_op};
+    return WithPattern<CallPattern, OfCaptures<MakeOp, Names...>>{{}, *this, {make_op}};
   }
+};
+
+template <FixedString Name, class... Inputs>
+struct LikePattern : Parent<LikePattern<Name, Inputs...>, Inputs...> {
+  boost::hana::basic_tuple<Inputs...> operands;
+};
+
+/// A call as View shows it: a handle that says which nodes it fits, and what their operands are.
+template <class View, class... Inputs>
+struct ViewPattern : Parent<ViewPattern<View, Inputs...>, Inputs...> {
+  using Handle = View;
+  using Roots = typename View::Roots;
+  static constexpr int height = View::height + std::max({0, Inputs::height...});
+
+  boost::hana::basic_tuple<Inputs...> operands;
+};
+
+template <class First, class... Others>
+struct TogetherPattern : Parent<TogetherPattern<First, Others...>, First, Others...> {
+  using Handle = typename First::Handle;
+  using Roots = typename First::Roots;
+  static constexpr std::size_t other_roots = sizeof...(Others);
+
+  boost::hana::basic_tuple<First, Others...> operands;
 };
 
 template <class Inner>
@@ -164,6 +212,7 @@ template <class Op, class... Terms>
 struct ChainPattern : Parent<ChainPattern<Op, Terms...>, Terms...> {
   using Handle = Call<Op>;
   using Roots = Pack<Op>;
+  static constexpr int height = static_cast<int>(sizeof...(Terms)) - 1 + std::max({Terms::height...});
 
   boost::hana::basic_tuple<Terms...> operands;
 };

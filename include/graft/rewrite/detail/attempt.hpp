@@ -2,8 +2,9 @@
 
 #include <graft/ir/detail/journal.hpp>
 #include <graft/ir/detail/pins.hpp>
+#include <graft/ir/detail/uses.hpp>
 #include <graft/pattern/build.hpp>
-#include <graft/pattern/detail/search.hpp>
+
 #include <graft/rewrite/detail/inheritance.hpp>
 #include <graft/rewrite/pass_config.hpp>
 #include <graft/rewrite/rewriter.hpp>
@@ -33,6 +34,21 @@ class Attempt {
 
   /// Check everything but change nothing, and say in `reason` why a match was not rewritten.
   void rehearse(std::string& reason) { rewriter_.reason_ = &reason; }
+
+  /// Say in `misfit` why a replacement was refused for its type or shape, which is a fault of its rule.
+  void watch(std::string& misfit) { misfit_ = &misfit; }
+
+  /// Is shown a tuple of the replacements before they take effect, and the id of the first new node. It may
+  /// rewrite the new nodes, and returns false to refuse them.
+  using Review = std::function<bool(Node replacements, std::uint32_t first_new_id)>;
+  void submit_to(const Review& review) { review_ = &review; }
+
+  /// For the Error that building a rule's `replacement` has just thrown.
+  [[gnu::noinline]] bool cannot_build() try { throw; } catch (const NoReplacement& error) {
+    return rewriter_.decline("the replacement cannot be built: ", error.what());
+  } catch (const Error& error) {
+    return refuse(cat("the replacement cannot be built: ", error.what()));
+  }
 
   [[gnu::always_inline]] bool run(ActiveRule& rule, NodeData& root) {
     rule_ = &rule;
@@ -65,7 +81,8 @@ class Attempt {
   /// The callback has returned.
   [[gnu::noinline, gnu::flatten]] bool finish(bool wanted) {
     store_->in_callback = false;
-    const bool accepted = wanted && replacements_fit() && target_has_new_nodes() && spares_pinned_nodes();
+    const bool accepted = wanted && replacements_fit() && (review_ == nullptr || passes_review()) &&
+                          target_has_new_nodes() && spares_pinned_nodes();
     if (!accepted || rewriter_.reason_ != nullptr) {
       take_back();
       return accepted;
@@ -91,7 +108,33 @@ class Attempt {
   [[gnu::noinline]] bool fits(const NodeData& old, const NodeData& with) {
     if (&old == &with) return rewriter_.decline("the replacement is the node itself");
     return compatible(old.type, with.type) ||
-           rewriter_.decline("the replacement is ", with.type, ", but the node is ", old.type);
+           refuse(cat("the replacement is ", with.type, ", but the node is ", old.type));
+  }
+
+  bool refuse(const std::string& misfit) {
+    if (misfit_ != nullptr) *misfit_ = misfit;
+    return rewriter_.decline(misfit);
+  }
+
+  [[gnu::noinline]] bool passes_review() {
+    std::vector<Replacement>& replacements = rewriter_.replacements_;
+    std::vector<Node> values(replacements.size());
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] = Access::handle(replacements[i].with);
+    const Node holder = rewriter_.call(op::MakeTuple{}, values);
+    const auto take_stock = [&] {
+      for (std::size_t i = 0; i < values.size(); ++i) replacements[i].with = Access::raw(holder.input(i));
+      made_ = new_nodes_under(made_, first_new_id_);
+      made_.pop_back();
+      unmake(Access::live(holder));
+    };
+    try {
+      const bool passes = (*review_)(holder, first_new_id_);
+      take_stock();
+      return passes;
+    } catch (...) {
+      take_stock();
+      throw;
+    }
   }
 
   bool spares_pinned_nodes() {
@@ -193,12 +236,18 @@ class Attempt {
     for (const EdgeChange& change : journal.changed_edges()) change.user->outdated = true;
   }
 
+  static const NodeData& operation_of(const NodeData& value) {
+    return value.op_id == type_id<op::TupleGetItem> ? *value.edges[0].value : value;
+  }
+
   void hand_over(const Replacement& replacement, std::span<const Node> heirs) {
     auto& [old, with] = replacement;
     // A node that was there before, or that only wraps the old one, has no claim to its names.
     if (is_new(*with) && old->use_count == 0) {
       if (with->name.empty()) with->name = old->name;
       if (with->label.empty()) with->label = old->label;
+      NodeData* tuple = with->op_id == type_id<op::TupleGetItem> ? with->edges[0].value : nullptr;
+      if (tuple != nullptr && is_new(*tuple) && tuple->label.empty()) tuple->label = operation_of(*old).label;
     }
     if (!old->is_annotated()) return;
     for (const Node node : heirs) {
@@ -238,46 +287,12 @@ class Attempt {
   std::vector<Node> made_;
   Rewriter rewriter_{made_};
   const PassConfig::Observer* observer_;
+  const Review* review_ = nullptr;
+  std::string* misfit_ = nullptr;
   ActiveRule* rule_ = nullptr;
   Store* store_ = nullptr;
   std::uint32_t first_new_id_ = 0;
 };
-
-template <class R, class Match>
-bool call_rule([[maybe_unused]] R& rule, const Match& match, Rewriter& rewriter) {
-  constexpr bool has_callback = requires { rule.rewrite(match, rewriter); };
-  if constexpr (requires { R::replacement; }) {
-    static_assert(!has_callback, "graft: a rule has a `replacement` or a `rewrite`, not both");
-    try {
-      return rewriter.replace(pattern::build(rule.replacement, match, rewriter));
-    } catch (const Error& error) {
-      return rewriter.decline("the replacement cannot be built: ", error.what());
-    }
-  } else {
-    static_assert(has_callback,
-                  "graft: a rule needs a `replacement`, or a `bool rewrite(const auto& match, Rewriter&)`");
-    if constexpr (has_callback) return rule.rewrite(match, rewriter);
-    return false;
-  }
-}
-
-/// A callback that declines sends the search on to the next way of matching.
-/// P is a parameter since g++ 12 gives a pattern with a lambda no linkage, and warns unless this has none
-/// too.
-template <Rule R, class P = std::remove_cvref_t<decltype(R::pattern)>>
-bool match_and_rewrite(void* erased, NodeData& root, Attempt& attempt) {
-  R& rule = *static_cast<R*>(erased);
-  Search<P> search;
-  return search.run(rule.pattern, root, [&] {
-    Rewriter* rewriter = attempt.begin();
-    return rewriter != nullptr && attempt.finish(call_rule(rule, search.match, *rewriter));
-  });
-}
-
-template <Rule R>
-ActiveRule activate(R& rule, const PassInfo& info) {
-  return {info, &rule, &match_and_rewrite<R>};
-}
 
 /// Rules leave unused nodes alone: a replacement for one would be dropped at once.
 inline bool is_in_use(const NodeData& node) { return node.use_count != 0 || is_return(node); }

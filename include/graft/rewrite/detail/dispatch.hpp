@@ -66,9 +66,16 @@ class DispatchTable {
   static constexpr std::array<std::span<const RootEntry>, sizeof...(Rules)> roots{roots_of<Rules>...};
   static constexpr std::array<OperandFilter, sizeof...(Rules)> filters{
       operand_filter<std::remove_cvref_t<decltype(Rules::pattern)>>...};
-  static constexpr std::size_t root_count = (0 + ... + roots_of<Rules>.size());
+  // Loops, since clang's folds take at most 256 terms.
+  static constexpr std::size_t count(std::size_t (*of_rule)(std::span<const RootEntry>)) {
+    std::size_t total = 0;
+    for (const auto rule : roots) total += of_rule(rule);
+    return total;
+  }
+
+  static constexpr std::size_t root_count = count([](auto rule) { return rule.size(); });
   static constexpr std::size_t wildcard_count =
-      (0 + ... + std::size_t{has_root(roots_of<Rules>, type_id<AnyRoot>)});
+      count([](auto rule) { return std::size_t{has_root(rule, type_id<AnyRoot>)}; });
 
   struct Keys {
     std::array<TypeId, root_count + 1> ids{};

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <graft/ir/detail/refresh.hpp>
-#include <graft/rewrite/detail/attempt.hpp>
+#include <graft/rewrite/detail/active_rule.hpp>
 #include <graft/rewrite/detail/dispatch.hpp>
 #include <graft/rewrite/report.hpp>
 #include <vector>

@@ -56,10 +56,10 @@ template <class = void>
 Model simplified(const Model& source, const Evaluators& evaluators) {
   Model model = clone(source);
   model.set_target({});
-  model.user_data().set(NeverSaved());
+  model.user_data().set(passes::detail::NeverSaved());
   use_stand_ins(model);
   mark_guarded(model);
-  OpenFolding folding{.evaluators = &evaluators};
+  passes::detail::OpenFolding folding{.evaluators = &evaluators};
   folding.max_growth = std::size_t{1} << 30;  // what is not folded now would be computed for every plan
   folding.keep_compressed_weights = false;
   PassConfig config;
@@ -68,7 +68,7 @@ Model simplified(const Model& source, const Evaluators& evaluators) {
     return root.is_interpreted() || is_guarded(root) || only_turns_weights(root) || scales_layer(root) ||
            holds_quantized_weights(root);
   });
-  run_default_passes(model, config, folding);
+  passes::detail::run_default_passes(model, config, folding);
   return model;
 }
 

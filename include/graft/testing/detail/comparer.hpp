@@ -8,7 +8,7 @@
 #include <set>
 #include <utility>
 
-namespace graft::detail {
+namespace graft::testing::detail {
 
 /// Tried in order until each output has been compared twice.
 inline constexpr std::array<Sizing, 8> trial_sizings{
@@ -26,7 +26,7 @@ inline bool is_all_nan(const Tensor& tensor) {
 
 class Comparer {
  public:
-  Comparer(ModelPair& pair, const testing::CompareOptions& options)
+  Comparer(ModelPair& pair, const CompareOptions& options)
       : pair_(pair),
         graph_(pair.before().graph()),
         options_(options),
@@ -39,8 +39,8 @@ class Comparer {
     }
   }
 
-  testing::Comparison compare() {
-    if (records_.empty()) return {testing::Verdict::same, 0, "the model has no outputs"};
+  Comparison compare() {
+    if (records_.empty()) return {Verdict::same, 0, "the model has no outputs"};
     try {
       search();
       try_other_branches();
@@ -62,7 +62,7 @@ class Comparer {
     std::string obstacle;
   };
 
-  bool is_different() const { return result_.verdict == testing::Verdict::different; }
+  bool is_different() const { return result_.verdict == Verdict::different; }
 
   std::string output_name(std::size_t output) const {
     const std::string& name = graph_.output_names()[output];
@@ -290,7 +290,7 @@ class Comparer {
   void differ(const Trial& trial, const Judgement& judgement, Node before, Node after) {
     result_.largest_difference = std::max(result_.largest_difference, judgement.difference);
     if (is_different()) return;
-    result_.verdict = testing::Verdict::different;
+    result_.verdict = Verdict::different;
     result_.message = judgement.fault;
     if (!options_.finds_parting) return;
     const auto [first, second] = pair_.parting(trial, before, after);
@@ -347,7 +347,7 @@ class Comparer {
     const std::string agreement =
         cat(count, count == 1 ? " output agrees" : " outputs agree", sizes, ", with a largest difference of ",
             rounded_text(result_.largest_difference), seeded_operators());
-    result_.verdict = unchecked.empty() ? testing::Verdict::same : testing::Verdict::incomplete;
+    result_.verdict = unchecked.empty() ? Verdict::same : Verdict::incomplete;
     result_.message = unchecked.empty()
                           ? agreement
                           : cat("not checked: ", join(unchecked), count > 0 ? "; " + agreement : "");
@@ -355,7 +355,7 @@ class Comparer {
 
   ModelPair& pair_;
   FuncGraph graph_;
-  const testing::CompareOptions& options_;
+  const CompareOptions& options_;
   std::vector<Shape> shapes_;
   std::vector<Record> records_;
   /// The extents of the inputs, for each size tried.
@@ -369,7 +369,7 @@ class Comparer {
   std::optional<InputPlan> hollow_plan_;
   std::optional<InputPlan> working_plan_;
   bool accepts_empty_values_ = false;
-  testing::Comparison result_;
+  Comparison result_;
 };
 
-}  // namespace graft::detail
+}  // namespace graft::testing::detail

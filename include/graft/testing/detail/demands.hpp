@@ -5,9 +5,10 @@
 #include <algorithm>
 #include <graft/ops/convolution.hpp>
 #include <graft/ops/matrix.hpp>
+#include <graft/testing/detail/namespace.hpp>
 #include <vector>
 
-namespace graft::detail {
+namespace graft::testing::detail {
 
 struct Demand {
   /// A negative one counts from the end.
@@ -65,4 +66,4 @@ inline std::vector<Demand> demands_on(Node value) {
   return demands;
 }
 
-}  // namespace graft::detail
+}  // namespace graft::testing::detail

@@ -6,7 +6,7 @@
 #include <graft/testing/detail/made_up_results.hpp>
 #include <map>
 
-namespace graft::detail {
+namespace graft::testing::detail {
 
 /// Follows the calls that turn something into nothing, over all runs of one model.
 class EmptinessWatch {
@@ -47,4 +47,4 @@ class EmptinessWatch {
   std::vector<bool> filled_;
 };
 
-}  // namespace graft::detail
+}  // namespace graft::testing::detail

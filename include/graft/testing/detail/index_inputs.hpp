@@ -8,7 +8,7 @@
 #include <graft/testing/detail/random.hpp>
 #include <optional>
 
-namespace graft::detail {
+namespace graft::testing::detail {
 
 /// The length of the shortest axis that the value indexes, as it is or in another shape or type.
 inline std::optional<std::int64_t> indexed_length(Node value, int steps_left = 4) {
@@ -49,4 +49,4 @@ inline Tensor seeded_by_use(Node input, const Extents& extents, SeededRandom& ra
   });
 }
 
-}  // namespace graft::detail
+}  // namespace graft::testing::detail

@@ -9,10 +9,11 @@
 #include <graft/ops/linear_quantization.hpp>
 #include <graft/ops/movement.hpp>
 #include <graft/ops/shape.hpp>
+#include <graft/testing/detail/namespace.hpp>
 #include <graft/testing/difference.hpp>
 #include <string>
 
-namespace graft::detail {
+namespace graft::testing::detail {
 
 /// "1.2e-07"
 inline std::string rounded_text(double value) {
@@ -92,11 +93,11 @@ inline Judgement judge(const Tensor& expected, const Tensor& actual, Node before
   if (before && before.type().is_quantized() && is_within_one_level(expected, actual)) return {};
   if (differ_in_ties(expected, actual, std::min(step_of(before), step_of(after)))) return {};
   const double difference =
-      std::max(testing::relative_difference(expected, actual), difference_beside_mask(expected, actual));
+      std::max(relative_difference(expected, actual), difference_beside_mask(expected, actual));
   if (std::isinf(difference)) return {difference, "differs in an integer, a NaN or an infinity"};
   if (difference <= tolerance) return {difference};
   return {difference, cat("differs by ", rounded_text(difference), " of its largest value, and ",
                           rounded_text(tolerance), " is allowed")};
 }
 
-}  // namespace graft::detail
+}  // namespace graft::testing::detail

@@ -9,7 +9,7 @@
 #include <map>
 #include <string>
 
-namespace graft::detail {
+namespace graft::testing::detail {
 
 /// What inference says of the call on these tensors. It throws if they do not fit.
 inline Type type_on(Node call, std::span<const Tensor> operands) {
@@ -138,4 +138,4 @@ class ResultMaker {
   std::map<std::string, std::int64_t, std::less<>> symbols_;
 };
 
-}  // namespace graft::detail
+}  // namespace graft::testing::detail

@@ -8,7 +8,7 @@
 #include <graft/testing/detail/stand_ins.hpp>
 #include <graft/testing/detail/subject.hpp>
 
-namespace graft::detail {
+namespace graft::testing::detail {
 
 /// The first model's inputs, and the seed of all else that a run makes up.
 struct Trial {
@@ -24,7 +24,7 @@ class ModelPair {
 
   /// Throws an Error that says how the interfaces differ.
   ModelPair(const Model& before, const Model& after, const Evaluators& evaluators,
-            const testing::CompareOptions& options)
+            const CompareOptions& options)
       : pairing_(before.graph(), after.graph(), options.are_unrelated),
         before_(before, evaluators),
         after_(after, evaluators),
@@ -133,8 +133,8 @@ class ModelPair {
   Pairing pairing_;
   Subject before_;
   Subject after_;
-  const testing::CompareOptions& options_;
+  const CompareOptions& options_;
   std::size_t run_count_ = 0;
 };
 
-}  // namespace graft::detail
+}  // namespace graft::testing::detail

@@ -3,11 +3,12 @@
 // Which inputs and outputs of two models belong together.
 
 #include <graft/ir/input_names.hpp>
+#include <graft/testing/detail/namespace.hpp>
 #include <numeric>
 #include <optional>
 #include <unordered_map>
 
-namespace graft::detail {
+namespace graft::testing::detail {
 
 class Pairing {
  public:
@@ -113,4 +114,4 @@ class Pairing {
   std::vector<std::size_t> outputs_;
 };
 
-}  // namespace graft::detail
+}  // namespace graft::testing::detail

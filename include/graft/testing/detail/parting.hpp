@@ -6,11 +6,12 @@
 #include <graft/core/detail/seeded_random.hpp>
 #include <graft/ir/func_graph.hpp>
 #include <graft/ops/shape.hpp>
+#include <graft/testing/detail/namespace.hpp>
 #include <map>
 #include <unordered_map>
 #include <unordered_set>
 
-namespace graft::detail {
+namespace graft::testing::detail {
 
 /// A few sums that stand for a tensor, so that a run's values need not be kept.
 struct Digest {
@@ -124,4 +125,4 @@ class Trace {
   std::multimap<std::pair<std::size_t, double>, Digest> by_norm_;
 };
 
-}  // namespace graft::detail
+}  // namespace graft::testing::detail

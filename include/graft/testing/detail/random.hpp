@@ -3,8 +3,9 @@
 #include <cstdint>
 #include <graft/core/detail/seeded_random.hpp>
 #include <graft/core/tensor.hpp>
+#include <graft/testing/detail/namespace.hpp>
 
-namespace graft::detail {
+namespace graft::testing::detail {
 
 enum class SeededValues : std::uint8_t {
   usual,
@@ -58,4 +59,4 @@ inline Tensor seeded_tensor(ElementType type, const Extents& extents, SeededRand
   });
 }
 
-}  // namespace graft::detail
+}  // namespace graft::testing::detail

@@ -1,202 +1,285 @@
 #pragma once
 
-#include <array>
+#include <graft/eval/detail/cast.hpp>
 #include <graft/ir/builder.hpp>
-#include <graft/pattern/detail/tree.hpp>
-#include <graft/pattern/predicates.hpp>
+#include <graft/ops.hpp>
+#include <graft/testing/detail/operand_guesses.hpp>
+#include <graft/testing/detail/outline.hpp>
 #include <map>
-#include <random>
-#include <string_view>
 
-namespace graft::detail {
+namespace graft::testing::detail {
 
-template <class T>
-inline constexpr bool is_attribute_test = false;
-template <class Op, class Field, class Value>
-inline constexpr bool is_attribute_test<AttributeEquals<Op, Field, Value>> = true;
-
-/// Builds a random graph that a pattern describes, choosing among its alternatives, attributes, operand
-/// orders and groupings. Predicates other than `has_attribute` are not understood, so some samples will not
-/// match; and some will have operands that do not fit, and throw.
-class Sampler {
+/// Builds a random graph that a pattern describes. A call whose operands do not fit, or a part whose test
+/// fails, is taken back and built again from other choices.
+class Sampler : Builder {
  public:
-  Sampler(Builder& builder, ElementType type, Shape shape, std::uint64_t seed)
-      : builder_(builder), type_(type), shape_(std::move(shape)), random_(seed) {}
-
-  Node make(const AnyPattern& /*part*/) { return input(cat("input", builder_.graph().parameters().size())); }
-  Node make(const AbsentPattern& /*part*/) { return {}; }
-
-  Node make(const NumberPattern& part) {
-    // Now and then a tensor of that number, which may widen the result.
-    return builder_.constant(Tensor::filled(type_, Extents(below(8) == 0 ? 1 + below(3) : 0, 1), part.value));
+  Sampler(FuncGraph graph, Choices& choices, std::span<const Shape> shapes,
+          std::span<const ElementType> types)
+      : Builder(made_), choices_(choices), shapes_(shapes), types_(types), spelling_(choices.below(3)) {
+    move_to(Access::live(graph));
   }
 
-  Node make(const ConstantPattern& /*part*/) {
-    if (below(6) == 0) return builder_.constant(Tensor::list<std::int64_t>({below(2) == 0 ? -1 : 0}));
-    Extents extents = operand_shape().extents().value_or(Extents());
-    const bool positive = below(2) == 0;
-    return builder_.constant(with_element_type(type_, [&]<class T> {
-      return Tensor::generate<T>(std::move(extents), [&](std::span<T> out) {
-        for (T& value : out)
-          value = static_cast<T>(static_cast<float>(1 + below(400)) / 97 *
-                                 (positive || below(2) == 0 ? 1.0F : -1.0F));
-      });
-    }));
+  /// The roots, and now and then a value on the way, so that it has another user. Throws if nothing fits.
+  std::vector<Node> outputs_for(const Outline& outline) {
+    const Node root = make(outline, {fresh_type(), true});
+    std::vector<Node> outputs =
+        root.is<op::MakeTuple>() && is_together_ ? root.inputs().to_vector() : std::vector{root};
+    if (choices_.one_in(8) && !made_.empty()) outputs.push_back(made_[choices_.below(made_.size())]);
+    std::erase_if(outputs, [&](Node node) { return !node || (is_together_ && node == root); });
+    return outputs;
   }
 
-  template <std::size_t Size>
-  Node make(const IntegersPattern<Size>& part) {
-    return builder_.constant(Tensor::list(Extents(part.values.begin(), part.values.end())));
+ private:
+  using Kind = Outline::Kind;
+
+  struct Want {
+    Guess guess;
+    /// Whether nothing that has been built depends on its shape.
+    bool is_free = false;
+    /// Whether a leaf should be a call, in the hope that this is what a test wants.
+    bool tries_call = false;
+  };
+
+  Guess fresh_type() {
+    const ElementType type = types_[choices_.below(types_.size())];
+    return {Type(type, shapes_[choices_.below(shapes_.size())])};
   }
 
-  template <FixedString Name, class Inner>
-  Node make(const BindPattern<Name, Inner>& part) {
-    if (Name.view().empty()) return make(part.inner);
-    if (!bound_.contains(Name.view())) {
-      const Node node = std::is_same_v<Inner, AnyPattern> ? input(Name.view()) : make(part.inner);
-      bound_[Name.view()] = {node};
+  Node make(const Outline& part, const Want& want) {
+    switch (part.kind) {
+      case Kind::absent: return {};
+      case Kind::constant: return constant_for(want.guess);
+      case Kind::integers: return constant(Tensor::list(part.integers));
+      case Kind::bind: return bound(part, want);
+      case Kind::either: return make(part.parts[choices_.below(part.parts.size())], want);
+      case Kind::element: return element(make(part.parts[0], want), static_cast<std::size_t>(part.number));
+      case Kind::chain: return chain(part, want);
+      case Kind::where:
+        return with_retries(want, 12,
+                            [&](const Want& next, bool is_last) { return tested(part, next, is_last); });
+      case Kind::call:
+      case Kind::quantized:
+        return with_retries(want, 12,
+                            [&](const Want& next, bool /*is_last*/) { return call_for(part, next); });
+      case Kind::number:
+        // Now and then a tensor of that number, which may widen the result.
+        return constant(Tensor::filled(want.guess.type.element_type(),
+                                       Extents(choices_.one_in(8) ? 1 + choices_.below(3) : 0, 1),
+                                       part.number));
+      case Kind::equal: {
+        const Node earlier = bound_.contains(part.name) ? bound_[part.name].at(0) : Node();
+        return earlier.is<Constant>() ? constant(*earlier.as<Constant>(), earlier.type().quantization())
+                                      : earlier;
+      }
+      case Kind::together: {
+        std::vector<Node> roots;
+        for (const Outline& each : part.parts) roots.push_back(make(each, {want.guess, roots.empty()}));
+        is_together_ = true;
+        return call(op::MakeTuple{}, roots);
+      }
+      default: return leaf(want);
     }
-    return bound_[Name.view()].at(0);
   }
 
-  template <class Inner, class Test>
-  Node make(const WherePattern<Inner, Test>& part) {
-    const Node node = make(part.inner);
-    if constexpr (requires { requires is_attribute_test<decltype(part.test.test)>; })
-      return with_attribute(node, part.test.test);
+  Node with_retries(const Want& want, int tries, const auto& attempt) {
+    const auto bound = bound_;
+    const std::size_t count = made_.size();
+    for (Want next = want;; next = another(want)) {
+      try {
+        if (const Node node = attempt(next, --tries == 0)) return node;
+      } catch (const Error&) {
+        if (tries == 0 || tries_left_ <= 0) throw;
+      }
+      if (tries == 0 || --tries_left_ <= 0) return {};
+      for (bound_ = bound; made_.size() > count; made_.pop_back()) {
+        if (!made_.back().is<Parameter>()) unmake(Access::live(made_.back()));
+      }
+    }
+  }
+
+  Want another(Want want) {
+    using enum ElementType;
+    const Guess fresh = fresh_type();
+    const bool takes_shape = want.is_free && choices_.one_in(2),
+               takes_type = want.is_free && choices_.one_in(3);
+    const ElementType type = choices_.one_in(8) ? choices_.one_of({boolean, f16, i8, u8, i64})
+                                                : (takes_type ? fresh : want.guess).type.element_type();
+    if (!want.guess.value) want.guess.type = Type(type, (takes_shape ? fresh : want.guess).type.shape());
+    want.tries_call = choices_.one_in(3);
+    return want;
+  }
+
+  Node bound(const Outline& part, const Want& want) {
+    if (part.name.empty()) return make(part.parts[0], want);
+    if (bound_.contains(part.name)) return bound_[part.name].at(0);
+    const Node node = make(part.parts[0], want);
+    if (node.is<Parameter>()) node.set_name(part.name);
+    bound_[part.name] = {node};
     return node;
   }
 
-  template <class First, class Second>
-  Node make(const EitherPattern<First, Second>& part) {
-    return below(2) == 0 ? make(part.first) : make(part.second);
+  /// Empty if the test fails and there is time to try again.
+  Node tested(const Outline& part, const Want& want, bool is_last) {
+    Node node = make(part.parts[0], want);
+    constexpr int hopeless = 300;
+    if (!node || part.failures >= hopeless || passes(part, node)) return node;
+    if (const AnyOp op = part.corrected ? part.corrected(node) : AnyOp()) {
+      const Node corrected = call_erased(op.info(), op.erased(), node.inputs().to_vector());
+      for (auto& [name, nodes] : bound_) std::replace(nodes.begin(), nodes.end(), node, corrected);
+      std::erase(made_, node);
+      unmake(Access::live(node));
+      return corrected;
+    }
+    part.failures += part.failures >= 0 ? 1 : 0;
+    return is_last ? node : Node();
   }
 
-  template <class Inner>
-  Node make(const ElementPattern<Inner>& part) {
-    return builder_.element(make(part.inner), part.index);
+  /// The node has one user meanwhile, as it will in the end.
+  bool passes(const Outline& part, Node node) {
+    const Node user = Builder(graph()).call<op::MakeTuple>(node);
+    bool holds = true;
+    try {
+      holds = part.test(node);
+    } catch (const Error&) {
+      holds = true;
+    }
+    unmake(Access::live(user));
+    if (holds) part.failures = -1;
+    return holds;
   }
 
-  template <class... Ops, class... Inputs>
-  Node make(const CallPattern<Pack<Ops...>, Inputs...>& part) {
-    using Maker = Node (Sampler::*)(const boost::hana::basic_tuple<Inputs...>&);
-    const std::array<Maker, sizeof...(Ops)> makers{&Sampler::make_call<Ops, Inputs...>...};
-    return (this->*makers[below(makers.size())])(part.operands);
+  Node leaf(const Want& want) {
+    if (want.guess.value || want.guess.is_positive) return constant_for(want.guess);
+    if (want.tries_call) return any_call(Kind::call, {want.guess, want.is_free, choices_.one_in(3)});
+    if (!want.is_free && want.guess.type.shape().is_static() && choices_.one_in(3))
+      return constant_for(want.guess);
+    return parameter("", want.guess.type);
   }
 
-  template <class Op, class... Terms>
-  Node make(const ChainPattern<Op, Terms...>& part) {
+  Node constant_for(const Guess& guess) {
+    if (guess.value) return constant(guess.value);
+    Extents sizes;
+    for (const Dim& size : guess.type.shape().dims()) sizes.push_back(size.constant().value_or(1));
+    const bool is_positive = guess.is_positive || choices_.one_in(2);
+    const Tensor reals = Tensor::generate<float>(sizes, [&](std::span<float> out) {
+      for (float& value : out)
+        value = static_cast<float>(1 + choices_.fresh() % 400) /
+                (is_positive || choices_.fresh() % 2 == 0 ? 97.0F : -97.0F);
+    });
+    return constant(cast(reals, guess.type.element_type()));
+  }
+
+  Node any_call(Kind kind, const Want& want) {
+    static const std::vector<Outline::Maker> makers{
+        Variation::of<op::Transpose>,       Variation::of<op::Relu>,    Variation::of<op::Add>,
+        Variation::of<op::Transpose>,       Variation::of<op::Reshape>, Variation::of<op::Cast>,
+        Variation::of<op::MatMul>,          Variation::of<op::Softmax>, Variation::of<op::Concat>,
+        Variation::of<op::ChannelsLastConv>};
+    const Outline first = choices_.one_in(3) ? Outline{Kind::constant} : Outline{Kind::any};
+    return call_for({.kind = kind, .parts = {first, {Kind::rest}}, .makers = makers}, want);
+  }
+
+  Node chain(const Outline& part, const Want& want) {
     std::vector<Node> terms;
-    for_each_operand(part.operands, [&](const auto& term) { terms.push_back(make(term)); });
-    while (terms.size() > 1) {
-      const Node first = take_one(terms);
-      const Node second = take_one(terms);
-      terms.push_back(builder_.call<Op>(first, second));
+    for (const Outline& term : part.parts)
+      terms.push_back(
+          make(term, terms.empty()
+                         ? want
+                         : Want{{Type(want.guess.type.element_type(),
+                                      OperandGuesses::broadcasting(want.guess.type.shape(), choices_))}}));
+    Variation variation(choices_, {});
+    const AnyOp op = part.makers[0](variation);
+    for (; terms.size() > 1; terms.pop_back()) {
+      for (const std::size_t end : {terms.size(), terms.size() - 1})
+        std::swap(terms[choices_.below(end)], terms[end - 1]);
+      terms.end()[-2] = call_erased(op.info(), op.erased(), std::span(terms).last(2));
     }
     return terms[0];
   }
 
- private:
-  std::size_t below(std::size_t count) { return random_() % count; }
-
-  Node take_one(std::vector<Node>& nodes) {
-    std::swap(nodes[below(nodes.size())], nodes.back());
-    const Node node = nodes.back();
-    nodes.pop_back();
-    return node;
-  }
-
-  /// Mostly the sample's shape, and otherwise one that broadcasts against it.
-  Shape operand_shape() {
-    std::vector<Dim> dims = shape_.dims();
-    const std::size_t choice = below(8);
-    if (dims.empty() || choice < 4) return dims;
-    if (choice == 4) return {};
-    if (choice == 5) dims[below(dims.size())] = 1;
-    return choice == 5 ? Shape(dims) : Shape{dims.back()};
-  }
-
-  Node input(std::string_view name) { return builder_.parameter(name, {type_, operand_shape()}); }
-
-  template <class Op, class Field, class Value>
-  Node with_attribute(Node node, const AttributeEquals<Op, Field, Value>& wanted) {
-    if (!node.is<Op>() || wanted(node)) return node;
-    Op op = *node.as<Op>();
-    op.*wanted.field = wanted.value;
-    const Node changed = builder_.call(op, node.inputs().to_vector());
-    for (auto& [name, nodes] : bound_) std::replace(nodes.begin(), nodes.end(), node, changed);
-    drop_if_dead(Access::live(node));
-    return changed;
-  }
-
-  /// Each attribute keeps its default more often than not, so that most samples still fit.
-  template <class Op>
-  Op varied() {
-    Op op{};
-    auto visit = [&](std::string_view /*name*/, auto& field) {
-      if (below(3) == 0) vary(field);
-    };
-    if constexpr (ListsAttributes<Op>) Op::attributes(op, visit);
-    return op;
-  }
-
-  template <class T>
-  void vary(T& field) {
-    if constexpr (is_optional<T>) {
-      vary(field.emplace());
-    } else if constexpr (std::is_same_v<T, bool>) {
-      field = !field;
-    } else if constexpr (std::is_same_v<T, ElementType>) {
-      field =
-          std::array{ElementType::f32, ElementType::f64, ElementType::i32, ElementType::boolean}[below(4)];
-    } else if constexpr (std::is_enum_v<T>) {
-      field = static_cast<T>(below(enum_names(field).size()));
-    } else if constexpr (std::is_integral_v<T>) {
-      field = static_cast<T>(below(4)) - 1;
-    } else if constexpr (std::is_floating_point_v<T>) {
-      field = static_cast<T>(below(9)) / 4 - T{0.5};
-    } else if constexpr (std::is_same_v<T, Extents>) {
-      field =
-          below(2) == 0 ? permutation() : Extents(2 + 2 * below(2), 1 + static_cast<std::int64_t>(below(2)));
+  Node call_for(const Outline& part, const Want& want) {
+    const Outline::Maker maker = part.makers[choices_.below(part.makers.size())];
+    Variation trial(choices_, {});
+    const OpInfo& info = maker(trial).info();
+    if (info.id == type_id<op::Quantized>) {
+      spelling_ = 0;
+      return any_call(Kind::quantized, want);
     }
-  }
-
-  Extents permutation() {
-    Extents axes;
-    for (std::size_t i = 0; i < shape_.dims().size(); ++i) {
-      axes.insert(axes.begin() + static_cast<std::ptrdiff_t>(below(i + 1)), static_cast<std::int64_t>(i));
-    }
-    return axes;
-  }
-
-  template <FixedString Name>
-  std::vector<Node> make_rest(const RestPattern<Name>& /*part*/, std::size_t before, Arity arity) {
-    if (!Name.view().empty() && bound_.contains(Name.view())) return bound_[Name.view()];
-    std::vector<Node> nodes(std::clamp(before + below(3), arity.min, arity.max) - before);
-    for (Node& node : nodes) node = below(2) == 0 ? make(AnyPattern()) : make(ConstantPattern());
-    return bound_[Name.view()] = nodes;
-  }
-
-  template <class Op, class... Inputs>
-  Node make_call(const boost::hana::basic_tuple<Inputs...>& parts) {
+    Want first = want;
+    if (info.id == type_id<op::Where>) first.guess.type = Type(ElementType::boolean, want.guess.type.shape());
     std::vector<Node> operands;
-    for_each_operand(parts, [&]<class Part>(const Part& part) {
-      if constexpr (Part::is_rest) {
-        for (const Node node : make_rest(part, operands.size(), Op::arity)) operands.push_back(node);
-      } else {
-        operands.push_back(make(part));
-      }
-    });
-    if (has(traits_of<Op>, Traits::commutative) && operands.size() == 2 && below(2) == 0)
+    const bool starts_with_rest = !part.parts.empty() && part.parts[0].kind == Kind::rest;
+    if (!part.parts.empty() && info.arity.max > 0)
+      operands.push_back(starts_with_rest ? leaf(first) : make(part.parts[0], first));
+    Type like = !operands.empty() && operands[0] ? operands[0].type() : want.guess.type;
+    if (has(info.traits, Traits::elementwise) && !operands.empty() &&
+        (operands[0].is<Constant>() || info.id == type_id<op::Where>))
+      like = want.guess.type;
+    if (part.kind == Kind::quantized) like = Type(ElementType::f32, like.shape());
+    Variation variation(choices_, like.shape());
+    const AnyOp op = maker(variation);
+    add_others(part, op, like, operands);
+    if (has(info.traits, Traits::commutative) && operands.size() == 2 && choices_.one_in(2))
       std::swap(operands[0], operands[1]);
-    return builder_.call(varied<Op>(), operands);
+    return part.kind == Kind::quantized ? quantized_call(op, operands)
+                                        : call_erased(info, op.erased(), operands);
   }
 
-  Builder& builder_;
-  ElementType type_;
-  Shape shape_;
-  std::mt19937_64 random_;
+  void add_others(const Outline& part, const AnyOp& op, const Type& like, std::vector<Node>& operands) {
+    OperandGuesses guess(choices_, op, like);
+    const bool has_rest = !part.parts.empty() && part.parts.back().kind == Kind::rest;
+    const std::size_t listed = part.parts.size() - (has_rest ? 1 : 0);
+    while (operands.size() < listed)
+      operands.push_back(make(part.parts[operands.size()], {guess(operands.size())}));
+    if (!has_rest) return;
+    const std::string_view name = part.parts.back().name;
+    if (!name.empty() && bound_.contains(name)) {
+      operands.resize(listed);
+      operands.insert(operands.end(), bound_[name].begin(), bound_[name].end());
+      return;
+    }
+    const Arity arity = op.info().arity;
+    const std::size_t count = std::min(std::max(operands.size(), arity.min) + choices_.below(4), arity.max);
+    while (operands.size() < count) operands.push_back(leaf({guess(operands.size())}));
+    bound_[name].assign(operands.begin() + static_cast<std::ptrdiff_t>(listed), operands.end());
+  }
+
+  /// In the spelling of TFLite, ONNX or OpenVINO.
+  Node quantized_call(const AnyOp& op, std::vector<Node> operands) {
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+      if (operands[i] && operands[i].element_type() != ElementType::i64)
+        operands[i] = as_quantized(operands[i], i == 2);
+    }
+    constexpr float step = 0.5F;
+    if (spelling_ == 0) return call(op::Quantized{op, ElementType::i8, {{step}, {0}}}, operands);
+    const Node reals = call_erased(op.info(), op.erased(), operands);
+    return spelling_ == 1 ? call<op::QuantizeLinear>(reals, step, Tensor::scalar(std::int8_t{0})) : reals;
+  }
+
+  Node as_quantized(Node x, bool is_bias) {
+    if (spelling_ == 2) return call<op::ov::FakeQuantize>(x, -8, 8, -8, 8);
+    const float step = is_bias ? 0.0625F : 0.25F;
+    const Quantization quantization = spelling_ == 0 ? Quantization{{step}, {0}} : Quantization();
+    const ElementType type = is_bias ? ElementType::i32 : ElementType::i8;
+    if (x.element_type() != type && x.is<Constant>())
+      x = constant(cast(*x.as<Constant>(), type), quantization);
+    if (x.is<Parameter>() && x.use_count() == 0)
+      Access::live(x).type = Type(type, x.shape()).quantized(quantization);
+    if (x.element_type() != type)
+      x = spelling_ == 0 ? Node(call(op::Quantize{type, quantization}, x))
+                         : call<op::QuantizeLinear>(x, step, Tensor::filled(type, {}, 0));
+    return spelling_ == 0 ? x : call<op::DequantizeLinear>(x, Tensor::scalar(step));
+  }
+
+  std::vector<Node> made_;
+  Choices& choices_;
+  std::span<const Shape> shapes_;
+  std::span<const ElementType> types_;
+  std::size_t spelling_;
   std::map<std::string_view, std::vector<Node>> bound_;
+  /// Nested retries multiply.
+  int tries_left_ = 60;
+  bool is_together_ = false;
 };
 
-}  // namespace graft::detail
+}  // namespace graft::testing::detail

@@ -9,7 +9,7 @@
 #include <graft/testing/detail/index_inputs.hpp>
 #include <graft/testing/detail/random.hpp>
 
-namespace graft::detail {
+namespace graft::testing::detail {
 
 /// Which dynamic dimensions share a size, beyond those with one name.
 enum class Sharing : std::uint8_t { none, by_axis, all };
@@ -175,4 +175,4 @@ class InputPlan {
   std::vector<Extents> extents_;
 };
 
-}  // namespace graft::detail
+}  // namespace graft::testing::detail

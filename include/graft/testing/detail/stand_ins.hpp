@@ -10,7 +10,7 @@
 #include <list>
 #include <optional>
 
-namespace graft::detail {
+namespace graft::testing::detail {
 
 /// Of two calls of one operator.
 inline bool have_same_settings(Node a, Node b) {
@@ -103,4 +103,4 @@ class StandIns {
   double largest_difference_ = 0;
 };
 
-}  // namespace graft::detail
+}  // namespace graft::testing::detail

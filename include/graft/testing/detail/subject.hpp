@@ -2,10 +2,11 @@
 
 #include <graft/eval/interpreter.hpp>
 #include <graft/ops/control.hpp>
+#include <graft/testing/detail/namespace.hpp>
 #include <unordered_map>
 #include <unordered_set>
 
-namespace graft::detail {
+namespace graft::testing::detail {
 
 /// One of two models that are compared: what can be told of it without running it, and which calls have run.
 class Subject {
@@ -109,4 +110,4 @@ class Subject {
   Interpreter interpreter_;
 };
 
-}  // namespace graft::detail
+}  // namespace graft::testing::detail

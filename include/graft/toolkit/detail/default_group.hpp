@@ -8,9 +8,9 @@ namespace graft::detail {
 template <class>
 PassGroup default_group() {
   const auto run = [](Model& model, const PassConfig& config, const FoldingSettings& settings) {
-    OpenFolding folding;
+    passes::detail::OpenFolding folding;
     settings.apply_to(folding);
-    return run_default_passes(model, config, folding);
+    return passes::detail::run_default_passes(model, config, folding);
   };
   return {"Simplify", "What runs by default", passes_in<passes::BasicSimplify<TypeList<>>>(true), run};
 }

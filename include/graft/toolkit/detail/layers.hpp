@@ -1,7 +1,7 @@
 #pragma once
 
 #include <graft/eval/evaluators.hpp>
-#include <graft/passes/detail/folding_cost.hpp>
+#include <graft/ir/model.hpp>
 #include <graft/toolkit/layers.hpp>
 #include <unordered_set>
 
@@ -36,7 +36,7 @@ std::vector<LayerSummary> summarize_layers(const Model& model) {
       return;
     LayerSummary layer{call, detail::layer_name(call), detail::name_in_file(call)};
     // A call that does not fit its operands, in a branch, has no type to count by.
-    if (call.type() != Type()) layer.multiply_adds = detail::multiplying_cost(call).steps;
+    if (call.type() != Type()) layer.multiply_adds = call.cost().multiply_adds;
     for (const Node operand : call.inputs()) {
       if (operand && counted.insert(operand).second) layer.parameters += detail::weight_count(operand);
       if (operand && layer.multiply_adds > 0 && !operand.shape().is_static()) layer.is_exact = false;

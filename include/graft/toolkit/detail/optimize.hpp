@@ -13,7 +13,7 @@ namespace detail {
 /// Simplifying can show a runtime that a branch does not fit, where before it could not tell and loaded the
 /// model. The plan then starts again with the passes that cannot.
 inline void run_on_graph(PassPlan& plan, Model& model, OptimizeResult& result) {
-  const bool is_at_risk = may_expose_a_misfit(model);
+  const bool is_at_risk = passes::detail::may_expose_a_misfit(model);
   Model before = is_at_risk ? clone(model) : Model();
   Report report = plan.run(model);
   if (const Node misfit = is_at_risk && report.changed() ? find_misfit_in_bodies(model) : Node()) {

@@ -81,7 +81,7 @@ class PassPlan {
   void keep_only_size_blind() {
     for (Stage& stage : stages_) {
       for (const KnownPass& pass : stage.group->passes) {
-        if (stage.group != &index_.own() && !is_size_blind(pass.info.name))
+        if (stage.group != &index_.own() && !passes::detail::is_size_blind(pass.info.name))
           stage.config.disable(std::string(pass.info.name));
       }
     }

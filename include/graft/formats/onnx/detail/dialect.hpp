@@ -42,6 +42,12 @@ class Dialect {
     return *op;
   }
 
+  /// Whether it is a result of a node type with a domain of its own, whose type no other tool can infer.
+  bool is_custom_result(Node value) const {
+    const Operator* op = table_.find(value.is<op::TupleGetItem>() ? value.input(0) : value);
+    return op != nullptr && !is_standard(op->row->domain);
+  }
+
   /// Imports the domain at `version` unless it has been, and gives the version that holds.
   int require_import(std::string_view domain, int version) {
     if (const int imported = imported_version(imports_, domain); imported != 0) return imported;

@@ -35,7 +35,8 @@ class GraphWriter {
     write_inputs();
     write_outputs();
     for (const Declaration& declaration : source_.value_info) write_value_info(declaration);
-    if (writing_.declares_all_types) declare_other_values();
+    if (writing_.declares_all_types || (!writing_.is_untouched && writing_.dialect.imports().size() > 1))
+      declare_other_values();
     for (const std::string_view annotation : source_.annotations) {
       if (writing_.is_untouched || survivor(bytes_field(annotation, AnnotationField::tensor_name)))
         out_.add_bytes(GraphField::quantization_annotation, annotation);
@@ -229,8 +230,8 @@ class GraphWriter {
     }
     for (const Node node : graph_.nodes()) {
       const bool is_result = node.kind() == NodeKind::call && !node.is<op::Return>() && !is_weight(node);
-      if (!is_result || node.element_type() == ElementType::unknown ||
-          node.user_data<HasDisputedSizes>() != nullptr)
+      if (!is_result || !(writing_.declares_all_types || writing_.dialect.is_custom_result(node)) ||
+          node.element_type() == ElementType::unknown || node.user_data<HasDisputedSizes>() != nullptr)
         continue;
       const std::string_view name = writing_.names.of(node);
       if (!name.empty() && declared.insert(name, true).second)

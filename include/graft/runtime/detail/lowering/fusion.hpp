@@ -54,7 +54,8 @@ inline std::optional<Stage> stage_of(Node call) {
   if (const auto gate = call.as<op::Swish>()) return Stage{swish, gate->alpha};
   if (const auto unit = call.as<op::Gelu>())
     return Stage{unit->approximate == op::GeluApproximation::tanh ? tanh_gelu : gelu};
-  return {};
+  if (call.op().scalar == nullptr) return {};
+  return Stage{.operation = scalar, .scalar = {call.op().scalar, Access::live(call).payload}};
 }
 
 /// The same for its second operand.
@@ -76,12 +77,21 @@ inline bool is_one_for_each_filter(const Shape& shape, const Shape& result) {
          (shape.element_count().is(1) || (shape[-1].is_constant() && shape.element_count() == shape[-1]));
 }
 
+/// A copy of a call's attributes that lives as long as its model, since the call itself goes.
+inline const void* kept_attributes(Node call) {
+  using Kept = std::shared_ptr<std::vector<AnyOp>>;
+  UserData& of_model = Access::live(call.graph()).store->user_data;
+  if (!of_model.has<Kept>()) of_model.set(std::make_shared<std::vector<AnyOp>>());
+  return (*of_model.get<Kept>())->emplace_back(AnyOp::of(call)).erased();
+}
+
 struct FuseStages {
   static constexpr auto pattern = pattern::any<>(has_stage);
 
   static bool rewrite(const auto& /*match*/, Rewriter& rewriter) {
     const Node root = rewriter.root();
-    const Stage stage = *stage_of(root);
+    Stage stage = *stage_of(root);
+    if (stage.operation == Operation::scalar) stage.scalar.op = kept_attributes(root);
     const Node first = root.input(0), second = stage.is_binary() ? root.input(1) : Node();
     const std::optional<Stage> mirror = mirrored(stage);
     // The later operand's call can add to the earlier one in place.

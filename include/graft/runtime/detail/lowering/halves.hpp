@@ -2,33 +2,24 @@
 
 // Calls on f16 and bf16 run as f32 between Casts. From one such call to the next a value stays f32.
 
+#include <graft/legalize/rules/types.hpp>
 #include <graft/runtime/detail/lowering/fusion.hpp>
 
 namespace graft::detail::fast {
 
-inline bool is_half(Node node) {
-  return node && (node.element_type() == ElementType::f16 || node.element_type() == ElementType::bf16);
-}
-
 /// Marks a Cast that the model does not ask for.
 struct Narrows {};
 
-template <class... Ops>
-bool is_one_of(Node call) {
-  return (call.is<Ops>() || ...);
-}
-
 inline bool gains_from_f32(Node call) {
   if (call.kind() != NodeKind::call || !is_half(call.input(0))) return false;
-  if (is_one_of<op::Transpose, op::Reshape, op::Flatten, op::Squeeze, op::Unsqueeze, op::Slice, op::Split,
-                op::Concat, op::Pad, op::Expand, op::Shape>(call))
+  // What only moves elements gains nothing, unless they were f32 just before.
+  if (is_call_of<op::Transpose, op::Reshape, op::Flatten, op::Squeeze, op::Unsqueeze, op::Slice, op::Split,
+                 op::Concat, op::Pad, op::Expand, op::Shape>(call))
     return call.input(0).has_user_data<Narrows>();
-  return stage_of(call) ||
-         is_one_of<op::Conv, op::ConvTranspose, op::MatMul, op::TransposedMatMul, op::Gemm, op::Attention,
-                   op::RotaryEmbedding, op::LSTM, op::GRU, op::MaxPool, op::AveragePool,
-                   op::GlobalAveragePool, op::Softmax, op::FlatSoftmax, op::LogSoftmax,
-                   op::BatchNormalization, op::InstanceNormalization, op::LayerNormalization,
-                   op::RMSNormalization, op::ReduceMean, op::ReduceSum, op::Resize, op::Log>(call);
+  return stage_of(call) || (call.op().cost != nullptr && !call.is<op::Quantized>()) ||
+         is_call_of<op::RotaryEmbedding, op::GlobalAveragePool, op::Softmax, op::FlatSoftmax, op::LogSoftmax,
+                    op::BatchNormalization, op::InstanceNormalization, op::LayerNormalization,
+                    op::RMSNormalization, op::ReduceMean, op::ReduceSum>(call);
 }
 
 struct WidenHalves {

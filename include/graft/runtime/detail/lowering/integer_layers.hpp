@@ -106,8 +106,9 @@ struct LowerDequantizedLayer {
     if (!layer) return rewriter.decline("there is no 8-bit kernel for it");
     const Node reals = before_transpose(root.input(0));
     const Levels levels = *levels_taken(reals);
-    const Node x = reals == root.input(0) ? reals.input(0)
-                                          : in_axis_order(rewriter, reals.input(0), order_of(root.input(0)));
+    const Node x = reals == root.input(0)
+                       ? reals.input(0)
+                       : operand_in_order(rewriter, reals.input(0), order_of(root.input(0)));
     return rewriter.replace(
         layer->build(rewriter, *machine, x, rewriter.scalar(levels.type, levels.zero_point), root.input(2)));
   }
@@ -122,7 +123,7 @@ struct DequantizeOtherWeights {
 
   bool rewrite(const auto& /*match*/, Rewriter& rewriter) const {
     if (is_only_packed(rewriter.root())) return rewriter.decline("8-bit kernels read it");
-    return detail::fold(machine->evaluators, SIZE_MAX, rewriter);
+    return passes::detail::fold(machine->evaluators, SIZE_MAX, rewriter);
   }
 
  private:
@@ -132,41 +133,6 @@ struct DequantizeOtherWeights {
       return use.user.is<op::Transpose>() ? !weights.is<op::Transpose>() && is_only_packed(use.user)
                                           : use.index == 1 && dequantized_layer(use.user);
     });
-  }
-};
-
-/// As the layer for floats between DequantizeLinear and QuantizeLinear.
-struct ExpandQLinearLayer {
-  static constexpr auto pattern = call<op::QLinearConv, op::QLinearMatMul>(rest<>);
-
-  static bool rewrite(const auto& /*match*/, Rewriter& rewriter) { return expand(rewriter.root(), rewriter); }
-
- private:
-  static bool has_usual_parameters(Node root, std::size_t scale, bool may_be_list) {
-    const auto fits = [&](Node node) {
-      return node.is<Constant>() && node.shape().rank() <= 1 && (may_be_list || only_number(node));
-    };
-    return fits(root.input(scale)) && root.input(scale).element_type() == ElementType::f32 &&
-           fits(root.input(scale + 1)) && holds_plain_bytes(root.input(scale + 1));
-  }
-
-  static bool expand(Node root, Rewriter& rewriter) {
-    const Operands x = root.inputs();
-    if (!has_usual_parameters(root, 1, false) || !has_usual_parameters(root, 4, true) ||
-        !has_usual_parameters(root, 6, false))
-      return rewriter.decline("the scales and zero points are not the usual constants");
-    const auto convolution = root.as<op::QLinearConv>();
-    const Node input = rewriter.call<op::DequantizeLinear>(x[0], x[1], x[2]);
-    const Node weights = rewriter.call(op::DequantizeLinear{convolution ? 0 : -1}, x[3], x[4], x[5]);
-    Node bias;
-    if (x[8]) {
-      std::vector<float> steps = x[4].as<Constant>()->to_vector<float>();
-      for (float& step : steps) step *= *only_number(x[1]);
-      bias = rewriter.call(op::DequantizeLinear{0}, x[8], Tensor::list(steps));
-    }
-    const Node reals = convolution ? Node(rewriter.call<op::Conv>(*convolution, input, weights, bias))
-                                   : Node(rewriter.call<op::MatMul>(input, weights));
-    return rewriter.replace(rewriter.call<op::QuantizeLinear>(labeled(reals, root), x[6], x[7]));
   }
 };
 

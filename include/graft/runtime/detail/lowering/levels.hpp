@@ -106,30 +106,6 @@ struct StayInBytes {
   }
 };
 
-struct SinkThroughLevels {
-  static constexpr auto pattern =
-      call<op::QuantizeLinear, op::DequantizeLinear, op::DynamicQuantizeLinear>(former_channels_last, rest<>);
-
-  static bool rewrite(const auto& /*match*/, Rewriter& rewriter) { return sink(rewriter.root(), rewriter); }
-
- private:
-  static bool sink(Node root, Rewriter& rewriter) {
-    const bool is_dynamic = root.is<op::DynamicQuantizeLinear>();
-    if (!is_dynamic && !levels_given(root) && !levels_taken(root))
-      return rewriter.decline("it has no single scale for bytes");
-    const Node moved = converted_like(rewriter, root, root.input(0).input(0));
-    if (!is_dynamic) return replace_by_channels_last(rewriter, moved);
-    for (const Use& use : root.users()) {
-      const auto item = use.user.as<op::TupleGetItem>();
-      if (!item || item.graph() != root.graph())
-        return rewriter.decline("the tuple is used whole, or in a body");
-      const Node member = rewriter.call(*item, moved);
-      rewriter.replace(item, item->index == 0 ? with_channels_first(rewriter, member) : member);
-    }
-    return true;
-  }
-};
-
 /// Follows the fusion of stages.
 struct FuseLevels {
   static constexpr auto pattern = call<op::DequantizeLinear, Elementwise, op::QuantizeLinear>(rest<>);

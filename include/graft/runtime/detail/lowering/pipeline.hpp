@@ -1,11 +1,17 @@
 #pragma once
 
 #include <graft/ir/manager.hpp>
+#include <graft/legalize/rules/activations.hpp>
+#include <graft/legalize/rules/attention.hpp>
+#include <graft/legalize/rules/normalizations.hpp>
+#include <graft/legalize/rules/pools.hpp>
+#include <graft/legalize/rules/products.hpp>
+#include <graft/legalize/rules/recurrent.hpp>
+#include <graft/legalize/rules/resizing.hpp>
+#include <graft/legalize/rules/shapes.hpp>
 #include <graft/runtime/detail/lowering/draws.hpp>
 #include <graft/runtime/detail/lowering/halves.hpp>
 #include <graft/runtime/detail/lowering/integer_layers.hpp>
-#include <graft/runtime/detail/lowering/usual_forms.hpp>
-#include <graft/runtime/detail/lowering/variants.hpp>
 
 namespace graft::detail::fast {
 
@@ -24,15 +30,24 @@ inline void align_constants(Model& model) {
   edits.commit();
 }
 
-using QuantizedLayers =
-    GraphRewrite<LowerQuantizedLayer, FuseQuantizedBounds, LowerQuantizedPool, DequantizeOtherWeights,
-                 LowerDequantizedLayer, LowerIntegerLayer, SinkThroughLevels>;
+using QuantizedLayers = GraphRewrite<LowerQuantizedLayer, FuseQuantizedBounds, LowerQuantizedPool,
+                                     DequantizeOtherWeights, LowerDequantizedLayer, LowerIntegerLayer>;
 
-using Lowering = Pipeline<
-    GraphRewrite<UsualForms, WidenHalves, RespellVariants, RespellSequences>,
-    GraphRewrite<Expansions, LowerDraws, ExpandQLinearLayer, ExpandDynamicDequantization, StayInBytes>,
-    GraphRewrite<QuantizedLayers, Layers, Sinking>, FuseStages,
-    GraphRewrite<PackWeights, FoldIntoScales, FuseLevels>>;
+/// Towards the node types that have kernels, which are for f32.
+using Respellings =
+    GraphRewrite<legal::MvnAsLayerNorm, legal::ShuffleAsGather, legal::ScaledAttentionAsAttention,
+                 legal::TfliteResizeAsResize, legal::EinsumAsProducts>;
+using Expansions =
+    GraphRewrite<legal::ProductAsMatMul, legal::BatchNormAsAffine, legal::ChannelNormAsLayerNorm,
+                 legal::GlobalPoolAsReduction, legal::SoftmaxAlongLastAxis, legal::EarlyResizeAsResize>;
+
+using Lowering =
+    Pipeline<GraphRewrite<legal::ClipWithBothBounds, legal::DropPoolIndices, legal::DropLayerStatistics>,
+             WidenHalves, GraphRewrite<Respellings, legal::SequenceAsLayer>,
+             GraphRewrite<Expansions, SplitRecurrence, LowerDraws, legal::QLinearAsDequantized,
+                          ExpandDynamicDequantization, StayInBytes>,
+             GraphRewrite<QuantizedLayers, Layers, Sinking>, FuseStages,
+             GraphRewrite<PackWeights, FoldIntoScales, FuseLevels>>;
 
 template <class = void>
 void lower(Model& model, const Machine& machine) {
@@ -42,7 +57,15 @@ void lower(Model& model, const Machine& machine) {
     if constexpr (requires { rule.machine; }) rule.machine = &machine;
     if constexpr (requires { rule.packer; }) rule.packer = &packer;
   });
-  lowering.run(model, PassConfig().veto([](Node root) { return root.is_interpreted(); }));
+  // Profiles name a call by its label, which rules hand on.
+  for_each_node(model.graph(), [](Node node) {
+    if (node.kind() == NodeKind::call && node.label().empty()) node.set_label(node.name());
+  });
+  PassConfig config;
+  config.veto([](Node root) { return root.is_interpreted(); });
+  config.veto<Respellings, Expansions>(
+      [](Node root) { return root.is_interpreted() || !holds(is_plain_f32, root, nullptr); });
+  lowering.run(model, config);
   FuncGraphManager::manage(model.graph()).drop_dead_nodes();
   align_constants(model);
 }

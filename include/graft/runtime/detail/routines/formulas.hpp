@@ -10,30 +10,9 @@
 
 namespace graft::detail::fast {
 
-/// `factor * function(x, alpha)`
-struct RealFunction {
-  double (*function)(double x, double alpha) = nullptr;
-  double alpha = 0, factor = 1;
-};
-
-inline RealFunction real_function_of(Node call) {
-  constexpr auto elu = [](double x, double alpha) { return x < 0 ? alpha * std::expm1(x) : x; };
-  if (const auto unit = call.as<op::Elu>()) return {elu, unit->alpha};
-  if (const auto unit = call.as<op::Selu>()) return {elu, unit->alpha, unit->gamma};
-  if (call.is<op::Softplus>()) return {[](double x, double) { return softplus_of(x); }};
-  if (call.is<op::Mish>()) return {[](double x, double) { return x * std::tanh(softplus_of(x)); }};
-  if (call.is<op::Softsign>()) return {[](double x, double) { return x / (1 + std::abs(x)); }};
-  if (call.is<op::Log>()) return {[](double x, double) { return std::log(x); }};
-  if (call.is<op::Sqrt>()) return {[](double x, double) { return std::sqrt(x); }};
-  if (call.is<op::Rsqrt>()) return {[](double x, double) { return 1 / std::sqrt(x); }};
-  if (call.is<op::Sin>()) return {[](double x, double) { return std::sin(x); }};
-  if (call.is<op::Cos>()) return {[](double x, double) { return std::cos(x); }};
-  if (call.is<op::Floor>()) return {[](double x, double) { return std::floor(x); }};
-  if (call.is<op::Ceil>()) return {[](double x, double) { return std::ceil(x); }};
-  if (call.is<op::Round>()) return {[](double x, double) { return std::nearbyint(x); }};
-  if (call.is<op::Sign>()) return {[](double x, double) { return x > 0 ? 1 : x < 0 ? -1 : x; }};
-  if (call.is<op::IsNaN>()) return {[](double x, double) { return std::isnan(x) ? 1.0 : 0.0; }};
-  return {};
+inline ScalarFunction scalar_function_of(Node call) {
+  if (call.is<op::IsNaN>()) return {[](const void*, double x) { return std::isnan(x) ? 1.0 : 0.0; }};
+  return {call.op().scalar, Access::live(call).payload};
 }
 
 /// Unlike Larger and Smaller, these two ignore a bound that is NaN.
@@ -77,13 +56,13 @@ struct Adjustment {
   Combine combine = nullptr;
   /// Without one, each number is combined with itself.
   std::optional<Number> second = {};
-  RealFunction real = {};
+  ScalarFunction real = {};
 
   explicit operator bool() const { return combine != nullptr || real.function != nullptr; }
 
   void apply(Number* x, Index count) const {
     for (Index i = 0; real.function != nullptr && i < count; ++i)
-      x[i].real = real.factor * real.function(x[i].real, real.alpha);
+      x[i].real = real.function(real.op, x[i].real);
     if (combine == nullptr) return;
     Number seconds[chunk_size];
     if (second) std::fill_n(seconds, count, *second);
@@ -98,7 +77,7 @@ inline Adjustment adjustment_of(Node call, bool reals) {
   if (call.is<op::SquaredDifference>()) return {combining<Times>(reals)};
   if (call.is<op::Mean>())
     return {combining<Quotient>(reals), Number::of(static_cast<double>(call.inputs().size()), reals)};
-  return {.real = reals ? real_function_of(call) : RealFunction()};
+  return {.real = reals ? scalar_function_of(call) : ScalarFunction()};
 }
 
 /// Starts from the first operand, takes in each of the others, and adjusts the outcome.

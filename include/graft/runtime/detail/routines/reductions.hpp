@@ -24,7 +24,7 @@ inline std::optional<Reduction> reduction_of(op::Reducer kind, Index count, bool
   if (kind == mean) total.after = {combining<Quotient>(reals), Number::of(static_cast<double>(count), reals)};
   if (kind == l1) total.before = {combining<MagnitudeOfFirst>(reals)};
   if (kind == l2 || kind == sum_square) total.before = {combining<Times>(reals)};
-  if (kind == l2) total.after.real = {[](double x, double) { return std::sqrt(x); }};
+  if (kind == l2) total.after.real = {op_info<op::Sqrt>.scalar};
   return total;
 }
 

@@ -56,9 +56,17 @@ enum class Operation : std::uint8_t {
   abs,
   square,
   reciprocal,
+  /// A node type's own function, one element at a time.
+  scalar,
 };
 
-inline constexpr std::size_t operation_count = static_cast<std::size_t>(Operation::reciprocal) + 1;
+inline constexpr std::size_t operation_count = static_cast<std::size_t>(Operation::scalar) + 1;
+
+/// A node type's `scalar`, and the value of that type.
+struct ScalarFunction {
+  double (*function)(const void* op, double x) = nullptr;
+  const void* op = nullptr;
+};
 
 /// One link of an elementwise chain. Its result is clamped.
 struct Stage {
@@ -68,6 +76,7 @@ struct Stage {
   Bounds bounds = {};
   /// Which of the call's operands is the second one.
   std::size_t operand = 0;
+  ScalarFunction scalar = {};
 
   bool is_binary() const { return operation < Operation::copy; }
 };

@@ -77,4 +77,19 @@ class StageKernel {
   }
 };
 
+template <class Isa>
+class StageKernel<Isa, Operation::scalar> {
+ public:
+  GRAFT_INLINE static void compute(const StageJob job) {
+    const auto [function, op] = job.stage->scalar;
+    const auto [low, high] = job.stage->bounds;
+    for (Index row = 0; row < job.rows; ++row) {
+      for (Index i = row * job.stride, end = i + job.columns; i < end; ++i) {
+        const auto result = static_cast<float>(function(op, job.from[i]));
+        job.to[i] = result < low ? low : result > high ? high : result;
+      }
+    }
+  }
+};
+
 }  // namespace graft::detail::fast

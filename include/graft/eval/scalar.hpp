@@ -1,0 +1,13 @@
+#pragma once
+
+#include <graft/eval/detail/elementwise.hpp>
+
+namespace graft::op {
+
+/// A node type that has a `scalar` needs no evaluator of its own.
+template <graft::detail::HasScalar Op>
+Tensor evaluate(const Op& op, Inputs x) {
+  return detail::map_scalar(op, x);
+}
+
+}  // namespace graft::op

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <graft/legalize/rules/activations.hpp>
+#include <graft/legalize/rules/arithmetic.hpp>
+#include <graft/legalize/rules/attention.hpp>
+#include <graft/legalize/rules/channels.hpp>
+#include <graft/legalize/rules/convolutions.hpp>
+#include <graft/legalize/rules/logic.hpp>
+#include <graft/legalize/rules/movement.hpp>
+#include <graft/legalize/rules/normalizations.hpp>
+#include <graft/legalize/rules/pools.hpp>
+#include <graft/legalize/rules/products.hpp>
+#include <graft/legalize/rules/recurrent.hpp>
+#include <graft/legalize/rules/reductions.hpp>
+#include <graft/legalize/rules/resizing.hpp>
+#include <graft/legalize/rules/shapes.hpp>
+#include <graft/legalize/rules/transcendental.hpp>
+#include <graft/legalize/rules/types.hpp>
+#include <graft/passes/casts.hpp>
+#include <graft/passes/catalogue.hpp>
+#include <graft/passes/no_ops.hpp>
+
+namespace graft::legal {
+
+/// The default and catalogue passes that say a call in simpler ones, and keep its results.
+using SharedRules =
+    GraphRewrite<passes::NoOps, passes::CastLikeAsCast, passes::TransposeAsReshape, passes::ConvertGELU,
+                 passes::SoftPlusDecomposition, passes::ConvertMinimum, passes::ConvertNegative,
+                 passes::ReduceL1Decomposition, passes::ReduceL2Decomposition, passes::BatchNormDecomposition,
+                 passes::LogSoftmaxDecomposition, passes::ConvertMVN1ToMVN6, passes::MVN6Decomposition,
+                 passes::ConvertBatchToSpace, passes::ConvertSpaceToBatch, passes::ConvertDepthToSpace,
+                 passes::ConvertSpaceToDepth, passes::ConvertShuffleChannels3,
+                 passes::ConvertBroadcastToTiles, passes::ConvertReduceToPooling,
+                 passes::FakeQuantizeDecomposition,
+                 Apply<GraphRewrite, passes::detail::family::BidirectionalDecompositions>,
+                 Apply<GraphRewrite, passes::detail::family::CellDecompositions>>;
+
+/// What `legalize` uses by default. Many undo each other, so they are not for a sweep. The list may grow.
+using Rules = GraphRewrite<ActivationRules, ArithmeticRules, TranscendentalRules, LogicRules, ShapeRules,
+                           ResizingRules, ProductRules, ReductionRules, NormalizationRules, AttentionRules,
+                           RecurrentRules, ChannelsLastLayers, ChannelsFirstLayers, ConvolutionRules,
+                           PoolRules, SharedRules, MovementRules, TypeRules>;
+
+}  // namespace graft::legal

@@ -1,0 +1,173 @@
+#pragma once
+
+// Attention and rotary embeddings in terms of products and slices.
+
+#include <graft/legalize/detail/building.hpp>
+
+namespace graft::legal {
+namespace detail {
+
+/// [batch, heads, sequence, head size], from either layout.
+inline Node by_head(Builder& builder, Node x, std::optional<std::int64_t> heads) {
+  if (x.shape().has_rank(4)) return x;
+  const Extents sizes{0, 0, *heads, (x.shape()[2] / *heads).constant().value_or(-1)};
+  return builder.call(op::Transpose{{0, 2, 1, 3}}, builder.call<op::Reshape>(x, ints(sizes)));
+}
+
+/// The inverse, if `model` has rank 3.
+inline Node with_heads_as(Builder& builder, Node x, Node model) {
+  if (model.shape().has_rank(4)) return x;
+  const Extents sizes{0, 0, (x.shape()[1] * x.shape()[3]).constant().value_or(-1)};
+  return builder.call<op::Reshape>(builder.call(op::Transpose{{0, 2, 1, 3}}, x), ints(sizes));
+}
+
+/// What causality and the mask add to the scores. Empty if there is neither.
+inline Node attention_bias(Builder& builder, Call<op::Attention> call, Node scores) {
+  const Node hidden = builder.scalar(scores.element_type(), -HUGE_VAL);
+  Node bias = call.input(3);
+  if (bias && bias.element_type() == ElementType::boolean)
+    bias = builder.call<op::Where>(bias, builder.scalar(scores.element_type(), 0), hidden);
+  if (!call->is_causal) return bias;
+  const Node past =
+      call.input(4) ? Node(builder.call(op::Shape{2, 3}, call.input(4))) : builder.constant(ints({0}));
+  const Node first_hidden = builder.call<op::Squeeze>(builder.call<op::Add>(past, 1));
+  const Node future = builder.call<op::Trilu>(
+      builder.call<op::Expand>(hidden, builder.call(op::Shape{2}, scores)), first_hidden);
+  return bias ? builder.call<op::Add>(bias, future) : future;
+}
+
+/// Each head of the keys or values, once for each query head that shares it.
+inline Node with_shared_heads(Builder& builder, Node x, std::int64_t heads) {
+  const std::int64_t sharing = heads / *x.shape()[1].constant();
+  Extents sources = first_axes(static_cast<std::size_t>(heads));
+  for (std::int64_t& head : sources) head /= sharing;
+  return sharing == 1 ? x : builder.call(op::Gather{1}, x, ints(sources));
+}
+
+}  // namespace detail
+
+/// Two products and a Softmax.
+struct AttentionAsProducts {
+  static constexpr auto pattern =
+      call<op::Attention>(any<"query">(detail::is_wide_float), any<"key">, any<"value">, rest<>)
+          .where(detail::on_known_ranks);
+
+  static bool rewrite(Call<op::Attention> call, Node query, Node key, Node value, Rewriter& rewriter) {
+    if (detail::has_window(*call) || call.input(6))
+      return rewriter.decline("it has a window, or key lengths");
+    const Node q = detail::by_head(rewriter, query, call->q_num_heads);
+    std::array present{detail::by_head(rewriter, key, call->kv_num_heads),
+                       detail::by_head(rewriter, value, call->kv_num_heads)};
+    for (std::size_t i = 0; i < present.size(); ++i) {
+      if (const Node past = call.input(4 + i)) present[i] = rewriter.call(op::Concat{2}, past, present[i]);
+    }
+    const auto sizes =
+        Shape{q.shape()[1], present[0].shape()[1], present[1].shape()[1], q.shape()[3]}.extents();
+    if (!sizes || element_count(*sizes) == 0)
+      return rewriter.decline("the heads have no static number and size");
+    if (call.input(3) && equal(call.input(3).shape()[-1], present[0].shape()[2]) != Truth::yes)
+      return rewriter.decline("the mask may be shorter than the keys");
+    const Node keys = detail::with_last_axes_swapped(
+        rewriter, detail::with_shared_heads(rewriter, present[0], (*sizes)[0]));
+    const double scale = call->scale ? *call->scale : 1 / std::sqrt(static_cast<double>((*sizes)[3]));
+    std::array<Node, 4> stages;
+    stages.fill(rewriter.call<op::MatMul>(rewriter.call<op::Mul>(q, scale), keys));
+    if (call->softcap > 0)
+      stages[1] = rewriter.call<op::Mul>(
+          rewriter.call<op::Tanh>(rewriter.call<op::Div>(stages[0], call->softcap)), call->softcap);
+    const Node bias = detail::attention_bias(rewriter, call, stages[1]);
+    stages[2] = bias ? rewriter.call<op::Add>(stages[1], bias) : stages[1];
+    stages[3] = without_nan(call, rewriter.call<op::Softmax>(stages[2]), bias, rewriter);
+    const Node heads =
+        rewriter.call<op::MatMul>(stages[3], detail::with_shared_heads(rewriter, present[1], (*sizes)[0]));
+    const std::array results{
+        detail::with_heads_as(rewriter, heads, query), present[0], present[1],
+        stages[static_cast<std::size_t>(std::clamp<std::int64_t>(call->qk_matmul_output_mode, 0, 3))]};
+    return detail::replace_members(rewriter, [&](Call<op::TupleGetItem> item) {
+      return results.at(static_cast<std::size_t>(item->index));
+    });
+  }
+
+ private:
+  static Node without_nan(Call<op::Attention> call, Node weights, Node bias, Builder& builder) {
+    if (call->nan_weights == op::NanWeights::zero)
+      return builder.call<op::Where>(builder.call<op::IsNaN>(weights), 0, weights);
+    if (call->nan_weights == op::NanWeights::kept || !call.input(3)) return weights;
+    const Node sees_nothing =
+        builder.call<op::Equal>(builder.call<op::ReduceMax>(bias, detail::ints({-1})), -HUGE_VAL);
+    return builder.call<op::Where>(sees_nothing, 0, weights);
+  }
+};
+
+/// OpenVINO's, whose scale is an operand.
+struct ScaledAttentionAsAttention {
+  static constexpr auto pattern = call<op::ov::ScaledDotProductAttention>(
+                                      any<"query">, any<"key">, any<"value">, any<"mask">, any<"scale">)
+                                      .where(detail::on_known_ranks);
+
+  static bool rewrite(Call<op::ov::ScaledDotProductAttention> call, Node query, Node key, Node value,
+                      Node mask, Node scale, Rewriter& rewriter) {
+    query = rewriter.call<op::Mul>(query, detail::reshaped(rewriter, scale, {1}));
+    if (call->causal || mask.shape().has_rank(0)) mask = {};
+    // OpenVINO spreads a mask of one column over the keys, where an Attention hides all keys but the first.
+    if (mask && equal(mask.shape()[-1], 1) != Truth::no &&
+        equal(mask.shape()[-1], key.shape()[-2]) != Truth::yes)
+      mask = rewriter.call<op::Expand>(mask, rewriter.call(op::Shape{-2, -1}, key));
+    const op::Attention attention{.is_causal = call->causal, .scale = 1.0F};
+    return rewriter.replace(rewriter.element(rewriter.call(attention, query, key, value, mask), 0));
+  }
+};
+
+/// The first and second elements of the pairs are sliced out, turned, and put together again.
+struct RotaryAsSlices {
+  static constexpr auto pattern =
+      call<op::RotaryEmbedding>(any<"x">(is_float), rest<>).where(detail::on_known_ranks);
+
+  static bool rewrite(Call<op::RotaryEmbedding> call, Node x, Rewriter& rewriter) {
+    const Node heads = detail::by_head(rewriter, x, call->num_heads);
+    const std::int64_t size = heads.shape()[3].constant().value_or(0);
+    const std::int64_t turned = call->rotary_embedding_dim != 0 ? call->rotary_embedding_dim : size,
+                       pairs = turned / 2;
+    if (size == 0) return rewriter.decline("the heads have no static size");
+    const auto table = [&](Node whole) {
+      const Node rows = call.input(3) ? rewriter.call<op::Gather>(whole, call.input(3)) : whole;
+      return rewriter.call<op::Unsqueeze>(detail::part_of(rewriter, rows, 2, 0, pairs), detail::ints({1}));
+    };
+    const std::array tables{table(call.input(1)), table(call.input(2))};
+    const auto half = [&](std::int64_t which) {
+      return call->interleaved ? detail::part_of(rewriter, heads, 3, which, turned, 2)
+                               : detail::part_of(rewriter, heads, 3, which * pairs, (which + 1) * pairs);
+    };
+    const std::array halves{half(0), half(1)};
+    const auto times = [&](std::size_t part, std::size_t by) {
+      return rewriter.call<op::Mul>(halves[part], tables[by]);
+    };
+    const std::array terms{times(0, 0), times(1, 1), times(0, 1), times(1, 0)};
+    std::vector<Node> parts{rewriter.call<op::Sub>(terms[0], terms[1]),
+                            rewriter.call<op::Add>(terms[2], terms[3])};
+    if (call->interleaved)
+      parts = {rewriter.call<op::Reshape>(rewriter.call(op::tflite::Pack{4}, parts),
+                                          detail::ints({0, 0, 0, turned}))};
+    if (turned < size) parts.push_back(detail::part_of(rewriter, heads, 3, turned, size));
+    return rewriter.replace(detail::with_heads_as(
+        rewriter, parts.size() == 1 ? parts[0] : rewriter.call(op::Concat{3}, parts), x));
+  }
+};
+
+/// Circle's, with the halves of the last axis exchanged.
+struct RopeAsSplit : detail::OnReals {
+  static constexpr auto halves =
+      bind<"halves">(call<op::Split>(x).with([](Node /*rope*/) { return op::Split{-1, 2}; }));
+  static constexpr auto pattern = call<op::circle::RoPE>(x, any<"sin">, any<"cos">);
+  static constexpr auto replacement =
+      x * any<"cos"> +
+      call<op::Concat>(call<op::Neg>(element(halves, 1)), element(halves, 0)).with([](Node /*rope*/) {
+        return op::Concat{-1};
+      }) * any<"sin">;
+};
+
+/// This header's rules. The list may grow.
+using AttentionRules =
+    GraphRewrite<AttentionAsProducts, ScaledAttentionAsAttention, RotaryAsSlices, RopeAsSplit>;
+
+}  // namespace graft::legal

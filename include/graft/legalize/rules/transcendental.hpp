@@ -1,0 +1,82 @@
+#pragma once
+
+// Trigonometric, hyperbolic and exponential functions, in forms that keep their digits.
+
+#include <graft/legalize/detail/building.hpp>
+
+namespace graft::legal {
+
+/// sin(x) / cos(x)
+struct TanAsSinCos : detail::OnReals {
+  static constexpr auto pattern = call<op::Tan>(x);
+  static constexpr auto replacement = call<op::Sin>(x) / call<op::Cos>(x);
+};
+
+/// At 1 the quotient is infinite, and its Atan is right.
+struct AsinAsAtan : detail::OnReals {
+  static constexpr auto pattern = call<op::Asin>(x);
+  static constexpr auto replacement = call<op::Atan>(x / call<op::Sqrt>((1 - x) * (1 + x)));
+};
+
+/// Twice the half angle.
+struct AcosAsAtan : detail::OnReals {
+  static constexpr auto pattern = call<op::Acos>(x);
+  static constexpr auto replacement = 2 * call<op::Atan>(call<op::Sqrt>((1 - x) / (1 + x)));
+};
+
+/// By way of the root of the exponential, which overflows no sooner than the result.
+struct CoshAsExp : detail::OnReals {
+  static constexpr auto root = bind<"half">(call<op::Exp>(call<op::Abs>(x) * 0.5));
+  static constexpr auto pattern = call<op::Cosh>(x);
+  static constexpr auto replacement = root * 0.5 * root + 0.5 / root / root;
+};
+
+/// tanh(x) * cosh(x)
+struct SinhAsTanh : detail::OnReals {
+  static constexpr auto pattern = call<op::Sinh>(x);
+  static constexpr auto replacement = call<op::Tanh>(x) * call<op::Cosh>(x);
+};
+
+/// Half the difference of two logarithms.
+struct AtanhAsLog1p : detail::OnReals {
+  static constexpr auto pattern = call<op::Atanh>(x);
+  static constexpr auto replacement = (call<op::Log1p>(x) - call<op::Log1p>(call<op::Neg>(x))) * 0.5;
+};
+
+/// The terms are divided by the magnitude, so that no square overflows.
+struct AsinhAsLog1p : detail::OnWideReals {
+  static constexpr auto size = bind<"size">(call<op::Abs>(x));
+  static constexpr auto inverse = bind<"inverse">(1 / size);
+  static constexpr auto pattern = call<op::Asinh>(x);
+  static constexpr auto replacement =
+      call<op::Sign>(x) * call<op::Log1p>(size + size / (call<op::Sqrt>(1 + inverse * inverse) + inverse));
+};
+
+/// Each factor has a root of its own, so that no square overflows.
+struct AcoshAsLog : detail::OnWideReals {
+  static constexpr auto pattern = call<op::Acosh>(x);
+  static constexpr auto replacement = call<op::Log>(x + call<op::Sqrt>(x - 1) * call<op::Sqrt>(x + 1));
+};
+
+/// Near zero, by the tangent of half the argument.
+struct Expm1AsTanh : detail::OnReals {
+  static constexpr auto half = bind<"half">(call<op::Tanh>(x * 0.5));
+  static constexpr auto pattern = call<op::Expm1>(x);
+  static constexpr auto replacement =
+      call<op::Where>(call<op::Less>(call<op::Abs>(x), 0.5), 2 * half / (1 - half), call<op::Exp>(x) - 1);
+};
+
+/// The logarithm of the rounded sum, corrected by what the rounding lost.
+struct Log1pAsLog : detail::OnReals {
+  static constexpr auto rounded = bind<"rounded">(1 + x);
+  static constexpr auto pattern = call<op::Log1p>(x);
+  static constexpr auto replacement = call<op::Where>(
+      call<op::Equal>(rounded, 1), x,
+      call<op::Log>(rounded) * call<op::Where>(call<op::Greater>(x, 1), 1, x / (rounded - 1)));
+};
+
+/// This header's rules. The list may grow.
+using TranscendentalRules = GraphRewrite<TanAsSinCos, AsinAsAtan, AcosAsAtan, CoshAsExp, SinhAsTanh,
+                                         AtanhAsLog1p, AsinhAsLog1p, AcoshAsLog, Expm1AsTanh, Log1pAsLog>;
+
+}  // namespace graft::legal

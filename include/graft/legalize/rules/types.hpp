@@ -1,0 +1,159 @@
+#pragma once
+
+// Calls on quantised values and narrow floats, in terms of calls on f32.
+
+#include <graft/legalize/detail/building.hpp>
+#include <graft/passes/detail/stored_values.hpp>
+
+namespace graft::legal {
+namespace detail {
+
+/// A scale or zero point as f32, laid out to broadcast against `data`.
+inline Node along_axis(Builder& builder, Node list, Node data, std::int64_t axis) {
+  const Node reals = in_type(builder, list, ElementType::f32);
+  if (list.shape().element_count().is(1))
+    return list.shape().has_rank(0) ? reals : reshaped(builder, reals, {});
+  Extents sizes(axes_from(axis, data).size(), 1);
+  sizes[0] = -1;
+  return reshaped(builder, reals, sizes);
+}
+
+inline constexpr auto holds_small_integers = predicate("integers of 8 or 16 bits", [](Node node) {
+  return is_integral(node.element_type()) && is_computable(node.element_type()) &&
+         bit_width(node.element_type()) <= 16;
+});
+
+inline bool is_half(Node node) {
+  return node && (node.element_type() == ElementType::f16 || node.element_type() == ElementType::bf16);
+}
+
+}  // namespace detail
+
+/// (x - zero point) * scale
+struct DequantizeAsMul {
+  static constexpr auto pattern =
+      call<op::DequantizeLinear>(any<"x">(is_integer), any<"scale">(has_type(ElementType::f32)),
+                                 or_absent(any<"zero">))
+          .where(has_type(ElementType::f32) && detail::on_known_ranks &&
+                 has_attribute(&op::DequantizeLinear::block_size, 0));
+
+  static bool rewrite(Call<op::DequantizeLinear> call, Node x, Node scale, Node zero, Rewriter& rewriter) {
+    Node steps = rewriter.call(op::Cast{ElementType::f32}, x);
+    if (zero) steps = rewriter.call<op::Sub>(steps, detail::along_axis(rewriter, zero, x, call->axis));
+    return rewriter.replace(
+        rewriter.call<op::Mul>(steps, detail::along_axis(rewriter, scale, x, call->axis)));
+  }
+};
+
+/// clip(round(x / scale) + zero point)
+struct QuantizeAsRound {
+  static constexpr auto pattern =
+      call<op::QuantizeLinear>(any<"x">(has_type(ElementType::f32)), any<"scale">(has_type(ElementType::f32)),
+                               or_absent(any<"zero">))
+          .where(detail::holds_small_integers && detail::on_known_ranks &&
+                 has_attribute(&op::QuantizeLinear::block_size, 0) &&
+                 has_attribute(&op::QuantizeLinear::precision, ElementType::unknown));
+
+  static bool rewrite(Call<op::QuantizeLinear> call, Node x, Node scale, Node zero, Rewriter& rewriter) {
+    const auto limit = [&](double beyond) { return Tensor::filled(call.element_type(), {}, beyond).at(0); };
+    Node steps = rewriter.call<op::Round>(
+        rewriter.call<op::Div>(x, detail::along_axis(rewriter, scale, x, call->axis)));
+    if (zero) steps = rewriter.call<op::Add>(steps, detail::along_axis(rewriter, zero, x, call->axis));
+    return rewriter.replace(rewriter.call(op::Cast{call.element_type()},
+                                          rewriter.call<op::Clip>(steps, limit(-1e9), limit(1e9))));
+  }
+};
+
+/// The layer on reals, between DequantizeLinear and QuantizeLinear. Sums in f32 may put a result on the next
+/// level.
+struct QLinearAsDequantized {
+  static constexpr auto pattern = call<op::QLinearConv, op::QLinearMatMul>(rest<"x">);
+
+  static bool rewrite(Node layer, Operands x, Rewriter& rewriter) {
+    for (const std::size_t scale : {1U, 4U, 6U}) {
+      for (const Node each : {x[scale], x[scale + 1]}) {
+        if (!each.is<Constant>() || each.shape().rank() > 1 || (scale != 4 && !detail::is_one_element(each)))
+          return rewriter.decline("the scales and zero points are not the usual constants");
+      }
+      if (x[scale].element_type() != ElementType::f32 || !is_integral(x[scale + 1].element_type()) ||
+          bit_width(x[scale + 1].element_type()) != 8)
+        return rewriter.decline("the scales are not f32, or the values no bytes");
+    }
+    const auto convolution = layer.as<op::QLinearConv>();
+    const Node input = rewriter.call<op::DequantizeLinear>(x[0], x[1], x[2]);
+    const Node weights = rewriter.call(op::DequantizeLinear{convolution ? 0 : -1}, x[3], x[4], x[5]);
+    Node bias;
+    if (x[8]) {
+      std::vector<float> steps = x[4].as<Constant>()->to_vector<float>();
+      for (float& step : steps) step *= x[1].as<Constant>()->at<float>(0);
+      bias = rewriter.call(op::DequantizeLinear{0}, x[8], Tensor::list(steps));
+    }
+    const Node reals = convolution ? Node(rewriter.call<op::Conv>(*convolution, input, weights, bias))
+                                   : Node(rewriter.call<op::MatMul>(input, weights));
+    return rewriter.replace(rewriter.call<op::QuantizeLinear>(detail::labeled(reals, layer), x[6], x[7]));
+  }
+};
+
+/// The product of the differences, in i32.
+struct IntegerMatMulAsMatMul {
+  static constexpr auto pattern = call<op::MatMulInteger>(rest<"x">).where(detail::on_known_ranks);
+
+  static bool rewrite(Operands x, Rewriter& rewriter) {
+    std::array factors{x[0], x[1]};
+    for (std::size_t i = 0; i < factors.size(); ++i) {
+      factors[i] = detail::in_type(rewriter, factors[i], ElementType::i32);
+      if (!x[2 + i]) continue;
+      Node zero = detail::in_type(rewriter, x[2 + i], ElementType::i32);
+      if (i == 0 && zero.shape().has_rank(1) && x[0].shape().rank() > 1)
+        zero = detail::reshaped(rewriter, zero, {-1, 1});
+      factors[i] = rewriter.call<op::Sub>(factors[i], zero);
+    }
+    return rewriter.replace(rewriter.call<op::MatMul>(factors[0], factors[1]));
+  }
+};
+
+/// TFLite's quantised call is its operation between Dequantize and Quantize. Rounding may put a result on the
+/// next level.
+struct QuantizedAsReals {
+  static constexpr auto pattern = call<op::Quantized>(rest<"x">);
+
+  static bool rewrite(Call<op::Quantized> call, Operands x, Rewriter& rewriter) {
+    if (!call->operation || call.type().is_tuple()) return rewriter.decline("it has no single result");
+    std::vector<Node> operands = x.to_vector();
+    for (Node& operand : operands) {
+      if (!operand || !operand.type().is_quantized()) continue;
+      if (call->ignores_scales && operand.type().quantization() != call->quantization)
+        return rewriter.decline("it reads the same integers on another scale");
+      operand = rewriter.call<op::Dequantize>(operand);
+    }
+    const Node reals = detail::labeled(
+        rewriter.call_erased(call->operation.info(), call->operation.erased(), operands), call);
+    return rewriter.replace(call.type().is_quantized()
+                                ? rewriter.call(op::Quantize{call->to, call->quantization}, reals)
+                                : reals);
+  }
+};
+
+/// Any call on f16 or bf16 runs in f32, between Casts.
+struct HalvesAsFloats {
+  static constexpr auto pattern = any<"call">(predicate("a call on f16 or bf16", [](Node call) {
+    return detail::is_half(call.input(0)) &&
+           !detail::is_call_of<op::Cast, op::CastLike, op::Clip, op::Opaque, op::Dequantize, op::Return>(
+               call) &&
+           !call.type().is_tuple();
+  }));
+
+  static bool rewrite(Node call, Rewriter& rewriter) {
+    std::vector<Node> operands = call.inputs().to_vector();
+    for (Node& operand : operands)
+      operand = detail::is_half(operand) ? detail::in_type(rewriter, operand, ElementType::f32) : operand;
+    return rewriter.replace(detail::in_type(
+        rewriter, detail::labeled(rewriter.call_like(call, operands), call), call.element_type()));
+  }
+};
+
+/// This header's rules. The list may grow.
+using TypeRules = GraphRewrite<DequantizeAsMul, QuantizeAsRound, QLinearAsDequantized, IntegerMatMulAsMatMul,
+                               QuantizedAsReals, HalvesAsFloats>;
+
+}  // namespace graft::legal

@@ -1,0 +1,26 @@
+"""The self-check runs over every built-in rule, and catches their mutants."""
+
+import pytest
+from rule_driver import drive
+
+SHARDS = 4
+
+UNREACHED = set()
+
+
+@pytest.mark.parametrize("shard", range(SHARDS))
+def test_each_built_in_rule_passes_its_self_check(shard):
+    result = drive("check", shard, SHARDS, 40)
+    verdicts = [line.split()[:2] for line in result.stdout.splitlines()]
+    assert len(verdicts) > 300 / SHARDS
+    assert [name for name, verdict in verdicts if verdict == "different"] == [], result.stderr
+    assert {name for name, verdict in verdicts if verdict == "incomplete"} <= UNREACHED
+
+
+def test_the_self_check_catches_built_in_rules_that_forget_an_attribute():
+    mutants = [line.split() for line in drive("mutants", 0, 1).stdout.splitlines()]
+    # These two rules fire only where axes are listed, and the attribute then means nothing.
+    right = {("MeanAsSumOfAxes", "ReduceSum"), ("SumAsMeanOfAxes", "ReduceMean")}
+    harmless = {(rule, f"{made}.noop_with_empty_axes") for rule, made in right}
+    assert len(mutants) > 50
+    assert {(rule, slip) for rule, slip, verdict in mutants if verdict != "different"} == harmless
