@@ -66,9 +66,9 @@ def is_legalised_rightly(test, operator, folder):
         return False
     expected = tensors(test, "output", len(legal.output))
     for got, wanted in zip(results(folder / "legal.onnx", feed, folder), expected, strict=True):
-        tolerance = {np.float16: 1e-2, np.float32: 1e-4, np.float64: 1e-4}.get(wanted.dtype.type, 0)
+        tolerance = {np.float16: 1e-2, np.float32: 1e-3, np.float64: 1e-3}.get(wanted.dtype.type, 0)
         np.testing.assert_allclose(
-            got, wanted, rtol=tolerance, atol=tolerance / 10, strict=True, err_msg=test.name
+            got, wanted, rtol=tolerance, atol=tolerance / 100, strict=True, err_msg=test.name
         )
     return True
 

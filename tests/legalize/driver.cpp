@@ -1,8 +1,8 @@
 // What the Python tests need of the built-in rules and the legaliser. It is one program, since each would
 // compile them all.
 //
-//   check SHARD SHARDS SAMPLES     the self-check of each rule
-//   mutants SHARD SHARDS           the self-check of declarative rules that forget an attribute
+//   check SHARD SHARDS SAMPLES     for each rule: its verdict, how often it fired and declined, and if it is
+//   declarative mutants SHARD SHARDS           the self-check of declarative rules that forget an attribute
 //   without IN OUT TYPE...         legalises for a device that has all of the format but these node types
 //   types                          says of each node type whether the legaliser has a rule for it
 //   layout IN OUT                  to the other layout and back
@@ -62,9 +62,13 @@ const char* word_for(testing::Verdict verdict) {
 void check(const Words& words) {
   for_each_in_shard(words, [&](const ErasedRule& rule) {
     const std::size_t samples = std::stoul(words.at(2));
+    int declined = 0;
+    const auto counted = [&](Node root, std::string& fault) {
+      return rule.apply(root, fault) || (++declined, false);
+    };
     const auto result = testing::detail::check_samples(
-        rule.name, rule.outline, rule.apply, standard_evaluators(), {.samples = samples, .min_samples = 5});
-    std::printf("%s %s %zu %d\n", rule.name.c_str(), word_for(result.verdict), result.passed,
+        rule.name, rule.outline, counted, standard_evaluators(), {.samples = samples, .min_samples = 5});
+    std::printf("%s %s %zu %d %d\n", rule.name.c_str(), word_for(result.verdict), result.passed, declined,
                 int{rule.is_declarative});
     if (result.verdict == testing::Verdict::different) std::fprintf(stderr, "%s\n", result.message.c_str());
   });

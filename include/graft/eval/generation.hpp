@@ -2,7 +2,7 @@
 
 #include <graft/eval/detail/copy.hpp>
 #include <graft/eval/detail/elementwise.hpp>
-#include <graft/eval/detail/unfused.hpp>
+#include <graft/ops/detail/unfused.hpp>
 #include <graft/ops/generation.hpp>
 
 namespace graft {

@@ -5,10 +5,10 @@
 
 #include <graft/eval/detail/copy.hpp>
 #include <graft/eval/detail/fixed_point.hpp>
-#include <graft/eval/detail/unfused.hpp>
 #include <graft/eval/evaluators.hpp>
 #include <graft/ops/arithmetic.hpp>
 #include <graft/ops/channels_last.hpp>
+#include <graft/ops/detail/unfused.hpp>
 #include <graft/ops/movement.hpp>
 #include <graft/ops/quantized.hpp>
 #include <graft/ops/tflite.hpp>
@@ -151,13 +151,9 @@ inline Tensor evaluate(const Dequantize& op, Inputs x, const detail::Caller& cal
 
 inline Tensor evaluate(const FakeQuant& op, Inputs x) {
   result_type(op, x);
-  const float first = op.narrow_range ? 1 : 0;
-  const auto last = static_cast<float>((1 << op.num_bits) - 1);
-  const float step = (op.max - op.min) / (last - first);
-  const float zero = std::round(std::clamp(first - op.min / step, first, last));
-  const float lowest = detail::unfused((first - zero) * step);
-  const float highest = (last - zero) * step;
+  const FakeQuant::Levels levels = op.levels();
   const auto nearest = [&](double real, std::size_t) {
+    const auto [lowest, highest, step] = levels;
     const float above_lowest = std::clamp(static_cast<float>(real), lowest, highest) - lowest;
     return double{detail::unfused(std::round(above_lowest * (1 / step)) * step) + lowest};
   };

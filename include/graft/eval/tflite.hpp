@@ -1,9 +1,9 @@
 #pragma once
 
 #include <cmath>
-#include <graft/eval/detail/unfused.hpp>
 #include <graft/eval/logic.hpp>
 #include <graft/eval/movement.hpp>
+#include <graft/ops/detail/unfused.hpp>
 #include <graft/ops/tflite.hpp>
 
 namespace graft {

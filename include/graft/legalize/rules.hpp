@@ -31,7 +31,8 @@ using SharedRules =
                  passes::ConvertBatchToSpace, passes::ConvertSpaceToBatch, passes::ConvertDepthToSpace,
                  passes::ConvertSpaceToDepth, passes::ConvertShuffleChannels3,
                  passes::ConvertBroadcastToTiles, passes::ConvertReduceToPooling,
-                 passes::FakeQuantizeDecomposition,
+                 passes::FakeQuantizeDecomposition, passes::ConvertNMS1ToNMS5, passes::ConvertNMS3ToNMS5,
+                 passes::ConvertNMS4ToNMS5,
                  Apply<GraphRewrite, passes::detail::family::BidirectionalDecompositions>,
                  Apply<GraphRewrite, passes::detail::family::CellDecompositions>>;
 

@@ -3,9 +3,11 @@
 // Node types for tensors whose Type is quantised, and for weights that are stored small. No other node type
 // takes a quantised operand, so a rule for floats or integers never meets one.
 
+#include <cmath>
 #include <graft/ir/any_op.hpp>
 #include <graft/ops/detail/checks.hpp>
 #include <graft/ops/detail/posing.hpp>
+#include <graft/ops/detail/unfused.hpp>
 
 namespace graft {
 namespace detail {
@@ -108,6 +110,19 @@ struct FakeQuant {
     visit("max", self.max);
     visit("num_bits", self.num_bits);
     visit("narrow_range", self.narrow_range);
+  }
+
+  struct Levels {
+    float lowest, highest, step;
+  };
+
+  /// The limits as they are once moved to put zero on a level.
+  Levels levels() const {
+    const float first = narrow_range ? 1 : 0;
+    const auto last = static_cast<float>((1 << num_bits) - 1);
+    const float step = (max - min) / (last - first);
+    const float zero = std::round(std::clamp(first - min / step, first, last));
+    return {detail::unfused((first - zero) * step), (last - zero) * step, step};
   }
 
   Type infer(Operands x) const {

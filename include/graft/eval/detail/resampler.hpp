@@ -4,7 +4,7 @@
 
 #include <cmath>
 #include <graft/eval/detail/copy.hpp>
-#include <graft/eval/detail/unfused.hpp>
+#include <graft/ops/detail/unfused.hpp>
 #include <graft/ops/resize.hpp>
 
 namespace graft::detail {

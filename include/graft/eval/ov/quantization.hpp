@@ -4,7 +4,7 @@
 #include <cmath>
 #include <graft/eval/convolution.hpp>
 #include <graft/eval/detail/elementwise.hpp>
-#include <graft/eval/detail/unfused.hpp>
+#include <graft/ops/detail/unfused.hpp>
 #include <graft/ops/ov/quantization.hpp>
 
 namespace graft {

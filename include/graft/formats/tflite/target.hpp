@@ -1,5 +1,6 @@
 #pragma once
 
+#include <graft/formats/tflite/detail/builtins.hpp>
 #include <graft/formats/tflite/detail/encode_call.hpp>
 #include <graft/ir/target.hpp>
 

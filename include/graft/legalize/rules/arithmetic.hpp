@@ -197,12 +197,18 @@ struct RoundAwayAsFloor : detail::OnReals {
       call<op::Sign>(x) * call<op::Where>(call<op::Less>(size - whole, 0.5), whole, whole + 1);
 };
 
+/// Not x times its Rsqrt, which is NaN at zero.
+struct SqrtAsRsqrt : detail::OnReals {
+  static constexpr auto pattern = call<op::Sqrt>(x);
+  static constexpr auto replacement = call<op::Reciprocal>(call<op::Rsqrt>(x));
+};
+
 /// This header's rules. The list may grow.
 using ArithmeticRules =
     GraphRewrite<SumAsAdds, MinInPairs, MaxInPairs, MeanAsSum, MaxAsMin, MaxAsWhere, MinAsWhere, AbsAsRelus,
                  AbsAsMax, NegAsSub, SubAsNeg, DivAsReciprocal, ReciprocalAsDiv, ReciprocalAsPow,
                  ReciprocalAsRsqrt, RsqrtAsSqrt, SquareAsMul, CubeAsMul, InversePowAsReciprocal,
                  SquaredDifferenceAsMul, FloorDivAsFloor, FloorDivAsMod, TruncatedModAsDiv, FlooredModAsDiv,
-                 CeilAsFloor, FloorAsCeil, SignAsWhere, RoundAsFloor, RoundAwayAsFloor>;
+                 CeilAsFloor, FloorAsCeil, SignAsWhere, RoundAsFloor, RoundAwayAsFloor, SqrtAsRsqrt>;
 
 }  // namespace graft::legal

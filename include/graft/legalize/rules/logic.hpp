@@ -95,9 +95,30 @@ struct BitwiseNotAsSub : detail::OnIntegers {
   static constexpr auto replacement = -1 - x;
 };
 
+/// Neither is larger, and neither is NaN.
+struct EqualAsAnd : detail::OnAnything {
+  static constexpr auto pattern = call<op::Equal>(x(is_float || is_integer), y);
+  static constexpr auto replacement =
+      call<op::And>(call<op::LessOrEqual>(x, y), call<op::GreaterOrEqual>(x, y));
+};
+
+/// The difference from true.
+struct NotAsXor : detail::OnAnything {
+  static constexpr auto pattern = call<op::Not>(x);
+  static constexpr auto replacement = call<op::Xor>(x, 1);
+};
+
+/// De Morgan's law.
+struct BitwiseAndAsOr : detail::OnIntegers {
+  static constexpr auto pattern = call<op::BitwiseAnd>(x, y);
+  static constexpr auto replacement =
+      call<op::BitwiseNot>(call<op::BitwiseOr>(call<op::BitwiseNot>(x), call<op::BitwiseNot>(y)));
+};
+
 /// This header's rules. The list may grow.
-using LogicRules = GraphRewrite<LessAsGreater, GreaterAsLess, AtLeastAsAtMost, AtMostAsAtLeast, AtMostAsOr,
-                                NotEqualAsNot, OrAsAnd, AndAsOr, XorAsAnd, IsNanAsEqual, IsInfAsEqual,
-                                BitwiseOrAsAnd, BitwiseXorAsAnd, BitwiseNotAsSub>;
+using LogicRules =
+    GraphRewrite<LessAsGreater, GreaterAsLess, AtLeastAsAtMost, AtMostAsAtLeast, AtMostAsOr, NotEqualAsNot,
+                 OrAsAnd, AndAsOr, XorAsAnd, IsNanAsEqual, IsInfAsEqual, BitwiseOrAsAnd, BitwiseXorAsAnd,
+                 BitwiseNotAsSub, EqualAsAnd, NotAsXor, BitwiseAndAsOr>;
 
 }  // namespace graft::legal

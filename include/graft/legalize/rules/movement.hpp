@@ -26,6 +26,14 @@ inline bool only_picks(Node call) {
   if (const auto pad = call.as<op::Pad>()) return pad->mode != op::PadMode::constant && !call.input(2);
   if (const auto pad = call.as<op::ov::Pad>()) return pad->mode != op::PadMode::constant;
   if (const auto resize = call.as<op::tflite::Resize>()) return resize->nearest;
+  const auto picks_nearest = [](const auto& resize) {
+    const auto is_zero = [](std::int64_t pad) { return pad == 0; };
+    return resize.mode == op::ov::InterpolateMode::nearest &&
+           std::all_of(resize.pads_begin.begin(), resize.pads_begin.end(), is_zero) &&
+           std::all_of(resize.pads_end.begin(), resize.pads_end.end(), is_zero);
+  };
+  if (const auto resize = call.as<op::ov::Interpolate1>()) return picks_nearest(*resize);
+  if (const auto resize = call.as<op::ov::Interpolate4>()) return picks_nearest(*resize);
   if (const auto resize = call.as<op::Resize>())
     return resize->mode == op::ResizeMode::nearest &&
            resize->coordinate_transformation_mode != op::CoordinateMode::tf_crop_and_resize;
@@ -207,7 +215,8 @@ struct PickingAsGather : detail::OnAnything {
   static constexpr auto pattern =
       call<op::Slice, op::StridedSlice, op::ov::Slice, op::ov::StridedSlice, op::GatherElements, op::GatherND,
            op::ov::BatchGather, op::ReverseSequence, op::Pad, op::ov::Pad, op::Resize, op::tflite::Resize,
-           op::Transpose, op::Tile>(x(detail::has_elements), rest<"settings">)
+           op::ov::Interpolate1, op::ov::Interpolate4, op::Transpose, op::Tile>(x(detail::has_elements),
+                                                                                rest<"settings">)
           .where(detail::has_constant_settings && detail::has_elements &&
                  predicate("a mode that computes nothing", detail::only_picks));
   static constexpr auto replacement =
@@ -217,8 +226,49 @@ struct PickingAsGather : detail::OnAnything {
                        }));
 };
 
+/// Indices outside the axis are moved to a slice of zeros, which is put after its end.
+struct GatherOrZeroAsGather {
+  static constexpr auto pattern = call<op::ov::GatherOrZero>(any<"x">(has_static_rank), any<"indices">)
+                                      .where(has_attribute(&op::ov::GatherOrZero::batch_dims, 0));
+
+  static bool rewrite(Call<op::ov::GatherOrZero> gather, Node x, Node indices, Rewriter& rewriter) {
+    const auto size = x.shape()[gather->axis].constant();
+    if (!size) return rewriter.decline("the axis has no static size");
+    Extents pads(2 * x.shape().rank());
+    pads[x.shape().rank() + normalize_axis(gather->axis, x.shape().rank())] = 1;
+    Node place = detail::in_type(rewriter, indices, ElementType::i64);
+    if (gather->counts_from_end) {
+      const Node is_negative = rewriter.call<op::Less>(place, 0);
+      place = rewriter.call<op::Where>(is_negative, rewriter.call<op::Add>(place, *size), place);
+    }
+    const Node is_before = rewriter.call<op::Less>(place, 0);
+    place = rewriter.call<op::Where>(is_before, *size, rewriter.call<op::Min>(place, *size));
+    return rewriter.replace(
+        rewriter.call(op::Gather{gather->axis}, rewriter.call<op::Pad>(x, detail::ints(pads)), place));
+  }
+};
+
+/// A ScatterND writes along the first axis, so the axis is moved there and back.
+struct ScatterUpdateAsScatterND {
+  static constexpr auto pattern =
+      call<op::ov::ScatterUpdate>(any<"x">(has_static_rank), any<"indices">(has_rank(1)), any<"updates">);
+
+  static bool rewrite(Call<op::ov::ScatterUpdate> scatter, Node x, Node indices, Node updates,
+                      Rewriter& rewriter) {
+    Extents order = detail::first_axes(x.shape().rank());
+    std::swap(order[0], order[normalize_axis(scatter->axis, order.size())]);
+    const std::array operands{
+        detail::moved_to_order(rewriter, x, order),
+        detail::with_unit_axis(rewriter, detail::in_type(rewriter, indices, ElementType::i64), 1),
+        detail::moved_to_order(rewriter, updates, order)};
+    return rewriter.replace(detail::moved_to_order(
+        rewriter, rewriter.call(op::ScatterND{}, std::span<const Node>(operands)), order));
+  }
+};
+
 /// This header's rules. The list may grow.
 using MovementRules = GraphRewrite<SplitAsSlices, StridedSliceAsSlice, SliceWithoutSteps, GatherAsSlices,
-                                   TileAsConcat, PadAsConcat, ShuffleAsGather, PickingAsGather>;
+                                   TileAsConcat, PadAsConcat, ShuffleAsGather, PickingAsGather,
+                                   GatherOrZeroAsGather, ScatterUpdateAsScatterND>;
 
 }  // namespace graft::legal

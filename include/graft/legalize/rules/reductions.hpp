@@ -187,10 +187,32 @@ using CumSumByDoubling = CumulateByDoubling<op::CumSum, op::Add, 0>;
 /// CumProd as Mul.
 using CumProdByDoubling = CumulateByDoubling<op::CumProd, op::Mul, 1>;
 
+/// The place of the least negative.
+struct ArgMaxAsArgMin : detail::OnReals {
+  static constexpr auto pattern = call<op::ArgMax>(x);
+  static constexpr auto replacement = call<op::ArgMin>(call<op::Neg>(x)).with([](Call<op::ArgMax> old) {
+    return op::ArgMin{old->axis, old->keepdims, old->select_last_index};
+  });
+};
+
+/// OpenVINO's, sorted by value, and with no more than the axis has.
+struct SelectionAsTopK : detail::OnAnything {
+  static constexpr auto count = computed(
+      [](Call<op::ov::TopK> old) { return Shape{old.type().members()[0].shape()[old->axis]}.extents(); });
+  static constexpr auto best = bind<"best">(call<op::TopK>(x, count).with(
+      [](Call<op::ov::TopK> old) { return op::TopK{old->axis, old->largest}; }));
+  static constexpr auto pattern =
+      call<op::ov::TopK>(x, any<>).where(has_attribute(&op::ov::TopK::sort, op::ov::TopKOrder::value));
+  static constexpr auto replacement =
+      together(element(best, 0), call<op::Cast>(element(best, 1)).with([](Call<op::ov::TopK> old) {
+        return op::Cast{old->index_type};
+      }));
+};
+
 /// This header's rules. The list may grow.
 using ReductionRules =
     GraphRewrite<MeanAsSumOfAxes, SumAsMeanOfAxes, MinimumAsMaximum, SumSquareAsSum, LogSumAsSum,
                  LogSumExpAsSum, ArgMinAsArgMax, HardmaxAsOneHot, SumAsMatMul, MaximumByHalves, SumByHalves,
-                 ProductByHalves, CumSumByDoubling, CumProdByDoubling>;
+                 ProductByHalves, CumSumByDoubling, CumProdByDoubling, ArgMaxAsArgMin, SelectionAsTopK>;
 
 }  // namespace graft::legal

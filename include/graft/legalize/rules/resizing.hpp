@@ -45,7 +45,32 @@ struct EarlyResizeAsResize : detail::OnAnything {
   static constexpr auto replacement = call<op::Resize>(x, absent, y).with(settings);
 };
 
+/// OpenVINO's, where it blends as ONNX does and by sizes.
+struct InterpolateAsResize : detail::OnReals {
+  static constexpr auto settings = [](Call<op::ov::Interpolate4> old) -> std::optional<op::Resize> {
+    using enum op::ov::InterpolateMode;
+    const auto is_zero = [](std::int64_t pad) { return pad == 0; };
+    if ((old->mode != linear_onnx && old->mode != cubic) ||
+        old->shape_calculation_mode != op::ov::ShapeCalculationMode::sizes ||
+        old->coordinate_transformation_mode == op::CoordinateMode::tf_crop_and_resize ||
+        old->coordinate_transformation_mode == op::CoordinateMode::tf_half_pixel_for_nn ||
+        !std::all_of(old->pads_begin.begin(), old->pads_begin.end(), is_zero) ||
+        !std::all_of(old->pads_end.begin(), old->pads_end.end(), is_zero))
+      return std::nullopt;
+    return op::Resize{.mode = old->mode == cubic ? op::ResizeMode::cubic : op::ResizeMode::linear,
+                      .coordinate_transformation_mode = old->coordinate_transformation_mode,
+                      .axes = known_integers(old.input(3)).value_or(Extents()),
+                      .cubic_coeff_a = old->cube_coeff};
+  };
+  static constexpr auto pattern =
+      call<op::ov::Interpolate4>(x.where(has_static_rank), y, or_absent(any<>), or_absent(constant<>));
+  static constexpr auto replacement =
+      call<op::Resize>(x, absent, absent, call<op::Cast>(y).with([](Node /*old*/) {
+        return op::Cast{ElementType::i64};
+      })).with(settings);
+};
+
 /// This header's rules. The list may grow.
-using ResizingRules = GraphRewrite<TfliteResizeAsResize, EarlyResizeAsResize>;
+using ResizingRules = GraphRewrite<TfliteResizeAsResize, EarlyResizeAsResize, InterpolateAsResize>;
 
 }  // namespace graft::legal

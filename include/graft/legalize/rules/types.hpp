@@ -8,9 +8,10 @@
 namespace graft::legal {
 namespace detail {
 
-/// A scale or zero point as f32, laid out to broadcast against `data`.
-inline Node along_axis(Builder& builder, Node list, Node data, std::int64_t axis) {
-  const Node reals = in_type(builder, list, ElementType::f32);
+/// A scale or zero point as reals, laid out to broadcast against `data`.
+inline Node along_axis(Builder& builder, Node list, Node data, std::int64_t axis,
+                       ElementType type = ElementType::f32) {
+  const Node reals = in_type(builder, list, type);
   if (list.shape().element_count().is(1))
     return list.shape().has_rank(0) ? reals : reshaped(builder, reals, {});
   Extents sizes(axes_from(axis, data).size(), 1);
@@ -152,8 +153,52 @@ struct HalvesAsFloats {
   }
 };
 
+/// The range of the operand and zero gives the scale and the zero point.
+struct DynamicQuantizeAsQuantize {
+  static constexpr auto x = any<"x">(has_type(ElementType::f32) && detail::has_elements);
+  static constexpr auto low = bind<"low">(
+      call<op::Min>(call<op::ReduceMin>(x).with([](Node /*old*/) { return op::ReduceMin{false}; }), 0));
+  static constexpr auto width = bind<"width">(
+      call<op::Max>(call<op::ReduceMax>(x).with([](Node /*old*/) { return op::ReduceMax{false}; }), 0) - low);
+  static constexpr auto scale = bind<"scale">(call<op::Where>(call<op::Greater>(width, 0), width / 255, 1));
+  static constexpr auto zero = bind<"zero">(call<op::QuantizeLinear>(call<op::Neg>(low), scale));
+  static constexpr auto pattern = call<op::DynamicQuantizeLinear>(x);
+  static constexpr auto replacement = together(call<op::QuantizeLinear>(x, scale, zero), scale, zero);
+};
+
+/// The levels are counted from the lowest.
+struct FakeQuantAsRound {
+  static constexpr auto pattern = call<op::FakeQuant>(any<"x">(has_type(ElementType::f32)));
+
+  static bool rewrite(Call<op::FakeQuant> call, Node x, Rewriter& rewriter) {
+    const auto [lowest, highest, step] = call->levels();
+    const Node above_lowest = rewriter.call<op::Sub>(rewriter.call<op::Clip>(x, lowest, highest), lowest);
+    const Node level =
+        rewriter.call<op::ov::RoundAwayFromZero>(rewriter.call<op::Mul>(above_lowest, 1 / step));
+    return rewriter.replace(rewriter.call<op::Add>(rewriter.call<op::Mul>(level, step), lowest));
+  }
+};
+
+/// In f64, which holds the sums exactly.
+struct IntegerConvAsConv {
+  static constexpr auto pattern = call<op::ConvInteger>(rest<"x">).where(detail::on_known_ranks);
+
+  static bool rewrite(Call<op::ConvInteger> conv, Operands x, Rewriter& rewriter) {
+    std::array factors{x[0], x[1]};
+    for (std::size_t i = 0; i < factors.size(); ++i) {
+      factors[i] = detail::in_type(rewriter, factors[i], ElementType::f64);
+      if (x[2 + i])
+        factors[i] = rewriter.call<op::Sub>(
+            factors[i], detail::along_axis(rewriter, x[2 + i], factors[i], 0, ElementType::f64));
+    }
+    return rewriter.replace(
+        rewriter.call(op::Cast{ElementType::i32}, rewriter.call<op::Conv>(*conv, factors[0], factors[1])));
+  }
+};
+
 /// This header's rules. The list may grow.
 using TypeRules = GraphRewrite<DequantizeAsMul, QuantizeAsRound, QLinearAsDequantized, IntegerMatMulAsMatMul,
-                               QuantizedAsReals, HalvesAsFloats>;
+                               QuantizedAsReals, HalvesAsFloats, DynamicQuantizeAsQuantize, FakeQuantAsRound,
+                               IntegerConvAsConv>;
 
 }  // namespace graft::legal

@@ -29,8 +29,8 @@ inline bool fuse_mvn(Node x, const Extents& axes, Node epsilon, op::ov::MVNEpsMo
                      Node gamma = {}, Node beta = {}) {
   if (axes.empty()) return rewriter.decline("the means must all run over the same axes, at least one");
   const auto eps = uniform_number_beside(epsilon, x);
-  if (!eps || !std::isfinite(*eps))
-    return rewriter.decline("epsilon is not one number, or widens the result");
+  if (!eps || !std::isfinite(*eps) || *eps < 0)
+    return rewriter.decline("epsilon is not one number, or is negative, or widens the result");
   const Node mvn = rewriter.call(op::ov::MVN{true, static_cast<float>(*eps), mode}, x, Tensor::list(axes));
   return rewriter.replace(gamma ? rewriter.call<op::Add>(rewriter.call<op::Mul>(mvn, gamma), beta) : mvn);
 }

@@ -89,6 +89,9 @@ class OperandGuesses {
       {" RotaryEmbedding ", "h"},
       {" FakeQuantize ", "0q0q"},
       {" MVN NormalizeL2 ", "a"},
+      {" TopK ", "k"},
+      {" ScatterUpdate ", "I="},
+      {" Interpolate4 Interpolate1 ", "es-"},
       {" Squeeze ", "1"},
       {" Unsqueeze ", "u"},
       {" CumSum CumProd ", "A"},
@@ -188,6 +191,9 @@ class OperandGuesses {
     switch (role) {
       case 'a': return choices_.one_in(2) ? Extents{-1} : choices_.axes(count, 1 + choices_.below(count));
       case 'u': return {choices_.between(-rank() - 1, rank())};
+      case 'k': return {choices_.between(1, 2)};
+      case 'I':
+        return choices_.axes(static_cast<std::size_t>(size(attribute<std::int64_t>("axis", 0))), SIZE_MAX);
       case 't': return choices_.list(count, 1, 2);
       case '-': return first_axes(count);
       case '<': return choices_.list(sliced_ = 1 + choices_.below(count), 0, 1);

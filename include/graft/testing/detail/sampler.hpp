@@ -161,10 +161,12 @@ class Sampler : Builder {
     Extents sizes;
     for (const Dim& size : guess.type.shape().dims()) sizes.push_back(size.constant().value_or(1));
     const bool is_positive = guess.is_positive || choices_.one_in(2);
+    const float divisor =
+        bit_width(guess.type.element_type()) == 8 ? 3.2F : 97;  // bytes use their whole range
     const Tensor reals = Tensor::generate<float>(sizes, [&](std::span<float> out) {
       for (float& value : out)
         value = static_cast<float>(1 + choices_.fresh() % 400) /
-                (is_positive || choices_.fresh() % 2 == 0 ? 97.0F : -97.0F);
+                (is_positive || choices_.fresh() % 2 == 0 ? divisor : -divisor);
     });
     return constant(cast(reals, guess.type.element_type()));
   }

@@ -1,176 +1,320 @@
 #pragma once
 
-// What LiteRT's kernels run, for each builtin operator that graft has a node type for.
+// One row for each builtin operator that graft has a node type for.
 
-#include <graft/formats/tflite/detail/file.hpp>
-#include <graft/ir/type.hpp>
+#include <graft/formats/tflite/detail/builtin.hpp>
+#include <graft/formats/tflite/detail/decode_movements.hpp>
+#include <graft/formats/tflite/detail/encode_layers.hpp>
+#include <graft/formats/tflite/detail/encode_movements.hpp>
 
 namespace graft::tflite::detail {
 
-/// The operator's version for each element type of its main operand, or 0 where no kernel takes that. The
-/// last three are for quantised tensors.
-struct Versions {
-  int f32 = 0;
-  int i32 = 0;
-  int i64 = 0;
-  int boolean = 0;
-  int u8 = 0;
-  int i8 = 0;
-  int i16 = 0;
-};
+template <class Op>
+constexpr Encoder from(Encoding (*encode)(const NewCall&)) {
+  return {type_id<Op>, encode};
+}
 
-/// What a kernel asks of the quantisation of its result.
-enum class Scales : std::uint8_t {
-  any,
-  /// That of its operands. It works on the stored integers, so it takes plain ones too.
-  same,
-  /// It works on the stored integers too, and never looks at what they stand for.
-  ignored,
-  /// One that suits its range.
-  fixed
-};
+/// A builtin that is a node type as it stands: the same operands, and the default of every attribute.
+template <class Op, std::size_t Count = Op::arity.max>
+inline constexpr Translation twin{decode::twin<Op, Count>, {from<Op>(encode::twin<Op, Count>)}};
 
-inline constexpr std::size_t any_rank = 8;
-
-struct Builtin {
-  std::string_view name;
-  /// In the BuiltinOptions union.
-  Bits options_tag;
-  Versions versions;
-  /// For an operator that broadcasts, this holds only when it has to.
-  std::size_t max_rank = any_rank;
-  Scales scales = Scales::any;
-
-  constexpr bool works_on_stored() const { return scales == Scales::same || scales == Scales::ignored; }
-
-  constexpr int version_for(ElementType element_type, bool is_quantized) const {
-    const bool takes_narrow = is_quantized || works_on_stored();
-    switch (element_type) {
-      case ElementType::f32: return versions.f32;
-      case ElementType::i32: return is_quantized ? 0 : versions.i32;
-      case ElementType::i64: return is_quantized ? 0 : versions.i64;
-      case ElementType::boolean: return versions.boolean;
-      case ElementType::u8: return takes_narrow ? versions.u8 : 0;
-      case ElementType::i8: return takes_narrow ? versions.i8 : 0;
-      case ElementType::i16: return takes_narrow ? versions.i16 : 0;
-      default: return 0;
-    }
-  }
-};
-
-inline constexpr Versions floats_only{1};
-inline constexpr Versions booleans_only{0, 0, 0, 1};
-inline constexpr Versions all_at_first{1, 1, 1, 1, 1, 1, 1};
-
-// clang-format off
+// The name, the tag of its options, its version for f32, i32, i64, bool, u8, i8 and i16, and the rest of a
+// Builtin.
 inline constexpr Builtin builtins[] = {
-    //                          tag  f32 i32 i64 bool u8 i8 i16
-    {"ABS",                      78, {1, 5, 0, 0, 0, 2, 3}},
-    {"ADD",                      11, {1, 1, 4, 0, 1, 2, 3}, 6},
-    {"ADD_N",                    82, {1, 1}},
-    {"ARG_MAX",                  40, {1, 1, 0, 3, 1, 2, 0}},
-    {"ARG_MIN",                  57, {1, 1, 0, 3, 1, 2, 0}},
-    {"AVERAGE_POOL_2D",           5, {1, 0, 0, 0, 1, 2, 3}, 4, Scales::ignored},
-    {"BATCH_MATMUL",            101, {1, 0, 0, 0, 0, 2, 3}, 5},
-    {"BATCH_TO_SPACE_ND",        24, {1, 1, 1, 0, 1, 2, 4}, 4, Scales::same},
-    {"BROADCAST_TO",            104, {2, 2, 2, 2, 2, 3, 3}, 8, Scales::ignored},
-    {"CAST",                     37, all_at_first},
-    {"CEIL",                      0, floats_only},
-    {"CONCATENATION",            10, {1, 1, 1, 1, 1, 2, 3}, 8, Scales::same},
-    {"CONV_2D",                   1, {1, 0, 0, 0, 1, 3, 4}},
-    {"COS",                      84, floats_only},
-    {"CUMSUM",                  102, {1, 1, 1}},
-    {"DENSIFY",                  99, all_at_first},
-    {"DEPTHWISE_CONV_2D",         2, {1, 0, 0, 0, 1, 3, 5}},
-    {"DEPTH_TO_SPACE",           94, {1, 1, 1, 0, 1, 2, 0}, 4, Scales::ignored},
-    {"DEQUANTIZE",               38, {0, 0, 0, 0, 1, 2, 3}},
-    {"DIV",                      29, {1, 1, 0, 0, 1, 0, 0}, 5},
-    {"ELU",                       0, {1, 0, 0, 0, 0, 1, 0}},
-    {"EMBEDDING_LOOKUP",          0, floats_only},
-    {"EQUAL",                    53, {1, 1, 1, 1, 1, 2, 0}, 4},
-    {"EXP",                      33, {1, 0, 0, 0, 0, 2, 2}},
-    {"EXPAND_DIMS",              52, all_at_first, 8, Scales::same},
-    {"FAKE_QUANT",               58, floats_only},
-    {"FILL",                     68, {1, 1, 1, 2, 0, 3, 3}, 8, Scales::same},
-    {"FLOOR",                     0, floats_only},
-    {"FLOOR_DIV",                65, {2, 1}, 4},
-    {"FLOOR_MOD",                72, {1, 1, 1}, 4},
-    {"FULLY_CONNECTED",           8, {1, 0, 0, 0, 1, 4, 7}},
-    {"GATHER",                   23, {1, 1, 1, 3, 1, 2, 4}, 8, Scales::ignored},
-    {"GATHER_ND",                83, {1, 1, 1, 5, 1, 1, 3}, 8, Scales::ignored},
-    {"GELU",                    116, {1, 0, 0, 0, 2, 2, 0}},
-    {"GREATER",                  44, {1, 1, 1, 0, 1, 2, 0}, 4},
-    {"GREATER_EQUAL",            45, {1, 1, 1, 0, 1, 2, 0}, 4},
-    {"HARD_SWISH",               91, {1, 0, 0, 0, 1, 1, 0}},
-    {"INSTANCE_NORM",           254, floats_only},
-    {"L2_NORMALIZATION",         12, {1, 0, 0, 0, 1, 2, 0}, 4, Scales::fixed},
-    {"LEAKY_RELU",               75, {1, 0, 0, 0, 1, 1, 2}},
-    {"LESS",                     41, {1, 1, 1, 0, 1, 2, 0}, 4},
-    {"LESS_EQUAL",               46, {1, 1, 1, 0, 1, 2, 0}, 4},
-    {"LOG",                       0, floats_only},
-    {"LOGICAL_AND",              62, booleans_only, 4},
-    {"LOGICAL_NOT",              63, booleans_only},
-    {"LOGICAL_OR",               60, booleans_only, 4},
-    {"LOGISTIC",                  0, {1, 0, 0, 0, 1, 2, 3}, 8, Scales::fixed},
-    {"LOG_SOFTMAX",              36, {1, 0, 0, 0, 1, 2, 0}, 8, Scales::fixed},
-    {"MAXIMUM",                  39, {1, 1, 1, 0, 1, 2, 4}, 5, Scales::ignored},
-    {"MAX_POOL_2D",               5, {1, 0, 0, 0, 1, 2, 3}, 4, Scales::ignored},
-    {"MEAN",                     27, {1, 1, 1, 0, 1, 2, 3}},
-    {"MINIMUM",                  39, {1, 1, 1, 0, 1, 2, 4}, 5, Scales::ignored},
-    {"MIRROR_PAD",               77, {1, 1, 1, 0, 1, 2, 3}, 5, Scales::same},
-    {"MUL",                      21, {1, 1, 5, 0, 1, 2, 4}, 6},
-    {"NEG",                      42, {1, 1, 1}},
-    {"NOT_EQUAL",                54, {1, 1, 1, 1, 1, 2, 0}, 4},
-    {"PACK",                     59, {1, 1, 1, 0, 1, 2, 3}, 8, Scales::same},
-    {"PAD",                      22, {1, 1, 1, 0, 1, 2, 3}, 5, Scales::ignored},
-    {"PADV2",                    43, {1, 1, 1, 0, 1, 2, 3}, 5, Scales::ignored},
-    {"POW",                      56, {1, 1}, 4},
-    {"PRELU",                     0, {1, 0, 0, 0, 1, 1, 0}, 4},
-    {"QUANTIZE",                 89, {1, 0, 0, 0, 1, 1, 2}},
-    {"RANGE",                    73, {1, 1, 2}},
-    {"REDUCE_ALL",               27, booleans_only},
-    {"REDUCE_ANY",               27, booleans_only},
-    {"REDUCE_MAX",               27, {1, 1, 1, 0, 1, 2, 3}, 8, Scales::same},
-    {"REDUCE_MIN",               27, {1, 1, 1, 0, 1, 2, 3}, 8, Scales::same},
-    {"REDUCE_PROD",              27, {1, 1, 1}},
-    {"RELU",                      0, {1, 0, 0, 0, 2, 2, 3}},
-    {"RELU6",                     0, {1, 0, 0, 0, 1, 2, 3}},
-    {"RELU_0_TO_1",               0, {1, 0, 0, 0, 1, 1, 0}},
-    {"RELU_N1_TO_1",              0, {1, 0, 0, 0, 1, 1, 0}},
-    {"RESHAPE",                  17, all_at_first, 8, Scales::ignored},
-    {"RESIZE_BILINEAR",          15, {1, 0, 0, 0, 1, 2, 4}, 4, Scales::ignored},
-    {"RESIZE_NEAREST_NEIGHBOR",  74, {1, 0, 0, 0, 1, 2, 4}, 4, Scales::ignored},
-    {"REVERSE_SEQUENCE",         87, {1, 1, 1}},
-    {"REVERSE_V2",               81, {1, 1, 1, 2, 1, 3, 1}, 8, Scales::ignored},
-    {"RMS_NORM",                250, floats_only},
-    {"ROPE",                    249, floats_only},
-    {"ROUND",                     0, floats_only},
-    {"RSQRT",                     0, {1, 0, 0, 0, 0, 2, 3}},
-    {"SELECT",                   47, {1, 1, 1, 1, 1, 2, 1}, 8, Scales::ignored},
-    {"SELECT_V2",                98, all_at_first, 5, Scales::ignored},
-    {"SHAPE",                    55, all_at_first},
-    {"SIGN",                    123, {1, 2}},
-    {"SIN",                       0, floats_only},
-    {"SLICE",                    48, {1, 1, 1, 1, 1, 2, 4}, 5, Scales::ignored},
-    {"SOFTMAX",                   9, {1, 0, 0, 0, 1, 2, 3}, 8, Scales::fixed},
-    {"SPACE_TO_BATCH_ND",        25, {1, 1, 1, 0, 1, 2, 4}, 4, Scales::same},
-    {"SPACE_TO_DEPTH",           19, {1, 1, 1, 0, 1, 2, 0}, 4, Scales::ignored},
-    {"SPLIT",                    35, {1, 3, 0, 0, 1, 2, 4}, 8, Scales::ignored},
-    {"SPLIT_V",                  79, {1, 1, 1, 0, 1, 2, 1}, 8, Scales::ignored},
-    {"SQRT",                      0, floats_only},
-    {"SQUARE",                   66, floats_only},
-    {"SQUARED_DIFFERENCE",       76, {1, 1, 0, 0, 0, 2, 0}, 4},
-    {"SQUEEZE",                  30, all_at_first, 8, Scales::ignored},
-    {"STRIDED_SLICE",            32, {1, 1, 1, 3, 1, 2, 1}, 5, Scales::ignored},
-    {"SUB",                      28, {1, 1, 4, 0, 1, 2, 5}, 5},
-    {"SUM",                      27, {1, 1, 1, 0, 1, 2, 2}},
-    {"TANH",                      0, {1, 0, 0, 0, 1, 2, 3}, 8, Scales::fixed},
-    {"TILE",                     51, {1, 1, 1, 1, 1, 3, 0}, 8, Scales::ignored},
-    {"TOPK_V2",                  34, {1, 1, 1}},
-    {"TRANSPOSE",                26, {1, 1, 1, 3, 1, 2, 5}, 6, Scales::ignored},
-    {"TRANSPOSE_CONV",           49, {1, 0, 0, 0, 1, 2, 5}},
-    {"UNPACK",                   64, {1, 1, 0, 3, 2, 2, 4}, 8, Scales::same}};
-// clang-format on
+    {"ABS", 78, {1, 5, 0, 0, 0, 2, 3}, twin<op::Abs>},
+    {"ADD", 11, {1, 1, 4, 0, 1, 2, 3}, twin<op::Add>, 6},
+    {"ADD_N", 82, {1, 1}, {decode::add_n, {from<op::Sum>(encode::sum)}}},
+    {"ARG_MAX",
+     40,
+     {1, 1, 0, 3, 1, 2, 0},
+     {decode::arg_reduce<op::ArgMax>, {from<op::ArgMax>(encode::arg_reduce<op::Reducer::max>)}}},
+    {"ARG_MIN",
+     57,
+     {1, 1, 0, 3, 1, 2, 0},
+     {decode::arg_reduce<op::ArgMin>, {from<op::ArgMin>(encode::arg_reduce<op::Reducer::min>)}}},
+    {"AVERAGE_POOL_2D",
+     5,
+     {1, 0, 0, 0, 1, 2, 3},
+     {decode::pool<op::ChannelsLastAveragePool>,
+      {from<op::ChannelsLastAveragePool>(encode::channels_last_average_pool)}},
+     4,
+     Scales::ignored},
+    {"BATCH_MATMUL",
+     101,
+     {1, 0, 0, 0, 0, 2, 3},
+     {decode::batch_matmul,
+      {from<op::MatMul>(encode::mat_mul), from<op::TransposedMatMul>(encode::transposed_mat_mul)}},
+     5},
+    {"BATCH_TO_SPACE_ND",
+     24,
+     {1, 1, 1, 0, 1, 2, 4},
+     {decode::batch_blocks<op::ov::BatchToSpace>, {from<op::ov::BatchToSpace>(encode::batch_to_space)}},
+     4,
+     Scales::same},
+    {"BROADCAST_TO",
+     104,
+     {2, 2, 2, 2, 2, 3, 3},
+     {decode::broadcast_to, {from<op::Expand>(encode::expand), from<op::ov::Broadcast>(encode::broadcast)}},
+     8,
+     Scales::ignored},
+    {"CAST", 37, all_at_first, {decode::cast, {from<op::Cast>(encode::cast)}}},
+    {"CEIL", 0, floats_only, twin<op::Ceil>},
+    {"CONCATENATION",
+     10,
+     {1, 1, 1, 1, 1, 2, 3},
+     {decode::concatenation, {from<op::Concat>(encode::concatenation)}},
+     8,
+     Scales::same},
+    {"CONV_2D", 1, {1, 0, 0, 0, 1, 3, 4}, {decode::conv, {from<op::ChannelsLastConv>(encode::conv)}}},
+    {"COS", 84, floats_only, twin<op::Cos>},
+    {"CUMSUM", 102, {1, 1, 1}, {decode::cumsum, {from<op::CumSum>(encode::cumulative_sum)}}},
+    {"DENSIFY", 99, all_at_first, {decode::densify}},
+    {"DEPTHWISE_CONV_2D",
+     2,
+     {1, 0, 0, 0, 1, 3, 5},
+     {decode::depthwise_conv, {from<op::ChannelsLastDepthwiseConv>(encode::depthwise_conv)}}},
+    {"DEPTH_TO_SPACE",
+     94,
+     {1, 1, 1, 0, 1, 2, 0},
+     {decode::depth_blocks<op::ChannelsLastDepthToSpace>,
+      {from<op::ChannelsLastDepthToSpace>(encode::channels_last_depth_to_space)}},
+     4,
+     Scales::ignored},
+    {"DEQUANTIZE",
+     38,
+     {0, 0, 0, 0, 1, 2, 3},
+     {decode::twin<op::Dequantize>, {from<op::Dequantize>(encode::dequantize)}}},
+    {"DIV",
+     29,
+     {1, 1, 0, 0, 1, 0, 0},
+     {decode::twin<op::Div>,
+      {from<op::Div>(encode::twin<op::Div>), from<op::Reciprocal>(encode::reciprocal)}},
+     5},
+    {"ELU", 0, {1, 0, 0, 0, 0, 1, 0}, twin<op::Elu>},
+    {"EMBEDDING_LOOKUP", 0, floats_only, {decode::embedding_lookup}},
+    {"EQUAL", 53, {1, 1, 1, 1, 1, 2, 0}, twin<op::Equal>, 4},
+    {"EXP", 33, {1, 0, 0, 0, 0, 2, 2}, twin<op::Exp>},
+    {"EXPAND_DIMS",
+     52,
+     all_at_first,
+     {decode::expand_dims, {from<op::Unsqueeze>(encode::unsqueeze)}},
+     8,
+     Scales::same},
+    {"FAKE_QUANT", 58, floats_only, {decode::fake_quant, {from<op::FakeQuant>(encode::fake_quant)}}},
+    {"FILL", 68, {1, 1, 1, 2, 0, 3, 3}, {decode::fill}, 8, Scales::same},
+    {"FLOOR", 0, floats_only, twin<op::Floor>},
+    {"FLOOR_DIV", 65, {2, 1}, twin<op::FloorDiv>, 4},
+    {"FLOOR_MOD", 72, {1, 1, 1}, twin<op::Mod>, 4},
+    {"FULLY_CONNECTED",
+     8,
+     {1, 0, 0, 0, 1, 4, 7},
+     {decode::fully_connected,
+      {from<op::FullyConnected>(encode::fully_connected), from<op::Gemm>(encode::gemm)}}},
+    {"GATHER",
+     23,
+     {1, 1, 1, 3, 1, 2, 4},
+     {decode::gather,
+      {from<op::Gather>(encode::plain_gather), from<op::ov::BatchGather>(encode::batch_gather)}},
+     8,
+     Scales::ignored},
+    {"GATHER_ND",
+     83,
+     {1, 1, 1, 5, 1, 1, 3},
+     {decode::twin<op::GatherND>, {from<op::GatherND>(encode::gather_nd)}},
+     8,
+     Scales::ignored},
+    {"GELU", 116, {1, 0, 0, 0, 2, 2, 0}, {decode::gelu, {from<op::Gelu>(encode::gelu)}}},
+    {"GREATER", 44, {1, 1, 1, 0, 1, 2, 0}, twin<op::Greater>, 4},
+    {"GREATER_EQUAL", 45, {1, 1, 1, 0, 1, 2, 0}, twin<op::GreaterOrEqual>, 4},
+    {"HARD_SWISH", 91, {1, 0, 0, 0, 1, 1, 0}, twin<op::HardSwish>},
+    {"INSTANCE_NORM",
+     254,
+     floats_only,
+     {decode::instance_norm,
+      {from<op::circle::InstanceNorm>(encode::instance_norm),
+       from<op::InstanceNormalization>(encode::instance_norm_of_rank_3)}}},
+    {"L2_NORMALIZATION",
+     12,
+     {1, 0, 0, 0, 1, 2, 0},
+     {decode::l2_normalization, {from<op::ov::NormalizeL2>(encode::l2_normalization)}},
+     4,
+     Scales::fixed},
+    {"LEAKY_RELU",
+     75,
+     {1, 0, 0, 0, 1, 1, 2},
+     {decode::leaky_relu, {from<op::LeakyRelu>(encode::leaky_relu)}}},
+    {"LESS", 41, {1, 1, 1, 0, 1, 2, 0}, twin<op::Less>, 4},
+    {"LESS_EQUAL", 46, {1, 1, 1, 0, 1, 2, 0}, twin<op::LessOrEqual>, 4},
+    {"LOG", 0, floats_only, twin<op::Log>},
+    {"LOGICAL_AND", 62, booleans_only, twin<op::And>, 4},
+    {"LOGICAL_NOT", 63, booleans_only, twin<op::Not>},
+    {"LOGICAL_OR", 60, booleans_only, twin<op::Or>, 4},
+    {"LOGISTIC", 0, {1, 0, 0, 0, 1, 2, 3}, twin<op::Sigmoid>, 8, Scales::fixed},
+    {"LOG_SOFTMAX",
+     36,
+     {1, 0, 0, 0, 1, 2, 0},
+     {decode::twin<op::LogSoftmax>, {from<op::LogSoftmax>(encode::softmax<op::LogSoftmax>)}},
+     8,
+     Scales::fixed},
+    {"MAXIMUM", 39, {1, 1, 1, 0, 1, 2, 4}, twin<op::Max, 2>, 5, Scales::ignored},
+    {"MAX_POOL_2D",
+     5,
+     {1, 0, 0, 0, 1, 2, 3},
+     {decode::pool<op::ChannelsLastMaxPool>, {from<op::ChannelsLastMaxPool>(encode::channels_last_max_pool)}},
+     4,
+     Scales::ignored},
+    {"MEAN",
+     27,
+     {1, 1, 1, 0, 1, 2, 3},
+     {decode::reduce<op::ReduceMean>, {from<op::ReduceMean>(encode::reduce<op::Reducer::mean>)}}},
+    {"MINIMUM", 39, {1, 1, 1, 0, 1, 2, 4}, twin<op::Min, 2>, 5, Scales::ignored},
+    {"MIRROR_PAD", 77, {1, 1, 1, 0, 1, 2, 3}, {decode::mirror_pad}, 5, Scales::same},
+    {"MUL", 21, {1, 1, 5, 0, 1, 2, 4}, twin<op::Mul>, 6},
+    {"NEG", 42, {1, 1, 1}, twin<op::Neg>},
+    {"NOT_EQUAL", 54, {1, 1, 1, 1, 1, 2, 0}, twin<op::tflite::NotEqual>, 4},
+    {"PACK",
+     59,
+     {1, 1, 1, 0, 1, 2, 3},
+     {decode::pack, {from<op::tflite::Pack>(encode::pack)}},
+     8,
+     Scales::same},
+    {"PAD", 22, {1, 1, 1, 0, 1, 2, 3}, {decode::pad, {from<op::Pad>(encode::pad)}}, 5, Scales::ignored},
+    {"PADV2", 43, {1, 1, 1, 0, 1, 2, 3}, {decode::pad}, 5, Scales::ignored},
+    {"POW", 56, {1, 1}, {decode::twin<op::Pow>, {from<op::Pow>(encode::pow)}}, 4},
+    {"PRELU", 0, {1, 0, 0, 0, 1, 1, 0}, twin<op::PRelu>, 4},
+    {"QUANTIZE", 89, {1, 0, 0, 0, 1, 1, 2}, {decode::quantize, {from<op::Quantize>(encode::quantize)}}},
+    {"RANGE", 73, {1, 1, 2}, twin<op::Range>},
+    {"REDUCE_ALL", 27, booleans_only, {decode::reduce<op::ReduceMin>}},
+    {"REDUCE_ANY", 27, booleans_only, {decode::reduce<op::ReduceMax>}},
+    {"REDUCE_MAX",
+     27,
+     {1, 1, 1, 0, 1, 2, 3},
+     {decode::reduce<op::ReduceMax>, {from<op::ReduceMax>(encode::reduce<op::Reducer::max>)}},
+     8,
+     Scales::same},
+    {"REDUCE_MIN",
+     27,
+     {1, 1, 1, 0, 1, 2, 3},
+     {decode::reduce<op::ReduceMin>, {from<op::ReduceMin>(encode::reduce<op::Reducer::min>)}},
+     8,
+     Scales::same},
+    {"REDUCE_PROD",
+     27,
+     {1, 1, 1},
+     {decode::reduce<op::ReduceProd>, {from<op::ReduceProd>(encode::reduce<op::Reducer::product>)}}},
+    {"RELU", 0, {1, 0, 0, 0, 2, 2, 3}, twin<op::Relu>},
+    {"RELU6", 0, {1, 0, 0, 0, 1, 2, 3}, {decode::relu6, {from<op::Clip>(encode::clip)}}},
+    {"RELU_0_TO_1", 0, {1, 0, 0, 0, 1, 1, 0}, {decode::relu_0_to_1}},
+    {"RELU_N1_TO_1", 0, {1, 0, 0, 0, 1, 1, 0}, {decode::relu_n1_to_1}},
+    {"RESHAPE",
+     17,
+     all_at_first,
+     {decode::reshape,
+      {from<op::Reshape>(encode::reshape), from<op::Flatten>(encode::reshape_to_result),
+       from<op::Identity>(encode::reshape_to_result)}},
+     8,
+     Scales::ignored},
+    {"RESIZE_BILINEAR",
+     15,
+     {1, 0, 0, 0, 1, 2, 4},
+     {decode::resize<false>, {from<op::tflite::Resize>(encode::resize)}},
+     4,
+     Scales::ignored},
+    {"RESIZE_NEAREST_NEIGHBOR", 74, {1, 0, 0, 0, 1, 2, 4}, {decode::resize<true>}, 4, Scales::ignored},
+    {"REVERSE_SEQUENCE",
+     87,
+     {1, 1, 1},
+     {decode::reverse_sequence, {from<op::ReverseSequence>(encode::reverse_sequence)}}},
+    {"REVERSE_V2", 81, {1, 1, 1, 2, 1, 3, 1}, {decode::reverse}, 8, Scales::ignored},
+    {"RMS_NORM", 250, floats_only, {decode::rms_norm, {from<op::RMSNormalization>(encode::rms_norm)}}},
+    {"ROPE", 249, floats_only, {decode::rope, {from<op::circle::RoPE>(encode::rope)}}},
+    {"ROUND", 0, floats_only, twin<op::Round>},
+    {"RSQRT", 0, {1, 0, 0, 0, 0, 2, 3}, twin<op::Rsqrt>},
+    {"SELECT", 47, {1, 1, 1, 1, 1, 2, 1}, {decode::select}, 8, Scales::ignored},
+    {"SELECT_V2", 98, all_at_first, twin<op::Where>, 5, Scales::ignored},
+    {"SHAPE",
+     55,
+     all_at_first,
+     {decode::shape, {from<op::Shape>(encode::shape), from<op::ov::ShapeOf>(encode::shape_of)}}},
+    {"SIGN", 123, {1, 2}, twin<op::Sign>},
+    {"SIN", 0, floats_only, twin<op::Sin>},
+    {"SLICE",
+     48,
+     {1, 1, 1, 1, 1, 2, 4},
+     {decode::slice, {from<op::Slice>(encode::slice)}},
+     5,
+     Scales::ignored},
+    {"SOFTMAX",
+     9,
+     {1, 0, 0, 0, 1, 2, 3},
+     {decode::softmax, {from<op::Softmax>(encode::softmax<op::Softmax>)}},
+     8,
+     Scales::fixed},
+    {"SPACE_TO_BATCH_ND",
+     25,
+     {1, 1, 1, 0, 1, 2, 4},
+     {decode::batch_blocks<op::ov::SpaceToBatch>, {from<op::ov::SpaceToBatch>(encode::space_to_batch)}},
+     4,
+     Scales::same},
+    {"SPACE_TO_DEPTH",
+     19,
+     {1, 1, 1, 0, 1, 2, 0},
+     {decode::depth_blocks<op::ChannelsLastSpaceToDepth>,
+      {from<op::ChannelsLastSpaceToDepth>(encode::channels_last_space_to_depth)}},
+     4,
+     Scales::ignored},
+    {"SPLIT",
+     35,
+     {1, 3, 0, 0, 1, 2, 4},
+     {decode::split, {from<op::Split>(encode::split)}},
+     8,
+     Scales::ignored},
+    {"SPLIT_V", 79, {1, 1, 1, 0, 1, 2, 1}, {decode::split_v}, 8, Scales::ignored},
+    {"SQRT", 0, floats_only, twin<op::Sqrt>},
+    {"SQUARE", 66, floats_only, {decode::square}},
+    {"SQUARED_DIFFERENCE", 76, {1, 1, 0, 0, 0, 2, 0}, twin<op::SquaredDifference>, 4},
+    {"SQUEEZE",
+     30,
+     all_at_first,
+     {decode::squeeze, {from<op::Squeeze>(encode::squeeze)}},
+     8,
+     Scales::ignored},
+    {"STRIDED_SLICE",
+     32,
+     {1, 1, 1, 3, 1, 2, 1},
+     {decode::strided_slice, {from<op::StridedSlice>(encode::strided_slice)}},
+     5,
+     Scales::ignored},
+    {"SUB", 28, {1, 1, 4, 0, 1, 2, 5}, twin<op::Sub>, 5},
+    {"SUM",
+     27,
+     {1, 1, 1, 0, 1, 2, 2},
+     {decode::reduce<op::ReduceSum>, {from<op::ReduceSum>(encode::reduce<op::Reducer::sum>)}}},
+    {"TANH", 0, {1, 0, 0, 0, 1, 2, 3}, twin<op::Tanh>, 8, Scales::fixed},
+    {"TILE",
+     51,
+     {1, 1, 1, 1, 1, 3, 0},
+     {decode::twin<op::Tile>, {from<op::Tile>(encode::tile)}},
+     8,
+     Scales::ignored},
+    {"TOPK_V2", 34, {1, 1, 1}, {decode::top_k, {from<op::ov::TopK>(encode::top_k)}}},
+    {"TRANSPOSE",
+     26,
+     {1, 1, 1, 3, 1, 2, 5},
+     {decode::transpose, {from<op::Transpose>(encode::transpose)}},
+     6,
+     Scales::ignored},
+    {"TRANSPOSE_CONV",
+     49,
+     {1, 0, 0, 0, 1, 2, 5},
+     {decode::transpose_conv, {from<op::ChannelsLastConvTranspose>(encode::transpose_conv)}}},
+    {"UNPACK",
+     64,
+     {1, 1, 0, 3, 2, 2, 4},
+     {decode::unpack, {from<op::tflite::Unpack>(encode::unpack)}},
+     8,
+     Scales::same},
+};
 
 /// Null for an operator without a row.
 constexpr const Builtin* find_builtin(std::string_view name) {
@@ -182,45 +326,5 @@ constexpr const Builtin* find_builtin(std::string_view name) {
 
 static_assert(std::is_sorted(std::begin(builtins), std::end(builtins),
                              [](const Builtin& a, const Builtin& b) { return a.name < b.name; }));
-
-/// CAST has kernels for every pair of plain types, and a version for each type that came later.
-constexpr int cast_version(ElementType type) {
-  switch (type) {
-    case ElementType::u32: return 2;
-    case ElementType::i8: return 3;
-    case ElementType::u16: return 4;
-    case ElementType::f16:
-    case ElementType::f64: return 5;
-    case ElementType::bf16: return 7;
-    default: return is_computable(type) && type != ElementType::u64 ? 1 : 0;
-  }
-}
-
-/// The lowest version of a builtin that takes this main operand and gives this result, or 0.
-inline int version_for(const Builtin& builtin, const Type& operand, const Type& result) {
-  const ElementType type = operand.element_type();
-  if (builtin.name == "CAST") {
-    const int versions[] = {cast_version(type), cast_version(result.element_type())};
-    if (operand.is_quantized() || versions[0] == 0 || versions[1] == 0) return 0;
-    return std::max(versions[0], versions[1]);
-  }
-  if (builtin.name == "DEQUANTIZE" && type == ElementType::f16) return 3;
-  if (builtin.name == "DENSIFY" || builtin.name == "RESHAPE" || builtin.name == "SHAPE")
-    return is_computable(type) ? 1 : 0;
-  return builtin.version_for(type, operand.is_quantized());
-}
-
-/// The values of ActivationFunctionType that clip. Kernels disagree about the others.
-inline constexpr Bits relu_activation = 1;
-inline constexpr Bits unit_activation = 2;
-inline constexpr Bits relu6_activation = 3;
-inline constexpr std::string_view activation_option = "fused_activation_function";
-
-/// 0 for none, and for options that cannot name one.
-inline Bits activation_in(const Table& options) {
-  const auto fields = options.schema().fields();
-  const auto is_activation = [](const Field& field) { return field.name == activation_option; };
-  return std::any_of(fields.begin(), fields.end(), is_activation) ? options.scalar(activation_option) : 0;
-}
 
 }  // namespace graft::tflite::detail

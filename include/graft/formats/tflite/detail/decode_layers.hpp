@@ -2,9 +2,9 @@
 
 // From builtins to node types: layers, activations and reductions.
 
+#include <graft/formats/tflite/detail/builtin.hpp>
 #include <graft/formats/tflite/detail/file_operator.hpp>
 #include <graft/formats/tflite/detail/sparse.hpp>
-#include <graft/formats/tflite/detail/twins.hpp>
 
 namespace graft::tflite::detail::decode {
 
@@ -175,41 +175,22 @@ inline Draft densify(X x) {
           {}};
 }
 
-inline constexpr Decoder layers[] = {
-    {"ADD_N", [](X x) { return Draft{op::Sum{}, x.operands()}; }},
-    {"ARG_MAX", arg_reduce<op::ArgMax>},
-    {"ARG_MIN", arg_reduce<op::ArgMin>},
-    {"AVERAGE_POOL_2D", pool<op::ChannelsLastAveragePool>},
-    {"BATCH_MATMUL", batch_matmul},
-    {"CAST", [](X x) { return Draft{op::Cast{x.output(0).type.element_type()}, x.operands()}; }},
-    {"CONV_2D", conv},
-    {"CUMSUM", [](X x) { return Draft{op::CumSum{x.flag("exclusive"), x.flag("reverse")}, x.operands()}; }},
-    {"DENSIFY", densify},
-    {"DEPTHWISE_CONV_2D", depthwise_conv},
-    {"FAKE_QUANT", fake_quant},
-    {"FULLY_CONNECTED", fully_connected},
-    {"GELU", gelu},
-    {"INSTANCE_NORM", instance_norm},
-    {"L2_NORMALIZATION", l2_normalization},
-    {"LEAKY_RELU", [](X x) { return Draft{op::LeakyRelu{x.real("alpha")}, x.operands()}; }},
-    {"MAX_POOL_2D", pool<op::ChannelsLastMaxPool>},
-    {"MEAN", reduce<op::ReduceMean>},
-    {"QUANTIZE", quantize},
-    {"REDUCE_ALL", reduce<op::ReduceMin>},
-    {"REDUCE_ANY", reduce<op::ReduceMax>},
-    {"REDUCE_MAX", reduce<op::ReduceMax>},
-    {"REDUCE_MIN", reduce<op::ReduceMin>},
-    {"REDUCE_PROD", reduce<op::ReduceProd>},
-    {"RELU6", [](X) { return clip(0, 6); }},
-    {"RELU_0_TO_1", [](X) { return clip(0, 1); }},
-    {"RELU_N1_TO_1", [](X) { return clip(-1, 1); }},
-    {"RESIZE_BILINEAR", resize<false>},
-    {"RESIZE_NEAREST_NEIGHBOR", resize<true>},
-    {"RMS_NORM", [](X x) { return Draft{op::RMSNormalization{.epsilon = x.real("epsilon")}, x.operands()}; }},
-    {"ROPE", rope},
-    {"SOFTMAX", softmax},
-    {"SQUARE", [](X) { return Draft{op::Pow{}, {0, Tensor::scalar(2.0F)}}; }},
-    {"SUM", reduce<op::ReduceSum>},
-    {"TRANSPOSE_CONV", transpose_conv}};
+inline Draft add_n(X x) { return {op::Sum{}, x.operands()}; }
+
+inline Draft cast(X x) { return {op::Cast{x.output(0).type.element_type()}, x.operands()}; }
+
+inline Draft cumsum(X x) { return {op::CumSum{x.flag("exclusive"), x.flag("reverse")}, x.operands()}; }
+
+inline Draft leaky_relu(X x) { return {op::LeakyRelu{x.real("alpha")}, x.operands()}; }
+
+inline Draft relu6(X /*x*/) { return clip(0, 6); }
+
+inline Draft relu_0_to_1(X /*x*/) { return clip(0, 1); }
+
+inline Draft relu_n1_to_1(X /*x*/) { return clip(-1, 1); }
+
+inline Draft rms_norm(X x) { return {op::RMSNormalization{.epsilon = x.real("epsilon")}, x.operands()}; }
+
+inline Draft square(X /*x*/) { return {op::Pow{}, {0, Tensor::scalar(2.0F)}}; }
 
 }  // namespace graft::tflite::detail::decode

@@ -155,47 +155,24 @@ inline Draft top_k(X x) {
   return {op::ov::TopK{.index_type = x.output(1).type.element_type(), .stable = true}, x.operands()};
 }
 
-inline constexpr Decoder movements[] = {
-    {"BATCH_TO_SPACE_ND", batch_blocks<op::ov::BatchToSpace>},
-    {"BROADCAST_TO", [](X x) { return Draft{op::Expand{}, x.operands()}; }},
-    {"CONCATENATION", concatenation},
-    {"DEPTH_TO_SPACE", depth_blocks<op::ChannelsLastDepthToSpace>},
-    {"EMBEDDING_LOOKUP", [](X) { return Draft{op::Gather{}, {1, 0}}; }},
-    {"EXPAND_DIMS", expand_dims},
-    {"FILL", [](X) { return Draft{op::Expand{}, {1, 0}}; }},
-    {"GATHER", gather},
-    {"MIRROR_PAD", mirror_pad},
-    {"PACK", [](X x) { return Draft{op::tflite::Pack{x.option("axis")}, x.operands()}; }},
-    {"PAD", pad},
-    {"PADV2", pad},
-    {"RESHAPE", reshape},
-    {"REVERSE_SEQUENCE", reverse_sequence},
-    {"REVERSE_V2", reverse},
-    {"SELECT", select},
-    {"SHAPE", shape},
-    {"SLICE", slice},
-    {"SPACE_TO_BATCH_ND", batch_blocks<op::ov::SpaceToBatch>},
-    {"SPACE_TO_DEPTH", depth_blocks<op::ChannelsLastSpaceToDepth>},
-    {"SPLIT", [](X x) { return Draft{op::Split{x.integer(0), result_count(x, "num_splits")}, {1}}; }},
-    {"SPLIT_V", split_v},
-    {"SQUEEZE", squeeze},
-    {"STRIDED_SLICE", strided_slice},
-    {"TOPK_V2", top_k},
-    {"TRANSPOSE", transpose},
-    {"UNPACK",
-     [](X x) { return Draft{op::tflite::Unpack{x.option("axis"), result_count(x, "num")}, x.operands()}; }}};
+inline Draft broadcast_to(X x) { return {op::Expand{}, x.operands()}; }
 
-/// Throws if no node type means exactly the same.
-inline Draft builtin(std::string_view name, X x) {
-  for (const std::span<const Decoder> decoders : {std::span<const Decoder>(layers), {movements}}) {
-    for (const Decoder& decoder : decoders) {
-      if (decoder.name == name) return decoder.decode(x);
-    }
-  }
-  for (const Twin& twin : twins) {
-    if (twin.name == name && twin.operand_count == x.input_count()) return {twin.make(), x.operands()};
-  }
-  throw Misfit(cat("with ", x.input_count(), " inputs"));
+inline Draft embedding_lookup(X /*x*/) { return {op::Gather{}, {1, 0}}; }
+
+inline Draft fill(X /*x*/) { return {op::Expand{}, {1, 0}}; }
+
+inline Draft pack(X x) { return {op::tflite::Pack{x.option("axis")}, x.operands()}; }
+
+inline Draft split(X x) { return {op::Split{x.integer(0), result_count(x, "num_splits")}, {1}}; }
+
+inline Draft unpack(X x) {
+  return {op::tflite::Unpack{x.option("axis"), result_count(x, "num")}, x.operands()};
+}
+
+template <class Op, std::size_t Count = Op::arity.max>
+Draft twin(X x) {
+  require(x.input_count() == Count, "with ", x.input_count(), " inputs");
+  return {Op{}, x.operands()};
 }
 
 }  // namespace graft::tflite::detail::decode

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <graft/formats/tflite/detail/builtins.hpp>
 #include <graft/formats/tflite/detail/custom_rows.hpp>
 #include <graft/formats/tflite/detail/encode_movements.hpp>
 #include <graft/formats/tflite/detail/flex_map.hpp>
@@ -7,25 +8,17 @@
 
 namespace graft::tflite::detail {
 
-inline std::vector<Attribute> real_attributes(Node call) {
-  const auto quantized = call.as<op::Quantized>();
-  return quantized ? quantized->operation.attributes() : call.attributes();
-}
-
 inline Encoding choose_builtin(const NewCall& call) {
   const TypeId id = graft::detail::real_type_id(call.node);
-  for (const auto encoders :
-       {std::span<const Encoder>(encode::layers), std::span<const Encoder>(encode::movements)}) {
-    for (const Encoder& encoder : encoders) {
-      if (encoder.id == id) return encoder.encode(call);
+  for (const Builtin& builtin : builtins) {
+    for (const Encoder& encoder : builtin.translation.encoders) {
+      if (encoder.id != id) continue;
+      Encoding encoding = encoder.encode(call);
+      if (encoding.name.empty()) encoding.name = builtin.name;
+      return encoding;
     }
   }
-  const auto* twin =
-      std::find_if(std::begin(twins), std::end(twins), [&](const Twin& each) { return each.id == id; });
-  if (twin == std::end(twins)) fail(to_string(call.format), " has no such operator");
-  need(twin->make().attributes() == real_attributes(call.node), "the default of each attribute");
-  need(call.node.inputs().size() == twin->operand_count, "another number of operands");
-  return {twin->name, call.operands()};
+  fail(to_string(call.format), " has no such operator");
 }
 
 /// The highest rank that the kernel has to cope with. Operands of one shape are taken as plain lists.

@@ -6,6 +6,14 @@
 
 namespace graft::tflite::detail::encode {
 
+/// It leaves the name to its row.
+template <class Op, std::size_t Count = Op::arity.max>
+Encoding twin(X x) {
+  need(attributes_of(Op{}) == real_attributes(x.node), "the default of each attribute");
+  need(x.node.inputs().size() == Count, "another number of operands");
+  return {{}, x.operands()};
+}
+
 inline Encoding fully_connected(X x) {
   const bool keeps = x.op<op::FullyConnected>().keep_num_dims;
   return {"FULLY_CONNECTED", {x[0], x[1], given_bias(x)}, {{"keep_num_dims", keeps}}, keeps ? 5 : 1};
@@ -158,55 +166,35 @@ inline Encoding fake_quant(X x) {
           {{"min", bits_of(op.min)}, {"max", bits_of(op.max)}, {"num_bits", op.num_bits}}};
 }
 
-inline constexpr Encoder layers[] = {
-    {type_id<op::ChannelsLastConv>, conv},
-    {type_id<op::ChannelsLastDepthwiseConv>, depthwise_conv},
-    {type_id<op::ChannelsLastConvTranspose>, transpose_conv},
-    {type_id<op::ChannelsLastMaxPool>,
-     [](X x) { return pooling("MAX_POOL_2D", x, Window::of(x.op<op::ChannelsLastMaxPool>())); }},
-    {type_id<op::ChannelsLastAveragePool>,
-     [](X x) { return pooling("AVERAGE_POOL_2D", x, Window::of(x.op<op::ChannelsLastAveragePool>())); }},
-    {type_id<op::FullyConnected>, fully_connected},
-    {type_id<op::Gemm>, gemm},
-    {type_id<op::MatMul>, [](X x) { return batch_matmul(x, {}); }},
-    {type_id<op::TransposedMatMul>, [](X x) { return batch_matmul(x, x.op<op::TransposedMatMul>()); }},
-    {type_id<op::Clip>, clip},
-    {type_id<op::LeakyRelu>,
-     [](X x) {
-       return Encoding{"LEAKY_RELU", x.operands(), {{"alpha", bits_of(x.op<op::LeakyRelu>().alpha)}}};
-     }},
-    {type_id<op::Gelu>,
-     [](X x) {
-       return Encoding{"GELU",
-                       x.operands(),
-                       {{"approximate", x.op<op::Gelu>().approximate == op::GeluApproximation::tanh}}};
-     }},
-    {type_id<op::Pow>, pow},
-    {type_id<op::Reciprocal>, [](X x) { return Encoding{"DIV", {Tensor::scalar(1.0F), x[0]}}; }},
-    {type_id<op::Softmax>, softmax<op::Softmax>},
-    {type_id<op::LogSoftmax>, softmax<op::LogSoftmax>},
-    {type_id<op::ov::NormalizeL2>, l2_normalization},
-    {type_id<op::circle::InstanceNorm>,
-     [](X x) { return circle_norm("INSTANCE_NORM", x, x.op<op::circle::InstanceNorm>().epsilon); }},
-    {type_id<op::InstanceNormalization>, instance_norm_of_rank_3},
-    {type_id<op::RMSNormalization>, rms_norm},
-    {type_id<op::circle::RoPE>, rope},
-    {type_id<op::ReduceMean>, reduce<op::Reducer::mean>},
-    {type_id<op::ReduceSum>, reduce<op::Reducer::sum>},
-    {type_id<op::ReduceMax>, reduce<op::Reducer::max>},
-    {type_id<op::ReduceMin>, reduce<op::Reducer::min>},
-    {type_id<op::ReduceProd>, reduce<op::Reducer::product>},
-    {type_id<op::Sum>, sum},
-    {type_id<op::CumSum>, cumulative_sum},
-    {type_id<op::ArgMax>, arg_reduce<op::Reducer::max>},
-    {type_id<op::ArgMin>, arg_reduce<op::Reducer::min>},
-    {type_id<op::tflite::Resize>, resize},
-    {type_id<op::Cast>, cast},
-    {type_id<op::Quantize>, quantize},
-    {type_id<op::Dequantize>,
-     [](X x) {
-       return Encoding{"DEQUANTIZE", x.operands(), {}, x[0].type().quantization().is_per_axis() ? 5 : 1};
-     }},
-    {type_id<op::FakeQuant>, fake_quant}};
+inline Encoding channels_last_max_pool(X x) {
+  return pooling("MAX_POOL_2D", x, Window::of(x.op<op::ChannelsLastMaxPool>()));
+}
+
+inline Encoding channels_last_average_pool(X x) {
+  return pooling("AVERAGE_POOL_2D", x, Window::of(x.op<op::ChannelsLastAveragePool>()));
+}
+
+inline Encoding mat_mul(X x) { return batch_matmul(x, {}); }
+
+inline Encoding transposed_mat_mul(X x) { return batch_matmul(x, x.op<op::TransposedMatMul>()); }
+
+inline Encoding leaky_relu(X x) {
+  return {"LEAKY_RELU", x.operands(), {{"alpha", bits_of(x.op<op::LeakyRelu>().alpha)}}};
+}
+
+inline Encoding gelu(X x) {
+  return {
+      "GELU", x.operands(), {{"approximate", x.op<op::Gelu>().approximate == op::GeluApproximation::tanh}}};
+}
+
+inline Encoding reciprocal(X x) { return {"DIV", {Tensor::scalar(1.0F), x[0]}}; }
+
+inline Encoding instance_norm(X x) {
+  return circle_norm("INSTANCE_NORM", x, x.op<op::circle::InstanceNorm>().epsilon);
+}
+
+inline Encoding dequantize(X x) {
+  return {"DEQUANTIZE", x.operands(), {}, x[0].type().quantization().is_per_axis() ? 5 : 1};
+}
 
 }  // namespace graft::tflite::detail::encode

@@ -257,36 +257,26 @@ inline Encoding top_k(X x) {
   return {"TOPK_V2", {x[0], int32_scalar(count)}};
 }
 
-inline constexpr Encoder movements[] = {
-    {type_id<op::Reshape>, reshape},
-    {type_id<op::Flatten>, reshape_to_result},
-    {type_id<op::Identity>, reshape_to_result},
-    {type_id<op::Squeeze>, squeeze},
-    {type_id<op::Unsqueeze>, unsqueeze},
-    {type_id<op::Transpose>, transpose},
-    {type_id<op::Concat>,
-     [](X x) { return Encoding{"CONCATENATION", x.operands(), {{"axis", x.op<op::Concat>().axis}}}; }},
-    {type_id<op::Split>, split},
-    {type_id<op::Slice>, slice},
-    {type_id<op::StridedSlice>, strided_slice},
-    {type_id<op::Pad>, pad},
-    {type_id<op::ov::SpaceToBatch>, [](X x) { return batch_blocks("SPACE_TO_BATCH_ND", x); }},
-    {type_id<op::ov::BatchToSpace>, [](X x) { return batch_blocks("BATCH_TO_SPACE_ND", x); }},
-    {type_id<op::ChannelsLastDepthToSpace>,
-     [](X x) { return depth_blocks("DEPTH_TO_SPACE", x, x.op<op::ChannelsLastDepthToSpace>().blocksize); }},
-    {type_id<op::ChannelsLastSpaceToDepth>,
-     [](X x) { return depth_blocks("SPACE_TO_DEPTH", x, x.op<op::ChannelsLastSpaceToDepth>().blocksize); }},
-    {type_id<op::Gather>, [](X x) { return gather(x, {x.op<op::Gather>().axis}); }},
-    {type_id<op::ov::BatchGather>, [](X x) { return gather(x, x.op<op::ov::BatchGather>()); }},
-    {type_id<op::GatherND>, gather_nd},
-    {type_id<op::Expand>, expand},
-    {type_id<op::ov::Broadcast>, broadcast},
-    {type_id<op::Tile>, [](X x) { return Encoding{"TILE", {x[0], as_int32_list(x[1])}}; }},
-    {type_id<op::Shape>, shape},
-    {type_id<op::ov::ShapeOf>, shape_of},
-    {type_id<op::tflite::Pack>, pack},
-    {type_id<op::tflite::Unpack>, unpack},
-    {type_id<op::ReverseSequence>, reverse_sequence},
-    {type_id<op::ov::TopK>, top_k}};
+inline Encoding concatenation(X x) {
+  return {"CONCATENATION", x.operands(), {{"axis", x.op<op::Concat>().axis}}};
+}
+
+inline Encoding space_to_batch(X x) { return batch_blocks("SPACE_TO_BATCH_ND", x); }
+
+inline Encoding batch_to_space(X x) { return batch_blocks("BATCH_TO_SPACE_ND", x); }
+
+inline Encoding channels_last_depth_to_space(X x) {
+  return depth_blocks("DEPTH_TO_SPACE", x, x.op<op::ChannelsLastDepthToSpace>().blocksize);
+}
+
+inline Encoding channels_last_space_to_depth(X x) {
+  return depth_blocks("SPACE_TO_DEPTH", x, x.op<op::ChannelsLastSpaceToDepth>().blocksize);
+}
+
+inline Encoding plain_gather(X x) { return gather(x, {x.op<op::Gather>().axis}); }
+
+inline Encoding batch_gather(X x) { return gather(x, x.op<op::ov::BatchGather>()); }
+
+inline Encoding tile(X x) { return {"TILE", {x[0], as_int32_list(x[1])}}; }
 
 }  // namespace graft::tflite::detail::encode

@@ -2,9 +2,8 @@
 
 // The operator that a new node is written as.
 
-#include <graft/formats/tflite/detail/builtins.hpp>
+#include <graft/formats/tflite/detail/builtin.hpp>
 #include <graft/formats/tflite/detail/tensors.hpp>
-#include <graft/formats/tflite/detail/twins.hpp>
 
 namespace graft::tflite::detail {
 
@@ -60,10 +59,10 @@ struct NewCall {
   }
 };
 
-struct Encoder {
-  TypeId id;
-  Encoding (*encode)(const NewCall&);
-};
+inline std::vector<Attribute> real_attributes(Node call) {
+  const auto quantized = call.as<op::Quantized>();
+  return quantized ? quantized->operation.attributes() : call.attributes();
+}
 
 inline void need(bool holds, const char* what) {
   if (!holds) fail("it needs ", what);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <graft/formats/tflite/detail/builtins.hpp>
+#include <graft/formats/tflite/detail/builtin.hpp>
 #include <graft/formats/tflite/detail/source.hpp>
 #include <graft/formats/tflite/detail/tensors.hpp>
 #include <graft/ir/node.hpp>
@@ -116,11 +116,6 @@ class FileOperator {
   std::vector<Bits> outputs_;
   std::span<const FileTensor> tensors_;
   std::optional<Table> options_;
-};
-
-struct Decoder {
-  std::string_view name;
-  Draft (*decode)(const FileOperator&);
 };
 
 inline Tensor index_list(const std::vector<Bits>& values) { return Tensor::list(values); }

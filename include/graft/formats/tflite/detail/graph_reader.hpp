@@ -1,5 +1,6 @@
 #pragma once
 
+#include <graft/formats/tflite/detail/builtins.hpp>
 #include <graft/formats/tflite/detail/custom_rows.hpp>
 #include <graft/formats/tflite/detail/decode_movements.hpp>
 #include <graft/formats/tflite/detail/file_graph.hpp>
@@ -141,7 +142,7 @@ class GraphReader {
     const Builtin* builtin = find_builtin(name);
     if (builtin == nullptr) return {};
     const FileOperator x(operation, builtin->options_tag, file_graph_.tensors());
-    const Node call = add_operator(index, decode::builtin(builtin->name, x), builtin->scales, x, attempt);
+    const Node call = add_operator(index, builtin->translation.decode(x), builtin->scales, x, attempt);
     require_kernel(*builtin, call);
     const Spelling spelling{to_string(source_.file.format), builtin->name,
                             static_cast<int>(code.scalar("version"))};

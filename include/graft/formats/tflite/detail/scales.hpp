@@ -3,8 +3,7 @@
 // What kernels make of the scales of their tensors.
 
 #include <cmath>
-#include <graft/formats/tflite/detail/builtins.hpp>
-#include <graft/formats/tflite/detail/twins.hpp>
+#include <graft/formats/tflite/detail/builtin.hpp>
 
 namespace graft::tflite::detail {
 
