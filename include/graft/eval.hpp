@@ -64,7 +64,7 @@ extern template const Evaluators& Evaluators::of<op::All>();
 /// The evaluators of the built-in node types. To compile them only once, see eval/instantiate.hpp.
 inline const Evaluators& standard_evaluators() { return Evaluators::of<op::All>(); }
 
-namespace detail {
+namespace detail::eval {
 
 class JoinedEvaluators {
  public:
@@ -91,6 +91,6 @@ const Evaluators& standard_evaluators_and(const Evaluators* own) {
   return own != nullptr ? *kept<JoinedEvaluators>(*own) : standard_evaluators();
 }
 
-}  // namespace detail
+}  // namespace detail::eval
 
 }  // namespace graft

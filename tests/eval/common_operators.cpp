@@ -7,7 +7,7 @@ namespace graft::test {
 namespace {
 
 Tensor counting(const Extents& extents) {
-  return Tensor::of(extents, detail::first_axes(element_count(extents)));
+  return Tensor::of(extents, detail::ops::first_axes(element_count(extents)));
 }
 
 TEST_CASE("FloorDiv rounds down, and the other shared arithmetic") {

@@ -30,6 +30,9 @@ struct ErasedRule {
   testing::detail::Application apply;
 };
 
+template <class Pass>
+concept Declarative = requires { Pass::replacement; };
+
 /// Rules that change results on purpose are off by default.
 std::vector<ErasedRule> built_in_rules() {
   std::vector<ErasedRule> rules;
@@ -39,14 +42,13 @@ std::vector<ErasedRule> built_in_rules() {
         if constexpr (Rule<Pass> && !pass_info<Pass>.properties.off_by_default) {
           static Pass rule;
           if (!seen.insert(type_id<Pass>).second) return;
-      rules.push_back({std::string(pass_info<Pass>.name), requires { Pass::replacement;
+          rules.push_back(
+              {std::string(pass_info<Pass>.name), Declarative<Pass>,
+               testing::detail::Outliner<std::remove_cvref_t<decltype(Pass::pattern)>>::of(Pass::pattern),
+               testing::detail::application_of(detail::rewrites::activate(rule, pass_info<Pass>))});
         }
-        , testing::detail::Outliner<std::remove_cvref_t<decltype(Pass::pattern)>>::of(Pass::pattern),
-            testing::detail::application_of(detail::activate(rule, pass_info<Pass>))
       });
-}
-});
-return rules;
+  return rules;
 }
 
 void for_each_in_shard(const Words& words, const auto& visit) {
@@ -81,7 +83,7 @@ using Slip = std::pair<std::string, std::string>;
 void for_each_setting(Node call,
                       const std::function<void(const Slip&, const std::function<AnyOp()>&)>& visit) {
   for_each_type<op::All>([&]<class Op> {
-    if constexpr (detail::ListsAttributes<Op> && !std::is_same_v<Op, op::Quantized> &&
+    if constexpr (detail::ir::ListsAttributes<Op> && !std::is_same_v<Op, op::Quantized> &&
                   !std::is_same_v<Op, op::TupleGetItem>) {
       if (!call.is<Op>()) return;
       const std::vector<Attribute> own = call.attributes(), defaults = attributes_of(Op{});
@@ -111,7 +113,7 @@ void forget(const Slip& slip, FuncGraph graph, std::uint32_t first_id, std::set<
       return rewriter.replace(
           rewriter.call_erased(forgetful.info(), forgetful.erased(), call.inputs().to_vector()));
     });
-    testing::detail::application_of(detail::activate(pass.rule(), pass.info()))(call, fault);
+    testing::detail::application_of(detail::rewrites::activate(pass.rule(), pass.info()))(call, fault);
   }
 }
 
@@ -153,7 +155,8 @@ void legalize_file(const Words& words) {
 }
 
 void print_node_types() {
-  const detail::Dispatch& rules = Apply<detail::DispatchTable, legal::Rules::Passes>::dispatch;
+  const detail::rewrites::Dispatch& rules =
+      Apply<detail::rewrites::DispatchTable, legal::Rules::Passes>::dispatch;
   for_each_type<op::All>([&]<class Op> {
     const std::string_view type = qualified_name<Op>;
     const char* family = type.starts_with("graft::op::ov::")       ? "ov::"

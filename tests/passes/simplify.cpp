@@ -30,7 +30,7 @@ Tensor test::weights(const Extents& extents, float scale, ElementType type) {
   const Tensor values = Tensor::generate<float>(extents, [&](std::span<float> out) {
     for (float& value : out) value = (0.5F + static_cast<float>(random() % 1024) / 1024) * scale;
   });
-  return detail::cast(values, type);
+  return detail::eval::cast(values, type);
 }
 
 TEST_CASE_TEMPLATE("a rule keeps the results of graphs built from its own pattern", R, passes::FuseGelu,

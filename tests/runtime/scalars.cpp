@@ -81,7 +81,7 @@ TEST_CASE("pads of every mode, tiles, blocks, and elements picked or placed by i
 
 TEST_CASE("f16 stays f32 from one layer to the next") {
   const auto halves = [](const Extents& extents) {
-    return detail::cast(file_weights(extents, 0.2F).aligned(), ElementType::f16);
+    return detail::eval::cast(file_weights(extents, 0.2F).aligned(), ElementType::f16);
   };
   Sketch g({ElementType::f16, {open_size(), 4, 6, 6}});
   const Node flat =

@@ -1,8 +1,8 @@
 #include <graft/toolkit/detail/catalogue_groups.hpp>
 
-namespace graft::detail {
+namespace graft::detail::toolkit {
 
 template std::vector<PassGroup> catalogue_groups<>();
 template Report reshape_inputs<>(Model&, const std::vector<InputShape>&);
 
-}  // namespace graft::detail
+}  // namespace graft::detail::toolkit

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <graft/core/config.hpp>
+#include <graft/core/detail/namespaces.hpp>
 #include <graft/core/detail/text.hpp>
 #include <stdexcept>
 #include <string>

@@ -6,7 +6,7 @@
 #include <graft/ops/activation.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::eval {
 
 struct Leak {
   template <class T>
@@ -21,25 +21,26 @@ T clip_bound(const Tensor& bound, double omitted) {
   return (bound ? bound : Tensor::scalar(omitted)).at<T>(0);
 }
 
-}  // namespace detail
+}  // namespace detail::eval
 
 namespace op {
 
 inline Tensor evaluate(const Relu& op, Inputs x) {
-  return detail::map_numbers(op, x, []<class T>(T v) { return detail::is_negative(v) ? T{0} : v; });
+  return detail::eval::map_numbers(op, x,
+                                   []<class T>(T v) { return detail::eval::is_negative(v) ? T{0} : v; });
 }
 
 inline Tensor evaluate(const PRelu& op, Inputs x) {
   result_type(op, x);
-  return detail::combine<detail::Leak>(op, x);
+  return detail::eval::combine<detail::eval::Leak>(op, x);
 }
 
 inline Tensor evaluate(const Clip& op, Inputs x) {
   result_type(op, x);
-  return detail::with_wide(x[0].element_type(), [&]<class T> {
-    const T low = detail::clip_bound<T>(x[1], -detail::largest_finite(x[0].element_type()));
-    const T high = detail::clip_bound<T>(x[2], detail::largest_finite(x[0].element_type()));
-    return detail::map_as<T>(x[0], [low, high](T v) { return detail::clipped(v, low, high); });
+  return detail::eval::with_wide(x[0].element_type(), [&]<class T> {
+    const T low = detail::eval::clip_bound<T>(x[1], -detail::ops::largest_finite(x[0].element_type()));
+    const T high = detail::eval::clip_bound<T>(x[2], detail::ops::largest_finite(x[0].element_type()));
+    return detail::eval::map_as<T>(x[0], [low, high](T v) { return detail::ops::clipped(v, low, high); });
   });
 }
 

@@ -6,7 +6,7 @@
 #include <graft/ops/arithmetic.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::eval {
 
 /// Throws for zero. True for -1, by which the most negative integer cannot be divided.
 template <class T>
@@ -25,14 +25,16 @@ struct Quotient {
   }
 };
 
-}  // namespace detail
+}  // namespace detail::eval
 
 namespace op {
 
-inline Tensor evaluate(const Add& op, Inputs x) { return detail::combine<detail::Plus>(op, x); }
-inline Tensor evaluate(const Sub& op, Inputs x) { return detail::combine<detail::Minus>(op, x); }
-inline Tensor evaluate(const Mul& op, Inputs x) { return detail::combine<detail::Times>(op, x); }
-inline Tensor evaluate(const Div& op, Inputs x) { return detail::combine<detail::Quotient>(op, x); }
+inline Tensor evaluate(const Add& op, Inputs x) { return detail::eval::combine<detail::eval::Plus>(op, x); }
+inline Tensor evaluate(const Sub& op, Inputs x) { return detail::eval::combine<detail::eval::Minus>(op, x); }
+inline Tensor evaluate(const Mul& op, Inputs x) { return detail::eval::combine<detail::eval::Times>(op, x); }
+inline Tensor evaluate(const Div& op, Inputs x) {
+  return detail::eval::combine<detail::eval::Quotient>(op, x);
+}
 
 }  // namespace op
 }  // namespace graft

@@ -7,7 +7,7 @@
 #include <graft/ops/attention.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::eval {
 
 /// As [batch, heads, sequence, head size].
 inline Tensor split_into_heads(const Tensor& tensor, std::optional<std::int64_t> heads) {
@@ -100,53 +100,55 @@ inline Tensor with_nan_rows_zeroed(op::NanWeights rule, const Tensor& weights, c
   return cast(Tensor::of(weights.extents(), values), weights.element_type());
 }
 
-}  // namespace detail
+}  // namespace detail::eval
 
 namespace op {
 
 inline std::vector<Tensor> evaluate(const Attention& op, Inputs x) {
   const Type types = result_type(op, x);
   const ElementType type = x[0].element_type();
-  if (!is_floating(type)) detail::fail_element_type(type);
+  if (!is_floating(type)) detail::eval::fail_element_type(type);
   if (op.qk_matmul_output_mode < 0 || op.qk_matmul_output_mode > 3)
     detail::fail("qk_matmul_output_mode cannot be ", op.qk_matmul_output_mode);
-  const Tensor query = detail::widened(detail::split_into_heads(x[0], op.q_num_heads));
-  const Tensor key = detail::after_past(x[4], detail::split_into_heads(x[1], op.kv_num_heads));
-  const Tensor value = detail::after_past(x[5], detail::split_into_heads(x[2], op.kv_num_heads));
+  const Tensor query = detail::eval::widened(detail::eval::split_into_heads(x[0], op.q_num_heads));
+  const Tensor key = detail::eval::after_past(x[4], detail::eval::split_into_heads(x[1], op.kv_num_heads));
+  const Tensor value = detail::eval::after_past(x[5], detail::eval::split_into_heads(x[2], op.kv_num_heads));
   const auto shared = [&](const Tensor& tensor) {
-    return detail::shared_among(tensor, query.extents()[1], query.element_type());
+    return detail::eval::shared_among(tensor, query.extents()[1], query.element_type());
   };
 
-  Extents extents = detail::extents_of(types.members()[3]);
+  Extents extents = detail::eval::extents_of(types.members()[3]);
   const float scale = op.scale.value_or(1 / std::sqrt(static_cast<float>(query.extents()[3])));
-  const Tensor scores = detail::scaled(
-      detail::matrix_product(query, detail::swapped_factor(shared(key), true), extents), scale);
+  const Tensor scores = detail::eval::scaled(
+      detail::eval::matrix_product(query, detail::eval::swapped_factor(shared(key), true), extents), scale);
   const auto cap = [&](double score) { return op.softcap * std::tanh(score / op.softcap); };
-  const Tensor capped = op.softcap > 0 ? detail::map_doubles(scores, cap) : scores;
-  const Tensor bias = detail::cast(detail::attention_bias(op, extents, x), scores.element_type());
-  const Tensor masked = detail::combine<detail::Plus>(capped, bias);
-  const Tensor weights =
-      detail::with_nan_rows_zeroed(op.nan_weights, detail::softmax(masked, 3, false, false), masked, bias);
+  const Tensor capped = op.softcap > 0 ? detail::eval::map_doubles(scores, cap) : scores;
+  const Tensor bias = detail::eval::cast(detail::eval::attention_bias(op, extents, x), scores.element_type());
+  const Tensor masked = detail::eval::combine<detail::eval::Plus>(capped, bias);
+  const Tensor weights = detail::eval::with_nan_rows_zeroed(
+      op.nan_weights, detail::eval::softmax(masked, 3, false, false), masked, bias);
   extents[3] = value.extents()[3];
-  const Tensor output = detail::cast(detail::matrix_product(weights, shared(value), extents), type);
+  const Tensor output =
+      detail::eval::cast(detail::eval::matrix_product(weights, shared(value), extents), type);
   const std::array stages{scores, capped, masked, weights};
-  return {detail::joined_heads(output, detail::extents_of(types.members()[0])), key, value,
-          detail::cast(stages[static_cast<std::size_t>(op.qk_matmul_output_mode)], type)};
+  return {detail::eval::joined_heads(output, detail::eval::extents_of(types.members()[0])), key, value,
+          detail::eval::cast(stages[static_cast<std::size_t>(op.qk_matmul_output_mode)], type)};
 }
 
 inline Tensor evaluate(const RotaryEmbedding& op, Inputs x) {
   result_type(op, x);
-  const Tensor heads = detail::cast(detail::split_into_heads(x[0], op.num_heads), ElementType::f64);
+  const Tensor heads =
+      detail::eval::cast(detail::eval::split_into_heads(x[0], op.num_heads), ElementType::f64);
   Extents extents = heads.extents();
   const std::int64_t head_size = extents[3];
   const std::int64_t pairs = extents[3] =
       (op.rotary_embedding_dim != 0 ? op.rotary_embedding_dim : head_size) / 2;
-  const Tensor cosines = detail::rotation_table(x[1], x[3], extents);
-  const Tensor sines = detail::rotation_table(x[2], x[3], extents);
-  const Tensor rotated = detail::make_tensor<double>(heads.extents(), [&](double* out) {
-    const double* in = detail::elements<double>(heads);
-    const double* cosine = detail::elements<double>(cosines);
-    const double* sine = detail::elements<double>(sines);
+  const Tensor cosines = detail::eval::rotation_table(x[1], x[3], extents);
+  const Tensor sines = detail::eval::rotation_table(x[2], x[3], extents);
+  const Tensor rotated = detail::eval::make_tensor<double>(heads.extents(), [&](double* out) {
+    const double* in = detail::eval::elements<double>(heads);
+    const double* cosine = detail::eval::elements<double>(cosines);
+    const double* sine = detail::eval::elements<double>(sines);
     std::copy_n(in, heads.size(), out);
     for (std::int64_t i = 0; i < std::ssize(cosines); ++i) {
       const std::int64_t first = i / pairs * head_size + i % pairs * (op.interleaved ? 2 : 1);
@@ -155,7 +157,7 @@ inline Tensor evaluate(const RotaryEmbedding& op, Inputs x) {
       out[second] = sine[i] * in[first] + cosine[i] * in[second];
     }
   });
-  return detail::joined_heads(detail::cast(rotated, x[0].element_type()), x[0].extents());
+  return detail::eval::joined_heads(detail::eval::cast(rotated, x[0].element_type()), x[0].extents());
 }
 
 }  // namespace op

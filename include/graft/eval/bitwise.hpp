@@ -5,7 +5,7 @@
 #include <graft/ops/bitwise.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::eval {
 
 using BitFunction = std::uint64_t (*)(std::uint64_t a, std::uint64_t b);
 
@@ -31,36 +31,36 @@ inline std::uint64_t shifted_right_with_sign(std::uint64_t bits, std::uint64_t d
                                              : shifted_right(bits, distance);
 }
 
-}  // namespace detail
+}  // namespace detail::eval
 
 namespace op {
 
 inline Tensor evaluate(const BitwiseAnd& op, Inputs x) {
-  return detail::combine_bits(result_extents(op, x), x,
-                              [](std::uint64_t a, std::uint64_t b) { return a & b; });
+  return detail::eval::combine_bits(result_extents(op, x), x,
+                                    [](std::uint64_t a, std::uint64_t b) { return a & b; });
 }
 
 inline Tensor evaluate(const BitwiseOr& op, Inputs x) {
-  return detail::combine_bits(result_extents(op, x), x,
-                              [](std::uint64_t a, std::uint64_t b) { return a | b; });
+  return detail::eval::combine_bits(result_extents(op, x), x,
+                                    [](std::uint64_t a, std::uint64_t b) { return a | b; });
 }
 
 inline Tensor evaluate(const BitwiseXor& op, Inputs x) {
-  return detail::combine_bits(result_extents(op, x), x,
-                              [](std::uint64_t a, std::uint64_t b) { return a ^ b; });
+  return detail::eval::combine_bits(result_extents(op, x), x,
+                                    [](std::uint64_t a, std::uint64_t b) { return a ^ b; });
 }
 
 inline Tensor evaluate(const BitwiseNot& op, Inputs x) {
-  return detail::combine_bits(result_extents(op, x), x,
-                              [](std::uint64_t a, std::uint64_t /*same*/) { return ~a; });
+  return detail::eval::combine_bits(result_extents(op, x), x,
+                                    [](std::uint64_t a, std::uint64_t /*same*/) { return ~a; });
 }
 
 inline Tensor evaluate(const BitShift& op, Inputs x) {
   // Narrower unsigned types never set the highest of the 64 bits.
-  const auto right =
-      x[0].element_type() == ElementType::u64 ? detail::shifted_right : detail::shifted_right_with_sign;
-  return detail::combine_bits(result_extents(op, x), x,
-                              op.direction == ShiftDirection::left ? detail::shifted_left : right);
+  const auto right = x[0].element_type() == ElementType::u64 ? detail::eval::shifted_right
+                                                             : detail::eval::shifted_right_with_sign;
+  return detail::eval::combine_bits(
+      result_extents(op, x), x, op.direction == ShiftDirection::left ? detail::eval::shifted_left : right);
 }
 
 }  // namespace op

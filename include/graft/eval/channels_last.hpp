@@ -6,7 +6,7 @@
 #include <graft/ops/channels_last.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::eval {
 
 inline Tensor reordered_image(const Tensor& image, const ImageOrder& order) {
   return transposed(image, {order.begin(), order.end()});
@@ -21,34 +21,37 @@ Tensor evaluate_channels_last(const Op& channels_first, Inputs x, const ImageOrd
   return reordered_image(evaluate(channels_first, Inputs(operands)), to_channels_last);
 }
 
-}  // namespace detail
+}  // namespace detail::eval
 
 namespace op {
 
 inline Tensor evaluate(const ChannelsLastConv& op, Inputs x) {
   result_type(op, x);
-  return detail::evaluate_channels_last(detail::as_conv(op, op.group), x, detail::to_channels_first);
+  return detail::eval::evaluate_channels_last(detail::ops::as_conv(op, op.group), x,
+                                              detail::ops::to_channels_first);
 }
 
 inline Tensor evaluate(const ChannelsLastDepthwiseConv& op, Inputs x) {
   result_type(op, x);
-  return detail::evaluate_channels_last(detail::as_conv(op, x[0].extents()[3]), x, detail::last_axis_first);
+  return detail::eval::evaluate_channels_last(detail::ops::as_conv(op, x[0].extents()[3]), x,
+                                              detail::ops::last_axis_first);
 }
 
 inline Tensor evaluate(const ChannelsLastConvTranspose& op, Inputs x) {
   result_type(op, x);
-  return detail::evaluate_channels_last(detail::as_conv_transpose(op), x, detail::last_axis_first);
+  return detail::eval::evaluate_channels_last(detail::ops::as_conv_transpose(op), x,
+                                              detail::ops::last_axis_first);
 }
 
 template <class ChannelsFirst>
 Tensor evaluate(const ChannelsLastPool<ChannelsFirst>& op, Inputs x) {
   result_type(op, x);
-  return detail::evaluate_channels_last(detail::with_window_of<ChannelsFirst>(op), x);
+  return detail::eval::evaluate_channels_last(detail::ops::with_window_of<ChannelsFirst>(op), x);
 }
 
 inline Tensor evaluate(const FullyConnected& op, Inputs x) {
   const Extents extents = result_extents(op, x);
-  const std::int64_t rows = detail::size_between(extents, 0, extents.size() - 1);
+  const std::int64_t rows = detail::eval::size_between(extents, 0, extents.size() - 1);
   const std::array operands{x[0].reshaped({rows, x[1].extents()[1]}), x[1],
                             x[2] ? x[2].reshaped({extents.back()}) : Tensor()};
   return evaluate(Gemm{.trans_b = true}, Inputs(operands)).reshaped(extents);

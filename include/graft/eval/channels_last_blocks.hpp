@@ -9,7 +9,7 @@ namespace graft::op {
 template <class ChannelsFirst>
 Tensor evaluate(const ChannelsLastBlocks<ChannelsFirst>& op, Inputs x) {
   result_type(op, x);
-  return detail::evaluate_channels_last(ChannelsFirst{op.blocksize}, x);
+  return detail::eval::evaluate_channels_last(ChannelsFirst{op.blocksize}, x);
 }
 
 }  // namespace graft::op

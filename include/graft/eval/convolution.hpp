@@ -10,7 +10,7 @@
 #include <graft/ops/convolution.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::eval {
 
 /// The work of one group on one sample.
 struct GroupConvolution {
@@ -126,20 +126,20 @@ inline std::vector<SlidingAxis> transposed_axes(const op::ConvTranspose& op, Inp
   return axes;
 }
 
-}  // namespace detail
+}  // namespace detail::eval
 
 namespace op {
 
 inline Tensor evaluate(const Conv& op, Inputs x) {
   const Extents extents = result_extents(op, x);
-  const auto axes = detail::sliding_axes(detail::Window::of(op), x[0].extents(), extents,
-                                         std::span(x[1].extents()).subspan(2));
-  return detail::convolve(x, extents, op.group, axes, false);
+  const auto axes = detail::eval::sliding_axes(detail::ops::Window::of(op), x[0].extents(), extents,
+                                               std::span(x[1].extents()).subspan(2));
+  return detail::eval::convolve(x, extents, op.group, axes, false);
 }
 
 inline Tensor evaluate(const ConvTranspose& op, Inputs x) {
   const Extents extents = result_extents(op, x);
-  return detail::convolve(x, extents, op.group, detail::transposed_axes(op, x, extents), true);
+  return detail::eval::convolve(x, extents, op.group, detail::eval::transposed_axes(op, x, extents), true);
 }
 
 }  // namespace op

@@ -6,7 +6,7 @@
 #include <graft/ops/cumulative.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::eval {
 
 struct Cumulation {
   bool multiplies;
@@ -36,7 +36,7 @@ struct Cumulation {
   }
 };
 
-}  // namespace detail
+}  // namespace detail::eval
 
 namespace op {
 
@@ -44,7 +44,7 @@ template <Reducer Kind>
 Tensor evaluate(const Cumulate<Kind>& op, Inputs x) {
   result_type(op, x);
   const std::size_t axis = normalize_axis(x[1].at<std::int64_t>(0), x[0].rank());
-  const detail::Cumulation how{Kind == Reducer::product, op.exclusive, op.reverse};
+  const detail::eval::Cumulation how{Kind == Reducer::product, op.exclusive, op.reverse};
   return is_floating(x[0].element_type()) ? how.along<double>(x[0], axis)
                                           : how.along<std::uint64_t>(x[0], axis);
 }

@@ -6,7 +6,7 @@
 #include <graft/ops/dynamic_quantization.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::eval {
 
 /// A scale or a zero point as elements of `type` that broadcast to `matrices`.
 inline Tensor along_lines(const Tensor& parameter, const Tensor& matrices, bool by_row, ElementType type) {
@@ -43,7 +43,7 @@ inline std::pair<float, std::uint8_t> levels_spanning(float low, float high) {
   return {scale, zero_point > 0 ? static_cast<std::uint8_t>(std::min<float>(zero_point, UINT8_MAX)) : 0};
 }
 
-}  // namespace detail
+}  // namespace detail::eval
 
 namespace op {
 
@@ -55,22 +55,22 @@ inline std::vector<Tensor> evaluate(const DynamicQuantizeLinear& op, Inputs x) {
     low = std::min(low, value);
     high = std::max(high, value);
   }
-  const auto [scale, zero_point] = detail::levels_spanning(low, high);
+  const auto [scale, zero_point] = detail::eval::levels_spanning(low, high);
   const std::array operands{x[0], Tensor::scalar(scale), Tensor::scalar(zero_point)};
   return {evaluate(QuantizeLinear{}, Inputs(operands)), operands[1], operands[2]};
 }
 
 inline Tensor evaluate(const MatMulInteger& op, Inputs x) {
   const Extents extents = result_extents(op, x);
-  const Tensor a = detail::less_zero_point(x[0], x[2], true, ElementType::i64);
-  const Tensor b = detail::less_zero_point(x[1], x[3], false, ElementType::i64);
-  return detail::cast(detail::matrix_product(a, b, extents), ElementType::i32);
+  const Tensor a = detail::eval::less_zero_point(x[0], x[2], true, ElementType::i64);
+  const Tensor b = detail::eval::less_zero_point(x[1], x[3], false, ElementType::i64);
+  return detail::eval::cast(detail::eval::matrix_product(a, b, extents), ElementType::i32);
 }
 
 inline Tensor evaluate(const ConvInteger& op, Inputs x) {
   result_type(op, x);
-  const Tensor sums = detail::integer_convolution(op, x[0], x[2], x[1], x[3]);
-  return detail::cast(detail::cast(sums, ElementType::i64), ElementType::i32);
+  const Tensor sums = detail::eval::integer_convolution(op, x[0], x[2], x[1], x[3]);
+  return detail::eval::cast(detail::eval::cast(sums, ElementType::i64), ElementType::i32);
 }
 
 }  // namespace op

@@ -6,7 +6,7 @@
 #include <graft/ops/einsum.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::eval {
 
 /// A tensor with a label for each axis.
 struct EinsumFactor {
@@ -78,15 +78,15 @@ Tensor einsum_in(const EinsumLabels& labels, Inputs x) {
   return cast(product.tensor, x[0].element_type());
 }
 
-}  // namespace detail
+}  // namespace detail::eval
 
 namespace op {
 
 inline Tensor evaluate(const Einsum& op, Inputs x) {
   result_type(op, x);
-  const auto labels = detail::parse_einsum(op.equation, detail::TensorsAsOperands(x).operands());
-  return is_floating(x[0].element_type()) ? detail::einsum_in<double>(*labels, x)
-                                          : detail::einsum_in<std::uint64_t>(*labels, x);
+  const auto labels = detail::ops::parse_einsum(op.equation, detail::eval::TensorsAsOperands(x).operands());
+  return is_floating(x[0].element_type()) ? detail::eval::einsum_in<double>(*labels, x)
+                                          : detail::eval::einsum_in<std::uint64_t>(*labels, x);
 }
 
 }  // namespace op

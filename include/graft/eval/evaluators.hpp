@@ -17,7 +17,7 @@ struct TensorIterator;
 }
 }  // namespace op
 
-namespace detail {
+namespace detail::eval {
 
 struct EvaluatorEntry;
 class JoinedEvaluators;
@@ -110,7 +110,7 @@ std::vector<Tensor> as_call(Node call, const auto& compute) {
   }
 }
 
-}  // namespace detail
+}  // namespace detail::eval
 
 /// The evaluators of a set of node types, found by a node's type.
 class Evaluators {
@@ -124,13 +124,13 @@ class Evaluators {
 
   /// Whether it has an evaluator, and that takes the call's element types and mode.
   bool accepts(Node call) const {
-    if (!has(call) || detail::drops_at_random(call)) return false;
-    if (detail::storage_only_type(call) == ElementType::unknown) return true;
+    if (!has(call) || detail::eval::drops_at_random(call)) return false;
+    if (detail::eval::storage_only_type(call) == ElementType::unknown) return true;
     // Only the evaluator knows what it does with such a type, so it is tried on one element.
     try {
-      run(call, detail::miniature_operands(call));
+      run(call, detail::eval::miniature_operands(call));
     } catch (const Error& error) {
-      return !detail::refuses_element_type(error);
+      return !detail::eval::refuses_element_type(error);
     }
     return true;
   }
@@ -138,10 +138,10 @@ class Evaluators {
   /// The call's result on these operands, or its results if it gives a tuple. Throws an Error that names the
   /// call if there is no evaluator or the operands do not fit.
   std::vector<Tensor> run(Node call, std::span<const Tensor> operands) const {
-    const detail::EvaluatorEntry* entry = find(call);
-    if (entry == nullptr) throw detail::missing_evaluator(call);
-    return detail::as_call(call, [&] {
-      const void* op = detail::Access::live(call).payload;
+    const detail::eval::EvaluatorEntry* entry = find(call);
+    if (entry == nullptr) throw detail::eval::missing_evaluator(call);
+    return detail::eval::as_call(call, [&] {
+      const void* op = detail::ir::Access::live(call).payload;
       const auto is_aligned = [](const Tensor& tensor) { return tensor.is_aligned(); };
       if (std::all_of(operands.begin(), operands.end(), is_aligned))
         return entry->run(op, Inputs(operands), {call, entries_});
@@ -152,30 +152,30 @@ class Evaluators {
   }
 
  private:
-  friend detail::JoinedEvaluators;
+  friend detail::eval::JoinedEvaluators;
 
-  constexpr explicit Evaluators(std::span<const detail::EvaluatorEntry> entries) : entries_(entries) {}
+  constexpr explicit Evaluators(std::span<const detail::eval::EvaluatorEntry> entries) : entries_(entries) {}
 
-  const detail::EvaluatorEntry* find(Node call) const {
-    return detail::find_evaluator(entries_, call.op().id);
+  const detail::eval::EvaluatorEntry* find(Node call) const {
+    return detail::eval::find_evaluator(entries_, call.op().id);
   }
 
-  std::span<const detail::EvaluatorEntry> entries_;
+  std::span<const detail::eval::EvaluatorEntry> entries_;
 };
 
 // Not inline, so that `extern template` can keep it to one file.
 template <class Ops>
 const Evaluators& Evaluators::of() {
-  static constexpr Evaluators evaluators(Apply<detail::EvaluatorTable, Ops>::entries);
+  static constexpr Evaluators evaluators(Apply<detail::eval::EvaluatorTable, Ops>::entries);
   return evaluators;
 }
 
-namespace detail {
+namespace detail::eval {
 
 /// Those of the built-in node types, and `own` unless that is null. <graft/eval.hpp> defines it.
 template <class = void>
 const Evaluators& standard_evaluators_and(const Evaluators* own);
 
-}  // namespace detail
+}  // namespace detail::eval
 
 }  // namespace graft

@@ -6,7 +6,7 @@
 #include <graft/ops/further_results.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::eval {
 
 /// In f64, over the axes on which `kept` is 1.
 struct Moments {
@@ -78,38 +78,40 @@ inline std::vector<Tensor> train_batch_normalization(const op::BatchNormalizatio
   return results;
 }
 
-}  // namespace detail
+}  // namespace detail::eval
 
 namespace op {
 
 inline std::vector<Tensor> evaluate(const LayerNormalizationWithStatistics& op, Inputs x) {
-  const detail::Moments moments(x[0], detail::extents_of(result_type(op, x).members()[1]));
-  return {evaluate(static_cast<const LayerNormalization&>(op), x), detail::cast(moments.mean, op.stash_type),
-          detail::cast(moments.inverse_deviation(op.epsilon), op.stash_type)};
+  const detail::eval::Moments moments(x[0], detail::eval::extents_of(result_type(op, x).members()[1]));
+  return {evaluate(static_cast<const LayerNormalization&>(op), x),
+          detail::eval::cast(moments.mean, op.stash_type),
+          detail::eval::cast(moments.inverse_deviation(op.epsilon), op.stash_type)};
 }
 
 inline std::vector<Tensor> evaluate(const MaxPoolWithIndices& op, Inputs x) {
   const Tensor maxima = evaluate(static_cast<const MaxPool&>(op), x);
   const Extents& extents = maxima.extents();
-  const auto axes = detail::sliding_axes(detail::Window::of(op), x[0].extents(), extents, op.kernel_shape);
-  Extents indices = detail::places_of_maxima(x[0], maxima, axes);
+  const auto axes =
+      detail::eval::sliding_axes(detail::ops::Window::of(op), x[0].extents(), extents, op.kernel_shape);
+  Extents indices = detail::eval::places_of_maxima(x[0], maxima, axes);
   for (std::int64_t i = 0; i < std::ssize(indices); ++i) {
     std::int64_t& index = indices[static_cast<std::size_t>(i)];
     if (index < 0) continue;
-    if (op.storage_order) index = detail::column_major(index, axes);
-    index += i / detail::size_between(extents, 2) * detail::size_between(x[0].extents(), 2);
+    if (op.storage_order) index = detail::eval::column_major(index, axes);
+    index += i / detail::eval::size_between(extents, 2) * detail::eval::size_between(x[0].extents(), 2);
   }
   return {maxima, Tensor::of(extents, indices)};
 }
 
 inline std::vector<Tensor> evaluate(const TrainingBatchNormalization& op, Inputs x) {
   result_type(op, x);
-  return detail::train_batch_normalization(op, x, false);
+  return detail::eval::train_batch_normalization(op, x, false);
 }
 
 inline std::vector<Tensor> evaluate(const TrainingBatchNormalization7& op, Inputs x) {
   result_type(op, x);
-  return detail::train_batch_normalization(op, x, true);
+  return detail::eval::train_batch_normalization(op, x, true);
 }
 
 inline std::vector<Tensor> evaluate(const Dropout7& op, Inputs x) {

@@ -6,7 +6,7 @@
 #include <graft/ops/gated.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::eval {
 
 /// Rounds only once.
 template <class Activation>
@@ -15,18 +15,18 @@ Tensor gated(const Activation& activation, Inputs x) {
   return cast(combine<Times>(evaluate(activation, Inputs(gate)), widened(x[1])), x[0].element_type());
 }
 
-}  // namespace detail
+}  // namespace detail::eval
 
 namespace op {
 
 inline Tensor evaluate(const SwiGLU& op, Inputs x) {
   result_type(op, x);
-  return detail::gated(Swish{op.alpha}, x);
+  return detail::eval::gated(Swish{op.alpha}, x);
 }
 
 inline Tensor evaluate(const GeGLU& op, Inputs x) {
   result_type(op, x);
-  return detail::gated(Gelu{op.approximate}, x);
+  return detail::eval::gated(Gelu{op.approximate}, x);
 }
 
 }  // namespace op

@@ -5,7 +5,7 @@
 #include <graft/ops/indexing.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::eval {
 
 /// An index counted from the start. Throws if it is out of range.
 inline std::int64_t checked_index(std::int64_t index, std::int64_t size) {
@@ -43,19 +43,20 @@ inline Tensor take_elements(const Tensor& data, const Tensor& indices, std::size
       .reshaped(indices.extents());
 }
 
-}  // namespace detail
+}  // namespace detail::eval
 
 namespace op {
 
 inline Tensor evaluate(const Gather& op, Inputs x) {
   const Extents extents = result_extents(op, x);
   const std::size_t axis = normalize_axis(op.axis, x[0].rank());
-  return detail::take(x[0], axis, detail::checked_indices(x[1], x[0].extents()[axis])).reshaped(extents);
+  return detail::eval::take(x[0], axis, detail::eval::checked_indices(x[1], x[0].extents()[axis]))
+      .reshaped(extents);
 }
 
 inline Tensor evaluate(const GatherElements& op, Inputs x) {
   result_type(op, x);
-  return detail::take_elements(x[0], x[1], normalize_axis(op.axis, x[0].rank()));
+  return detail::eval::take_elements(x[0], x[1], normalize_axis(op.axis, x[0].rank()));
 }
 
 inline Tensor evaluate(const GatherND& op, Inputs x) {
@@ -64,19 +65,20 @@ inline Tensor evaluate(const GatherND& op, Inputs x) {
   const Extents& data = x[0].extents();
   const auto first_axis = static_cast<std::size_t>(op.batch_dims);
   const auto end_axis = first_axis + static_cast<std::size_t>(x[1].extents().back());
-  const std::int64_t slices_per_batch = detail::size_between(x[1].extents(), first_axis, x[1].rank() - 1);
-  const std::vector<std::int64_t> indices = detail::integers(x[1]);
+  const std::int64_t slices_per_batch =
+      detail::eval::size_between(x[1].extents(), first_axis, x[1].rank() - 1);
+  const std::vector<std::int64_t> indices = detail::eval::integers(x[1]);
   std::vector<std::int64_t> slices(
-      static_cast<std::size_t>(detail::size_between(data, 0, first_axis) * slices_per_batch));
+      static_cast<std::size_t>(detail::eval::size_between(data, 0, first_axis) * slices_per_batch));
   auto index = indices.begin();
   for (std::size_t i = 0; i < slices.size(); ++i) {
     slices[i] = static_cast<std::int64_t>(i) / slices_per_batch;
     for (std::size_t axis = first_axis; axis < end_axis; ++axis)
-      slices[i] = slices[i] * data[axis] + detail::checked_index(*index++, data[axis]);
+      slices[i] = slices[i] * data[axis] + detail::eval::checked_index(*index++, data[axis]);
   }
-  const Tensor rows =
-      x[0].reshaped({detail::size_between(data, 0, end_axis), detail::size_between(data, end_axis)});
-  return detail::take(rows, 0, slices).reshaped(extents);
+  const Tensor rows = x[0].reshaped(
+      {detail::eval::size_between(data, 0, end_axis), detail::eval::size_between(data, end_axis)});
+  return detail::eval::take(rows, 0, slices).reshaped(extents);
 }
 
 }  // namespace op

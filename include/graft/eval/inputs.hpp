@@ -32,7 +32,7 @@ class Inputs {
   std::span<const Tensor> tensors_;
 };
 
-namespace detail {
+namespace detail::eval {
 
 /// Tensors posing as constants of no graph, so that inference can look at them.
 class TensorsAsOperands {
@@ -77,19 +77,19 @@ class TensorsAsOperands {
   return std::move(*extents);
 }
 
-}  // namespace detail
+}  // namespace detail::eval
 
 /// What the node type's `infer` says of these tensors. So it throws if they do not fit.
 template <NodeType Op>
 Type result_type(const Op& op, Inputs x) {
-  detail::check_arity(short_name<Op>, Op::arity, x);
-  return op.infer(detail::TensorsAsOperands(x).operands());
+  detail::eval::check_arity(short_name<Op>, Op::arity, x);
+  return op.infer(detail::eval::TensorsAsOperands(x).operands());
 }
 
 /// The extents of that type.
 template <NodeType Op>
 Extents result_extents(const Op& op, Inputs x) {
-  return detail::extents_of(result_type(op, x));
+  return detail::eval::extents_of(result_type(op, x));
 }
 
 }  // namespace graft

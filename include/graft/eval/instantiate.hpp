@@ -6,4 +6,4 @@
 #include <graft/eval.hpp>
 
 template const graft::Evaluators& graft::Evaluators::of<graft::op::All>();
-template const graft::Evaluators& graft::detail::standard_evaluators_and<>(const Evaluators*);
+template const graft::Evaluators& graft::detail::eval::standard_evaluators_and<>(const Evaluators*);

@@ -25,25 +25,26 @@ class Interpreter {
   /// Asks `choose` now for the kernel of each call, last to first. It may give a faster one than
   /// `plain_kernel`, or wrap one to time it.
   Interpreter(const Model& model, const KernelChooser& choose)
-      : graph_(model.graph()), plan_(detail::Planner::plan(graph_, choose)) {}
+      : graph_(model.graph()), plan_(detail::eval::Planner::plan(graph_, choose)) {}
 
   /// A temporary model would be gone before the first run.
   Interpreter(const Model&&, const auto&) = delete;
 
   /// Throws an Error that lists the calls without a kernel, if there are any.
   void check_supported() const {
-    if (plan_.unsupported) throw detail::missing_evaluator(plan_.unsupported);
+    if (plan_.unsupported) throw detail::eval::missing_evaluator(plan_.unsupported);
   }
 
   /// The outputs, aligned. Inputs are in the order of the parameters, and one that is empty or left off takes
   /// its default. Inputs that do not fit and calls without a kernel throw before anything is computed.
   std::vector<Tensor> run(std::span<const Tensor> inputs) const {
     check_supported();
-    detail::Execution execution(plan_, {});
-    execution.run(plan_.main, detail::checked_arguments(graph_, inputs));
+    detail::eval::Execution execution(plan_, {});
+    execution.run(plan_.main, detail::eval::checked_arguments(graph_, inputs));
     std::vector<Tensor> outputs;
     outputs.reserve(plan_.main.outputs.size());
-    for (const detail::Slot slot : plan_.main.outputs) outputs.push_back(execution.tensor(slot).aligned());
+    for (const detail::eval::Slot slot : plan_.main.outputs)
+      outputs.push_back(execution.tensor(slot).aligned());
     return outputs;
   }
 
@@ -51,8 +52,8 @@ class Interpreter {
   /// does a Loop that goes past `iteration_limit`.
   std::vector<Outcome> attempt(std::span<const Tensor> inputs,
                                std::int64_t iteration_limit = INT64_MAX) const {
-    detail::Execution execution(plan_, {.keep_going = true, .iteration_limit = iteration_limit});
-    execution.run(plan_.main, detail::checked_arguments(graph_, inputs));
+    detail::eval::Execution execution(plan_, {.keep_going = true, .iteration_limit = iteration_limit});
+    execution.run(plan_.main, detail::eval::checked_arguments(graph_, inputs));
     std::vector<Outcome> outcomes(plan_.main.outputs.size());
     for (std::size_t i = 0; i < outcomes.size(); ++i) {
       try {
@@ -66,7 +67,7 @@ class Interpreter {
 
  private:
   FuncGraph graph_;
-  detail::Plan plan_;
+  detail::eval::Plan plan_;
 };
 
 /// Runs a model once. See `Interpreter::run`.

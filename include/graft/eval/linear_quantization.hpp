@@ -7,7 +7,7 @@
 #include <graft/ops/linear_quantization.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::eval {
 
 /// A scale or a zero point as elements of `type` that broadcast to `data`. An omitted one is 0.
 inline Tensor spread_parameter(const Tensor& parameter, ElementType type, const Tensor& data,
@@ -39,7 +39,7 @@ inline Tensor rounded_into(ElementType type, const Tensor& reals, const Tensor& 
       type);
 }
 
-}  // namespace detail
+}  // namespace detail::eval
 
 namespace op {
 
@@ -47,19 +47,20 @@ inline Tensor evaluate(const QuantizeLinear& op, Inputs x) {
   const ElementType type = result_type(op, x).element_type();
   ElementType precision = op.precision != ElementType::unknown ? op.precision : x[1].element_type();
   if (!is_floating(precision)) precision = ElementType::f64;
-  const Tensor scale = detail::spread_parameter(x[1], precision, x[0], op.axis, op.block_size);
-  return detail::rounded_into(type, detail::combine<detail::Quotient>(detail::cast(x[0], precision), scale),
-                              detail::spread_parameter(x[2], ElementType::f64, x[0], op.axis, op.block_size));
+  const Tensor scale = detail::eval::spread_parameter(x[1], precision, x[0], op.axis, op.block_size);
+  return detail::eval::rounded_into(
+      type, detail::eval::combine<detail::eval::Quotient>(detail::eval::cast(x[0], precision), scale),
+      detail::eval::spread_parameter(x[2], ElementType::f64, x[0], op.axis, op.block_size));
 }
 
 inline Tensor evaluate(const DequantizeLinear& op, Inputs x) {
   const ElementType type = result_type(op, x).element_type();
   const auto spread = [&](const Tensor& parameter) {
-    return detail::spread_parameter(parameter, ElementType::f32, x[0], op.axis, op.block_size);
+    return detail::eval::spread_parameter(parameter, ElementType::f32, x[0], op.axis, op.block_size);
   };
-  const Tensor steps = detail::combine<detail::Minus>(
-      detail::cast(detail::unpacked_integers(x[0]), ElementType::f32), spread(x[2]));
-  return detail::cast(detail::combine<detail::Times>(steps, spread(x[1])), type);
+  const Tensor steps = detail::eval::combine<detail::eval::Minus>(
+      detail::eval::cast(detail::eval::unpacked_integers(x[0]), ElementType::f32), spread(x[2]));
+  return detail::eval::cast(detail::eval::combine<detail::eval::Times>(steps, spread(x[1])), type);
 }
 
 }  // namespace op

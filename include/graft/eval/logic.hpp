@@ -7,7 +7,7 @@
 #include <graft/ops/logic.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::eval {
 
 /// Booleans are read as bytes, since a file may hold any byte but 0 for true.
 template <class Function>
@@ -39,22 +39,26 @@ inline void select_row(const Rows& row, Inputs x, std::byte* result, auto width)
   }
 }
 
-}  // namespace detail
+}  // namespace detail::eval
 
 namespace op {
 
-inline Tensor evaluate(const Equal& op, Inputs x) { return detail::combine<std::equal_to<>>(op, x); }
-inline Tensor evaluate(const Less& op, Inputs x) { return detail::combine<std::less<>>(op, x); }
-inline Tensor evaluate(const LessOrEqual& op, Inputs x) { return detail::combine<std::less_equal<>>(op, x); }
-inline Tensor evaluate(const Greater& op, Inputs x) { return detail::combine_swapped<std::less<>>(op, x); }
-
-inline Tensor evaluate(const GreaterOrEqual& op, Inputs x) {
-  return detail::combine_swapped<std::less_equal<>>(op, x);
+inline Tensor evaluate(const Equal& op, Inputs x) { return detail::eval::combine<std::equal_to<>>(op, x); }
+inline Tensor evaluate(const Less& op, Inputs x) { return detail::eval::combine<std::less<>>(op, x); }
+inline Tensor evaluate(const LessOrEqual& op, Inputs x) {
+  return detail::eval::combine<std::less_equal<>>(op, x);
+}
+inline Tensor evaluate(const Greater& op, Inputs x) {
+  return detail::eval::combine_swapped<std::less<>>(op, x);
 }
 
-inline Tensor evaluate(const And& op, Inputs x) { return detail::connect<std::logical_and<>>(op, x); }
-inline Tensor evaluate(const Or& op, Inputs x) { return detail::connect<std::logical_or<>>(op, x); }
-inline Tensor evaluate(const Xor& op, Inputs x) { return detail::connect<std::not_equal_to<>>(op, x); }
+inline Tensor evaluate(const GreaterOrEqual& op, Inputs x) {
+  return detail::eval::combine_swapped<std::less_equal<>>(op, x);
+}
+
+inline Tensor evaluate(const And& op, Inputs x) { return detail::eval::connect<std::logical_and<>>(op, x); }
+inline Tensor evaluate(const Or& op, Inputs x) { return detail::eval::connect<std::logical_or<>>(op, x); }
+inline Tensor evaluate(const Xor& op, Inputs x) { return detail::eval::connect<std::not_equal_to<>>(op, x); }
 
 inline Tensor evaluate(const Not& op, Inputs x) {
   result_type(op, x);
@@ -63,24 +67,26 @@ inline Tensor evaluate(const Not& op, Inputs x) {
 }
 
 inline Tensor evaluate(const IsNaN& op, Inputs x) {
-  return detail::cast(detail::map_doubles(op, x, [](double v) { return std::isnan(v); }),
-                      ElementType::boolean);
+  return detail::eval::cast(detail::eval::map_doubles(op, x, [](double v) { return std::isnan(v); }),
+                            ElementType::boolean);
 }
 
 inline Tensor evaluate(const IsInf& op, Inputs x) {
   const auto is_detected = [op](double v) {
     return std::isinf(v) && (v < 0 ? op.detect_negative : op.detect_positive);
   };
-  return detail::cast(detail::map_doubles(op, x, is_detected), ElementType::boolean);
+  return detail::eval::cast(detail::eval::map_doubles(op, x, is_detected), ElementType::boolean);
 }
 
 inline Tensor evaluate(const Where& op, Inputs x) {
   const Extents extents = result_extents(op, x);
-  const auto layout = [&](std::size_t i) { return detail::broadcast_layout(x[i].extents(), extents.size()); };
-  return detail::make_like(x[1], extents, [&](std::byte* out) {
-    detail::with_width(detail::element_width(x[1]), [&](auto width) {
-      for (detail::Rows row(extents, {layout(0), layout(1), layout(2)}); row; row.next())
-        detail::select_row(row, x, out, width);
+  const auto layout = [&](std::size_t i) {
+    return detail::ops::broadcast_layout(x[i].extents(), extents.size());
+  };
+  return detail::eval::make_like(x[1], extents, [&](std::byte* out) {
+    detail::eval::with_width(detail::eval::element_width(x[1]), [&](auto width) {
+      for (detail::eval::Rows row(extents, {layout(0), layout(1), layout(2)}); row; row.next())
+        detail::eval::select_row(row, x, out, width);
     });
   });
 }

@@ -6,7 +6,7 @@
 #include <graft/ops/math.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::eval {
 
 template <class T>
 T negated(T value) {
@@ -90,31 +90,31 @@ Tensor combine_all(const Op& op, Inputs x) {
   return result;
 }
 
-}  // namespace detail
+}  // namespace detail::eval
 
 namespace op {
 
 inline Tensor evaluate(const Abs& op, Inputs x) {
-  return detail::map_numbers(op, x, [](auto v) { return detail::magnitude(v); });
+  return detail::eval::map_numbers(op, x, [](auto v) { return detail::eval::magnitude(v); });
 }
 
 inline Tensor evaluate(const Neg& op, Inputs x) {
-  return detail::map_numbers(op, x, [](auto v) { return detail::negated(v); });
+  return detail::eval::map_numbers(op, x, [](auto v) { return detail::eval::negated(v); });
 }
 
 inline Tensor evaluate(const Sign& op, Inputs x) {
-  return detail::map_numbers(op, x, []<class T>(T v) {
-    return v > 0 ? T{1} : detail::is_negative(v) ? static_cast<T>(-1) : v;
+  return detail::eval::map_numbers(op, x, []<class T>(T v) {
+    return v > 0 ? T{1} : detail::eval::is_negative(v) ? static_cast<T>(-1) : v;
   });
 }
 
 inline Tensor evaluate(const SquaredDifference& op, Inputs x) {
-  const Tensor difference = detail::combine<detail::Minus>(op, x);
-  return detail::combine<detail::Times>(difference, difference);
+  const Tensor difference = detail::eval::combine<detail::eval::Minus>(op, x);
+  return detail::eval::combine<detail::eval::Times>(difference, difference);
 }
 
 inline Tensor evaluate(const FloorDiv& op, Inputs x) {
-  return detail::combine<detail::FlooredQuotient>(op, x);
+  return detail::eval::combine<detail::eval::FlooredQuotient>(op, x);
 }
 
 inline Tensor evaluate(const Pow& op, Inputs x) {
@@ -123,23 +123,30 @@ inline Tensor evaluate(const Pow& op, Inputs x) {
   ElementType common = type;
   if (type != x[1].element_type())
     common = is_integral(type) && is_integral(x[1].element_type()) ? ElementType::i64 : ElementType::f64;
-  return detail::cast(detail::combine<detail::Power>(detail::cast(x[0], common), detail::cast(x[1], common)),
-                      type);
+  return detail::eval::cast(detail::eval::combine<detail::eval::Power>(detail::eval::cast(x[0], common),
+                                                                       detail::eval::cast(x[1], common)),
+                            type);
 }
 
 inline Tensor evaluate(const Mod& op, Inputs x) {
-  return op.fmod ? detail::combine<detail::TruncatedRemainder>(op, x)
-                 : detail::combine<detail::FlooredRemainder>(op, x);
+  return op.fmod ? detail::eval::combine<detail::eval::TruncatedRemainder>(op, x)
+                 : detail::eval::combine<detail::eval::FlooredRemainder>(op, x);
 }
 
-inline Tensor evaluate(const Min& op, Inputs x) { return detail::combine_all<detail::Smaller>(op, x); }
-inline Tensor evaluate(const Max& op, Inputs x) { return detail::combine_all<detail::Larger>(op, x); }
-inline Tensor evaluate(const Sum& op, Inputs x) { return detail::combine_all<detail::Plus>(op, x); }
+inline Tensor evaluate(const Min& op, Inputs x) {
+  return detail::eval::combine_all<detail::eval::Smaller>(op, x);
+}
+inline Tensor evaluate(const Max& op, Inputs x) {
+  return detail::eval::combine_all<detail::eval::Larger>(op, x);
+}
+inline Tensor evaluate(const Sum& op, Inputs x) {
+  return detail::eval::combine_all<detail::eval::Plus>(op, x);
+}
 
 inline Tensor evaluate(const Mean& op, Inputs x) {
   const auto count = static_cast<double>(x.size());
-  return detail::map_doubles(detail::combine_all<detail::Plus>(op, x),
-                             [=](double sum) { return sum / count; });
+  return detail::eval::map_doubles(detail::eval::combine_all<detail::eval::Plus>(op, x),
+                                   [=](double sum) { return sum / count; });
 }
 
 }  // namespace op

@@ -6,7 +6,7 @@
 #include <graft/ops/matrix.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::eval {
 
 /// The extents before the last two.
 inline Extents batch_extents(const Tensor& matrices) {
@@ -57,29 +57,31 @@ inline Tensor scaled(const Tensor& tensor, float factor) {
   return cast(combine<Times>(cast(tensor, type), Tensor::filled(type, {}, factor)), tensor.element_type());
 }
 
-}  // namespace detail
+}  // namespace detail::eval
 
 namespace op {
 
 inline Tensor evaluate(const MatMul& op, Inputs x) {
-  return detail::cast(detail::matrix_product(x[0], x[1], result_extents(op, x)), x[0].element_type());
+  return detail::eval::cast(detail::eval::matrix_product(x[0], x[1], result_extents(op, x)),
+                            x[0].element_type());
 }
 
 inline Tensor evaluate(const TransposedMatMul& op, Inputs x) {
   const Extents extents = result_extents(op, x);
-  const Tensor a = detail::swapped_factor(x[0], op.transpose_a);
-  const Tensor b = detail::swapped_factor(x[1], op.transpose_b);
-  return detail::cast(detail::matrix_product(a, b, extents), x[0].element_type());
+  const Tensor a = detail::eval::swapped_factor(x[0], op.transpose_a);
+  const Tensor b = detail::eval::swapped_factor(x[1], op.transpose_b);
+  return detail::eval::cast(detail::eval::matrix_product(a, b, extents), x[0].element_type());
 }
 
 inline Tensor evaluate(const Gemm& op, Inputs x) {
   const Extents extents = result_extents(op, x);
-  const Tensor a = op.trans_a ? detail::transposed(x[0], {}) : x[0];
-  const Tensor b = op.trans_b ? detail::transposed(x[1], {}) : x[1];
-  Tensor result = detail::scaled(detail::matrix_product(a, b, extents), op.alpha);
+  const Tensor a = op.trans_a ? detail::eval::transposed(x[0], {}) : x[0];
+  const Tensor b = op.trans_b ? detail::eval::transposed(x[1], {}) : x[1];
+  Tensor result = detail::eval::scaled(detail::eval::matrix_product(a, b, extents), op.alpha);
   if (x[2] && op.beta != 0)
-    result = detail::combine<detail::Plus>(result, detail::scaled(detail::widened(x[2]), op.beta));
-  return detail::cast(result, x[0].element_type());
+    result = detail::eval::combine<detail::eval::Plus>(
+        result, detail::eval::scaled(detail::eval::widened(x[2]), op.beta));
+  return detail::eval::cast(result, x[0].element_type());
 }
 
 }  // namespace op

@@ -5,7 +5,7 @@
 #include <graft/ops/movement.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::eval {
 
 /// The index in [0, size) that a padded position reads, or -1 for the fill value.
 inline std::int64_t padded_index(std::int64_t position, std::int64_t size, op::PadMode mode) {
@@ -40,19 +40,20 @@ inline Tensor zero_like(const Tensor& tensor) {
                    [&](std::byte* out) { std::fill_n(out, element_width(tensor), std::byte{0}); });
 }
 
-}  // namespace detail
+}  // namespace detail::eval
 
 namespace op {
 
 inline Tensor evaluate(const Transpose& op, Inputs x) {
   result_type(op, x);
-  return detail::transposed(x[0], op.perm);
+  return detail::eval::transposed(x[0], op.perm);
 }
 
 inline Tensor evaluate(const Concat& op, Inputs x) {
   const Extents extents = result_extents(op, x);
-  const std::int64_t block_count = detail::size_between(extents, 0, normalize_axis(op.axis, extents.size()));
-  return detail::make_like(x[0], extents, [&](std::byte* out) {
+  const std::int64_t block_count =
+      detail::eval::size_between(extents, 0, normalize_axis(op.axis, extents.size()));
+  return detail::eval::make_like(x[0], extents, [&](std::byte* out) {
     for (std::int64_t block = 0; block < block_count; ++block) {
       for (const Tensor& part : x) {
         const std::int64_t length = std::ssize(part.bytes()) / block_count;
@@ -65,10 +66,10 @@ inline Tensor evaluate(const Concat& op, Inputs x) {
 inline std::vector<Tensor> evaluate(const Split& op, Inputs x) {
   const Type tuple = result_type(op, x);
   const std::size_t axis = normalize_axis(op.axis, x[0].rank());
-  detail::Layout layout{0, detail::row_major_strides(x[0].extents())};
+  detail::ops::Layout layout{0, detail::ops::row_major_strides(x[0].extents())};
   std::vector<Tensor> parts;
   for (const Type& member : tuple.members()) {
-    parts.push_back(detail::copy_strided(x[0], detail::extents_of(member), layout));
+    parts.push_back(detail::eval::copy_strided(x[0], detail::eval::extents_of(member), layout));
     layout.offset += parts.back().extents()[axis] * layout.strides[axis];
   }
   return parts;
@@ -76,16 +77,18 @@ inline std::vector<Tensor> evaluate(const Split& op, Inputs x) {
 
 inline Tensor evaluate(const Slice& op, Inputs x) {
   const Extents extents = result_extents(op, x);
-  const auto bounds = detail::known_slice_bounds(detail::TensorsAsOperands(x).operands());
-  const auto is_known = [](const detail::SliceBounds& one) {
+  const auto bounds = detail::ops::known_slice_bounds(detail::eval::TensorsAsOperands(x).operands());
+  const auto is_known = [](const detail::ops::SliceBounds& one) {
     return one.start.is_constant() && one.end.is_constant();
   };
   if (!bounds || !std::all_of(bounds->begin(), bounds->end(), is_known))
     detail::fail("the bounds cannot be read");
-  return detail::copy_strided(x[0], extents, detail::slice_layout(x[0].extents(), *bounds));
+  return detail::eval::copy_strided(x[0], extents, detail::ops::slice_layout(x[0].extents(), *bounds));
 }
 
-inline Tensor evaluate(const Expand& op, Inputs x) { return detail::expanded(x[0], result_extents(op, x)); }
+inline Tensor evaluate(const Expand& op, Inputs x) {
+  return detail::eval::expanded(x[0], result_extents(op, x));
+}
 
 /// An Expand along a new axis before each old one.
 inline Tensor evaluate(const Tile& op, Inputs x) {
@@ -98,23 +101,23 @@ inline Tensor evaluate(const Tile& op, Inputs x) {
     once.insert(once.end(), {1, size});
     repeated.insert(repeated.end(), {extents[axis] / size, size});
   }
-  return detail::expanded(x[0].reshaped(once), repeated).reshaped(extents);
+  return detail::eval::expanded(x[0].reshaped(once), repeated).reshaped(extents);
 }
 
 inline Tensor evaluate(const Pad& op, Inputs x) {
   const Extents extents = result_extents(op, x);
-  const Tensor fill = x[2] ? x[2] : detail::zero_like(x[0]);
-  if (element_count(extents) == 0) return detail::expanded(fill.reshaped({}), extents);
-  const Extents pads = detail::integers(x[1]);
-  const auto axes =
-      detail::distinct_axes(x[3] ? detail::integers(x[3]) : detail::first_axes(x[0].rank()), x[0].rank());
+  const Tensor fill = x[2] ? x[2] : detail::eval::zero_like(x[0]);
+  if (element_count(extents) == 0) return detail::eval::expanded(fill.reshaped({}), extents);
+  const Extents pads = detail::eval::integers(x[1]);
+  const auto axes = detail::ops::distinct_axes(
+      x[3] ? detail::eval::integers(x[3]) : detail::ops::first_axes(x[0].rank()), x[0].rank());
   Tensor result = x[0];
   for (std::size_t i = 0; i < axes.size(); ++i) {
     const std::int64_t before = pads[i];
     const std::int64_t after = pads[axes.size() + i];
     if (before == 0 && after == 0) continue;
-    result = detail::take(result, axes[i],
-                          detail::padded_indices(x[0].extents()[axes[i]], before, after, op.mode), fill);
+    result = detail::eval::take(
+        result, axes[i], detail::eval::padded_indices(x[0].extents()[axes[i]], before, after, op.mode), fill);
   }
   return result;
 }
@@ -124,11 +127,11 @@ inline Tensor evaluate(const Trilu& op, Inputs x) {
   const std::int64_t rows = extents[extents.size() - 2];
   const std::int64_t columns = extents.back();
   const std::int64_t diagonal = std::clamp<std::int64_t>(x[1] ? x[1].at<std::int64_t>(0) : 0, -rows, columns);
-  return detail::make_like(x[0], extents, [&](std::byte* out) {
-    const std::int64_t width = detail::element_width(x[0]);
+  return detail::eval::make_like(x[0], extents, [&](std::byte* out) {
+    const std::int64_t width = detail::eval::element_width(x[0]);
     std::copy(x[0].bytes().begin(), x[0].bytes().end(), out);
-    for (std::int64_t row = 0, count = detail::size_between(extents, 0, extents.size() - 1); row < count;
-         ++row) {
+    for (std::int64_t row = 0, count = detail::eval::size_between(extents, 0, extents.size() - 1);
+         row < count; ++row) {
       std::byte* start = out + row * columns * width;
       std::byte* border =
           start + std::clamp<std::int64_t>(row % rows + diagonal + (op.upper ? 0 : 1), 0, columns) * width;

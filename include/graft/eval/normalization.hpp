@@ -6,7 +6,7 @@
 #include <graft/ops/normalization.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::eval {
 
 /// Calls `function(in, out, length)` on each run of `length` elements. The result is of the wide type.
 template <class Function>
@@ -79,14 +79,14 @@ inline Tensor scale_channels(const Tensor& x, const std::vector<double>& mean,
   });
 }
 
-}  // namespace detail
+}  // namespace detail::eval
 
 namespace op {
 
 template <bool Logarithmic, bool Flat>
 Tensor evaluate(const BasicSoftmax<Logarithmic, Flat>& op, Inputs x) {
   result_type(op, x);
-  return detail::softmax(x[0], normalize_axis(op.axis, x[0].rank()), Logarithmic, Flat);
+  return detail::eval::softmax(x[0], normalize_axis(op.axis, x[0].rank()), Logarithmic, Flat);
 }
 
 inline Tensor evaluate(const BatchNormalization& op, Inputs x) {
@@ -94,35 +94,37 @@ inline Tensor evaluate(const BatchNormalization& op, Inputs x) {
   std::vector<double> scale = x[1].to_vector<double>();
   for (std::size_t i = 0; i < scale.size(); ++i) scale[i] /= std::sqrt(x[4].at(i) + op.epsilon);
   const Tensor result =
-      detail::scale_channels(x[0], x[3].to_vector<double>(), scale, x[2].to_vector<double>());
-  return detail::cast(result, x[0].element_type());
+      detail::eval::scale_channels(x[0], x[3].to_vector<double>(), scale, x[2].to_vector<double>());
+  return detail::eval::cast(result, x[0].element_type());
 }
 
 inline Tensor evaluate(const LayerNormalization& op, Inputs x) {
   result_type(op, x);
-  Tensor result = detail::standardized(x[0], normalize_axis(op.axis, x[0].rank()), op.epsilon);
-  result = detail::combine<detail::Times>(result, detail::widened(x[1]));
-  if (x[2]) result = detail::combine<detail::Plus>(result, detail::widened(x[2]));
-  return detail::cast(result, x[0].element_type());
+  Tensor result = detail::eval::standardized(x[0], normalize_axis(op.axis, x[0].rank()), op.epsilon);
+  result = detail::eval::combine<detail::eval::Times>(result, detail::eval::widened(x[1]));
+  if (x[2]) result = detail::eval::combine<detail::eval::Plus>(result, detail::eval::widened(x[2]));
+  return detail::eval::cast(result, x[0].element_type());
 }
 
 inline Tensor evaluate(const RMSNormalization& op, Inputs x) {
   result_type(op, x);
-  const std::int64_t length = detail::size_between(x[0].extents(), normalize_axis(op.axis, x[0].rank()));
-  const Tensor normalized = detail::map_rows(x[0], length, [&](const auto* in, auto* out, auto count) {
-    detail::divide_by_root_mean_square(in, out, count, op.epsilon);
+  const std::int64_t length =
+      detail::eval::size_between(x[0].extents(), normalize_axis(op.axis, x[0].rank()));
+  const Tensor normalized = detail::eval::map_rows(x[0], length, [&](const auto* in, auto* out, auto count) {
+    detail::eval::divide_by_root_mean_square(in, out, count, op.epsilon);
   });
-  const Tensor scale = detail::widened(x[1]);
-  return detail::cast(detail::combine<detail::Times>(detail::cast(normalized, scale.element_type()), scale),
-                      x[1].element_type());
+  const Tensor scale = detail::eval::widened(x[1]);
+  return detail::eval::cast(
+      detail::eval::combine<detail::eval::Times>(detail::eval::cast(normalized, scale.element_type()), scale),
+      x[1].element_type());
 }
 
 inline Tensor evaluate(const InstanceNormalization& op, Inputs x) {
   result_type(op, x);
-  const Tensor result =
-      detail::scale_channels(detail::standardized(x[0], 2, op.epsilon), std::vector<double>(x[1].size()),
-                             x[1].to_vector<double>(), x[2].to_vector<double>());
-  return detail::cast(result, x[0].element_type());
+  const Tensor result = detail::eval::scale_channels(detail::eval::standardized(x[0], 2, op.epsilon),
+                                                     std::vector<double>(x[1].size()),
+                                                     x[1].to_vector<double>(), x[2].to_vector<double>());
+  return detail::eval::cast(result, x[0].element_type());
 }
 
 }  // namespace op

@@ -5,7 +5,7 @@
 #include <graft/ops/pooling.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::eval {
 
 /// Folds each window of a floating-point tensor, without its padding. The result is of the wide type.
 template <class Function>
@@ -48,51 +48,56 @@ inline std::vector<double> window_counts(const std::vector<SlidingAxis>& axes, b
   return counts;
 }
 
-}  // namespace detail
+}  // namespace detail::eval
 
 namespace op {
 
 inline Tensor evaluate(const MaxPool& op, Inputs x) {
   const Extents extents = result_extents(op, x);
-  const auto axes = detail::sliding_axes(detail::Window::of(op), x[0].extents(), extents, op.kernel_shape);
+  const auto axes =
+      detail::eval::sliding_axes(detail::ops::Window::of(op), x[0].extents(), extents, op.kernel_shape);
   const ElementType type = x[0].element_type();
   const Tensor real =
-      type == ElementType::i8 || type == ElementType::u8 ? detail::cast(x[0], ElementType::f32) : x[0];
+      type == ElementType::i8 || type == ElementType::u8 ? detail::eval::cast(x[0], ElementType::f32) : x[0];
   const double lowest = Tensor::filled(type, {}, -HUGE_VAL).at(0);
-  return detail::cast(detail::fold_windows<detail::Larger>(real, extents, axes, lowest), type);
+  return detail::eval::cast(detail::eval::fold_windows<detail::eval::Larger>(real, extents, axes, lowest),
+                            type);
 }
 
 inline Tensor evaluate(const AveragePool& op, Inputs x) {
   const Extents extents = result_extents(op, x);
-  const auto axes = detail::sliding_axes(detail::Window::of(op), x[0].extents(), extents, op.kernel_shape);
-  Tensor result = detail::fold_windows<detail::Plus>(x[0], extents, axes, 0);
+  const auto axes =
+      detail::eval::sliding_axes(detail::ops::Window::of(op), x[0].extents(), extents, op.kernel_shape);
+  Tensor result = detail::eval::fold_windows<detail::eval::Plus>(x[0], extents, axes, 0);
   if (result.size() != 0) {
-    const Tensor counts =
-        Tensor::of({extents.begin() + 2, extents.end()}, detail::window_counts(axes, op.count_include_pad));
-    result = detail::combine<detail::Quotient>(result, detail::cast(counts, result.element_type()));
+    const Tensor counts = Tensor::of({extents.begin() + 2, extents.end()},
+                                     detail::eval::window_counts(axes, op.count_include_pad));
+    result = detail::eval::combine<detail::eval::Quotient>(result,
+                                                           detail::eval::cast(counts, result.element_type()));
   }
-  return detail::cast(result, x[0].element_type());
+  return detail::eval::cast(result, x[0].element_type());
 }
 
 inline Tensor evaluate(const LpPool& op, Inputs x) {
   const Extents extents = result_extents(op, x);
-  const auto axes = detail::sliding_axes(detail::Window::of(op), x[0].extents(), extents, op.kernel_shape);
+  const auto axes =
+      detail::eval::sliding_axes(detail::ops::Window::of(op), x[0].extents(), extents, op.kernel_shape);
   const auto raised = [](const Tensor& base, double exponent) {
-    return detail::make_tensor<double>(base.extents(), [&](double* out) {
+    return detail::eval::make_tensor<double>(base.extents(), [&](double* out) {
       for (std::size_t i = 0; i < base.size(); ++i) out[i] = std::pow(std::abs(base.at(i)), exponent);
     });
   };
   const auto p = static_cast<double>(op.p);
-  const Tensor sums = detail::fold_windows<detail::Plus>(raised(x[0], p), extents, axes, 0);
-  return detail::cast(raised(sums, 1 / p), x[0].element_type());
+  const Tensor sums = detail::eval::fold_windows<detail::eval::Plus>(raised(x[0], p), extents, axes, 0);
+  return detail::eval::cast(raised(sums, 1 / p), x[0].element_type());
 }
 
 inline Tensor evaluate(const GlobalAveragePool& op, Inputs x) {
-  return detail::reduce(Reducer::mean, x[0], result_extents(op, x));
+  return detail::eval::reduce(Reducer::mean, x[0], result_extents(op, x));
 }
 
 inline Tensor evaluate(const GlobalMaxPool& op, Inputs x) {
-  return detail::reduce(Reducer::max, x[0], result_extents(op, x));
+  return detail::eval::reduce(Reducer::max, x[0], result_extents(op, x));
 }
 
 }  // namespace op

@@ -22,7 +22,7 @@ struct FloatProduct {
 /// Computes one.
 using ProductRoutine = void (*)(const FloatProduct& product);
 
-namespace detail {
+namespace detail::eval {
 inline thread_local ProductRoutine product_routine = nullptr;
 }
 
@@ -30,10 +30,11 @@ inline thread_local ProductRoutine product_routine = nullptr;
 /// Their own loops are slower, but round alike on every processor, as constant folding needs.
 class ProductScope {
  public:
-  explicit ProductScope(ProductRoutine routine) : outer_(std::exchange(detail::product_routine, routine)) {}
+  explicit ProductScope(ProductRoutine routine)
+      : outer_(std::exchange(detail::eval::product_routine, routine)) {}
   ProductScope(const ProductScope&) = delete;
   ProductScope& operator=(const ProductScope&) = delete;
-  ~ProductScope() { detail::product_routine = outer_; }
+  ~ProductScope() { detail::eval::product_routine = outer_; }
 
  private:
   ProductRoutine outer_;

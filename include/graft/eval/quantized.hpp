@@ -14,7 +14,7 @@
 #include <graft/ops/tflite.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::eval {
 
 /// One evaluation of an op::Quantized.
 class QuantizedEvaluation {
@@ -122,31 +122,32 @@ class QuantizedEvaluation {
   const Caller& caller_;
 };
 
-}  // namespace detail
+}  // namespace detail::eval
 
 namespace op {
 
-inline std::vector<Tensor> evaluate(const Quantized& op, Inputs x, const detail::Caller& caller) {
+inline std::vector<Tensor> evaluate(const Quantized& op, Inputs x, const detail::eval::Caller& caller) {
   if (!op.operation) detail::fail("it holds no operation");
-  return detail::QuantizedEvaluation(op, x, caller).results();
+  return detail::eval::QuantizedEvaluation(op, x, caller).results();
 }
 
-inline Tensor evaluate(const Quantize& op, Inputs x, const detail::Caller& caller) {
+inline Tensor evaluate(const Quantize& op, Inputs x, const detail::eval::Caller& caller) {
   result_type(op, x);
   const Quantization& from = caller.call.input(0).type().quantization();
   const Quantization& to = op.quantization;
   if (!to) detail::fail("it has no scale");
   const bool in_integers = from && !from.is_per_axis() && !to.is_per_axis();
   const Tensor levels =
-      in_integers ? detail::rescaled(detail::levels_of(x[0], from), {double{from.scales[0]} / to.scales[0]})
-                  : detail::nearest_levels(from ? detail::real_numbers(x[0], from) : x[0], to);
-  return detail::stored_levels(levels, op.to, to);
+      in_integers ? detail::eval::rescaled(detail::eval::levels_of(x[0], from),
+                                           {double{from.scales[0]} / to.scales[0]})
+                  : detail::eval::nearest_levels(from ? detail::eval::real_numbers(x[0], from) : x[0], to);
+  return detail::eval::stored_levels(levels, op.to, to);
 }
 
-inline Tensor evaluate(const Dequantize& op, Inputs x, const detail::Caller& caller) {
+inline Tensor evaluate(const Dequantize& op, Inputs x, const detail::eval::Caller& caller) {
   result_type(op, x);
   const Quantization& from = caller.call.input(0).type().quantization();
-  return from ? detail::real_numbers(x[0], from) : detail::cast(x[0], ElementType::f32);
+  return from ? detail::eval::real_numbers(x[0], from) : detail::eval::cast(x[0], ElementType::f32);
 }
 
 inline Tensor evaluate(const FakeQuant& op, Inputs x) {
@@ -155,21 +156,21 @@ inline Tensor evaluate(const FakeQuant& op, Inputs x) {
   const auto nearest = [&](double real, std::size_t) {
     const auto [lowest, highest, step] = levels;
     const float above_lowest = std::clamp(static_cast<float>(real), lowest, highest) - lowest;
-    return double{detail::unfused(std::round(above_lowest * (1 / step)) * step) + lowest};
+    return double{detail::ops::unfused(std::round(above_lowest * (1 / step)) * step) + lowest};
   };
-  return detail::cast(detail::map_along(x[0], 0, 1, nearest), x[0].element_type());
+  return detail::eval::cast(detail::eval::map_along(x[0], 0, 1, nearest), x[0].element_type());
 }
 
 inline Tensor evaluate(const Densify& op, Inputs x) {
   const Extents extents = result_extents(op, x);
   const auto count = static_cast<std::int64_t>(element_count(extents));
-  const std::int64_t width = detail::element_width(op.values);
-  return detail::make_like(op.values, extents, [&](std::byte* out) {
+  const std::int64_t width = detail::eval::element_width(op.values);
+  return detail::eval::make_like(op.values, extents, [&](std::byte* out) {
     std::fill_n(out, count * width, std::byte{0});
     const std::byte* value = op.values.bytes().data();
-    for (const std::int64_t position : detail::integers(op.positions.aligned())) {
+    for (const std::int64_t position : detail::eval::integers(op.positions.aligned())) {
       if (position < 0 || position >= count) detail::fail("position ", position, " is out of range");
-      detail::copy_bytes(out + position * width, value, width);
+      detail::eval::copy_bytes(out + position * width, value, width);
       value += width;
     }
   });

@@ -5,7 +5,7 @@
 #include <graft/eval/inputs.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::eval {
 
 /// `form` holds the kind of cell and what is special to it.
 inline std::vector<Tensor> run_recurrent_layer(Recurrence form, const RecurrentLayer& layer, Inputs x) {
@@ -30,25 +30,25 @@ inline std::vector<Tensor> run_recurrent_layer(Recurrence form, const RecurrentL
   return results;
 }
 
-}  // namespace detail
+}  // namespace detail::eval
 
 namespace op {
 
 inline std::vector<Tensor> evaluate(const RNN& op, Inputs x) {
   result_type(op, x);
-  return detail::run_recurrent_layer({.kind = detail::CellKind::rnn}, op, x);
+  return detail::eval::run_recurrent_layer({.kind = detail::ops::CellKind::rnn}, op, x);
 }
 
 inline std::vector<Tensor> evaluate(const GRU& op, Inputs x) {
   result_type(op, x);
-  return detail::run_recurrent_layer(
-      {.kind = detail::CellKind::gru, .linear_before_reset = op.linear_before_reset}, op, x);
+  return detail::eval::run_recurrent_layer(
+      {.kind = detail::ops::CellKind::gru, .linear_before_reset = op.linear_before_reset}, op, x);
 }
 
 inline std::vector<Tensor> evaluate(const LSTM& op, Inputs x) {
   result_type(op, x);
-  return detail::run_recurrent_layer({.kind = detail::CellKind::lstm, .input_forget = op.input_forget}, op,
-                                     x);
+  return detail::eval::run_recurrent_layer(
+      {.kind = detail::ops::CellKind::lstm, .input_forget = op.input_forget}, op, x);
 }
 
 }  // namespace op

@@ -7,7 +7,7 @@
 #include <graft/ops/reduction.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::eval {
 
 template <class Function, class T>
 void accumulate(const Tensor& source, const Extents& kept, T* totals) {
@@ -119,21 +119,23 @@ inline Tensor extreme_indices(const Tensor& rows, const Extents& extents, bool l
   });
 }
 
-}  // namespace detail
+}  // namespace detail::eval
 
 namespace op {
 
 template <Reducer Kind>
 Tensor evaluate(const Reduce<Kind>& op, Inputs x) {
   const Extents extents = result_extents(op, x);
-  return detail::reduce(Kind, x[0], detail::kept_extents(x, op.noop_with_empty_axes)).reshaped(extents);
+  return detail::eval::reduce(Kind, x[0], detail::eval::kept_extents(x, op.noop_with_empty_axes))
+      .reshaped(extents);
 }
 
 template <Reducer Kind>
 Tensor evaluate(const ArgReduce<Kind>& op, Inputs x) {
   const Extents extents = result_extents(op, x);
-  const Tensor rows = detail::with_axis_last(detail::widened(x[0]), normalize_axis(op.axis, x[0].rank()));
-  return detail::extreme_indices(rows, extents, Kind == Reducer::max, op.select_last_index);
+  const Tensor rows =
+      detail::eval::with_axis_last(detail::eval::widened(x[0]), normalize_axis(op.axis, x[0].rank()));
+  return detail::eval::extreme_indices(rows, extents, Kind == Reducer::max, op.select_last_index);
 }
 
 }  // namespace op

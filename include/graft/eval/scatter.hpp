@@ -6,7 +6,7 @@
 #include <graft/ops/scatter.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::eval {
 
 template <class T>
 T scatter_reduced(op::ScatterReduction reduction, T old, T update) {
@@ -64,20 +64,21 @@ inline Extents slice_positions(const Extents& data, const Tensor& indices) {
   return positions;
 }
 
-}  // namespace detail
+}  // namespace detail::eval
 
 namespace op {
 
 inline Tensor evaluate(const ScatterElements& op, Inputs x) {
   result_type(op, x);
-  const Extents positions = detail::element_positions(x[0], x[1], normalize_axis(op.axis, x[0].rank()));
-  return detail::scattered_at(x[0], positions, x[2], op.reduction);
+  const Extents positions = detail::eval::element_positions(x[0], x[1], normalize_axis(op.axis, x[0].rank()));
+  return detail::eval::scattered_at(x[0], positions, x[2], op.reduction);
 }
 
 inline Tensor evaluate(const ScatterND& op, Inputs x) {
   result_type(op, x);
   if (x[2].size() == 0) return x[0];
-  return detail::scattered_at(x[0], detail::slice_positions(x[0].extents(), x[1]), x[2], op.reduction);
+  return detail::eval::scattered_at(x[0], detail::eval::slice_positions(x[0].extents(), x[1]), x[2],
+                                    op.reduction);
 }
 
 }  // namespace op

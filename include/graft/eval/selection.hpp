@@ -6,7 +6,7 @@
 #include <graft/ops/selection.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::eval {
 
 /// The row-major positions of the elements that are not zero.
 inline Extents nonzero_positions(const Tensor& tensor) {
@@ -49,47 +49,48 @@ inline Tensor top_indices(const Tensor& rows, std::int64_t k, bool largest) {
   });
 }
 
-}  // namespace detail
+}  // namespace detail::eval
 
 namespace op {
 
 inline Tensor evaluate(const NonZero& op, Inputs x) {
   result_type(op, x);
   const Extents extents = x[0].rank() == 0 ? Extents{1} : x[0].extents();
-  const Extents positions = detail::nonzero_positions(x[0]);
-  return detail::make_tensor<std::int64_t>(
+  const Extents positions = detail::eval::nonzero_positions(x[0]);
+  return detail::eval::make_tensor<std::int64_t>(
       {std::ssize(extents), std::ssize(positions)}, [&](std::int64_t* out) {
         for (std::size_t axis = 0; axis < extents.size(); ++axis) {
-          const std::int64_t stride = detail::size_between(extents, axis + 1);
+          const std::int64_t stride = detail::eval::size_between(extents, axis + 1);
           for (const std::int64_t position : positions) *out++ = position / stride % extents[axis];
         }
       });
 }
 
 inline std::vector<Tensor> evaluate(const TopK& op, Inputs x) {
-  const Extents extents = detail::extents_of(result_type(op, x).members()[0]);
+  const Extents extents = detail::eval::extents_of(result_type(op, x).members()[0]);
   const std::size_t axis = normalize_axis(op.axis, extents.size());
-  const Tensor by_row = detail::top_indices(detail::with_axis_last(x[0], axis), extents[axis], op.largest);
-  const Tensor indices = detail::transposed(by_row, {0, 2, 1}).reshaped(extents);
-  return {detail::take_elements(x[0], indices, axis), indices};
+  const Tensor by_row =
+      detail::eval::top_indices(detail::eval::with_axis_last(x[0], axis), extents[axis], op.largest);
+  const Tensor indices = detail::eval::transposed(by_row, {0, 2, 1}).reshaped(extents);
+  return {detail::eval::take_elements(x[0], indices, axis), indices};
 }
 
 inline Tensor evaluate(const Compress& op, Inputs x) {
   result_type(op, x);
   const Tensor source = op.axis ? x[0] : x[0].reshaped({std::ssize(x[0])});
   const std::size_t axis = normalize_axis(op.axis.value_or(0), source.rank());
-  const Extents kept = detail::nonzero_positions(x[1]);
-  if (!kept.empty()) detail::checked_index(kept.back(), source.extents()[axis]);
-  return detail::take(source, axis, kept);
+  const Extents kept = detail::eval::nonzero_positions(x[1]);
+  if (!kept.empty()) detail::eval::checked_index(kept.back(), source.extents()[axis]);
+  return detail::eval::take(source, axis, kept);
 }
 
 inline Tensor evaluate(const Hardmax& op, Inputs x) {
   const Extents extents = result_extents(op, x);
   if (x[0].size() == 0) return x[0];
   const std::size_t axis = normalize_axis(op.axis, extents.size());
-  const Tensor largest = detail::top_indices(detail::with_axis_last(x[0], axis), 1, true);
-  return detail::one_hot_at(detail::integers(largest), extents, axis,
-                            detail::zero_and_one(x[0].element_type()));
+  const Tensor largest = detail::eval::top_indices(detail::eval::with_axis_last(x[0], axis), 1, true);
+  return detail::eval::one_hot_at(detail::eval::integers(largest), extents, axis,
+                                  detail::eval::zero_and_one(x[0].element_type()));
 }
 
 }  // namespace op

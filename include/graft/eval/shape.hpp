@@ -10,7 +10,7 @@ namespace graft::op {
 inline Tensor evaluate(const Shape& op, Inputs x) {
   result_type(op, x);
   const graft::Shape sizes =
-      detail::sizes_between(graft::Shape(x[0].extents()), op.start, op.end.value_or(INT64_MAX));
+      detail::ops::sizes_between(graft::Shape(x[0].extents()), op.start, op.end.value_or(INT64_MAX));
   return Tensor::list(*sizes.extents());
 }
 

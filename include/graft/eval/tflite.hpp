@@ -7,7 +7,7 @@
 #include <graft/ops/tflite.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::eval {
 
 /// One axis of an image at a new size. Places are worked out in f32, whose rounding decides ties.
 inline Tensor resized_image_axis(const op::tflite::Resize& op, const Tensor& image, std::size_t axis,
@@ -38,7 +38,7 @@ inline Tensor resized_image_axis(const op::tflite::Resize& op, const Tensor& ima
   return combine<Plus>(first, combine<Times>(combine<Minus>(take(image, axis, after), first), weight));
 }
 
-}  // namespace detail
+}  // namespace detail::eval
 
 namespace op::tflite {
 
@@ -51,7 +51,7 @@ inline Tensor evaluate(const Pack& op, Inputs x) {
 }
 
 inline std::vector<Tensor> evaluate(const Unpack& op, Inputs x) {
-  const Extents extents = detail::extents_of(result_type(op, x).members()[0]);
+  const Extents extents = detail::eval::extents_of(result_type(op, x).members()[0]);
   std::vector<Tensor> slices = graft::op::evaluate(Split{op.axis, op.num}, x);
   for (Tensor& slice : slices) slice = slice.reshaped(extents);
   return slices;
@@ -64,7 +64,8 @@ inline Tensor evaluate(const NotEqual& /*op*/, Inputs x) {
 
 inline Tensor evaluate(const Resize& op, Inputs x) {
   const Extents extents = result_extents(op, x);
-  return detail::resized_image_axis(op, detail::resized_image_axis(op, x[0], 1, extents[1]), 2, extents[2]);
+  return detail::eval::resized_image_axis(op, detail::eval::resized_image_axis(op, x[0], 1, extents[1]), 2,
+                                          extents[2]);
 }
 
 }  // namespace op::tflite

@@ -19,6 +19,7 @@ namespace graft::npy {
 namespace detail {
 
 using namespace graft::detail;
+using namespace graft::detail::formats;
 
 static_assert(std::endian::native == std::endian::little, "graft: arrays are used in place");
 

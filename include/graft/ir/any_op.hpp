@@ -30,7 +30,7 @@ class AnyOp {
     }
     const auto storage =
         std::shared_ptr<std::int64_t[]>(new std::int64_t[info->size / sizeof(std::int64_t) + 1]);
-    info->copy(storage.get(), detail::Access::live(call).payload);
+    info->copy(storage.get(), detail::ir::Access::live(call).payload);
     copy.value_ = {storage.get(), [info, storage](void* op) { info->destroy(op); }};
     change(storage.get());
     return copy;
@@ -55,7 +55,7 @@ class AnyOp {
   /// Null unless it holds an Op.
   template <class Op>
   const Op* as() const {
-    return is<Op>() ? &detail::op_at<Op>(erased()) : nullptr;
+    return is<Op>() ? &detail::ir::op_at<Op>(erased()) : nullptr;
   }
 
   std::vector<Attribute> attributes() const {
@@ -65,7 +65,7 @@ class AnyOp {
 
   /// Throws if the operands provably do not fit.
   Type infer(Operands operands) const {
-    if (!info_->arity.allows(operands.size())) detail::fail_arity(*info_, operands.size());
+    if (!info_->arity.allows(operands.size())) detail::ir::fail_arity(*info_, operands.size());
     for (std::size_t i = 0; i < info_->arity.min; ++i) {
       if (!operands[i]) detail::fail("operand ", i, " of ", info_->name, " cannot be omitted");
     }

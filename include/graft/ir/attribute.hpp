@@ -25,7 +25,7 @@ struct Attribute {
   friend bool operator==(const Attribute&, const Attribute&) = default;
 };
 
-namespace detail {
+namespace detail::ir {
 
 template <class T>
 inline constexpr bool is_optional = false;
@@ -96,21 +96,21 @@ struct AttributeSetter {
 template <class Op>
 concept ListsAttributes = requires(const Op& op, AttributeCollector& visit) { Op::attributes(op, visit); };
 
-}  // namespace detail
+}  // namespace detail::ir
 
 /// The attributes of a node type's value, in the order that it lists them.
 template <class Op>
 std::vector<Attribute> attributes_of(const Op& op) {
-  detail::AttributeCollector collector;
-  if constexpr (detail::ListsAttributes<Op>) Op::attributes(op, collector);
+  detail::ir::AttributeCollector collector;
+  if constexpr (detail::ir::ListsAttributes<Op>) Op::attributes(op, collector);
   return std::move(collector.attributes);
 }
 
 /// False if the node type has no such attribute, or the attribute cannot hold the value.
 template <class Op>
 [[nodiscard]] bool set_attribute(Op& op, std::string_view name, const AttributeValue& value) {
-  detail::AttributeSetter setter{name, value};
-  if constexpr (detail::ListsAttributes<Op>) Op::attributes(op, setter);
+  detail::ir::AttributeSetter setter{name, value};
+  if constexpr (detail::ir::ListsAttributes<Op>) Op::attributes(op, setter);
   return setter.done;
 }
 

@@ -8,12 +8,12 @@
 #include <vector>
 
 namespace graft {
-namespace detail {
+namespace detail::ir {
 
 template <class T>
 concept BuilderOperand = std::convertible_to<T, Node> || std::same_as<T, Tensor> || std::is_arithmetic_v<T>;
 
-}  // namespace detail
+}  // namespace detail::ir
 
 /// One result of a graph. Without a name it takes its value's.
 struct Output {
@@ -30,9 +30,9 @@ struct Output {
 ///     b.outputs({b.call<op::Relu>(b.call<op::Mul>(x, 0.5))});
 class Builder {
  public:
-  explicit Builder(FuncGraph graph) : graph_(&detail::Access::live(graph)) {}
+  explicit Builder(FuncGraph graph) : graph_(&detail::ir::Access::live(graph)) {}
 
-  FuncGraph graph() const { return detail::Access::handle(*graph_); }
+  FuncGraph graph() const { return detail::ir::Access::handle(*graph_); }
 
   /// A builder for the same graph whose nodes get the scope "this one's/name".
   [[nodiscard]] Builder scoped(std::string_view name) const {
@@ -43,24 +43,24 @@ class Builder {
 
   /// Appends an input to the graph. A caller may leave out one that has a default.
   Parameter parameter(std::string_view name, Type type, const Tensor& default_value = {}) {
-    const auto node = add<Parameter>(draft(NodeKind::parameter, detail::parameter_info, {}), &default_value,
-                                     std::move(type));
+    const auto node = add<Parameter>(draft(NodeKind::parameter, detail::ir::parameter_info, {}),
+                                     &default_value, std::move(type));
     node.set_name(name);
-    graph_->parameters.push_back(detail::Access::raw(node));
+    graph_->parameters.push_back(detail::ir::Access::raw(node));
     return node;
   }
 
   /// A constant, which shares the tensor's bytes.
   [[gnu::noinline]] Constant constant(const Tensor& value) {
     if (!value) detail::fail("a constant needs a tensor");
-    return add<Constant>(draft(NodeKind::constant, detail::constant_info, {}), &value, Type::of(value));
+    return add<Constant>(draft(NodeKind::constant, detail::ir::constant_info, {}), &value, Type::of(value));
   }
 
   /// A constant whose integers stand for real numbers; a plain one if `quantization` is empty.
   [[gnu::noinline]] Constant constant(const Tensor& value, const Quantization& quantization) {
     if (!quantization || !value) return constant(value);
     const Type type = Type::of(value).quantized(quantization);
-    return add<Constant>(draft(NodeKind::constant, detail::constant_info, {}), &value, type);
+    return add<Constant>(draft(NodeKind::constant, detail::ir::constant_info, {}), &value, type);
   }
 
   /// A constant of rank 0. A floating-point type rounds the value; any other must hold it exactly.
@@ -72,13 +72,13 @@ class Builder {
 
   /// A call with default attributes. An operand is a node, `Node()` to omit it, a tensor, or a number, which
   /// gets the element type of the first operand that is not one.
-  template <NodeType Op, detail::BuilderOperand... Inputs>
+  template <NodeType Op, detail::ir::BuilderOperand... Inputs>
   Call<Op> call(const Inputs&... operands) {
     return call(Op{}, operands...);
   }
 
   /// A call with the attributes of `op`.
-  template <NodeType Op, detail::BuilderOperand... Inputs>
+  template <NodeType Op, detail::ir::BuilderOperand... Inputs>
   Call<Op> call(const Op& op, const Inputs&... operands) {
     static_assert(Op::arity.allows(sizeof...(Inputs)),
                   "graft: this node type does not take this number of operands");
@@ -91,13 +91,14 @@ class Builder {
   /// The same, with a list of operands.
   template <NodeType Op>
   Call<Op> call(const Op& op, std::span<const Node> operands) {
-    return detail::Access::handle<Call<Op>>(detail::Access::raw(call_erased(op_info<Op>, &op, operands)));
+    return detail::ir::Access::handle<Call<Op>>(
+        detail::ir::Access::raw(call_erased(op_info<Op>, &op, operands)));
   }
 
   /// A call like `model`, which may be in any model, on other operands.
   Node call_like(Node model, std::span<const Node> operands) {
     if (model.kind() != NodeKind::call) detail::fail(model, " is not a call");
-    return call_erased(model.op(), detail::Access::live(model).payload, operands);
+    return call_erased(model.op(), detail::ir::Access::live(model).payload, operands);
   }
 
   /// For readers: a call of a type chosen at run time. `op` points to a value of the type that `info`
@@ -105,17 +106,17 @@ class Builder {
   [[gnu::noinline, gnu::flatten]] Node call_erased(const OpInfo& info, const void* op,
                                                    std::span<const Node> operands,
                                                    const Type* declared = nullptr) {
-    if (!info.arity.allows(operands.size())) detail::fail_arity(info, operands.size());
+    if (!info.arity.allows(operands.size())) detail::ir::fail_arity(info, operands.size());
     for (std::size_t i = 0; i < operands.size(); ++i) {
       if (operands[i]) {
-        detail::check_operand(detail::Access::live(operands[i]), *graph_);
+        detail::ir::check_operand(detail::ir::Access::live(operands[i]), *graph_);
       } else if (i < info.arity.min) {
         detail::fail("operand ", i, " of ", info.name, " cannot be omitted");
       }
     }
-    detail::NodeData& node = draft(NodeKind::call, info, operands);
+    detail::ir::NodeData& node = draft(NodeKind::call, info, operands);
     for (std::size_t i = 0; graph_->parent != nullptr && i < operands.size(); ++i) {
-      if (operands[i]) detail::check_capture(*detail::Access::raw(operands[i]), node);
+      if (operands[i]) detail::ir::check_capture(*detail::ir::Access::raw(operands[i]), node);
     }
     return add<Node>(node, op, declared != nullptr ? *declared : info.infer(op, Operands(node.inputs())));
   }
@@ -128,19 +129,19 @@ class Builder {
   /// A nested graph, which `fill(Builder&)` builds and gives its outputs. It may use this graph's nodes.
   template <class Fill>
   Body body(Fill&& fill) {
-    detail::GraphData& nested = graph_->store->add_graph(graph_);
+    detail::ir::GraphData& nested = graph_->store->add_graph(graph_);
     try {
-      Builder inner(detail::Access::handle(nested));
+      Builder inner(detail::ir::Access::handle(nested));
       inner.scope_ = scope_;
       fill(inner);
       if (nested.return_node == nullptr) detail::fail("a body needs outputs");
     } catch (...) {
-      detail::drop_graph(nested, {});
+      detail::ir::drop_graph(nested, {});
       throw;
     }
-    const std::array end{detail::Access::handle(nested.return_node)};
-    const auto node = add<Body>(draft(NodeKind::body, detail::body_info, end), nullptr, end[0].type());
-    detail::attach_body(*detail::Access::raw(node));
+    const std::array end{detail::ir::Access::handle(nested.return_node)};
+    const auto node = add<Body>(draft(NodeKind::body, detail::ir::body_info, end), nullptr, end[0].type());
+    detail::ir::attach_body(*detail::ir::Access::raw(node));
     return node;
   }
 
@@ -154,23 +155,24 @@ class Builder {
       values.push_back(result.value);
       names.emplace_back(result.name.empty() ? result.value.name() : result.name);
     }
-    graph_->return_node = detail::Access::raw(call(op::Return{}, values));
+    graph_->return_node = detail::ir::Access::raw(call(op::Return{}, values));
     graph_->output_names = std::move(names);
   }
 
  protected:
   /// For a subclass that moves from graph to graph, and keeps a list of all that it makes.
   explicit Builder(std::vector<Node>& made) : made_(&made) {}
-  void move_to(detail::GraphData& graph) { graph_ = &graph; }
+  void move_to(detail::ir::GraphData& graph) { graph_ = &graph; }
 
  private:
-  detail::NodeData& draft(NodeKind kind, const OpInfo& info, std::span<const Node> operands) const {
-    return detail::draft_node(detail::Access::live(graph()), kind, info, operands);
+  detail::ir::NodeData& draft(NodeKind kind, const OpInfo& info, std::span<const Node> operands) const {
+    return detail::ir::draft_node(detail::ir::Access::live(graph()), kind, info, operands);
   }
 
   template <class Handle>
-  Handle add(detail::NodeData& draft, const void* payload, Type type) {
-    const auto node = detail::Access::handle<Handle>(&detail::insert_node(draft, payload, std::move(type)));
+  Handle add(detail::ir::NodeData& draft, const void* payload, Type type) {
+    const auto node =
+        detail::ir::Access::handle<Handle>(&detail::ir::insert_node(draft, payload, std::move(type)));
     if (!scope_.empty()) give_scope(node);
     if (made_ != nullptr) made_->push_back(node);
     return node;
@@ -202,7 +204,7 @@ class Builder {
     }
   }
 
-  detail::GraphData* graph_ = nullptr;
+  detail::ir::GraphData* graph_ = nullptr;
   std::vector<Node>* made_ = nullptr;
   std::string scope_;
 };

@@ -7,7 +7,7 @@
 #include <vector>
 
 namespace graft {
-namespace detail {
+namespace detail::ir {
 
 class Cloner {
  public:
@@ -114,13 +114,13 @@ inline Model without_nodes(const Model& model) {
   return copy;
 }
 
-}  // namespace detail
+}  // namespace detail::ir
 
 /// An independent model with the same graph, annotations, target and source record. Weights are shared.
 [[nodiscard]] inline Model clone(const Model& model) {
-  Model copy = detail::without_nodes(model);
+  Model copy = detail::ir::without_nodes(model);
   Builder builder(copy.graph());
-  detail::Cloner cloner;
+  detail::ir::Cloner cloner;
   cloner.copy_graph(model.graph(), builder);
   cloner.link_interpreted_nodes();
   return copy;
@@ -128,7 +128,7 @@ inline Model without_nodes(const Model& model) {
 
 /// A copy of `graph` as a new body in the builder's graph, which must be able to see its free variables.
 inline Body clone(FuncGraph graph, Builder& builder) {
-  detail::Cloner cloner;
+  detail::ir::Cloner cloner;
   const Body body = builder.body([&](Builder& inner) { cloner.copy_graph(graph, inner); });
   cloner.link_interpreted_nodes();
   return body;
@@ -137,7 +137,7 @@ inline Body clone(FuncGraph graph, Builder& builder) {
 /// Copies `graph`'s nodes into the builder's graph itself, with `arguments` for its parameters, and gives its
 /// outputs.
 inline std::vector<Node> inline_graph(FuncGraph graph, std::span<const Node> arguments, Builder& builder) {
-  detail::Cloner cloner;
+  detail::ir::Cloner cloner;
   std::vector<Node> outputs = cloner.copy_in_place(graph, arguments, builder);
   cloner.link_interpreted_nodes();
   return outputs;

@@ -5,7 +5,7 @@
 #include <string>
 
 namespace graft {
-namespace detail {
+namespace detail::ir {
 
 inline std::string dot_label(Node node) {
   if (const auto constant = node.as<Constant>()) return summary_of(*constant);
@@ -35,13 +35,13 @@ inline void append_dot(FuncGraph graph, std::string& nodes, std::string& edges) 
   }
 }
 
-}  // namespace detail
+}  // namespace detail::ir
 
 /// The graph in Graphviz's language, with each body as a cluster.
 inline std::string to_dot(FuncGraph graph) {
   std::string nodes;
   std::string edges;
-  detail::append_dot(graph, nodes, edges);
+  detail::ir::append_dot(graph, nodes, edges);
   return detail::cat("digraph {\n", nodes, edges, "}\n");
 }
 

@@ -26,19 +26,19 @@ class FuncGraph {
   std::vector<Parameter> parameters() const { return handles<Parameter>(live().parameters); }
 
   /// Empty until the outputs have been set.
-  Node return_node() const { return detail::Access::handle(live().return_node); }
+  Node return_node() const { return detail::ir::Access::handle(live().return_node); }
   Operands outputs() const { return return_node() ? return_node().inputs() : Operands(); }
   /// One for each output. They belong to the graph, and stay whatever comes to compute the output.
   const std::vector<std::string>& output_names() const { return live().output_names; }
 
   /// Every node of this graph, used or not, with operands before their users. Bodies' nodes are not included.
-  std::vector<Node> nodes() const { return handles<Node>(detail::sorted_nodes(live())); }
+  std::vector<Node> nodes() const { return handles<Node>(detail::ir::sorted_nodes(live())); }
   std::size_t node_count() const { return live().nodes.size() - data_->dropped_count; }
 
   /// The values of enclosing graphs that are used here or in a body within, each once.
   std::vector<Node> free_variables() const {
-    std::vector<detail::NodeData*> uses;
-    detail::append_captures(live(), live(), uses);
+    std::vector<detail::ir::NodeData*> uses;
+    detail::ir::append_captures(live(), live(), uses);
     std::sort(uses.begin(), uses.end(), [](const auto* a, const auto* b) { return a->id < b->id; });
     uses.erase(std::unique(uses.begin(), uses.end()), uses.end());
     return handles<Node>(uses);
@@ -48,11 +48,11 @@ class FuncGraph {
   UserData& user_data() const { return live().user_data; }
 
  private:
-  friend detail::Access;
+  friend detail::ir::Access;
 
-  explicit FuncGraph(detail::GraphData& data) : data_(&data) {}
+  explicit FuncGraph(detail::ir::GraphData& data) : data_(&data) {}
 
-  detail::GraphData& live() const {
+  detail::ir::GraphData& live() const {
     if (data_->dropped) fail_stale();
     return *data_;
   }
@@ -62,19 +62,21 @@ class FuncGraph {
   }
 
   template <class Handle>
-  static std::vector<Handle> handles(const std::vector<detail::NodeData*>& nodes) {
+  static std::vector<Handle> handles(const std::vector<detail::ir::NodeData*>& nodes) {
     std::vector<Handle> result(nodes.size());
-    for (std::size_t i = 0; i < nodes.size(); ++i) result[i] = detail::Access::handle<Handle>(nodes[i]);
+    for (std::size_t i = 0; i < nodes.size(); ++i) result[i] = detail::ir::Access::handle<Handle>(nodes[i]);
     return result;
   }
 
-  detail::GraphData* data_;
+  detail::ir::GraphData* data_;
 };
 
-inline FuncGraph detail::Access::handle(GraphData& data) { return FuncGraph(data); }
-inline detail::GraphData& detail::Access::live(FuncGraph graph) { return graph.live(); }
-inline FuncGraph Node::graph() const { return detail::Access::handle(*live().graph); }
-inline FuncGraph Body::operator*() const { return detail::Access::handle(detail::graph_named_by(live())); }
+inline FuncGraph detail::ir::Access::handle(GraphData& data) { return FuncGraph(data); }
+inline detail::ir::GraphData& detail::ir::Access::live(FuncGraph graph) { return graph.live(); }
+inline FuncGraph Node::graph() const { return detail::ir::Access::handle(*live().graph); }
+inline FuncGraph Body::operator*() const {
+  return detail::ir::Access::handle(detail::ir::graph_named_by(live()));
+}
 
 /// Calls `visit(Node)` for each node of a graph and of the bodies within it, a body's nodes before its user.
 /// `visit` may edit: nodes dropped meanwhile are skipped, and new ones are not visited.

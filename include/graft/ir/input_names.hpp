@@ -9,14 +9,14 @@
 #include <vector>
 
 namespace graft {
-namespace detail {
+namespace detail::ir {
 
 /// In a Parameter's user data.
 struct OtherNames {
   std::vector<std::string> names;
 };
 
-}  // namespace detail
+}  // namespace detail::ir
 
 /// A shape for one of a model's inputs.
 struct InputShape {
@@ -27,7 +27,7 @@ struct InputShape {
 /// The input's own name, and then any others that its file gave it.
 inline std::vector<std::string> input_names(Parameter input) {
   std::vector<std::string> names{std::string(input.name())};
-  if (const auto* others = input.user_data<detail::OtherNames>())
+  if (const auto* others = input.user_data<detail::ir::OtherNames>())
     names.insert(names.end(), others->names.begin(), others->names.end());
   return names;
 }

@@ -13,7 +13,7 @@ class FuncGraphManager {
  public:
   /// The manager of the model that `graph` belongs to. Uses are always kept up to date, so this is free.
   static FuncGraphManager manage(FuncGraph graph) {
-    return FuncGraphManager(*detail::Access::live(graph).store);
+    return FuncGraphManager(*detail::ir::Access::live(graph).store);
   }
 
   /// For several edits that must fit only together.
@@ -42,11 +42,12 @@ class FuncGraphManager {
   /// Drops the nodes that no output depends on, such as those built and never used. Parameters stay.
   /// Returns how many nodes went.
   std::size_t drop_dead_nodes() const {
-    detail::check_editable(*store_);
+    detail::ir::check_editable(*store_);
     const std::size_t before = node_count();
     for (const auto& graph : store_->graphs) {
       if (graph->return_node == nullptr) continue;
-      for (detail::NodeData* node : detail::without_nulls(graph->nodes)) detail::drop_if_dead(*node);
+      for (detail::ir::NodeData* node : detail::ir::without_nulls(graph->nodes))
+        detail::ir::drop_if_dead(*node);
     }
     return before - node_count();
   }
@@ -59,7 +60,7 @@ class FuncGraphManager {
   }
 
  private:
-  explicit FuncGraphManager(detail::Store& store) : store_(&store) {}
+  explicit FuncGraphManager(detail::ir::Store& store) : store_(&store) {}
 
   template <class Edit, class... Arguments>
   void edit(Edit kind, const Arguments&... arguments) const {
@@ -68,7 +69,7 @@ class FuncGraphManager {
     transaction.commit();
   }
 
-  detail::Store* store_;
+  detail::ir::Store* store_;
 };
 
 }  // namespace graft

@@ -17,7 +17,7 @@ struct Use;
 template <class Op = void>
 class Call;
 
-namespace detail {
+namespace detail::ir {
 
 struct Access;
 
@@ -30,7 +30,7 @@ using HandleFor = std::conditional_t<NodeType<T>, Call<T>, T>;
   fail("stale handle: ", node->op->name, " #", node->id, " has been dropped from its graph");
 }
 
-}  // namespace detail
+}  // namespace detail::ir
 
 /// A handle to one value in a graph: a call, a parameter, a constant or a body. It is valid while its Model
 /// lives. Using one whose node has been dropped, or an empty one, throws. Edges change only through the
@@ -58,8 +58,8 @@ class Node {
 
   /// A typed handle, which is empty unless `is<T>()`: `if (auto conv = node.as<op::Conv>()) conv->strides`.
   template <class T>
-  detail::HandleFor<T> as() const {
-    return handle<detail::HandleFor<T>>(is<T>() ? data_ : nullptr);
+  detail::ir::HandleFor<T> as() const {
+    return handle<detail::ir::HandleFor<T>>(is<T>() ? data_ : nullptr);
   }
 
   /// Calls `visitor` with this node as a `Call<>`, Parameter, Constant or Body.
@@ -183,37 +183,37 @@ class Node {
   }
 
  protected:
-  [[gnu::always_inline]] detail::NodeData& live() const {
+  [[gnu::always_inline]] detail::ir::NodeData& live() const {
     if (!is_alive()) [[unlikely]]
-      detail::fail_unusable(data_);
+      detail::ir::fail_unusable(data_);
     return *data_;
   }
 
  private:
-  friend detail::Access;
+  friend detail::ir::Access;
 
   template <class Handle>
-  static Handle handle(detail::NodeData* data) {
+  static Handle handle(detail::ir::NodeData* data) {
     Handle node;
     static_cast<Node&>(node).data_ = data;
     return node;
   }
 
-  detail::Store& store() const { return *live().graph->store; }
+  detail::ir::Store& store() const { return *live().graph->store; }
 
-  const detail::Extras& extras() const {
-    static const detail::Extras none;
+  const detail::ir::Extras& extras() const {
+    static const detail::ir::Extras none;
     return live().extras != nullptr ? *data_->extras : none;
   }
 
-  detail::NodeData* data_ = nullptr;
+  detail::ir::NodeData* data_ = nullptr;
 };
 
 /// A call of the node type Op, whose attributes `->` reaches. `Call<>` is a call of any type.
 template <class Op>
 class Call : public Node {
  public:
-  const Op& operator*() const { return detail::op_at<Op>(live().payload); }
+  const Op& operator*() const { return detail::ir::op_at<Op>(live().payload); }
   const Op* operator->() const { return &**this; }
 };
 
@@ -248,7 +248,7 @@ struct Use {
   friend bool operator==(const Use&, const Use&) = default;
 };
 
-namespace detail {
+namespace detail::ir {
 
 /// The door between handles and what lies behind them.
 struct Access {
@@ -263,7 +263,7 @@ struct Access {
   static GraphData& live(FuncGraph graph);
 };
 
-}  // namespace detail
+}  // namespace detail::ir
 
 /// A view of a call's operands, good until they are edited.
 class Operands {
@@ -273,18 +273,18 @@ class Operands {
     using value_type = Node;
     using difference_type = std::ptrdiff_t;
 
-    explicit Iterator(const detail::Edge* edge = nullptr) : edge_(edge) {}
-    Node operator*() const { return detail::Access::handle(edge_->value); }
+    explicit Iterator(const detail::ir::Edge* edge = nullptr) : edge_(edge) {}
+    Node operator*() const { return detail::ir::Access::handle(edge_->value); }
     Iterator& operator++() { return *this = Iterator(edge_ + 1); }
     Iterator operator++(int) { return Iterator(edge_++); }
     friend bool operator==(const Iterator&, const Iterator&) = default;
 
    private:
-    const detail::Edge* edge_;
+    const detail::ir::Edge* edge_;
   };
 
   Operands() = default;
-  explicit Operands(std::span<const detail::Edge> edges) : edges_(edges) {}
+  explicit Operands(std::span<const detail::ir::Edge> edges) : edges_(edges) {}
 
   std::size_t size() const { return edges_.size(); }
   bool empty() const { return edges_.empty(); }
@@ -302,7 +302,7 @@ class Operands {
   }
 
  private:
-  std::span<const detail::Edge> edges_;
+  std::span<const detail::ir::Edge> edges_;
 };
 
 inline Operands Node::inputs() const {
@@ -317,7 +317,7 @@ inline Cost Node::cost() const {
 inline std::vector<Use> Node::users() const {
   std::vector<Use> uses;
   uses.reserve(use_count());
-  detail::for_each_use(*data_, [&](const detail::Edge& edge) {
+  detail::ir::for_each_use(*data_, [&](const detail::ir::Edge& edge) {
     uses.push_back({handle<Node>(edge.user), static_cast<std::size_t>(&edge - edge.user->edges)});
   });
   return uses;

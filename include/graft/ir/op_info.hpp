@@ -102,7 +102,7 @@ struct OpInfo {
   bool (*move_axes)(void* op, AxisMove& move) = nullptr;
 };
 
-namespace detail {
+namespace detail::ir {
 
 /// The part of an OpInfo that lets a node keep a Payload.
 template <class Payload>
@@ -173,10 +173,10 @@ constexpr OpInfo make_op_info() {
   return info;
 }
 
-}  // namespace detail
+}  // namespace detail::ir
 
 /// The OpInfo of a node type.
 template <NodeType Op>
-inline constexpr OpInfo op_info = detail::make_op_info<Op>();
+inline constexpr OpInfo op_info = detail::ir::make_op_info<Op>();
 
 }  // namespace graft

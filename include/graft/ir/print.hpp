@@ -8,7 +8,7 @@
 #include <unordered_set>
 
 namespace graft {
-namespace detail {
+namespace detail::ir {
 
 /// "{axis=1, perm=[0,2,1]}", without those that are unset or empty.
 inline std::string attribute_text(Node node) {
@@ -89,10 +89,10 @@ class Printer {
   std::size_t next_number_ = 0;
 };
 
-}  // namespace detail
+}  // namespace detail::ir
 
 /// A listing with one line for each node.
-inline std::string to_string(FuncGraph graph) { return detail::Printer().print(graph); }
+inline std::string to_string(FuncGraph graph) { return detail::ir::Printer().print(graph); }
 /// The listing of the model's graph.
 inline std::string to_string(const Model& model) { return to_string(model.graph()); }
 
@@ -100,7 +100,7 @@ inline std::string to_string(const Model& model) { return to_string(model.graph(
 /// alone.
 inline std::string debug_string(Node node, int depth = 1) {
   if (!node) return "_";
-  if (const auto constant = node.as<Constant>()) return detail::summary_of(*constant);
+  if (const auto constant = node.as<Constant>()) return detail::ir::summary_of(*constant);
   if (node.kind() != NodeKind::call || depth <= 0) return node.full_name();
   std::vector<std::string> operands;
   for (const Node input : node.inputs()) operands.push_back(debug_string(input, depth - 1));

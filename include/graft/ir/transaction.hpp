@@ -9,7 +9,7 @@ namespace graft {
 
 class Transaction;
 
-namespace detail {
+namespace detail::ir {
 inline void commit_but_for_wide_calls(Transaction& transaction);
 }
 
@@ -32,7 +32,7 @@ class Transaction {
 
  private:
   friend class FuncGraphManager;
-  friend void detail::commit_but_for_wide_calls(Transaction& transaction);
+  friend void detail::ir::commit_but_for_wide_calls(Transaction& transaction);
 
   enum class Kind : std::uint8_t { replace, set_edge, add_edge, set_type };
 
@@ -44,12 +44,12 @@ class Transaction {
     Type type;
   };
 
-  explicit Transaction(const detail::Store& store) : store_(&store) {}
+  explicit Transaction(const detail::ir::Store& store) : store_(&store) {}
 
   void commit_up_to(std::size_t widest_inferred) {
     const std::vector<Edit> edits = std::exchange(edits_, {});
-    detail::check_editable(*store_);
-    detail::Journal journal;
+    detail::ir::check_editable(*store_);
+    detail::ir::Journal journal;
     try {
       for (const Edit& edit : edits) apply(edit, journal);
       journal.infer_types(widest_inferred);
@@ -57,18 +57,18 @@ class Transaction {
       journal.undo();
       throw;
     }
-    for (detail::NodeData* node : journal.displaced()) detail::drop_if_dead(*node);
+    for (detail::ir::NodeData* node : journal.displaced()) detail::ir::drop_if_dead(*node);
   }
 
-  detail::NodeData& own(Node node) const {
-    detail::NodeData& data = detail::Access::live(node);
-    if (data.graph->store != store_) detail::fail_at(data, {"it belongs to another model"});
+  detail::ir::NodeData& own(Node node) const {
+    detail::ir::NodeData& data = detail::ir::Access::live(node);
+    if (data.graph->store != store_) detail::ir::fail_at(data, {"it belongs to another model"});
     return data;
   }
 
-  void apply(const Edit& edit, detail::Journal& journal) const {
-    detail::NodeData& node = own(edit.node);
-    detail::NodeData* value = edit.value ? &own(edit.value) : nullptr;
+  void apply(const Edit& edit, detail::ir::Journal& journal) const {
+    detail::ir::NodeData& node = own(edit.node);
+    detail::ir::NodeData* value = edit.value ? &own(edit.value) : nullptr;
     switch (edit.kind) {
       case Kind::replace: return journal.replace(node, own(edit.value));
       case Kind::set_edge: return journal.set_edge(node, edit.index, value);
@@ -77,12 +77,12 @@ class Transaction {
     }
   }
 
-  const detail::Store* store_;
+  const detail::ir::Store* store_;
   std::vector<Edit> edits_;
 };
 
 /// For one of many transactions that replace values by equal ones. Calls with very many operands are left to
 /// `refresh_type`, since inferring one again for each of them would take quadratic time.
-inline void detail::commit_but_for_wide_calls(Transaction& transaction) { transaction.commit_up_to(128); }
+inline void detail::ir::commit_but_for_wide_calls(Transaction& transaction) { transaction.commit_up_to(128); }
 
 }  // namespace graft

@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 namespace graft {
-namespace detail {
+namespace detail::ir {
 
 class Verifier {
  public:
@@ -62,22 +62,22 @@ class Verifier {
   std::unordered_map<const NodeData*, std::size_t> recount_;
 };
 
-}  // namespace detail
+}  // namespace detail::ir
 
 /// Throws an Error that names the first node at fault, unless every graph has outputs, every operand is
 /// visible and computed before its user, types agree with inference, and the lists of users match a recount.
-inline void verify(const Model& model) { detail::Verifier().check_model(model); }
+inline void verify(const Model& model) { detail::ir::Verifier().check_model(model); }
 
 /// The first call in a body whose operands provably do not fit, or no node. That is allowed, since a branch
 /// may never be taken, but a runtime that can see it will refuse the model.
 [[nodiscard]] inline Node find_misfit_in_bodies(const Model& model) {
-  for (const auto& graph : detail::Access::live(model.graph()).store->graphs) {
+  for (const auto& graph : detail::ir::Access::live(model.graph()).store->graphs) {
     if (graph->parent == nullptr) continue;
-    for (detail::NodeData* node : detail::without_nulls(graph->nodes)) {
+    for (detail::ir::NodeData* node : detail::ir::without_nulls(graph->nodes)) {
       try {
-        detail::infer_again(*node);
+        detail::ir::infer_again(*node);
       } catch (const Error&) {
-        return detail::Access::handle(node);
+        return detail::ir::Access::handle(node);
       }
     }
   }

@@ -72,12 +72,12 @@ class DeviceTarget {
   /// The same, but calls of these node types must satisfy a Predicate; or with no types named, all calls.
   template <class... Ops, class Test, class Describe>
   [[nodiscard]] DeviceTarget limit(const pattern::Predicate<Test, Describe>& wanted) const {
-    using Handle = typename graft::detail::CallHandle<graft::detail::Pack<Ops...>>::Type;
+    using Handle = typename graft::detail::patterns::CallHandle<graft::detail::Pack<Ops...>>::Type;
     DeviceTarget device = *this;
     device.limits_.push_back({{type_id<Ops>...}, wanted.describe(), [wanted](Node call) {
-                                using graft::detail::Access;
-                                return graft::detail::holds(wanted, Access::handle<Handle>(Access::raw(call)),
-                                                            nullptr);
+                                using graft::detail::ir::Access;
+                                return graft::detail::patterns::holds(
+                                    wanted, Access::handle<Handle>(Access::raw(call)), nullptr);
                               }});
     return device;
   }
@@ -96,7 +96,7 @@ class DeviceTarget {
   /// need not.
   [[nodiscard]] DeviceTarget element_types(const std::vector<ElementType>& types) const {
     const auto counts = [](Node x) {
-      return !x.is<Constant>() || !graft::detail::holds_sizes(x.element_type());
+      return !x.is<Constant>() || !graft::detail::ops::holds_sizes(x.element_type());
     };
     const auto fits = [=](const Type& type) {
       return std::count(types.begin(), types.end(), type.element_type()) != 0;

@@ -83,15 +83,15 @@ inline Legalization legalize_with(RouteFinder& finder, Model& model, const Devic
 template <class Rules = legal::Rules, class Ops = op::All>
 [[nodiscard]] Legalization legalize(Model& model, const DeviceTarget& target, const PassConfig& config = {},
                                     Rules rules = {}) {
-  std::vector<detail::ActiveRule> active;
+  std::vector<detail::rewrites::ActiveRule> active;
   graft::for_each_pass(rules, [&]<class Pass>(Pass& rule, const PassInfo& info) {
     static_assert(Rule<Pass>,
                   "graft: legalize takes rules, or a GraphRewrite of them; run other passes before it");
-    active.push_back(detail::activate(rule, info));
+    active.push_back(detail::rewrites::activate(rule, info));
     active.back().enabled = config.is_enabled(info);
     active.back().veto = config.veto_for(info);
   });
-  legal::detail::RouteFinder finder(target, Apply<detail::DispatchTable, PassesOf<Rules>>::dispatch,
+  legal::detail::RouteFinder finder(target, Apply<detail::rewrites::DispatchTable, PassesOf<Rules>>::dispatch,
                                     std::move(active), Evaluators::of<Ops>());
   return legal::detail::legalize_with(finder, model, target);
 }

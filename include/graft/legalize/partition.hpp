@@ -78,7 +78,7 @@ class GraphPart {
                    [](Node x) { return x.is<Body>(); });
       nodes.push_back(call);
     }
-    detail::Cloner cloner;
+    detail::ir::Cloner cloner;
     cloner.copy_part(whole.graph(), parameters, nodes, builder);
     std::vector<Output> results;
     for (const Node output : outputs()) results.emplace_back(cloner.copy_of(output), name_of(output));

@@ -7,7 +7,7 @@
 #include <numbers>
 #include <string_view>
 
-namespace graft::detail {
+namespace graft::detail::ops {
 
 /// What a Clip's omitted upper bound is. Infinity, if the type is no float.
 constexpr double largest_finite(ElementType type) {
@@ -27,38 +27,38 @@ T clipped(T value, T low, T high) {
   return raised > high ? high : raised;
 }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::ops
 
 namespace graft::op {
 
 /// max(x, 0)
-struct Relu : detail::Unary {};
+struct Relu : detail::ops::Unary {};
 /// 1 / (1 + exp(-x))
-struct Sigmoid : detail::Unary {
+struct Sigmoid : detail::ops::Unary {
   auto scalar(auto x) const { return 1 / (1 + std::exp(-x)); }
 };
 /// The hyperbolic tangent.
-struct Tanh : detail::Unary {
+struct Tanh : detail::ops::Unary {
   auto scalar(auto x) const { return std::tanh(x); }
 };
 /// x * clip(x / 6 + 1 / 2, 0, 1)
-struct HardSwish : detail::Unary {
+struct HardSwish : detail::ops::Unary {
   template <class T>
   T scalar(T x) const {
-    return x * detail::clipped<T>(x / 6 + T{0.5}, 0, 1);
+    return x * detail::ops::clipped<T>(x / 6 + T{0.5}, 0, 1);
   }
 };
 /// log(exp(x) + 1)
-struct Softplus : detail::Unary {
+struct Softplus : detail::ops::Unary {
   /// In this form exp cannot overflow.
   auto scalar(auto x) const { return (x > 0 ? x : 0) + std::log1p(std::exp(-std::abs(x))); }
 };
 /// x / (1 + abs(x))
-struct Softsign : detail::Unary {
+struct Softsign : detail::ops::Unary {
   double scalar(double x) const { return x / (1 + std::abs(x)); }
 };
 /// x * tanh(softplus(x))
-struct Mish : detail::Unary {
+struct Mish : detail::ops::Unary {
   double scalar(double x) const { return x * std::tanh(Softplus().scalar(x)); }
 };
 
@@ -171,7 +171,7 @@ struct PRelu {
 
   Type infer(Operands x) const {
     common_element_type(x);
-    detail::require_broadcasts_into(x[1], x[0].shape(), "the slope");
+    detail::ops::require_broadcasts_into(x[1], x[0].shape(), "the slope");
     return x[0].type().without_values();
   }
 };
@@ -192,7 +192,7 @@ struct HardSigmoid {
   Type infer(Operands x) const { return x[0].type().without_values(); }
   template <class T>
   T scalar(T x) const {
-    return detail::clipped<T>(alpha * x + beta, 0, 1);
+    return detail::ops::clipped<T>(alpha * x + beta, 0, 1);
   }
 };
 
@@ -204,7 +204,7 @@ struct Clip {
 
   Type infer(Operands x) const {
     common_element_type(x);
-    for (const Node bound : x.after(1)) detail::require_element_count(bound, 1, "a bound");
+    for (const Node bound : x.after(1)) detail::ops::require_element_count(bound, 1, "a bound");
     return x[0].type().without_values();
   }
 };

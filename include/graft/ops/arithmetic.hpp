@@ -7,7 +7,7 @@
 #include <graft/ops/inference.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::ops {
 
 /// `result`, with its values worked out by `combine` if it is a short list of sizes.
 [[gnu::noinline]] inline Type combine_values(const Type& result, Operands x,
@@ -31,7 +31,7 @@ inline Type infer_arithmetic(Operands x, Dim (*combine)(const Dim&, const Dim&))
   return combine_values(result, x, combine);
 }
 
-}  // namespace detail
+}  // namespace detail::ops
 
 namespace op {
 
@@ -41,7 +41,7 @@ struct Add {
   static constexpr Traits traits = Traits::elementwise | Traits::commutative | Traits::associative;
 
   Type infer(Operands x) const {
-    return detail::infer_arithmetic(x, [](const Dim& a, const Dim& b) { return a + b; });
+    return detail::ops::infer_arithmetic(x, [](const Dim& a, const Dim& b) { return a + b; });
   }
 };
 
@@ -51,7 +51,7 @@ struct Sub {
   static constexpr Traits traits = Traits::elementwise;
 
   Type infer(Operands x) const {
-    return detail::infer_arithmetic(x, [](const Dim& a, const Dim& b) { return a - b; });
+    return detail::ops::infer_arithmetic(x, [](const Dim& a, const Dim& b) { return a - b; });
   }
 };
 
@@ -61,7 +61,7 @@ struct Mul {
   static constexpr Traits traits = Traits::elementwise | Traits::commutative | Traits::associative;
 
   Type infer(Operands x) const {
-    return detail::infer_arithmetic(x, [](const Dim& a, const Dim& b) { return a * b; });
+    return detail::ops::infer_arithmetic(x, [](const Dim& a, const Dim& b) { return a * b; });
   }
 };
 
@@ -71,7 +71,7 @@ struct Div {
   static constexpr Traits traits = Traits::elementwise;
 
   Type infer(Operands x) const {
-    return detail::infer_arithmetic(x, [](const Dim& a, const Dim& b) { return a / b; });
+    return detail::ops::infer_arithmetic(x, [](const Dim& a, const Dim& b) { return a / b; });
   }
 };
 

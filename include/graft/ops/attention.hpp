@@ -64,8 +64,8 @@ struct Attention {
   Type infer(Operands x) const;
   Cost cost(Operands x, const Type& result) const {
     const graft::Shape& scores = result.members().at(3).shape();
-    const double width = detail::length_of(x[0].shape()[-1]) + detail::length_of(x[2].shape()[-1]);
-    return {detail::bulk_of(scores) * width, 0, detail::bulk_beside(scores, 2) * width};
+    const double width = detail::ops::length_of(x[0].shape()[-1]) + detail::ops::length_of(x[2].shape()[-1]);
+    return {detail::ops::bulk_of(scores) * width, 0, detail::ops::bulk_beside(scores, 2) * width};
   }
 };
 
@@ -93,7 +93,7 @@ using AttentionOps = TypeList<Attention, RotaryEmbedding>;
 
 }  // namespace op
 
-namespace detail {
+namespace detail::ops {
 
 /// [batch, heads, sequence, head size], from either layout.
 inline Shape shape_by_head(const Shape& shape, std::optional<std::int64_t> heads) {
@@ -167,9 +167,11 @@ inline Type infer_rotary_embedding(const op::RotaryEmbedding& op, Operands x) {
   return x[0].type().without_values();
 }
 
-}  // namespace detail
+}  // namespace detail::ops
 
-inline Type op::Attention::infer(Operands x) const { return detail::infer_attention(*this, x); }
-inline Type op::RotaryEmbedding::infer(Operands x) const { return detail::infer_rotary_embedding(*this, x); }
+inline Type op::Attention::infer(Operands x) const { return detail::ops::infer_attention(*this, x); }
+inline Type op::RotaryEmbedding::infer(Operands x) const {
+  return detail::ops::infer_rotary_embedding(*this, x);
+}
 
 }  // namespace graft

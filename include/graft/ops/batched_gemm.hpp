@@ -15,18 +15,18 @@ struct BatchedGemm {
   static void attributes(auto& self, auto& visit) { Gemm::attributes(self.gemm, visit); }
 
   Type infer(Operands x) const {
-    detail::require_rank(x[1], 2, "the second factor");
-    detail::require_rank_at_least(x[0], 1, "the first factor");
+    detail::ops::require_rank(x[1], 2, "the second factor");
+    detail::ops::require_rank_at_least(x[0], 1, "the first factor");
     const ElementType type = common_element_type(x);
     if (!x[0].shape().has_rank()) return {type, graft::Shape::unranked()};
-    std::vector<Dim> dims = detail::factor_shape(x[0].shape(), gemm.trans_a).dims();
-    detail::require_inner_sizes(dims.back(), x[1].shape()[gemm.trans_b ? 1 : 0], x);
+    std::vector<Dim> dims = detail::ops::factor_shape(x[0].shape(), gemm.trans_a).dims();
+    detail::ops::require_inner_sizes(dims.back(), x[1].shape()[gemm.trans_b ? 1 : 0], x);
     dims.back() = x[1].shape()[gemm.trans_b ? 0 : 1];
     Type result(type, std::move(dims));
-    detail::require_broadcasts_into(x[2], result.shape(), "the addend");
+    detail::ops::require_broadcasts_into(x[2], result.shape(), "the addend");
     return result;
   }
-  Cost cost(Operands x, const Type& result) const { return detail::product_cost(x[1], result); }
+  Cost cost(Operands x, const Type& result) const { return detail::ops::product_cost(x[1], result); }
 };
 
 }  // namespace graft::op

@@ -5,7 +5,7 @@
 #include <string_view>
 
 namespace graft {
-namespace detail {
+namespace detail::ops {
 
 inline Type infer_bitwise(Operands x) {
   require_integers(x[0], "an operand");
@@ -20,20 +20,20 @@ struct BitwiseConnective {
   Type infer(Operands x) const { return infer_bitwise(x); }
 };
 
-}  // namespace detail
+}  // namespace detail::ops
 
 namespace op {
 
 /// a & b
-struct BitwiseAnd : detail::BitwiseConnective {};
+struct BitwiseAnd : detail::ops::BitwiseConnective {};
 /// a | b
-struct BitwiseOr : detail::BitwiseConnective {};
+struct BitwiseOr : detail::ops::BitwiseConnective {};
 /// a ^ b
-struct BitwiseXor : detail::BitwiseConnective {};
+struct BitwiseXor : detail::ops::BitwiseConnective {};
 
 /// ~x
-struct BitwiseNot : detail::Unary {
-  Type infer(Operands x) const { return detail::infer_bitwise(x); }
+struct BitwiseNot : detail::ops::Unary {
+  Type infer(Operands x) const { return detail::ops::infer_bitwise(x); }
 };
 
 /// `left` is towards the more significant bits.
@@ -50,7 +50,7 @@ struct BitShift {
 
   static void attributes(auto& self, auto& visit) { visit("direction", self.direction); }
 
-  Type infer(Operands x) const { return detail::infer_bitwise(x); }
+  Type infer(Operands x) const { return detail::ops::infer_bitwise(x); }
 };
 
 /// This header's node types. The list may grow.

@@ -9,7 +9,7 @@
 #include <graft/ops/pooling.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::ops {
 
 /// Axis i of the result is axis `order[i]` of an operand of rank 4.
 using ImageOrder = std::array<std::int64_t, 4>;
@@ -84,7 +84,7 @@ inline Type infer_fully_connected(Operands x, bool keep_num_dims) {
   return {type, std::move(dims)};
 }
 
-}  // namespace detail
+}  // namespace detail::ops
 
 namespace op {
 
@@ -102,9 +102,10 @@ struct ChannelsLastConv {
   static void attributes(auto& self, auto& visit) { Conv::attributes(self, visit); }
 
   Type infer(Operands x) const {
-    return detail::infer_channels_last(detail::as_conv(*this, group), x, detail::to_channels_first);
+    return detail::ops::infer_channels_last(detail::ops::as_conv(*this, group), x,
+                                            detail::ops::to_channels_first);
   }
-  Cost cost(Operands x, const Type& result) const { return detail::convolution_cost(result, x[1], -1); }
+  Cost cost(Operands x, const Type& result) const { return detail::ops::convolution_cost(result, x[1], -1); }
 };
 
 /// (x, weights, bias?): the weights are [1, height, width, filters], and each channel has filters of its own.
@@ -117,14 +118,15 @@ struct ChannelsLastDepthwiseConv {
   std::vector<std::int64_t> pads = {};
   std::vector<std::int64_t> strides = {};
 
-  static void attributes(auto& self, auto& visit) { detail::Window::list_attributes(self, visit); }
+  static void attributes(auto& self, auto& visit) { detail::ops::Window::list_attributes(self, visit); }
 
   Type infer(Operands x) const {
-    if (x[1].shape().has_rank(4)) detail::unify(x[1].shape()[0], 1, "the weights' first size and 1");
+    if (x[1].shape().has_rank(4)) detail::ops::unify(x[1].shape()[0], 1, "the weights' first size and 1");
     const std::int64_t channels = x[0].shape()[3].constant().value_or(1);
-    return detail::infer_channels_last(detail::as_conv(*this, channels), x, detail::last_axis_first);
+    return detail::ops::infer_channels_last(detail::ops::as_conv(*this, channels), x,
+                                            detail::ops::last_axis_first);
   }
-  Cost cost(Operands x, const Type& result) const { return detail::convolution_cost(result, x[1], -1); }
+  Cost cost(Operands x, const Type& result) const { return detail::ops::convolution_cost(result, x[1], -1); }
 };
 
 /// (x, weights, bias?): the weights are [filters, height, width, channels]. All else is as in ConvTranspose.
@@ -141,16 +143,17 @@ struct ChannelsLastConvTranspose {
   std::vector<std::int64_t> strides = {};
 
   static void attributes(auto& self, auto& visit) {
-    detail::Window::list_attributes(self, visit);
+    detail::ops::Window::list_attributes(self, visit);
     visit("output_padding", self.output_padding);
     visit("output_shape", self.output_shape);
   }
 
   Type infer(Operands x) const {
-    return detail::infer_channels_last(detail::as_conv_transpose(*this), x, detail::last_axis_first);
+    return detail::ops::infer_channels_last(detail::ops::as_conv_transpose(*this), x,
+                                            detail::ops::last_axis_first);
   }
   Cost cost(Operands x, const Type& /*result*/) const {
-    return detail::convolution_cost(x[0].type(), x[1], -1);
+    return detail::ops::convolution_cost(x[0].type(), x[1], -1);
   }
 };
 
@@ -167,13 +170,13 @@ struct ChannelsLastPool {
   std::vector<std::int64_t> pads = {};
   std::vector<std::int64_t> strides = {};
 
-  static void attributes(auto& self, auto& visit) { detail::Window::list_attributes(self, visit); }
+  static void attributes(auto& self, auto& visit) { detail::ops::Window::list_attributes(self, visit); }
 
   Type infer(Operands x) const {
-    return detail::infer_channels_last(detail::with_window_of<ChannelsFirst>(*this), x);
+    return detail::ops::infer_channels_last(detail::ops::with_window_of<ChannelsFirst>(*this), x);
   }
   Cost cost(Operands /*x*/, const Type& result) const {
-    return detail::pooling_cost(kernel_shape, result, -1);
+    return detail::ops::pooling_cost(kernel_shape, result, -1);
   }
 };
 
@@ -191,8 +194,8 @@ struct FullyConnected {
 
   static void attributes(auto& self, auto& visit) { visit("keep_num_dims", self.keep_num_dims); }
 
-  Type infer(Operands x) const { return detail::infer_fully_connected(x, keep_num_dims); }
-  Cost cost(Operands x, const Type& result) const { return detail::product_cost(x[1], result); }
+  Type infer(Operands x) const { return detail::ops::infer_fully_connected(x, keep_num_dims); }
+  Cost cost(Operands x, const Type& result) const { return detail::ops::product_cost(x[1], result); }
 };
 
 /// This header's node types. The list may grow.

@@ -16,7 +16,7 @@ struct ChannelsLastBlocks {
 
   static void attributes(auto& self, auto& visit) { visit("blocksize", self.blocksize); }
 
-  Type infer(Operands x) const { return detail::infer_channels_last(ChannelsFirst{blocksize}, x); }
+  Type infer(Operands x) const { return detail::ops::infer_channels_last(ChannelsFirst{blocksize}, x); }
 };
 
 /// [N, H, W, b * b * C] to [N, H * b, W * b, C]

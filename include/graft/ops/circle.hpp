@@ -17,10 +17,10 @@ struct InstanceNorm {
 
   Type infer(Operands x) const {
     common_element_type(x);
-    detail::require_rank(x[0], 4, "the input");
+    detail::ops::require_rank(x[0], 4, "the input");
     for (const Node operand : x.after(1)) {
       if (!operand.shape().element_count().is(1))
-        detail::require_element_count(operand, x[0].shape()[3], "a per-channel operand");
+        detail::ops::require_element_count(operand, x[0].shape()[3], "a per-channel operand");
     }
     return x[0].type().without_values();
   }
@@ -33,10 +33,10 @@ struct RoPE {
 
   Type infer(Operands x) const {
     common_element_type(x);
-    detail::require_rank_at_least(x[0], 1, "the input");
+    detail::ops::require_rank_at_least(x[0], 1, "the input");
     if (x[0].shape()[-1].constant().value_or(0) % 2 != 0)
       detail::fail("the last size must be even, but the input is ", x[0].type());
-    for (const Node table : x.after(1)) detail::require_broadcasts_into(table, x[0].shape(), "a table");
+    for (const Node table : x.after(1)) detail::ops::require_broadcasts_into(table, x[0].shape(), "a table");
     return x[0].type().without_values();
   }
 };

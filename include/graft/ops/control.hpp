@@ -5,7 +5,7 @@
 #include <graft/ops/detail/checks.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::ops {
 
 /// What is known of a value that has one of two types.
 inline Type either_type(const Type& a, const Type& b) {
@@ -71,7 +71,7 @@ inline Type infer_loop(Operands x) {
   return Type::tuple(std::move(results));
 }
 
-}  // namespace detail
+}  // namespace detail::ops
 
 namespace op {
 
@@ -80,7 +80,7 @@ struct If {
   static constexpr Arity arity{3};
   static constexpr Traits traits = Traits::unrepeatable;
 
-  Type infer(Operands x) const { return detail::infer_if(x); }
+  Type infer(Operands x) const { return detail::ops::infer_if(x); }
 };
 
 /// (Body, trip count?, condition?, carried...). The body takes (iteration, condition, carried...) and gives
@@ -90,7 +90,7 @@ struct Loop {
   static constexpr Arity arity{1, Arity::unlimited};
   static constexpr Traits traits = Traits::unrepeatable;
 
-  Type infer(Operands x) const { return detail::infer_loop(x); }
+  Type infer(Operands x) const { return detail::ops::infer_loop(x); }
 };
 
 /// This header's node types. The list may grow.

@@ -7,7 +7,7 @@
 #include <string_view>
 
 namespace graft {
-namespace detail {
+namespace detail::ops {
 
 /// Exporters write the 0 and 1 of a Range as floats, and cast them.
 inline Type with_truncated_values(const Type& result, const Tensor& reals) {
@@ -28,14 +28,14 @@ inline Type infer_cast(Node operand, ElementType to) {
   return map_values(result, operand, [](const Dim& value) { return 1 - truth_value(equal(value, 0)); });
 }
 
-}  // namespace detail
+}  // namespace detail::ops
 
 namespace op {
 
 /// The operand itself.
-struct Identity : detail::Unary {
+struct Identity : detail::ops::Unary {
   Type infer(Operands x) const {
-    return x[0].is<Constant>() ? detail::infer_cast(x[0], x[0].element_type()) : x[0].type();
+    return x[0].is<Constant>() ? detail::ops::infer_cast(x[0], x[0].element_type()) : x[0].type();
   }
 };
 
@@ -59,7 +59,7 @@ struct Cast {
     visit("saturate", self.saturate);
   }
 
-  Type infer(Operands x) const { return detail::infer_cast(x[0], to); }
+  Type infer(Operands x) const { return detail::ops::infer_cast(x[0], to); }
 };
 
 /// (x, like): a Cast to the element type of the second operand, whose shape and values do not matter.
@@ -74,7 +74,7 @@ struct CastLike {
     visit("saturate", self.saturate);
   }
 
-  Type infer(Operands x) const { return detail::infer_cast(x[0], x[1].element_type()); }
+  Type infer(Operands x) const { return detail::ops::infer_cast(x[0], x[1].element_type()); }
 };
 
 /// (x, ratio?, training mode?) gives the tuple (output, mask). Outside training the output is x.
@@ -87,8 +87,8 @@ struct Dropout {
   static void attributes(auto& self, auto& visit) { visit("seed", self.seed); }
 
   Type infer(Operands x) const {
-    detail::require_element_count(x[1], 1, "the ratio");
-    detail::require_element_count(x[2], 1, "the training mode");
+    detail::ops::require_element_count(x[1], 1, "the ratio");
+    detail::ops::require_element_count(x[2], 1, "the training mode");
     return Type::tuple({x[0].type().without_values(), Type(ElementType::boolean, x[0].shape())});
   }
 };

@@ -4,7 +4,7 @@
 #include <graft/ops/window.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::ops {
 
 /// The kernel's size on each spatial axis, after the checks that both convolutions share. Nothing if no
 /// operand has a rank.
@@ -74,7 +74,7 @@ inline Type infer_conv_transpose(const Window& window, std::int64_t group,
   return {type, std::move(dims)};
 }
 
-}  // namespace detail
+}  // namespace detail::ops
 
 namespace op {
 
@@ -90,12 +90,12 @@ struct Conv {
   std::vector<std::int64_t> strides = {};
 
   static void attributes(auto& self, auto& visit) {
-    detail::Window::list_attributes(self, visit);
+    detail::ops::Window::list_attributes(self, visit);
     visit("group", self.group);
   }
 
-  Type infer(Operands x) const { return detail::infer_conv(detail::Window::of(*this), group, x); }
-  Cost cost(Operands x, const Type& result) const { return detail::convolution_cost(result, x[1], 1); }
+  Type infer(Operands x) const { return detail::ops::infer_conv(detail::ops::Window::of(*this), group, x); }
+  Cost cost(Operands x, const Type& result) const { return detail::ops::convolution_cost(result, x[1], 1); }
 };
 
 /// (x, weights, bias?): the weights are [channels, filters / group, ...], and pads crop the result.
@@ -112,17 +112,18 @@ struct ConvTranspose {
   std::vector<std::int64_t> strides = {};
 
   static void attributes(auto& self, auto& visit) {
-    detail::Window::list_attributes(self, visit);
+    detail::ops::Window::list_attributes(self, visit);
     visit("group", self.group);
     visit("output_padding", self.output_padding);
     visit("output_shape", self.output_shape);
   }
 
   Type infer(Operands x) const {
-    return detail::infer_conv_transpose(detail::Window::of(*this), group, output_padding, output_shape, x);
+    return detail::ops::infer_conv_transpose(detail::ops::Window::of(*this), group, output_padding,
+                                             output_shape, x);
   }
   Cost cost(Operands x, const Type& /*result*/) const {
-    return detail::convolution_cost(x[0].type(), x[1], 1);
+    return detail::ops::convolution_cost(x[0].type(), x[1], 1);
   }
 };
 

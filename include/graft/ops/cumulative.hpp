@@ -22,8 +22,8 @@ struct Cumulate {
   }
 
   Type infer(Operands x) const {
-    detail::require_integers(x[1], "the axis");
-    detail::require_element_count(x[1], 1, "the axis");
+    detail::ops::require_integers(x[1], "the axis");
+    detail::ops::require_element_count(x[1], 1, "the axis");
     return x[0].type().without_values();
   }
   bool move_axes(AxisMove& change) const { return change.move_listed(1); }

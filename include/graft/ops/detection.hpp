@@ -3,7 +3,7 @@
 #include <graft/ops/detail/checks.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::ops {
 
 inline void require_suppression_operands(Operands x) {
   require_rank(x[0], 3, "the boxes");
@@ -15,7 +15,7 @@ inline void require_suppression_operands(Operands x) {
   for (const Node limit : x.after(2)) require_element_count(limit, 1, "each limit");
 }
 
-}  // namespace detail
+}  // namespace detail::ops
 
 namespace op {
 
@@ -31,7 +31,7 @@ struct NonMaxSuppression {
   static void attributes(auto& self, auto& visit) { visit("center_point_box", self.center_point_box); }
 
   Type infer(Operands x) const {
-    detail::require_suppression_operands(x);
+    detail::ops::require_suppression_operands(x);
     return {ElementType::i64, {Dim(), 3}};
   }
 };

@@ -26,10 +26,10 @@ struct MatMulInteger {
   static constexpr Arity arity{2, 4};
 
   Type infer(Operands x) const {
-    for (const Node zero_point : x.after(2)) detail::require_integers(zero_point, "a zero point");
-    return {ElementType::i32, detail::shape_on_integers(MatMul(), {x[0], x[1]})};
+    for (const Node zero_point : x.after(2)) detail::ops::require_integers(zero_point, "a zero point");
+    return {ElementType::i32, detail::ops::shape_on_integers(MatMul(), {x[0], x[1]})};
   }
-  Cost cost(Operands x, const Type& result) const { return detail::product_cost(x[1], result); }
+  Cost cost(Operands x, const Type& result) const { return detail::ops::product_cost(x[1], result); }
 };
 
 /// (x, weights, zero point of x?, zero point of the weights?): the Conv of the differences, in i32. The
@@ -38,9 +38,9 @@ struct ConvInteger : Conv {
   static constexpr Arity arity{2, 4};
 
   Type infer(Operands x) const {
-    for (const Node zero_point : x.after(2)) detail::require_integers(zero_point, "a zero point");
-    detail::require_element_count(x[2], 1, "the input's zero point");
-    return {ElementType::i32, detail::shape_on_integers<Conv>(*this, {x[0], x[1]})};
+    for (const Node zero_point : x.after(2)) detail::ops::require_integers(zero_point, "a zero point");
+    detail::ops::require_element_count(x[2], 1, "the input's zero point");
+    return {ElementType::i32, detail::ops::shape_on_integers<Conv>(*this, {x[0], x[1]})};
   }
 };
 

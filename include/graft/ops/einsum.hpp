@@ -4,7 +4,7 @@
 #include <graft/ops/detail/einsum_equation.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::ops {
 
 inline Shape einsum_shape(const std::string& equation, Operands x) {
   const auto labels = parse_einsum(equation, x);
@@ -17,7 +17,7 @@ inline Shape einsum_shape(const std::string& equation, Operands x) {
   return dims;
 }
 
-}  // namespace detail
+}  // namespace detail::ops
 
 namespace op {
 
@@ -29,13 +29,15 @@ struct Einsum {
 
   static void attributes(auto& self, auto& visit) { visit("equation", self.equation); }
 
-  Type infer(Operands x) const { return {common_element_type(x), detail::einsum_shape(equation, x)}; }
+  Type infer(Operands x) const { return {common_element_type(x), detail::ops::einsum_shape(equation, x)}; }
   Cost cost(Operands x, const Type& /*result*/) const {
-    const auto labels = detail::parse_einsum(equation, x);
+    const auto labels = detail::ops::parse_einsum(equation, x);
     const std::string all = labels ? detail::join(labels->inputs, "") : "";
     double steps = 1;
     for (std::size_t i = 0; i < all.size(); ++i)
-      steps *= all.find(all[i]) == i ? detail::length_of(detail::einsum_label_size(*labels, all[i], x)) : 1;
+      steps *= all.find(all[i]) == i
+                   ? detail::ops::length_of(detail::ops::einsum_label_size(*labels, all[i], x))
+                   : 1;
     return {steps, 0, x.size() > 2 ? steps : 0};
   }
 };

@@ -10,11 +10,11 @@
 namespace graft::op {
 
 /// exp(x) - 1
-struct Expm1 : detail::Unary {
+struct Expm1 : detail::ops::Unary {
   double scalar(double x) const { return std::expm1(x); }
 };
 /// log(1 + x)
-struct Log1p : detail::Unary {
+struct Log1p : detail::ops::Unary {
   double scalar(double x) const { return std::log1p(x); }
 };
 

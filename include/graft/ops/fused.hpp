@@ -10,7 +10,7 @@
 #include <graft/ops/quantized.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::ops {
 
 struct FusedMark {};
 
@@ -41,28 +41,28 @@ inline ClipRange clip_range(Node call) {
   return {bound(call.input(1), -unbounded), bound(call.input(2), unbounded)};
 }
 
-}  // namespace detail
+}  // namespace detail::ops
 
 /// Asks for an activation to be written as part of its operand's operator. A replacement inherits the mark.
-inline void mark_fused(Node activation) { activation.set_user_data(detail::FusedMark{}); }
+inline void mark_fused(Node activation) { activation.set_user_data(detail::ops::FusedMark{}); }
 
 /// Whether the activation has that mark.
-inline bool is_fused(Node activation) { return activation.has_user_data<detail::FusedMark>(); }
+inline bool is_fused(Node activation) { return activation.has_user_data<detail::ops::FusedMark>(); }
 
 /// Whether a writer would obey the mark here: the node is a Relu, or a Clip to [0, 6] or [-1, 1], of the type
 /// of its operand, and is the only user of a convolution, pool, dense layer, Circle InstanceNorm, Add, Sub,
 /// Mul or Div.
 inline bool can_be_fused(Node activation) {
-  using detail::ClipRange;
-  const ClipRange range = detail::clip_range(activation);
-  if (range != ClipRange{0, detail::unbounded} && range != ClipRange{0, 6} && range != ClipRange{-1, 1})
+  using detail::ops::ClipRange;
+  const ClipRange range = detail::ops::clip_range(activation);
+  if (range != ClipRange{0, detail::ops::unbounded} && range != ClipRange{0, 6} && range != ClipRange{-1, 1})
     return false;
   const Node producer = activation.input(0);
   if (producer.use_count() != 1 || !compatible(producer.type(), activation.type())) return false;
   if (producer.element_type() != ElementType::f32 && !producer.type().is_quantized()) return false;
   bool holds = false;
   for_each_type<Join<op::ChannelsLastOps, op::ArithmeticOps, TypeList<op::circle::InstanceNorm>>>(
-      [&]<class Op> { holds = holds || detail::real_type_id(producer) == type_id<Op>; });
+      [&]<class Op> { holds = holds || detail::ops::real_type_id(producer) == type_id<Op>; });
   return holds;
 }
 

@@ -6,7 +6,7 @@
 #include <graft/ops/detail/checks.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::ops {
 
 inline Type infer_gated(Operands x) {
   if (!compatible(x[0].type().without_values(), x[1].type().without_values()))
@@ -14,7 +14,7 @@ inline Type infer_gated(Operands x) {
   return x[0].type().without_values();
 }
 
-}  // namespace detail
+}  // namespace detail::ops
 
 namespace op {
 
@@ -26,7 +26,7 @@ struct SwiGLU {
 
   static void attributes(auto& self, auto& visit) { visit("alpha", self.alpha); }
 
-  Type infer(Operands x) const { return detail::infer_gated(x); }
+  Type infer(Operands x) const { return detail::ops::infer_gated(x); }
 };
 
 /// The activation is Gelu.
@@ -37,7 +37,7 @@ struct GeGLU {
 
   static void attributes(auto& self, auto& visit) { visit("approximate", self.approximate); }
 
-  Type infer(Operands x) const { return detail::infer_gated(x); }
+  Type infer(Operands x) const { return detail::ops::infer_gated(x); }
 };
 
 /// This header's node types. The list may grow.

@@ -5,7 +5,7 @@
 #include <graft/ops/detail/values.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::ops {
 
 /// `result`, with the values start, start + step, ... if it is small.
 inline Type with_progression(const Type& result, const Dim& start, const Dim& step) {
@@ -64,7 +64,7 @@ inline Type infer_one_hot(Operands x, std::int64_t axis) {
   return {x[2].element_type(), std::move(dims)};
 }
 
-}  // namespace detail
+}  // namespace detail::ops
 
 namespace op {
 
@@ -78,9 +78,9 @@ struct ConstantOfShape {
 
   Type infer(Operands x) const {
     if (value.size() != 1) detail::fail("the value must have 1 element, but is ", value.describe());
-    Type result(value.element_type(), detail::listed_shape(x[0]));
+    Type result(value.element_type(), detail::ops::listed_shape(x[0]));
     if (!is_integral(value.element_type()) && value.element_type() != ElementType::boolean) return result;
-    return detail::with_progression(result, value.at<std::int64_t>(0), 0);
+    return detail::ops::with_progression(result, value.at<std::int64_t>(0), 0);
   }
 };
 
@@ -88,7 +88,7 @@ struct ConstantOfShape {
 struct Range {
   static constexpr Arity arity{3};
 
-  Type infer(Operands x) const { return detail::infer_range(x); }
+  Type infer(Operands x) const { return detail::ops::infer_range(x); }
 };
 
 /// (indices, depth, [off, on]): a new axis of that depth, which is on at each index and off elsewhere. A
@@ -100,7 +100,7 @@ struct OneHot {
 
   static void attributes(auto& self, auto& visit) { visit("axis", self.axis); }
 
-  Type infer(Operands x) const { return detail::infer_one_hot(x, axis); }
+  Type infer(Operands x) const { return detail::ops::infer_one_hot(x, axis); }
 };
 
 /// A matrix of the operand's shape, and by default of its element type, with 1 on the k-th diagonal.
@@ -116,7 +116,7 @@ struct EyeLike {
   }
 
   Type infer(Operands x) const {
-    detail::require_rank(x[0], 2, "the operand");
+    detail::ops::require_rank(x[0], 2, "the operand");
     return {dtype.value_or(x[0].element_type()), x[0].shape()};
   }
 };

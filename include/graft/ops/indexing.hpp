@@ -6,7 +6,7 @@
 #include <graft/ops/detail/values.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::ops {
 
 /// `result`, with the values that a Gather picks from a list.
 inline Type with_gathered_values(const Type& result, Operands x) {
@@ -48,7 +48,7 @@ inline Shape gather_nd_shape(const Shape& data, const Shape& indices, std::int64
   return dims;
 }
 
-}  // namespace detail
+}  // namespace detail::ops
 
 namespace op {
 
@@ -60,7 +60,7 @@ struct Gather {
 
   static void attributes(auto& self, auto& visit) { visit("axis", self.axis); }
 
-  Type infer(Operands x) const { return detail::infer_gather(x, axis); }
+  Type infer(Operands x) const { return detail::ops::infer_gather(x, axis); }
   bool move_axes(AxisMove& change) { return change.operands()[1].shape().has_rank(1) && change.move(axis); }
 };
 
@@ -73,9 +73,9 @@ struct GatherElements {
   static void attributes(auto& self, auto& visit) { visit("axis", self.axis); }
 
   Type infer(Operands x) const {
-    detail::require_integers(x[1], "the indices");
-    detail::require_axis(x[0], axis);
-    if (x[0].shape().has_rank()) detail::require_rank(x[1], x[0].shape().rank(), "the indices");
+    detail::ops::require_integers(x[1], "the indices");
+    detail::ops::require_axis(x[0], axis);
+    if (x[0].shape().has_rank()) detail::ops::require_rank(x[1], x[0].shape().rank(), "the indices");
     return {x[0].element_type(), x[1].shape()};
   }
 };
@@ -89,8 +89,8 @@ struct GatherND {
   static void attributes(auto& self, auto& visit) { visit("batch_dims", self.batch_dims); }
 
   Type infer(Operands x) const {
-    detail::require_integers(x[1], "the indices");
-    return {x[0].element_type(), detail::gather_nd_shape(x[0].shape(), x[1].shape(), batch_dims)};
+    detail::ops::require_integers(x[1], "the indices");
+    return {x[0].element_type(), detail::ops::gather_nd_shape(x[0].shape(), x[1].shape(), batch_dims)};
   }
 };
 

@@ -62,7 +62,7 @@ inline Type broadcast_type(ElementType element_type, Operands operands) {
                                                 : Type(element_type, widest->shape());
 }
 
-namespace detail {
+namespace detail::ops {
 
 constexpr bool holds_sizes(ElementType type) { return type == ElementType::i64 || type == ElementType::i32; }
 
@@ -88,5 +88,5 @@ struct Unary {
   Type infer(Operands x) const { return x[0].type().without_values(); }
 };
 
-}  // namespace detail
+}  // namespace detail::ops
 }  // namespace graft

@@ -44,7 +44,7 @@ struct LpNormalization {
   }
 
   Type infer(Operands x) const {
-    detail::require_axis(x[0], axis);
+    detail::ops::require_axis(x[0], axis);
     return x[0].type().without_values();
   }
   bool move_axes(AxisMove& change) { return change.move(axis); }
@@ -68,12 +68,12 @@ struct LRN {
 
   Type infer(Operands x) const {
     if (size < 1) detail::fail("size cannot be ", size);
-    detail::require_rank_at_least(x[0], 2, "the input");
+    detail::ops::require_rank_at_least(x[0], 2, "the input");
     return x[0].type().without_values();
   }
   Cost cost(Operands /*x*/, const Type& result) const {
-    return {0, detail::bulk_of(result.shape()) *
-                   std::min(detail::length_of(size), detail::length_of(result.shape()[1]))};
+    return {0, detail::ops::bulk_of(result.shape()) *
+                   std::min(detail::ops::length_of(size), detail::ops::length_of(result.shape()[1]))};
   }
 };
 

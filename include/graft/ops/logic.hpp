@@ -6,7 +6,7 @@
 #include <graft/ops/detail/values.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::ops {
 
 inline Dim is_equal(const Dim& a, const Dim& b) { return truth_value(equal(a, b)); }
 inline Dim is_at_most(const Dim& a, const Dim& b) {
@@ -58,38 +58,38 @@ inline Type infer_where(Operands x) {
   return with_known_values(result, std::move(chosen));
 }
 
-}  // namespace detail
+}  // namespace detail::ops
 
 namespace op {
 
 /// a == b
-struct Equal : detail::Relation<detail::is_equal, Traits::commutative> {};
+struct Equal : detail::ops::Relation<detail::ops::is_equal, Traits::commutative> {};
 /// a < b
-struct Less : detail::Relation<detail::is_less> {};
+struct Less : detail::ops::Relation<detail::ops::is_less> {};
 /// a <= b
-struct LessOrEqual : detail::Relation<detail::is_at_most> {};
+struct LessOrEqual : detail::ops::Relation<detail::ops::is_at_most> {};
 /// a > b
-struct Greater : detail::Relation<detail::is_greater> {};
+struct Greater : detail::ops::Relation<detail::ops::is_greater> {};
 /// a >= b
-struct GreaterOrEqual : detail::Relation<detail::is_at_least> {};
+struct GreaterOrEqual : detail::ops::Relation<detail::ops::is_at_least> {};
 
 /// a && b
-struct And : detail::Connective<detail::both> {};
+struct And : detail::ops::Connective<detail::ops::both> {};
 /// a || b
-struct Or : detail::Connective<detail::either> {};
+struct Or : detail::ops::Connective<detail::ops::either> {};
 /// a != b, for booleans.
-struct Xor : detail::Connective<detail::just_one> {};
+struct Xor : detail::ops::Connective<detail::ops::just_one> {};
 
 /// !x
-struct Not : detail::Unary {
+struct Not : detail::ops::Unary {
   Type infer(Operands x) const {
-    detail::require_boolean(x[0], "the operand");
-    return detail::map_values(Unary::infer(x), x[0], [](const Dim& value) { return 1 - value; });
+    detail::ops::require_boolean(x[0], "the operand");
+    return detail::ops::map_values(Unary::infer(x), x[0], [](const Dim& value) { return 1 - value; });
   }
 };
 
 /// Whether each element is NaN.
-struct IsNaN : detail::Unary {
+struct IsNaN : detail::ops::Unary {
   Type infer(Operands x) const { return {ElementType::boolean, x[0].shape()}; }
 };
 
@@ -114,7 +114,7 @@ struct Where {
   static constexpr Arity arity{3};
   static constexpr Traits traits = Traits::elementwise;
 
-  Type infer(Operands x) const { return detail::infer_where(x); }
+  Type infer(Operands x) const { return detail::ops::infer_where(x); }
 };
 
 /// This header's node types. The list may grow.

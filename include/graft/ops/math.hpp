@@ -7,7 +7,7 @@
 #include <graft/ops/detail/values.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::ops {
 
 /// The base of Min and Max.
 struct Extremum {
@@ -33,70 +33,71 @@ inline Dim floored_remainder(const Dim& a, const Dim& b) {
 
 inline Dim floored_quotient(const Dim& a, const Dim& b) { return (a - floored_remainder(a, b)) / b; }
 
-}  // namespace detail
+}  // namespace detail::ops
 
 namespace op {
 
 /// The magnitude.
-struct Abs : detail::Unary {
+struct Abs : detail::ops::Unary {
   Type infer(Operands x) const {
-    return detail::map_values(Unary::infer(x), x[0], [](const Dim& value) { return max(value, 0 - value); });
+    return detail::ops::map_values(Unary::infer(x), x[0],
+                                   [](const Dim& value) { return max(value, 0 - value); });
   }
 };
 
 /// -x
-struct Neg : detail::Unary {
+struct Neg : detail::ops::Unary {
   Type infer(Operands x) const {
-    return detail::map_values(Unary::infer(x), x[0], [](const Dim& value) { return 0 - value; });
+    return detail::ops::map_values(Unary::infer(x), x[0], [](const Dim& value) { return 0 - value; });
   }
 };
 
 /// The square root.
-struct Sqrt : detail::Unary {
+struct Sqrt : detail::ops::Unary {
   auto scalar(auto x) const { return std::sqrt(x); }
 };
 /// 1 / sqrt(x)
-struct Rsqrt : detail::Unary {
+struct Rsqrt : detail::ops::Unary {
   double scalar(double x) const { return 1 / std::sqrt(x); }
 };
 /// 1 / x
-struct Reciprocal : detail::Unary {
+struct Reciprocal : detail::ops::Unary {
   auto scalar(auto x) const { return 1 / x; }
 };
 /// e to the power x.
-struct Exp : detail::Unary {
+struct Exp : detail::ops::Unary {
   auto scalar(auto x) const { return std::exp(x); }
 };
 /// The natural logarithm.
-struct Log : detail::Unary {
+struct Log : detail::ops::Unary {
   auto scalar(auto x) const { return std::log(x); }
 };
 /// The error function.
-struct Erf : detail::Unary {
+struct Erf : detail::ops::Unary {
   auto scalar(auto x) const { return std::erf(x); }
 };
 /// The sine of an angle in radians.
-struct Sin : detail::Unary {
+struct Sin : detail::ops::Unary {
   auto scalar(auto x) const { return std::sin(x); }
 };
 /// The cosine of an angle in radians.
-struct Cos : detail::Unary {
+struct Cos : detail::ops::Unary {
   auto scalar(auto x) const { return std::cos(x); }
 };
 /// Rounds down.
-struct Floor : detail::Unary {
+struct Floor : detail::ops::Unary {
   auto scalar(auto x) const { return std::floor(x); }
 };
 /// Rounds up.
-struct Ceil : detail::Unary {
+struct Ceil : detail::ops::Unary {
   auto scalar(auto x) const { return std::ceil(x); }
 };
 /// Halves go to the even neighbour.
-struct Round : detail::Unary {
+struct Round : detail::ops::Unary {
   double scalar(double x) const { return std::nearbyint(x); }
 };
 /// -1, 0 or 1
-struct Sign : detail::Unary {
+struct Sign : detail::ops::Unary {
   double scalar(double x) const { return x > 0 ? 1 : x < 0 ? -1 : x; }
 };
 
@@ -113,7 +114,7 @@ struct FloorDiv {
   static constexpr Arity arity{2};
   static constexpr Traits traits = Traits::elementwise;
 
-  Type infer(Operands x) const { return detail::infer_arithmetic(x, detail::floored_quotient); }
+  Type infer(Operands x) const { return detail::ops::infer_arithmetic(x, detail::ops::floored_quotient); }
 };
 
 /// The exponent may have another element type than the base, whose type the result takes.
@@ -134,17 +135,18 @@ struct Mod {
   static void attributes(auto& self, auto& visit) { visit("fmod", self.fmod); }
 
   Type infer(Operands x) const {
-    return detail::infer_arithmetic(x, fmod ? detail::truncated_remainder : detail::floored_remainder);
+    return detail::ops::infer_arithmetic(
+        x, fmod ? detail::ops::truncated_remainder : detail::ops::floored_remainder);
   }
 };
 
 /// The smallest of any number of operands, element by element.
-struct Min : detail::Extremum {
+struct Min : detail::ops::Extremum {
   Type infer(Operands x) const { return infer_with(x, graft::min); }
 };
 
 /// The largest, likewise.
-struct Max : detail::Extremum {
+struct Max : detail::ops::Extremum {
   Type infer(Operands x) const { return infer_with(x, graft::max); }
 };
 

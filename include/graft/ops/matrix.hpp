@@ -4,7 +4,7 @@
 #include <graft/ops/detail/cost.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::ops {
 
 /// The axes before the last two.
 inline Shape batch_shape(const Shape& shape) {
@@ -36,7 +36,7 @@ inline Shape matmul_shape(Operands x, bool transpose_a = false, bool transpose_b
   return dims;
 }
 
-}  // namespace detail
+}  // namespace detail::ops
 
 namespace op {
 
@@ -44,8 +44,8 @@ namespace op {
 struct MatMul {
   static constexpr Arity arity{2};
 
-  Type infer(Operands x) const { return {common_element_type(x), detail::matmul_shape(x)}; }
-  Cost cost(Operands x, const Type& result) const { return detail::product_cost(x[1], result); }
+  Type infer(Operands x) const { return {common_element_type(x), detail::ops::matmul_shape(x)}; }
+  Cost cost(Operands x, const Type& result) const { return detail::ops::product_cost(x[1], result); }
 };
 
 /// A MatMul that first swaps the last two axes of an operand, unless that is a list. Where neither flag would
@@ -62,9 +62,9 @@ struct TransposedMatMul {
   }
 
   Type infer(Operands x) const {
-    return {common_element_type(x), detail::matmul_shape(x, transpose_a, transpose_b)};
+    return {common_element_type(x), detail::ops::matmul_shape(x, transpose_a, transpose_b)};
   }
-  Cost cost(Operands x, const Type& result) const { return detail::product_cost(x[1], result); }
+  Cost cost(Operands x, const Type& result) const { return detail::ops::product_cost(x[1], result); }
 };
 
 /// (a, b, c?): alpha * a * b + beta * c, for matrices a and b, each transposed if asked.
@@ -84,14 +84,14 @@ struct Gemm {
   }
 
   Type infer(Operands x) const {
-    detail::require_rank(x[0], 2, "each factor");
-    detail::require_rank(x[1], 2, "each factor");
-    detail::require_inner_sizes(x[0].shape()[trans_a ? 0 : 1], x[1].shape()[trans_b ? 1 : 0], x);
+    detail::ops::require_rank(x[0], 2, "each factor");
+    detail::ops::require_rank(x[1], 2, "each factor");
+    detail::ops::require_inner_sizes(x[0].shape()[trans_a ? 0 : 1], x[1].shape()[trans_b ? 1 : 0], x);
     Type result(common_element_type(x), {x[0].shape()[trans_a ? 1 : 0], x[1].shape()[trans_b ? 0 : 1]});
-    detail::require_broadcasts_into(x[2], result.shape(), "the addend");
+    detail::ops::require_broadcasts_into(x[2], result.shape(), "the addend");
     return result;
   }
-  Cost cost(Operands x, const Type& result) const { return detail::product_cost(x[1], result); }
+  Cost cost(Operands x, const Type& result) const { return detail::ops::product_cost(x[1], result); }
 };
 
 /// This header's node types. The list may grow.

@@ -19,7 +19,7 @@ struct Transpose {
 
   static void attributes(auto& self, auto& visit) { visit("perm", self.perm); }
 
-  Type infer(Operands x) const { return detail::infer_transpose(x[0], perm); }
+  Type infer(Operands x) const { return detail::ops::infer_transpose(x[0], perm); }
 };
 
 /// Joins its operands along `axis`.
@@ -30,7 +30,7 @@ struct Concat {
 
   static void attributes(auto& self, auto& visit) { visit("axis", self.axis); }
 
-  Type infer(Operands x) const { return detail::infer_concat(x, axis); }
+  Type infer(Operands x) const { return detail::ops::infer_concat(x, axis); }
   bool move_axes(AxisMove& change) {
     change.carry_all();
     return change.move(axis);
@@ -49,7 +49,7 @@ struct Split {
     visit("num_outputs", self.num_outputs);
   }
 
-  Type infer(Operands x) const { return detail::infer_split(x, axis, num_outputs); }
+  Type infer(Operands x) const { return detail::ops::infer_split(x, axis, num_outputs); }
   bool move_axes(AxisMove& change) { return change.move(axis); }
 };
 
@@ -57,10 +57,10 @@ struct Split {
 struct Slice {
   static constexpr Arity arity{3, 5};
 
-  Type infer(Operands x) const { return detail::infer_slice(x); }
+  Type infer(Operands x) const { return detail::ops::infer_slice(x); }
   bool move_axes(AxisMove& change) const {
     const auto starts = known_values(change.operands()[1]);
-    return change.move_listed(3, detail::first_axes(starts ? starts->size() : 0));
+    return change.move_listed(3, detail::ops::first_axes(starts ? starts->size() : 0));
   }
 };
 
@@ -68,14 +68,14 @@ struct Slice {
 struct Expand {
   static constexpr Arity arity{2};
 
-  Type infer(Operands x) const { return detail::infer_expand(x); }
+  Type infer(Operands x) const { return detail::ops::infer_expand(x); }
 };
 
 /// (x, repeats)
 struct Tile {
   static constexpr Arity arity{2};
 
-  Type infer(Operands x) const { return detail::infer_tile(x); }
+  Type infer(Operands x) const { return detail::ops::infer_tile(x); }
   bool move_axes(AxisMove& change) const { return change.reorder_entries(1); }
 };
 
@@ -94,11 +94,11 @@ struct Pad {
 
   static void attributes(auto& self, auto& visit) { visit("mode", self.mode); }
 
-  Type infer(Operands x) const { return detail::infer_pad(x); }
-  Cost cost(Operands x, const Type& result) const { return detail::resizing_cost(x[0], result); }
+  Type infer(Operands x) const { return detail::ops::infer_pad(x); }
+  Cost cost(Operands x, const Type& result) const { return detail::ops::resizing_cost(x[0], result); }
   bool move_axes(AxisMove& change) const {
     return (!change.operands()[3] && change.reorder_entries(1)) ||
-           change.move_listed(3, detail::first_axes(change.order().size()));
+           change.move_listed(3, detail::ops::first_axes(change.order().size()));
   }
 };
 
@@ -111,8 +111,8 @@ struct Trilu {
   static void attributes(auto& self, auto& visit) { visit("upper", self.upper); }
 
   Type infer(Operands x) const {
-    detail::require_rank_at_least(x[0], 2, "the operand");
-    detail::require_element_count(x[1], 1, "the diagonal");
+    detail::ops::require_rank_at_least(x[0], 2, "the operand");
+    detail::ops::require_element_count(x[1], 1, "the diagonal");
     return x[0].type().without_values();
   }
 };

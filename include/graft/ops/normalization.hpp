@@ -5,7 +5,7 @@
 #include <string_view>
 
 namespace graft {
-namespace detail {
+namespace detail::ops {
 
 /// For a node type whose operands after the first hold one number for each channel.
 inline Type infer_per_channel(Operands x) {
@@ -14,7 +14,7 @@ inline Type infer_per_channel(Operands x) {
   return x[0].type().without_values();
 }
 
-}  // namespace detail
+}  // namespace detail::ops
 
 namespace op {
 
@@ -31,7 +31,7 @@ struct BasicSoftmax {
   static void attributes(auto& self, auto& visit) { visit("axis", self.axis); }
 
   Type infer(Operands x) const {
-    detail::require_axis(x[0], axis);
+    detail::ops::require_axis(x[0], axis);
     return x[0].type().without_values();
   }
   bool move_axes(AxisMove& change) { return !Flat && change.move(axis); }
@@ -59,8 +59,8 @@ struct BatchNormalization {
   }
 
   Type infer(Operands x) const {
-    detail::require_rank_at_least(x[0], 1, "the input");
-    return detail::infer_per_channel(x);
+    detail::ops::require_rank_at_least(x[0], 1, "the input");
+    return detail::ops::infer_per_channel(x);
   }
 };
 
@@ -80,9 +80,9 @@ struct LayerNormalization {
 
   Type infer(Operands x) const {
     common_element_type(x);
-    detail::require_axis(x[0], axis);
-    detail::require_broadcasts_into(x[1], x[0].shape(), "the scale");
-    detail::require_broadcasts_into(x[2], x[0].shape(), "the bias");
+    detail::ops::require_axis(x[0], axis);
+    detail::ops::require_broadcasts_into(x[1], x[0].shape(), "the scale");
+    detail::ops::require_broadcasts_into(x[2], x[0].shape(), "the bias");
     return x[0].type().without_values();
   }
 };
@@ -103,8 +103,8 @@ struct RMSNormalization {
   }
 
   Type infer(Operands x) const {
-    detail::require_axis(x[0], axis);
-    detail::require_broadcasts_into(x[1], x[0].shape(), "the scale");
+    detail::ops::require_axis(x[0], axis);
+    detail::ops::require_broadcasts_into(x[1], x[0].shape(), "the scale");
     return {x[1].element_type(), x[0].shape()};
   }
 };
@@ -119,8 +119,8 @@ struct InstanceNormalization {
 
   Type infer(Operands x) const {
     common_element_type(x);
-    detail::require_rank_at_least(x[0], 2, "the input");
-    return detail::infer_per_channel(x);
+    detail::ops::require_rank_at_least(x[0], 2, "the input");
+    return detail::ops::infer_per_channel(x);
   }
 };
 

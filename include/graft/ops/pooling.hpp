@@ -4,7 +4,7 @@
 #include <graft/ops/window.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::ops {
 
 /// ONNX rounds toward zero, so a window that is less than a stride too long for the axis still has one place.
 inline Dim pooled_size(const Window& window, std::size_t axis, const Dim& input, bool ceil_mode) {
@@ -37,7 +37,7 @@ struct GlobalPool {
   }
 };
 
-}  // namespace detail
+}  // namespace detail::ops
 
 namespace op {
 
@@ -54,14 +54,16 @@ struct MaxPool {
   std::vector<std::int64_t> strides = {};
 
   static void attributes(auto& self, auto& visit) {
-    detail::Window::list_attributes(self, visit);
+    detail::ops::Window::list_attributes(self, visit);
     visit("ceil_mode", self.ceil_mode);
     visit("storage_order", self.storage_order);
   }
 
-  Type infer(Operands x) const { return detail::infer_pool(detail::Window::of(*this), ceil_mode, x[0]); }
+  Type infer(Operands x) const {
+    return detail::ops::infer_pool(detail::ops::Window::of(*this), ceil_mode, x[0]);
+  }
   Cost cost(Operands /*x*/, const Type& result) const {
-    return detail::pooling_cost(kernel_shape, result, 1);
+    return detail::ops::pooling_cost(kernel_shape, result, 1);
   }
 };
 
@@ -78,14 +80,16 @@ struct AveragePool {
   std::vector<std::int64_t> strides = {};
 
   static void attributes(auto& self, auto& visit) {
-    detail::Window::list_attributes(self, visit);
+    detail::ops::Window::list_attributes(self, visit);
     visit("ceil_mode", self.ceil_mode);
     visit("count_include_pad", self.count_include_pad);
   }
 
-  Type infer(Operands x) const { return detail::infer_pool(detail::Window::of(*this), ceil_mode, x[0]); }
+  Type infer(Operands x) const {
+    return detail::ops::infer_pool(detail::ops::Window::of(*this), ceil_mode, x[0]);
+  }
   Cost cost(Operands /*x*/, const Type& result) const {
-    return detail::pooling_cost(kernel_shape, result, 1);
+    return detail::ops::pooling_cost(kernel_shape, result, 1);
   }
 };
 
@@ -102,21 +106,23 @@ struct LpPool {
   std::vector<std::int64_t> strides = {};
 
   static void attributes(auto& self, auto& visit) {
-    detail::Window::list_attributes(self, visit);
+    detail::ops::Window::list_attributes(self, visit);
     visit("ceil_mode", self.ceil_mode);
     visit("p", self.p);
   }
 
-  Type infer(Operands x) const { return detail::infer_pool(detail::Window::of(*this), ceil_mode, x[0]); }
+  Type infer(Operands x) const {
+    return detail::ops::infer_pool(detail::ops::Window::of(*this), ceil_mode, x[0]);
+  }
   Cost cost(Operands /*x*/, const Type& result) const {
-    return detail::pooling_cost(kernel_shape, result, 1);
+    return detail::ops::pooling_cost(kernel_shape, result, 1);
   }
 };
 
 /// The mean over all spatial axes, which keep a size of 1.
-struct GlobalAveragePool : detail::GlobalPool {};
+struct GlobalAveragePool : detail::ops::GlobalPool {};
 /// The largest element, likewise.
-struct GlobalMaxPool : detail::GlobalPool {};
+struct GlobalMaxPool : detail::ops::GlobalPool {};
 
 /// This header's node types. The list may grow.
 using PoolingOps = TypeList<MaxPool, AveragePool, GlobalAveragePool, GlobalMaxPool, LpPool>;

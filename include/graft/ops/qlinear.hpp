@@ -17,10 +17,10 @@ struct QLinearConv : Conv {
 
   Type infer(Operands x) const {
     for (const Node one : {x[1], x[2], x[6], x[7]})
-      detail::require_element_count(one, 1, "an image's scale or zero point");
-    return {x[7].element_type(), detail::shape_on_integers<Conv>(*this, {x[0], x[3], x[8]})};
+      detail::ops::require_element_count(one, 1, "an image's scale or zero point");
+    return {x[7].element_type(), detail::ops::shape_on_integers<Conv>(*this, {x[0], x[3], x[8]})};
   }
-  Cost cost(Operands x, const Type& result) const { return detail::convolution_cost(result, x[3], 1); }
+  Cost cost(Operands x, const Type& result) const { return detail::ops::convolution_cost(result, x[3], 1); }
 };
 
 /// (a, scale, zero point, b, scale, zero point, scale, zero point): a MatMul. A list of scales or zero points
@@ -30,10 +30,10 @@ struct QLinearMatMul {
 
   Type infer(Operands x) const {
     for (const Node one : {x[6], x[7]})
-      detail::require_element_count(one, 1, "the result's scale or zero point");
-    return {x[7].element_type(), detail::shape_on_integers(MatMul(), {x[0], x[3]})};
+      detail::ops::require_element_count(one, 1, "the result's scale or zero point");
+    return {x[7].element_type(), detail::ops::shape_on_integers(MatMul(), {x[0], x[3]})};
   }
-  Cost cost(Operands x, const Type& result) const { return detail::product_cost(x[3], result); }
+  Cost cost(Operands x, const Type& result) const { return detail::ops::product_cost(x[3], result); }
 };
 
 /// This header's node types. The list may grow.

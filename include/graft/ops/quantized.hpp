@@ -10,7 +10,7 @@
 #include <graft/ops/detail/unfused.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::ops {
 
 void list_quantization(auto& op, auto& visit) {
   visit("to", op.to);
@@ -35,7 +35,7 @@ inline Type infer_on_reals(const AnyOp& operation, Operands x) {
   return operation.infer(posing.operands());
 }
 
-}  // namespace detail
+}  // namespace detail::ops
 
 namespace op {
 
@@ -47,9 +47,9 @@ struct Quantize {
   ElementType to = ElementType::i8;
   Quantization quantization = {{1}, {0}};
 
-  static void attributes(auto& self, auto& visit) { detail::list_quantization(self, visit); }
+  static void attributes(auto& self, auto& visit) { detail::ops::list_quantization(self, visit); }
 
-  Type infer(Operands x) const { return detail::stored_as(x[0].type(), to, quantization); }
+  Type infer(Operands x) const { return detail::ops::stored_as(x[0].type(), to, quantization); }
 };
 
 /// The f32 numbers that a quantised or f16 operand stands for.
@@ -77,14 +77,14 @@ struct Quantized {
       visit("operation", std::string(self.operation ? self.operation.info().name : ""));
       for (const Attribute& attribute : self.operation.attributes()) visit(attribute.name, attribute.value);
     }
-    detail::list_quantization(self, visit);
+    detail::ops::list_quantization(self, visit);
     visit("ignores_scales", self.ignores_scales);
   }
 
   Type infer(Operands x) const {
     if (!operation) return {};
-    const Type real = detail::infer_on_reals(operation, x);
-    return quantization || ignores_scales ? detail::stored_as(real, to, quantization) : real;
+    const Type real = detail::ops::infer_on_reals(operation, x);
+    return quantization || ignores_scales ? detail::ops::stored_as(real, to, quantization) : real;
   }
 
   Cost cost(Operands x, const Type& result) const {
@@ -122,7 +122,7 @@ struct FakeQuant {
     const auto last = static_cast<float>((1 << num_bits) - 1);
     const float step = (max - min) / (last - first);
     const float zero = std::round(std::clamp(first - min / step, first, last));
-    return {detail::unfused((first - zero) * step), (last - zero) * step, step};
+    return {detail::ops::unfused((first - zero) * step), (last - zero) * step, step};
   }
 
   Type infer(Operands x) const {

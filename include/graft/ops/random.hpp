@@ -6,7 +6,7 @@
 #include <graft/ops/detail/values.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::ops {
 
 /// The base of a node type that fills a tensor of `shape`.
 struct ShapedDraw {
@@ -69,20 +69,20 @@ struct UniformDraw : Draw {
   }
 };
 
-}  // namespace detail
+}  // namespace detail::ops
 
 namespace op {
 
 /// A tensor of `shape`, from the normal distribution with `mean` and a deviation of `scale`.
-struct RandomNormal : detail::NormalDraw<detail::ShapedDraw> {};
+struct RandomNormal : detail::ops::NormalDraw<detail::ops::ShapedDraw> {};
 /// The same, in its operand's shape.
-struct RandomNormalLike : detail::NormalDraw<detail::AlikeDraw> {};
+struct RandomNormalLike : detail::ops::NormalDraw<detail::ops::AlikeDraw> {};
 /// A tensor of `shape`, from the uniform distribution between `low` and `high`.
-struct RandomUniform : detail::UniformDraw<detail::ShapedDraw> {};
+struct RandomUniform : detail::ops::UniformDraw<detail::ops::ShapedDraw> {};
 /// The same, in its operand's shape.
-struct RandomUniformLike : detail::UniformDraw<detail::AlikeDraw> {};
+struct RandomUniformLike : detail::ops::UniformDraw<detail::ops::AlikeDraw> {};
 /// 1 with the probability that each element gives, and otherwise 0.
-struct Bernoulli : detail::AlikeDraw {};
+struct Bernoulli : detail::ops::AlikeDraw {};
 
 /// This header's node types. The list may grow.
 using RandomOps = TypeList<RandomNormal, RandomNormalLike, RandomUniform, RandomUniformLike, Bernoulli>;

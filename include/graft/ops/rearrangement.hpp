@@ -8,7 +8,7 @@
 #include <string_view>
 
 namespace graft {
-namespace detail {
+namespace detail::ops {
 
 inline Type infer_block_move(Node image, std::int64_t block_size, bool to_space) {
   require_rank(image, 4, "the operand");
@@ -23,7 +23,7 @@ inline Type infer_block_move(Node image, std::int64_t block_size, bool to_space)
            spatial(shape[3])}};
 }
 
-}  // namespace detail
+}  // namespace detail::ops
 
 namespace op {
 
@@ -44,7 +44,7 @@ struct DepthToSpace {
     visit("mode", self.mode);
   }
 
-  Type infer(Operands x) const { return detail::infer_block_move(x[0], blocksize, true); }
+  Type infer(Operands x) const { return detail::ops::infer_block_move(x[0], blocksize, true); }
 };
 
 /// The inverse of a DepthToSpace in the same mode.
@@ -59,7 +59,7 @@ struct SpaceToDepth {
     visit("mode", self.mode);
   }
 
-  Type infer(Operands x) const { return detail::infer_block_move(x[0], blocksize, false); }
+  Type infer(Operands x) const { return detail::ops::infer_block_move(x[0], blocksize, false); }
 };
 
 /// (x, lengths): for each index i of the batch axis, reverses the first `lengths[i]` steps of the time axis.
@@ -76,9 +76,9 @@ struct ReverseSequence {
 
   Type infer(Operands x) const {
     if (x[0].shape().has_rank())
-      detail::distinct_axes(std::array{batch_axis, time_axis}, x[0].shape().rank());
-    detail::require_integers(x[1], "the lengths");
-    detail::require_element_count(x[1], x[0].shape()[batch_axis], "the lengths");
+      detail::ops::distinct_axes(std::array{batch_axis, time_axis}, x[0].shape().rank());
+    detail::ops::require_integers(x[1], "the lengths");
+    detail::ops::require_element_count(x[1], x[0].shape()[batch_axis], "the lengths");
     return x[0].type().without_values();
   }
 };

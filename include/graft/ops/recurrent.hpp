@@ -22,7 +22,7 @@ constexpr std::array<std::string_view, 3> enum_names(RecurrentDirection) {
 
 }  // namespace op
 
-namespace detail {
+namespace detail::ops {
 
 constexpr std::int64_t direction_count(op::RecurrentDirection direction) {
   return direction == op::RecurrentDirection::bidirectional ? 2 : 1;
@@ -75,19 +75,21 @@ inline Type infer_recurrent_layer(CellKind kind, const RecurrentLayer& layer, Op
   return recurrent_results(kind, {type, all}, {type, state});
 }
 
-}  // namespace detail
+}  // namespace detail::ops
 
 namespace op {
 
 /// One gate, which is the new state.
-struct RNN : detail::RecurrentLayer {
+struct RNN : detail::ops::RecurrentLayer {
   static constexpr Arity arity{3, 6};
 
-  Type infer(Operands x) const { return detail::infer_recurrent_layer(detail::CellKind::rnn, *this, x); }
+  Type infer(Operands x) const {
+    return detail::ops::infer_recurrent_layer(detail::ops::CellKind::rnn, *this, x);
+  }
 };
 
 /// The gates are update, reset and hidden.
-struct GRU : detail::RecurrentLayer {
+struct GRU : detail::ops::RecurrentLayer {
   static constexpr Arity arity{3, 6};
 
   /// Whether the reset gate acts after the recurrent weights and their bias, rather than before.
@@ -98,11 +100,13 @@ struct GRU : detail::RecurrentLayer {
     visit("linear_before_reset", self.linear_before_reset);
   }
 
-  Type infer(Operands x) const { return detail::infer_recurrent_layer(detail::CellKind::gru, *this, x); }
+  Type infer(Operands x) const {
+    return detail::ops::infer_recurrent_layer(detail::ops::CellKind::gru, *this, x);
+  }
 };
 
 /// The gates are input, output, forget and cell. It also takes a cell state? and peepholes? [D,3*H].
-struct LSTM : detail::RecurrentLayer {
+struct LSTM : detail::ops::RecurrentLayer {
   static constexpr Arity arity{3, 8};
 
   /// Whether the forget gate is 1 minus the input gate.
@@ -113,7 +117,9 @@ struct LSTM : detail::RecurrentLayer {
     visit("input_forget", self.input_forget);
   }
 
-  Type infer(Operands x) const { return detail::infer_recurrent_layer(detail::CellKind::lstm, *this, x); }
+  Type infer(Operands x) const {
+    return detail::ops::infer_recurrent_layer(detail::ops::CellKind::lstm, *this, x);
+  }
 };
 
 /// This header's node types. The list may grow.

@@ -6,7 +6,7 @@
 #include <string_view>
 
 namespace graft {
-namespace detail {
+namespace detail::ops {
 
 /// For each axis, whether it is reduced. No axes mean all.
 inline std::vector<char> reduced_axes(std::span<const std::int64_t> axes, std::size_t rank) {
@@ -43,7 +43,7 @@ inline Type with_product_of(const Type& result, Node operand) {
   return values ? with_known_values(result, {product(*values)}) : result;
 }
 
-}  // namespace detail
+}  // namespace detail::ops
 
 namespace op {
 
@@ -69,8 +69,8 @@ struct Reduce {
   }
 
   Type infer(Operands x) const {
-    const Type result = detail::infer_reduction(x, keepdims, noop_with_empty_axes);
-    return Kind == Reducer::product ? detail::with_product_of(result, x[0]) : result;
+    const Type result = detail::ops::infer_reduction(x, keepdims, noop_with_empty_axes);
+    return Kind == Reducer::product ? detail::ops::with_product_of(result, x[0]) : result;
   }
   bool move_axes(AxisMove& change) const {
     return change.move_listed(1) && (keepdims || change.can_drop(*known_integers(change.operands()[1])));
@@ -116,7 +116,7 @@ struct ArgReduce {
   }
 
   Type infer(Operands x) const {
-    return {ElementType::i64, detail::reduced_shape(x[0].shape(), std::span(&axis, 1), keepdims)};
+    return {ElementType::i64, detail::ops::reduced_shape(x[0].shape(), std::span(&axis, 1), keepdims)};
   }
   bool move_axes(AxisMove& change) { return (keepdims || change.can_drop({axis})) && change.move(axis); }
 };

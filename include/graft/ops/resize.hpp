@@ -47,13 +47,13 @@ struct Resize {
   }
 
   Type infer(Operands x) const;
-  Cost cost(Operands x, const Type& result) const { return detail::resizing_cost(x[0], result); }
+  Cost cost(Operands x, const Type& result) const { return detail::ops::resizing_cost(x[0], result); }
   bool move_axes(AxisMove& change) {
     const Operands lists = change.operands().after(1);
     if (axes.empty() &&
         std::all_of(lists.begin(), lists.end(), [](Node x) { return !x || x.is<Constant>(); }))
       return change.reorder_entries(1) && change.reorder_entries(2) && change.reorder_entries(3);
-    if (axes.empty()) axes = detail::first_axes(change.order().size());
+    if (axes.empty()) axes = detail::ops::first_axes(change.order().size());
     for (std::int64_t& axis : axes) change.move(axis);
     return true;
   }
@@ -72,10 +72,10 @@ struct EarlyResize {
   Type infer(Operands x) const {
     if (!x[0].shape().has_rank()) return x[0].type();
     std::vector<Dim> dims = x[0].shape().dims();
-    detail::scale_sizes(dims, detail::resized_axes({}, dims.size()), x[1]);
+    detail::ops::scale_sizes(dims, detail::ops::resized_axes({}, dims.size()), x[1]);
     return {x[0].element_type(), std::move(dims)};
   }
-  Cost cost(Operands x, const Type& result) const { return detail::resizing_cost(x[0], result); }
+  Cost cost(Operands x, const Type& result) const { return detail::ops::resizing_cost(x[0], result); }
   bool move_axes(AxisMove& change) const { return change.reorder_entries(1); }
 };
 
@@ -89,7 +89,7 @@ using ResizeOps = TypeList<Resize, Upsample, Resize10>;
 
 }  // namespace op
 
-namespace detail {
+namespace detail::ops {
 
 /// The one scale that keeps the aspect ratio, on the way from `extents` to the sizes for `axes`.
 inline float common_scale(op::AspectRatioPolicy policy, const Extents& extents,
@@ -141,8 +141,8 @@ inline Type infer_resize(const op::Resize& op, Operands x) {
   return {x[0].element_type(), std::move(dims)};
 }
 
-}  // namespace detail
+}  // namespace detail::ops
 
-inline Type op::Resize::infer(Operands x) const { return detail::infer_resize(*this, x); }
+inline Type op::Resize::infer(Operands x) const { return detail::ops::infer_resize(*this, x); }
 
 }  // namespace graft

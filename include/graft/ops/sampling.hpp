@@ -35,7 +35,7 @@ constexpr std::array<std::string_view, 5> enum_names(NearestMode) {
 
 }  // namespace op
 
-namespace detail {
+namespace detail::ops {
 
 /// The axes that are listed, or else all.
 inline std::vector<std::size_t> resized_axes(const Extents& listed, std::size_t rank) {
@@ -74,5 +74,5 @@ inline void scale_sizes(std::vector<Dim>& dims, const std::vector<std::size_t>& 
     dims[axes[i]] = known ? scaled_size(dims[axes[i]], known->at<float>(i), margin) : Dim();
 }
 
-}  // namespace detail
+}  // namespace detail::ops
 }  // namespace graft

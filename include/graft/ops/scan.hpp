@@ -31,7 +31,7 @@ struct Scan {
 
 }  // namespace op
 
-namespace detail {
+namespace detail::ops {
 
 inline IteratorSlicing scan_slicing(const Extents& axes, const Extents& directions, std::size_t index,
                                     std::size_t count) {
@@ -101,8 +101,8 @@ inline Type infer_scan(const op::Scan& scan, Node body_operand, Operands x) {
   return Type::tuple(std::move(results));
 }
 
-}  // namespace detail
+}  // namespace detail::ops
 
-inline Type op::Scan::infer(Operands x) const { return detail::infer_scan(*this, x[0], x.after(1)); }
+inline Type op::Scan::infer(Operands x) const { return detail::ops::infer_scan(*this, x[0], x.after(1)); }
 
 }  // namespace graft

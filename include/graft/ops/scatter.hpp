@@ -8,7 +8,7 @@
 #include <string_view>
 
 namespace graft {
-namespace detail {
+namespace detail::ops {
 
 inline Type infer_scatter(Operands x, const Shape& updates) {
   require_integers(x[1], "the indices");
@@ -17,7 +17,7 @@ inline Type infer_scatter(Operands x, const Shape& updates) {
   return x[0].type().without_values();
 }
 
-}  // namespace detail
+}  // namespace detail::ops
 
 namespace op {
 
@@ -41,7 +41,9 @@ struct ScatterElements {
     visit("reduction", self.reduction);
   }
 
-  Type infer(Operands x) const { return detail::infer_scatter(x, GatherElements{axis}.infer(x).shape()); }
+  Type infer(Operands x) const {
+    return detail::ops::infer_scatter(x, GatherElements{axis}.infer(x).shape());
+  }
 };
 
 /// Writes where GatherND reads.
@@ -52,7 +54,7 @@ struct ScatterND {
 
   static void attributes(auto& self, auto& visit) { visit("reduction", self.reduction); }
 
-  Type infer(Operands x) const { return detail::infer_scatter(x, GatherND{}.infer(x).shape()); }
+  Type infer(Operands x) const { return detail::ops::infer_scatter(x, GatherND{}.infer(x).shape()); }
 };
 
 /// This header's node types. The list may grow.

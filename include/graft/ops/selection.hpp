@@ -6,7 +6,7 @@
 #include <graft/ops/detail/values.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::ops {
 
 inline Type infer_top_k(Operands x, std::int64_t axis) {
   require_integers(x[1], "k");
@@ -22,7 +22,7 @@ inline Type infer_top_k(Operands x, std::int64_t axis) {
   return Type::tuple({Type(x[0].element_type(), shape), Type(ElementType::i64, shape)});
 }
 
-}  // namespace detail
+}  // namespace detail::ops
 
 namespace op {
 
@@ -52,7 +52,7 @@ struct TopK {
     visit("sorted", self.sorted);
   }
 
-  Type infer(Operands x) const { return detail::infer_top_k(x, axis); }
+  Type infer(Operands x) const { return detail::ops::infer_top_k(x, axis); }
   bool move_axes(AxisMove& change) { return change.move(axis); }
 };
 
@@ -65,7 +65,7 @@ struct Compress {
   static void attributes(auto& self, auto& visit) { visit("axis", self.axis); }
 
   Type infer(Operands x) const {
-    detail::require_boolean(x[1], "the condition");
+    detail::ops::require_boolean(x[1], "the condition");
     if (!axis) return {x[0].element_type(), {Dim()}};
     if (!x[0].shape().has_rank()) return x[0].type();
     std::vector<Dim> dims = x[0].shape().dims();
@@ -83,7 +83,7 @@ struct Hardmax {
   static void attributes(auto& self, auto& visit) { visit("axis", self.axis); }
 
   Type infer(Operands x) const {
-    detail::require_axis(x[0], axis);
+    detail::ops::require_axis(x[0], axis);
     return x[0].type().without_values();
   }
   bool move_axes(AxisMove& change) { return change.move(axis); }

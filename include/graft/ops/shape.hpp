@@ -5,7 +5,7 @@
 #include <graft/ops/detail/reshape.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::ops {
 
 /// The sizes from axis `start` up to `end`. Both may be negative, and are clamped.
 inline std::vector<Dim> sizes_between(const Shape& shape, std::int64_t start, std::int64_t end) {
@@ -69,7 +69,7 @@ inline Shape unsqueezed(const Shape& shape, Node axes_operand) {
   return dims;
 }
 
-}  // namespace detail
+}  // namespace detail::ops
 
 namespace op {
 
@@ -87,9 +87,9 @@ struct Shape {
 
   Type infer(Operands x) const {
     if (!x[0].shape().has_rank()) return {ElementType::i64, {Dim()}};
-    std::vector<Dim> sizes = detail::sizes_between(x[0].shape(), start, end.value_or(INT64_MAX));
+    std::vector<Dim> sizes = detail::ops::sizes_between(x[0].shape(), start, end.value_or(INT64_MAX));
     const Type list(ElementType::i64, {std::ssize(sizes)});
-    return detail::with_known_values(list, std::move(sizes));
+    return detail::ops::with_known_values(list, std::move(sizes));
   }
 };
 
@@ -98,7 +98,7 @@ struct Size {
   static constexpr Arity arity{1};
 
   Type infer(Operands x) const {
-    return detail::with_known_values({ElementType::i64, {}}, {x[0].shape().element_count()});
+    return detail::ops::with_known_values({ElementType::i64, {}}, {x[0].shape().element_count()});
   }
 };
 
@@ -111,11 +111,11 @@ struct Reshape {
   static void attributes(auto& self, auto& visit) { visit("allowzero", self.allowzero); }
 
   Type infer(Operands x) const {
-    detail::require_integers(x[1], "the shape");
+    detail::ops::require_integers(x[1], "the shape");
     auto target = known_values(x[1]);
     if (!target) return {x[0].element_type(), graft::Shape::unranked()};
-    return detail::reshaped_type(x[0],
-                                 detail::ReshapeTarget(x[0].shape(), std::move(*target), allowzero).result());
+    return detail::ops::reshaped_type(
+        x[0], detail::ops::ReshapeTarget(x[0].shape(), std::move(*target), allowzero).result());
   }
 };
 
@@ -127,21 +127,27 @@ struct Flatten {
 
   static void attributes(auto& self, auto& visit) { visit("axis", self.axis); }
 
-  Type infer(Operands x) const { return detail::reshaped_type(x[0], detail::flattened(x[0].shape(), axis)); }
+  Type infer(Operands x) const {
+    return detail::ops::reshaped_type(x[0], detail::ops::flattened(x[0].shape(), axis));
+  }
 };
 
 /// (x, axes?): drops those axes, or else all of size 1.
 struct Squeeze {
   static constexpr Arity arity{1, 2};
 
-  Type infer(Operands x) const { return detail::reshaped_type(x[0], detail::squeezed(x[0].shape(), x[1])); }
+  Type infer(Operands x) const {
+    return detail::ops::reshaped_type(x[0], detail::ops::squeezed(x[0].shape(), x[1]));
+  }
 };
 
 /// (x, axes): adds axes of size 1, which are counted in the result.
 struct Unsqueeze {
   static constexpr Arity arity{2};
 
-  Type infer(Operands x) const { return detail::reshaped_type(x[0], detail::unsqueezed(x[0].shape(), x[1])); }
+  Type infer(Operands x) const {
+    return detail::ops::reshaped_type(x[0], detail::ops::unsqueezed(x[0].shape(), x[1]));
+  }
 };
 
 /// This header's node types. The list may grow.

@@ -34,7 +34,7 @@ struct StridedSlice {
 
 }  // namespace op
 
-namespace detail {
+namespace detail::ops {
 
 /// What a StridedSlice takes of one axis of its operand. Each part is a number if the size and the bounds
 /// are.
@@ -144,18 +144,18 @@ inline std::optional<ResolvedStridedSlice> resolve_strided_slice(const op::Strid
   return slice;
 }
 
-}  // namespace detail
+}  // namespace detail::ops
 
 inline Type op::StridedSlice::infer(Operands x) const {
-  for (const Node list : x.after(1)) detail::require_integers(list, "a list of bounds or strides");
-  const auto slice = detail::resolve_strided_slice(*this, x);
+  for (const Node list : x.after(1)) detail::ops::require_integers(list, "a list of bounds or strides");
+  const auto slice = detail::ops::resolve_strided_slice(*this, x);
   if (!slice) return {x[0].element_type(), graft::Shape::unranked()};
   Type result(x[0].element_type(), slice->result);
-  const auto values = detail::values_to_follow(x[0], result);
+  const auto values = detail::ops::values_to_follow(x[0], result);
   const auto layout = values ? slice->layout(*x[0].shape().extents()) : std::nullopt;
   if (!layout) return result;
   return result.with_values(
-      detail::with_values_at({x[0].element_type(), slice->counts()}, *values, *layout).values());
+      detail::ops::with_values_at({x[0].element_type(), slice->counts()}, *values, *layout).values());
 }
 
 }  // namespace graft

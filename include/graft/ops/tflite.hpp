@@ -8,7 +8,7 @@
 #include <graft/ops/logic.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::ops {
 
 inline Type infer_pack(Operands x, std::int64_t axis) {
   PosingOperands posing(x);
@@ -35,7 +35,7 @@ inline Type infer_unpack(Node operand, std::int64_t axis, std::int64_t count) {
   return Type::tuple(std::vector(static_cast<std::size_t>(count), Type(operand.element_type(), shape)));
 }
 
-}  // namespace detail
+}  // namespace detail::ops
 
 namespace op::tflite {
 
@@ -47,7 +47,7 @@ struct Pack {
 
   static void attributes(auto& self, auto& visit) { visit("axis", self.axis); }
 
-  Type infer(Operands x) const { return detail::infer_pack(x, axis); }
+  Type infer(Operands x) const { return detail::ops::infer_pack(x, axis); }
 };
 
 /// The inverse of Pack: a tuple of the `num` slices along `axis`.
@@ -62,11 +62,11 @@ struct Unpack {
     visit("num", self.num);
   }
 
-  Type infer(Operands x) const { return detail::infer_unpack(x[0], axis, num); }
+  Type infer(Operands x) const { return detail::ops::infer_unpack(x[0], axis, num); }
 };
 
 /// a != b
-struct NotEqual : detail::Relation<detail::just_one, Traits::commutative> {};
+struct NotEqual : detail::ops::Relation<detail::ops::just_one, Traits::commutative> {};
 
 /// (x, size): scales [batch, height, width, channels] images to a new height and width, bilinearly or by
 /// taking the `nearest` pixel.
@@ -84,12 +84,12 @@ struct Resize {
   }
 
   Type infer(Operands x) const {
-    detail::require_rank(x[0], 4, "the input");
-    detail::require_element_count(x[1], 2, "the size");
-    const graft::Shape size = detail::listed_shape(x[1]);
+    detail::ops::require_rank(x[0], 4, "the input");
+    detail::ops::require_element_count(x[1], 2, "the size");
+    const graft::Shape size = detail::ops::listed_shape(x[1]);
     return {x[0].element_type(), {x[0].shape()[0], size[0], size[1], x[0].shape()[3]}};
   }
-  Cost cost(Operands x, const Type& result) const { return detail::resizing_cost(x[0], result); }
+  Cost cost(Operands x, const Type& result) const { return detail::ops::resizing_cost(x[0], result); }
 };
 
 /// This header's node types. The list may grow.

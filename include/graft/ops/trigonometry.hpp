@@ -9,39 +9,39 @@
 namespace graft::op {
 
 /// The tangent of an angle in radians.
-struct Tan : detail::Unary {
+struct Tan : detail::ops::Unary {
   double scalar(double x) const { return std::tan(x); }
 };
 /// The inverse sine.
-struct Asin : detail::Unary {
+struct Asin : detail::ops::Unary {
   double scalar(double x) const { return std::asin(x); }
 };
 /// The inverse cosine.
-struct Acos : detail::Unary {
+struct Acos : detail::ops::Unary {
   double scalar(double x) const { return std::acos(x); }
 };
 /// The inverse tangent.
-struct Atan : detail::Unary {
+struct Atan : detail::ops::Unary {
   double scalar(double x) const { return std::atan(x); }
 };
 /// The hyperbolic sine.
-struct Sinh : detail::Unary {
+struct Sinh : detail::ops::Unary {
   double scalar(double x) const { return std::sinh(x); }
 };
 /// The hyperbolic cosine.
-struct Cosh : detail::Unary {
+struct Cosh : detail::ops::Unary {
   double scalar(double x) const { return std::cosh(x); }
 };
 /// The inverse hyperbolic sine.
-struct Asinh : detail::Unary {
+struct Asinh : detail::ops::Unary {
   double scalar(double x) const { return std::asinh(x); }
 };
 /// The inverse hyperbolic cosine.
-struct Acosh : detail::Unary {
+struct Acosh : detail::ops::Unary {
   double scalar(double x) const { return std::acosh(x); }
 };
 /// The inverse hyperbolic tangent.
-struct Atanh : detail::Unary {
+struct Atanh : detail::ops::Unary {
   double scalar(double x) const { return std::atanh(x); }
 };
 

@@ -21,7 +21,7 @@ constexpr std::array<std::string_view, 4> enum_names(AutoPad) {
 
 }  // namespace op
 
-namespace detail {
+namespace detail::ops {
 
 /// Numbers up to this can be multiplied in pairs and summed without overflow.
 inline constexpr std::int64_t largest_window_setting = INT32_MAX;
@@ -93,5 +93,5 @@ struct Window {
   }
 };
 
-}  // namespace detail
+}  // namespace detail::ops
 }  // namespace graft

@@ -174,7 +174,7 @@ struct BasicConstantFolding {
 namespace graft {
 
 template <class Ops>
-inline constexpr TypeId detail::pass_id<passes::BasicConstantFolding<Ops>> =
+inline constexpr TypeId detail::rewrites::pass_id<passes::BasicConstantFolding<Ops>> =
     type_id<passes::BasicConstantFolding<TypeList<>>>;
 
 }  // namespace graft

@@ -31,9 +31,10 @@ inline void undo_inverse(Node arithmetic, Channels& values) {
 }
 
 /// For a root that is `call` plus, minus, times or divided by `operand`.
-inline bool fold_arithmetic(Node call, Node operand, Rewriter& rewriter) {
+template <LayerOperands Taken = LayerOperands::constant>
+bool fold_arithmetic(Node call, Node operand, Rewriter& rewriter) {
   const Node root = rewriter.root();
-  const LinearLayer layer(call);
+  const LinearLayer layer(call, Taken);
   auto values = layer.channels_of(operand);
   if (!values || values->empty())
     return rewriter.decline("a constant of shape ", operand.shape(),
@@ -90,7 +91,7 @@ struct FoldScale {
       "Moves a constant factor into the convolution, dense layer or normalisation before it";
   static constexpr auto pattern =
       call<op::Mul, op::Div>(detail::linear_layer<op::RMSNormalization>, constant<"factor">);
-  static constexpr auto rewrite = detail::fold_arithmetic;
+  static constexpr auto rewrite = detail::fold_arithmetic<>;
 };
 
 struct FoldBias {
@@ -98,7 +99,7 @@ struct FoldBias {
       "Moves a constant addend into the convolution, dense layer or normalisation before it";
   static constexpr auto pattern =
       call<op::Add, op::Sub>(detail::linear_layer<>, constant<"addend">(detail::is_modest));
-  static constexpr auto rewrite = detail::fold_arithmetic;
+  static constexpr auto rewrite = detail::fold_arithmetic<>;
 };
 
 /// Shared weights are left alone, since the model would hold them twice.
@@ -112,7 +113,7 @@ struct FoldInputScale {
     const auto scale = detail::per_column(layer, x, factor);
     if (!scale) return rewriter.decline("the factor is not one number for each column of the weights");
     const Tensor& old = *layer.input(1).as<Constant>();
-    const Tensor weights = detail::scaled_weights(old, {1, old.size() / scale->size()}, *scale);
+    const Tensor weights = detail::scaled_weights(old, old.size() / scale->size(), *scale);
     if (!weights) return rewriter.decline("the weights would leave the range of ", layer.element_type());
     std::vector<Node> operands = layer.inputs().to_vector();
     operands[0] = x;

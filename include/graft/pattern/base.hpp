@@ -4,7 +4,7 @@
 
 namespace graft {
 
-namespace detail {
+namespace detail::patterns {
 template <class Inner, class Test>
 struct WherePattern;
 }
@@ -18,7 +18,7 @@ struct Expression {
   /// gets as a typed handle. It may also take the match so far. A failed test makes the search go on.
   template <class Test>
   [[nodiscard]] constexpr auto where(Test test) const {
-    return detail::WherePattern<Self, Test>{{}, static_cast<const Self&>(*this), test};
+    return detail::patterns::WherePattern<Self, Test>{{}, static_cast<const Self&>(*this), test};
   }
 };
 

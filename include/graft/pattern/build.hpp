@@ -5,7 +5,7 @@
 #include <vector>
 
 namespace graft {
-namespace detail {
+namespace detail::patterns {
 
 /// A replacement has no form for this match, as its rule foresaw. Any other Error says that operands do not
 /// fit.
@@ -232,16 +232,16 @@ struct Assembler {
   }
 };
 
-}  // namespace detail
+}  // namespace detail::patterns
 
 namespace pattern {
 
 /// Makes the nodes that `replacement` spells, with each name standing for what `match` captured.
 template <Pattern Replacement, Pattern P>
 Node build(const Replacement& replacement, const Match<P>& match, Builder& builder) {
-  static_assert(!std::is_same_v<Replacement, detail::NumberPattern>,
+  static_assert(!std::is_same_v<Replacement, detail::patterns::NumberPattern>,
                 "graft: a number alone has no shape, so it cannot be a whole replacement");
-  return detail::Assembler<Match<P>>{match, builder}.make(replacement);
+  return detail::patterns::Assembler<Match<P>>{match, builder}.make(replacement);
 }
 
 }  // namespace pattern

@@ -7,7 +7,7 @@
 #include <vector>
 
 namespace graft {
-namespace detail {
+namespace detail::patterns {
 
 /// "0.5", or "1/6" where that is shorter.
 inline std::string number_text(double value) {
@@ -120,14 +120,14 @@ struct Speller {
   }
 };
 
-}  // namespace detail
+}  // namespace detail::patterns
 
 namespace pattern {
 
 /// A pattern as a formula, without its predicates: "(x * Clip(x + 3, 0, 6)) / 6".
 template <Pattern P>
 std::string to_string(const P& pattern) {
-  return detail::Speller::text(pattern, false);
+  return detail::patterns::Speller::text(pattern, false);
 }
 
 }  // namespace pattern

@@ -11,7 +11,7 @@
 #include <graft/pattern/detail/tree.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::patterns {
 
 template <class T>
 concept PatternOrNumber = pattern::Pattern<T> || std::is_arithmetic_v<T>;
@@ -45,47 +45,50 @@ constexpr bool rest_is_last() {
   return ((--after == 0 || !Inputs::is_rest) && ...);
 }
 
-}  // namespace detail
+}  // namespace detail::patterns
 
 namespace pattern {
 
 /// Any value. A name captures it, and a name that is used twice must be the same value both times.
 template <FixedString Name = "">
-inline constexpr detail::BindPattern<Name, detail::AnyPattern> any{};
+inline constexpr detail::patterns::BindPattern<Name, detail::patterns::AnyPattern> any{};
 
 /// Any constant. It is captured as a Constant.
 template <FixedString Name = "">
-inline constexpr detail::BindPattern<Name, detail::ConstantPattern> constant{};
+inline constexpr detail::patterns::BindPattern<Name, detail::patterns::ConstantPattern> constant{};
 
 /// The value that an earlier part captured under this name, or a constant of the same type and elements.
 template <FixedString Name>
-inline constexpr detail::EqualPattern<Name> equal_to{};
+inline constexpr detail::patterns::EqualPattern<Name> equal_to{};
 
 /// An omitted operand.
-inline constexpr detail::AbsentPattern absent{};
+inline constexpr detail::patterns::AbsentPattern absent{};
 
 /// All remaining operands of a call, possibly none. They are captured as Operands.
 template <FixedString Name = "">
-inline constexpr detail::RestPattern<Name> rest{};
+inline constexpr detail::patterns::RestPattern<Name> rest{};
 
 /// A constant whose elements are all `value`, and which does not widen the result by broadcasting. A bare
 /// number in a pattern means this. Values such as 3 or 0.5 must match exactly, and values such as 1/6 to
 /// within rounding.
-constexpr auto number(double value) { return detail::NumberPattern{{}, value}; }
+constexpr auto number(double value) { return detail::patterns::NumberPattern{{}, value}; }
 
 /// The same, to within a relative tolerance.
-constexpr auto number(double value, double tolerance) { return detail::NumberPattern{{}, value, tolerance}; }
+constexpr auto number(double value, double tolerance) {
+  return detail::patterns::NumberPattern{{}, value, tolerance};
+}
 
 /// A constant list of exactly these integers, such as axes. In a replacement it is i64.
 template <std::integral... Values>
 constexpr auto integers(Values... values) {
-  return detail::IntegersPattern<sizeof...(Values)>{{}, {static_cast<std::int64_t>(values)...}};
+  return detail::patterns::IntegersPattern<sizeof...(Values)>{{}, {static_cast<std::int64_t>(values)...}};
 }
 
 /// Captures what `inner` matches, typed by it: a call of one node type gives a `Call<Op>`.
 template <FixedString Name, class Inner>
 constexpr auto bind(const Inner& inner) {
-  return detail::BindPattern<Name, detail::AsPattern<Inner>>{{}, detail::as_pattern(inner)};
+  return detail::patterns::BindPattern<Name, detail::patterns::AsPattern<Inner>>{
+      {}, detail::patterns::as_pattern(inner)};
 }
 
 /// A call of one of the node types, whatever its attributes. Operands past those listed must be omitted.
@@ -94,22 +97,26 @@ template <class... Ops, class... Inputs>
 constexpr auto call(const Inputs&... operands) {
   static_assert(sizeof...(Ops) > 0 && (NodeType<Ops> && ...),
                 "graft: call<...> needs one or more node types, such as op::Add");
-  using Result = detail::CallPattern<detail::Pack<Ops...>, detail::AsPattern<Inputs>...>;
+  using Result = detail::patterns::CallPattern<detail::Pack<Ops...>, detail::patterns::AsPattern<Inputs>...>;
   constexpr std::size_t listed = sizeof...(Inputs) - (Result::has_rest ? 1 : 0);
   static_assert(Result::has_rest || ((listed >= Ops::arity.min) && ...),
                 "graft: call<Op>(...) lists fewer operands than Op needs");
   static_assert(((listed <= Ops::arity.max) && ...),
                 "graft: call<Op>(...) lists more operands than Op takes");
-  static_assert(detail::rest_is_last<detail::AsPattern<Inputs>...>(),
+  static_assert(detail::patterns::rest_is_last<detail::patterns::AsPattern<Inputs>...>(),
                 "graft: rest<> must be the last operand");
-  return Result{{}, boost::hana::basic_tuple<detail::AsPattern<Inputs>...>(detail::as_pattern(operands)...)};
+  return Result{{},
+                boost::hana::basic_tuple<detail::patterns::AsPattern<Inputs>...>(
+                    detail::patterns::as_pattern(operands)...)};
 }
 
 /// In a replacement: a call with the type and attributes of a captured one, or without a name of the root.
 template <FixedString Name = "", class... Inputs>
 constexpr auto like(const Inputs&... operands) {
-  return detail::LikePattern<Name, detail::AsPattern<Inputs>...>{
-      {}, boost::hana::basic_tuple<detail::AsPattern<Inputs>...>(detail::as_pattern(operands)...)};
+  return detail::patterns::LikePattern<Name, detail::patterns::AsPattern<Inputs>...>{
+      {},
+      boost::hana::basic_tuple<detail::patterns::AsPattern<Inputs>...>(
+          detail::patterns::as_pattern(operands)...)};
 }
 
 /// In a replacement: a constant that `function` makes of the named captures, or without names of the match or
@@ -117,7 +124,7 @@ constexpr auto like(const Inputs&... operands) {
 /// decline.
 template <FixedString... Names, class Function>
 constexpr auto computed(Function function) {
-  return detail::ComputedPattern<detail::OfCaptures<Function, Names...>>{{}, {function}};
+  return detail::patterns::ComputedPattern<detail::patterns::OfCaptures<Function, Names...>>{{}, {function}};
 }
 
 /// In a replacement: an attribute of a captured call, or without a name of the root, as a constant.
@@ -130,7 +137,7 @@ constexpr auto attribute(Field Op::* field) {
 /// with one before it. In a replacement it gives a value for each root, or for each result of one root.
 template <Pattern First, Pattern... Others>
 constexpr auto together(const First& first, const Others&... others) {
-  return detail::TogetherPattern<First, Others...>{
+  return detail::patterns::TogetherPattern<First, Others...>{
       {}, boost::hana::basic_tuple<First, Others...>(first, others...)};
 }
 
@@ -139,10 +146,10 @@ constexpr auto together(const First& first, const Others&... others) {
 template <class First, class... Others>
 constexpr auto either(const First& first, const Others&... others) {
   if constexpr (sizeof...(Others) == 0) {
-    return detail::as_pattern(first);
+    return detail::patterns::as_pattern(first);
   } else {
-    return detail::EitherPattern<detail::AsPattern<First>, decltype(either(others...))>{
-        {}, detail::as_pattern(first), either(others...)};
+    return detail::patterns::EitherPattern<detail::patterns::AsPattern<First>, decltype(either(others...))>{
+        {}, detail::patterns::as_pattern(first), either(others...)};
   }
 }
 
@@ -161,7 +168,7 @@ constexpr auto or_absent(const Inner& inner) {
 /// One result of a call that has several.
 template <Pattern Inner>
 constexpr auto element(const Inner& tuple, std::size_t index) {
-  return detail::ElementPattern<Inner>{{}, tuple, index};
+  return detail::patterns::ElementPattern<Inner>{{}, tuple, index};
 }
 
 /// The terms joined by an associative and commutative node type, in any order and any grouping.
@@ -170,8 +177,10 @@ constexpr auto chain(const Terms&... terms) {
   static_assert(has(traits_of<Op>, Traits::associative | Traits::commutative),
                 "graft: chain<Op> needs a node type that is associative and commutative");
   static_assert(sizeof...(Terms) >= 2 && sizeof...(Terms) <= 6, "graft: a chain has 2 to 6 terms");
-  return detail::ChainPattern<Op, detail::AsPattern<Terms>...>{
-      {}, boost::hana::basic_tuple<detail::AsPattern<Terms>...>(detail::as_pattern(terms)...)};
+  return detail::patterns::ChainPattern<Op, detail::patterns::AsPattern<Terms>...>{
+      {},
+      boost::hana::basic_tuple<detail::patterns::AsPattern<Terms>...>(
+          detail::patterns::as_pattern(terms)...)};
 }
 
 /// `a + b + c` in any order and grouping. The operator alone matches only the grouping that is written.
@@ -189,28 +198,28 @@ constexpr auto product(const Terms&... terms) {
 
 /// `call<op::Add>(a, b)`
 template <class A, class B>
-  requires detail::PatternOperands<A, B>
+  requires detail::patterns::PatternOperands<A, B>
 constexpr auto operator+(const A& a, const B& b) {
   return call<op::Add>(a, b);
 }
 
 /// `call<op::Sub>(a, b)`
 template <class A, class B>
-  requires detail::PatternOperands<A, B>
+  requires detail::patterns::PatternOperands<A, B>
 constexpr auto operator-(const A& a, const B& b) {
   return call<op::Sub>(a, b);
 }
 
 /// `call<op::Mul>(a, b)`
 template <class A, class B>
-  requires detail::PatternOperands<A, B>
+  requires detail::patterns::PatternOperands<A, B>
 constexpr auto operator*(const A& a, const B& b) {
   return call<op::Mul>(a, b);
 }
 
 /// `call<op::Div>(a, b)`
 template <class A, class B>
-  requires detail::PatternOperands<A, B>
+  requires detail::patterns::PatternOperands<A, B>
 constexpr auto operator/(const A& a, const B& b) {
   return call<op::Div>(a, b);
 }

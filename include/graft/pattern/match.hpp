@@ -4,7 +4,7 @@
 #include <graft/pattern/detail/tree.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::patterns {
 
 template <class Captures>
 struct CaptureTable;
@@ -49,14 +49,14 @@ struct Captured {
 template <class P, class Observer>
 struct Search;
 
-}  // namespace detail
+}  // namespace detail::patterns
 
 namespace pattern {
 
 /// What the pattern P found.
 template <Pattern P>
 class Match {
-  using Table = detail::CaptureTable<typename P::Captures>;
+  using Table = detail::patterns::CaptureTable<typename P::Captures>;
 
  public:
   /// Whether P has a capture of that name.
@@ -64,33 +64,33 @@ class Match {
   static constexpr bool captures = Table::index_of(Name.view()) < Table::size;
 
   /// The node that the whole pattern matched.
-  typename P::Handle root() const { return detail::Access::handle<typename P::Handle>(roots_[0]); }
+  typename P::Handle root() const { return detail::ir::Access::handle<typename P::Handle>(roots_[0]); }
 
   /// What the part of a `together` at that place matched.
-  Node root(std::size_t index) const { return detail::Access::handle(roots_.at(index)); }
+  Node root(std::size_t index) const { return detail::ir::Access::handle(roots_.at(index)); }
 
   /// A capture, as a Node, Constant, `Call<Op>` or Operands. It is empty if it lies in an alternative that
   /// was not taken.
   template <FixedString Name>
   auto get() const {
     static_assert(captures<Name>, "graft: the pattern has no capture of this name");
-    using Handle = typename detail::CommonHandle<typename Table::template Handles<Name>>::Type;
+    using Handle = typename detail::patterns::CommonHandle<typename Table::template Handles<Name>>::Type;
     constexpr std::size_t index = Table::index_of(Name.view());
     if constexpr (!captures<Name>) {
       return Node();
     } else if constexpr (std::is_same_v<Handle, Operands>) {
       return slots_[index].operands();
     } else {
-      return detail::Access::handle<Handle>(slots_[index].node);
+      return detail::ir::Access::handle<Handle>(slots_[index].node);
     }
   }
 
  private:
   template <class, class>
-  friend struct detail::Search;
+  friend struct detail::patterns::Search;
 
-  std::array<detail::NodeData*, 1 + P::other_roots> roots_{};
-  std::array<detail::Captured, Table::size> slots_{};
+  std::array<detail::ir::NodeData*, 1 + P::other_roots> roots_{};
+  std::array<detail::patterns::Captured, Table::size> slots_{};
 };
 
 /// `get<"x">(match)`: the same as `match.get<"x">()`, without the `template` keyword that a generic callback
@@ -102,7 +102,7 @@ auto get(const Match<P>& match) {
 
 /// Which captures a rule's callback takes, in order: `static constexpr auto takes = names<"x", "bias">;`
 template <FixedString... Names>
-inline constexpr detail::Pack<detail::Capture<Names, Node>...> names{};
+inline constexpr detail::Pack<detail::patterns::Capture<Names, Node>...> names{};
 
 }  // namespace pattern
 }  // namespace graft

@@ -8,8 +8,8 @@ namespace graft::pattern {
 /// The first way that `pattern` matches with `node` as its root.
 template <Pattern P>
 [[nodiscard]] std::optional<Match<P>> match(const P& pattern, Node node) {
-  detail::Search<P> search;
-  if (!search.run(pattern, detail::Access::live(node), [] { return true; })) return std::nullopt;
+  detail::patterns::Search<P> search;
+  if (!search.run(pattern, detail::ir::Access::live(node), [] { return true; })) return std::nullopt;
   return search.match;
 }
 

@@ -24,7 +24,7 @@ struct Mismatch {
 
 }  // namespace pattern
 
-namespace detail {
+namespace detail::patterns {
 
 /// Lets a search go on past a fault, and keeps the attempt that came closest.
 class Forgiver {
@@ -122,15 +122,15 @@ class Forgiver {
   std::optional<std::vector<Slip>> best_;
 };
 
-}  // namespace detail
+}  // namespace detail::patterns
 
 namespace pattern {
 
 /// Why `pattern` does not match at `node`: an empty list if it does, and nothing if it is not even close.
 template <Pattern P>
 [[nodiscard]] std::optional<std::vector<Mismatch>> near_miss(const P& pattern, Node node) {
-  detail::Search<P, detail::Forgiver> search;
-  search.run(pattern, detail::Access::live(node), [&] {
+  detail::patterns::Search<P, detail::patterns::Forgiver> search;
+  search.run(pattern, detail::ir::Access::live(node), [&] {
     search.observer.finish(P::weight);
     return false;
   });

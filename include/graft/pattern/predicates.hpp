@@ -25,7 +25,7 @@ Predicate(Test, Describe) -> Predicate<Test, Describe>;
 
 }  // namespace pattern
 
-namespace detail {
+namespace detail::patterns {
 
 struct FixedDescription {
   const char* text;
@@ -63,21 +63,22 @@ struct AttributeEquals {
   }
 };
 
-}  // namespace detail
+}  // namespace detail::patterns
 
 namespace pattern {
 
 /// Gives a test a description that reads after "wanted": `predicate("an even length", [](Node n) {...})`.
 template <class Test>
 constexpr auto predicate(const char* wanted, Test test) {
-  return Predicate{test, detail::FixedDescription{wanted}};
+  return Predicate{test, detail::patterns::FixedDescription{wanted}};
 }
 
 /// Both hold.
 template <class... A, class... B>
 constexpr auto operator&&(const Predicate<A...>& a, const Predicate<B...>& b) {
   return Predicate{[=](const auto& node, const auto& match) {
-                     return detail::holds(a, node, match) && detail::holds(b, node, match);
+                     return detail::patterns::holds(a, node, match) &&
+                            detail::patterns::holds(b, node, match);
                    },
                    [=] { return detail::cat(a.describe(), " and ", b.describe()); }};
 }
@@ -86,7 +87,8 @@ constexpr auto operator&&(const Predicate<A...>& a, const Predicate<B...>& b) {
 template <class... A, class... B>
 constexpr auto operator||(const Predicate<A...>& a, const Predicate<B...>& b) {
   return Predicate{[=](const auto& node, const auto& match) {
-                     return detail::holds(a, node, match) || detail::holds(b, node, match);
+                     return detail::patterns::holds(a, node, match) ||
+                            detail::patterns::holds(b, node, match);
                    },
                    [=] { return detail::cat(a.describe(), " or ", b.describe()); }};
 }
@@ -94,8 +96,9 @@ constexpr auto operator||(const Predicate<A...>& a, const Predicate<B...>& b) {
 /// It does not hold, or cannot be proved.
 template <class... A>
 constexpr auto operator!(const Predicate<A...>& a) {
-  return Predicate{[=](const auto& node, const auto& match) { return !detail::holds(a, node, match); },
-                   [=] { return detail::cat("anything but ", a.describe()); }};
+  return Predicate{
+      [=](const auto& node, const auto& match) { return !detail::patterns::holds(a, node, match); },
+      [=] { return detail::cat("anything but ", a.describe()); }};
 }
 
 // Each of these needs proof, so it is false for what is unknown.
@@ -150,7 +153,7 @@ inline constexpr auto used_once = has_uses(1);
 /// `has_attribute(&op::Gemm::trans_a, false)`
 template <class Op, class Field, class Value>
 constexpr auto has_attribute(Field Op::* field, Value value) {
-  const detail::AttributeEquals<Op, Field, Value> test{field, value};
+  const detail::patterns::AttributeEquals<Op, Field, Value> test{field, value};
   return Predicate{test, [=] { return test.describe(); }};
 }
 

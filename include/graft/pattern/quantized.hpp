@@ -41,7 +41,7 @@ class QuantizedCall : public Node {
     if constexpr (std::is_same_v<Op, op::Conv>) {
       if (const auto conv = as<op::QLinearConv>()) return *conv;
     }
-    return detail::op_at<Op>(detail::Access::live(inner()).payload);
+    return detail::ir::op_at<Op>(detail::ir::Access::live(inner()).payload);
   }
   const Op* operator->() const { return &**this; }
 
@@ -104,11 +104,14 @@ namespace pattern {
 /// another.
 template <NodeType Op, class... Inputs>
 constexpr auto quantized(const Inputs&... operands) {
-  static_assert(
-      ((!detail::AsPattern<Inputs>::is_rest || std::is_same_v<Inputs, detail::RestPattern<"">>) && ...),
-      "graft: in quantized<Op>(...), rest<> takes no name; the capture's operands() has them all");
-  return detail::ViewPattern<QuantizedCall<Op>, detail::AsPattern<Inputs>...>{
-      {}, boost::hana::basic_tuple<detail::AsPattern<Inputs>...>(detail::as_pattern(operands)...)};
+  static_assert(((!detail::patterns::AsPattern<Inputs>::is_rest ||
+                  std::is_same_v<Inputs, detail::patterns::RestPattern<"">>) &&
+                 ...),
+                "graft: in quantized<Op>(...), rest<> takes no name; the capture's operands() has them all");
+  return detail::patterns::ViewPattern<QuantizedCall<Op>, detail::patterns::AsPattern<Inputs>...>{
+      {},
+      boost::hana::basic_tuple<detail::patterns::AsPattern<Inputs>...>(
+          detail::patterns::as_pattern(operands)...)};
 }
 
 }  // namespace pattern

@@ -29,7 +29,7 @@ inline std::string to_string(const NearMiss& miss) {
                      causes.empty() ? miss.refusal : detail::join(causes, "; "));
 }
 
-namespace detail {
+namespace detail::rewrites {
 
 /// Why a rule whose pattern matches at `root` does not fire; empty if it would.
 inline std::string refusal_at(ActiveRule rule, NodeData& root) {
@@ -56,7 +56,7 @@ void explain_rule(R& rule, const PassInfo& info, Model& model, const PassConfig&
   });
 }
 
-}  // namespace detail
+}  // namespace detail::rewrites
 
 /// Where the enabled rules of a step nearly fire, and why they do not. The model is left as it is, though
 /// callbacks do run. This is a search of its own, so a program that never calls it pays nothing.
@@ -65,7 +65,7 @@ template <class Step>
   std::vector<NearMiss> misses;
   for_each_pass(step, [&]<class Pass>(Pass& pass, const PassInfo& info) {
     if constexpr (Rule<Pass>) {
-      if (config.is_enabled(info)) detail::explain_rule(pass, info, model, config, misses);
+      if (config.is_enabled(info)) detail::rewrites::explain_rule(pass, info, model, config, misses);
     }
   });
   return misses;

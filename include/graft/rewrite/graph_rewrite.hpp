@@ -4,7 +4,7 @@
 #include <graft/rewrite/detail/sweep.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::rewrites {
 
 template <class... Passes>
 struct AllRules {
@@ -23,7 +23,7 @@ class DirectedRewrite : public Group<Members...> {
   Report run(Model& model, const PassConfig& config = {}) { return sweep(*this, Order, model, config); }
 };
 
-}  // namespace detail
+}  // namespace detail::rewrites
 
 /// One sweep over a model, operands before users, and a body before the call that has it. At each node the
 /// rules rooted at its type are tried in the order listed, until one fires. New nodes are visited only if
@@ -31,14 +31,15 @@ class DirectedRewrite : public Group<Members...> {
 ///
 /// A member is a rule, a MatcherPass, or another GraphRewrite, whose rules join this one's.
 template <class... Members>
-struct GraphRewrite : detail::DirectedRewrite<detail::Direction::forward, Members...> {
-  using detail::DirectedRewrite<detail::Direction::forward, Members...>::DirectedRewrite;
+struct GraphRewrite : detail::rewrites::DirectedRewrite<detail::rewrites::Direction::forward, Members...> {
+  using detail::rewrites::DirectedRewrite<detail::rewrites::Direction::forward, Members...>::DirectedRewrite;
 };
 
 /// The same with users before operands, so that the largest match wins.
 template <class... Members>
-struct BackwardGraphRewrite : detail::DirectedRewrite<detail::Direction::backward, Members...> {
-  using detail::DirectedRewrite<detail::Direction::backward, Members...>::DirectedRewrite;
+struct BackwardGraphRewrite
+    : detail::rewrites::DirectedRewrite<detail::rewrites::Direction::backward, Members...> {
+  using detail::rewrites::DirectedRewrite<detail::rewrites::Direction::backward, Members...>::DirectedRewrite;
 };
 
 template <class... Members>

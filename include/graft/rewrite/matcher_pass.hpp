@@ -5,7 +5,7 @@
 #include <vector>
 
 namespace graft {
-namespace detail {
+namespace detail::rewrites {
 
 template <class P, class Callback>
 struct InPlaceRule {
@@ -18,7 +18,7 @@ struct InPlaceRule {
   }
 };
 
-}  // namespace detail
+}  // namespace detail::rewrites
 
 /// One rule as an object. Make it from a rule type, `MatcherPass<FuseGelu>{}`, or in place:
 ///
@@ -39,17 +39,17 @@ class MatcherPass {
   /// Tries the rule with this one node as its root, whatever its properties. The node must be in use.
   bool apply(Node node) {
     new_nodes_.clear();
-    detail::NodeData& root = detail::Access::live(node);
-    detail::ActiveRule active = detail::activate(rule_, info());
-    detail::Attempt attempt;
-    if (!detail::is_in_use(root) || !attempt.run(active, root)) return false;
+    detail::ir::NodeData& root = detail::ir::Access::live(node);
+    detail::rewrites::ActiveRule active = detail::rewrites::activate(rule_, info());
+    detail::rewrites::Attempt attempt;
+    if (!detail::rewrites::is_in_use(root) || !attempt.run(active, root)) return false;
     new_nodes_ = attempt.registered();
     return true;
   }
 
   /// One forward sweep with this rule alone.
   Report run(Model& model, const PassConfig& config = {}) {
-    return detail::sweep(*this, detail::Direction::forward, model, config);
+    return detail::rewrites::sweep(*this, detail::rewrites::Direction::forward, model, config);
   }
 
   /// What the last `apply` registered, in order.
@@ -81,6 +81,7 @@ class MatcherPass {
 };
 
 template <pattern::Pattern P, class Callback>
-MatcherPass(std::string, P, Callback, PassProperties = {}) -> MatcherPass<detail::InPlaceRule<P, Callback>>;
+MatcherPass(std::string, P, Callback, PassProperties = {})
+    -> MatcherPass<detail::rewrites::InPlaceRule<P, Callback>>;
 
 }  // namespace graft

@@ -22,7 +22,7 @@ class PassConfig {
   template <class... Steps>
   PassConfig& enable() {
     for_each_type<PassesOf<Steps...>>(
-        [&]<class Pass> { switches_.push_back({{detail::pass_id<Pass>, {}}, true}); });
+        [&]<class Pass> { switches_.push_back({{detail::rewrites::pass_id<Pass>, {}}, true}); });
     return *this;
   }
 
@@ -30,7 +30,7 @@ class PassConfig {
   template <class... Steps>
   PassConfig& disable() {
     for_each_type<PassesOf<Steps...>>(
-        [&]<class Pass> { switches_.push_back({{detail::pass_id<Pass>, {}}, false}); });
+        [&]<class Pass> { switches_.push_back({{detail::rewrites::pass_id<Pass>, {}}, false}); });
     return *this;
   }
 
@@ -50,7 +50,7 @@ class PassConfig {
   PassConfig& veto(const Veto& callback) {
     if constexpr (sizeof...(Steps) == 0) fallback_veto_ = callback;
     for_each_type<PassesOf<Steps...>>(
-        [&]<class Pass> { vetoes_.push_back({{detail::pass_id<Pass>, {}}, callback}); });
+        [&]<class Pass> { vetoes_.push_back({{detail::rewrites::pass_id<Pass>, {}}, callback}); });
     return *this;
   }
 

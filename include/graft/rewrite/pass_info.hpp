@@ -56,18 +56,18 @@ struct PassInfo {
   Synopsis synopsis = {};
 };
 
-namespace detail {
+namespace detail::rewrites {
 
 /// What a PassConfig knows a pass by. The instances of one template may share it.
 template <class Pass>
 inline constexpr TypeId pass_id = type_id<Pass>;
 
-}  // namespace detail
+}  // namespace detail::rewrites
 
 /// The PassInfo of a pass type.
 template <class Pass>
 inline constexpr PassInfo pass_info = [] {
-  PassInfo info{detail::pass_id<Pass>, short_name<Pass>, {}, {}};
+  PassInfo info{detail::rewrites::pass_id<Pass>, short_name<Pass>, {}, {}};
   if constexpr (requires { Pass::description; }) info.description = Pass::description;
   if constexpr (requires { Pass::properties; }) info.properties = Pass::properties;
   if constexpr (requires { Pass::synopsis; }) info.synopsis = Pass::synopsis;
@@ -79,7 +79,7 @@ inline constexpr PassInfo pass_info = [] {
 template <class T>
 concept Rule = pattern::Pattern<std::remove_cvref_t<decltype(T::pattern)>>;
 
-namespace detail {
+namespace detail::rewrites {
 
 /// A MatcherPass, GraphRewrite, Pipeline or Fixpoint.
 template <class Step>
@@ -94,16 +94,16 @@ struct Leaves<Step> {
   using List = typename Step::Passes;
 };
 
-}  // namespace detail
+}  // namespace detail::rewrites
 
 /// The single passes in the steps, at any depth and in order, as a type list.
 template <class... Steps>
-using PassesOf = Join<typename detail::Leaves<Steps>::List...>;
+using PassesOf = Join<typename detail::rewrites::Leaves<Steps>::List...>;
 
 /// Calls `visit(pass, PassInfo)` for each single pass in a step, at any depth and in order.
 template <class Step, class Visit>
 void for_each_pass(Step& step, Visit&& visit) {
-  if constexpr (detail::Composite<Step>) {
+  if constexpr (detail::rewrites::Composite<Step>) {
     step.for_each_pass(visit);
   } else {
     visit(step, pass_info<Step>);

@@ -4,7 +4,7 @@
 #include <graft/rewrite/detail/sweep.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::rewrites {
 
 template <class Pass>
 Report run_model_pass(Pass& pass, Model& model, const PassConfig& config) {
@@ -49,18 +49,18 @@ struct Inverses {
   static constexpr bool meet = (includes_inverse_of<Passes>() || ...);
 };
 
-}  // namespace detail
+}  // namespace detail::rewrites
 
 /// Runs each step once, in order. A step is a rule, a MatcherPass, a GraphRewrite, a Fixpoint, another
 /// Pipeline, or a whole-model pass: a struct whose `run(Model&)` returns how many changes it made. One that
 /// runs passes of its own has `Report run(Model&, const PassConfig&)` instead.
 template <class... Steps>
-struct Pipeline : detail::Group<Steps...> {
-  using detail::Group<Steps...>::Group;
+struct Pipeline : detail::rewrites::Group<Steps...> {
+  using detail::rewrites::Group<Steps...>::Group;
 
   Report run(Model& model, const PassConfig& config = {}) {
     Report report;
-    this->for_each_member([&](auto& step) { report += detail::run_step(step, model, config); });
+    this->for_each_member([&](auto& step) { report += detail::rewrites::run_step(step, model, config); });
     return report;
   }
 };
@@ -69,12 +69,12 @@ struct Pipeline : detail::Group<Steps...> {
 /// valid, and the report names the passes still firing. A pass that undoes another says `using Inverse =
 /// Other;`, and then the two cannot share a Fixpoint.
 template <class... Steps>
-struct Fixpoint : detail::Group<Steps...> {
+struct Fixpoint : detail::rewrites::Group<Steps...> {
   static_assert(
-      !Apply<detail::Inverses, PassesOf<Steps...>>::meet,
+      !Apply<detail::rewrites::Inverses, PassesOf<Steps...>>::meet,
       "graft: a pass and its Inverse are in the same Fixpoint, where they would undo each other for ever");
 
-  using detail::Group<Steps...>::Group;
+  using detail::rewrites::Group<Steps...>::Group;
 
   std::size_t max_rounds = 32;
 
@@ -86,7 +86,7 @@ struct Fixpoint : detail::Group<Steps...> {
          ++round) {
       this->for_each_member([&](auto& step) {
         if (quiet_steps == sizeof...(Steps)) return;
-        const Report report = detail::run_step(step, model, config);
+        const Report report = detail::rewrites::run_step(step, model, config);
         quiet_steps = report.changed() ? 0 : quiet_steps + 1;
         total += report;
         // Passes that undo each other may fire in alternate rounds.

@@ -8,7 +8,7 @@
 
 namespace graft {
 
-namespace detail {
+namespace detail::rewrites {
 class Attempt;
 }
 
@@ -21,7 +21,7 @@ class Attempt;
 class Rewriter : public Builder {
  public:
   /// The node that the whole pattern matched. New nodes go into its graph.
-  Node root() const { return detail::Access::handle(root_); }
+  Node root() const { return detail::ir::Access::handle(root_); }
 
   /// The model's target, for a rule whose result depends on the format.
   const Target& target() const { return root_->graph->store->target; }
@@ -39,7 +39,7 @@ class Rewriter : public Builder {
 
   /// Replaces any node. For one with several results, pass a MakeTuple.
   bool replace(Node old, Node replacement) {
-    replacements_.push_back({&detail::Access::live(old), &detail::Access::live(replacement)});
+    replacements_.push_back({&detail::ir::Access::live(old), &detail::ir::Access::live(replacement)});
     return true;
   }
 
@@ -66,16 +66,16 @@ class Rewriter : public Builder {
   Rewriter& operator=(const Rewriter&) = delete;
 
  private:
-  friend detail::Attempt;
+  friend detail::rewrites::Attempt;
 
   struct Replacement {
-    detail::NodeData* old;
-    detail::NodeData* with;
+    detail::ir::NodeData* old;
+    detail::ir::NodeData* with;
   };
 
   explicit Rewriter(std::vector<Node>& made) : Builder(made) {}
 
-  detail::NodeData* root_ = nullptr;
+  detail::ir::NodeData* root_ = nullptr;
   std::vector<Replacement> replacements_;
   std::vector<Node> registered_;
   std::string* reason_ = nullptr;

@@ -4,7 +4,7 @@
 #include <map>
 #include <span>
 
-namespace graft::detail {
+namespace graft::detail::eval {
 
 /// Checks a graph's inputs one by one, and learns from them what size each symbol has. Axes of one name may
 /// differ, as in ONNX Runtime; the first gives the size.
@@ -49,4 +49,4 @@ inline std::vector<Tensor> checked_arguments(FuncGraph graph, std::span<const Te
   return arguments;
 }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::eval

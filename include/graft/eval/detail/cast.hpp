@@ -6,7 +6,7 @@
 #include <graft/core/tensor.hpp>
 #include <limits>
 
-namespace graft::detail {
+namespace graft::detail::eval {
 
 constexpr ElementType wide_type(ElementType type) {
   using enum ElementType;
@@ -119,4 +119,4 @@ Tensor cast_elements(const Tensor& tensor) {
   return {first, first + wide.size()};
 }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::eval

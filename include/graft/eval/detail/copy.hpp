@@ -9,7 +9,7 @@
 #include <graft/ops/detail/movement.hpp>
 #include <utility>
 
-namespace graft::detail {
+namespace graft::detail::eval {
 
 /// In bytes. Throws for strings and for types that are packed.
 inline std::int64_t element_width(const Tensor& tensor) {
@@ -103,4 +103,4 @@ inline Tensor with_axis_last(const Tensor& source, std::size_t axis) {
   });
 }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::eval

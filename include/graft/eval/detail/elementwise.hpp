@@ -4,7 +4,7 @@
 #include <graft/eval/detail/rows.hpp>
 #include <graft/eval/inputs.hpp>
 
-namespace graft::detail {
+namespace graft::detail::eval {
 
 /// `function` of each element, computed in the wide type T.
 template <class T, class Function>
@@ -175,4 +175,4 @@ struct Smaller {
   }
 };
 
-}  // namespace graft::detail
+}  // namespace graft::detail::eval

@@ -8,7 +8,7 @@
 #include <graft/eval/detail/unrun_body.hpp>
 #include <memory>
 
-namespace graft::detail {
+namespace graft::detail::eval {
 
 /// What a slot holds: one tensor, a tuple's members, or the reason why it has neither.
 struct SlotValue {
@@ -237,4 +237,4 @@ class Execution {
   Options options_;
 };
 
-}  // namespace graft::detail
+}  // namespace graft::detail::eval

@@ -8,7 +8,7 @@
 #include <graft/eval/detail/rows.hpp>
 #include <graft/ir/quantization.hpp>
 
-namespace graft::detail {
+namespace graft::detail::eval {
 
 /// A positive factor as integer kernels apply it: a 31-bit fraction and a power of two, each of which rounds.
 class FixedPointFactor {
@@ -94,4 +94,4 @@ inline Tensor rescaled(const Tensor& integers, const std::vector<double>& factor
                    [&](double value, std::size_t i) { return fixed[i].times(value); });
 }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::eval

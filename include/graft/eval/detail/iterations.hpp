@@ -7,7 +7,7 @@
 #include <graft/ops/scan.hpp>
 #include <utility>
 
-namespace graft::detail {
+namespace graft::detail::eval {
 
 /// The bytes of one step along the axis. Throws for elements that are not whole bytes.
 inline std::int64_t bytes_for_each_step(const Tensor& tensor, std::size_t axis) {
@@ -158,4 +158,4 @@ class Iterations {
   std::int64_t done_ = 0;
 };
 
-}  // namespace graft::detail
+}  // namespace graft::detail::eval

@@ -5,7 +5,7 @@
 #include <graft/eval/products.hpp>
 #include <type_traits>
 
-namespace graft::detail {
+namespace graft::detail::eval {
 
 /// A product of a [rows, depth] and a [depth, columns] matrix.
 struct ProductSize {
@@ -55,4 +55,4 @@ template <class T>
   }
 }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::eval

@@ -5,7 +5,7 @@
 
 #include <graft/eval/kernel.hpp>
 
-namespace graft::detail {
+namespace graft::detail::eval {
 
 using Slot = std::uint32_t;
 
@@ -118,4 +118,4 @@ class Planner {
   std::vector<Slot> slots_;
 };
 
-}  // namespace graft::detail
+}  // namespace graft::detail::eval

@@ -3,7 +3,7 @@
 #include <graft/eval/detail/suppression.hpp>
 #include <graft/ops/ov/detection.hpp>
 
-namespace graft::detail {
+namespace graft::detail::eval {
 
 struct ProposedBox {
   DetectionBox box;
@@ -137,4 +137,4 @@ class Proposer {
   std::vector<DetectionBox> anchors_;
 };
 
-}  // namespace graft::detail
+}  // namespace graft::detail::eval

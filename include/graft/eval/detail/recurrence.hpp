@@ -7,7 +7,7 @@
 #include <graft/ops/recurrent.hpp>
 #include <limits>
 
-namespace graft::detail {
+namespace graft::detail::eval {
 
 inline double apply_gate_function(const GateFunction& function, double x) {
   using enum GateFunction::Kind;
@@ -228,4 +228,4 @@ inline std::vector<Tensor> run_recurrence(const Recurrence& layer) {
   return results;
 }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::eval

@@ -7,7 +7,7 @@
 #include <graft/ops/detail/unfused.hpp>
 #include <graft/ops/resize.hpp>
 
-namespace graft::detail {
+namespace graft::detail::eval {
 
 /// How one axis changes.
 struct ResampledAxis {
@@ -171,4 +171,4 @@ inline std::vector<ResampledAxis> resampled_axes(const Extents& from, const Exte
   return changes;
 }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::eval

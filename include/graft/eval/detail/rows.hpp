@@ -3,7 +3,7 @@
 #include <array>
 #include <graft/ops/detail/values.hpp>
 
-namespace graft::detail {
+namespace graft::detail::eval {
 
 /// Walks a row-major tensor in the longest rows along which up to three others, each with its own Layout,
 /// advance by a fixed step. So the work on a row is a plain loop.
@@ -80,4 +80,4 @@ class Rows {
   return size;
 }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::eval

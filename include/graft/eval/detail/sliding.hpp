@@ -7,7 +7,7 @@
 #include <graft/eval/detail/rows.hpp>
 #include <graft/ops/window.hpp>
 
-namespace graft::detail {
+namespace graft::detail::eval {
 
 /// At place p the kernel's tap t reads element `p * stride + t * dilation - pad_before`.
 struct SlidingAxis {
@@ -92,4 +92,4 @@ inline std::vector<WindowRun> window_runs(const std::vector<SlidingAxis>& axes) 
   return runs;
 }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::eval

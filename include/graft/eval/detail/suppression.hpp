@@ -8,7 +8,7 @@
 #include <limits>
 #include <utility>
 
-namespace graft::detail {
+namespace graft::detail::eval {
 
 /// The least and the greatest coordinate on each of two axes.
 struct DetectionBox {
@@ -122,4 +122,4 @@ inline Tensor selected_indices(const std::vector<SelectedBox>& selected) {
   return Tensor::of({std::ssize(selected), 3}, values);
 }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::eval

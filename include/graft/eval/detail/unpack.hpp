@@ -2,7 +2,7 @@
 
 #include <graft/eval/detail/cast.hpp>
 
-namespace graft::detail {
+namespace graft::detail::eval {
 
 /// Integers of 2 or 4 bits as i8. Any other tensor as it is.
 inline Tensor unpacked_integers(const Tensor& tensor) {
@@ -20,4 +20,4 @@ inline Tensor unpacked_integers(const Tensor& tensor) {
   });
 }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::eval

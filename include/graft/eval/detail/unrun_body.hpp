@@ -9,7 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
-namespace graft::detail {
+namespace graft::detail::eval {
 
 /// Infers a body's types again from what one run gives it. To run it instead could fail, since a body may
 /// count on there being something to iterate over.
@@ -85,4 +85,4 @@ class UnrunBody {
   std::unordered_map<Node, Type> types_;
 };
 
-}  // namespace graft::detail
+}  // namespace graft::detail::eval

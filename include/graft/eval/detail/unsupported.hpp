@@ -12,7 +12,7 @@
 #include <string>
 #include <vector>
 
-namespace graft::detail {
+namespace graft::detail::eval {
 
 /// The first type among a call's operands and results that graft stores but does no arithmetic in, such as
 /// strings and 8-bit floats, or else `unknown`.
@@ -106,4 +106,4 @@ inline Error missing_evaluator(const UnsupportedCalls& unsupported) {
   return Error(cat("there is no evaluator for operator", firsts.size() == 1 ? " " : "s ", list));
 }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::eval

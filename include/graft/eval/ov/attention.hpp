@@ -12,9 +12,10 @@ inline Tensor evaluate(const ScaledDotProductAttention& op, Inputs x) {
     // Attention would hide the keys past the mask's end.
     Extents extents = mask.extents();
     extents.back() = x[1].extents()[2];
-    mask = detail::expanded(mask, extents);
+    mask = detail::eval::expanded(mask, extents);
   }
-  const std::array operands{detail::combine<detail::Times>(x[0], x[4].reshaped({})), x[1], x[2], mask};
+  const std::array operands{detail::eval::combine<detail::eval::Times>(x[0], x[4].reshaped({})), x[1], x[2],
+                            mask};
   return graft::op::evaluate(Attention{.is_causal = op.causal, .scale = 1.0F}, Inputs(operands))[0];
 }
 

@@ -4,7 +4,7 @@
 #include <graft/eval/detail/proposal.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::eval {
 
 /// (indices, scores, count), with rows of -1 up to `least_rows`.
 inline std::vector<Tensor> run_suppression(const SuppressionSettings& settings, Inputs x,
@@ -47,28 +47,28 @@ inline std::vector<Tensor> run_proposal(const op::ov::Proposal& op, Inputs x) {
   return results;
 }
 
-}  // namespace detail
+}  // namespace detail::eval
 
 namespace op::ov {
 
 inline Tensor evaluate(const NonMaxSuppression1& op, Inputs x) {
   result_type(op, x);
-  return detail::run_suppression(op, x)[0];
+  return detail::eval::run_suppression(op, x)[0];
 }
 
 inline std::vector<Tensor> evaluate(const NonMaxSuppression5& op, Inputs x) {
   result_type(op, x);
-  return detail::run_suppression(op, x);
+  return detail::eval::run_suppression(op, x);
 }
 
 inline std::vector<Tensor> evaluate(const NonMaxSuppressionIEInternal& op, Inputs x) {
-  return detail::run_suppression(op, x, detail::extents_of(result_type(op, x).members()[0])[0]);
+  return detail::eval::run_suppression(op, x, detail::eval::extents_of(result_type(op, x).members()[0])[0]);
 }
 
 inline std::vector<Tensor> evaluate(const Proposal& op, Inputs x) {
   const Type type = result_type(op, x);
-  detail::extents_of(op.with_scores ? type.members()[0] : type);
-  return detail::run_proposal(op, x);
+  detail::eval::extents_of(op.with_scores ? type.members()[0] : type);
+  return detail::eval::run_proposal(op, x);
 }
 
 }  // namespace op::ov

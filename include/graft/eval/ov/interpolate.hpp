@@ -5,7 +5,7 @@
 #include <graft/ops/ov/interpolate.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::eval {
 
 inline Tensor zero_padded(const Tensor& source, const Extents& before, const Extents& after) {
   Extents pads(2 * source.rank());
@@ -38,19 +38,20 @@ inline Resampler resampler_for(const op::ov::Interpolate4& op) {
                     .exclude_outside = op.mode == linear});
 }
 
-}  // namespace detail
+}  // namespace detail::eval
 
 namespace op::ov {
 
 inline Tensor evaluate(const Interpolate4& op, Inputs x) {
   const Extents extents = result_extents(op, x);
-  const Tensor source = detail::zero_padded(x[0], op.pads_begin, op.pads_end);
+  const Tensor source = detail::eval::zero_padded(x[0], op.pads_begin, op.pads_end);
   const Tensor scales = op.shape_calculation_mode == ShapeCalculationMode::scales ? x[2] : Tensor();
-  std::vector<detail::ResampledAxis> changes = detail::resampled_axes(
-      source.extents(), extents, detail::resized_axes(detail::integers(x[3]), extents.size()), scales);
-  std::erase_if(changes, [](const detail::ResampledAxis& axis) { return axis.to == axis.from; });
-  if (op.antialias && op.mode == InterpolateMode::linear) detail::require_one_direction(changes);
-  return detail::resampler_for(op).run(source, changes);
+  std::vector<detail::eval::ResampledAxis> changes = detail::eval::resampled_axes(
+      source.extents(), extents, detail::ops::resized_axes(detail::eval::integers(x[3]), extents.size()),
+      scales);
+  std::erase_if(changes, [](const detail::eval::ResampledAxis& axis) { return axis.to == axis.from; });
+  if (op.antialias && op.mode == InterpolateMode::linear) detail::eval::require_one_direction(changes);
+  return detail::eval::resampler_for(op).run(source, changes);
 }
 
 inline Tensor evaluate(const Interpolate1& op, Inputs x) {

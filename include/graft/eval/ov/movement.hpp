@@ -6,7 +6,7 @@
 #include <graft/ops/ov/movement.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::eval {
 
 /// The indices of the `count` best elements of a row, in the order that `op` asks for. A NaN is the largest.
 inline Extents best_of_row(const Tensor& rows, std::int64_t row, std::int64_t count, const op::ov::TopK& op) {
@@ -48,44 +48,47 @@ inline Tensor take_by_batch(Inputs x, const op::ov::BatchGather& op, const Exten
   return take(rows, 0, slices, zero_like(rows)).reshaped(extents);
 }
 
-}  // namespace detail
+}  // namespace detail::eval
 
 namespace op::ov {
 
 inline Tensor evaluate(const ShapeOf& op, Inputs x) {
   result_type(op, x);
-  return detail::cast(Tensor::list(x[0].extents()), op.output_type);
+  return detail::eval::cast(Tensor::list(x[0].extents()), op.output_type);
 }
 
 inline Tensor evaluate(const Broadcast& op, Inputs x) {
   const Extents extents = result_extents(op, x);
-  const detail::TensorsAsOperands nodes(x);
-  const auto aligned = detail::aligned_for_broadcast(nodes.operands(), op.mode, op.axis, extents.size());
+  const detail::eval::TensorsAsOperands nodes(x);
+  const auto aligned = detail::ops::aligned_for_broadcast(nodes.operands(), op.mode, op.axis, extents.size());
   if (!aligned) detail::fail("the axes cannot be read");
-  return detail::expanded(x[0].reshaped(*graft::Shape(*aligned).extents()), extents);
+  return detail::eval::expanded(x[0].reshaped(*graft::Shape(*aligned).extents()), extents);
 }
 
 inline Tensor evaluate(const BatchGather& op, Inputs x) {
   const Extents extents = result_extents(op, x);
   if (element_count(extents) == 0) return Tensor::share(x[0].element_type(), extents, {}, nullptr);
   const std::int64_t size = x[0].extents()[normalize_axis(op.axis, x[0].rank())];
-  return detail::take_by_batch(x, op, detail::checked_indices(x[1], size), extents);
+  return detail::eval::take_by_batch(x, op, detail::eval::checked_indices(x[1], size), extents);
 }
 
 inline Tensor evaluate(const ScatterUpdate& op, Inputs x) {
   const Extents extents = result_extents(op, x);
   const std::size_t axis = normalize_axis(op.axis, extents.size());
-  const Extents indices = detail::integers(x[1]);
+  const Extents indices = detail::eval::integers(x[1]);
   for (const std::int64_t index : indices) {
-    if (detail::checked_index(index, extents[axis]) != index) detail::fail("index ", index, " is negative");
+    if (detail::eval::checked_index(index, extents[axis]) != index)
+      detail::fail("index ", index, " is negative");
   }
-  return detail::make_like(x[0], extents, [&](std::byte* out) {
-    const std::int64_t width = detail::size_between(extents, axis + 1) * detail::element_width(x[0]);
+  return detail::eval::make_like(x[0], extents, [&](std::byte* out) {
+    const std::int64_t width =
+        detail::eval::size_between(extents, axis + 1) * detail::eval::element_width(x[0]);
     const std::byte* update = x[2].bytes().data();
     std::copy(x[0].bytes().begin(), x[0].bytes().end(), out);
-    for (std::int64_t block = 0, count = detail::size_between(extents, 0, axis); block < count; ++block) {
+    for (std::int64_t block = 0, count = detail::eval::size_between(extents, 0, axis); block < count;
+         ++block) {
       for (const std::int64_t index : indices) {
-        detail::copy_bytes(out + (block * extents[axis] + index) * width, update, width);
+        detail::eval::copy_bytes(out + (block * extents[axis] + index) * width, update, width);
         update += width;
       }
     }
@@ -93,23 +96,23 @@ inline Tensor evaluate(const ScatterUpdate& op, Inputs x) {
 }
 
 inline std::vector<Tensor> evaluate(const TopK& op, Inputs x) {
-  const Extents extents = detail::extents_of(result_type(op, x).members()[0]);
+  const Extents extents = detail::eval::extents_of(result_type(op, x).members()[0]);
   const std::size_t axis = normalize_axis(op.axis, extents.size());
-  const Tensor rows = detail::with_axis_last(x[0], axis);
+  const Tensor rows = detail::eval::with_axis_last(x[0], axis);
   const Extents by_row{rows.extents()[0], rows.extents()[1], extents[axis]};
   Extents indices;
   Extents positions;
   for (std::int64_t row = 0; extents[axis] > 0 && row < by_row[0] * by_row[1]; ++row) {
-    for (const std::int64_t index : detail::best_of_row(rows, row, extents[axis], op)) {
+    for (const std::int64_t index : detail::eval::best_of_row(rows, row, extents[axis], op)) {
       indices.push_back(index);
       positions.push_back(row * rows.extents()[2] + index);
     }
   }
   const auto in_place = [&](const Tensor& list) {
-    return detail::transposed(list.reshaped(by_row), {0, 2, 1}).reshaped(extents);
+    return detail::eval::transposed(list.reshaped(by_row), {0, 2, 1}).reshaped(extents);
   };
-  return {in_place(detail::take(rows.reshaped({std::ssize(rows)}), 0, positions)),
-          in_place(detail::cast(Tensor::list(indices), op.index_type))};
+  return {in_place(detail::eval::take(rows.reshaped({std::ssize(rows)}), 0, positions)),
+          in_place(detail::eval::cast(Tensor::list(indices), op.index_type))};
 }
 
 }  // namespace op::ov

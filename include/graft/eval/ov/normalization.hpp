@@ -5,7 +5,7 @@
 #include <graft/ops/ov/normalization.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::eval {
 
 inline Tensor reals_in_f64(const Tensor& source) {
   if (!is_floating(source.element_type())) fail_element_type(source.element_type());
@@ -30,39 +30,40 @@ inline Tensor mean_variance_normalized(const op::ov::MVN& op, const Tensor& sour
   return cast(combine<Quotient>(centered, deviation), source.element_type());
 }
 
-}  // namespace detail
+}  // namespace detail::eval
 
 namespace op::ov {
 
 inline Tensor evaluate(const MVN& op, Inputs x) {
   result_type(op, x);
-  return detail::mean_variance_normalized(op, x[0], detail::integers(x[1]));
+  return detail::eval::mean_variance_normalized(op, x[0], detail::eval::integers(x[1]));
 }
 
 inline Tensor evaluate(const MVN2& op, Inputs x) {
   result_type(op, x);
-  return detail::mean_variance_normalized({op.normalize_variance, op.eps}, x[0], op.axes(x[0].rank()));
+  return detail::eval::mean_variance_normalized({op.normalize_variance, op.eps}, x[0], op.axes(x[0].rank()));
 }
 
 inline Tensor evaluate(const NormalizeL2& op, Inputs x) {
   result_type(op, x);
-  const Tensor real = detail::reals_in_f64(x[0]);
-  const Extents axes = detail::integers(x[1]);
-  if (axes.empty()) return detail::cast(detail::cast(real, ElementType::boolean), x[0].element_type());
-  const Tensor squares = detail::fold<detail::Plus>(detail::combine<detail::Times>(real, real),
-                                                    detail::statistic_extents(real, axes), 0);
-  const Tensor norm = detail::map_as<double>(squares, [op](double sum) {
+  const Tensor real = detail::eval::reals_in_f64(x[0]);
+  const Extents axes = detail::eval::integers(x[1]);
+  if (axes.empty())
+    return detail::eval::cast(detail::eval::cast(real, ElementType::boolean), x[0].element_type());
+  const Tensor squares = detail::eval::fold<detail::eval::Plus>(
+      detail::eval::combine<detail::eval::Times>(real, real), detail::eval::statistic_extents(real, axes), 0);
+  const Tensor norm = detail::eval::map_as<double>(squares, [op](double sum) {
     return std::sqrt(op.eps_mode == NormalizeEpsMode::add ? sum + op.eps : std::max<double>(sum, op.eps));
   });
-  return detail::cast(detail::combine<detail::Quotient>(real, norm), x[0].element_type());
+  return detail::eval::cast(detail::eval::combine<detail::eval::Quotient>(real, norm), x[0].element_type());
 }
 
 inline Tensor evaluate(const Swish& op, Inputs x) {
   result_type(op, x);
   const double beta = x[1].at(0);
-  const Tensor result = detail::map_as<double>(detail::reals_in_f64(x[0]),
-                                               [beta](double v) { return v / (1 + std::exp(-beta * v)); });
-  return detail::cast(result, x[0].element_type());
+  const Tensor result = detail::eval::map_as<double>(
+      detail::eval::reals_in_f64(x[0]), [beta](double v) { return v / (1 + std::exp(-beta * v)); });
+  return detail::eval::cast(result, x[0].element_type());
 }
 
 }  // namespace op::ov

@@ -8,7 +8,7 @@
 #include <graft/ops/ov/quantization.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::eval {
 
 /// The limits that a FakeQuantize applies to one element.
 struct QuantizationLimits {
@@ -57,31 +57,32 @@ inline Tensor filter_sums(const Tensor& weights, float factor) {
   return Tensor::list(sums);
 }
 
-}  // namespace detail
+}  // namespace detail::eval
 
 namespace op::ov {
 
 inline Tensor evaluate(const FakeQuantize& op, Inputs x) {
   result_type(op, x);
-  return detail::fake_quantized(x, op.levels);
+  return detail::eval::fake_quantized(x, op.levels);
 }
 
 /// Taking the pad value off every input makes the padding zero, and a bias puts it back.
 inline Tensor evaluate(const BinaryConvolution& op, Inputs x) {
   const Extents extents = result_extents(op, x);
-  const Tensor shifted = detail::make_tensor<float>(x[0].extents(), [&](float* out) {
+  const Tensor shifted = detail::eval::make_tensor<float>(x[0].extents(), [&](float* out) {
     for (std::size_t i = 0; i < x[0].size(); ++i) out[i] = (x[0].at(i) > 0 ? 1.0F : -1.0F) - op.pad_value;
   });
-  const Tensor weights = detail::signs_of_bits(x[1]);
-  const std::array operands{shifted, weights, detail::filter_sums(weights, op.pad_value)};
-  const auto axes = detail::sliding_axes(detail::Window::of(op), x[0].extents(), extents,
-                                         std::span(weights.extents()).subspan(2));
-  return detail::cast(detail::convolve(Inputs(operands), extents, 1, axes, false), x[0].element_type());
+  const Tensor weights = detail::eval::signs_of_bits(x[1]);
+  const std::array operands{shifted, weights, detail::eval::filter_sums(weights, op.pad_value)};
+  const auto axes = detail::eval::sliding_axes(detail::ops::Window::of(op), x[0].extents(), extents,
+                                               std::span(weights.extents()).subspan(2));
+  return detail::eval::cast(detail::eval::convolve(Inputs(operands), extents, 1, axes, false),
+                            x[0].element_type());
 }
 
 inline Tensor evaluate(const RoundAwayFromZero& op, Inputs x) {
   if (is_integral(result_type(op, x).element_type())) return x[0];
-  return detail::map_reals(op, x, [](auto v) { return std::round(v); });
+  return detail::eval::map_reals(op, x, [](auto v) { return std::round(v); });
 }
 
 }  // namespace op::ov

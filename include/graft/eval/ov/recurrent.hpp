@@ -5,7 +5,7 @@
 #include <graft/ops/ov/recurrent.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::eval {
 
 /// One bias for each direction as two, of which the recurrent one has at most a GRU's last part.
 inline Tensor separate_biases(const CellView& cell, const Tensor& bias) {
@@ -58,20 +58,20 @@ inline std::vector<Tensor> run_cell(const CellView& cell, Inputs x) {
   return states;
 }
 
-}  // namespace detail
+}  // namespace detail::eval
 
 namespace op::ov {
 
 template <RecurrentCell Cell>
 std::vector<Tensor> evaluate(const Cell& cell, Inputs x) {
   result_type(cell, x);
-  return detail::run_cell(detail::view_of_cell(cell), x);
+  return detail::eval::run_cell(detail::ops::view_of_cell(cell), x);
 }
 
 template <RecurrentCell Cell>
 std::vector<Tensor> evaluate(const Sequence<Cell>& sequence, Inputs x) {
   result_type(sequence, x);
-  return detail::run_sequence(detail::view_of_cell(sequence.cell), sequence.direction, x);
+  return detail::eval::run_sequence(detail::ops::view_of_cell(sequence.cell), sequence.direction, x);
 }
 
 }  // namespace op::ov

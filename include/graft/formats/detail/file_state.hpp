@@ -12,7 +12,7 @@
 #include <string>
 #include <string_view>
 
-namespace graft::detail {
+namespace graft::detail::formats {
 
 /// Differs once an entry of a folder has been made, changed, replaced or removed.
 using Stamp = std::array<std::uint64_t, 3>;
@@ -41,4 +41,4 @@ inline Stamp stamp_of(const std::filesystem::path& path) {
   return true;
 }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::formats

@@ -10,7 +10,7 @@
 #include <graft/core/detail/system/files.hpp>
 #include <optional>
 
-namespace graft::detail {
+namespace graft::detail::formats {
 
 /// While it lives, other writers wait, and so does an interrupt. For short steps.
 class FolderLock {
@@ -39,4 +39,4 @@ class FolderLock {
   os::LockFile lock_;
 };
 
-}  // namespace graft::detail
+}  // namespace graft::detail::formats

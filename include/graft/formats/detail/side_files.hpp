@@ -20,7 +20,7 @@
 #include <string_view>
 #include <vector>
 
-namespace graft::detail {
+namespace graft::detail::formats {
 
 /// The bytes of a side file, and the name that it gets if it can. That has no folder.
 struct SideContents {
@@ -152,4 +152,4 @@ void write_with_side_files(const std::filesystem::path& path, std::span<const Si
   }
 }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::formats

@@ -7,7 +7,7 @@
 #include <graft/core/detail/file_kind.hpp>
 #include <graft/core/mapped_file.hpp>
 
-namespace graft::detail {
+namespace graft::detail::formats {
 
 inline std::filesystem::path real_path(const std::filesystem::path& path) {
   std::error_code error;
@@ -54,4 +54,4 @@ inline bool lies_in_blobs_of(const std::filesystem::path& file, std::filesystem:
   }
 }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::formats

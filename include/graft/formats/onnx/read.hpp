@@ -70,7 +70,7 @@ inline Model parse_model(const SharedBytes& contents, const std::filesystem::pat
   model.set_format(target_for(source, reading.opset != 0       ? reading.opset
                                       : source.imports.empty() ? 1
                                                                : assumed_opset));
-  if (!source.functions.empty()) model.user_data().set(graft::detail::LocalFunctions{inline_functions});
+  if (!source.functions.empty()) model.user_data().set(graft::detail::ir::LocalFunctions{inline_functions});
   model.user_data().set(std::move(source));
   return model;
 }

@@ -40,7 +40,7 @@ class Data {
   /// An empty optional changes nothing.
   template <class T>
   Data& set(std::string_view name, const T& value) {
-    if constexpr (graft::detail::is_optional<T>) {
+    if constexpr (graft::detail::ir::is_optional<T>) {
       return value ? set(name, *value) : *this;
     } else {
       return set_text(name, detail::format_value(value));

@@ -78,7 +78,7 @@ class Decoding : public Builder {
   std::optional<Op> attributes() const {
     Op op{};
     AttributeReader reader{*this, fits_differences()};
-    if constexpr (graft::detail::ListsAttributes<Op>) Op::attributes(op, reader);
+    if constexpr (graft::detail::ir::ListsAttributes<Op>) Op::attributes(op, reader);
     return reader.fits ? std::optional(std::move(op)) : std::nullopt;
   }
 
@@ -122,7 +122,7 @@ class Decoding : public Builder {
 
   Decoding(FuncGraph graph, std::vector<Node>& made, Data data, std::vector<Node> inputs)
       : Builder(made), data_(std::move(data)), inputs_(std::move(inputs)) {
-    move_to(graft::detail::Access::live(graph));
+    move_to(graft::detail::ir::Access::live(graph));
   }
 
   Node decode_with(const Row& row, Node (*plain_decoder)(Decoding&), std::string_view type, int version) {

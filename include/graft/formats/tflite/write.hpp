@@ -35,7 +35,7 @@ inline void write_model(const Model& model, const std::filesystem::path& path, C
   const auto* source = model.user_data().get<FileSource>();
   const ExternalFiles external(file.model, source != nullptr ? source->path : "", path);
   if (!external.copies().empty()) {
-    graft::detail::write_with_side_files(
+    graft::detail::formats::write_with_side_files(
         path, external.copies(), [&](std::span<const std::string> names, graft::detail::DraftFile& draft) {
           external.rename(names, file);
           for_each_piece(file, [&](std::string_view piece) { draft.write(piece); });

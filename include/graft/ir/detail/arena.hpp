@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-namespace graft::detail {
+namespace graft::detail::ir {
 
 /// Pointer-aligned memory that is freed all at once. Nothing is reused, so a stale handle never sees another
 /// node.
@@ -65,4 +65,4 @@ class ArenaText {
   char* start_ = nullptr;
 };
 
-}  // namespace graft::detail
+}  // namespace graft::detail::ir

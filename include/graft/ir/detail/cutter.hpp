@@ -8,7 +8,7 @@
 #include <graft/ir/manager.hpp>
 #include <unordered_set>
 
-namespace graft::detail {
+namespace graft::detail::ir {
 
 class Cutter {
  public:
@@ -102,4 +102,4 @@ class Cutter {
   std::unordered_set<Node> needed_;
 };
 
-}  // namespace graft::detail
+}  // namespace graft::detail::ir

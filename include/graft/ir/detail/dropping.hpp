@@ -3,7 +3,7 @@
 #include <graft/ir/basic_ops.hpp>
 #include <graft/ir/detail/order.hpp>
 
-namespace graft::detail {
+namespace graft::detail::ir {
 
 inline bool is_return(const NodeData& node) { return node.op_id == type_id<op::Return>; }
 
@@ -82,4 +82,4 @@ inline void drop_if_dead(NodeData& node) {
   detach(node, [](const NodeData&) {});
 }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::ir

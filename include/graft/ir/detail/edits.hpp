@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-namespace graft::detail {
+namespace graft::detail::ir {
 
 inline constexpr OpInfo constant_info = storage_info<Tensor>(type_id<Constant>, "Constant");
 inline constexpr OpInfo parameter_info = storage_info<Tensor>(type_id<Parameter>, "Parameter");
@@ -166,4 +166,4 @@ void redirect(NodeData& old, NodeData& replacement, Moved&& moved) {
   move_all_uses(old, replacement, moved);
 }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::ir

@@ -5,7 +5,7 @@
 #include <graft/ir/basic_ops.hpp>
 #include <string>
 
-namespace graft::detail {
+namespace graft::detail::ir {
 
 /// What the call's file calls its operator.
 inline std::string name_in_file(Node call) {
@@ -32,4 +32,4 @@ inline std::string place_of_call(Node call) {
 /// "SOFTMAX 'scores'"
 inline std::string as_in_file(Node call) { return cat(name_in_file(call), " ", place_of_call(call)); }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::ir

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-namespace graft::detail {
+namespace graft::detail::ir {
 
 inline void check_editable(const Store& store) {
   if (store.in_callback)
@@ -134,4 +134,4 @@ class Journal {
   std::vector<NodeData*> lengthened_;
 };
 
-}  // namespace graft::detail
+}  // namespace graft::detail::ir

@@ -11,7 +11,7 @@
 #include <graft/ir/detail/order.hpp>
 #include <vector>
 
-namespace graft::detail {
+namespace graft::detail::ir {
 
 inline constexpr std::int64_t level_step = std::int64_t{1} << 28;
 
@@ -86,4 +86,4 @@ inline bool lower_below(NodeData& value, NodeData& user) {
   return lower_below(value, holder_in(*value.graph, user)) && lower_below(value, user);
 }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::ir

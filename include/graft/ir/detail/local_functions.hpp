@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <graft/ir/model.hpp>
 
-namespace graft::detail {
+namespace graft::detail::ir {
 
 /// In the user data of a model whose file defines functions, for those who do not know its format.
 struct LocalFunctions {
@@ -11,4 +11,4 @@ struct LocalFunctions {
   std::size_t (*inline_into)(Model& model);
 };
 
-}  // namespace graft::detail
+}  // namespace graft::detail::ir

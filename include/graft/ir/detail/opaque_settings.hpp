@@ -4,7 +4,7 @@
 #include <graft/core/detail/hash.hpp>
 #include <string_view>
 
-namespace graft::detail {
+namespace graft::detail::ir {
 
 /// In the user data of an Opaque that was read: a hash of its attributes and of none of its names, by which a
 /// comparison knows the same call in another file.
@@ -15,4 +15,4 @@ struct OpaqueSettings {
   void add(std::string_view name, std::string_view value) { hash += mix(hash_text(name), hash_text(value)); }
 };
 
-}  // namespace graft::detail
+}  // namespace graft::detail::ir

@@ -3,7 +3,7 @@
 #include <graft/ir/detail/storage.hpp>
 #include <vector>
 
-namespace graft::detail {
+namespace graft::detail::ir {
 
 /// Appends each value that `graph`, or a graph within it, takes from outside `boundary`, once for each use.
 inline void append_captures(const GraphData& graph, const GraphData& boundary, std::vector<NodeData*>& out) {
@@ -83,4 +83,4 @@ inline void take_place_of(NodeData& newest, NodeData& older) {
   std::swap(newest.position, older.position);
 }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::ir

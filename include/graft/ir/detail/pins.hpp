@@ -11,7 +11,7 @@
 #include <unordered_set>
 #include <vector>
 
-namespace graft::detail {
+namespace graft::detail::ir {
 
 /// In the user data of a pinned node, and of its model.
 struct Pinned {};
@@ -81,4 +81,4 @@ inline bool gives_output(const NodeData& node) {
   return drops_pinned(old, with);
 }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::ir

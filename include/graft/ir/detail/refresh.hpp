@@ -5,7 +5,7 @@
 #include <graft/ir/detail/edits.hpp>
 #include <utility>
 
-namespace graft::detail {
+namespace graft::detail::ir {
 
 /// Infers a node again after a rewrite told more about an operand. The old type is still true, since the
 /// value is the same, so this can wait until a sweep gets here; doing it at once would make folding
@@ -29,4 +29,4 @@ inline void refresh_types(GraphData& graph) {
   }
 }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::ir

@@ -3,7 +3,7 @@
 #include <graft/ir/node.hpp>
 #include <vector>
 
-namespace graft::detail {
+namespace graft::detail::ir {
 
 /// The sizes that a file allows a dynamic axis. Both ends are included.
 struct SizeRange {
@@ -23,4 +23,4 @@ inline SizeRange declared_range(Node parameter, std::size_t axis) {
                                                                               : SizeRange();
 }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::ir

@@ -19,7 +19,7 @@
 #include <utility>
 #include <vector>
 
-namespace graft::detail {
+namespace graft::detail::ir {
 
 struct NodeData;
 struct GraphData;
@@ -251,4 +251,4 @@ void move_all_uses(NodeData& old, NodeData& value, Moved&& moved) {
 /// The graph that a node of kind `body` names.
 inline GraphData& graph_named_by(const NodeData& body) { return *body.edges[0].value->graph; }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::ir

@@ -8,7 +8,7 @@
 #include <unordered_set>
 #include <vector>
 
-namespace graft::detail {
+namespace graft::detail::ir {
 
 /// Empty if it has none.
 inline Node oldest_user(Node value) {
@@ -61,4 +61,4 @@ bool any_earlier_use(const Use& use, const auto& test) {
   return false;
 }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::ir

@@ -3,7 +3,7 @@
 #include <graft/ir/attribute.hpp>
 #include <string>
 
-namespace graft::detail {
+namespace graft::detail::ir {
 
 /// "0.5" or "[1, 2]" for a few numbers; otherwise "f32[64,3]".
 inline std::string summary_of(const Tensor& tensor) {
@@ -28,4 +28,4 @@ inline std::string attribute_value_text(const AttributeValue& value) {
   return {};
 }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::ir

@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-namespace graft::detail {
+namespace graft::detail::ops {
 
 inline void require_rank(Node operand, std::size_t rank, const char* role) {
   if (operand.shape().has_rank() && operand.shape().rank() != rank)
@@ -81,4 +81,4 @@ inline std::vector<std::int64_t> first_axes(std::size_t count) {
   return axes;
 }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::ops

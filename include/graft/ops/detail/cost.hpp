@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <graft/ir/node.hpp>
 
-namespace graft::detail {
+namespace graft::detail::ops {
 
 /// A size of 0 counts as 1, since evaluators may still walk the other axes of an empty tensor.
 inline double length_of(const Dim& size) {
@@ -60,4 +60,4 @@ inline Cost resizing_cost(Node image, const Type& result, const Extents& before 
   return {0, largest, largest - std::max(bulk_of(image.shape()), bulk_of(result.shape()))};
 }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::ops

@@ -3,7 +3,7 @@
 #include <graft/ir/type.hpp>
 #include <vector>
 
-namespace graft::detail {
+namespace graft::detail::ops {
 
 /// In a body's user data: the types that its file declares for its outputs. They may be stale, so they serve
 /// only where nothing else can tell a size, as in what a loop of no iterations stacks.
@@ -11,4 +11,4 @@ struct DeclaredOutputs {
   std::vector<Type> types;
 };
 
-}  // namespace graft::detail
+}  // namespace graft::detail::ops

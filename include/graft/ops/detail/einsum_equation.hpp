@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace graft::detail {
+namespace graft::detail::ops {
 
 /// One label for each axis of each operand and of the result. A label is a letter of the equation, or for an
 /// axis under an ellipsis a character below 'A'. Those are aligned at their last axis, as in broadcasting.
@@ -101,4 +101,4 @@ inline Dim einsum_label_size(const EinsumLabels& labels, char label, Operands x)
   return size[0];
 }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::ops

@@ -4,7 +4,7 @@
 #include <graft/ops/detail/posing.hpp>
 #include <initializer_list>
 
-namespace graft::detail {
+namespace graft::detail::ops {
 
 /// The shape that `op` gives for some of another call's operands, which may be integers of several types.
 template <class Op>
@@ -20,4 +20,4 @@ Shape shape_on_integers(const Op& op, std::initializer_list<Node> operands) {
   return op.infer(posing.operands()).shape();
 }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::ops

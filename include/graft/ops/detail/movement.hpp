@@ -4,7 +4,7 @@
 
 #include <graft/ops/detail/values.hpp>
 
-namespace graft::detail {
+namespace graft::detail::ops {
 
 /// For each axis of the result, the operand's axis that it comes from.
 inline std::vector<std::size_t> permutation(const std::vector<std::int64_t>& perm, std::size_t rank) {
@@ -155,4 +155,4 @@ inline Type infer_pad(Operands x) {
   return {x[0].element_type(), std::move(dims)};
 }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::ops

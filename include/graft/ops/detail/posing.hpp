@@ -3,7 +3,7 @@
 #include <graft/ir/detail/edits.hpp>
 #include <vector>
 
-namespace graft::detail {
+namespace graft::detail::ops {
 
 /// A call's operands, some of which pose under another type, so that one node type can infer through another.
 class PosingOperands {
@@ -31,4 +31,4 @@ class PosingOperands {
   std::vector<Edge> edges_;
 };
 
-}  // namespace graft::detail
+}  // namespace graft::detail::ops

@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-namespace graft::detail {
+namespace graft::detail::ops {
 
 enum class CellKind : std::uint8_t { rnn, gru, lstm };
 
@@ -104,4 +104,4 @@ inline Type recurrent_results(CellKind kind, const Type& steps, const Type& stat
   return Type::tuple(std::move(results));
 }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::ops

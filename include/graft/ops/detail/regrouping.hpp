@@ -5,7 +5,7 @@
 
 #include <graft/ops/detail/values.hpp>
 
-namespace graft::detail {
+namespace graft::detail::ops {
 
 /// A Reshape to `view`, a Transpose by `order`, and a Reshape to `result`.
 struct Regrouping {
@@ -97,4 +97,4 @@ inline Regrouping shuffle_steps(const std::vector<Dim>& dims, std::size_t axis, 
   return steps;
 }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::ops

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <graft/ops/detail/values.hpp>
 
-namespace graft::detail {
+namespace graft::detail::ops {
 
 class ReshapeTarget {
  public:
@@ -82,4 +82,4 @@ class ReshapeTarget {
   std::optional<std::size_t> remainder_axis_;
 };
 
-}  // namespace graft::detail
+}  // namespace graft::detail::ops

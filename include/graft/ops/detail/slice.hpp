@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <graft/ops/detail/values.hpp>
 
-namespace graft::detail {
+namespace graft::detail::ops {
 
 /// What a Slice asks of one axis.
 struct SliceBounds {
@@ -111,4 +111,4 @@ inline Type infer_slice(Operands x) {
   return with_values_at(result, *values, slice_layout(*x[0].shape().extents(), *all_bounds));
 }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::ops

@@ -1,6 +1,6 @@
 #pragma once
 
-namespace graft::detail {
+namespace graft::detail::ops {
 
 /// A product, rounded before anything is added to it. Where the processor has FMA, compilers skip that
 /// rounding, which would move a zero off its level or a coordinate to another neighbour.
@@ -10,4 +10,4 @@ T unfused(T product) {
   return rounded;
 }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::ops

@@ -4,7 +4,7 @@
 
 #include <graft/ops/detail/checks.hpp>
 
-namespace graft::detail {
+namespace graft::detail::ops {
 
 inline bool is_nonnegative(const Dim& value) { return at_most(0, value) == Truth::yes; }
 
@@ -107,4 +107,4 @@ inline Type type_of_same_rank(Node operand) {
   return {operand.element_type(), shape.has_rank() ? Shape::of_rank(shape.rank()) : shape};
 }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::ops

@@ -14,8 +14,8 @@ struct ScaledDotProductAttention {
   static void attributes(auto& self, auto& visit) { visit("causal", self.causal); }
 
   Type infer(Operands x) const {
-    for (std::size_t i = 0; i < 3; ++i) detail::require_rank(x[i], 4, "a query, key or value");
-    detail::require_element_count(x[4], 1, "the scale");
+    for (std::size_t i = 0; i < 3; ++i) detail::ops::require_rank(x[i], 4, "a query, key or value");
+    detail::ops::require_element_count(x[4], 1, "the scale");
     const graft::Shape& query = x[0].shape();
     return {x[0].element_type(), {query[0], query[1], query[2], x[2].shape()[3]}};
   }

@@ -7,7 +7,7 @@
 #include <string_view>
 
 namespace graft {
-namespace detail {
+namespace detail::ops {
 
 /// An operand with one entry for each axis, none of them negative.
 inline std::vector<Dim> entry_for_each_axis(Node list, std::size_t rank, const char* role) {
@@ -42,7 +42,7 @@ struct BatchBlocks {
   }
 };
 
-}  // namespace detail
+}  // namespace detail::ops
 
 namespace op::ov {
 
@@ -53,9 +53,9 @@ struct SpaceToBatch {
 
   Type infer(Operands x) const {
     if (!x[0].shape().has_rank()) return x[0].type();
-    const detail::BatchBlocks blocks(x);
+    const detail::ops::BatchBlocks blocks(x);
     const std::vector<Dim> padded = blocks.with_margins(x[0].shape().dims(), 1);
-    return {x[0].element_type(), detail::space_to_batch_steps(padded, blocks.sizes).result};
+    return {x[0].element_type(), detail::ops::space_to_batch_steps(padded, blocks.sizes).result};
   }
 };
 
@@ -65,9 +65,10 @@ struct BatchToSpace {
 
   Type infer(Operands x) const {
     if (!x[0].shape().has_rank()) return x[0].type();
-    const detail::BatchBlocks blocks(x);
-    detail::unify(blocks.before[0] + blocks.after[0], 0, "the batch's crops and the only ones allowed");
-    const detail::Regrouping steps = detail::batch_to_space_steps(x[0].shape().dims(), blocks.sizes);
+    const detail::ops::BatchBlocks blocks(x);
+    detail::ops::unify(blocks.before[0] + blocks.after[0], 0, "the batch's crops and the only ones allowed");
+    const detail::ops::Regrouping steps =
+        detail::ops::batch_to_space_steps(x[0].shape().dims(), blocks.sizes);
     return {x[0].element_type(), blocks.with_margins(steps.result, -1)};
   }
 };
@@ -92,9 +93,9 @@ struct DepthBlocks {
   }
 
   Type infer(Operands x) const {
-    detail::require_rank_at_least(x[0], 3, "the operand");
+    detail::ops::require_rank_at_least(x[0], 3, "the operand");
     if (!x[0].shape().has_rank()) return x[0].type();
-    const auto steps = ToSpace ? detail::depth_to_space_steps : detail::space_to_depth_steps;
+    const auto steps = ToSpace ? detail::ops::depth_to_space_steps : detail::ops::space_to_depth_steps;
     return {x[0].element_type(),
             steps(x[0].shape().dims(), block_size, mode == BlockOrder::depth_first).result};
   }
@@ -118,8 +119,8 @@ struct ShuffleChannels {
   }
 
   Type infer(Operands x) const {
-    detail::require_axis(x[0], axis);
-    detail::whole_blocks(x[0].shape()[axis], group);
+    detail::ops::require_axis(x[0], axis);
+    detail::ops::whole_blocks(x[0].shape()[axis], group);
     return x[0].type().without_values();
   }
 };

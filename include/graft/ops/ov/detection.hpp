@@ -19,7 +19,7 @@ constexpr std::array<std::string_view, 2> enum_names(BoxEncoding) { return {"cor
 
 }  // namespace op::ov
 
-namespace detail {
+namespace detail::ops {
 
 /// The attributes that OpenVINO's suppressions share.
 struct SuppressionSettings {
@@ -52,32 +52,34 @@ inline Dim most_selected_rows(Operands x) {
   return for_each_class * x[1].shape()[1] * x[1].shape()[0];
 }
 
-}  // namespace detail
+}  // namespace detail::ops
 
 namespace op::ov {
 
 /// Versions 1, 3 and 4: the first result of NonMaxSuppression5, without a sigma. Their definitions fill it up
 /// to a fixed number of rows, but OpenVINO gives the selected rows alone, and so does this.
-struct NonMaxSuppression1 : detail::SuppressionSettings {
+struct NonMaxSuppression1 : detail::ops::SuppressionSettings {
   static constexpr Arity arity{2, 5};
 
-  Type infer(Operands x) const { return detail::infer_suppression(*this, x, {}).members()[0]; }
+  Type infer(Operands x) const { return detail::ops::infer_suppression(*this, x, {}).members()[0]; }
 };
 
 /// Versions 5 and 9. (boxes [N,B,4], scores [N,C,B], most for a class?, overlap threshold?, score threshold?,
 /// sigma?) gives the tuple of rows (batch, class, box), rows (batch, class, score), and their number. With a
 /// sigma above 0 an overlap lowers a box's score instead, by a factor of exp(-overlap^2 / (2 * sigma)).
-struct NonMaxSuppression5 : detail::SuppressionSettings {
+struct NonMaxSuppression5 : detail::ops::SuppressionSettings {
   static constexpr Arity arity{2, 6};
 
-  Type infer(Operands x) const { return detail::infer_suppression(*this, x, {}); }
+  Type infer(Operands x) const { return detail::ops::infer_suppression(*this, x, {}); }
 };
 
 /// NonMaxSuppression5 with its rows filled up with -1, to the most that it could select.
-struct NonMaxSuppressionIEInternal : detail::SuppressionSettings {
+struct NonMaxSuppressionIEInternal : detail::ops::SuppressionSettings {
   static constexpr Arity arity{5, 6};
 
-  Type infer(Operands x) const { return detail::infer_suppression(*this, x, detail::most_selected_rows(x)); }
+  Type infer(Operands x) const {
+    return detail::ops::infer_suppression(*this, x, detail::ops::most_selected_rows(x));
+  }
 };
 
 /// (scores [N,2*A,H,W], deltas [N,4*A,H,W], image height, width and one or two scales) moves A anchor boxes
@@ -124,16 +126,16 @@ struct Proposal {
   }
 
   Type infer(Operands x) const {
-    detail::require_rank(x[0], 4, "the scores");
-    detail::require_rank(x[1], 4, "the deltas");
+    detail::ops::require_rank(x[0], 4, "the scores");
+    detail::ops::require_rank(x[1], 4, "the deltas");
     const ElementType type = x[0].element_type();
-    const Dim batch = detail::unify(x[0].shape()[0], x[1].shape()[0], "the batch sizes");
-    const Dim rows = batch * detail::checked_size(post_nms_topn);
+    const Dim batch = detail::ops::unify(x[0].shape()[0], x[1].shape()[0], "the batch sizes");
+    const Dim rows = batch * detail::ops::checked_size(post_nms_topn);
     const Type boxes(type, {rows, 5});
     return with_scores ? Type::tuple({boxes, {type, {rows}}}) : boxes;
   }
   Cost cost(Operands x, const Type& /*result*/) const {
-    return {0, detail::bulk_of(x[0].shape()) * detail::length_of(post_nms_topn)};
+    return {0, detail::ops::bulk_of(x[0].shape()) * detail::ops::length_of(post_nms_topn)};
   }
 };
 

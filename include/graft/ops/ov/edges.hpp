@@ -9,7 +9,7 @@
 #include <graft/ops/strided_slice.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::ops {
 
 /// Whether a backward `op::Slice` takes this end for "to the start".
 inline bool is_largest_integer(const Dim& end) { return end.is(INT64_MAX) || end.is(INT32_MAX); }
@@ -54,7 +54,7 @@ Type infer_with_list(const Op& op, Operands x, std::size_t index, std::optional<
   return op.infer(posing.operands());
 }
 
-}  // namespace detail
+}  // namespace detail::ops
 
 namespace op::ov {
 
@@ -63,7 +63,7 @@ struct Slice {
   static constexpr Arity arity{3, 5};
 
   Type infer(Operands x) const {
-    return detail::infer_with_list(op::Slice{}, x, 2, detail::common_slice_ends(x));
+    return detail::ops::infer_with_list(op::Slice{}, x, 2, detail::ops::common_slice_ends(x));
   }
 };
 
@@ -76,7 +76,7 @@ struct StridedSlice {
   static void attributes(auto& self, auto& visit) { op::StridedSlice::attributes(self.masks, visit); }
 
   Type infer(Operands x) const {
-    return detail::infer_with_list(masks, x, 1, detail::common_slice_begins(masks, x));
+    return detail::ops::infer_with_list(masks, x, 1, detail::ops::common_slice_begins(masks, x));
   }
 };
 
@@ -110,13 +110,13 @@ struct Pad {
     const graft::Shape& shape = x[0].shape();
     std::vector<Dim> dims = shape.dims();
     for (const Node list : x.after(1)) {
-      detail::require_integers(list, "the pads");
+      detail::ops::require_integers(list, "the pads");
       if (!shape.has_rank()) continue;
-      detail::require_element_count(list, std::ssize(dims), "the pads");
+      detail::ops::require_element_count(list, std::ssize(dims), "the pads");
       const std::vector<Dim> pads = known_values(list).value_or(std::vector<Dim>(dims.size()));
       for (std::size_t axis = 0; axis < dims.size(); ++axis) dims[axis] = dims[axis] + pads[axis];
     }
-    for (const Dim& size : dims) detail::checked_size(size);
+    for (const Dim& size : dims) detail::ops::checked_size(size);
     return {x[0].element_type(), shape.has_rank() ? graft::Shape(std::move(dims)) : shape};
   }
 };

@@ -6,7 +6,7 @@
 #include <graft/ops/sampling.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::ops {
 
 inline std::int64_t pad_on(const Extents& pads, std::size_t axis) {
   return axis < pads.size() ? pads[axis] : 0;
@@ -24,7 +24,7 @@ inline void set_sizes(std::vector<Dim>& dims, const std::vector<std::size_t>& ax
   for (std::size_t i = 0; i < axes.size(); ++i) dims[axes[i]] = sizes[i];
 }
 
-}  // namespace detail
+}  // namespace detail::ops
 
 namespace op::ov {
 
@@ -70,20 +70,20 @@ struct Interpolate4 {
     constexpr float scale_margin = 1e-6F;
     const bool by_sizes = shape_calculation_mode == ShapeCalculationMode::sizes;
     if (!x[by_sizes ? 1 : 2]) detail::fail("it needs ", by_sizes ? "sizes" : "scales");
-    detail::require_integers(x[3], "the axes");
+    detail::ops::require_integers(x[3], "the axes");
     const auto listed = x[3] ? known_integers(x[3]) : Extents();
-    if (!listed || !x[0].shape().has_rank()) return detail::type_of_same_rank(x[0]);
-    std::vector<Dim> dims = detail::padded_dims(x[0].shape(), pads_begin, pads_end);
-    const std::vector<std::size_t> axes = detail::resized_axes(*listed, dims.size());
+    if (!listed || !x[0].shape().has_rank()) return detail::ops::type_of_same_rank(x[0]);
+    std::vector<Dim> dims = detail::ops::padded_dims(x[0].shape(), pads_begin, pads_end);
+    const std::vector<std::size_t> axes = detail::ops::resized_axes(*listed, dims.size());
     if (by_sizes) {
-      detail::set_sizes(dims, axes, x[1]);
+      detail::ops::set_sizes(dims, axes, x[1]);
     } else {
-      detail::scale_sizes(dims, axes, x[2], scale_margin);
+      detail::ops::scale_sizes(dims, axes, x[2], scale_margin);
     }
     return {x[0].element_type(), std::move(dims)};
   }
   Cost cost(Operands x, const Type& result) const {
-    return detail::resizing_cost(x[0], result, pads_begin, pads_end);
+    return detail::ops::resizing_cost(x[0], result, pads_begin, pads_end);
   }
 };
 
@@ -110,7 +110,7 @@ struct Interpolate1 {
   Type infer(Operands x) const {
     if (!x[0].shape().has_rank()) return x[0].type();
     std::vector<Dim> dims = x[0].shape().dims();
-    detail::set_sizes(dims, detail::distinct_axes(axes, dims.size()), x[1]);
+    detail::ops::set_sizes(dims, detail::ops::distinct_axes(axes, dims.size()), x[1]);
     return {x[0].element_type(), std::move(dims)};
   }
 
@@ -119,7 +119,8 @@ struct Interpolate1 {
     const bool is_linear = mode == InterpolateMode::linear;
     bool has_pads = false;
     for (std::size_t axis = 0; axis < rank; ++axis)
-      has_pads = has_pads || detail::pad_on(pads_begin, axis) != 0 || detail::pad_on(pads_end, axis) != 0;
+      has_pads =
+          has_pads || detail::ops::pad_on(pads_begin, axis) != 0 || detail::ops::pad_on(pads_end, axis) != 0;
     const bool is_image = rank == 4 && axes == Extents{2, 3};
     const CoordinateMode unaligned =
         is_linear && !has_pads && !is_image ? CoordinateMode::half_pixel : CoordinateMode::asymmetric;
@@ -131,7 +132,7 @@ struct Interpolate1 {
             .pads_end = pads_end};
   }
   Cost cost(Operands x, const Type& result) const {
-    return detail::resizing_cost(x[0], result, pads_begin, pads_end);
+    return detail::ops::resizing_cost(x[0], result, pads_begin, pads_end);
   }
 };
 

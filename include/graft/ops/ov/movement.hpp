@@ -21,7 +21,7 @@ constexpr std::array<std::string_view, 3> enum_names(TopKOrder) { return {"value
 
 }  // namespace op::ov
 
-namespace detail {
+namespace detail::ops {
 
 /// The shape of a Broadcast's operand at the result's `rank`, with 1 on the axes that it lacks. Nothing if
 /// the operand's rank or the places of its axes are unknown.
@@ -91,7 +91,7 @@ inline void require_index_type(ElementType type) {
   if (!holds_sizes(type)) fail("sizes and indices are i32 or i64, not ", type);
 }
 
-}  // namespace detail
+}  // namespace detail::ops
 
 namespace op::ov {
 
@@ -104,10 +104,10 @@ struct ShapeOf {
   static void attributes(auto& self, auto& visit) { visit("output_type", self.output_type); }
 
   Type infer(Operands x) const {
-    detail::require_index_type(output_type);
+    detail::ops::require_index_type(output_type);
     const graft::Shape& shape = x[0].shape();
     if (!shape.has_rank()) return {output_type, {Dim()}};
-    return detail::with_known_values({output_type, {std::ssize(shape.dims())}}, shape.dims());
+    return detail::ops::with_known_values({output_type, {std::ssize(shape.dims())}}, shape.dims());
   }
 };
 
@@ -125,7 +125,7 @@ struct Broadcast {
     visit("axis", self.axis);
   }
 
-  Type infer(Operands x) const { return detail::infer_broadcast(x, mode, axis); }
+  Type infer(Operands x) const { return detail::ops::infer_broadcast(x, mode, axis); }
 };
 
 /// (x, indices): a Gather for each index into the first `batch_dims` axes, which both operands have. A
@@ -142,8 +142,8 @@ struct BatchGather {
   }
 
   Type infer(Operands x) const {
-    detail::require_integers(x[1], "the indices");
-    return {x[0].element_type(), detail::picked_shape(x[0].shape(), x[1].shape(), axis, batch_dims)};
+    detail::ops::require_integers(x[1], "the indices");
+    return {x[0].element_type(), detail::ops::picked_shape(x[0].shape(), x[1].shape(), axis, batch_dims)};
   }
 };
 
@@ -156,8 +156,8 @@ struct ScatterUpdate {
   static void attributes(auto& self, auto& visit) { visit("axis", self.axis); }
 
   Type infer(Operands x) const {
-    detail::require_integers(x[1], "the indices");
-    const Type slices(x[0].element_type(), detail::picked_shape(x[0].shape(), x[1].shape(), axis, 0));
+    detail::ops::require_integers(x[1], "the indices");
+    const Type slices(x[0].element_type(), detail::ops::picked_shape(x[0].shape(), x[1].shape(), axis, 0));
     if (!compatible(slices, x[2].type()))
       detail::fail("the updates must be ", slices, ", but are ", x[2].type());
     return x[0].type().without_values();
@@ -184,9 +184,9 @@ struct TopK {
   }
 
   Type infer(Operands x) const {
-    detail::require_index_type(index_type);
-    detail::require_element_count(x[1], 1, "k");
-    const Dim k = detail::listed_shape(x[1])[0];
+    detail::ops::require_index_type(index_type);
+    detail::ops::require_element_count(x[1], 1, "k");
+    const Dim k = detail::ops::listed_shape(x[1])[0];
     graft::Shape shape = x[0].shape();
     if (shape.has_rank()) {
       std::vector<Dim> dims = shape.dims();

@@ -7,7 +7,7 @@
 #include <string_view>
 
 namespace graft {
-namespace detail {
+namespace detail::ops {
 
 /// For (x, axes), where the result is like x.
 inline Type infer_over_axes(Operands x) {
@@ -16,7 +16,7 @@ inline Type infer_over_axes(Operands x) {
   return x[0].type().without_values();
 }
 
-}  // namespace detail
+}  // namespace detail::ops
 
 namespace op::ov {
 
@@ -40,7 +40,7 @@ struct MVN {
     visit("eps_mode", self.eps_mode);
   }
 
-  Type infer(Operands x) const { return detail::infer_over_axes(x); }
+  Type infer(Operands x) const { return detail::ops::infer_over_axes(x); }
 };
 
 /// The MVN of opset 2, whose `eps` lies inside the root and whose axes are attributes.
@@ -69,7 +69,7 @@ struct MVN2 {
   }
 
   Type infer(Operands x) const {
-    for (const std::int64_t axis : reduction_axes) detail::require_axis(x[0], axis);
+    for (const std::int64_t axis : reduction_axes) detail::ops::require_axis(x[0], axis);
     return x[0].type().without_values();
   }
 };
@@ -91,7 +91,7 @@ struct NormalizeL2 {
     visit("eps_mode", self.eps_mode);
   }
 
-  Type infer(Operands x) const { return detail::infer_over_axes(x); }
+  Type infer(Operands x) const { return detail::ops::infer_over_axes(x); }
 };
 
 /// (x, beta): x * sigmoid(beta * x), for a scalar beta. With a constant one it is `op::Swish`.
@@ -101,7 +101,7 @@ struct Swish {
 
   Type infer(Operands x) const {
     common_element_type(x);
-    detail::require_rank(x[1], 0, "beta");
+    detail::ops::require_rank(x[1], 0, "beta");
     return x[0].type().without_values();
   }
 };

@@ -21,7 +21,7 @@ struct FakeQuantize {
 
   Type infer(Operands x) const {
     if (levels < 2) detail::fail("levels cannot be ", levels);
-    for (const Node limit : x.after(1)) detail::require_broadcasts_into(limit, x[0].shape(), "a limit");
+    for (const Node limit : x.after(1)) detail::ops::require_broadcasts_into(limit, x[0].shape(), "a limit");
     return x[0].type().without_values();
   }
 };
@@ -40,7 +40,7 @@ struct BinaryConvolution {
   std::vector<std::int64_t> strides = {};
 
   static void attributes(auto& self, auto& visit) {
-    detail::Window::list_attributes(self, visit);
+    detail::ops::Window::list_attributes(self, visit);
     visit("pad_value", self.pad_value);
   }
 
@@ -48,23 +48,23 @@ struct BinaryConvolution {
     if (pad_value != 0 && pad_value != 1 && pad_value != -1) detail::fail("pad_value cannot be ", pad_value);
     if (x[1].element_type() != ElementType::u1 && x[1].element_type() != ElementType::unknown)
       detail::fail("the weights must be u1, but are ", x[1].type());
-    detail::require_rank(x[0], 4, "the input");
-    detail::require_rank(x[1], 4, "the weights");
-    const auto window = detail::Window::of(*this);
-    const auto kernel = detail::checked_kernel(window, 1, x);
+    detail::ops::require_rank(x[0], 4, "the input");
+    detail::ops::require_rank(x[1], 4, "the weights");
+    const auto window = detail::ops::Window::of(*this);
+    const auto kernel = detail::ops::checked_kernel(window, 1, x);
     const graft::Shape& input = x[0].shape();
-    detail::unify(input[1], x[1].shape()[1], "the channels of the input and of the weights");
+    detail::ops::unify(input[1], x[1].shape()[1], "the channels of the input and of the weights");
     const auto size = [&](std::size_t axis) {
       return kernel ? window.output_size(axis, input[static_cast<std::int64_t>(axis) + 2], (*kernel)[axis])
                     : Dim();
     };
     return {x[0].element_type(), {input[0], x[1].shape()[0], size(0), size(1)}};
   }
-  Cost cost(Operands x, const Type& result) const { return detail::convolution_cost(result, x[1], 1); }
+  Cost cost(Operands x, const Type& result) const { return detail::ops::convolution_cost(result, x[1], 1); }
 };
 
 /// The nearest integer. A tie goes away from zero, where Round takes the even one.
-struct RoundAwayFromZero : detail::Unary {
+struct RoundAwayFromZero : detail::ops::Unary {
   double scalar(double x) const { return std::round(x); }
 };
 

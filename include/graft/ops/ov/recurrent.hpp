@@ -11,7 +11,7 @@
 #include <graft/ops/recurrent.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::ops {
 
 /// The attributes that the three cells share.
 struct CellSettings {
@@ -100,17 +100,17 @@ inline Type infer_sequence(const CellView& cell, op::RecurrentDirection directio
   return recurrent_results(cell.kind, all, state);
 }
 
-}  // namespace detail
+}  // namespace detail::ops
 
 namespace op::ov {
 
 /// One gate, which is the new state.
-struct RNNCell : detail::BasicCell<detail::CellKind::rnn> {
-  Type infer(Operands x) const { return detail::infer_cell(detail::view_of_cell(*this), x); }
+struct RNNCell : detail::ops::BasicCell<detail::ops::CellKind::rnn> {
+  Type infer(Operands x) const { return detail::ops::infer_cell(detail::ops::view_of_cell(*this), x); }
 };
 
 /// The gates are update, reset and hidden.
-struct GRUCell : detail::BasicCell<detail::CellKind::gru> {
+struct GRUCell : detail::ops::BasicCell<detail::ops::CellKind::gru> {
   /// Whether the reset gate acts after the recurrent weights. The bias then has a fourth part, which is
   /// theirs.
   bool linear_before_reset = false;
@@ -120,26 +120,26 @@ struct GRUCell : detail::BasicCell<detail::CellKind::gru> {
     visit("linear_before_reset", self.linear_before_reset);
   }
 
-  Type infer(Operands x) const { return detail::infer_cell(detail::view_of_cell(*this), x); }
+  Type infer(Operands x) const { return detail::ops::infer_cell(detail::ops::view_of_cell(*this), x); }
 };
 
 /// The gates are forget, input, cell and output. It gives the tuple (hidden state, cell state).
-struct LSTMCell : detail::BasicCell<detail::CellKind::lstm> {
-  Type infer(Operands x) const { return detail::infer_cell(detail::view_of_cell(*this), x); }
+struct LSTMCell : detail::ops::BasicCell<detail::ops::CellKind::lstm> {
+  Type infer(Operands x) const { return detail::ops::infer_cell(detail::ops::view_of_cell(*this), x); }
 };
 
 /// RNNCell, GRUCell or LSTMCell.
 template <class Cell>
-concept RecurrentCell = NodeType<Cell> && std::derived_from<Cell, detail::BasicCell<Cell::kind>>;
+concept RecurrentCell = NodeType<Cell> && std::derived_from<Cell, detail::ops::BasicCell<Cell::kind>>;
 
 /// (x [N,T,I], states [N,D,H]..., lengths [N], w, r, bias), whose weights have D directions as a first axis.
 /// It gives the tuple of every step's hidden state [N,D,T,H] and the last states. Steps past a row's length
 /// give 0, as does a row of no steps.
 template <RecurrentCell Cell>
 struct Sequence {
-  static constexpr std::string_view name = Cell::kind == detail::CellKind::lstm  ? "LSTMSequence"
-                                           : Cell::kind == detail::CellKind::gru ? "GRUSequence"
-                                                                                 : "RNNSequence";
+  static constexpr std::string_view name = Cell::kind == detail::ops::CellKind::lstm  ? "LSTMSequence"
+                                           : Cell::kind == detail::ops::CellKind::gru ? "GRUSequence"
+                                                                                      : "RNNSequence";
   static constexpr Arity arity{Cell::arity.min + 1};
 
   Cell cell = {};
@@ -150,8 +150,10 @@ struct Sequence {
     Cell::attributes(self.cell, visit);
   }
 
-  Type infer(Operands x) const { return detail::infer_sequence(detail::view_of_cell(cell), direction, x); }
-  Cost cost(Operands x, const Type& /*result*/) const { return detail::recurrence_cost(x); }
+  Type infer(Operands x) const {
+    return detail::ops::infer_sequence(detail::ops::view_of_cell(cell), direction, x);
+  }
+  Cost cost(Operands x, const Type& /*result*/) const { return detail::ops::recurrence_cost(x); }
 };
 
 /// An RNNCell for each step.

@@ -77,7 +77,7 @@ struct TensorIterator {
 
 }  // namespace op::ov
 
-namespace detail {
+namespace detail::ops {
 
 using IteratorSlicing = op::ov::TensorIterator::Slicing;
 
@@ -129,19 +129,20 @@ inline Dim checked_iterations(const op::ov::TensorIterator& iterator, FuncGraph 
   return count;
 }
 
-}  // namespace detail
+}  // namespace detail::ops
 
 inline Type op::ov::TensorIterator::infer(Operands x) const {
   if (x.size() != 1 + inputs.size())
     detail::fail("it describes ", inputs.size(), " inputs, but has ", x.size() - 1);
-  const std::vector<Type>& given = detail::body_outputs(x[0], inputs.size());
-  const Dim count = detail::checked_iterations(*this, *x[0].as<Body>(), x.after(1));
+  const std::vector<Type>& given = detail::ops::body_outputs(x[0], inputs.size());
+  const Dim count = detail::ops::checked_iterations(*this, *x[0].as<Body>(), x.after(1));
   std::vector<Type> results;
   for (const auto& [index, slicing] : outputs) {
-    detail::require_body_output(index, given.size());
+    detail::ops::require_body_output(index, given.size());
     const Type one = given[index].without_values();
     results.push_back(
-        slicing ? detail::with_size_on_axis(one, slicing->axis, one.shape()[slicing->axis] * count) : one);
+        slicing ? detail::ops::with_size_on_axis(one, slicing->axis, one.shape()[slicing->axis] * count)
+                : one);
   }
   return Type::tuple(std::move(results));
 }

@@ -6,8 +6,9 @@
 #include <graft/ops/circle.hpp>
 #include <graft/ops/matrix.hpp>
 #include <graft/ops/normalization.hpp>
-#include <graft/passes/detail/channels.hpp>
 #include <graft/passes/detail/queries.hpp>
+#include <graft/passes/detail/scaled_weights.hpp>
+#include <graft/passes/detail/spelling.hpp>
 #include <graft/pattern/expressions.hpp>
 #include <graft/pattern/predicates.hpp>
 #include <graft/rewrite/rewriter.hpp>
@@ -35,10 +36,14 @@ inline constexpr auto linear_layer =
                op::ChannelsLastConvTranspose, op::Gemm, op::FullyConnected, op::LayerNormalization,
                op::InstanceNormalization, op::circle::InstanceNorm, Others...>;
 
+/// Arithmetic that moves to computed weights saves nothing unless they are folded later.
+enum class LayerOperands : std::uint8_t { constant, computed_too };
+
 /// A convolution, dense layer or normalisation: `layer(x, weights, bias?)`, linear in weights and bias.
 class LinearLayer {
  public:
-  explicit LinearLayer(Node call) : call_(call) {
+  explicit LinearLayer(Node call, LayerOperands operands = LayerOperands::constant)
+      : call_(call), takes_computed_(operands == LayerOperands::computed_too) {
     const auto axis = first_trailing_axis();
     if (!axis || !call.shape().has_rank()) return;
     first_axis_ = normalize_axis(*axis, call.shape().rank());
@@ -53,24 +58,18 @@ class LinearLayer {
   /// Replaces the rewriter's root with this layer followed by `affine`.
   bool absorb(const Affine& affine, Rewriter& rewriter) const {
     std::vector operands{call_.input(0), call_.input(1)};
-    if (!affine.scale.empty()) {
-      const Tensor weights = weights_times(affine.scale);
-      if (!weights)
-        return rewriter.decline("the weights are not constant, or would leave the range of ",
-                                call_.element_type());
-      operands[1] = successor(call_.input(1), weights, rewriter);
-    }
-    if (call_.input(2) || !affine.shift.empty()) {
-      const Tensor bias = bias_after(affine);
-      if (!bias)
-        return rewriter.decline("the bias is not one constant for each channel, or would not be finite");
-      operands.push_back(successor(call_.input(2), bias, rewriter));
-    }
+    if (!affine.scale.empty()) operands[1] = weights_times(affine.scale, rewriter);
+    if (!operands[1])
+      return rewriter.decline("the weights are not constant, or would leave the range of ",
+                              call_.element_type());
+    if (call_.input(2) || !affine.shift.empty()) operands.push_back(bias_after(affine, rewriter));
+    if (!operands.back())
+      return rewriter.decline("the bias is not one constant for each channel, or would not be finite");
     if (const auto gemm = call_.as<op::Gemm>()) {
       return rewriter.replace(
           rewriter.call(op::Gemm{gemm->alpha, 1, gemm->trans_a, gemm->trans_b}, operands));
     }
-    return rewriter.replace(rewriter.call_like(call_, operands));
+    return rewriter.replace(spelled_like(rewriter.call_like(call_, operands), call_));
   }
 
  private:
@@ -89,17 +88,6 @@ class LinearLayer {
     return broadcasts ? channels_of(operand) : listed_channels(operand, count);
   }
 
-  static Node successor(Node old, const Tensor& value, Rewriter& rewriter) {
-    // Folding into ones or zeros gives back the root's own constant, which keeps its name and stays in the
-    // file.
-    for (const Node operand : rewriter.root().inputs()) {
-      if (operand.is<Constant>() && *operand.as<Constant>() == value) return operand;
-    }
-    const Node node = rewriter.constant(value);
-    if (old && old.use_count() == 1) node.set_name(old.name());
-    return node;
-  }
-
   Extents channel_extents() const {
     Extents extents;
     for (std::size_t axis = first_axis_; axis < end_axis_; ++axis)
@@ -107,29 +95,52 @@ class LinearLayer {
     return extents;
   }
 
-  Tensor weights_times(const Channels& scale) const {
-    const auto weights = call_.input(1).as<Constant>();
-    if (!weights) return {};
+  /// Nothing if the factors repeat along an axis whose size is not static.
+  std::optional<LeadingFactors> weight_factors(const Channels& scale) const {
+    const auto gemm = call_.as<op::Gemm>();
+    const auto transposed = call_.as<op::ConvTranspose>();
+    const Shape& shape = call_.input(1).shape();
+    const std::int64_t count = std::ssize(scale);
+    if (!shape.has_rank()) return std::nullopt;
+    if (!transposed || transposed->group == 1) {
+      const bool filters_are_second = transposed || (gemm && !gemm->trans_b);
+      Extents extents(call_.is<op::ChannelsLastDepthwiseConv>() ? shape.rank()
+                      : filters_are_second                      ? 2
+                                                                : 1,
+                      1);
+      extents.back() = count;
+      return LeadingFactors{extents, scale};
+    }
+    // The weights of a grouped ConvTranspose are [inputs, filters of a group, ...].
+    const auto inputs = shape[0].constant();
+    const std::int64_t filters = count / transposed->group;
+    if (!inputs || *inputs > (1 << 26) / filters) return std::nullopt;
+    LeadingFactors factors{{*inputs, filters}, {}};
+    for (std::int64_t input = 0; input < *inputs; ++input) {
+      const auto first = scale.begin() + input / (*inputs / transposed->group) * filters;
+      factors.values.insert(factors.values.end(), first, first + filters);
+    }
+    return factors;
+  }
+
+  Node weights_times(const Channels& scale, Rewriter& rewriter) const {
+    const Node weights = call_.input(1);
+    if (!weights.is<Constant>() && !takes_computed_) return {};
     if (is_call_of<op::LayerNormalization, op::RMSNormalization, op::InstanceNormalization,
                    op::circle::InstanceNorm>(call_)) {
       const auto old = own_channels(weights, scale.size());
       const Tensor whole = old ? channel_tensor(call_.element_type(), channel_extents(), *old) : Tensor();
-      return whole ? scaled_weights(whole, {}, scale) : whole;
+      return whole ? successor(weights, scaled_weights(whole, 1, scale), rewriter) : Node();
     }
-    if (call_.is<op::ChannelsLastDepthwiseConv>())
-      return scaled_weights(*weights, {1, weights->size() / scale.size()}, scale);
-    const auto rows = static_cast<std::size_t>(weights->extents().at(0));
-    if (const auto transposed = call_.as<op::ConvTranspose>()) {
-      const auto groups = static_cast<std::size_t>(transposed->group);
-      return scaled_weights(*weights, {groups, rows / groups}, scale);
-    }
-    const auto gemm = call_.as<op::Gemm>();
-    return scaled_weights(*weights, {1, gemm && !gemm->trans_b ? rows : 1}, scale);
+    const auto factors = weight_factors(scale);
+    return factors ? times_factors(weights, *factors, rewriter) : Node();
   }
 
-  Tensor bias_after(const Affine& affine) const {
+  Node bias_after(const Affine& affine, Rewriter& rewriter) const {
     const std::size_t count = std::max(affine.scale.size(), affine.shift.size());
     const Node old = call_.input(2);
+    if (old && !old.is<Constant>())
+      return takes_computed_ && old.shape().has_rank(1) ? computed_bias_after(affine, rewriter) : Node();
     std::optional<Channels> bias = old ? own_channels(old, count) : Channels(count);
     if (!bias) return {};
     const double beta = call_.is<op::Gemm>() ? call_.as<op::Gemm>()->beta : 1;
@@ -137,10 +148,19 @@ class LinearLayer {
       (*bias)[i] = (*bias)[i] * beta * (affine.scale.empty() ? 1 : affine.scale[i]) +
                    (affine.shift.empty() ? 0 : affine.shift[i]);
     }
-    return channel_tensor(call_.element_type(), channel_extents(), *bias);
+    return successor(old, channel_tensor(call_.element_type(), channel_extents(), *bias), rewriter);
+  }
+
+  Node computed_bias_after(const Affine& affine, Rewriter& rewriter) const {
+    Node bias = call_.input(2);
+    if (!affine.scale.empty()) bias = times_factors(bias, {channel_extents(), affine.scale}, rewriter);
+    if (!bias || affine.shift.empty()) return bias;
+    const Tensor addend = channel_tensor(call_.element_type(), channel_extents(), affine.shift);
+    return addend ? rewriter.call<op::Add>(bias, addend) : Node();
   }
 
   Node call_;
+  bool takes_computed_;
   std::size_t first_axis_ = 1;
   std::size_t end_axis_ = 2;
 };

@@ -83,24 +83,17 @@ inline Tensor normal_tensor(ElementType type, const Extents& extents, const Chan
                                                                : channel_tensor(type, extents, values);
 }
 
-/// Where each output channel lies in a weight tensor that is read as [groups, inputs, channels / groups,
-/// run].
-struct WeightLayout {
-  std::size_t groups = 1;
-  std::size_t inputs = 1;
-};
-
-/// Each channel's weights times its scale. No tensor if that leaves the type's range.
-inline Tensor scaled_weights(const Tensor& weights, WeightLayout layout, const Channels& scale) {
+/// Weights that are read as [repeats, channels, run], each times its channel's scale. No tensor if that
+/// leaves the type's range.
+inline Tensor scaled_weights(const Tensor& weights, std::size_t repeats, const Channels& scale) {
   if (weights.size() == 0) return weights;
-  const std::size_t group_size = scale.size() / layout.groups;
-  const std::size_t run = weights.size() / (layout.inputs * scale.size());
+  const std::size_t run = weights.size() / (repeats * scale.size());
   Channels largest(scale.size());
   const Tensor result =
       finite_tensor(weights.element_type(), weights.extents(), [&]<class T>(const auto& put) {
         const ElementView<T> old = weights.view<T>();
         for (std::size_t line = 0, index = 0; index < old.size(); ++line) {
-          const std::size_t channel = line / (layout.inputs * group_size) * group_size + line % group_size;
+          const std::size_t channel = line % scale.size();
           for (const std::size_t end = index + run; index < end; ++index) {
             const double value = static_cast<double>(old[index]) * scale[channel];
             put(index, value);

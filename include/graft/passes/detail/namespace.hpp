@@ -9,6 +9,7 @@ using namespace pattern;
 
 namespace detail {
 using namespace graft::detail;
-}
+using namespace graft::detail::rewrites;
+}  // namespace detail
 
 }  // namespace graft::passes

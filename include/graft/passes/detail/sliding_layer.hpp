@@ -96,11 +96,6 @@ class SlidingLayer {
     return pads;
   }
 
-  /// A call like this one, and spelled like it, on other operands.
-  Node with_operands(std::span<const Node> operands, Rewriter& rewriter) const {
-    return spelled_like(rewriter.call_like(call_, operands), call_);
-  }
-
   /// This layer on another image, with explicit pads.
   Node with_window(Node image, const WindowChange& change, Rewriter& rewriter) const {
     std::vector<Node> operands = call_.inputs().to_vector();

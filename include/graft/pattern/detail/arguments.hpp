@@ -5,7 +5,7 @@
 #include <graft/pattern/match.hpp>
 #include <utility>
 
-namespace graft::detail {
+namespace graft::detail::patterns {
 
 template <class... Captures, std::size_t... Place>
 auto first_of_each_name(Pack<Captures...>, std::index_sequence<Place...>)
@@ -41,4 +41,4 @@ auto result_of(const OfCaptures<Function, Names...>& part, const Match& match) {
   }
 }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::patterns

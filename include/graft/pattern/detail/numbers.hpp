@@ -2,7 +2,7 @@
 
 #include <graft/pattern/detail/tree.hpp>
 
-namespace graft::detail {
+namespace graft::detail::patterns {
 
 /// Whether there are elements, and all are the number.
 [[gnu::noinline]] inline bool all_elements_are(const Tensor& tensor, const NumberPattern& number) {
@@ -41,4 +41,4 @@ namespace graft::detail {
   return true;
 }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::patterns

@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-namespace graft::detail {
+namespace graft::detail::patterns {
 
 inline bool depends_on(NodeData& user, NodeData& value) {
   const Overhang ancestors(user, value.level);
@@ -37,4 +37,4 @@ inline bool depends_on(NodeData& user, NodeData& value) {
   return found;
 }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::patterns

@@ -8,7 +8,7 @@
 #include <graft/pattern/match.hpp>
 #include <graft/pattern/predicates.hpp>
 
-namespace graft::detail {
+namespace graft::detail::patterns {
 
 /// Why a part did not match.
 enum class Fault : std::uint8_t {
@@ -356,4 +356,4 @@ struct Search {
   }
 };
 
-}  // namespace graft::detail
+}  // namespace graft::detail::patterns

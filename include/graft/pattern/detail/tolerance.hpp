@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <graft/core/element_type.hpp>
 
-namespace graft::detail {
+namespace graft::detail::patterns {
 
 /// How far a constant of `type` may be from `value`, relatively, and still spell it.
 constexpr double default_tolerance(double value, ElementType type) {
@@ -32,4 +32,4 @@ constexpr Interval range_around(double value, double tolerance) {
   return a < b ? Interval{a, b} : Interval{b, a};
 }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::patterns

@@ -12,7 +12,7 @@
 #include <graft/pattern/detail/tolerance.hpp>
 #include <optional>
 
-namespace graft::detail {
+namespace graft::detail::patterns {
 
 template <FixedString Name, class CapturedHandle>
 struct Capture {
@@ -223,4 +223,4 @@ constexpr void for_each_operand(const boost::hana::basic_tuple<Inputs...>& opera
   boost::hana::unpack(operands, [&](const Inputs&... operand) { (visit(operand), ...); });
 }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::patterns

@@ -6,7 +6,7 @@
 #include <graft/pattern/detail/search.hpp>
 #include <graft/rewrite/detail/attempt.hpp>
 
-namespace graft::detail {
+namespace graft::detail::rewrites {
 
 template <class R, class P>
 bool build_replacement(const R& rule, const pattern::Match<P>& match, Attempt& attempt,
@@ -77,4 +77,4 @@ ActiveRule activate(R& rule, const PassInfo& info) {
   return {info, &rule, &match_and_rewrite<R>};
 }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::rewrites

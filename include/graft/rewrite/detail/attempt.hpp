@@ -9,7 +9,7 @@
 #include <graft/rewrite/pass_config.hpp>
 #include <graft/rewrite/rewriter.hpp>
 
-namespace graft::detail {
+namespace graft::detail::rewrites {
 
 class Attempt;
 
@@ -297,4 +297,4 @@ class Attempt {
 /// Rules leave unused nodes alone: a replacement for one would be dropped at once.
 inline bool is_in_use(const NodeData& node) { return node.use_count != 0 || is_return(node); }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::rewrites

@@ -10,7 +10,7 @@
 #include <span>
 #include <utility>
 
-namespace graft::detail {
+namespace graft::detail::rewrites {
 
 struct Bucket {
   TypeId key{};
@@ -141,4 +141,4 @@ class DispatchTable {
                                      buckets.fallback, sizeof...(Rules)};
 };
 
-}  // namespace graft::detail
+}  // namespace graft::detail::rewrites

@@ -4,7 +4,7 @@
 #include <graft/rewrite/pass_info.hpp>
 #include <utility>
 
-namespace graft::detail {
+namespace graft::detail::rewrites {
 
 /// What rewrites and pipelines share: one object of each member type.
 template <class... Members>
@@ -33,4 +33,4 @@ class Group {
   boost::hana::basic_tuple<Members...> members_;
 };
 
-}  // namespace graft::detail
+}  // namespace graft::detail::rewrites

@@ -2,7 +2,7 @@
 
 #include <graft/ir/detail/storage.hpp>
 
-namespace graft::detail {
+namespace graft::detail::rewrites {
 
 [[gnu::cold]] inline void inherit_extras(Extras& heir, const NodeData& from, std::string_view pass) {
   const Extras& old = *from.extras;
@@ -27,4 +27,4 @@ namespace graft::detail {
   if (from.extras != nullptr) inherit_extras(heir.ensure_extras(), from, pass);
 }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::rewrites

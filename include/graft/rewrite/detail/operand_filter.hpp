@@ -5,7 +5,7 @@
 
 #include <graft/pattern/detail/tree.hpp>
 
-namespace graft::detail {
+namespace graft::detail::rewrites {
 
 using TypeBits = std::uint64_t;
 
@@ -76,4 +76,4 @@ template <class First, class Second>
 inline constexpr OperandFilter operand_filter<EitherPattern<First, Second>> =
     operand_filter<First> | operand_filter<Second>;
 
-}  // namespace graft::detail
+}  // namespace graft::detail::rewrites

@@ -6,7 +6,7 @@
 #include <graft/rewrite/report.hpp>
 #include <vector>
 
-namespace graft::detail {
+namespace graft::detail::rewrites {
 
 enum class Direction : std::uint8_t { forward, backward };
 
@@ -166,4 +166,4 @@ Report sweep(Step& step, Direction direction, Model& model, const PassConfig& co
   return walk.run(model);
 }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::rewrites

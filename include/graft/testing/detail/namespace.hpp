@@ -5,5 +5,6 @@
 namespace graft::testing::detail {
 
 using namespace graft::detail;
+using namespace graft::detail::rewrites;
 
 }  // namespace graft::testing::detail

@@ -4,7 +4,7 @@
 #include <graft/passes/input_shapes.hpp>
 #include <graft/toolkit/detail/pass_group.hpp>
 
-namespace graft::detail {
+namespace graft::detail::toolkit {
 
 template <class Step>
 PassGroup pipeline_group(std::string_view name, std::string_view description) {
@@ -29,4 +29,4 @@ Report reshape_inputs(Model& model, const std::vector<InputShape>& shapes) {
   return shapes.empty() ? Report() : set_input_shapes(model, shapes);
 }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::toolkit

@@ -4,7 +4,7 @@
 #include <graft/toolkit/detail/compare.hpp>
 #include <graft/toolkit/detail/pass_plan.hpp>
 
-namespace graft::detail {
+namespace graft::detail::toolkit {
 
 /// Compares an original with the file that the plan's result would be saved as.
 template <class = void>
@@ -94,4 +94,4 @@ class Check {
   Extension extension_;
 };
 
-}  // namespace graft::detail
+}  // namespace graft::detail::toolkit

@@ -8,7 +8,7 @@
 #include <graft/toolkit/detail/surgery.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::toolkit {
 
 /// The model, and then one for each further signature.
 inline std::vector<Model> entry_graphs(Model model, Extension extension) {
@@ -115,25 +115,27 @@ std::vector<Model> graphs_to_compare(const Model& source, const std::vector<Inpu
   throw error.within(role);
 }
 
-}  // namespace detail
+}  // namespace detail::toolkit
 
 template <class>
 ModelComparison compare(const Model& first, const Model& second, const ComparisonOptions& options,
                         Extension extension) {
-  const auto firsts = detail::graphs_to_compare(first, options.input_shapes, extension, "the first model");
-  const auto seconds = detail::graphs_to_compare(
-      second, detail::moved_shapes(options.input_shapes, first, second), extension, "the second model");
+  const auto firsts =
+      detail::toolkit::graphs_to_compare(first, options.input_shapes, extension, "the first model");
+  const auto seconds = detail::toolkit::graphs_to_compare(
+      second, detail::toolkit::moved_shapes(options.input_shapes, first, second), extension,
+      "the second model");
   std::vector<Shape> shapes(first.graph().parameters().size(), Shape::unranked());
   for (const auto& [name, shape] : options.input_shapes)
-    shapes.at(detail::place_of_input(first, name)) = shape;
-  return detail::compare_files(firsts, seconds,
-                               {.tolerance = options.tolerance,
-                                .given = options.inputs,
-                                .shapes = shapes,
-                                .are_unrelated = true,
-                                .finds_parting = true,
-                                .progress = options.progress},
-                               extension);
+    shapes.at(detail::toolkit::place_of_input(first, name)) = shape;
+  return detail::toolkit::compare_files(firsts, seconds,
+                                        {.tolerance = options.tolerance,
+                                         .given = options.inputs,
+                                         .shapes = shapes,
+                                         .are_unrelated = true,
+                                         .finds_parting = true,
+                                         .progress = options.progress},
+                                        extension);
 }
 
 }  // namespace graft

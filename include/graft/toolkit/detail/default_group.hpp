@@ -3,7 +3,7 @@
 #include <graft/passes/pipelines.hpp>
 #include <graft/toolkit/detail/pass_group.hpp>
 
-namespace graft::detail {
+namespace graft::detail::toolkit {
 
 template <class>
 PassGroup default_group() {
@@ -20,4 +20,4 @@ std::vector<NearMiss> explain_default(Model& model, const PassConfig& config) {
   return explain_group<passes::Simplify>(model, config);
 }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::toolkit

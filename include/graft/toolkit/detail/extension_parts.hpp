@@ -5,7 +5,7 @@
 #include <graft/formats/tflite/detail/custom_rows.hpp>
 #include <graft/toolkit/detail/pass_group.hpp>
 
-namespace graft::detail {
+namespace graft::detail::toolkit {
 
 /// The tables of a user's own types, which are joined with the built-in ones at run time.
 struct ExtensionParts {
@@ -16,4 +16,4 @@ struct ExtensionParts {
   PassGroup passes = {};
 };
 
-}  // namespace graft::detail
+}  // namespace graft::detail::toolkit

@@ -10,7 +10,7 @@
 #include <graft/toolkit/files.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::toolkit {
 
 /// The built-in rows and an extension's. Models point into them, so they are kept for good.
 class FormatTables {
@@ -81,7 +81,7 @@ void for_each_other_subgraph(Model& model, std::span<const std::size_t> numbers,
   if (subgraph_of(model) != first) model = subgraph_at(model, first, extension);
 }
 
-}  // namespace detail
+}  // namespace detail::toolkit
 
 template <class>
 std::string_view format_of(const std::filesystem::path& path) {
@@ -99,7 +99,7 @@ std::string_view format_of(const std::filesystem::path& path) {
 template <class>
 Model load(const std::filesystem::path& path, Extension extension) {
   const std::string_view format = format_of(path);
-  const auto& tables = detail::FormatTables::of(extension);
+  const auto& tables = detail::toolkit::FormatTables::of(extension);
   if (format == "onnx") return onnx::detail::read_file(path, tables.for_onnx());
   if (format == "openvino") return openvino::detail::read_file(path, tables.for_openvino());
   return tflite::detail::read_model(path, tables.for_tflite());
@@ -108,7 +108,7 @@ Model load(const std::filesystem::path& path, Extension extension) {
 template <class>
 void save(const Model& model, const std::filesystem::path& path, Extension extension) {
   const std::string_view format = format_of(path);
-  const auto& tables = detail::FormatTables::of(extension);
+  const auto& tables = detail::toolkit::FormatTables::of(extension);
   if (format == "onnx") return onnx::detail::write_file(model, tables.for_onnx(), path);
   if (format == "openvino") return openvino::detail::write_file(model, tables.for_openvino(), path);
   tflite::detail::write_model(model, path, tables.for_tflite());
@@ -116,17 +116,17 @@ void save(const Model& model, const std::filesystem::path& path, Extension exten
 
 template <class>
 OperatorCounts count_saved_operators(const Model& model, Extension extension) {
-  const auto& tables = detail::FormatTables::of(extension);
-  if (detail::is_onnx(model)) return onnx::detail::operators_in(model, tables.for_onnx());
-  if (detail::has_subgraphs(model)) return tflite::detail::operators_in(model, tables.for_tflite());
+  const auto& tables = detail::toolkit::FormatTables::of(extension);
+  if (detail::toolkit::is_onnx(model)) return onnx::detail::operators_in(model, tables.for_onnx());
+  if (detail::toolkit::has_subgraphs(model)) return tflite::detail::operators_in(model, tables.for_tflite());
   if (model.format().format() != "openvino") detail::fail("the model has no file format");
   return openvino::detail::operators_in(model, tables.for_openvino());
 }
 
 template <class>
 const Evaluators& evaluators_of(Extension extension) {
-  return detail::standard_evaluators_and(extension.parts() != nullptr ? extension.parts()->evaluators
-                                                                      : nullptr);
+  return detail::eval::standard_evaluators_and(extension.parts() != nullptr ? extension.parts()->evaluators
+                                                                            : nullptr);
 }
 
 }  // namespace graft

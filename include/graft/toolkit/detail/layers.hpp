@@ -6,7 +6,7 @@
 #include <unordered_set>
 
 namespace graft {
-namespace detail {
+namespace detail::toolkit {
 
 inline std::uint64_t weight_count(Node operand) {
   const Tensor tensor = operand.is<Constant>()    ? *operand.as<Constant>()
@@ -24,7 +24,7 @@ inline std::string layer_name(Node call) {
   return std::string(call.name().empty() ? call.label() : call.name());
 }
 
-}  // namespace detail
+}  // namespace detail::toolkit
 
 template <class>
 std::vector<LayerSummary> summarize_layers(const Model& model) {
@@ -34,11 +34,12 @@ std::vector<LayerSummary> summarize_layers(const Model& model) {
     if (call.kind() != NodeKind::call || call.is<op::Return>() || call.is<op::TupleGetItem>() ||
         call.is<op::MakeTuple>())
       return;
-    LayerSummary layer{call, detail::layer_name(call), detail::name_in_file(call)};
+    LayerSummary layer{call, detail::toolkit::layer_name(call), detail::ir::name_in_file(call)};
     // A call that does not fit its operands, in a branch, has no type to count by.
     if (call.type() != Type()) layer.multiply_adds = call.cost().multiply_adds;
     for (const Node operand : call.inputs()) {
-      if (operand && counted.insert(operand).second) layer.parameters += detail::weight_count(operand);
+      if (operand && counted.insert(operand).second)
+        layer.parameters += detail::toolkit::weight_count(operand);
       if (operand && layer.multiply_adds > 0 && !operand.shape().is_static()) layer.is_exact = false;
     }
     layers.push_back(std::move(layer));

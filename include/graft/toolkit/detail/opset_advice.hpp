@@ -5,7 +5,7 @@
 #include <graft/toolkit/detail/formats.hpp>
 #include <graft/toolkit/optimize.hpp>
 
-namespace graft::detail {
+namespace graft::detail::toolkit {
 
 inline void warn_of_unknown_opset(const Model& model, OptimizeResult& result) {
   if (onnx::has_known_opset(model)) return;
@@ -39,4 +39,4 @@ inline void heed_runtime_limits(const Model& model, std::optional<int> asked, Ex
   }
 }
 
-}  // namespace graft::detail
+}  // namespace graft::detail::toolkit

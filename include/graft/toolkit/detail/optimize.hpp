@@ -8,7 +8,7 @@
 #include <graft/toolkit/optimize.hpp>
 
 namespace graft {
-namespace detail {
+namespace detail::toolkit {
 
 /// Simplifying can show a runtime that a branch does not fit, where before it could not tell and loaded the
 /// model. The plan then starts again with the passes that cannot.
@@ -55,49 +55,51 @@ inline void note_what_preceded(ModelComparison& check, bool has_inlined, bool ha
   check.message += "; not checked: the sizes that were loosened for --input-shape";
 }
 
-}  // namespace detail
+}  // namespace detail::toolkit
 
 template <class>
 OptimizeResult optimize(Model& model) {
-  const auto index = detail::PassIndex::of_default_passes();
-  detail::PassPlan plan(index, {}, {});
+  const auto index = detail::toolkit::PassIndex::of_default_passes();
+  detail::toolkit::PassPlan plan(index, {}, {});
   OptimizeResult result;
-  detail::warn_of_unknown_opset(model, result);
+  detail::toolkit::warn_of_unknown_opset(model, result);
   onnx::inline_functions(model);
-  detail::run_on_graph(plan, model, result);
-  detail::finish(plan, model, {}, {}, result);
+  detail::toolkit::run_on_graph(plan, model, result);
+  detail::toolkit::finish(plan, model, {}, {}, result);
   return result;
 }
 
 template <class>
 OptimizeResult optimize(Model& model, const OptimizeOptions& options, Extension extension) {
-  const auto index = detail::PassIndex::of_all_passes(extension);
-  detail::PassPlan plan(index, options, extension);
-  const detail::PassGroup* explainer = options.explain ? &index.group_to_explain(*options.explain) : nullptr;
-  if (options.opset && !detail::is_onnx(model)) detail::fail("only an ONNX model has an opset to raise");
+  const auto index = detail::toolkit::PassIndex::of_all_passes(extension);
+  detail::toolkit::PassPlan plan(index, options, extension);
+  const detail::toolkit::PassGroup* explainer =
+      options.explain ? &index.group_to_explain(*options.explain) : nullptr;
+  if (options.opset && !detail::toolkit::is_onnx(model))
+    detail::fail("only an ONNX model has an opset to raise");
 
   OptimizeResult result;
-  detail::warn_of_unknown_opset(model, result);
+  detail::toolkit::warn_of_unknown_opset(model, result);
   const bool has_inlined = options.passes.empty() && onnx::inline_functions(model) != 0;
-  if (options.to_circle) detail::make_circle(model, extension);
-  result.report = detail::reshape_inputs(model, options.input_shapes);
+  if (options.to_circle) detail::toolkit::make_circle(model, extension);
+  result.report = detail::toolkit::reshape_inputs(model, options.input_shapes);
   const bool has_loosened = result.report.changed();
   Model original = options.check ? clone(model) : Model();
 
-  detail::run_on_graph(plan, model, result);
+  detail::toolkit::run_on_graph(plan, model, result);
   if (explainer != nullptr) {
     result.near_misses.emplace();
     for (const NearMiss& miss :
          explainer->explain(model, PassConfig().disable_all().enable(*options.explain)))
       result.near_misses->push_back(to_string(miss));
   }
-  detail::finish(plan, model, options.opset, extension, result);
+  detail::toolkit::finish(plan, model, options.opset, extension, result);
   if (options.writes_shapes) onnx::declare_all_types(model);
 
   if (!options.check) return result;
-  ModelComparison& check =
-      result.check.emplace(detail::Check<>(plan, options, extension).run(std::move(original), model));
-  detail::note_what_preceded(check, has_inlined, has_loosened);
+  ModelComparison& check = result.check.emplace(
+      detail::toolkit::Check<>(plan, options, extension).run(std::move(original), model));
+  detail::toolkit::note_what_preceded(check, has_inlined, has_loosened);
   if (check.verdict != testing::Verdict::same)
     result.warnings.push_back("the check is incomplete: " + check.message);
   return result;
@@ -105,16 +107,16 @@ OptimizeResult optimize(Model& model, const OptimizeOptions& options, Extension 
 
 template <class>
 void check_pass_names(const OptimizeOptions& options, Extension extension) {
-  const auto index = detail::PassIndex::of_all_passes(extension);
-  const detail::PassPlan plan(index, options, extension);
+  const auto index = detail::toolkit::PassIndex::of_all_passes(extension);
+  const detail::toolkit::PassPlan plan(index, options, extension);
   if (options.explain) index.group_to_explain(*options.explain);
 }
 
 template <class>
 KnownPasses known_passes(Extension extension) {
-  const auto index = detail::PassIndex::of_all_passes(extension);
+  const auto index = detail::toolkit::PassIndex::of_all_passes(extension);
   KnownPasses known;
-  for (const detail::PassGroup& group : index.groups()) {
+  for (const detail::toolkit::PassGroup& group : index.groups()) {
     if (!group.name.empty()) known.pipelines.push_back({{}, group.name, group.description, {}});
     for (const KnownPass& pass : group.passes) {
       if (&index.find(pass.info.name).second == &pass) known.passes.push_back(pass);

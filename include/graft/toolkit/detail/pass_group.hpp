@@ -8,7 +8,7 @@
 #include <graft/toolkit/optimize.hpp>
 #include <optional>
 
-namespace graft::detail {
+namespace graft::detail::toolkit {
 
 /// For every constant folding in a pipeline.
 struct FoldingSettings {
@@ -79,4 +79,4 @@ std::vector<PassGroup> catalogue_groups();
 template <class = void>
 Report reshape_inputs(Model& model, const std::vector<InputShape>& shapes);
 
-}  // namespace graft::detail
+}  // namespace graft::detail::toolkit

@@ -7,7 +7,7 @@
 #include <graft/toolkit/detail/pass_group.hpp>
 #include <unordered_set>
 
-namespace graft::detail {
+namespace graft::detail::toolkit {
 
 /// The default pipeline is the first group, and an extension's passes the second. They hide later ones of
 /// their names.
@@ -145,4 +145,4 @@ class PassPlan {
   std::vector<Stage> stages_;
 };
 
-}  // namespace graft::detail
+}  // namespace graft::detail::toolkit

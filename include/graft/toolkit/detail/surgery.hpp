@@ -15,7 +15,7 @@ Model cut(const Model& model, const std::vector<std::string>& inputs,
           const std::vector<std::string>& outputs) try {
   Model inlined = clone(model);
   onnx::inline_functions(inlined);
-  Model part = detail::Cutter(inlined, inputs, outputs).part();
+  Model part = detail::ir::Cutter(inlined, inputs, outputs).part();
   onnx::detail::restate_interface(part);
   openvino::detail::restate_interface(part, model);
   tflite::detail::restate_interface(part, model);
@@ -30,7 +30,7 @@ void make_room_for(Model& model, const std::vector<InputShape>& shapes) {
     const Parameter input = find_input(model.graph(), wanted.name);
     return input && equal(input.shape(), wanted.shape) != Truth::no;
   };
-  if (!std::all_of(shapes.begin(), shapes.end(), fits)) detail::reshape_inputs(model, shapes);
+  if (!std::all_of(shapes.begin(), shapes.end(), fits)) detail::toolkit::reshape_inputs(model, shapes);
 }
 
 }  // namespace graft

@@ -85,7 +85,7 @@ class CallDecoder {
   }
 
   [[gnu::cold]] std::string with_attribute(std::string_view attribute) const {
-    const std::string value = graft::detail::attribute_value_text(decode_attribute(attribute, tensors_));
+    const std::string value = graft::detail::ir::attribute_value_text(decode_attribute(attribute, tensors_));
     const std::string_view name = attribute_name(attribute);
     const auto needs_type = [&](const Difference& one) {
       return one.attribute == name && one.kind == Kind::element_became_operand && opset_ < one.opset;

@@ -65,7 +65,7 @@ class FunctionInliner {
   void visit(const std::vector<Node>& nodes, int depth) {
     for (const Node node : nodes) {
       if (node.is_alive() && node.is<Body>()) visit((*node.as<Body>()).nodes(), depth);
-      if (node.is_alive() && Access::live(node).outdated) graft::detail::refresh_type(Access::live(node));
+      if (node.is_alive() && Access::live(node).outdated) graft::detail::ir::refresh_type(Access::live(node));
       const auto call = node.is_alive() ? node.as<op::Opaque>() : Call<op::Opaque>();
       if (!call || is_initializer_node(call)) continue;
       const std::string_view* function = functions_.find(
@@ -170,7 +170,7 @@ class FunctionInliner {
       if (value.has_user_data<Pinned>()) pin(results[index]);
       edits.replace(value, results[index]);
     }
-    graft::detail::commit_but_for_wide_calls(edits);
+    graft::detail::ir::commit_but_for_wide_calls(edits);
     for (const Node value : values) drop(value);
     drop(call);
   }

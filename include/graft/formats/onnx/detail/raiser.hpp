@@ -65,7 +65,7 @@ class Raiser {
       try {
         plan(node);
       } catch (const Error& error) {
-        throw error.within(graft::detail::as_in_file(node));
+        throw error.within(graft::detail::ir::as_in_file(node));
       }
     });
   }

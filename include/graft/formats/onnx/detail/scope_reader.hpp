@@ -147,7 +147,7 @@ class ScopeReader {
   void record_declared_outputs() {
     std::vector<Type> types(source_.outputs.size());
     std::transform(source_.outputs.begin(), source_.outputs.end(), types.begin(), declared_type);
-    builder_.graph().user_data().set(graft::detail::DeclaredOutputs{std::move(types)});
+    builder_.graph().user_data().set(graft::detail::ops::DeclaredOutputs{std::move(types)});
   }
 
   Tensor decode(const Field& initializer) const {

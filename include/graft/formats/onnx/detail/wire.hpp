@@ -18,6 +18,7 @@
 namespace graft::onnx::detail {
 
 using namespace graft::detail;
+using namespace graft::detail::formats;
 
 static_assert(std::endian::native == std::endian::little, "graft: ONNX weights are used in place");
 

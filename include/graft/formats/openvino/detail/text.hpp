@@ -15,6 +15,7 @@
 namespace graft::openvino::detail {
 
 using namespace graft::detail;
+using namespace graft::detail::formats;
 
 /// Layer types and keywords are compared without regard to case.
 constexpr bool same_word(std::string_view a, std::string_view b) {

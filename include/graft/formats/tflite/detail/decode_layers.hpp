@@ -44,7 +44,7 @@ inline Draft transpose_conv(X x) {
   const std::vector<Bits> result = x.integers(0);
   require(result.size() == 4 && result[0] == x.size(2, 0) && result[3] == x.size(1, 0),
           "with an output shape that does not fit");
-  const graft::detail::Window forward = graft::detail::Window::of(op);
+  const graft::detail::ops::Window forward = graft::detail::ops::Window::of(op);
   forward.check(2);
   std::vector<Bits> pads(4);
   std::vector<Bits> output_padding(2);

@@ -9,7 +9,7 @@
 namespace graft::tflite::detail {
 
 inline Encoding choose_builtin(const NewCall& call) {
-  const TypeId id = graft::detail::real_type_id(call.node);
+  const TypeId id = graft::detail::ops::real_type_id(call.node);
   for (const Builtin& builtin : builtins) {
     for (const Encoder& encoder : builtin.translation.encoders) {
       if (encoder.id != id) continue;
@@ -50,7 +50,7 @@ inline void check_quantization(const Builtin& builtin, const Encoding& encoding,
 /// Throws unless one operator of the format does what the call does, and LiteRT has a kernel for it.
 inline Encoding encode_call(Node call, Format format, CustomRows custom_rows) {
   for (const CustomRow& row : custom_rows) {
-    if (row.make != nullptr && row.id == graft::detail::real_type_id(call))
+    if (row.make != nullptr && row.id == graft::detail::ops::real_type_id(call))
       return {.name = row.code,
               .inputs = NewCall{call, format}.operands(),
               .custom_options = flex_map(real_attributes(call))};
@@ -59,7 +59,7 @@ inline Encoding encode_call(Node call, Format format, CustomRows custom_rows) {
   if (format == Format::tflite && *operator_code_named(encoding.name) < 0)
     fail("only Circle has ", encoding.name);
   const Builtin& builtin = *find_builtin(encoding.name);
-  const Type& main = call.input(main_operand(graft::detail::real_type_id(call))).type();
+  const Type& main = call.input(main_operand(graft::detail::ops::real_type_id(call))).type();
   const int version = version_for(builtin, main, call.type());
   if (version == 0) fail("no kernel of ", encoding.name, " takes ", main);
   check_quantization(builtin, encoding, call, main);

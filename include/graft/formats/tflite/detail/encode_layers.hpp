@@ -32,9 +32,9 @@ inline Encoding batch_matmul(X x, const op::TransposedMatMul& op) {
 }
 
 inline Encoding clip(X x) {
-  using graft::detail::ClipRange;
-  const ClipRange range = graft::detail::clip_range(x.node);
-  if (range == ClipRange{0, graft::detail::unbounded}) return {"RELU", {x[0]}};
+  using graft::detail::ops::ClipRange;
+  const ClipRange range = graft::detail::ops::clip_range(x.node);
+  if (range == ClipRange{0, graft::detail::ops::unbounded}) return {"RELU", {x[0]}};
   if (range == ClipRange{0, 6}) return {"RELU6", {x[0]}};
   if (range == ClipRange{0, 1}) return {"RELU_0_TO_1", {x[0]}};
   need(range == ClipRange{-1, 1}, "the bounds of one of the RELU operators");
@@ -93,7 +93,7 @@ inline Encoding reduction(std::string_view name, X x, bool keepdims, bool noop_w
   need(noop_with_empty_axes || !x[1] || x[1].shape().is_static(), "a known number of axes");
   const std::size_t implied = has_axes || noop_with_empty_axes ? 0 : x.rank();
   return {name,
-          {x[0], has_axes ? as_int32_list(x[1]) : int32_list(graft::detail::first_axes(implied))},
+          {x[0], has_axes ? as_int32_list(x[1]) : int32_list(graft::detail::ops::first_axes(implied))},
           {{"keep_dims", keepdims}}};
 }
 

@@ -51,7 +51,7 @@ inline Encoding unsqueeze(X x) {
 
 inline Encoding transpose(X x) {
   std::vector<Bits> order;
-  for (const std::size_t axis : graft::detail::permutation(x.op<op::Transpose>().perm, x.rank()))
+  for (const std::size_t axis : graft::detail::ops::permutation(x.op<op::Transpose>().perm, x.rank()))
     order.push_back(static_cast<Bits>(axis));
   return {"TRANSPOSE", {x[0], int32_list(order)}, {}, x.rank() > 5 ? 6 : x.rank() > 4 ? 4 : 1};
 }
@@ -77,9 +77,9 @@ struct SliceLists {
   Bits open_ends = 0;
 
   explicit SliceLists(X x) : starts(x.rank()), ends(x.rank(), INT32_MAX), steps(x.rank(), 1) {
-    const auto all_bounds = graft::detail::known_slice_bounds(x.node.inputs());
+    const auto all_bounds = graft::detail::ops::known_slice_bounds(x.node.inputs());
     need(all_bounds && x.rank() < 32, "constant bounds");
-    for (const graft::detail::SliceBounds& bounds : *all_bounds) {
+    for (const graft::detail::ops::SliceBounds& bounds : *all_bounds) {
       need(bounds.start.is_constant() && bounds.end.is_constant() && bounds.step.is_constant(),
            "constant bounds");
       starts[bounds.axis] = *bounds.start.constant();
@@ -90,7 +90,7 @@ struct SliceLists {
       const auto size = x[0].shape().dims()[axis].constant();
       if (size) {
         const auto [first, count] =
-            graft::detail::slice_of(*size, {axis, starts[axis], ends[axis], steps[axis]});
+            graft::detail::ops::slice_of(*size, {axis, starts[axis], ends[axis], steps[axis]});
         if (count <= 1) steps[axis] = 1;
         starts[axis] = first;
         ends[axis] = count == 0 ? first : first + (count - 1) * steps[axis] + (steps[axis] > 0 ? 1 : -1);
@@ -151,7 +151,7 @@ inline Tensor pairs(const std::vector<Bits>& before, const std::vector<Bits>& af
 inline Encoding pad(X x) {
   const op::PadMode mode = x.op<op::Pad>().mode;
   const std::vector<Bits> pads = constant_integers(x[1]);
-  const std::vector<Bits> axes = x[3] ? constant_integers(x[3]) : graft::detail::first_axes(x.rank());
+  const std::vector<Bits> axes = x[3] ? constant_integers(x[3]) : graft::detail::ops::first_axes(x.rank());
   std::vector<Bits> before(x.rank());
   std::vector<Bits> after(x.rank());
   for (std::size_t i = 0; i < axes.size(); ++i) {
@@ -188,7 +188,7 @@ inline Encoding depth_blocks(std::string_view name, X x, Bits size) {
 
 /// Kernels take i32 and i64, and no index that counts from the end.
 inline EncodedInput indices(Node operand, const Dim& size) {
-  need(graft::detail::holds_sizes(operand.element_type()), "indices of 32 or 64 bits");
+  need(graft::detail::ops::holds_sizes(operand.element_type()), "indices of 32 or 64 bits");
   const auto constant = operand.as<Constant>();
   std::vector<Bits> values = constant ? constant->to_vector<Bits>() : std::vector<Bits>();
   if (std::none_of(values.begin(), values.end(), [](Bits index) { return index < 0; })) return operand;

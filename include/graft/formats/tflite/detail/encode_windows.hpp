@@ -7,7 +7,7 @@
 namespace graft::tflite::detail::encode {
 
 using X = const NewCall&;
-using graft::detail::Window;
+using graft::detail::ops::Window;
 
 inline constexpr Bits same_padding = 0;
 
@@ -95,7 +95,7 @@ inline bool crops_as(Bits padding, X x, const op::ChannelsLastConvTranspose& op)
     const Bits kernel = constant_size(x[1].shape()[place]);
     const Bits size = constant_size(x.node.shape()[place]);
     const Bits whole =
-        constant_size(graft::detail::uncropped_size(window, op.output_padding, axis, input, kernel));
+        constant_size(graft::detail::ops::uncropped_size(window, op.output_padding, axis, input, kernel));
     const Bits surplus = std::max<Bits>(whole - size, 0);
     const Bits even_share = op.auto_pad == op::AutoPad::same_upper ? surplus / 2 : surplus - surplus / 2;
     const Bits before =

@@ -22,17 +22,17 @@ class ExternalFiles {
       // A name that is no file is for the application to resolve.
       std::error_code missing;
       if (!is_regular_file(file, missing)) continue;
-      graft::detail::keep_side_files_of(input, std::span(&file, 1), output);
+      graft::detail::formats::keep_side_files_of(input, std::span(&file, 1), output);
       if (equivalent(file, output.parent_path() / name, missing)) continue;
       const auto [entry, is_new] = copy_numbers.try_emplace(name, copies_.size());
       if (is_new)
         copies_.push_back({name.filename().string(),
-                           {files_.emplace_back(graft::detail::map_weights(input, name)).text()}});
+                           {files_.emplace_back(graft::detail::formats::map_weights(input, name)).text()}});
       moved_groups_.emplace_back(group, entry->second);
     }
   }
 
-  std::span<const graft::detail::SideContents> copies() const { return copies_; }
+  std::span<const graft::detail::formats::SideContents> copies() const { return copies_; }
 
   /// Has the file call the copies by these names.
   void rename(std::span<const std::string> names, File& file) const {
@@ -46,7 +46,7 @@ class ExternalFiles {
 
  private:
   std::vector<MappedFile> files_;
-  std::vector<graft::detail::SideContents> copies_;
+  std::vector<graft::detail::formats::SideContents> copies_;
   /// The numbers of a group and of its copy.
   std::vector<std::pair<std::size_t, std::size_t>> moved_groups_;
 };

@@ -129,7 +129,7 @@ class GraphReader {
       attempt.reason = cat("where ", error.cause());
     }
     for (auto& made = attempt.made; !made.empty(); made.pop_back())
-      graft::detail::unmake(graft::detail::Access::live(made.back()));
+      graft::detail::ir::unmake(graft::detail::ir::Access::live(made.back()));
     return {};
   }
 
@@ -250,7 +250,7 @@ class GraphReader {
   }
 
   static void require_kernel(const Builtin& builtin, Node call) {
-    const Node operand = call.input(main_operand(graft::detail::real_type_id(call)));
+    const Node operand = call.input(main_operand(graft::detail::ops::real_type_id(call)));
     const Type& main = (operand ? operand : call).type();
     require(version_for(builtin, main, call.type()) != 0, "with ", main.is_quantized() ? "quantised " : "",
             "elements of type ", main.element_type());
@@ -311,7 +311,7 @@ class GraphReader {
     const Node call = builder_.call(opaque, operands);
     call.set_spelling(opaque_spelling);
     call.set_user_data(settings_of(operation, source_.file));
-    call.set_user_data(graft::detail::ClaimedType{claimed_result(operation)});
+    call.set_user_data(graft::detail::ir::ClaimedType{claimed_result(operation)});
     source.op = std::move(opaque);
     remember(call, std::move(source));
     return call;

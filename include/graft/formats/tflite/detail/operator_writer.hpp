@@ -16,7 +16,7 @@ inline Node fused_activation_of(Node call) {
 
 inline Bits activation_code(Node activation) {
   if (!activation) return 0;
-  const graft::detail::ClipRange range = graft::detail::clip_range(activation);
+  const graft::detail::ops::ClipRange range = graft::detail::ops::clip_range(activation);
   return range.lowest < 0 ? unit_activation : range.highest == 6 ? relu6_activation : relu_activation;
 }
 

@@ -61,7 +61,7 @@ inline bool has_usual_weights(Node call) {
 inline bool scales_suit(const Builtin& builtin, Node call) {
   const auto quantized = call.as<op::Quantized>();
   if (!quantized) return true;
-  const Type& main = call.input(main_operand(graft::detail::real_type_id(call))).type();
+  const Type& main = call.input(main_operand(graft::detail::ops::real_type_id(call))).type();
   if (quantized->ignores_scales)
     return builtin.scales == Scales::ignored && main.element_type() == quantized->to;
   if (builtin.works_on_stored())

@@ -8,7 +8,7 @@
 
 namespace graft::tflite::detail {
 
-using graft::detail::OpaqueSettings;
+using graft::detail::ir::OpaqueSettings;
 
 /// Short enough to be hashed byte by byte.
 inline std::string digest(std::string_view data) { return cat(std::hash<std::string_view>()(data)); }

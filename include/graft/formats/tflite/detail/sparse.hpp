@@ -16,13 +16,13 @@ struct SparseLevel {
 inline std::vector<SparseLevel> sparse_levels(const Table& sparsity, const Extents& extents) {
   const std::vector<Bits> order = sparsity.scalars("traversal_order");
   const auto dimensions = sparsity.tables("dim_metadata");
-  const Extents strides = graft::detail::row_major_strides(extents);
+  const Extents strides = graft::detail::ops::row_major_strides(extents);
   std::vector<SparseLevel> levels;
   levels.reserve(extents.size());
   for (std::size_t axis = 0; axis < extents.size(); ++axis) levels.push_back({extents[axis], strides[axis]});
   const std::vector<Bits> blocked_axes = sparsity.scalars("block_map");
   if (order.size() != extents.size() + blocked_axes.size() || dimensions.size() != order.size() ||
-      graft::detail::distinct_axes(order, order.size()).empty())
+      graft::detail::ops::distinct_axes(order, order.size()).empty())
     fail("the sparse levels do not fit the shape");
   for (const Bits axis : blocked_axes) {
     const auto place =

@@ -177,12 +177,12 @@ class TensorSlots {
     if (slot_of(value) != no_tensor) return declared_type(slot_of(value));
     const Node call = value.node;
     if (call.kind() != NodeKind::call || value.type().shape().is_static()) return value.type();
-    graft::detail::PosingOperands posing(call.inputs());
+    graft::detail::ops::PosingOperands posing(call.inputs());
     for (std::size_t i = 0; i < call.inputs().size(); ++i) {
       const Node operand = call.input(i);
       if (operand && !operand.shape().is_static()) posing.pose(i, implied_type(Result::of(operand)));
     }
-    return value.part_of(call.op().infer(graft::detail::Access::live(call).payload, posing.operands()));
+    return value.part_of(call.op().infer(graft::detail::ir::Access::live(call).payload, posing.operands()));
   } catch (const Error&) {
     return value.type();
   }

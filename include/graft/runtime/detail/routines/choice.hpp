@@ -1,7 +1,6 @@
 #pragma once
 
-#include <graft/ops/quantized.hpp>
-#include <graft/ops/shape.hpp>
+#include <graft/ops.hpp>
 #include <graft/runtime/detail/routines/attention.hpp>
 #include <graft/runtime/detail/routines/draws.hpp>
 #include <graft/runtime/detail/routines/indexing.hpp>
@@ -18,16 +17,21 @@
 
 namespace graft::detail::fast {
 
-/// The node types with a `prepare`.
-using Prepared =
-    TypeList<Elementwise, Linear, QuantizedElementwise, QuantizedLinear, QuantizedPool,
-             op::DynamicQuantizeLinear, Pool, OverlapAdd, RecurrentSteps, op::MatMul, op::Attention,
-             op::RotaryEmbedding, op::Softmax, op::FlatSoftmax, op::LayerNormalization, op::RMSNormalization,
-             op::ReduceMean, op::ReduceSum, op::Transpose, op::Expand, op::Slice, op::Concat, op::Split,
-             op::Gather, op::GatherND, op::Resize, op::Pad, op::Where, op::Equal, op::And, op::Cast, Draw,
-             op::LogSoftmax, op::FlatLogSoftmax, op::Tile, op::DepthToSpace, op::SpaceToDepth,
-             op::StridedSlice, op::GatherElements, op::ScatterND, op::ov::Broadcast, op::tflite::Pack,
-             op::tflite::Unpack>;
+/// Keeps a node type from taking its base's routine.
+template <class Op>
+void prepare(const Op&, const Request&) = delete;
+
+template <class Op>
+concept HasRoutine = requires(const Op& op, const Request& request) { prepare(op, request); };
+
+/// Calls `visit(op)` if the call's node type has a `prepare`.
+inline void if_prepared(Node call, const auto& visit) {
+  for_each_type<Join<LoweredOps, op::All>>([&]<class Op> {
+    if constexpr (HasRoutine<Op>) {
+      if (call.is<Op>()) visit(*call.as<Op>());
+    }
+  });
+}
 
 inline bool is_empty(const Value& value) { return value && value.size() == 0; }
 
@@ -42,9 +46,9 @@ inline bool only_reshapes(Node call) {
 
 /// Lowering may make such calls although the Session's op set has no evaluator for them.
 inline bool may_have_routine(Node call) {
-  bool is_listed = as_lowered(call) != nullptr || only_reshapes(call);
-  for_each_type<Prepared>([&]<class Op> { is_listed = is_listed || call.is<Op>(); });
-  return is_listed;
+  bool has_one = only_reshapes(call);
+  if_prepared(call, [&](const auto& /*op*/) { has_one = true; });
+  return has_one;
 }
 
 /// Few routines take an empty operand, though a Resize counts one as omitted.
@@ -65,9 +69,7 @@ MaybeRoutine fast_routine(const Request& request) {
     return Routine{"nothing", [](const Frame&) {}};
   if (has_evaluator && has_unfit_operand(request)) return {};
   MaybeRoutine routine = prepare_table(request);
-  for_each_type<Prepared>([&]<class Op> {
-    if (call.is<Op>()) routine = prepare(*call.as<Op>(), request);
-  });
+  if_prepared(call, [&](const auto& op) { routine = prepare(op, request); });
   if (!routine) routine = prepare_formula(request);
   return routine ? std::move(routine) : prepare_reduction(request);
 }

@@ -88,7 +88,7 @@ Combine combining(bool reals) {
 struct MagnitudeOfFirst {
   template <class T>
   T operator()(T x, T /*unused*/) const {
-    return detail::magnitude(x);
+    return detail::eval::magnitude(x);
   }
 };
 

@@ -86,6 +86,7 @@ inline MaybeRoutine prepare(const op::RMSNormalization& op, const Request& reque
 
 /// For axes that are neighbours.
 template <op::Reducer Kind>
+  requires(Kind == op::Reducer::mean || Kind == op::Reducer::sum)
 MaybeRoutine prepare(const op::Reduce<Kind>& /*op*/, const Request& request) {
   if (!request[0].is_f32() || !request[1].constant) return {};
   const std::span extents(request[0].extents);

@@ -115,7 +115,7 @@ inline bool is_only_first_result_used(Node call) {
 inline bool encode_attention(Encoding& out) {
   const op::Attention& attention = out.attributes<op::Attention>();
   const Node mask = out.operand(3);
-  const bool has_more = attention.softcap != 0 || graft::detail::has_window(attention) ||
+  const bool has_more = attention.softcap != 0 || graft::detail::ops::has_window(attention) ||
                         attention.nan_weights != op::NanWeights::zero_if_masked || out.operand(4) ||
                         out.operand(5) || out.operand(6) || !is_only_first_result_used(out.node());
   if (has_more || !has_plain_heads(out.operand(0), out.operand(1), out.operand(2))) return false;

@@ -48,7 +48,8 @@ inline Node decode_tensor_iterator(Decoding& layer) {
     iterator.inputs[parameter].slicing = slicing;
     operands[1 + parameter] = layer.input(input);
     // OpenVINO would infer such a body again.
-    const Type given = graft::detail::iterated_type(iterator.inputs[parameter], layer.input(input).type());
+    const Type given =
+        graft::detail::ops::iterated_type(iterator.inputs[parameter], layer.input(input).type());
     if (!compatible(given, declared[parameter]))
       return layer.decline("with a body that is declared for other shapes");
   }
