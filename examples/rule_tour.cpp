@@ -16,12 +16,22 @@ struct SubtractNegation {
 struct MergeLeakyRelus {
   static constexpr auto pattern = call<op::LeakyRelu>(bind<"inner">(call<op::LeakyRelu>(any<"x">)));
 
-  static bool rewrite(const auto& match, Rewriter& rewriter) {
-    const float inner_slope = get<"inner">(match)->alpha;
-    if (inner_slope < 0) return rewriter.decline("the inner slope is ", inner_slope);
-    const op::LeakyRelu merged{inner_slope * match.root()->alpha};
-    return rewriter.replace(rewriter.call(merged, get<"x">(match)));
+  static bool rewrite(Call<op::LeakyRelu> outer, Call<op::LeakyRelu> inner, Node x, Rewriter& rewriter) {
+    if (inner->alpha < 0) return rewriter.decline("the inner slope is ", inner->alpha);
+    return rewriter.replace(rewriter.call(op::LeakyRelu{inner->alpha * outer->alpha}, x));
   }
+};
+
+struct JoinSiblings {
+  static constexpr auto x = any<"x">;
+  static constexpr auto a = constant<"a">(has_rank(2) && has_dim(1, 4));
+  static constexpr auto b = constant<"b">(has_rank(2) && has_dim(1, 4));
+  static constexpr auto pattern = together(call<op::MatMul>(x, a), call<op::MatMul>(x, b));
+
+  static constexpr auto weights = call<op::Concat>(a, b).with([](Node) { return op::Concat{1}; });
+  static constexpr auto halves = bind<"halves">(
+      call<op::Split>(call<op::MatMul>(x, weights)).with([](Node) { return op::Split{-1, 2}; }));
+  static constexpr auto replacement = together(element(halves, 0), element(halves, 1));
 };
 
 struct WrongMaths {
@@ -51,8 +61,9 @@ int main() {
   for (const NearMiss& miss : explain(Tidy{}, model)) std::puts(to_string(miss).c_str());
 
   const auto right = testing::self_check<MergeLeakyRelus>(standard_evaluators());
+  const auto joined = testing::self_check<JoinSiblings>(standard_evaluators());
   const auto wrong = testing::self_check<WrongMaths>(standard_evaluators());
   std::puts(wrong.message.c_str());
 
-  return report.total() == 1 && removed == 1 && right && !wrong ? 0 : 1;
+  return report.total() == 1 && removed == 1 && right && joined && !wrong ? 0 : 1;
 }

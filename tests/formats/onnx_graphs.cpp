@@ -161,6 +161,13 @@ TEST_CASE("a downstream node type has its own domain, and is opaque to those who
   CHECK(to_bytes(foreign) == bytes);
 }
 
+TEST_CASE("the type of a downstream node type's result is written for those who lack it") {
+  Sketch sketch;
+  sketch.end(sketch.call<op::Relu>(sketch.call(Scale{.factor = 3}, sketch.x)));
+  const Model foreign = from_bytes_without_scale(to_bytes(sketch));
+  CHECK(claimed_type(foreign.graph().outputs()[0].input(0)) == sketch.x.type());
+}
+
 TEST_CASE("a node type without a row is refused by name") {
   Sketch sketch;
   sketch.end(named(sketch.call<Unwritable>(sketch.x), "odd"));

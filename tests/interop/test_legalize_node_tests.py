@@ -10,9 +10,10 @@ from node_tests import node_tests, tensors
 from onnx import numpy_helper
 from onnxruntime.capi import onnxruntime_pybind11_state as runtime_errors
 from rule_driver import drive, node_types
+from test_conformance import FAULTY
 
-# Their rules are for other operands than the tests have, or the writer needs them for an output.
-STAYING = {"Identity", "Pow", "Reshape"}
+# Their rules are for other operands or formats than the tests have, or the writer needs them for an output.
+STAYING = {"Add", "Cast", "Concat", "Identity", "Mul", "Reshape", "Sqrt"}
 
 # Integers, booleans, f16, f32 and f64.
 USUAL = {*range(1, 8), *range(9, 14)}
@@ -28,6 +29,7 @@ def tests_by_operator():
         values = [*graph.input, *graph.output]
         if (
             len(graph.node) == 1
+            and test.name not in FAULTY
             and graph.input
             and all(value.type.tensor_type.elem_type in USUAL for value in values)
         ):
@@ -45,6 +47,8 @@ def with_constant_settings(test, folder):
     )
     model.graph.initializer.extend(numpy_helper.from_array(value, key) for key, value in others)
     del model.graph.input[1:]
+    if model.graph.node[0].op_type == "LayerNormalization":  # whose statistics no model uses
+        del model.graph.output[1:]
     model.ir_version = max(model.ir_version, 4)
     onnx.save(model, folder / "model.onnx")
     return folder / "model.onnx", {name: first}

@@ -5,7 +5,18 @@ from rule_driver import drive
 
 SHARDS = 4
 
-UNREACHED = set()
+# These need a body, a spelling, or sizes and constants that their patterns do not state. Each has graphs of
+# its own in test_default_passes.py, in catalogue/, or among ONNX's tests.
+UNREACHED = """
+    BatchToSpaceFusion BinarizeWeights CancelTransposes ConvToBinaryConv ConvertGather7ToGather1
+    ConvertNMS1ToNMS5 ConvertNMS3ToNMS5 ConvertNMS4ToNMS5 ConvertNMSToNMSIEInternal
+    ConvertQuantizeDequantize ConvertTensorIteratorToGRUSequence ConvertTensorIteratorToLSTMSequence
+    ConvertTensorIteratorToRNNSequence ConvertTopK3 DepthToSpaceFusion
+    DisableConvertConstantFoldingOnConstPath FoldCastsIntoRMSNorm FoldDensify FoldDequantize
+    FoldReshapeTarget FuseFoldedGelu FuseInstanceNorm FuseRMSNorm FuseRepeatedHeads FuseRoPE
+    FuseRotaryEmbedding Gelu7Downgrade InlineKnownIf Proposal1Scales Proposal4Scales QLinearAsDequantized
+    ResolveCustomOps ShuffleChannelsFusion SlicesAsSplit SpaceToBatchFusion
+"""
 
 
 @pytest.mark.parametrize("shard", range(SHARDS))
@@ -14,7 +25,7 @@ def test_each_built_in_rule_passes_its_self_check(shard):
     verdicts = [line.split()[:2] for line in result.stdout.splitlines()]
     assert len(verdicts) > 300 / SHARDS
     assert [name for name, verdict in verdicts if verdict == "different"] == [], result.stderr
-    assert {name for name, verdict in verdicts if verdict == "incomplete"} <= UNREACHED
+    assert {name for name, verdict in verdicts if verdict == "incomplete"} <= set(UNREACHED.split())
 
 
 def test_the_self_check_catches_built_in_rules_that_forget_an_attribute():

@@ -131,3 +131,12 @@ TEST_CASE("quantised weights stay quantised, and a marked Cast stays") {
   }
   CHECK(simplified(g, g.call<op::Add>(g.x, folded_or_not)) == left);
 }
+
+TEST_CASE("a member of a MakeTuple is taken directly, and that of another call is not") {
+  Sketch g;
+  const Node pair = g.call<op::MakeTuple>(g.call<op::Exp>(g.x), g.call<op::Tanh>(g.x));
+  g.outputs({g.element(pair, 1), g.element(g.call(op::Split{1, 2}, g.x), 1)});
+  CHECK(simplify(g).count("EliminateTuples") == 1);
+  CHECK(g.graph().outputs()[0].is<op::Tanh>());
+  CHECK(g.graph().outputs()[1].input(0).is<op::Split>());
+}

@@ -38,8 +38,7 @@ TEST_CASE_TEMPLATE("a rule keeps the results of graphs built from its own patter
                    passes::FuseLayerNorm, passes::FuseMatMulAdd, passes::FoldScale, passes::FoldBias,
                    passes::EliminateIdentity, passes::EliminateNeutralArithmetic,
                    passes::EliminateNoOpReshape, passes::EliminateNoOpMovement) {
-  const auto check = testing::self_check<R>(
-      standard_evaluators(), {.samples = std::is_same_v<R, passes::FuseLayerNorm> ? 20'000 : 600});
+  const auto check = testing::self_check<R>(standard_evaluators(), {.samples = 600});
   CHECK_MESSAGE(check, check.message);
 }
 

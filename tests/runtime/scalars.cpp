@@ -3,6 +3,41 @@
 using namespace graft;
 using namespace graft::test;
 
+namespace acme {
+
+struct Ease {
+  static constexpr Arity arity{1};
+  static constexpr Traits traits = Traits::elementwise;
+
+  float steps = 1;
+
+  static void attributes(auto& self, auto& visit) { visit("steps", self.steps); }
+
+  Type infer(Operands x) const { return x[0].type().without_values(); }
+  double scalar(double x) const { return x * x * (3 - 2 * x); }
+  Cost cost(Operands /*x*/, const Type& /*result*/) const { return {.other_steps = steps}; }
+};
+
+}  // namespace acme
+
+TEST_CASE(
+    "a node type with a scalar function is a stage of the layer before it, and folds if its cost allows") {
+  Sketch g(f32({1, 2}));
+  const Node product = g.call<op::MatMul>(g.x, Tensor::filled(ElementType::f32, {2, 1}, 1));
+  g.outputs({g.call<acme::Ease>(product), g.call<acme::Ease>(Tensor::scalar(2.0F)),
+             g.call(acme::Ease{1e12F}, Tensor::scalar(-1.0F))});
+  const Session session(g, {}, Join<op::All, TypeList<acme::Ease>>());
+  const std::vector<Tensor> results =
+      session.run(std::vector{Tensor::filled(ElementType::f32, {1, 2}, 0.125)});
+  CHECK(results.at(0).at(0) == 0.15625);
+  CHECK(results.at(1).at(0) == -4);
+  CHECK(results.at(2).at(0) == 5);
+  const auto lowered = session.model().graph().outputs();
+  CHECK(lowered[0].input(0).is<Parameter>());
+  CHECK(lowered[1].is<Constant>());
+  CHECK(!lowered[2].is<Constant>());
+}
+
 TEST_CASE("elementwise calls without a vector kernel, in each kind of element") {
   for (const ElementType type : {ElementType::f64, ElementType::i64, ElementType::i32, ElementType::u8}) {
     Sketch g({type, {open_size(), 300}});

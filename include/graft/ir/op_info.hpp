@@ -65,10 +65,9 @@ struct Cost {
 ///
 /// `infer` throws an Error if the operands provably do not fit. These members are optional:
 ///
-///     double scalar(double x) const;                    // what it makes of each element of one float
-///     operand Cost cost(Operands x, const Type& result) const;  // for folding's limits, and for summaries
-///     bool move_axes(AxisMove& move);                   // adapts it to operands whose axes are in another
-///     order
+///     double scalar(double x) const;                    // what it makes of each element of one operand
+///     Cost cost(Operands x, const Type& result) const;  // for folding's limits, and for summaries
+///     bool move_axes(AxisMove& move);                   // adapts it to another order of axes
 template <class Op>
 concept NodeType = std::copyable<Op> && requires {
   { Op::arity } -> std::convertible_to<Arity>;

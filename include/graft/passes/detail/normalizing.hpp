@@ -55,7 +55,8 @@ inline std::size_t trailing_axes_of(Node mean) {
 /// Replaces the root with a Norm over the last `count` axes of x, with a scale of ones.
 template <class Norm>
 bool normalize_last_axes(Node x, std::size_t count, Constant epsilon, Rewriter& rewriter) {
-  if (!is_one_number_for(epsilon, x)) return rewriter.decline("epsilon is not one number");
+  if (!is_one_number_for(epsilon, x) || epsilon->at(0) < 0)
+    return rewriter.decline("epsilon is not one number, or is negative");
   const std::vector<Dim>& dims = x.shape().dims();
   const auto extents =
       Shape(std::vector(dims.end() - static_cast<std::ptrdiff_t>(count), dims.end())).extents();
@@ -126,7 +127,8 @@ inline bool fuse_instance_norm(const SpelledNorm& spelled, Epsilon place, Rewrit
     return rewriter.decline("only Circle normalises channels that are not on axis 1");
   if (x.shape().has_rank(3) && !scale && !bias)
     return rewriter.decline("it is more likely a layer normalisation");
-  if (!is_one_number_for(epsilon, x)) return rewriter.decline("epsilon is not one number");
+  if (!is_one_number_for(epsilon, x) || epsilon->at(0) < 0)
+    return rewriter.decline("epsilon is not one number, or is negative");
   const auto added = epsilon->at<float>(0);
   if (place == Epsilon::after_root && !(added > 0 && std::isnormal(added * added)))
     return rewriter.decline("epsilon is not positive, or its square does not fit f32");
