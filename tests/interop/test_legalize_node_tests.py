@@ -13,7 +13,7 @@ from rule_driver import drive, node_types
 from test_conformance import FAULTY
 
 # Their rules are for other operands or formats than the tests have, or the writer needs them for an output.
-STAYING = {"Add", "Cast", "Concat", "Identity", "Mul", "Reshape", "Sqrt"}
+STAYING = {"Add", "Cast", "Concat", "Identity", "Mul", "Not", "Reshape", "Sqrt"}
 
 # Integers, booleans, f16, f32 and f64.
 USUAL = {*range(1, 8), *range(9, 14)}

@@ -32,6 +32,8 @@ class Arena {
     const std::size_t size = (needed + block_size_ - 1) / block_size_ * block_size_;
     next_ = blocks_.emplace_back(allocate_aligned(size, alignof(std::max_align_t))).get();
     room_ = size;
+    // Small blocks mostly come from pages in use, and the largest are huge pages.
+    if (size >= 32768 && size < huge_page_bytes) os::prefault({next_, size});
   }
 
   std::vector<AlignedBytes> blocks_;

@@ -29,6 +29,16 @@ inline void prefer_huge_pages([[maybe_unused]] std::span<std::byte> bytes) {
 #endif
 }
 
+/// Asks for the pages of bytes that will soon be written in one call, which costs far less than a fault for
+/// each.
+inline void prefault([[maybe_unused]] std::span<std::byte> bytes) {
+#ifdef MADV_POPULATE_WRITE
+  const std::size_t before =
+      reinterpret_cast<std::uintptr_t>(bytes.data()) % static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
+  ::madvise(bytes.data() - before, before + bytes.size(), MADV_POPULATE_WRITE);
+#endif
+}
+
 /// The whole pages among these bytes of a mapped file stop counting as this process's memory.
 inline void release_mapped([[maybe_unused]] std::span<const std::byte> bytes) {
 #ifndef _WIN32
