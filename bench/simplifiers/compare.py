@@ -1,6 +1,6 @@
 """Runs `graft opt` beside its peers on each NAME.onnx in a folder, judging by the inputs in NAME.npz.
 
-usage: compare.py GRAFT FOLDER [--runs N] [--only NAME ...]
+usage: compare.py GRAFT FOLDER [--runs N] [--only NAME ...] [--peers PEER ...]
 
 Needs onnx, onnxruntime, onnxslim, onnxsim and onnxscript, and GNU time. Prints Markdown tables.
 """
@@ -142,7 +142,10 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--only", nargs="+")
+    parser.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS))
     arguments = parser.parse_args()
+    for peer in set(PEERS) - set(arguments.peers):
+        del PEERS[peer]
     table = {}
     with tempfile.TemporaryDirectory() as scratch:
         for sample in sorted(arguments.folder.glob("*.npz")):

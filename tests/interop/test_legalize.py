@@ -115,6 +115,14 @@ def test_what_the_chip_cannot_run_is_named_with_the_reason(tmp_path):
     assert operators(onnx.load(tmp_path / "chip.onnx").graph) == {"Tan": 1, "Max": 1}
 
 
+def test_the_reason_follows_the_rules_to_what_is_lacking(tmp_path):
+    outcome = new_chip(
+        parsed(tmp_path, 18, "g (float[n] x) => (float[n] y) { y = Mish(x) }"), tmp_path / "chip.onnx"
+    )
+    assert "leads to Softplus, which leads to Log, but acme has no Log" in outcome.stderr
+    assert "some rules need static sizes, and an operand has [n]" in outcome.stderr
+
+
 def test_the_example_is_short():
     assert len((ROOT / "examples/new_chip.cpp").read_text().splitlines()) < 80
 

@@ -133,3 +133,50 @@ TEST_CASE("calls in bodies are legalised, and those on constants are computed") 
   CHECK(legalize<Signs>(g, DeviceTarget::of<TypeList<op::If, op::Sub>>("acme")));
   require_same_results(before, g);
 }
+
+TEST_CASE(
+    "large pools, repeated pixels and Transposes of many axes reach a chip with small windows and four "
+    "axes") {
+  Sketch g(f32({Dim::symbol("n"), 8, 5, 6}));
+  const Node pooled =
+      g.call(op::MaxPool{.kernel_shape = {5, 4}, .pads = {2, 3, 4, 0}, .strides = {1, 2}}, g.x);
+  const Node split = g.call<op::Reshape>(g.x, ints({-1, 2, 2, 2, 5, 6}));
+  const Node mixed =
+      g.call<op::Reshape>(g.call(op::Transpose{{0, 3, 4, 1, 5, 2}}, split), ints({-1, 2, 10, 12}));
+  g.outputs({pooled, mixed, g.call(op::Gather{2}, g.x, ints({0, 0, 1, 1, 2, 2, 3, 3, 4, 4}))});
+  const Model original = clone(g);
+  const auto chip = DeviceTarget::of<TypeList<op::MaxPool, op::Reshape, op::Transpose, op::Concat>>("acme")
+                        .limit<op::MaxPool>(pattern::kernel_at_most(3))
+                        .max_rank(4);
+  const Legalization result = legalize<GraphRewrite<legal::MaxPoolAsTwo, legal::RankRules>>(g, chip);
+  CHECK(to_string(result).empty());
+  require_same_results(original, g);
+}
+
+TEST_CASE("a quantised Clip's bounds need not be of a device's element types") {
+  Sketch g;
+  const Quantization halves{{0.5F}, {0}};
+  const Node bytes = g.call(op::Quantize{ElementType::i8, halves}, g.x);
+  const Node clip = g.call(op::Quantized{op::Clip{}, ElementType::i8, halves}, bytes, Tensor::scalar(0.0F),
+                           Tensor::scalar(6.0F));
+  const auto chip = DeviceTarget::of<TypeList<op::Quantized, op::Clip, op::Quantize>>("acme").element_types(
+      {ElementType::i8});
+  CHECK(chip.has(clip));
+  CHECK(chip.objection(bytes) == "acme needs elements of type i8");
+}
+
+TEST_CASE("a constant that the device could dequantise, but the format could not, is computed") {
+  Sketch g(f32({2}));
+  const Quantization halves{{0.5F}, {0}};
+  const Node addend = g.constant(Tensor::list<std::int8_t>({2, 4}), halves);
+  g.end(g.call(op::Quantized{op::Add{}, ElementType::i8, halves},
+               g.call(op::Quantize{ElementType::i8, halves}, g.x), addend));
+  static_cast<Model&>(g).set_format({"plain", 1, [](const Node& node) {
+                                       return node.is<op::Dequantize>() && node.input(0).is<Constant>()
+                                                  ? std::nullopt
+                                                  : std::optional(1);
+                                     }});
+  CHECK(legalize<legal::QuantizedAsReals>(
+      g, DeviceTarget::of<TypeList<op::Add, op::Quantize, op::Dequantize>>("acme")));
+  CHECK(calls_of(g, "Dequantize") == 1);
+}

@@ -63,6 +63,9 @@ MISTAKES = {
         "call<op::Elu>(x)", "call<op::Elu>(x).with([](const auto&) { return 0.5F; })"
     ),
     "the function in computed(...) must": declarative("x * 1", 'x * computed([](Node) { return "2"; })'),
+    "the function in computed(...) must take": declarative("x * 1", "x * computed([](Node) {})"),
+    "a predicate returns bool": declarative("(x * 1).where([](Node) {})", "x"),
+    "what rest<name> captured is": declarative('call<op::Sum>(rest<"r">)', 'any<"r">'),
     "a node type needs a `Type infer": """
         struct Op { static constexpr Arity arity{0}; };
         void f(Builder& b) { b.call<Op>(); }""",

@@ -113,6 +113,16 @@ TEST_CASE("constants are matched by value, and computed from captures") {
   CHECK(rewritten(3, 4, Tensor::filled(ElementType::f32, {4}, 5)) == std::tuple(0, 0, 5));
 }
 
+TEST_CASE("a pattern may negate, and ask for a list of attributes") {
+  Sketch g;
+  const Node turned = g.call(op::Transpose{{1, 0}}, g.call<op::Neg>(g.x));
+  static constexpr auto swaps = has_attribute(&op::Transpose::perm, {1, 0});
+  CHECK(match(call<op::Transpose>(-x).where(swaps), turned));
+  CHECK(!match(call<op::Transpose>(-x).where(has_attribute(&op::Transpose::perm, {0, 1})), turned));
+  CHECK(!match(call<op::Transpose>(- -x), turned));
+  CHECK(swaps.describe() == "perm = [1,0]");
+}
+
 TEST_CASE("one pattern sees a quantised convolution in each format's spelling") {
   const op::Conv conv{.strides = {1, 1}};
   const Quantization halves{{0.5F}, {0}};

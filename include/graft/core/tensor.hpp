@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <cstring>
 #include <graft/core/detail/checked.hpp>
+#include <graft/core/detail/system/memory.hpp>
 #include <graft/core/element_type.hpp>
 #include <graft/core/error.hpp>
 #include <limits>
@@ -216,7 +217,10 @@ class Tensor {
   }
 
   [[gnu::noinline]] static std::shared_ptr<std::byte> allocate(std::size_t count) {
-    return {new std::byte[count], std::default_delete<std::byte[]>()};
+    std::shared_ptr<std::byte> bytes(new std::byte[count], std::default_delete<std::byte[]>());
+    // Smaller blocks mostly come from pages in use.
+    if (count >= std::size_t{1} << 17) detail::os::prefault({bytes.get(), count});
+    return bytes;
   }
 
   template <class To, class From>

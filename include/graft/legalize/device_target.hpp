@@ -63,7 +63,7 @@ class DeviceTarget {
     return device;
   }
 
-  /// Has what a file format can write at its version.
+  /// Has what a file format can write at its version, and the unknown operators that came with the file.
   DeviceTarget(const Target& format)
       : name_(format.version() > 0 ? graft::detail::cat(format.format(), " ", format.version())
                                    : format.format()),
@@ -93,17 +93,19 @@ class DeviceTarget {
   }
 
   /// The same, but each operand and result must have one of these element types. Constant indices and sizes
-  /// need not.
+  /// need not, nor the plain constants of an `op::Quantized`, such as a Clip's bounds.
   [[nodiscard]] DeviceTarget element_types(const std::vector<ElementType>& types) const {
-    const auto counts = [](Node x) {
-      return !x.is<Constant>() || !graft::detail::ops::holds_sizes(x.element_type());
-    };
-    const auto fits = [=](const Type& type) {
-      return std::count(types.begin(), types.end(), type.element_type()) != 0;
+    const auto test = [=](Node call) {
+      const auto counts = [&](Node x) {
+        return !x.is<Constant>() || x.type().is_quantized() ||
+               !(call.is<op::Quantized>() || graft::detail::ops::holds_sizes(x.element_type()));
+      };
+      return legal::detail::every_tensor(call, counts, [&](const Type& type) {
+        return std::count(types.begin(), types.end(), type.element_type()) != 0;
+      });
     };
     return limit(
-        pattern::Predicate{[=](Node call) { return legal::detail::every_tensor(call, counts, fits); },
-                           [=] { return "elements of type " + graft::detail::join(types, " or "); }});
+        pattern::Predicate{test, [=] { return "elements of type " + graft::detail::join(types, " or "); }});
   }
 
   const std::string& name() const { return name_; }
@@ -112,7 +114,8 @@ class DeviceTarget {
   std::string objection(Node node) const {
     if (!legal::detail::is_operation(node)) return {};
     if (format_)
-      return format_->has(node) ? broken_limit(node, true) : name_ + " has no such " + operator_name(node);
+      return node.is<op::Opaque>() || format_->has(node) ? broken_limit(node, true)
+                                                         : name_ + " has no such " + operator_name(node);
     if (!lists(types_, node)) return name_ + " has no " + operator_name(node);
     const auto quantized = node.as<op::Quantized>();
     if (std::string broken = broken_limit(node, true); !quantized || !quantized->operation || !broken.empty())

@@ -10,6 +10,7 @@
 #include <graft/legalize/rules/normalizations.hpp>
 #include <graft/legalize/rules/pools.hpp>
 #include <graft/legalize/rules/products.hpp>
+#include <graft/legalize/rules/ranks.hpp>
 #include <graft/legalize/rules/recurrent.hpp>
 #include <graft/legalize/rules/reductions.hpp>
 #include <graft/legalize/rules/resizing.hpp>
@@ -40,6 +41,6 @@ using SharedRules =
 using Rules = GraphRewrite<ActivationRules, ArithmeticRules, TranscendentalRules, LogicRules, ShapeRules,
                            ResizingRules, ProductRules, ReductionRules, NormalizationRules, AttentionRules,
                            RecurrentRules, ChannelsLastLayers, ChannelsFirstLayers, ConvolutionRules,
-                           PoolRules, SharedRules, MovementRules, TypeRules>;
+                           PoolRules, SharedRules, RankRules, MovementRules, TypeRules>;
 
 }  // namespace graft::legal

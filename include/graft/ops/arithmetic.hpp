@@ -4,6 +4,7 @@
 // each means what that operator does in opset 26.
 
 #include <graft/core/type_list.hpp>
+#include <graft/ops/detail/values.hpp>
 #include <graft/ops/inference.hpp>
 
 namespace graft {
@@ -72,6 +73,13 @@ struct Div {
 
   Type infer(Operands x) const {
     return detail::ops::infer_arithmetic(x, [](const Dim& a, const Dim& b) { return a / b; });
+  }
+};
+
+/// -x
+struct Neg : detail::ops::Unary {
+  Type infer(Operands x) const {
+    return detail::ops::map_values(Unary::infer(x), x[0], [](const Dim& value) { return 0 - value; });
   }
 };
 

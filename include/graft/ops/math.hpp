@@ -45,13 +45,6 @@ struct Abs : detail::ops::Unary {
   }
 };
 
-/// -x
-struct Neg : detail::ops::Unary {
-  Type infer(Operands x) const {
-    return detail::ops::map_values(Unary::infer(x), x[0], [](const Dim& value) { return 0 - value; });
-  }
-};
-
 /// The square root.
 struct Sqrt : detail::ops::Unary {
   auto scalar(auto x) const { return std::sqrt(x); }

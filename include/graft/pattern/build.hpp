@@ -65,6 +65,8 @@ struct Assembler {
   template <FixedString Name, class Inner>
   Node make([[maybe_unused]] const BindPattern<Name, Inner>& part) const {
     if constexpr (Match::template captures<Name> || Inner::height == 0 || Name.view().empty()) {
+      static_assert(!std::is_same_v<decltype(captured<Name>()), Operands>,
+                    "graft: what rest<name> captured is rest<name> in the replacement too");
       return captured<Name>();
     } else {
       for (const auto& [name, node] : named) {
@@ -145,7 +147,7 @@ struct Assembler {
   Node make(const Part& /*part*/) const {
     static_assert(!sizeof(Part),
                   "graft: a replacement cannot hold a choice, such as either, optional or a call of several "
-                  "node types");
+                  "node types; to make another call of a captured kind, quantised ones too, write like(...)");
     return {};
   }
 
@@ -173,9 +175,10 @@ struct Assembler {
     } else if constexpr (requires { Tensor::list(value); }) {
       return {builder.constant(Tensor::list(value))};
     } else {
-      static_assert(!sizeof(Compute),
-                    "graft: the function in computed(...) must take the match or the named captures, and "
-                    "return a Tensor, a vector or a number");
+      static_assert(
+          !sizeof(Compute),
+          "graft: the function in computed(...) must take the match or the named captures, and "
+          "return a Tensor, a vector or a number; attribute(...) needs a captured call of its node type");
       return {};
     }
   }

@@ -210,6 +210,12 @@ constexpr auto operator-(const A& a, const B& b) {
   return call<op::Sub>(a, b);
 }
 
+/// `call<op::Neg>(a)`
+template <Pattern A>
+constexpr auto operator-(const A& a) {
+  return call<op::Neg>(a);
+}
+
 /// `call<op::Mul>(a, b)`
 template <class A, class B>
   requires detail::patterns::PatternOperands<A, B>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <graft/ir/detail/value_text.hpp>
 #include <graft/ir/func_graph.hpp>
 #include <string>
@@ -36,6 +38,8 @@ struct FixedDescription {
 template <class Test, class Handle, class Match>
 bool holds(const Test& test, const Handle& node, const Match& match) {
   if constexpr (std::invocable<const Test&, const Handle&>) {
+    static_assert(!std::is_void_v<decltype(test(node))>,
+                  "graft: a predicate returns bool, so end it with a return");
     return test(node);
   } else {
     static_assert(std::invocable<const Test&, const Handle&, const Match&>,
@@ -43,6 +47,17 @@ bool holds(const Test& test, const Handle& node, const Match& match) {
     return test(node, match);
   }
 }
+
+/// A list that a constant expression can hold.
+template <std::size_t Size>
+struct FixedList {
+  std::array<std::int64_t, Size> entries;
+
+  operator Extents() const { return {entries.begin(), entries.end()}; }
+  bool operator==(const Extents& other) const {
+    return std::equal(entries.begin(), entries.end(), other.begin(), other.end());
+  }
+};
 
 template <class Op, class Field, class Value>
 struct AttributeEquals {
@@ -155,6 +170,12 @@ template <class Op, class Field, class Value>
 constexpr auto has_attribute(Field Op::* field, Value value) {
   const detail::patterns::AttributeEquals<Op, Field, Value> test{field, value};
   return Predicate{test, [=] { return test.describe(); }};
+}
+
+/// `has_attribute(&op::Conv::strides, {1, 1})`. An attribute that is left at its default is an empty list.
+template <class Op, std::size_t Size>
+constexpr auto has_attribute(Extents Op::* field, const std::int64_t (&entries)[Size]) {
+  return has_attribute(field, detail::patterns::FixedList<Size>{std::to_array(entries)});
 }
 
 }  // namespace pattern

@@ -104,10 +104,11 @@ namespace pattern {
 /// another.
 template <NodeType Op, class... Inputs>
 constexpr auto quantized(const Inputs&... operands) {
-  static_assert(((!detail::patterns::AsPattern<Inputs>::is_rest ||
-                  std::is_same_v<Inputs, detail::patterns::RestPattern<"">>) &&
-                 ...),
-                "graft: in quantized<Op>(...), rest<> takes no name; the capture's operands() has them all");
+  static_assert(
+      ((!detail::patterns::AsPattern<Inputs>::is_rest ||
+        std::is_same_v<Inputs, detail::patterns::RestPattern<"">>) &&
+       ...),
+      "graft: in quantized<Op>(...), rest<> takes no name; name each operand, with or_absent for a bias");
   return detail::patterns::ViewPattern<QuantizedCall<Op>, detail::patterns::AsPattern<Inputs>...>{
       {},
       boost::hana::basic_tuple<detail::patterns::AsPattern<Inputs>...>(

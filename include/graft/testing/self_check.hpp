@@ -56,6 +56,19 @@ struct Sample {
   Node root;
 };
 
+/// A few numbers, such as a Resize's sizes, can ask for far more elements than the inputs have.
+inline bool is_too_large(std::span<const Node> nodes) {
+  double inputs = 0, largest = 0;
+  for (const Node node : nodes) {
+    double size = 1;
+    for (const Dim& dim : node.shape().has_rank() ? node.shape().dims() : std::vector<Dim>())
+      size *= static_cast<double>(dim.constant().value_or(4));
+    inputs += node.is<Parameter>() ? size : 0;
+    largest = std::max(largest, size);
+  }
+  return largest > 0x1p14 + 32 * inputs;
+}
+
 inline Sample build_sample(const Outline& outline, Choices& choices, const SelfCheckOptions& options) try {
   const Model scratch;
   const std::vector<Node> values =
@@ -63,6 +76,7 @@ inline Sample build_sample(const Outline& outline, Choices& choices, const SelfC
   Sample sample;
   Builder builder(sample.model.graph());
   std::vector<Node> nodes = new_nodes_under(values, 0);
+  if (is_too_large(nodes)) return {};
   std::vector<std::pair<Node, Node>> inputs;
   for (const Node node : nodes) {
     if (!node.is<Parameter>()) continue;

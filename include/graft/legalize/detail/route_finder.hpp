@@ -20,11 +20,11 @@ class RouteFinder {
               const Evaluators& evaluators)
       : device_(device), dispatch_(dispatch), rules_(std::move(rules)), evaluators_(evaluators) {}
 
-  /// Computes a call on constants. Compressed weights are expanded only if the device cannot do that.
+  /// Computes a call on constants. Compressed weights are expanded only if they may not stay.
   bool fold(Node call, Report& report) const {
     if (!call.is_alive() || !is_in_use(Access::live(call)) || !is_foldable(call)) return false;
     using Folding = passes::BasicConstantFolding<TypeList<>>;
-    Folding folding{std::size_t{1} << 30, device_.has(call), &evaluators_};
+    Folding folding{std::size_t{1} << 30, is_legal(call), &evaluators_};
     ActiveRule rule = activate(folding, pass_info<Folding>);
     if (!Attempt().run(rule, Access::live(call))) return false;
     report.add({std::string(rule.info.name), 1});
@@ -33,7 +33,7 @@ class RouteFinder {
 
   /// New calls must also be ones that `format` has.
   bool legalize(Node call, const Target& format, Report& report) {
-    format_ = &format;
+    format_ = format;
     failed_within_.clear();
     attempts_left_ = most_attempts;
     return search(call, most_steps, report);
@@ -42,21 +42,29 @@ class RouteFinder {
   /// Why the rules for a call that `legalize` has just left were no help.
   std::vector<std::string> excuses(Node call) {
     std::vector<std::string> found;
+    objections_ = {device_.objection(call)};
     for (ActiveRule* rule : rules_for(call)) {
       Report unused;
       std::string excuse;
       if (attempt(*rule, call, most_steps, unused, &excuse) || !excuse.empty())
         found.push_back(cat(rule->info.name, excuse));
     }
+    const Operands x = call.inputs();
+    const auto open = std::find_if(x.begin(), x.end(), [](Node operand) {
+      return operand && !operand.is<Body>() && !operand.shape().is_static();
+    });
+    if (open != x.end() && !rules_for(call).empty())
+      found.push_back(cat("some rules need static sizes, and an operand has ", (*open).shape()));
     return found;
   }
 
  private:
+  static constexpr std::string_view leading = " leads to ";
   static constexpr int most_steps = 12;
   /// For each call of the model. Only rules that keep making calls of new kinds get near it.
   static constexpr int most_attempts = 20'000;
 
-  bool is_legal(Node node) const { return !is_operation(node) || (device_.has(node) && format_->has(node)); }
+  bool is_legal(Node node) const { return !is_operation(node) || (device_.has(node) && format_.has(node)); }
 
   std::vector<ActiveRule*> rules_for(Node call) {
     std::vector<ActiveRule*> found;
@@ -92,15 +100,32 @@ class RouteFinder {
     return false;
   }
 
+  /// Follows the rules for an obstacle to what is lacking in the end. Empty for a way back to an earlier
+  /// objection.
+  std::string dead_end_at(Node obstacle, int steps) {
+    const std::string objection = device_.objection(obstacle);
+    if (std::count(objections_.begin(), objections_.end(), objection) != 0) return {};
+    objections_.push_back(objection);
+    std::string further;
+    for (ActiveRule* rule : rules_for(obstacle)) {
+      Report unused;
+      if (objections_.size() < 5 && !further.starts_with(leading))
+        attempt(*rule, obstacle, steps, unused, &further);
+    }
+    objections_.pop_back();
+    return cat(leading, operator_name(obstacle),
+               further.starts_with(leading) ? ", which" + further : ", but " + objection);
+  }
+
   /// With an `excuse` to fill in, nothing changes.
   bool attempt(ActiveRule& rule, Node call, int steps, Report& report, std::string* excuse = nullptr) {
     Report further;
-    std::string dead_end, declined;
+    std::optional<std::string> dead_end;
+    std::string declined;
     const Attempt::Review review = [&](Node replacements, std::uint32_t first_new_id) {
       further = {};
       const Node obstacle = legalize_new(call, replacements, first_new_id, steps - 1, further);
-      if (obstacle && excuse != nullptr)
-        dead_end = cat(" leads to ", operator_name(obstacle), ", but ", device_.objection(obstacle));
+      if (obstacle && excuse != nullptr) dead_end = dead_end_at(obstacle, steps - 1);
       return !obstacle;
     };
     Attempt attempt;
@@ -108,7 +133,7 @@ class RouteFinder {
     if (excuse != nullptr) attempt.rehearse(declined);
     const bool fired = attempt.run(rule, Access::live(call));
     if (excuse != nullptr)
-      *excuse = !dead_end.empty() ? dead_end : declined.empty() ? "" : " declines, since " + declined;
+      *excuse = dead_end.value_or(declined.empty() ? "" : " declines, since " + declined);
     if (!fired) return false;
     report.add({std::string(rule.info.name), 1});
     report += further;
@@ -140,7 +165,9 @@ class RouteFinder {
   Dispatch dispatch_;
   std::vector<ActiveRule> rules_;
   const Evaluators& evaluators_;
-  const Target* format_ = nullptr;
+  Target format_;
+  /// While excuses are sought, the objections to the calls on the way.
+  std::vector<std::string> objections_;
   /// The most steps within which each kind of call is known to have no route.
   std::unordered_map<std::string, int> failed_within_;
   int attempts_left_ = 0;

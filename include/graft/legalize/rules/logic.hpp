@@ -36,6 +36,12 @@ struct AtMostAsOr : detail::OnAnything {
   static constexpr auto replacement = call<op::Or>(call<op::Less>(x, y), call<op::Equal>(x, y));
 };
 
+/// The negation of Greater, where there is no NaN.
+struct AtMostAsNot : detail::OnIntegers {
+  static constexpr auto pattern = call<op::LessOrEqual>(x, y);
+  static constexpr auto replacement = call<op::Not>(call<op::Greater>(x, y));
+};
+
 /// The negation of Equal.
 struct NotEqualAsNot : detail::OnAnything {
   static constexpr auto pattern = call<op::tflite::NotEqual>(x, y);
@@ -117,8 +123,8 @@ struct BitwiseAndAsOr : detail::OnIntegers {
 
 /// This header's rules. The list may grow.
 using LogicRules =
-    GraphRewrite<LessAsGreater, GreaterAsLess, AtLeastAsAtMost, AtMostAsAtLeast, AtMostAsOr, NotEqualAsNot,
-                 OrAsAnd, AndAsOr, XorAsAnd, IsNanAsEqual, IsInfAsEqual, BitwiseOrAsAnd, BitwiseXorAsAnd,
-                 BitwiseNotAsSub, EqualAsAnd, NotAsXor, BitwiseAndAsOr>;
+    GraphRewrite<LessAsGreater, GreaterAsLess, AtLeastAsAtMost, AtMostAsAtLeast, AtMostAsOr, AtMostAsNot,
+                 NotEqualAsNot, OrAsAnd, AndAsOr, XorAsAnd, IsNanAsEqual, IsInfAsEqual, BitwiseOrAsAnd,
+                 BitwiseXorAsAnd, BitwiseNotAsSub, EqualAsAnd, NotAsXor, BitwiseAndAsOr>;
 
 }  // namespace graft::legal

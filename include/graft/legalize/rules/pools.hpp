@@ -69,6 +69,30 @@ struct MaxPoolInHalves {
   }
 };
 
+/// One pool of another, whose windows overlap by one tap. The first takes as much of the padding as it can.
+struct MaxPoolAsTwo {
+  static constexpr auto pattern = call<op::MaxPool>(any<"x">);
+
+  static bool rewrite(Node pool, Node x, Rewriter& rewriter) {
+    const auto window = detail::PlainWindow::of(pool);
+    if (!window) return detail::decline_dynamic_window(rewriter);
+    const Extents& kernel = window->kernel;
+    if (*std::max_element(kernel.begin(), kernel.end()) < 3 || !window->is_all(window->dilations, 1))
+      return false;
+    op::MaxPool first, second{.pads = window->pads_with_overhang(), .strides = window->strides};
+    for (const std::int64_t taps : kernel) {
+      first.kernel_shape.push_back(taps / 2 + 1);
+      second.kernel_shape.push_back(taps - taps / 2);
+    }
+    for (std::size_t i = 0; i < second.pads.size(); ++i) {
+      if (second.pads[i] >= kernel[i % kernel.size()]) return rewriter.decline("a window holds only padding");
+      first.pads.push_back(std::min(second.pads[i], first.kernel_shape[i % kernel.size()] - 1));
+      second.pads[i] -= first.pads[i];
+    }
+    return rewriter.replace(rewriter.call(second, rewriter.call(first, x)));
+  }
+};
+
 /// A depthwise convolution. Where windows count different numbers of elements, a factor for each place
 /// follows.
 struct AveragePoolAsConv {
@@ -125,6 +149,6 @@ struct LpPoolAsAveragePool {
 
 /// This header's rules. The list may grow.
 using PoolRules = GraphRewrite<GlobalPoolAsReduction, MaxPoolWithoutStrides, AveragePoolWithoutStrides,
-                               MaxPoolInHalves, AveragePoolAsConv, LpPoolAsAveragePool>;
+                               MaxPoolInHalves, MaxPoolAsTwo, AveragePoolAsConv, LpPoolAsAveragePool>;
 
 }  // namespace graft::legal

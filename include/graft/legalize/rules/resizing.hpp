@@ -1,9 +1,11 @@
 #pragma once
 
-// The resizing of other formats and opsets, as Resize.
+// The resizing of other formats and opsets as Resize, and that as weighted Gathers.
 
 #include <bit>
+#include <graft/eval/detail/resampler.hpp>
 #include <graft/legalize/detail/building.hpp>
+#include <graft/passes/detail/channels.hpp>
 
 namespace graft::legal {
 
@@ -70,7 +72,76 @@ struct InterpolateAsResize : detail::OnReals {
       })).with(settings);
 };
 
+/// Along each axis that a linear or cubic Resize changes, a sum of Gathers, each times a weight for each
+/// place.
+struct BlendingAsGathers {
+  static constexpr auto blends =
+      predicate("a Resize that blends the whole image", [](Call<op::Resize> resize) {
+        return resize->mode != op::ResizeMode::nearest &&
+               resize->coordinate_transformation_mode != op::CoordinateMode::tf_crop_and_resize &&
+               resize->keep_aspect_ratio_policy == op::AspectRatioPolicy::stretch;
+      });
+  static constexpr auto pattern =
+      call<op::Resize>(any<"x">(detail::is_wide_float && has_static_rank), or_absent(any<>),
+                       or_absent(constant<"scales">), or_absent(any<>))
+          .where(blends);
+
+  static bool rewrite(Call<op::Resize> resize, Node x, Constant scales, Rewriter& rewriter) {
+    if (equal(x.shape(), resize.shape()) == Truth::yes) return rewriter.replace(x);
+    const bool has_scales = scales && scales->size() > 0;
+    const std::vector<std::size_t> axes = detail::resized_axes(resize->axes, x.shape().rank());
+    for (std::size_t i = 0; i < axes.size(); ++i) {
+      const Dim old_size = x.shape().dims()[axes[i]],
+                new_size = resize.shape()[static_cast<std::int64_t>(axes[i])];
+      if (has_scales ? scales->at(i) == 1 : equal(old_size, new_size) == Truth::yes) continue;
+      const std::int64_t from = old_size.constant().value_or(0), to = new_size.constant().value_or(0);
+      if (std::min(from, to) == 0 || std::max(from, to) > 4096)
+        return rewriter.decline("axis ", axes[i], " has no static size of 1 to 4096");
+      const float scale = has_scales ? scales->at<float>(i) : detail::size_ratio(to, from);
+      if (scale * 8 < 1) return rewriter.decline("it shrinks axis ", axes[i], " more than eightfold");
+      const Tensor identity = Tensor::generate<double>({from, from}, [&](std::span<double> out) {
+        for (std::size_t k = 0; k < out.size(); ++k)
+          out[k] = k % static_cast<std::size_t>(from + 1) == 0 ? 1 : 0;
+      });
+      x = blended(rewriter, x, axes[i], detail::Resampler(*resize).run(identity, {{0, from, to, scale}}));
+    }
+    return rewriter.replace(x);
+  }
+
+ private:
+  /// Row i of `shares` says how much of each old place goes into the new place i.
+  static Node blended(Builder& builder, Node x, std::size_t axis, const Tensor& shares) {
+    const auto from = static_cast<std::size_t>(shares.extents()[1]);
+    std::vector<std::vector<std::pair<std::int64_t, double>>> taps(shares.size() / from);
+    std::size_t most = 0;
+    for (std::size_t k = 0; k < shares.size(); ++k) {
+      if (shares.at(k) != 0) taps[k / from].emplace_back(k % from, shares.at(k));
+      most = std::max(most, taps[k / from].size());
+    }
+    // A weight of zero would turn an infinity into NaN, so a place with fewer taps splits one.
+    for (auto& row : taps) {
+      while (row.size() < most) {
+        row.back().second /= 2;
+        row.push_back(row.back());
+      }
+    }
+    Extents layout(x.shape().rank() - axis, 1);
+    layout[0] = std::ssize(taps);
+    std::vector<Node> terms;
+    for (std::size_t tap = 0; tap < most; ++tap) {
+      Extents indices(taps.size());
+      detail::Channels weights(taps.size());
+      for (std::size_t i = 0; i < taps.size(); ++i) std::tie(indices[i], weights[i]) = taps[i][tap];
+      const Node picked = builder.call(op::Gather{static_cast<std::int64_t>(axis)}, x, detail::ints(indices));
+      terms.push_back(
+          builder.call<op::Mul>(picked, detail::channel_tensor(x.element_type(), layout, weights)));
+    }
+    return detail::joined<op::Add>(builder, terms);
+  }
+};
+
 /// This header's rules. The list may grow.
-using ResizingRules = GraphRewrite<TfliteResizeAsResize, EarlyResizeAsResize, InterpolateAsResize>;
+using ResizingRules =
+    GraphRewrite<TfliteResizeAsResize, EarlyResizeAsResize, InterpolateAsResize, BlendingAsGathers>;
 
 }  // namespace graft::legal

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <graft/ir/node.hpp>
 #include <graft/passes/detail/uniform.hpp>
 #include <optional>
@@ -83,11 +84,39 @@ inline Tensor normal_tensor(ElementType type, const Extents& extents, const Chan
                                                                : channel_tensor(type, extents, values);
 }
 
+/// Whether each product is finite. Most of the time of folding a BatchNormalization goes here, hence the
+/// vectors.
+inline bool scale_floats(const std::byte* from, double factor, std::span<float> to) {
+  using Floats [[gnu::vector_size(16)]] = float;
+  using Doubles [[gnu::vector_size(32)]] = double;
+  Floats zero_if_finite{};
+  const auto scale = [&](std::size_t first, std::size_t count) {
+    Floats values{};
+    std::memcpy(&values, from + first * sizeof(float), count * sizeof(float));
+    values = __builtin_convertvector(__builtin_convertvector(values, Doubles) * factor, Floats);
+    std::memcpy(&to[first], &values, count * sizeof(float));
+    zero_if_finite += values * 0;
+  };
+  std::size_t done = 0;
+  for (; done + 4 <= to.size(); done += 4) scale(done, 4);
+  for (; done < to.size(); ++done) scale(done, 1);
+  return zero_if_finite[0] + zero_if_finite[1] + zero_if_finite[2] + zero_if_finite[3] == 0;
+}
+
 /// Weights that are read as [repeats, channels, run], each times its channel's scale. No tensor if that
 /// leaves the type's range.
 inline Tensor scaled_weights(const Tensor& weights, std::size_t repeats, const Channels& scale) {
   if (weights.size() == 0) return weights;
   const std::size_t run = weights.size() / (repeats * scale.size());
+  if (weights.element_type() == ElementType::f32) {
+    bool finite = true;
+    const Tensor result = Tensor::generate<float>(weights.extents(), [&](std::span<float> out) {
+      for (std::size_t line = 0; line * run < out.size(); ++line)
+        finite &= scale_floats(&weights.bytes()[line * run * sizeof(float)], scale[line % scale.size()],
+                               out.subspan(line * run, run));
+    });
+    return finite ? result : Tensor();
+  }
   Channels largest(scale.size());
   const Tensor result =
       finite_tensor(weights.element_type(), weights.extents(), [&]<class T>(const auto& put) {

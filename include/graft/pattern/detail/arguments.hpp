@@ -34,10 +34,17 @@ auto with_captures(Pack<Capture<Names, Handles>...> /*chosen*/, const auto& matc
 
 template <class Function, FixedString... Names, class Match>
 auto result_of(const OfCaptures<Function, Names...>& part, const Match& match) {
-  if constexpr (sizeof...(Names) == 0 && std::is_invocable_v<const Function&, const Match&>) {
-    return part.function(match);
+  const auto result = [&] {
+    if constexpr (sizeof...(Names) == 0 && std::is_invocable_v<const Function&, const Match&>) {
+      return part.function(match);
+    } else {
+      return with_captures(pattern::names<Names...>, match, part.function);
+    }
+  };
+  if constexpr (std::is_void_v<decltype(result())>) {
+    return Uncallable();
   } else {
-    return with_captures(pattern::names<Names...>, match, part.function);
+    return result();
   }
 }
 

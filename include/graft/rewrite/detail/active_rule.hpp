@@ -50,7 +50,7 @@ bool call_rule(R& rule, const Match& match, [[maybe_unused]] Attempt& attempt, R
     using Result = decltype(run_callback(rule, match, rewriter));
     static_assert(!std::is_same_v<Result, Uncallable>,
                   "graft: a rule needs a `replacement`, or a `bool rewrite` that takes the match or each "
-                  "capture in order, and then a Rewriter&");
+                  "capture in order, as the type that the manual gives for it, and then a Rewriter&");
     constexpr bool says_whether = std::is_convertible_v<Result, bool>;
     static_assert(says_whether || std::is_same_v<Result, Uncallable>,
                   "graft: a callback returns bool, so end it with `return rewriter.replace(node);`");
