@@ -48,7 +48,7 @@ def with_constant_settings(test, folder):
     model.graph.initializer.extend(numpy_helper.from_array(value, key) for key, value in others)
     del model.graph.input[1:]
     if model.graph.node[0].op_type == "LayerNormalization":  # whose statistics no model uses
-        del model.graph.output[1:]
+        del model.graph.output[1:], model.graph.node[0].output[1:]
     model.ir_version = max(model.ir_version, 4)
     onnx.save(model, folder / "model.onnx")
     return folder / "model.onnx", {name: first}

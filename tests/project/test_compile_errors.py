@@ -65,7 +65,7 @@ MISTAKES = {
     "the function in computed(...) must": declarative("x * 1", 'x * computed([](Node) { return "2"; })'),
     "the function in computed(...) must take": declarative("x * 1", "x * computed([](Node) {})"),
     "a predicate returns bool": declarative("(x * 1).where([](Node) {})", "x"),
-    "what rest<name> captured is": declarative('call<op::Sum>(rest<"r">)', 'any<"r">'),
+    "what rest<name> captured is": declarative('call<op::Relu>(rest<"r">)', 'any<"r">'),
     "a node type needs a `Type infer": """
         struct Op { static constexpr Arity arity{0}; };
         void f(Builder& b) { b.call<Op>(); }""",

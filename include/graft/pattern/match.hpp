@@ -20,7 +20,10 @@ struct CaptureTable<Pack<Captures...>> {
     return index;
   }
 
-  static constexpr bool has_any_of(auto... names) { return ((index_of(names) < size) || ...); }
+  template <class... Others>
+  static constexpr bool has_any_of(Pack<Others...> /*others*/) {
+    return ((index_of(Others::name) < size) || ...);
+  }
 
   template <FixedString Name>
   using Handles = JoinPacks<

@@ -60,9 +60,14 @@ struct Sample {
 inline bool is_too_large(std::span<const Node> nodes) {
   double inputs = 0, largest = 0;
   for (const Node node : nodes) {
+    const Operands x = node.inputs();
+    const bool has_random_sizes =
+        x.size() > 1 && std::any_of(std::next(x.begin()), x.end(), [](Node operand) {
+          return operand.is<Parameter>() && !is_floating(operand.element_type());
+        });
     double size = 1;
     for (const Dim& dim : node.shape().has_rank() ? node.shape().dims() : std::vector<Dim>())
-      size *= static_cast<double>(dim.constant().value_or(4));
+      size *= static_cast<double>(dim.constant().value_or(has_random_sizes ? 32 : 4));
     inputs += node.is<Parameter>() ? size : 0;
     largest = std::max(largest, size);
   }

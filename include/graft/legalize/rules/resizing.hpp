@@ -72,19 +72,17 @@ struct InterpolateAsResize : detail::OnReals {
       })).with(settings);
 };
 
-/// Along each axis that a linear or cubic Resize changes, a sum of Gathers, each times a weight for each
-/// place.
-struct BlendingAsGathers {
-  static constexpr auto blends =
-      predicate("a Resize that blends the whole image", [](Call<op::Resize> resize) {
-        return resize->mode != op::ResizeMode::nearest &&
+/// Along each axis that changes, a Gather, or for a Resize that blends a weighted sum of Gathers.
+struct ResizeAsGathers {
+  static constexpr auto is_plain =
+      predicate("a Resize of the whole image, which blends only f32 or f64", [](Call<op::Resize> resize) {
+        return (resize->mode == op::ResizeMode::nearest || detail::is_wide_float(resize)) &&
                resize->coordinate_transformation_mode != op::CoordinateMode::tf_crop_and_resize &&
                resize->keep_aspect_ratio_policy == op::AspectRatioPolicy::stretch;
       });
-  static constexpr auto pattern =
-      call<op::Resize>(any<"x">(detail::is_wide_float && has_static_rank), or_absent(any<>),
-                       or_absent(constant<"scales">), or_absent(any<>))
-          .where(blends);
+  static constexpr auto pattern = call<op::Resize>(any<"x">(has_static_rank), or_absent(any<>),
+                                                   or_absent(constant<"scales">), or_absent(any<>))
+                                      .where(is_plain);
 
   static bool rewrite(Call<op::Resize> resize, Node x, Constant scales, Rewriter& rewriter) {
     if (equal(x.shape(), resize.shape()) == Truth::yes) return rewriter.replace(x);
@@ -98,12 +96,14 @@ struct BlendingAsGathers {
       if (std::min(from, to) == 0 || std::max(from, to) > 4096)
         return rewriter.decline("axis ", axes[i], " has no static size of 1 to 4096");
       const float scale = has_scales ? scales->at<float>(i) : detail::size_ratio(to, from);
-      if (scale * 8 < 1) return rewriter.decline("it shrinks axis ", axes[i], " more than eightfold");
+      if (resize->antialias && scale * 8 < 1)
+        return rewriter.decline("it shrinks axis ", axes[i], " more than eightfold");
       const Tensor identity = Tensor::generate<double>({from, from}, [&](std::span<double> out) {
         for (std::size_t k = 0; k < out.size(); ++k)
           out[k] = k % static_cast<std::size_t>(from + 1) == 0 ? 1 : 0;
       });
-      x = blended(rewriter, x, axes[i], detail::Resampler(*resize).run(identity, {{0, from, to, scale}}));
+      x = blended(rewriter, x, axes[i],
+                  detail::Resampler(*resize, detail::onnx_tie_margin).run(identity, {{0, from, to, scale}}));
     }
     return rewriter.replace(x);
   }
@@ -133,6 +133,7 @@ struct BlendingAsGathers {
       detail::Channels weights(taps.size());
       for (std::size_t i = 0; i < taps.size(); ++i) std::tie(indices[i], weights[i]) = taps[i][tap];
       const Node picked = builder.call(op::Gather{static_cast<std::int64_t>(axis)}, x, detail::ints(indices));
+      if (most == 1) return picked;
       terms.push_back(
           builder.call<op::Mul>(picked, detail::channel_tensor(x.element_type(), layout, weights)));
     }
@@ -142,6 +143,6 @@ struct BlendingAsGathers {
 
 /// This header's rules. The list may grow.
 using ResizingRules =
-    GraphRewrite<TfliteResizeAsResize, EarlyResizeAsResize, InterpolateAsResize, BlendingAsGathers>;
+    GraphRewrite<TfliteResizeAsResize, EarlyResizeAsResize, InterpolateAsResize, ResizeAsGathers>;
 
 }  // namespace graft::legal

@@ -44,7 +44,8 @@ class FieldReader {
     const std::string_view* const first = words.data();
     const std::size_t size = next().text.size();
     for (const auto *word = first, *end = first + words.size(); word != end; ++word) {
-      if (word->size() != size || !next_is(word->data(), size, forgiving_ || is_feature)) continue;
+      const char* const letters = word->data();
+      if (word->size() != size || !next_is(letters, size, forgiving_ || is_feature)) continue;
       tokens_.take();
       return static_cast<Enum>(word - first);
     }

@@ -216,9 +216,9 @@ struct Search {
     return found;
   }
 
-  template <class... Parts, class... Captures>
-  static constexpr bool shares_a_capture(Pack<Captures...> /*captures*/) {
-    return ((0 + ... + int{CaptureTable<typename Parts::Captures>::has_any_of(Captures::name...)}) > 1);
+  template <class... Parts>
+  static constexpr bool shares_a_capture(auto captures) {
+    return ((0 + ... + int{CaptureTable<typename Parts::Captures>::has_any_of(captures)}) > 1);
   }
 
   template <std::size_t Index, class... Parts, class Next>

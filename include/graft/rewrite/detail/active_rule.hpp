@@ -22,12 +22,23 @@ bool build_replacement(const R& rule, const pattern::Match<P>& match, Attempt& a
   return attempt.cannot_build();
 }
 
+/// Cannot be called if the rule has no `rewrite` that takes these captures.
+template <class R>
+struct Callback {
+  R& rule;
+  Rewriter& rewriter;
+
+  template <class Own = R>
+  auto operator()(const auto&... captures) const
+      -> decltype(std::declval<Own&>().rewrite(captures..., rewriter)) {
+    return rule.rewrite(captures..., rewriter);
+  }
+};
+
 /// The callback takes the match, nothing, or captures.
 template <class R, class P>
 auto run_callback(R& rule, const pattern::Match<P>& match, Rewriter& rewriter) {
-  const auto callback = [&](const auto&... captures) -> decltype(rule.rewrite(captures..., rewriter)) {
-    return rule.rewrite(captures..., rewriter);
-  };
+  const Callback<R> callback{rule, rewriter};
   if constexpr (requires { R::takes; }) {
     return with_captures(R::takes, match, callback);
   } else if constexpr (requires { rule.rewrite(match, rewriter); }) {

@@ -73,6 +73,7 @@ class Sampler : Builder {
       }
       case Kind::together: {
         std::vector<Node> roots;
+        roots.reserve(part.parts.size());
         for (const Outline& each : part.parts) roots.push_back(make(each, {want.guess, roots.empty()}));
         is_together_ = true;
         return call(op::MakeTuple{}, roots);
@@ -183,6 +184,7 @@ class Sampler : Builder {
 
   Node chain(const Outline& part, const Want& want) {
     std::vector<Node> terms;
+    terms.reserve(part.parts.size());
     for (const Outline& term : part.parts)
       terms.push_back(
           make(term, terms.empty()
