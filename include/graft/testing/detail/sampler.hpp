@@ -204,7 +204,8 @@ class Sampler : Builder {
   Node call_for(const Outline& part, const Want& want) {
     const Outline::Maker maker = part.makers[choices_.below(part.makers.size())];
     Variation trial(choices_, {});
-    const OpInfo& info = maker(trial).info();
+    const AnyOp first_try = maker(trial);
+    const OpInfo& info = first_try.info();
     if (info.id == type_id<op::Quantized>) {
       spelling_ = 0;
       return any_call(Kind::quantized, want);
