@@ -1,6 +1,7 @@
 #pragma once
 
 #include <graft/legalize/device_target.hpp>
+#include <graft/legalize/expand_operators.hpp>
 #include <graft/legalize/layout.hpp>
 #include <graft/legalize/legalize.hpp>
 #include <graft/legalize/partition.hpp>

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import onnx
 import pytest
-from judge import assert_close, graft, graft_json, parsed, reference, run_arguments
+from judge import assert_close, graft_json, parsed, reference, run_arguments
 from onnxruntime import quantization
 from onnxruntime.quantization import QuantFormat, QuantType
 from rewriting import noise
@@ -134,10 +134,12 @@ def test_qlinear_layers(settings, tmp_path):
     assert_close(reference(tmp_path / "out.onnx", IMAGES), reference(path, IMAGES), 0)
 
 
-def test_microsoft_operators_are_refused_by_name(tmp_path):
-    path = calibrated(tmp_path, CNN, IMAGES, quant_format=QuantFormat.QOperator, activation_type=U8)
-    result = graft("run", path)
-    assert result.returncode != 0 and "com.microsoft" in result.stderr and "QLinear" in result.stderr
+@pytest.mark.parametrize("dtype", [U8, I8])
+def test_the_form_with_microsofts_operators(dtype, tmp_path):
+    settings = {"quant_format": QuantFormat.QOperator, "activation_type": dtype, "reduce_range": True}
+    path = calibrated(tmp_path, CNN, IMAGES, **settings)
+    assert {"QLinearAdd", "QLinearConcat", "QGemm"} <= {node.op_type for node in onnx.load(path).graph.node}
+    assert_on_bytes(judged(path, IMAGES, tmp_path, FEW_LEVELS), layers=5)
 
 
 @pytest.mark.parametrize(

@@ -59,6 +59,10 @@ struct Opaque {
   /// Why an operator that graft has was not read as its node type, in words that follow its name, such as
   /// "at opset 6". Only messages use it.
   std::string reason = {};
+  /// For an ONNX operator, the version of its domain, and its attributes for rules to read. Tensors and
+  /// graphs have no value here. Writers use only `encoded`.
+  int version = 0;
+  std::vector<std::pair<std::string, AttributeValue>> file_attributes = {};
 
   static void attributes(auto& self, auto& visit) {
     visit("domain", self.domain);

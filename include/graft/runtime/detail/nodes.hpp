@@ -93,6 +93,8 @@ struct Filters {
   std::vector<float> bias = {};
   /// One matrix for each of Winograd's terms. `packed` serves the inputs that would spoil that method.
   gemm::PackedB<float> terms = {};
+  /// Of each weight in `packed`.
+  int bits = 32;
 };
 
 inline Shape filtered_shape(const Sliding& window, const WeightLayout& layout, const Shape& input) {

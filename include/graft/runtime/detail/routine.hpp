@@ -126,8 +126,8 @@ struct Routine {
   std::optional<std::size_t> may_overwrite = {};
   /// Whether the first operand may be at any address.
   bool reads_bytes = false;
-  /// Whether the other results are unused, and need no place.
-  bool only_first_result = false;
+  /// Results after this many are unused, and need no place.
+  std::size_t most_results = SIZE_MAX;
   /// Those that it runs. A profile lists their steps in its place.
   std::vector<BodySchedule> bodies = {};
 };

@@ -185,7 +185,7 @@ class Scheduler {
     for (const Value& result : request.results) {
       step.results.push_back(add({Buffer::arena, result.byte_count()}));
       placed(call).push_back({result, step.results.back()});
-      if (step.routine.only_first_result) break;
+      if (step.results.size() == step.routine.most_results) break;
     }
     schedule_.steps.push_back(std::move(step));
   }

@@ -3,8 +3,10 @@
 #include <graft/core/detail/mapping.hpp>
 #include <graft/ir/clone.hpp>
 #include <graft/ir/manager.hpp>
+#include <graft/legalize/expand_operators.hpp>
 #include <graft/passes/pipelines.hpp>
 #include <graft/runtime/detail/guarded.hpp>
+#include <graft/runtime/detail/stored_matrix.hpp>
 
 namespace graft::detail::fast {
 
@@ -48,8 +50,23 @@ inline bool feeds_quantized_layer(Node weights) {
 }
 
 inline bool holds_quantized_weights(Node call) {
-  return call.is<op::DequantizeLinear>() && call.input(0).is<Constant>() && feeds_quantized_layer(call);
+  return call.is<op::DequantizeLinear>() && call.input(0).is<Constant>() &&
+         (feeds_quantized_layer(call) || is_only_multiplied_by(call));
 }
+
+/// Lets the refusal say what keeps an operator from its definition.
+struct NoteWhyUnexpanded {
+  static constexpr auto pattern = legal::ExpandOperators::pattern;
+
+  static bool rewrite(Call<op::Opaque> call, Rewriter& rewriter) {
+    const legal::detail::Definition* definition = legal::detail::definition_of(*call);
+    if (definition == nullptr) return false;
+    op::Opaque noted = *call;
+    legal::detail::Results unused;
+    noted.reason = legal::detail::expand(*definition, call, rewriter, unused);
+    return rewriter.replace(rewriter.call(noted, call.inputs().to_vector()));
+  }
+};
 
 /// A simplified copy that no format restricts. Whatever would copy weights is left for when they are packed.
 template <class = void>
@@ -58,6 +75,8 @@ Model simplified(const Model& source, const Evaluators& evaluators) {
   model.set_target({});
   model.user_data().set(passes::detail::NeverSaved());
   use_stand_ins(model);
+  GraphRewrite<legal::ExpandOperators> expansion;
+  expansion.run(model);
   mark_guarded(model);
   passes::detail::OpenFolding folding{.evaluators = &evaluators};
   folding.max_growth = std::size_t{1} << 30;  // what is not folded now would be computed for every plan
@@ -68,7 +87,11 @@ Model simplified(const Model& source, const Evaluators& evaluators) {
     return root.is_interpreted() || is_guarded(root) || only_turns_weights(root) || scales_layer(root) ||
            holds_quantized_weights(root);
   });
-  passes::detail::run_default_passes(model, config, folding);
+  // A definition may need a constant or a rank that only the passes find.
+  do {
+    passes::detail::run_default_passes(model, config, folding);
+  } while (expansion.run(model).changed());
+  GraphRewrite<NoteWhyUnexpanded>().run(model);
   return model;
 }
 

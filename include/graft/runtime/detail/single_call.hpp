@@ -55,7 +55,7 @@ inline std::vector<Tensor> run_routine(const Routine& routine, const Request& re
   };
   for (const Value& operand : request.operands)
     add(routine.reads_bytes && ids.empty() ? operand.constant : operand.constant.aligned());
-  for (std::size_t i = 0; i < (routine.only_first_result ? 1 : results.size()); ++i)
+  for (std::size_t i = 0; i < std::min(routine.most_results, results.size()); ++i)
     add(results[i] = unset_tensor(request.results[i]));
   const gemm::detail::Buffer scratch = gemm::detail::allocate(routine.scratch_bytes);
   const std::size_t count = request.operands.size();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <graft/legalize/expand_operators.hpp>
 #include <graft/passes.hpp>
 #include <graft/passes/input_shapes.hpp>
 #include <graft/toolkit/detail/pass_group.hpp>
@@ -16,6 +17,7 @@ std::vector<PassGroup> catalogue_groups() {
   using namespace passes;
   return {
       group_of<Fixpoint<Apply<Pipeline, OnRequest>>>(),
+      group_of<GraphRewrite<legal::ExpandOperators>>(),
       group_of<Apply<GraphRewrite, Catalogue>>(),
       pipeline_group<CommonOptimizations>("CommonOptimizations", "The catalogue's fusions and foldings"),
       pipeline_group<Decompositions>("Decompositions", "Takes compound operators apart"),

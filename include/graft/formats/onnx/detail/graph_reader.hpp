@@ -217,9 +217,13 @@ class GraphReader {
     std::string reason = why_opaque(*reading_.source.table, opset, node_, inputs_);
     for (const std::string_view graph : node_.graphs) inputs_.push_back(read_body(graph));
     const Type claim = claimed_result();
-    const op::Opaque opaque{std::string(standard ? "" : node_.domain), std::string(node_.op_type),
-                            without_shapes(claim), encode_opaque(node_, reading_.external),
-                            std::move(reason)};
+    const op::Opaque opaque{std::string(standard ? "" : node_.domain),
+                            std::string(node_.op_type),
+                            without_shapes(claim),
+                            encode_opaque(node_, reading_.external),
+                            std::move(reason),
+                            node_.is_overload ? 0 : opset,
+                            plain_attributes()};
     const Node call = builder_.call(opaque, std::span<const Node>(inputs_));
     call.set_spelling({.format = format_name});
     if (claim != call.type()) call.set_user_data(ClaimedType{claim});
@@ -228,6 +232,17 @@ class GraphReader {
       settings.add(attribute_name(attribute), attribute);
     call.set_user_data(settings);
     return call;
+  }
+
+  std::vector<std::pair<std::string, AttributeValue>> plain_attributes() const {
+    std::vector<std::pair<std::string, AttributeValue>> all;
+    all.reserve(node_.attributes.size());
+    for (const std::string_view attribute : node_.attributes) {
+      const bool is_tensor = integer_field(attribute, AttributeField::type) == AttributeKind::tensor;
+      all.emplace_back(attribute_name(attribute),
+                       is_tensor ? AttributeValue() : decode_attribute(attribute, reading_.tensors));
+    }
+    return all;
   }
 
   Type claimed_result() {

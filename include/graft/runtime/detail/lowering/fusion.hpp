@@ -10,7 +10,8 @@ namespace graft::detail::fast {
 
 inline std::optional<float> only_number(Node node) {
   const auto constant = node.as<Constant>();
-  return constant && constant->size() == 1 ? std::optional(constant->at<float>(0)) : std::nullopt;
+  if (!constant || constant->size() != 1 || !is_computable(constant->element_type())) return {};
+  return constant->at<float>(0);
 }
 
 inline std::optional<Stage> clip_stage(Node call) {

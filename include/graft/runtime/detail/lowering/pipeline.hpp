@@ -11,7 +11,7 @@
 #include <graft/legalize/rules/shapes.hpp>
 #include <graft/runtime/detail/lowering/draws.hpp>
 #include <graft/runtime/detail/lowering/halves.hpp>
-#include <graft/runtime/detail/lowering/integer_layers.hpp>
+#include <graft/runtime/detail/lowering/small_weights.hpp>
 
 namespace graft::detail::fast {
 
@@ -46,7 +46,7 @@ using Lowering =
              WidenHalves, GraphRewrite<Respellings, legal::SequenceAsLayer>,
              GraphRewrite<Expansions, SplitRecurrence, LowerDraws, legal::QLinearAsDequantized,
                           ExpandDynamicDequantization, StayInBytes>,
-             GraphRewrite<QuantizedLayers, Layers, Sinking>, FuseStages,
+             LowerSmallWeights, GraphRewrite<QuantizedLayers, Layers, Sinking>, FuseStages,
              GraphRewrite<PackWeights, FoldIntoScales, FuseLevels>>;
 
 template <class = void>

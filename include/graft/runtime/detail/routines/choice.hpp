@@ -51,11 +51,14 @@ inline bool may_have_routine(Node call) {
   return has_one;
 }
 
-/// Few routines take an empty operand, though a Resize counts one as omitted.
+/// Few routines take an empty operand, though a Resize counts one as omitted, and a past may be empty.
 inline bool has_unfit_operand(const Request& request) {
   if (request.call.is<op::Concat>()) return false;
-  const auto end = request.call.is<op::Resize>() ? request.operands.begin() + 1 : request.operands.end();
-  return std::any_of(request.operands.begin(), end, is_empty);
+  const std::size_t most = request.call.is<op::Resize>()      ? 1
+                           : request.call.is<op::Attention>() ? 4
+                                                              : SIZE_MAX;
+  const auto counted = std::span(request.operands).first(std::min(most, request.operands.size()));
+  return std::any_of(counted.begin(), counted.end(), is_empty);
 }
 
 /// Nothing if the call is left to its evaluator. The runtime's own node types always have a routine.

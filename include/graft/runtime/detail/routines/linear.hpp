@@ -192,6 +192,8 @@ inline MaybeRoutine prepare(const Linear& op, const Request& request) {
     routine.kernel =
         op.filters ? op.filters->accelerated.kernel : machine.kernel_name("product of unpacked weights");
     if (op.filters && method == Method::product) name_after(routine, product.choice(*op.filters));
+    if (op.filters && op.filters->bits < 32)
+      routine.kernel += cat(" on weights of ", op.filters->bits, " bits");
   }
   routine.flops = 2 * times(request.result().size(), op.layout.depth());
   return routine;

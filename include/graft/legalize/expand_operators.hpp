@@ -1,0 +1,68 @@
+#pragma once
+
+#include <graft/legalize/detail/definitions/fused_layers.hpp>
+#include <graft/legalize/detail/definitions/grouped_attention.hpp>
+#include <graft/legalize/detail/definitions/normalizations.hpp>
+#include <graft/legalize/detail/definitions/small_weights.hpp>
+
+namespace graft::legal {
+namespace detail {
+
+/// Null if there is none.
+inline const Definition* definition_of(const op::Opaque& op) {
+  static constexpr std::span<const Definition> families[] = {
+      fused_layer_definitions, normalization_definitions,     quantized_definitions,
+      attention_definitions,   grouped_attention_definitions, small_weight_definitions};
+  for (const std::span family : families) {
+    for (const Definition& one : family) {
+      if (one.op_type == op.op_type && one.domain == op.domain && op.version > 0 && op.version <= one.until)
+        return &one;
+    }
+  }
+  return nullptr;
+}
+
+/// Builds the call's results. Gives why it cannot, in words that follow the operator's name, or else nothing.
+inline std::string expand(const Definition& definition, Call<op::Opaque> call, Builder& builder,
+                          Results& results) try {
+  UnknownCall unknown(call);
+  results = definition.build(builder, unknown);
+  unknown.check_all_taken();
+  for (const Use& use : call.users()) {
+    const auto item = use.user.as<op::TupleGetItem>();
+    if (!item || item.use_count() == 0) continue;
+    if (item->index >= std::ssize(results) || !results.begin()[item->index])
+      undefined("with result ", item->index);
+  }
+  return {};
+} catch (const Undefined& error) {
+  return error.what();
+} catch (const Error& error) {
+  return cat("on these operands (", error.what(), ")");
+}
+
+}  // namespace detail
+
+/// ONNX Runtime's own operators are read as `op::Opaque`. This says them in standard ones.
+struct ExpandOperators {
+  static constexpr std::string_view description = "ONNX Runtime's own operators become standard ones";
+  static constexpr auto pattern = call<op::Opaque>(rest<>);
+
+  static bool rewrite(Call<op::Opaque> call, Rewriter& rewriter) {
+    const detail::Definition* definition = detail::definition_of(*call);
+    if (definition == nullptr) return rewriter.decline("there is no definition of ", operator_name(call));
+    detail::Results results;
+    if (const std::string obstacle = detail::expand(*definition, call, rewriter, results); !obstacle.empty())
+      return rewriter.decline("there is no definition of ", operator_name(call), " ", obstacle);
+    detail::labeled(results[0], call);
+    if (!call.type().is_tuple()) return rewriter.replace(results[0]);
+    for (const Use& use : call.users()) {
+      const auto item = use.user.as<op::TupleGetItem>();
+      if (!item) return rewriter.decline("the tuple is used whole");
+      if (item.use_count() != 0) rewriter.replace(item, results.at(static_cast<std::size_t>(item->index)));
+    }
+    return true;
+  }
+};
+
+}  // namespace graft::legal
