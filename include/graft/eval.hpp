@@ -50,8 +50,10 @@
 #include <graft/eval/scatter.hpp>
 #include <graft/eval/selection.hpp>
 #include <graft/eval/shape.hpp>
+#include <graft/eval/spectrum.hpp>
 #include <graft/eval/strided_slice.hpp>
 #include <graft/eval/tflite.hpp>
+#include <graft/eval/warping.hpp>
 #include <graft/ops.hpp>
 #include <graft/ops/trigonometry.hpp>
 

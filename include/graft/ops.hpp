@@ -53,9 +53,11 @@
 #include <graft/ops/scatter.hpp>
 #include <graft/ops/selection.hpp>
 #include <graft/ops/shape.hpp>
+#include <graft/ops/spectrum.hpp>
 #include <graft/ops/strided_slice.hpp>
 #include <graft/ops/tflite.hpp>
 #include <graft/ops/trigonometry.hpp>
+#include <graft/ops/warping.hpp>
 #include <graft/ops/window.hpp>
 
 namespace graft::op {
@@ -71,6 +73,6 @@ using All =
          TypeList<Scan, ov::TensorIterator, ov::ScaledDotProductAttention>, ov::DetectionOps, ChannelsLastOps,
          QuantizedOps, circle::All, tflite::All, TypeList<ChannelsLastDepthToSpace, ChannelsLastSpaceToDepth>,
          ov::BlockOps, ov::MovementOps, ov::EdgeOps, ov::QuantizationOps, ov::NormalizationOps, QLinearOps,
-         ExponentialOps, GatedOps, FurtherResultOps>;
+         ExponentialOps, GatedOps, FurtherResultOps, SpectrumOps, WarpingOps>;
 
 }  // namespace graft::op

@@ -18,6 +18,8 @@ FEWEST_PASSES = 1623
 FAULTY = {f"test_qlinearmatmul_{rank}D_int8_float{bits}" for rank in (2, 3) for bits in (16, 32)}
 # This one counts as padding what a window has beyond the pads.
 FAULTY.add("test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True")
+# Their stored results have more rounding noise than the tolerance where the answer is 0. NumPy judges in f64.
+NOISY = {"test_dft_inverse", "test_dft_inverse_opset19"}
 
 
 def is_in_scope(graph):
@@ -52,10 +54,13 @@ def outcome(test, scratch):
     results = (
         reference(test / "model.onnx", feed) if is_faulty else tensors(test, "output", len(graph.output))
     )
+    if test.name in NOISY:
+        numbers = np.fft.ifft(feed["x"] @ [1, 1j], axis=1)
+        results = [np.stack([numbers.real, numbers.imag], -1).astype(np.float32)]
     for index, expected in enumerate(results):
         if not agrees(np.load(folder / "outputs" / f"{index}.npy"), expected):
             return f"output {index} is wrong"
-    return "out of scope" if is_faulty else "passed"
+    return "out of scope" if is_faulty or test.name in NOISY else "passed"
 
 
 def test_no_answer_is_wrong_and_enough_are_given(tmp_path):

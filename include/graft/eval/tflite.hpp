@@ -9,26 +9,32 @@
 namespace graft {
 namespace detail::eval {
 
-/// One axis of an image at a new size. Places are worked out in f32, whose rounding decides ties.
+/// For each place along a resized axis, the two pixels that it lies between and the weight of the second.
+/// Places are worked out in f32, whose rounding decides ties.
+struct ImageAxisTaps {
+  std::vector<std::int64_t> before, after;
+  std::vector<float> weights;
+
+  ImageAxisTaps(const op::tflite::Resize& op, std::int64_t size, std::int64_t count) {
+    if (size == 0) fail("an empty image cannot be resized");
+    const std::int64_t corner = op.align_corners && count > 1 ? 1 : 0;
+    const float scale = static_cast<float>(size - corner) / static_cast<float>(count - corner);
+    const float half = op.half_pixel_centers ? 0.5F : 0;
+    const auto inside = [&](float place) {
+      return std::clamp<std::int64_t>(static_cast<std::int64_t>(place), 0, size - 1);
+    };
+    for (std::int64_t i = 0; i < count; ++i) {
+      const float place = unfused((static_cast<float>(i) + half) * scale) - (op.nearest ? 0 : half);
+      before.push_back(inside(op.nearest && op.align_corners ? std::round(place) : std::floor(place)));
+      after.push_back(inside(std::ceil(place)));
+      weights.push_back(op.nearest ? 0 : place - std::floor(place));
+    }
+  }
+};
+
 inline Tensor resized_image_axis(const op::tflite::Resize& op, const Tensor& image, std::size_t axis,
                                  std::int64_t count) {
-  const std::int64_t size = image.extents()[axis];
-  if (size == 0) fail("an empty image cannot be resized");
-  const std::int64_t corner = op.align_corners && count > 1 ? 1 : 0;
-  const float scale = static_cast<float>(size - corner) / static_cast<float>(count - corner);
-  const float half = op.half_pixel_centers ? 0.5F : 0;
-  const auto inside = [&](float place) {
-    return std::clamp<std::int64_t>(static_cast<std::int64_t>(place), 0, size - 1);
-  };
-  std::vector<std::int64_t> before;
-  std::vector<std::int64_t> after;
-  std::vector<float> weights;
-  for (std::int64_t i = 0; i < count; ++i) {
-    const float place = unfused((static_cast<float>(i) + half) * scale) - (op.nearest ? 0 : half);
-    before.push_back(inside(op.nearest && op.align_corners ? std::round(place) : std::floor(place)));
-    after.push_back(inside(std::ceil(place)));
-    weights.push_back(place - std::floor(place));
-  }
+  const auto [before, after, weights] = ImageAxisTaps(op, image.extents()[axis], count);
   Tensor first = take(image, axis, before);
   if (op.nearest) return first;
   if (!is_floating(image.element_type())) fail_element_type(image.element_type());

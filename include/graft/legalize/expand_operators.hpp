@@ -4,6 +4,7 @@
 #include <graft/legalize/detail/definitions/grouped_attention.hpp>
 #include <graft/legalize/detail/definitions/normalizations.hpp>
 #include <graft/legalize/detail/definitions/small_weights.hpp>
+#include <graft/legalize/detail/definitions/standard.hpp>
 
 namespace graft::legal {
 namespace detail {
@@ -11,11 +12,12 @@ namespace detail {
 /// Null if there is none.
 inline const Definition* definition_of(const op::Opaque& op) {
   static constexpr std::span<const Definition> families[] = {
-      fused_layer_definitions, normalization_definitions,     quantized_definitions,
-      attention_definitions,   grouped_attention_definitions, small_weight_definitions};
+      fused_layer_definitions,       normalization_definitions, quantized_definitions, attention_definitions,
+      grouped_attention_definitions, small_weight_definitions,  standard_definitions};
   for (const std::span family : families) {
     for (const Definition& one : family) {
-      if (one.op_type == op.op_type && one.domain == op.domain && op.version > 0 && op.version <= one.until)
+      if (one.op_type == op.op_type && one.domain == op.domain && op.version >= one.since &&
+          op.version <= one.until)
         return &one;
     }
   }
@@ -43,9 +45,10 @@ inline std::string expand(const Definition& definition, Call<op::Opaque> call, B
 
 }  // namespace detail
 
-/// ONNX Runtime's own operators are read as `op::Opaque`. This says them in standard ones.
+/// ONNX Runtime's own operators and a few others are read as `op::Opaque`. This says them in node types.
 struct ExpandOperators {
-  static constexpr std::string_view description = "ONNX Runtime's own operators become standard ones";
+  static constexpr std::string_view description =
+      "ONNX Runtime's own operators, and some rare ones, become common standard ones";
   static constexpr auto pattern = call<op::Opaque>(rest<>);
 
   static bool rewrite(Call<op::Opaque> call, Rewriter& rewriter) {

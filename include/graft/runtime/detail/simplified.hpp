@@ -6,6 +6,7 @@
 #include <graft/legalize/expand_operators.hpp>
 #include <graft/passes/pipelines.hpp>
 #include <graft/runtime/detail/guarded.hpp>
+#include <graft/runtime/detail/hybrid_layers.hpp>
 #include <graft/runtime/detail/stored_matrix.hpp>
 
 namespace graft::detail::fast {
@@ -75,7 +76,7 @@ Model simplified(const Model& source, const Evaluators& evaluators) {
   model.set_target({});
   model.user_data().set(passes::detail::NeverSaved());
   use_stand_ins(model);
-  GraphRewrite<legal::ExpandOperators> expansion;
+  GraphRewrite<legal::ExpandOperators, HybridAsDequantized> expansion;
   expansion.run(model);
   mark_guarded(model);
   passes::detail::OpenFolding folding{.evaluators = &evaluators};

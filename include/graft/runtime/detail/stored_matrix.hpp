@@ -61,8 +61,11 @@ inline bool is_only_multiplied_by(Node weights) {
   return std::all_of(uses.begin(), uses.end(), [&](const Use& use) {
     if (use.user.is<op::Transpose>()) return !weights.is<op::Transpose>() && is_only_multiplied_by(use.user);
     const auto gemm = use.user.as<op::Gemm>();
-    return use.index == 1 && (gemm || use.user.is<op::MatMul>()) &&
-           StoredMatrix::behind(weights, gemm && gemm->trans_b);
+    const auto product = use.user.as<op::TransposedMatMul>();
+    const bool is_dense = use.user.is<op::FullyConnected>();
+    return use.index == 1 && (gemm || product || is_dense || use.user.is<op::MatMul>()) &&
+           StoredMatrix::behind(weights,
+                                is_dense || (gemm && gemm->trans_b) || (product && product->transpose_b));
   });
 }
 

@@ -169,6 +169,16 @@ inline constexpr Row row<op::NonMaxSuppression> =
     detail::plain_row("NonMaxSuppression", ElementHistory().from(1, {ElementType::f32}), 10);
 
 template <>
+inline constexpr Row row<op::RoiAlign> = detail::plain_row("RoiAlign", detail::types::bfloat(22), 16);
+template <>
+inline constexpr Row row<op::GridSample> =
+    detail::plain_row("GridSample", detail::types::common(1, 1, 22), 20);
+template <>
+inline constexpr Row row<op::DFT> = detail::plain_row("DFT", detail::types::bfloat(20), 20);
+template <>
+inline constexpr Row row<op::STFT> = detail::plain_row("STFT", detail::types::bfloat(17), 17);
+
+template <>
 inline constexpr Row row<op::If>{
     .name = "If",
     .outputs = {1, Arity::unlimited},

@@ -60,8 +60,8 @@ inline Results quantized_embed_layer_norm(Builder& b, UnknownCall& call) {
 }
 
 inline constexpr Definition normalization_definitions[] = {
-    {"", "LayerNormalization", early_layer_norm, 16},
-    {"", "SimplifiedLayerNormalization", simplified_layer_norm, INT_MAX},
+    {"", "LayerNormalization", early_layer_norm, 1, 16},
+    {"", "SimplifiedLayerNormalization", simplified_layer_norm, 1, INT_MAX},
     {microsoft, "SkipLayerNormalization", skip_layer_norm},
     {microsoft, "SkipSimplifiedLayerNormalization", skip_simplified_layer_norm},
     {microsoft, "EmbedLayerNormalization", embed_layer_norm},

@@ -107,8 +107,8 @@ using Results = std::vector<Node>;
 struct Definition {
   std::string_view domain, op_type;
   Results (*build)(Builder&, UnknownCall&);
-  /// The last version of the domain that it holds for.
-  int until = 1;
+  /// The first and last versions of the domain that it holds for. TFLite's operators have version 0.
+  int since = 1, until = 1;
 };
 
 inline constexpr std::string_view microsoft = "com.microsoft";

@@ -13,7 +13,7 @@
 #include <graft/runtime/detail/routines/reductions.hpp>
 #include <graft/runtime/detail/routines/resize.hpp>
 #include <graft/runtime/detail/routines/rows.hpp>
-#include <graft/runtime/detail/routines/tables.hpp>
+#include <graft/runtime/detail/routines/stored.hpp>
 
 namespace graft::detail::fast {
 
@@ -71,7 +71,7 @@ MaybeRoutine fast_routine(const Request& request) {
   if (std::all_of(request.results.begin(), request.results.end(), is_empty))
     return Routine{"nothing", [](const Frame&) {}};
   if (has_evaluator && has_unfit_operand(request)) return {};
-  MaybeRoutine routine = prepare_table(request);
+  MaybeRoutine routine;
   if_prepared(call, [&](const auto& op) { routine = prepare(op, request); });
   if (!routine) routine = prepare_formula(request);
   return routine ? std::move(routine) : prepare_reduction(request);

@@ -8,7 +8,9 @@ namespace graft::detail::fast {
 /// Writes a Pad's result from start to end. The axes after the last padded one are copied as a whole.
 class Padding {
  public:
-  Padding(op::PadMode mode, const Request& request) : width_(request[0].width()) {
+  /// An omitted filler has `zero` in each of its bytes.
+  Padding(op::PadMode mode, const Request& request, std::byte zero)
+      : width_(request[0].width()), zero_(zero) {
     const Extents& sizes = request[0].extents;
     const Extents pads = integers(request[1].constant.aligned());
     const auto padded = distinct_axes(
@@ -30,7 +32,7 @@ class Padding {
 
   void operator()(const Frame& frame) const {
     const std::byte* filler = frame.operand<std::byte>(2);
-    const auto is_zero = [](std::byte byte) { return byte == std::byte(); };
+    const auto is_zero = [&](std::byte byte) { return byte == zero_; };
     if (filler != nullptr && std::all_of(filler, filler + width_, is_zero)) filler = nullptr;
     write(0, frame.operand<std::byte>(0), frame.result<std::byte>(), filler);
   }
@@ -62,7 +64,7 @@ class Padding {
     for (const auto [first, count] : axis.runs) {
       const Index bytes = count * axis.to_stride;
       if (first < 0 && filler == nullptr) {
-        std::fill_n(to, bytes, std::byte());
+        std::fill_n(to, bytes, zero_);
       } else if (first < 0) {
         for (Index at = 0; at < bytes; at += width_) copy_run(to + at, filler, width_);
       } else if (level + 1 == axes_.size()) {
@@ -76,15 +78,20 @@ class Padding {
   }
 
   Index width_;
+  std::byte zero_;
   std::vector<Axis> axes_;
 };
 
-inline MaybeRoutine prepare(const op::Pad& op, const Request& request) {
+inline MaybeRoutine prepare_padding(op::PadMode mode, const Request& request, std::byte zero) {
   if (!has_usual_width(request[0]) || !request[1].constant || (request[3] && !request[3].constant) ||
       (request[2] && request[2].byte_count() != request[0].width()))
     return {};
-  const Padding padding(op.mode, request);
+  const Padding padding(mode, request, zero);
   return padding.changes_nothing() ? prepare_view() : Routine{"copy", padding};
+}
+
+inline MaybeRoutine prepare(const op::Pad& op, const Request& request) {
+  return prepare_padding(op.mode, request, {});
 }
 
 }  // namespace graft::detail::fast

@@ -1,0 +1,178 @@
+#pragma once
+
+#include <cmath>
+#include <graft/eval/detail/cast.hpp>
+#include <graft/eval/detail/copy.hpp>
+#include <graft/eval/inputs.hpp>
+#include <graft/ops/detail/unfused.hpp>
+#include <graft/ops/warping.hpp>
+
+namespace graft {
+namespace detail::eval {
+
+struct PixelTap {
+  std::int64_t index;
+  double weight;
+};
+
+/// The pixel that stands for an index along an axis, or -1 for a zero.
+inline std::int64_t padded_pixel(const op::GridSample& op, std::int64_t index, std::int64_t size) {
+  if (index >= 0 && index < size) return index;
+  if (op.padding_mode == op::GridPadding::zeros || size == 0) return -1;
+  if (op.padding_mode == op::GridPadding::border || size == 1) return index < 0 ? 0 : size - 1;
+  const std::int64_t edge = op.align_corners ? 0 : 1, period = 2 * (size - 1 + edge);
+  const std::int64_t within = (index % period + period) % period;
+  return within < size ? within : period - edge - within;
+}
+
+/// Keys' cubic, with a = -3/4.
+inline double cubic_weight(double distance) {
+  return distance <= 1 ? (1.25 * distance - 2.25) * distance * distance + 1
+                       : -0.75 * (((distance - 5) * distance + 8) * distance - 4);
+}
+
+/// Extends each tap along one more axis. `Real` is the type whose rounding decides ties.
+template <class Real>
+void add_grid_axis(const op::GridSample& op, Real coordinate, std::int64_t size,
+                   const std::vector<PixelTap>& taps, std::vector<PixelTap>& extended) {
+  const Real scaled = op.align_corners ? (coordinate + 1) / 2 * static_cast<Real>(size - 1)
+                                       : (ops::unfused((coordinate + 1) * static_cast<Real>(size)) - 1) / 2;
+  // NaN counts as far before the image.
+  const double place = std::fmin(std::fmax(double{scaled}, -0x1p40), 0x1p40);
+  const int count = op.mode == op::GridMode::nearest ? 1 : op.mode == op::GridMode::linear ? 2 : 4;
+  const double first = count == 1 ? std::nearbyint(place) : std::floor(place) - (count == 4 ? 1 : 0);
+  extended.clear();
+  for (int i = 0; i < count; ++i) {
+    const std::int64_t pixel = padded_pixel(op, static_cast<std::int64_t>(first) + i, size);
+    const double distance = std::abs(first + i - place);
+    const double weight = count == 1 ? 1 : count == 2 ? 1 - distance : cubic_weight(distance);
+    if (pixel < 0) continue;
+    for (const PixelTap& tap : taps) extended.push_back({tap.index * size + pixel, tap.weight * weight});
+  }
+}
+
+template <class Real>
+Tensor grid_samples(const op::GridSample& op, const Tensor& image, const Tensor& grid,
+                    const Extents& extents) {
+  const std::int64_t plane = size_between(image.extents(), 2), places = size_between(extents, 2),
+                     axes = std::ssize(extents) - 2;
+  return make_tensor<Real>(extents, [&](Real* out) {
+    std::vector<PixelTap> taps, extended;
+    for (std::int64_t place = 0; place < extents[0] * places; ++place) {
+      taps.assign(1, {0, 1});
+      for (std::int64_t axis = 0; axis < axes; ++axis, taps.swap(extended))
+        add_grid_axis(op, elements<Real>(grid)[(place + 1) * axes - 1 - axis],
+                      image.extents().begin()[2 + axis], taps, extended);
+      for (std::int64_t channel = place / places * extents[1], end = channel + extents[1]; channel < end;
+           ++channel) {
+        const Real* pixels = elements<Real>(image) + channel * plane;
+        double sum = 0;
+        for (const PixelTap& tap : taps) sum += pixels[tap.index] * tap.weight;
+        out[channel * places + place % places] = static_cast<Real>(sum);
+      }
+    }
+  });
+}
+
+/// Where a region is sampled along one axis: two taps for each sample of each bin.
+struct RoiAxis {
+  std::int64_t samples = 0;
+  std::vector<PixelTap> taps;
+
+  template <class Real>
+  RoiAxis(const op::RoiAlign& op, Real low, Real high, std::int64_t bins, std::int64_t size) {
+    const bool shifts = op.coordinate_transformation_mode == op::RoiCoordinates::half_pixel;
+    const Real shift = shifts ? 0.5F : 0, start = ops::unfused(low * op.spatial_scale) - shift;
+    const Real span = ops::unfused(high * op.spatial_scale) - shift - start;
+    const Real bin = (shifts ? span : std::max<Real>(span, 1)) / static_cast<Real>(bins);
+    const double wanted = op.sampling_ratio > 0 ? static_cast<double>(op.sampling_ratio) : std::ceil(bin);
+    if (!(wanted * static_cast<double>(bins) <= 1 << 16))
+      fail("a region would need ", wanted, " samples across each bin");
+    samples = static_cast<std::int64_t>(std::max(wanted, 0.0));
+    for (std::int64_t i = 0; i < bins * samples; ++i) {
+      const std::int64_t which = i / samples;
+      const Real place = start + ops::unfused(static_cast<Real>(which) * bin) +
+                         (static_cast<Real>(i % samples) + 0.5F) * bin / static_cast<Real>(samples);
+      const bool is_near = place >= -1 && place <= static_cast<Real>(size);
+      const double inside = is_near ? std::clamp<double>(place, 0, static_cast<double>(size - 1)) : 0;
+      const auto before = static_cast<std::int64_t>(inside);
+      const double share = inside - std::floor(inside);
+      taps.push_back({before, is_near ? 1 - share : 0});
+      taps.push_back({std::min(before + 1, size - 1), share});
+    }
+  }
+
+  std::span<const PixelTap> of_bin(std::int64_t bin) const {
+    return {taps.data() + 2 * bin * samples, static_cast<std::size_t>(2 * samples)};
+  }
+};
+
+template <class Real>
+double pooled_bin(op::RoiMode mode, const Real* plane, std::int64_t width, std::span<const PixelTap> rows,
+                  std::span<const PixelTap> columns) {
+  if (rows.empty() || columns.empty()) return 0;
+  double sum = 0, largest = -HUGE_VAL;
+  for (const PixelTap& row : rows) {
+    for (const PixelTap& column : columns) {
+      const double term = plane[row.index * width + column.index] * (row.weight * column.weight);
+      sum += term;
+      largest = std::max(largest, term);
+    }
+  }
+  return mode == op::RoiMode::max ? largest : 4 * sum / static_cast<double>(rows.size() * columns.size());
+}
+
+template <class Real>
+Tensor aligned_regions(const op::RoiAlign& op, const Tensor& image, const Tensor& regions,
+                       const Extents& samples, const Extents& extents) {
+  const Extents& sizes = image.extents();
+  return make_tensor<Real>(extents, [&](Real* out) {
+    const Real* corners = elements<Real>(regions);
+    for (const std::int64_t sample : samples) {
+      if (sample < 0 || sample >= sizes[0]) fail("a batch of ", sizes[0], " has no sample ", sample);
+      const RoiAxis rows(op, corners[1], corners[3], extents[2], sizes[2]);
+      const RoiAxis columns(op, corners[0], corners[2], extents[3], sizes[3]);
+      for (std::int64_t channel = 0; channel < sizes[1]; ++channel) {
+        const Real* plane = elements<Real>(image) + (sample * sizes[1] + channel) * sizes[2] * sizes[3];
+        for (std::int64_t row = 0; row < extents[2]; ++row) {
+          for (std::int64_t column = 0; column < extents[3]; ++column)
+            *out++ = static_cast<Real>(
+                pooled_bin(op.mode, plane, sizes[3], rows.of_bin(row), columns.of_bin(column)));
+        }
+      }
+      corners += 4;
+    }
+  });
+}
+
+}  // namespace detail::eval
+
+namespace op {
+
+inline Tensor evaluate(const GridSample& op, Inputs x) {
+  const Extents extents = result_extents(op, x);
+  const ElementType type = x[0].element_type(), real = type == ElementType::f64 ? type : ElementType::f32;
+  if (!is_floating(type)) detail::eval::fail_element_type(type);
+  if (extents.size() > 8) detail::fail("an image cannot have ", extents.size() - 2, " spatial axes");
+  if (element_count(extents) == 0) return Tensor::filled(type, extents, 0);
+  const auto sample =
+      real == ElementType::f64 ? detail::eval::grid_samples<double> : detail::eval::grid_samples<float>;
+  return detail::eval::cast(
+      sample(op, detail::eval::cast(x[0], real), detail::eval::cast(x[1], real), extents), type);
+}
+
+inline Tensor evaluate(const RoiAlign& op, Inputs x) {
+  const Extents extents = result_extents(op, x);
+  const ElementType type = x[0].element_type(), real = type == ElementType::f64 ? type : ElementType::f32;
+  if (!is_floating(type)) detail::eval::fail_element_type(type);
+  if (element_count(extents) == 0) return Tensor::filled(type, extents, 0);
+  if (x[0].size() == 0) detail::fail("an empty image has no regions");
+  const auto align =
+      real == ElementType::f64 ? detail::eval::aligned_regions<double> : detail::eval::aligned_regions<float>;
+  return detail::eval::cast(align(op, detail::eval::cast(x[0], real), detail::eval::cast(x[1], real),
+                                  detail::eval::integers(x[2]), extents),
+                            type);
+}
+
+}  // namespace op
+}  // namespace graft
