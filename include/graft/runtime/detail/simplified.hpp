@@ -6,7 +6,7 @@
 #include <graft/legalize/expand_operators.hpp>
 #include <graft/passes/pipelines.hpp>
 #include <graft/runtime/detail/guarded.hpp>
-#include <graft/runtime/detail/hybrid_layers.hpp>
+#include <graft/runtime/detail/quantized_forms.hpp>
 #include <graft/runtime/detail/stored_matrix.hpp>
 
 namespace graft::detail::fast {
@@ -76,8 +76,9 @@ Model simplified(const Model& source, const Evaluators& evaluators) {
   model.set_target({});
   model.user_data().set(passes::detail::NeverSaved());
   use_stand_ins(model);
-  GraphRewrite<legal::ExpandOperators, HybridAsDequantized> expansion;
-  expansion.run(model);
+  GraphRewrite<legal::ExpandOperators, QuantizedForms> expansion;
+  const PassConfig not_interpreted = PassConfig().veto([](Node root) { return root.is_interpreted(); });
+  expansion.run(model, not_interpreted);
   mark_guarded(model);
   passes::detail::OpenFolding folding{.evaluators = &evaluators};
   folding.max_growth = std::size_t{1} << 30;  // what is not folded now would be computed for every plan
@@ -91,7 +92,7 @@ Model simplified(const Model& source, const Evaluators& evaluators) {
   // A definition may need a constant or a rank that only the passes find.
   do {
     passes::detail::run_default_passes(model, config, folding);
-  } while (expansion.run(model).changed());
+  } while (expansion.run(model, not_interpreted).changed());
   GraphRewrite<NoteWhyUnexpanded>().run(model);
   return model;
 }

@@ -24,7 +24,7 @@ struct StoredMatrix {
 
   const Tensor& levels() const { return *reals.input(0).as<Constant>(); }
   const Tensor& scales() const { return *reals.input(1).as<Constant>(); }
-  /// A byte for each scale, or no tensor.
+  /// One byte, a byte for each scale, or no tensor.
   Tensor zero_points() const {
     return reals.input(2) ? unpacked_integers(*reals.input(2).as<Constant>()) : Tensor();
   }
@@ -45,7 +45,8 @@ struct StoredMatrix {
     if (levels().rank() != 2 || levels().size() == 0 ||
         (!is_signed() && type != ElementType::u8 && type != ElementType::u4) ||
         !is_floating(scales().element_type()) || !is_computable(scales().element_type()) ||
-        (zeros && (zeros.element_type() != type || zeros.shape() != reals.input(1).shape())))
+        (zeros && (zeros.element_type() != type ||
+                   (zeros.shape() != reals.input(1).shape() && !passes::detail::is_one_element(zeros)))))
       return false;
     const std::int64_t depth_axis = is_turned ? 1 : 0, axis = reals->axis < 0 ? reals->axis + 2 : reals->axis;
     if (reals->block_size == 0)
@@ -55,11 +56,12 @@ struct StoredMatrix {
   }
 };
 
-/// Whether each user multiplies by it as a StoredMatrix, perhaps by way of a Transpose.
+/// Whether each user multiplies by it as a StoredMatrix, perhaps by way of a Cast or a Transpose.
 inline bool is_only_multiplied_by(Node weights) {
   const std::vector<Use> uses = weights.users();
   return std::all_of(uses.begin(), uses.end(), [&](const Use& use) {
     if (use.user.is<op::Transpose>()) return !weights.is<op::Transpose>() && is_only_multiplied_by(use.user);
+    if (use.user.is<op::Cast>()) return weights.is<op::DequantizeLinear>() && is_only_multiplied_by(use.user);
     const auto gemm = use.user.as<op::Gemm>();
     const auto product = use.user.as<op::TransposedMatMul>();
     const bool is_dense = use.user.is<op::FullyConnected>();

@@ -36,7 +36,7 @@ using QuantizedLayers = GraphRewrite<LowerQuantizedLayer, FuseQuantizedBounds, L
 /// Towards the node types that have kernels, which are for f32.
 using Respellings =
     GraphRewrite<legal::MvnAsLayerNorm, legal::ShuffleAsGather, legal::ScaledAttentionAsAttention,
-                 legal::TfliteResizeAsResize, legal::EinsumAsProducts>;
+                 legal::TfliteResizeAsResize, legal::InterpolateAsResize, legal::EinsumAsProducts>;
 using Expansions =
     GraphRewrite<legal::ProductAsMatMul, legal::BatchNormAsAffine, legal::ChannelNormAsLayerNorm,
                  legal::GlobalPoolAsReduction, legal::SoftmaxAlongLastAxis, legal::EarlyResizeAsResize>;
