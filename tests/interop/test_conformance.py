@@ -13,7 +13,7 @@ from onnx import TensorProto
 TYPE_NAMES = "BOOL INT8 INT16 INT32 INT64 UINT8 UINT16 UINT32 UINT64 FLOAT16 FLOAT DOUBLE"
 PLAIN_TYPES = {TensorProto.DataType.Value(name) for name in TYPE_NAMES.split()}
 RANDOM = {"Bernoulli", "RandomUniformLike"}
-FEWEST_PASSES = 1794
+FEWEST_PASSES = 1811
 # Their stored results wrap where the operator's definition saturates. ONNX Runtime judges them instead.
 FAULTY = {f"test_qlinearmatmul_{rank}D_int8_float{bits}" for rank in (2, 3) for bits in (16, 32)}
 # This one counts as padding what a window has beyond the pads.

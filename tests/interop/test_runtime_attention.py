@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from judge import assert_close, reference
+from judge import assert_close, assert_refused, graft, reference, run_arguments
 from runtime_operators import Given, integers, judged, one_call, profiled, reals
 
 HEADS, SHARED, SIZE = 4, 2, 16
@@ -156,3 +156,27 @@ def test_what_the_spare_room_of_a_cache_holds_is_not_read(tmp_path):
     for past in (feed["x3"], feed["x4"]):
         past[0, :, 6:] = past[1, :, 2:] = np.nan
     assert_close(profiled(path, feed, tmp_path)[0], expected, 1e-5)
+
+
+@pytest.mark.parametrize(
+    ("count", "room", "lengths"),
+    [(2, 3, [2, 2]), (9, 3, [9, 9]), (9, 5, [9, 9]), (1, 3, [2, 12]), (1, 5, [6, 11]), (1, 6, [7, 10])],
+)
+def test_a_sliding_cache(count, room, lengths, tmp_path):
+    settings = {"sliding_window_cache": 1, "local_window_size": 3, "do_rotary": 1}
+    operands = grouped(count, room, lengths, more=tables(8))
+    path, feed = one_call(tmp_path, "GroupQueryAttention", operands, **GROUPED, **settings)
+    actual, expected = profiled(path, feed, tmp_path)[0], reference(path, feed)
+    for sample, length in enumerate(lengths):
+        held = length
+        while held > room:
+            held -= room - 2
+        assert_close([actual[0][sample, :length]], [expected[0][sample, :length]], 1e-5)
+        assert_close(*([x[sample, :, :held] for x in results[1:]] for results in (actual, expected)), 1e-5)
+
+
+@pytest.mark.parametrize("settings", [{}, {"sliding_window_cache": 1, "local_window_size": 3}])
+def test_a_cache_that_is_too_small_is_an_error_that_names_the_call(settings, tmp_path):
+    operands = grouped(1, 2, [7, 7])
+    path, feed = one_call(tmp_path, "GroupQueryAttention", operands, name="layer", **GROUPED, **settings)
+    assert_refused(graft("run", path, *run_arguments(feed, tmp_path)), 1, "layer/", "out of range")

@@ -63,7 +63,7 @@ def test_bytes_are_moved_and_blended_as_they_are(kind, inputs, options, constant
 @pytest.mark.parametrize("axis", [1, 3])
 @pytest.mark.parametrize(
     ("kind", "element"),
-    [("ArgMax", "INT8"), ("ArgMax", "UINT8"), ("ArgMax", "FLOAT32"), ("ArgMin", "FLOAT32")],
+    [("ArgMax", "INT8"), ("ArgMax", "UINT8"), ("ArgMax", "FLOAT32"), ("ArgMin", "INT8")],
 )
 def test_the_first_extreme_in_either_type_of_index(kind, element, axis, index, tmp_path):
     x = tensor("x", [2, 7, 6, 4], element, scale=None if element == "FLOAT32" else 0.5)

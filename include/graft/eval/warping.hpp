@@ -51,25 +51,39 @@ void add_grid_axis(const op::GridSample& op, Real coordinate, std::int64_t size,
   }
 }
 
+/// One sum for each of the `ends`, of the taps up to it.
+template <class Real>
+void sum_taps(const Real* pixels, const PixelTap* taps, std::span<const std::size_t> ends, Real* out) {
+  std::size_t next = 0;
+  for (const std::size_t end : ends) {
+    double sum = 0;
+    for (; next < end; ++next) sum += pixels[taps[next].index] * taps[next].weight;
+    *out++ = static_cast<Real>(sum);
+  }
+}
+
 template <class Real>
 Tensor grid_samples(const op::GridSample& op, const Tensor& image, const Tensor& grid,
                     const Extents& extents) {
   const std::int64_t plane = size_between(image.extents(), 2), places = size_between(extents, 2),
                      axes = std::ssize(extents) - 2;
   return make_tensor<Real>(extents, [&](Real* out) {
-    std::vector<PixelTap> taps, extended;
-    for (std::int64_t place = 0; place < extents[0] * places; ++place) {
-      taps.assign(1, {0, 1});
-      for (std::int64_t axis = 0; axis < axes; ++axis, taps.swap(extended))
-        add_grid_axis(op, elements<Real>(grid)[(place + 1) * axes - 1 - axis],
-                      image.extents().begin()[2 + axis], taps, extended);
-      for (std::int64_t channel = place / places * extents[1], end = channel + extents[1]; channel < end;
-           ++channel) {
-        const Real* pixels = elements<Real>(image) + channel * plane;
-        double sum = 0;
-        for (const PixelTap& tap : taps) sum += pixels[tap.index] * tap.weight;
-        out[channel * places + place % places] = static_cast<Real>(sum);
+    // The taps of a run of places serve one channel after another.
+    constexpr std::size_t most_taps = 4096;
+    std::vector<PixelTap> run, taps, extended;
+    std::vector<std::size_t> ends;
+    for (std::int64_t next = 0; next < extents[0] * places; run.clear(), ends.clear()) {
+      const std::int64_t sample = next / places, start = next % places;
+      for (; next < (sample + 1) * places && run.size() + ends.size() < most_taps; ++next) {
+        taps.assign(1, {0, 1});
+        for (std::int64_t axis = 0; axis < axes; ++axis, taps.swap(extended))
+          add_grid_axis(op, elements<Real>(grid)[(next + 1) * axes - 1 - axis],
+                        image.extents().begin()[2 + axis], taps, extended);
+        run.insert(run.end(), taps.begin(), taps.end());
+        ends.push_back(run.size());
       }
+      for (std::int64_t channel = sample * extents[1]; channel < (sample + 1) * extents[1]; ++channel)
+        sum_taps(elements<Real>(image) + channel * plane, run.data(), ends, out + channel * places + start);
     }
   });
 }

@@ -43,6 +43,16 @@ inline std::string expand(const Definition& definition, Call<op::Opaque> call, B
   return cat("on these operands (", error.what(), ")");
 }
 
+/// Errors and profiles then name the call that a part came from: "attention/Concat_7".
+inline void label_parts(const Results& results, Node call, std::uint32_t first_new_id) {
+  const std::string_view label = call.label().empty() ? call.name() : call.label();
+  for (const Node part : new_nodes_under(results, first_new_id)) {
+    if (!label.empty() && part.kind() == NodeKind::call)
+      part.set_label(cat(label, "/", part.op().name, "_", part.id() - first_new_id));
+  }
+  labeled(results[0], call);
+}
+
 }  // namespace detail
 
 /// ONNX Runtime's own operators and a few others are read as `op::Opaque`. This says them in node types.
@@ -54,10 +64,11 @@ struct ExpandOperators {
   static bool rewrite(Call<op::Opaque> call, Rewriter& rewriter) {
     const detail::Definition* definition = detail::definition_of(*call);
     if (definition == nullptr) return rewriter.decline("there is no definition of ", operator_name(call));
+    const std::uint32_t first_new_id = detail::Access::live(call.graph()).store->next_id;
     detail::Results results;
     if (const std::string obstacle = detail::expand(*definition, call, rewriter, results); !obstacle.empty())
       return rewriter.decline("there is no definition of ", operator_name(call), " ", obstacle);
-    detail::labeled(results[0], call);
+    detail::label_parts(results, call, first_new_id);
     if (!call.type().is_tuple()) return rewriter.replace(results[0]);
     for (const Use& use : call.users()) {
       const auto item = use.user.as<op::TupleGetItem>();

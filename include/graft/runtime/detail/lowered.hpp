@@ -1,5 +1,6 @@
 #pragma once
 
+#include <graft/ops/quantized.hpp>
 #include <graft/runtime/detail/quantized_nodes.hpp>
 
 namespace graft::detail::fast {
@@ -19,6 +20,8 @@ inline const Lowered* as_lowered(Node call) {
 
 inline std::string summary_of(Node call) {
   const Lowered* lowered = as_lowered(call);
+  if (const auto quantized = call.as<op::Quantized>(); quantized && quantized->operation)
+    return std::string(quantized->operation.info().name);
   return lowered != nullptr ? lowered->summary : operator_name(call);
 }
 

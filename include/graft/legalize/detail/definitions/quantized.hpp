@@ -3,6 +3,7 @@
 // What ONNX Runtime's quantiser writes for 8 bits. Sums in f32 may put a result on the next level.
 
 #include <graft/legalize/detail/definitions/unknown_call.hpp>
+#include <graft/legalize/detail/windows.hpp>
 
 namespace graft::legal::detail {
 
@@ -33,14 +34,42 @@ Results q_linear_binary(Builder& b, UnknownCall& call) {
   return quantized_by(b, b.call<Op>(left, right), call, 6);
 }
 
-template <class Op>
-Results q_linear_pool(Builder& b, UnknownCall& call) {
-  if (!call.attribute("channels_last", false)) return q_linear_unary<Op>(b, call);
-  Extents order = first_axes(known_rank(call[0]));
+/// `layer(image)` takes and gives channels first, and the call may have them last.
+Node in_own_layout(Builder& b, UnknownCall& call, Node image, const auto& layer) {
+  if (!call.attribute("channels_last", false)) return layer(image);
+  Extents order = first_axes(known_rank(image));
   if (order.size() < 3) undefined("without a spatial axis");
   std::rotate(order.begin() + 1, order.end() - 1, order.end());
-  const Node pooled = b.call(call.settings<Op>(), b.call(op::Transpose{order}, dequantized_at(b, call, 0)));
-  return quantized_by(b, b.call(op::Transpose{undoing(order)}, pooled), call, 3);
+  const Node result = layer(b.call(op::Transpose{order}, image));
+  return b.call(op::Transpose{undoing(order)}, result);
+}
+
+inline Results q_linear_conv(Builder& b, UnknownCall& call) {
+  return {in_own_layout(b, call, call[0], [&](Node image) -> Node {
+    return b.call(call.settings<op::QLinearConv>(), image, call[1], call[2], call[3], call[4], call[5],
+                  call[6], call[7], call.optional(8));
+  })};
+}
+
+inline Results q_linear_global_pool(Builder& b, UnknownCall& call) {
+  const auto pool = [&](Node image) -> Node { return b.call<op::GlobalAveragePool>(image); };
+  return quantized_by(b, in_own_layout(b, call, dequantized_at(b, call, 0), pool), call, 3);
+}
+
+/// Unlike an AveragePool, it counts as padding what a window has beyond the pads.
+inline Results q_linear_pool(Builder& b, UnknownCall& call) {
+  const auto pool = [&](Node image) -> Node {
+    auto op = call.settings<op::AveragePool>();
+    const Node usual = b.call(op, image);
+    if (!op.ceil_mode || !op.count_include_pad) return usual;
+    const auto window = PlainWindow::of(usual);
+    if (!window) undefined("that rounds up and counts its padding, on an image of open size");
+    op.auto_pad = op::AutoPad::not_set;
+    op.ceil_mode = false;
+    op.pads = window->pads_with_overhang();
+    return b.call(op, image);
+  };
+  return quantized_by(b, in_own_layout(b, call, dequantized_at(b, call, 0), pool), call, 3);
 }
 
 inline Results q_linear_softmax(Builder& b, UnknownCall& call) {
@@ -131,6 +160,7 @@ inline Node quantized_lstm_scan(Builder& b, Node gates, const ScaledBytes& recur
 inline Results dynamic_quantize_lstm(Builder& b, UnknownCall& call) {
   using enum op::RecurrentDirection;
   call.expect("input_forget", false);
+  if (call.optional(4)) undefined("with sequence lengths");
   const std::int64_t size = call.count("hidden_size");
   const auto direction = call.attribute("direction", forward);
   const Node x = call.of_rank(0, 3);
@@ -164,8 +194,9 @@ inline constexpr Definition quantized_definitions[] = {
     {microsoft, "QLinearLeakyRelu", q_linear_unary<op::LeakyRelu>},
     {microsoft, "QLinearAdd", q_linear_binary<op::Add>},
     {microsoft, "QLinearMul", q_linear_binary<op::Mul>},
-    {microsoft, "QLinearAveragePool", q_linear_pool<op::AveragePool>},
-    {microsoft, "QLinearGlobalAveragePool", q_linear_pool<op::GlobalAveragePool>},
+    {microsoft, "QLinearAveragePool", q_linear_pool},
+    {microsoft, "QLinearConv", q_linear_conv},
+    {microsoft, "QLinearGlobalAveragePool", q_linear_global_pool},
     {microsoft, "QLinearSoftmax", q_linear_softmax},
     {microsoft, "QLinearConcat", q_linear_concat},
     {microsoft, "QLinearWhere", q_linear_where},

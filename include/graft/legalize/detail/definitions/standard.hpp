@@ -98,6 +98,24 @@ inline Results tensor_scatter(Builder& b, UnknownCall& call) {
                  call[1])};
 }
 
+/// A depthwise convolution of the history and the input, whose end is the next history.
+inline Results causal_conv_with_state(Builder& b, UnknownCall& call) {
+  call.expect("ndim", 1);
+  call.expect("channels_last", false);
+  call.expect("state_window", 0);
+  const Node x = call.of_rank(0, 3), weights = call.of_rank(1, 3);
+  const std::int64_t dilation = call.count("dilation", 1), taps = static_size(weights, 2);
+  if (taps > INT32_MAX) undefined("with ", taps, " taps");
+  const Node all = call.optional(3) ? Node(b.call(op::Concat{2}, call[3], x))
+                                    : b.call<op::Pad>(x, ints({0, 0, (taps - 1) * dilation, 0, 0, 0}));
+  const Node sums = b.call(op::Conv{.dilations = {dilation}, .group = static_size(weights, 0)}, all, weights,
+                           call.optional(2));
+  const std::string kind = call.attribute("activation", std::string("none"));
+  if (kind != "none" && kind != "silu" && kind != "swish") undefined("with activation ", quote(kind));
+  const Node history = b.call<op::Slice>(all, b.call(op::Shape{2}, x), ints({INT64_MAX}), ints({2}));
+  return {kind == "none" ? sums : b.call<op::Mul>(sums, b.call<op::Sigmoid>(sums)), history};
+}
+
 inline Node likelihood_loss(Builder& b, UnknownCall& call, Node logarithms) {
   Node targets = in_type(b, call[1], ElementType::i64), is_ignored;
   if (call.find("ignore_index") != nullptr)
@@ -176,6 +194,8 @@ inline constexpr Definition standard_definitions[] = {
     {"", "AffineGrid", affine_grid, 20, checked_opset},
     {"", "CenterCropPad", center_crop_pad, 18, checked_opset},
     {"", "TensorScatter", tensor_scatter, 24, checked_opset},
+    {"", "CausalConvWithState", causal_conv_with_state, 27, checked_opset},
+    {microsoft, "CausalConvWithState", causal_conv_with_state},
     {"", "NegativeLogLikelihoodLoss", negative_log_likelihood_loss, 12, checked_opset},
     {"", "SoftmaxCrossEntropyLoss", softmax_cross_entropy_loss, 12, checked_opset},
     {"", "Scatter", early_scatter, 9, 10},

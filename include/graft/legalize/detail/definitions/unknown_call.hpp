@@ -19,6 +19,11 @@ template <class... Parts>
   throw Undefined(cat(parts...));
 }
 
+inline std::size_t known_rank(Node value) {
+  if (!value.shape().has_rank()) undefined("on an operand of unknown rank");
+  return value.shape().rank();
+}
+
 class UnknownCall {
  public:
   explicit UnknownCall(Call<op::Opaque> call) : call_(call) {}
@@ -38,7 +43,7 @@ class UnknownCall {
 
   Node of_rank(std::size_t index, std::size_t rank) {
     const Node operand = (*this)[index];
-    if (!operand.shape().has_rank(rank)) undefined("with ", operand.type(), " as operand ", index);
+    if (known_rank(operand) != rank) undefined("with ", operand.type(), " as operand ", index);
     return operand;
   }
 
@@ -117,11 +122,6 @@ inline std::int64_t static_size(Node value, std::int64_t axis) {
   const std::int64_t size = value.shape()[axis].constant().value_or(0);
   if (size < 1) undefined("on ", value.type(), ", whose axis ", axis, " has no static size");
   return size;
-}
-
-inline std::size_t known_rank(Node value) {
-  if (!value.shape().has_rank()) undefined("on an operand of unknown rank");
-  return value.shape().rank();
 }
 
 /// As an i64 scalar.

@@ -63,23 +63,31 @@ Routine blending_bytes(const op::tflite::Resize& op, const Request& request) {
   return {"resize 8-bit", run, tasks * in_whole_lines(line) * float_size};
 }
 
-/// The first of the largest bytes along an axis.
+/// The first of the largest bytes along an axis, or with a `sign` of -1 of the smallest.
 template <class T>
-Routine largest_bytes(const Request& request, std::size_t axis) {
+Routine extreme_bytes(const Request& request, std::size_t axis, Index sign) {
   const Index length = request[0].extents[axis], stride = row_major_strides(request[0].extents)[axis];
   const Index count = request.result().size(), tasks = request.machine.tasks_for(times(count, length), count);
   return {"scalar", [=](const Frame& frame) {
             frame.split(count, tasks, [&](Range lines, Index) {
               for (Index line = lines.begin; line < lines.end; ++line) {
                 const T* first = frame.operand<T>(0) + line / stride * length * stride + line % stride;
-                // One comparison takes in the level, and below it the steps that are left.
+                // One comparison takes in the level, and in its low bits the place.
                 std::int64_t best = INT64_MIN;
                 for (Index i = 0; i < length; ++i)
-                  best = std::max(best, first[i * stride] * (std::int64_t{1} << 48) - i);
+                  best = std::max(best, sign * first[i * stride] * (std::int64_t{1} << 48) - i);
                 frame.result<std::int64_t>()[line] = -best & ((std::int64_t{1} << 48) - 1);
               }
             });
           }};
+}
+
+MaybeRoutine prepare_extreme_bytes(const auto& arg, const Request& request, Index sign) {
+  if (!keeps_order(request[0]) || arg.select_last_index ||
+      request.result().type.element_type() != ElementType::i64)
+    return {};
+  const std::size_t axis = normalize_axis(arg.axis, request[0].extents.size());
+  return with_byte_type(request[0], [&]<class T> { return extreme_bytes<T>(request, axis, sign); });
 }
 
 template <class... Movers>
@@ -90,13 +98,8 @@ MaybeRoutine prepare_among(const AnyOp& operation, const Request& request) {
 }
 
 inline MaybeRoutine prepare(const op::Quantized& op, const Request& request) {
-  if (const auto* arg = op.operation.as<op::ArgMax>()) {
-    if (!keeps_order(request[0]) || arg->select_last_index ||
-        request.result().type.element_type() != ElementType::i64)
-      return {};
-    const std::size_t axis = normalize_axis(arg->axis, request[0].extents.size());
-    return with_byte_type(request[0], [&]<class T> { return largest_bytes<T>(request, axis); });
-  }
+  if (const auto* arg = op.operation.as<op::ArgMax>()) return prepare_extreme_bytes(*arg, request, 1);
+  if (const auto* arg = op.operation.as<op::ArgMin>()) return prepare_extreme_bytes(*arg, request, -1);
   if (!op.quantization || op.quantization.is_per_axis() || !keeps_levels(op, request))
     return prepare_table(request);
   if (const auto* resize = op.operation.as<op::tflite::Resize>())
