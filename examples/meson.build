@@ -13,7 +13,8 @@ if get_variable('has_protozero', false)
     build_by_default: false)
 endif
 # The interop tests run these.
-foreach source : graft_compiled_dep.found() ? ['three_lines.cpp', 'vendor_command.cpp', 'new_chip.cpp'] : []
+foreach source : graft_compiled_dep.found() ? ['three_lines.cpp', 'vendor_command.cpp', 'new_chip.cpp',
+                                               'generate.cpp'] : []
   executable(source.split('.')[0], source, dependencies: graft_compiled_dep, override_options: quick,
     build_by_default: not build_tests.disabled())
 endforeach
