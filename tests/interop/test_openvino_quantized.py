@@ -50,6 +50,14 @@ def test_fake_quantization_is_on_bytes_only_if_zero_is_a_level(limits, has_kerne
     assert ("plain" not in kernels.values()) == has_kernel
 
 
+@pytest.mark.parametrize("zero_point", [2, 3])
+def test_exact_ties_go_to_the_even_level(zero_point, tmp_path):
+    x = ops.parameter([40], np.float32, name="x")
+    limits = [np.float32(end - zero_point) for end in (0, 255, 0, 255)]
+    model = ov.Model([ops.fake_quantize(x, *limits, 256)], [x])
+    judged(model, {"x": np.arange(40, dtype=np.float32) - 1.5}, tmp_path, 1e-6)
+
+
 @pytest.mark.parametrize("wide", [np.float32, np.float16])
 @pytest.mark.parametrize(
     ("element", "sizes", "scales", "zeros", "bits"),

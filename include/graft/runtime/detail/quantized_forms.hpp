@@ -27,7 +27,7 @@ struct HybridAsDequantized {
   }
 };
 
-/// OpenVINO's 256 levels, if zero is one of them. A value halfway between two may go to the other.
+/// OpenVINO's 256 levels, if zero is one of them. Rounding may put a value on the next level.
 struct FakeQuantizeAsLevels {
   static constexpr auto pattern =
       pattern::call<op::ov::FakeQuantize>(pattern::any<"x">(pattern::has_type(ElementType::f32)),
@@ -37,6 +37,10 @@ struct FakeQuantizeAsLevels {
   static bool rewrite(Node x, Operands limits, Rewriter& rewriter) {
     const auto input = Steps::between(limits[0], limits[1]), output = Steps::between(limits[2], limits[3]);
     if (!input || !output) return rewriter.decline("it has no single scale and zero point");
+    int exponent = 0;
+    // With a step that is a power of two, ties are exact and common, and an odd zero point would turn each.
+    if (std::frexp(input->scale.at(0), &exponent) == 0.5 && input->zero_point.at<std::int64_t>(0) % 2 != 0)
+      return rewriter.decline("its ties would go the other way");
     const Node levels = rewriter.call<op::QuantizeLinear>(x, input->scale, input->zero_point);
     return rewriter.replace(rewriter.call<op::DequantizeLinear>(levels, output->scale, output->zero_point));
   }
