@@ -85,7 +85,7 @@ namespace pattern {
 /// Gives a test a description that reads after "wanted": `predicate("an even length", [](Node n) {...})`.
 template <class Test>
 constexpr auto predicate(const char* wanted, Test test) {
-  return Predicate{test, detail::patterns::FixedDescription{wanted}};
+  return Predicate{std::move(test), detail::patterns::FixedDescription{wanted}};
 }
 
 /// Both hold.

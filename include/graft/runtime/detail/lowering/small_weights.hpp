@@ -8,7 +8,8 @@
 namespace graft::detail::fast {
 
 inline gemm::PackedB<float> pack_small(const StoredMatrix& matrix, const Machine& machine) {
-  const Tensor levels = matrix.levels(), zero_points = matrix.zero_points();
+  const Tensor& levels = matrix.levels();
+  const Tensor zero_points = matrix.zero_points();
   const std::vector<float> scales = matrix.scales().to_vector<float>();
   const Index rows = matrix.depth(), columns = matrix.filters(), blocks = matrix.blocks();
   const bool varies = scales.size() > 1;
