@@ -51,7 +51,7 @@ TEST_CASE("each of ONNX's node types has a row, whose differences name attribute
            op::NormalizationOps, op::LocalNormalizationOps, op::ResizeOps, op::AttentionOps,
            op::ConvolutionOps, op::PoolingOps, op::MatrixOps, TypeList<op::Einsum, op::Scan, op::BatchedGemm>,
            op::QLinearOps, op::ControlOps, op::RecurrentOps, op::DetectionOps, op::ExponentialOps,
-           op::GatedOps, op::FurtherResultOps>;
+           op::GatedOps, op::FurtherResultOps, op::SpectrumOps, op::WarpingOps>;
   const auto& table = onnx::detail::table_of<op::All>();
   std::size_t node_types = 0;
   for_each_type<Without<Families, op::Rsqrt, op::SquaredDifference, op::FloorDiv, op::TransposedMatMul>>(

@@ -237,12 +237,16 @@ class GraphReader {
   std::vector<std::pair<std::string, AttributeValue>> plain_attributes() const {
     std::vector<std::pair<std::string, AttributeValue>> all;
     all.reserve(node_.attributes.size());
-    for (const std::string_view attribute : node_.attributes) {
-      const bool is_tensor = integer_field(attribute, AttributeField::type) == AttributeKind::tensor;
-      all.emplace_back(attribute_name(attribute),
-                       is_tensor ? AttributeValue() : decode_attribute(attribute, reading_.tensors));
-    }
+    for (const std::string_view attribute : node_.attributes)
+      all.emplace_back(attribute_name(attribute), plain_value(attribute));
     return all;
+  }
+
+  AttributeValue plain_value(std::string_view attribute) const try {
+    if (integer_field(attribute, AttributeField::type) == AttributeKind::tensor) return {};
+    return decode_attribute(attribute, reading_.tensors);
+  } catch (const Error&) {
+    return {};  // it is kept whole, and an error only once something needs it
   }
 
   Type claimed_result() {
