@@ -242,11 +242,14 @@ class GraphReader {
     return all;
   }
 
+  /// A damaged one is kept whole, and is an error only once something needs it.
   AttributeValue plain_value(std::string_view attribute) const try {
     if (integer_field(attribute, AttributeField::type) == AttributeKind::tensor) return {};
     return decode_attribute(attribute, reading_.tensors);
   } catch (const Error&) {
-    return {};  // it is kept whole, and an error only once something needs it
+    return {};
+  } catch (const protozero::exception&) {
+    return {};
   }
 
   Type claimed_result() {
