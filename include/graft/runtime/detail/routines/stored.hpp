@@ -3,6 +3,7 @@
 // TFLite's quantised calls that only move, pick or blend the stored bytes, and the conversions at their ends.
 
 #include <graft/eval/tflite.hpp>
+#include <graft/ops/reduction.hpp>
 #include <graft/runtime/detail/routines/indexing.hpp>
 #include <graft/runtime/detail/routines/padding.hpp>
 #include <graft/runtime/detail/routines/tables.hpp>
