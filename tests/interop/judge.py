@@ -55,6 +55,13 @@ def graft_run(path, feed, folder, *options):
     return [np.load(folder / "outputs" / f"{index}.npy") for index in range(count)]
 
 
+def profiled_calls(path, feed, folder, *options):
+    """The outputs, and the operators and kernel of each call."""
+    report = graft_json("run", path, *run_arguments(feed, folder), "--profile", *options)
+    outputs = [np.load(folder / "outputs" / f"{index}.npy") for index in range(len(report["outputs"]))]
+    return outputs, [(call["op"], call["kernel"]) for call in report["profile"]]
+
+
 def assert_close(actual, expected, tolerance):
     """To within `tolerance` of each output's largest element."""
     for got, wanted in zip(actual, expected, strict=True):

@@ -2,7 +2,7 @@
 
 import numpy as np
 import onnx
-from judge import assert_close, graft_json, reference, run_arguments
+from judge import assert_close, graft_json, profiled_calls, reference
 from onnx import helper, numpy_helper
 
 RANDOM = np.random.default_rng(18)
@@ -50,9 +50,8 @@ def one_call(folder, operator, operands, results=(0,), at=17, types=None, **attr
 
 def profiled(path, feed, folder, *options):
     """The outputs, and the kernel of each call by its operators."""
-    report = graft_json("run", path, *run_arguments(feed, folder), "--profile", *options)
-    outputs = [np.load(folder / "outputs" / f"{index}.npy") for index in range(len(report["outputs"]))]
-    return outputs, {call["op"]: call["kernel"] for call in report["profile"]}
+    outputs, calls = profiled_calls(path, feed, folder, *options)
+    return outputs, dict(calls)
 
 
 def assert_agree(actual, expected, tolerance):

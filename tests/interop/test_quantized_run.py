@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import onnx
 import pytest
-from judge import assert_close, graft_json, parsed, reference, run_arguments
+from judge import assert_close, graft_json, parsed, profiled_calls, reference
 from onnxruntime import quantization
 from onnxruntime.quantization import QuantFormat, QuantType
 from rewriting import noise
@@ -53,18 +53,11 @@ def calibrated(folder, graph, feed, **settings):
     return folder / "quantized.onnx"
 
 
-def profiled(path, feed, folder, *options):
-    """The outputs, and the operators and kernel of each call."""
-    report = graft_json("run", path, *run_arguments(feed, folder), "--profile", *options)
-    outputs = [np.load(folder / "outputs" / f"{index}.npy") for index in range(len(report["outputs"]))]
-    return outputs, [(call["op"], call["kernel"]) for call in report["profile"]]
-
-
 def judged(path, feed, folder, tolerance):
     """The calls, once the results agree with ONNX Runtime's on the best kernels and on the portable ones."""
     expected = reference(path, feed)
     for options in (["--isa", "portable", "--threads", 3], []):
-        outputs, calls = profiled(path, feed, folder, *options)
+        outputs, calls = profiled_calls(path, feed, folder, *options)
         assert_close(outputs, expected, tolerance)
         for got, wanted in zip(outputs, expected, strict=True):
             assert np.isclose(got, wanted, rtol=1e-3, atol=1e-5).mean() > 0.9
@@ -191,7 +184,7 @@ def test_integer_sums_are_exact(x_type, w_type, attributes, image, weights, tmp_
         is_plain = "zeros" not in constants
         given = {"zeros": zeros} if is_plain else {}
         text = graph.replace(" zero)", f" zero, {w.dtype}[?] zeros)", 1) if is_plain else graph
-        outputs, calls = profiled(
+        outputs, calls = profiled_calls(
             parsed(tmp_path, 17, text, constants), feed | given, tmp_path, "--threads", 2
         )
         np.testing.assert_array_equal(outputs[0], expected.astype(np.int32), strict=True)
