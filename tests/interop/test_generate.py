@@ -44,8 +44,7 @@ def test_greedy_tokens(tmp_path):
     model = onnx.parser.parse_model(DECODER)
     model.graph.initializer.extend(onnx.numpy_helper.from_array(v, k) for k, v in constants.items())
     onnx.save(model, tmp_path / "model.onnx")
-    expected = list(DECODE["with_onnxruntime"](str(tmp_path / "model.onnx"), 16, [5, 70, 31], 20))
-    printed = subprocess.check_output(
-        [EXAMPLES / "generate", tmp_path / "model.onnx", "16", "20", "5", "70", "31"]
-    )
+    step = DECODE["onnxruntime_step"](str(tmp_path / "model.onnx"), head_size=16)
+    expected = DECODE["decoded"](step, [5, 70, 31], 19).tokens
+    printed = subprocess.check_output([EXAMPLES / "generate", tmp_path / "model.onnx", "20", "5", "70", "31"])
     assert list(map(int, printed.split())) == expected and len(set(expected)) > 3

@@ -45,8 +45,8 @@ def masks(queries, keys):
     return [None, *(Given(mask, "n") for mask in [np.int32([keys - 2, keys]), *flags])]
 
 
-def assert_fused(kernels):
-    assert kernels["Attention"].endswith(" attention")
+def assert_fused(kernels, operator="Attention"):
+    assert kernels[operator].endswith(" attention")
 
 
 @pytest.mark.parametrize("mask", range(4))
@@ -139,7 +139,8 @@ STEPS = {
 def test_group_query_attention(step, is_packed, more, settings, tmp_path):
     operands = grouped(*STEPS[step], is_packed, more)
     assert_fused(
-        judged(*one_call(tmp_path, "GroupQueryAttention", operands, **GROUPED, **settings), tmp_path)
+        judged(*one_call(tmp_path, "GroupQueryAttention", operands, **GROUPED, **settings), tmp_path),
+        "GroupQueryAttention",
     )
 
 
@@ -175,8 +176,14 @@ def test_a_sliding_cache(count, room, lengths, tmp_path):
         assert_close(*([x[sample, :, :held] for x in results[1:]] for results in (actual, expected)), 1e-5)
 
 
-@pytest.mark.parametrize("settings", [{}, {"sliding_window_cache": 1, "local_window_size": 3}])
-def test_a_cache_that_is_too_small_is_an_error_that_names_the_call(settings, tmp_path):
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({}, "6 earlier tokens do not fit a past of 2"),
+        ({"sliding_window_cache": 1, "local_window_size": 3}, "out of range"),
+    ],
+)
+def test_a_cache_that_is_too_small_is_an_error_that_names_the_call(settings, cause, tmp_path):
     operands = grouped(1, 2, [7, 7])
     path, feed = one_call(tmp_path, "GroupQueryAttention", operands, name="layer", **GROUPED, **settings)
-    assert_refused(graft("run", path, *run_arguments(feed, tmp_path)), 1, "layer/", "out of range")
+    assert_refused(graft("run", path, *run_arguments(feed, tmp_path)), 1, "layer", cause)

@@ -75,6 +75,27 @@ def test_the_first_extreme_in_either_type_of_index(kind, element, axis, index, t
     assert_same(*on_kernels(path, tmp_path, feed)[:2])
 
 
+@pytest.mark.parametrize("length", [8, 21, 256, 257])
+@pytest.mark.parametrize(("kind", "element"), [("ArgMax", "INT8"), ("ArgMax", "UINT8"), ("ArgMin", "UINT8")])
+def test_the_first_extreme_of_long_rows(kind, element, length, tmp_path):
+    x, options = (
+        tensor("x", [50, length], element, scale=0.5),
+        f"{kind.lower()}_options {{ output_type: INT64 }}",
+    )
+    path = saved(
+        tmp_path, graph(x, integers("a", 1), tensor("y", kind="INT64"), call(kind, "x a", "y", options))
+    )
+    assert_same(*on_kernels(path, tmp_path)[:2])
+
+
+@pytest.mark.parametrize("element", ["INT8", "UINT8"])
+def test_a_mean_of_bytes(element, tmp_path):
+    path = saved(
+        tmp_path, quantized("Mean", "x a", "mean_options {}", integers("a", [1, 2]), element=element, zero=9)
+    )
+    assert_same(*on_kernels(path, tmp_path)[:2], levels=1)
+
+
 @pytest.mark.parametrize("element", ["INT8", "UINT8"])
 def test_floats_become_levels_and_floats_again(element, tmp_path):
     levels = tensor("q", kind=element, scale=0.03, zero=40)

@@ -59,7 +59,7 @@ bool network_matches_the_evaluators() {
   const auto agrees = [&, expected = plainly(model, input)](gemm::InstructionSet set) {
     if (!is_supported(set)) return true;
     const auto program = detail::fast::make_program(clone(model), {{set}}, Evaluators::of<Ops>());
-    return testing::relative_difference(expected, program->run(std::array{input}, nullptr)[0]) < 1e-5;
+    return testing::relative_difference(expected, program->run({std::array{input}})[0]) < 1e-5;
   };
   return std::all_of(gemm::instruction_sets.begin(), gemm::instruction_sets.end(), agrees);
 }

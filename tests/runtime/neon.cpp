@@ -53,7 +53,7 @@ bool agrees(Node (*network)(Builder&, Node), const Extents& extents, const char*
   const std::array inputs{waves(extents)};
   Profile profile;
   const Tensor result =
-      detail::fast::make_program(clone(model), {}, Evaluators::of<Ops>())->run(inputs, &profile)[0];
+      detail::fast::make_program(clone(model), {}, Evaluators::of<Ops>())->run({inputs, &profile})[0];
   const double difference =
       testing::relative_difference(interpret(model, inputs, Evaluators::of<Ops>())[0], result);
   const bool has_kernel = std::any_of(profile.begin(), profile.end(), [&](const ProfileEntry& entry) {

@@ -61,3 +61,27 @@ TEST_CASE("8-bit pools give the evaluators' levels") {
     }
   }
 }
+
+TEST_CASE("8-bit depthwise layers give the evaluators' levels, and take a Pad into their window") {
+  struct Layer {
+    ElementType type;
+    std::int64_t channels, side, stride, dilation;
+    float result_scale;
+    bool is_rectified;
+  };
+  for (const Layer layer :
+       {Layer{ElementType::i8, 35, 3, 1, 1, 0.2F, true}, Layer{ElementType::u8, 16, 3, 2, 1, 0.3F, false},
+        Layer{ElementType::u8, 3, 3, 1, 2, 0.2F, true}, Layer{ElementType::i8, 17, 2, 1, 1, 2e-4F, true},
+        Layer{ElementType::i8, 20, 5, 2, 1, 0.5F, false}}) {
+    const Quantization from{{0.03F}, {5}}, to{{layer.result_scale}, {17}};
+    Sketch g(Type(layer.type, {open_size(), 9, 11, layer.channels}).quantized(from));
+    const Node padded =
+        g.call(op::Quantized{op::Pad(), layer.type, from}, g.x, ints({0, 1, 2, 0, 0, 2, 0, 0}));
+    const op::ChannelsLastDepthwiseConv window{.dilations = Extents(2, layer.dilation),
+                                               .strides = Extents(2, layer.stride)};
+    Node y = g.call(op::Quantized{window, layer.type, to}, padded,
+                    g.constant(signed_weights({1, layer.side, layer.side, layer.channels}), {{0.01F}, {-3}}));
+    if (layer.is_rectified) y = g.call(op::Quantized{op::Relu(), layer.type, to}, y);
+    CHECK(check_against_plain(g.end(y), "depthwise 8-bit", 0, {2}).size() == 1);
+  }
+}

@@ -55,9 +55,9 @@ std::vector<Tensor> inputs_of(std::int64_t size) {
 /// The callers start at different sizes, and take turns with the three ways to run.
 Tensor run_as(std::int64_t turn, const detail::fast::Program& program, std::int64_t size) {
   Profile profile;
-  if (turn % 3 != 0) return program.run(inputs_of(size), turn % 3 == 1 ? &profile : nullptr)[0];
+  if (turn % 3 != 0) return program.run({inputs_of(size), turn % 3 == 1 ? &profile : nullptr})[0];
   return Tensor::generate_bytes(ElementType::f32, {1, 16, 1 + size, 15}, [&](std::span<std::byte> out) {
-    program.run_into(inputs_of(size), {&out, 1});
+    program.run({inputs_of(size), nullptr, detail::fast::Places(&out, 1)});
   });
 }
 

@@ -41,11 +41,7 @@ class Interpreter {
     check_supported();
     detail::eval::Execution execution(plan_, {});
     execution.run(plan_.main, detail::eval::checked_arguments(graph_, inputs));
-    std::vector<Tensor> outputs;
-    outputs.reserve(plan_.main.outputs.size());
-    for (const detail::eval::Slot slot : plan_.main.outputs)
-      outputs.push_back(execution.tensor(slot).aligned());
-    return outputs;
+    return execution.outputs(plan_.main);
   }
 
   /// Like `run`, but a call that fails or has no kernel spoils only the outputs that depend on it, and so

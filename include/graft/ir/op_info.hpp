@@ -6,9 +6,14 @@
 #include <graft/ir/attribute.hpp>
 #include <graft/ir/type.hpp>
 #include <new>
+#include <optional>
 #include <string_view>
 
 namespace graft {
+namespace runtime {
+struct Request;
+struct Routine;
+}  // namespace runtime
 
 class AxisMove;
 class Operands;
@@ -68,6 +73,7 @@ struct Cost {
 ///     double scalar(double x) const;                    // what it makes of each element of one operand
 ///     Cost cost(Operands x, const Type& result) const;  // for folding's limits, and for summaries
 ///     bool move_axes(AxisMove& move);                   // adapts it to another order of axes
+///     std::optional<runtime::Routine> prepare(const runtime::Request&) const;  // a Session's fast kernel
 template <class Op>
 concept NodeType = std::copyable<Op> && requires {
   { Op::arity } -> std::convertible_to<Arity>;
@@ -99,6 +105,8 @@ struct OpInfo {
   double (*scalar)(const void* op, double x) = nullptr;
   Cost (*cost)(const void* op, const Operands& operands, const Type& result) = nullptr;
   bool (*move_axes)(void* op, AxisMove& move) = nullptr;
+  void (*prepare)(const void* op, const runtime::Request& request,
+                  std::optional<runtime::Routine>& routine) = nullptr;
 };
 
 namespace detail::ir {
@@ -138,6 +146,11 @@ constexpr void add_optional_members(OpInfo& info) {
         Op::arity.max == 1 && has(traits_of<Op>, Traits::elementwise),
         "graft: `scalar` is for a node type of one operand whose traits include Traits::elementwise");
     info.scalar = [](const void* op, double x) -> double { return op_at<Op>(op).scalar(x); };
+  }
+  if constexpr (requires(const Op& op, const runtime::Request& request) { op.prepare(request); }) {
+    info.prepare = [](const void* op, const runtime::Request& request, auto& routine) {
+      routine = op_at<Op>(op).prepare(request);
+    };
   }
   if constexpr (requires(const Op& op, const Operands& x, const Type& result) { op.cost(x, result); }) {
     info.cost = [](const void* op, const Operands& x, const Type& result) -> Cost {

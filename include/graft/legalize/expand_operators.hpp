@@ -53,6 +53,21 @@ inline void label_parts(const Results& results, Node call, std::uint32_t first_n
   labeled(results[0], call);
 }
 
+inline bool replace_by_definition(const Definition& definition, Call<op::Opaque> call, Rewriter& rewriter) {
+  const std::uint32_t first_new_id = Access::live(call.graph()).store->next_id;
+  Results results;
+  if (const std::string obstacle = expand(definition, call, rewriter, results); !obstacle.empty())
+    return rewriter.decline("there is no definition of ", operator_name(call), " ", obstacle);
+  label_parts(results, call, first_new_id);
+  if (!call.type().is_tuple()) return rewriter.replace(results[0]);
+  for (const Use& use : call.users()) {
+    const auto item = use.user.as<op::TupleGetItem>();
+    if (!item) return rewriter.decline("the tuple is used whole");
+    if (item.use_count() != 0) rewriter.replace(item, results.at(static_cast<std::size_t>(item->index)));
+  }
+  return true;
+}
+
 }  // namespace detail
 
 /// ONNX Runtime's own operators and a few others are read as `op::Opaque`. This says them in node types.
@@ -64,18 +79,7 @@ struct ExpandOperators {
   static bool rewrite(Call<op::Opaque> call, Rewriter& rewriter) {
     const detail::Definition* definition = detail::definition_of(*call);
     if (definition == nullptr) return rewriter.decline("there is no definition of ", operator_name(call));
-    const std::uint32_t first_new_id = detail::Access::live(call.graph()).store->next_id;
-    detail::Results results;
-    if (const std::string obstacle = detail::expand(*definition, call, rewriter, results); !obstacle.empty())
-      return rewriter.decline("there is no definition of ", operator_name(call), " ", obstacle);
-    detail::label_parts(results, call, first_new_id);
-    if (!call.type().is_tuple()) return rewriter.replace(results[0]);
-    for (const Use& use : call.users()) {
-      const auto item = use.user.as<op::TupleGetItem>();
-      if (!item) return rewriter.decline("the tuple is used whole");
-      if (item.use_count() != 0) rewriter.replace(item, results.at(static_cast<std::size_t>(item->index)));
-    }
-    return true;
+    return detail::replace_by_definition(*definition, call, rewriter);
   }
 };
 

@@ -26,6 +26,9 @@ class Accelerator {
   virtual Product load(const gemm::Matrix<const float>& weights, gemm::Index expected_rows) const = 0;
 };
 
+/// What a Session's products multiply in. The list may grow.
+enum class Precision : std::uint8_t { f32, bf16 };
+
 /// How a Session runs. It gains only trailing fields with defaults.
 struct SessionOptions {
   /// The instruction set and the threads of all kernels, and a loaded MLGO table.
@@ -36,6 +39,17 @@ struct SessionOptions {
   std::shared_ptr<const Accelerator> accelerator{};
   /// If it is not null, these take the place of the op set's. They must outlive the Session.
   const Evaluators* evaluators = nullptr;
+  /// Lets f32 dense layers and convolutions round their factors to bf16, where `uses_bf16` says so.
+  Precision precision = Precision::f32;
 };
+
+/// Whether bf16 is asked for, and the processor has instructions for it or the options force an instruction
+/// set.
+inline bool uses_bf16(const SessionOptions& options) {
+  using enum gemm::InstructionSet;
+  return options.precision == Precision::bf16 && !options.accelerator &&
+         (options.gemm.instruction_set || is_supported(avx512_bf16) || is_supported(amx) ||
+          is_supported(neon_bf16) || is_supported(sme));
+}
 
 }  // namespace graft

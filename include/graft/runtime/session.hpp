@@ -1,6 +1,6 @@
 #pragma once
 
-#include <graft/runtime/detail/program.hpp>
+#include <graft/runtime/state.hpp>
 
 #ifndef GRAFT_COMPILED
 #include <graft/runtime/detail/opening.hpp>
@@ -33,31 +33,91 @@ class Session {
   /// evaluator in `Ops`, by default `op::All`, and why.
   template <class Ops = detail::fast::StandardOps>
   explicit Session(const Model& model, const SessionOptions& options = {}, Ops /*ops*/ = {})
-      : program_(detail::fast::open_program(model, options, detail::fast::evaluators_for<Ops>(options))) {}
+      : program_(detail::fast::open_program(model, options, detail::fast::evaluators_for<Ops>(options))),
+        variables_(detail::fast::variable_count(program_->model())),
+        outputs_(program_->model().graph().output_names().size() - variables_) {}
 
-  /// The lowered copy. If its inputs have fixed shapes, each call's `kernel_info` names its kernel.
+  /// The lowered copy. If its inputs have fixed shapes, each call's `kernel_info` names its kernel. A
+  /// file's variables are its last inputs and outputs, which a run neither needs nor gives.
   const Model& model() const { return program_->model(); }
 
   /// The outputs, for inputs in the order of the parameters. One that is empty or left off takes its default.
   /// An input of the wrong type or shape throws an Error that names it. Axes of one name may differ in size.
-  std::vector<Tensor> run(std::span<const Tensor> inputs) const { return program_->run(inputs, nullptr); }
+  std::vector<Tensor> run(std::span<const Tensor> inputs) const { return perform({inputs}, nullptr); }
 
   /// The same, for `run({a, b})`.
   std::vector<Tensor> run(std::initializer_list<Tensor> inputs) const { return run(std::span(inputs)); }
 
   /// The same, adding an entry for each call to `profile`.
   std::vector<Tensor> run(std::span<const Tensor> inputs, Profile& profile) const {
-    return program_->run(inputs, &profile);
+    return perform({inputs, &profile}, nullptr);
   }
 
   /// Writes the outputs into the caller's memory, which must be aligned for their elements, be of exactly
   /// their size, and overlap neither an input nor each other.
   void run_into(std::span<const Tensor> inputs, std::span<const std::span<std::byte>> outputs) const {
-    program_->run_into(inputs, outputs);
+    perform({inputs, nullptr, outputs}, nullptr);
+  }
+
+  /// A new sequence, in which each output named like `present.0.key` feeds the input named like
+  /// `past_key_values.0.key`, and the file's variables keep their values. Throws an Error if there are
+  /// neither.
+  State state() const {
+    detail::fast::StateLinks links(model());
+    links.add_usual();
+    if (links.all().empty())
+      detail::fail(
+          "the model has no variables, and no output 'present...' with an input 'past...'; name the links");
+    return {program_, links};
+  }
+
+  /// The same with these links in place of the usual names.
+  State state(const std::vector<StateLink>& named) const {
+    detail::fast::StateLinks links(model());
+    for (const StateLink& link : named) links.add(link.output, link.input);
+    return {program_, links};
+  }
+
+  /// The next step of a sequence. A linked input that is empty or left off comes from the state, and one that
+  /// is given is put there. Linked outputs go to the state, and are empty here.
+  std::vector<Tensor> run(std::span<const Tensor> inputs, State& state) const {
+    return perform({inputs}, &state);
+  }
+
+  /// The same, for `run({a, b}, state)`.
+  std::vector<Tensor> run(std::initializer_list<Tensor> inputs, State& state) const {
+    return run(std::span(inputs), state);
+  }
+
+  /// The same, adding an entry for each call to `profile`.
+  std::vector<Tensor> run(std::span<const Tensor> inputs, State& state, Profile& profile) const {
+    return perform({inputs, &profile}, &state);
+  }
+
+  /// The same into the caller's memory. That of linked outputs is not used, and may be empty.
+  void run_into(std::span<const Tensor> inputs, std::span<const std::span<std::byte>> outputs,
+                State& state) const {
+    perform({inputs, nullptr, outputs}, &state);
   }
 
  private:
+  std::vector<Tensor> perform(detail::fast::Run job, State* state) const {
+    if (job.into && job.into->size() != outputs_)
+      detail::fail(job.into->size(), " outputs were given, but the model has ", outputs_);
+    std::optional<State> first;
+    if (state == nullptr && variables_ > 0) state = &first.emplace(this->state({}));
+    if (state != nullptr) {
+      if (state->program_ != program_) detail::fail("the state is another Session's");
+      job.state = &state->values_;
+      job.inputs = job.state->arguments(job.inputs);
+    }
+    std::vector<Tensor> outputs = program_->run(job);
+    if (outputs.size() > outputs_) outputs.resize(outputs_);
+    return outputs;
+  }
+
   std::shared_ptr<const detail::fast::Program> program_;
+  std::size_t variables_, outputs_;
 };
 
 }  // namespace graft

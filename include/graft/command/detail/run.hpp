@@ -11,6 +11,7 @@
 #include <graft/formats/npy.hpp>
 #include <graft/mlgo/read.hpp>
 #include <graft/runtime/session.hpp>
+#include <graft/testing/difference.hpp>
 #include <graft/testing/seeded_inputs.hpp>
 #include <graft/toolkit/files.hpp>
 #include <graft/toolkit/surgery.hpp>
@@ -28,6 +29,7 @@ struct RunArguments {
   bool profile = false;
   std::string table;
   std::string device = "cpu";
+  std::string precision = "f32";
   std::string instruction_set;
   std::string trace;
 };
@@ -46,6 +48,7 @@ inline SessionOptions options_from(const RunArguments& arguments, Extension exte
     options.accelerator = opencl_accelerator(std::exchange(options.gemm.table, {}));
   if (!arguments.instruction_set.empty())
     options.gemm.instruction_set = instruction_set_named(arguments.instruction_set);
+  if (arguments.precision == "bf16") options.precision = Precision::bf16;
   return options;
 }
 
@@ -73,6 +76,19 @@ inline void add_profile(const Profile& profile, RunResult& result) {
         std::count(result.warnings.begin(), result.warnings.end(), entry.fallback) == 0)
       result.warnings.push_back(entry.fallback);
   }
+}
+
+inline void add_distance_from_f32(const Model& model, SessionOptions options, std::span<const Tensor> inputs,
+                                  const std::vector<Tensor>& outputs, RunResult& result) {
+  result.from_f32.assign(outputs.size(), 0);
+  if (!uses_bf16(options)) {
+    result.warnings.emplace_back("this device gains nothing from bf16, so the model ran in f32");
+    return;
+  }
+  options.precision = Precision::f32;
+  const std::vector<Tensor> exact = Session(model, options).run(inputs);
+  for (std::size_t i = 0; i < outputs.size(); ++i)
+    result.from_f32[i] = testing::relative_difference(exact[i], outputs[i]);
 }
 
 inline void save_trace(const std::vector<LayerTime>& layers, const std::filesystem::path& path) {
@@ -142,6 +158,7 @@ inline RunResult run_command(const RunArguments& arguments, Extension extension)
       outputs = session.run(inputs);
       times.push_back(milliseconds_since(start));
     }
+    if (options.precision != Precision::f32) add_distance_from_f32(model, options, inputs, outputs, result);
     if (arguments.profile || !arguments.trace.empty())
       add_profile(fastest_profile(session, inputs, arguments.repeat), result);
   });
@@ -174,6 +191,8 @@ inline void add_run(CLI::App& app, Extension extension) {
   add_path(command, "--trace", arguments.trace, "Write the nodes' times here, as a Chrome trace");
   add_choice(command, "--device", arguments.device, "Where layers multiply by their weights; cpu by default",
              "cpu", "opencl");
+  add_choice(command, "--precision", arguments.precision, "What products multiply in; f32 by default", "f32",
+             "bf16");
   command
       .add_option("--isa", arguments.instruction_set, "Force an instruction set, such as portable or avx2")
       ->type_name("NAME");

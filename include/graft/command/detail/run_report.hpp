@@ -2,6 +2,7 @@
 
 // What `graft run` prints.
 
+#include <cmath>
 #include <graft/command/detail/printing.hpp>
 #include <optional>
 
@@ -22,6 +23,8 @@ struct RunResult {
   double median_ms = 0;
   double best_ms = 0;
   std::vector<Port> outputs;
+  /// With another precision, each output's relative difference from its value in f32.
+  std::vector<double> from_f32;
   std::optional<std::vector<LayerTime>> profile;
   std::vector<std::string> warnings;
 };
@@ -47,6 +50,7 @@ inline Json json_of(const RunResult& result) {
               {"median_ms", result.median_ms},
               {"best_ms", result.best_ms},
               {"outputs", json_of(result.outputs)}};
+  if (!result.from_f32.empty()) object["difference_from_f32"] = result.from_f32;
   if (!result.profile) return object;
   Json& layers = object["profile"] = Json::array();
   for (const LayerTime& layer : *result.profile) {
@@ -73,6 +77,12 @@ inline void print(const RunResult& result, bool as_json) {
     fmt::print("\n");
   }
   print_ports("output", result.outputs);
+  for (std::size_t i = 0; i < result.from_f32.size(); ++i) {
+    const std::string distance = std::isfinite(result.from_f32[i])
+                                     ? fmt::format("by {:.2g} of its largest value", result.from_f32[i])
+                                     : "in kind, size or whole numbers";
+    fmt::print("from f32 {} differs {}\n", printable(result.outputs[i].name), distance);
+  }
   fmt::print("load     {:.2f} ms\nmedian   {:.2f} ms\n", result.load_ms, result.median_ms);
 }
 

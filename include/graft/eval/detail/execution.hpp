@@ -64,6 +64,13 @@ class Execution {
     return value.tensors[0];
   }
 
+  /// Aligned.
+  std::vector<Tensor> outputs(const Block& block) const {
+    std::vector<Tensor> all = tensors(block.outputs);
+    for (Tensor& output : all) output = output.aligned();
+    return all;
+  }
+
  private:
   SlotValue outcome(const Step& step) {
     if (!options_.keep_going) return {compute(step), nullptr};

@@ -4,6 +4,7 @@
 // free variables where they are.
 
 #include <graft/eval/kernel.hpp>
+#include <unordered_set>
 
 namespace graft::detail::eval {
 
@@ -42,9 +43,10 @@ struct Plan {
 /// Plans backwards from the outputs, so the first use it meets is the last, and unused nodes cost nothing.
 class Planner {
  public:
-  static Plan plan(FuncGraph graph, const KernelChooser& choose) {
+  /// The values of the calls that are `given` follow the graph's parameters.
+  static Plan plan(FuncGraph graph, const KernelChooser& choose, std::span<const Node> given = {}) {
     Planner planner(choose);
-    planner.plan_.main = planner.plan_block(graph);
+    planner.plan_.main = planner.plan_block(graph, given);
     return std::move(planner.plan_);
   }
 
@@ -67,19 +69,22 @@ class Planner {
     return slot;
   }
 
-  Block plan_block(FuncGraph graph) {
+  Block plan_block(FuncGraph graph, std::span<const Node> given = {}) {
     if (!graph.return_node()) fail("graph ", quote(graph.name()), " has no outputs");
     Block block;
     std::vector<Slot> kept;
     const std::vector<Node> nodes = graph.nodes();
+    const std::unordered_set<Node> is_given(given.begin(), given.end());
     // A body with several users is planned for each.
     for (const Node node : nodes) slot_of(node) = empty_slot;
     for (const Node output : graph.outputs()) block.outputs.push_back(use(output, kept));
     for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
-      if (slot_of(*node) != empty_slot && !node->is<Parameter>()) block.steps.push_back(plan_step(*node));
+      if (slot_of(*node) != empty_slot && !node->is<Parameter>() && !is_given.contains(*node))
+        block.steps.push_back(plan_step(*node));
     }
     std::reverse(block.steps.begin(), block.steps.end());
     for (const Node parameter : graph.parameters()) block.parameters.push_back(use(parameter, kept));
+    for (const Node call : given) block.parameters.push_back(use(call, kept));
     return block;
   }
 

@@ -5,8 +5,8 @@
 // spans.
 
 #include <algorithm>
+#include <graft/gemm/detail/requantizer.hpp>
 #include <graft/gemm/detail/short_floats.hpp>
-#include <limits>
 
 namespace graft::gemm::detail {
 
@@ -35,7 +35,7 @@ struct FinishJob<Byte> {
   const Multiplier* row_multipliers = nullptr;
   const std::int32_t* column_mantissas = nullptr;
   const std::int32_t* column_shifts = nullptr;
-  bool shifts_left = false;
+  Scaling scaling = Scaling::shifts_left;
   std::int32_t zero_point = 0;
   std::int32_t minimum = 0;
   std::int32_t maximum = 0;
@@ -127,13 +127,11 @@ template <class Isa>
 class FinishKernel<Isa, Byte> {
  public:
   [[gnu::always_inline]] static void compute(const FinishJob<Byte>& job) {
-    if (job.wide_c.data) {
-      finish_all<false>(job, job.wide_c);
-    } else if (job.row_multipliers) {
-      finish_all<true>(job, job.c);
-    } else {
-      finish_all<false>(job, job.c);
-    }
+    if (job.wide_c.data) return finish_all<false, Scaling::usual>(job, job.wide_c);
+    if (job.row_multipliers) return finish_all<true, Scaling::shifts_left>(job, job.c);
+    if (job.scaling == Scaling::rectified) return finish_all<false, Scaling::rectified>(job, job.c);
+    if (job.scaling == Scaling::usual) return finish_all<false, Scaling::usual>(job, job.c);
+    finish_all<false, Scaling::shifts_left>(job, job.c);
   }
 
  private:
@@ -141,58 +139,13 @@ class FinishKernel<Isa, Byte> {
   using Ints = typename Isa::Ints;
   using Words = typename Isa::Words;
 
-  /// A vector at any address.
-  struct [[gnu::packed, gnu::may_alias]] Loose {
-    Ints value;
-  };
-  [[gnu::always_inline]] static const Loose& at(const void* place) {
-    return *static_cast<const Loose*>(place);
+  [[gnu::always_inline]] static const Loose<Ints>& at(const void* place) {
+    return *static_cast<const Loose<Ints>*>(place);
   }
 
-  /// Requantises a vector.
-  struct Scale {
-    Ints mantissa, left, right, half, zero_point, low, high;
-    bool shifts_left;
-
-    [[gnu::always_inline]] explicit Scale(const FinishJob<Byte>& job) : shifts_left(job.shifts_left) {
-      Isa::fill(zero_point, job.zero_point);
-      Isa::fill(low, job.minimum - job.zero_point);
-      Isa::fill(high, job.maximum - job.zero_point);
-    }
-
-    [[gnu::always_inline]] void set(const std::int32_t* mantissas, const std::int32_t* shifts) {
-      mantissa = at(mantissas).value;
-      right = at(shifts).value;
-      split_shift();
-    }
-    [[gnu::always_inline]] void set(Multiplier multiplier) {
-      Isa::fill(mantissa, multiplier.mantissa());
-      Isa::fill(right, multiplier.shift());
-      split_shift();
-    }
-    [[gnu::always_inline]] void split_shift() {
-      left = -right & right >> 31;
-      right += left;
-      half = reinterpret_cast<Ints>(1U << reinterpret_cast<Words>(right) >> 1);
-    }
-
-    [[gnu::always_inline]] void apply(Ints& sum) const {
-      if (shifts_left) {
-        // A sum that would overflow ends up far outside the range of a byte either way.
-        const Ints limit = std::numeric_limits<std::int32_t>::max() >> left;
-        Isa::clamp(sum, ~limit, limit);
-        sum <<= left;
-      }
-      Isa::multiply_high(sum, mantissa);
-      Isa::shift_right(sum, right, half);
-      Isa::clamp(sum, low, high);
-      sum += zero_point;
-    }
-  };
-
-  template <bool ByRows, class Element>
+  template <bool ByRows, Scaling Kind, class Element>
   [[gnu::always_inline]] static void finish_all(const FinishJob<Byte> job, const Matrix<Element> c) {
-    Scale scale(job);
+    Requantizer<Isa, Kind> scale(job.zero_point, job.minimum, job.maximum);
     const Index direct = c.column_stride == 1 ? c.columns & -lanes : 0;
     Index column = 0;
     for (; column < direct; column += lanes)
@@ -208,7 +161,7 @@ class FinishKernel<Isa, Byte> {
 
   /// One vector of each row.
   template <bool ByRows, class Element>
-  [[gnu::always_inline]] static void finish_column(const FinishJob<Byte>& job, Scale& scale, Index column,
+  [[gnu::always_inline]] static void finish_column(const FinishJob<Byte>& job, auto& scale, Index column,
                                                    Index rows, Element* to, Index row_stride) {
     constexpr bool requantizes = std::is_same_v<Element, Byte>;
     const Ints column_terms = at(job.column_terms + column).value;
@@ -225,7 +178,7 @@ class FinishKernel<Isa, Byte> {
         scale.apply(sum);
         Isa::store_low_bytes(to, sum);
       } else {
-        reinterpret_cast<Loose*>(to)->value = sum;
+        reinterpret_cast<Loose<Ints>*>(to)->value = sum;
       }
     }
   }

@@ -44,7 +44,7 @@ class Output<T> {
     std::fill_n(column_sums_, 2 * width_, 0U);
     if (product_.b.is_packed()) copy_sums(product_.b, columns, column_sums_);
     prepare_row_terms(rows);
-    if (product_.result.c.data) prepare_multipliers(rows, columns);
+    if (product_.result.c.data) prepare_multipliers(columns);
   }
 
   void start_pass(Range steps, TileJob& job) { sums_.start_pass(steps, job); }
@@ -119,23 +119,19 @@ class Output<T> {
       row_terms_[i] = (bias.empty() ? 0 : bias[rows.begin + i]) - b_zero_ * (row_terms_[i] - zero_sum);
   }
 
-  void prepare_multipliers(Range rows, Range columns) {
+  void prepare_multipliers(Range columns) {
     row_multipliers_ = values_of_item(epilogue_.row_multipliers, product_.sizes.m, sums_.item());
-    std::int32_t least_shift = 0;
-    if (row_multipliers_.empty()) {
-      const auto each = values_of_item(epilogue_.column_multipliers, product_.sizes.n, sums_.item());
-      for (Index i = 0; i < round_up(columns.size(), max_lanes); ++i) {
-        const Multiplier multiplier =
-            each.empty() ? epilogue_.multiplier : each[std::min(columns.begin + i, columns.end - 1)];
-        mantissas_[i] = multiplier.mantissa();
-        shifts_[i] = multiplier.shift();
-        least_shift = std::min(least_shift, multiplier.shift());
-      }
-    } else {
-      for (Index row = rows.begin; row < rows.end; ++row)
-        least_shift = std::min(least_shift, row_multipliers_[row].shift());
+    if (!row_multipliers_.empty()) return;
+    std::int32_t least_shift = 1;
+    const auto each = values_of_item(epilogue_.column_multipliers, product_.sizes.n, sums_.item());
+    for (Index i = 0; i < round_up(columns.size(), max_lanes); ++i) {
+      const Multiplier multiplier =
+          each.empty() ? epilogue_.multiplier : each[std::min(columns.begin + i, columns.end - 1)];
+      mantissas_[i] = multiplier.mantissa();
+      shifts_[i] = multiplier.shift();
+      least_shift = std::min(least_shift, multiplier.shift());
     }
-    finish_.shifts_left = least_shift < 0;
+    finish_.scaling = scaling_for(least_shift, finish_.minimum, finish_.zero_point);
   }
 
   const Product<T>& product_;

@@ -112,6 +112,16 @@ struct Avx2Finish : Avx2Code {
     x = reinterpret_cast<Ints>(
         _mm256_blend_epi32(_mm256_srli_epi64(even, 31), _mm256_slli_epi64(odd, 1), 0xaa));
   }
+  /// The upper half of each product plus its addend.
+  GRAFT_AVX2 static void multiply_add_high(Ints& x, const Ints& mantissa,
+                                           const Generic<std::uint64_t, 4>& to_even,
+                                           const Generic<std::uint64_t, 4>& to_odd) {
+    const __m256i even = _mm256_mul_epi32(raw(x), raw(mantissa)) + reinterpret_cast<__m256i>(to_even);
+    const __m256i odd =
+        _mm256_mul_epi32(_mm256_srli_epi64(raw(x), 32), _mm256_srli_epi64(raw(mantissa), 32)) +
+        reinterpret_cast<__m256i>(to_odd);
+    x = reinterpret_cast<Ints>(_mm256_blend_epi32(_mm256_srli_epi64(even, 32), odd, 0xaa));
+  }
   GRAFT_AVX2 static void shift_right(Ints& x, const Ints& count, const Ints& half) {
     const __m256i magnitude =
         _mm256_srlv_epi32(_mm256_add_epi32(_mm256_abs_epi32(raw(x)), raw(half)), raw(count));

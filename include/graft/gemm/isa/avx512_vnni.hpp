@@ -12,18 +12,22 @@ struct Avx512Finish : Avx512Code {
   static constexpr Index lanes = 16;
   using Ints = Generic<std::int32_t, 16>;
   using Words = Generic<std::uint32_t, 16>;
+  using Pairs = Generic<std::uint64_t, 8>;
 
   GRAFT_AVX512 static void fill(Ints& out, std::int32_t x) { out = Ints{} + x; }
   GRAFT_AVX512 static void multiply_high(Ints& x, const Ints& mantissa) {
-    using Pairs = Generic<std::uint64_t, 8>;
-    constexpr unsigned char all_pairs = 0xff;
-    const auto left = reinterpret_cast<Pairs>(x), right = reinterpret_cast<Pairs>(mantissa);
-    const auto even = reinterpret_cast<Pairs>(
-        _mm512_maskz_mul_epi32(all_pairs, reinterpret_cast<__m512i>(left), reinterpret_cast<__m512i>(right)));
-    const auto odd = reinterpret_cast<Pairs>(_mm512_maskz_mul_epi32(
-        all_pairs, reinterpret_cast<__m512i>(left >> 32), reinterpret_cast<__m512i>(right >> 32)));
+    Pairs even, odd;
+    multiply(even, odd, x, mantissa);
     constexpr std::uint64_t half = 1 << 30, low_lane = 0xffffffff;
     x = reinterpret_cast<Ints>(((even + half) >> 31 & low_lane) | ((odd + half) << 1 & ~low_lane));
+  }
+  /// The upper half of each product plus its addend.
+  GRAFT_AVX512 static void multiply_add_high(Ints& x, const Ints& mantissa, const Pairs& to_even,
+                                             const Pairs& to_odd) {
+    Pairs even, odd;
+    multiply(even, odd, x, mantissa);
+    x = __builtin_shufflevector(reinterpret_cast<Ints>(even + to_even), reinterpret_cast<Ints>(odd + to_odd),
+                                1, 17, 3, 19, 5, 21, 7, 23, 9, 25, 11, 27, 13, 29, 15, 31);
   }
   GRAFT_AVX512 static void shift_right(Ints& x, const Ints& count, const Ints& half) {
     const Ints sign = x >> 31;
@@ -37,6 +41,16 @@ struct Avx512Finish : Avx512Code {
   }
   GRAFT_AVX512 static void store_low_bytes(Byte* to, const Ints& x) {
     store_unaligned(to, _mm512_maskz_cvtepi32_epi8(all_lanes, reinterpret_cast<__m512i>(x)));
+  }
+
+ private:
+  GRAFT_AVX512 static void multiply(Pairs& even, Pairs& odd, const Ints& x, const Ints& y) {
+    constexpr unsigned char all_pairs = 0xff;
+    const auto left = reinterpret_cast<Pairs>(x), right = reinterpret_cast<Pairs>(y);
+    even = reinterpret_cast<Pairs>(
+        _mm512_maskz_mul_epi32(all_pairs, reinterpret_cast<__m512i>(left), reinterpret_cast<__m512i>(right)));
+    odd = reinterpret_cast<Pairs>(_mm512_maskz_mul_epi32(all_pairs, reinterpret_cast<__m512i>(left >> 32),
+                                                         reinterpret_cast<__m512i>(right >> 32)));
   }
 };
 

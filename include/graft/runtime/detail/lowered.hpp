@@ -1,13 +1,14 @@
 #pragma once
 
 #include <graft/ops/quantized.hpp>
+#include <graft/runtime/detail/attention_node.hpp>
 #include <graft/runtime/detail/quantized_nodes.hpp>
 
 namespace graft::detail::fast {
 
 /// The runtime's own node types.
-using LoweredOps = TypeList<Elementwise, Linear, Pool, OverlapAdd, RecurrentSteps, Draw, QuantizedElementwise,
-                            QuantizedLinear, QuantizedPool>;
+using LoweredOps = TypeList<Elementwise, Linear, Pool, OverlapAdd, RecurrentSteps, Draw, GroupedAttention,
+                            QuantizedElementwise, QuantizedLinear, QuantizedPool>;
 
 /// Null unless the call is of one of them.
 inline const Lowered* as_lowered(Node call) {

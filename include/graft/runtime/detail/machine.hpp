@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <graft/eval/evaluators.hpp>
-#include <graft/runtime/detail/vector/table.hpp>
+#include <graft/runtime/detail/vector/jobs.hpp>
 #include <graft/runtime/options.hpp>
+#include <optional>
 
 namespace graft::detail::fast {
 
@@ -14,19 +15,12 @@ struct Machine {
   gemm::Engine<std::int8_t> signed_engine;
   gemm::Engine<std::uint8_t> unsigned_engine;
   const VectorKernels& kernels;
+  const ByteKernels& byte_kernels;
   const Evaluators& evaluators;
   bool allows_winograd;
   std::shared_ptr<const Accelerator> accelerator;
-
-  Machine(const SessionOptions& options, const Evaluators& plain)
-      : threads(gemm::detail::started(options.gemm.threads)),
-        engine(for_one_thread(options.gemm)),
-        signed_engine(for_one_thread(options.gemm)),
-        unsigned_engine(for_one_thread(options.gemm)),
-        kernels(vector_kernels(engine.instruction_set())),
-        evaluators(plain),
-        allows_winograd(options.winograd),
-        accelerator(options.accelerator) {}
+  /// If products are to be in bf16.
+  std::optional<gemm::Engine<BFloat16>> rounding_engine;
 
   /// How many tasks to make of `parts` that take about `cycles` in all.
   Index tasks_for(double cycles, Index parts) const {
@@ -37,12 +31,6 @@ struct Machine {
 
   /// "avx2 softmax"
   std::string kernel_name(std::string_view kind) const { return cat(engine.instruction_set(), " ", kind); }
-
- private:
-  static gemm::Options for_one_thread(gemm::Options options) {
-    options.threads = {};
-    return options;
-  }
 };
 
 }  // namespace graft::detail::fast

@@ -80,7 +80,7 @@ struct WeightLayout {
   Index all_channels() const { return groups * channels; }
 };
 
-enum class Method : std::uint8_t { product, depthwise, direct, winograd, accelerated };
+enum class Method : std::uint8_t { product, depthwise, direct, winograd, accelerated, rounded };
 
 /// Weights in the form that a method reads.
 struct Filters {
@@ -95,6 +95,7 @@ struct Filters {
   gemm::PackedB<float> terms = {};
   /// Of each weight in `packed`.
   int bits = 32;
+  gemm::PackedB<BFloat16> rounded = {};
 };
 
 inline Shape filtered_shape(const Sliding& window, const WeightLayout& layout, const Shape& input) {
@@ -121,13 +122,16 @@ struct Linear : Lowered {
   /// Once these are set, the weights are omitted.
   std::shared_ptr<const Filters> filters = {};
   std::vector<Stage> stages = {};
+  /// With the rounded method, this and x may be bf16.
+  ElementType to = ElementType::f32;
 
   Type infer(Operands x) const {
-    require_f32(x);
+    require_f32(x.after(
+        filters && filters->method == Method::rounded && x[0].element_type() == ElementType::bf16 ? 1 : 0));
     const Shape shape = filtered_shape(window, layout, x[0].shape());
     require_element_count(x[1], layout.all_filters() * layout.depth(), "the weights");
     check_second_operands(x.after(2), shape);
-    return {ElementType::f32, shape};
+    return {to, shape};
   }
 };
 

@@ -53,12 +53,13 @@ struct QuantizedFilters {
   /// One matrix for each group, in one of the two.
   gemm::PackedB<std::int8_t> signed_packed = {};
   gemm::PackedB<std::uint8_t> unsigned_packed = {};
-  /// [taps, filters] less their zero points, for a depthwise layer.
+  /// [taps, filters] less their zero points, and their sum for each filter, for a depthwise layer.
   std::vector<std::int16_t> taps = {};
-  std::vector<std::int32_t> bias = {};
+  std::vector<std::int32_t> tap_sums = {}, bias = {};
   std::vector<gemm::Multiplier> multipliers = {};
   /// The multipliers taken apart, for a depthwise layer.
   std::vector<std::int32_t> mantissas = {}, shifts = {};
+  std::int32_t least_shift = 1;
   std::int32_t zero_point = 0;
   /// Empty, or what each packed filter's own zero point exceeds that by.
   std::vector<std::int32_t> zero_point_excess = {};

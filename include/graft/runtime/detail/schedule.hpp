@@ -41,12 +41,27 @@ struct Buffer {
   Tensor contents = {};
   /// The last step that touches it.
   std::size_t last_step = 0;
+  /// What it may grow to in its place in the arena.
+  Index room = 0;
+  bool has_grown = false;
+  /// For an output that its step can write over an input, by adding rows.
+  std::optional<Index> extended_input = {};
 };
+
+/// So that no place in the arena overflows.
+inline Index check_buffer_size(Index bytes) {
+  if (bytes > Index{1} << 44) fail("a value of ", bytes, " bytes is too large");
+  return bytes;
+}
 
 struct ScheduledCall {
   Node call;
   Routine routine;
   std::vector<BufferId> operands, results;
+  /// Its place in the Derivation.
+  std::uint32_t value = 0;
+  /// The operand whose place the result was free to take, when the arena was laid out.
+  BufferId overwritable = 0;
 };
 
 struct Placed {
@@ -58,10 +73,10 @@ struct Schedule {
   std::vector<Buffer> buffers = std::vector<Buffer>(1);
   std::vector<ScheduledCall> steps;
   std::vector<Placed> outputs;
-  /// The arena has the buffers, then the routines' scratch, then the address of each buffer.
-  Index scratch_offset = 0;
+  /// The arena has the buffers, then the address of each, then the routines' scratch.
   Index addresses_offset = 0;
-  Index arena_size = 0;
+  Index scratch_offset = 0;
+  Index arena_size = sizeof(std::byte*);
 };
 
 inline void run_step(const ScheduledCall& step, const Frame& frame) {
@@ -77,13 +92,14 @@ struct Surroundings {
   std::byte* arena;
   const gemm::Threads& threads;
   const Stopwatch& stopwatch;
+  Index cache_rows = 0;
 };
 
 inline void run_steps(const Schedule& schedule, std::byte* const* addresses, const Surroundings& in) {
   for (const ScheduledCall& step : schedule.steps) {
     const double start = in.stopwatch.now();
     run_step(step, {addresses, step.operands, step.results, in.arena + schedule.scratch_offset, in.threads,
-                    &in.stopwatch});
+                    &in.stopwatch, in.cache_rows});
     if (step.routine.bodies.empty()) in.stopwatch.record(step.call, step.routine, start);
   }
 }

@@ -1,199 +1,273 @@
 #pragma once
 
-#include <graft/eval/detail/cast.hpp>
 #include <graft/runtime/detail/arena_planner.hpp>
+#include <graft/runtime/detail/derivation.hpp>
 #include <graft/runtime/detail/routines/control.hpp>
-#include <graft/runtime/detail/single_call.hpp>
 #include <unordered_map>
 
 namespace graft::detail::fast {
 
-/// Computes what depends on sizes alone, and gives each other call a routine.
+/// Computes what depends on sizes alone, and gives each other call a routine. It defers strings, sizes that
+/// depend on the inputs' values, and whatever comes after those.
 class Scheduler {
  public:
-  /// Nothing if the graph has strings, or sizes that depend on the inputs' values.
-  static std::optional<Schedule> schedule(FuncGraph graph, std::span<const Value> inputs,
-                                          const Machine& machine) {
-    return Scheduler(machine).finish(graph, inputs);
+  /// There must be an input for each parameter.
+  static Derivation derive(FuncGraph graph, std::span<const Value> inputs, const Machine& machine) {
+    Scheduler scheduler(machine);
+    scheduler.add_inputs(graph, inputs);
+    return scheduler.finish(graph);
   }
 
  private:
-  explicit Scheduler(const Machine& machine) : machine_(machine) {}
+  explicit Scheduler(const Machine& machine) : machine_(machine) { values_.push_back({{}, {}, {Placed()}}); }
 
-  std::optional<Schedule> finish(FuncGraph graph, std::span<const Value> inputs) {
+  void add_inputs(FuncGraph graph, std::span<const Value> inputs) {
     const std::vector<Parameter> parameters = graph.parameters();
-    if (inputs.size() != parameters.size()) return {};
     for (std::size_t i = 0; i < inputs.size(); ++i) {
-      if (!has_fixed_size(inputs[i].type)) return {};
-      placed(parameters[i]) = {as_input(inputs[i], i)};
+      add(has_fixed_size(inputs[i].type) ? Derived{parameters[i], Origin::given, {as_input(inputs[i], i)}}
+                                         : Derived{parameters[i], Origin::deferred});
     }
-    if (!visit_all(graph)) return {};
-    for (const Node output : graph.outputs()) {
-      if (output.type().is_tuple() || !add_output(output)) return {};
-    }
+  }
+
+  Derivation finish(FuncGraph graph) {
+    visit_all(graph);
+    const std::vector<Node> outputs = graph.outputs().to_vector();
+    result_.is_whole = std::all_of(outputs.begin(), outputs.end(), [&](Node x) { return can_hand_over(x); });
+    for (const Node output : result_.is_whole ? outputs : border_of(graph)) add_output(output);
+    ArenaPlanner::drop_unused_steps(schedule_);
     ArenaPlanner::place(schedule_);
-    return std::move(schedule_);
+    for (std::size_t i = 0; i < schedule_.steps.size(); ++i) values_[schedule_.steps[i].value].step = i;
+    find_caches();
+    find_twins();
+    return std::move(result_);
+  }
+
+  ValueId id_of(Node node) const { return node && !node.is<Body>() ? ids_.at(node.id()) : 0; }
+  Derived& derived(Node node) { return values_[id_of(node)]; }
+  bool is_deferred(Node node) { return derived(node).origin == Origin::deferred; }
+
+  bool can_hand_over(Node node) {
+    return !is_deferred(node) && !node.type().is_tuple() &&
+           has_fixed_size(derived(node).members[0].value.type);
+  }
+
+  /// A call's operands, and then what its bodies take from around them.
+  static std::vector<Node> sources_of(Node call) {
+    std::vector<Node> sources = call.inputs().to_vector();
+    for (const Node operand : call.inputs()) {
+      if (!operand.is<Body>()) continue;
+      const std::vector<Node> captured = (*operand.as<Body>()).free_variables();
+      sources.insert(sources.end(), captured.begin(), captured.end());
+    }
+    return sources;
+  }
+
+  /// The scheduled calls whose results are needed afterwards.
+  std::vector<Node> border_of(FuncGraph graph) {
+    std::vector<Node> border;
+    std::vector<bool> is_listed(values_.size());
+    for (const Node node : graph.nodes()) {
+      if (!node.is<op::Return>() && !is_deferred(node)) continue;
+      for (const Node source : sources_of(node)) {
+        if (!source || source.kind() != NodeKind::call || is_listed[id_of(source)]) continue;
+        is_listed[id_of(source)] = true;
+        if (can_hand_over(source)) border.push_back(source);
+      }
+    }
+    return border;
+  }
+
+  /// A branch may be visited again, and its nodes then get new values.
+  void add(Derived value) {
+    const auto id = static_cast<ValueId>(values_.size());
+    for (const ValueId source : value.sources) values_[source].users.push_back(id);
+    ids_[value.node.id()] = id;
+    values_.push_back(std::move(value));
   }
 
   Placed as_input(const Value& value, std::size_t index) {
     if (value.constant) return {value};
-    return {value, add({Buffer::input, value.byte_count(), static_cast<Index>(index)})};
+    return {value, add(Buffer{Buffer::input, value.byte_count(), static_cast<Index>(index)})};
   }
 
-  /// One entry, or one for each member of a tuple.
-  std::vector<Placed>& placed(Node node) { return placed_[node.id()]; }
-
   BufferId add(Buffer buffer) {
-    constexpr Index most_bytes = Index{1} << 44;  // so that no place in the arena overflows
-    if (buffer.size > most_bytes) fail("a value of ", buffer.size, " bytes is too large");
+    check_buffer_size(buffer.size);
     schedule_.buffers.push_back(std::move(buffer));
     return static_cast<BufferId>(schedule_.buffers.size() - 1);
   }
 
   /// A constant gets its buffer when a step first needs it.
   BufferId buffer_of(Node node, bool must_be_aligned = true) {
-    if (!node) return 0;
-    Placed& entry = placed(node).front();
+    Placed& entry = derived(node).members.front();
     if (entry.buffer == 0 && entry.value.constant)
-      entry.buffer = add({Buffer::constant, entry.value.byte_count(), 0, entry.value.constant});
+      entry.buffer = add(Buffer{Buffer::constant, entry.value.byte_count(), 0, entry.value.constant});
     Buffer& buffer = schedule_.buffers[entry.buffer];
     if (must_be_aligned) buffer.contents = buffer.contents.aligned();
     return entry.buffer;
   }
 
-  bool add_output(Node output) {
-    const Value value = placed(output).front().value;
-    if (!has_fixed_size(value.type)) return false;
+  void add_output(Node output) {
     const BufferId id = buffer_of(output);
     if (Buffer& buffer = schedule_.buffers[id]; buffer.home == Buffer::arena) {
       buffer.home = Buffer::output;
       buffer.place = std::ssize(schedule_.outputs);
     }
-    schedule_.outputs.push_back({value, id});
-    return true;
+    schedule_.outputs.push_back(derived(output).members.front());
+    result_.outputs.push_back(id_of(output));
   }
 
-  bool visit_all(FuncGraph graph) {
-    const std::vector<Node> nodes = graph.nodes();
-    return std::all_of(nodes.begin(), nodes.end(), [&](Node node) {
-      return node.is<Parameter>() || node.is<op::Return>() || visit(node);
-    });
+  /// A cache can grow in place if one step takes it as an input and gives it as an output, and nothing else
+  /// reads either.
+  void find_caches() {
+    std::vector<int> uses(schedule_.buffers.size());
+    for (const Placed& output : schedule_.outputs) ++uses[output.buffer];
+    for (const Derived& value : values_) {
+      if (value.origin == Origin::view) ++uses[value.members[0].buffer];
+    }
+    for (const ScheduledCall& step : schedule_.steps) {
+      for (const BufferId id : step.operands) ++uses[id];
+    }
+    for (const ScheduledCall& step : schedule_.steps) {
+      for (const auto [operand, result] : step.routine.grows) {
+        const BufferId past = step.operands[operand], present = step.results[result];
+        const Buffer &from = schedule_.buffers[past], &to = schedule_.buffers[present];
+        if (from.home == Buffer::input && to.home == Buffer::output && uses[past] == 1 && uses[present] == 1)
+          schedule_.buffers[present].extended_input = from.place;
+      }
+    }
   }
 
-  bool visit(Node node) {
-    if (node.is<op::MakeTuple>()) return false;
-    placed(node).assign(node.is<Body>() ? 1 : 0, Placed());  // a branch may be visited again
-    if (node.is<Body>()) return true;
-    if (const auto constant = node.as<Constant>()) {
-      placed(node) = {{value_of(*constant, node)}};
-      return true;
+  /// Each token reaches the attention of each layer, and those are mostly alike.
+  void find_twins() {
+    std::vector<ValueId> kinds;
+    for (const ScheduledCall& step : schedule_.steps) {
+      if (step.routine.grows.empty()) continue;
+      const auto twin = std::find_if(
+          kinds.begin(), kinds.end(),
+          [op = AnyOp::of(step.call), this](ValueId other) { return AnyOp::of(values_[other].node) == op; });
+      if (twin != kinds.end()) {
+        values_[step.value].twin = *twin;
+      } else if (constexpr std::size_t most_kinds = 8; kinds.size() < most_kinds) {
+        kinds.push_back(step.value);
+      }
     }
-    if (const auto item = node.as<op::TupleGetItem>()) {
-      const std::vector<Placed>& members = placed(item.input(0));
-      if (item->index >= std::ssize(members)) return false;
-      placed(node) = {members[static_cast<std::size_t>(item->index)]};
-      return true;
+  }
+
+  void visit_all(FuncGraph graph) {
+    for (const Node node : graph.nodes()) {
+      if (const auto constant = node.as<Constant>()) {
+        add({node, Origin::given, {{value_of(*constant, node)}}});
+      } else if (node.kind() == NodeKind::call && !node.is<op::Return>()) {
+        visit(node);
+      }
     }
-    Request request{node, machine_, {}};
-    for (const Node operand : node.inputs())
-      request.operands.push_back(operand ? placed(operand).front().value : Value());
-    if (node.is<op::If>() && request[0].constant.size() == 1)
-      return take_branch(node, node.input(request[0].constant.at<bool>(0) ? 1 : 2).as<Body>());
-    return runs_bodies(node) ? add_control(request) : fold(request) || add_step(request);
+  }
+
+  void visit(Node node) {
+    const std::vector<Node> sources = sources_of(node);
+    Derived call{node, Origin::deferred};
+    if (node.is<op::MakeTuple>() ||
+        std::any_of(sources.begin(), sources.end(), [&](Node source) { return is_deferred(source); }))
+      return add(std::move(call));
+    call.sources.reserve(sources.size());
+    for (const Node source : sources) call.sources.push_back(id_of(source));
+    if (node.is<op::TupleGetItem>()) {
+      take_member(call);
+    } else if (node.is<op::If>() && derived(node.input(0)).members[0].value.constant.size() == 1) {
+      take_branch(call);
+    } else if (runs_bodies(node)) {
+      plan_bodies(call);
+    } else {
+      plan_call(call);
+    }
+    add(std::move(call));
+  }
+
+  void take_member(Derived& item) {
+    const std::vector<Placed>& members = values_[item.sources[0]].members;
+    const std::int64_t index = item.node.as<op::TupleGetItem>()->index;
+    if (index >= std::ssize(members)) return;
+    item.origin = Origin::member;
+    item.members = {members.begin()[index]};
   }
 
   /// The branch's calls become steps of this schedule.
-  bool take_branch(Node call, Body branch) {
-    if (!branch || !(*branch).parameters().empty() || !visit_all(*branch)) return false;
-    for (const Node output : (*branch).outputs()) {
-      if (output.type().is_tuple()) return false;
-      const Placed result = placed(output).front();
-      placed(call).push_back(result);
+  void take_branch(Derived& call) {
+    const ValueId condition = call.sources[0];
+    const Body branch =
+        call.node.input(values_[condition].members[0].value.constant.at<bool>(0) ? 1 : 2).as<Body>();
+    if (!branch || !(*branch).parameters().empty()) return;
+    add({call.node, Origin::control, {}, {condition}});
+    visit_all(*branch);
+    const Operands outputs = (*branch).outputs();
+    if (std::any_of(outputs.begin(), outputs.end(),
+                    [&](Node x) { return is_deferred(x) || x.type().is_tuple(); }))
+      return;
+    call = {call.node, Origin::branch};
+    for (const Node output : outputs) {
+      call.sources.push_back(id_of(output));
+      call.members.push_back(derived(output).members[0]);
     }
-    return true;
   }
 
   /// Each body gets a schedule of its own. The values that it takes from this one follow the call's operands.
-  bool add_control(Request& request) {
+  void plan_bodies(Derived& call) {
     std::vector<BufferId> captured;
     const ScheduleBody schedule_body = [&](Node operand, std::span<const Value> inputs) -> BodySchedule {
       if (!operand.is<Body>()) return nullptr;
       const FuncGraph body = *operand.as<Body>();
+      if (body.parameters().size() != inputs.size()) return nullptr;
       Scheduler inner(machine_);
+      inner.add_inputs(body, inputs);
       for (const Node variable : body.free_variables()) {
         if (variable.is<Body>()) return nullptr;
-        for (const auto& [value, buffer] : placed(variable)) {
-          inner.placed(variable).push_back(inner.as_input(value, inputs.size() + captured.size()));
+        Derived given{variable};
+        for (const auto& [value, buffer] : derived(variable).members) {
+          given.members.push_back(inner.as_input(value, inputs.size() + captured.size()));
           captured.push_back(value.constant ? 0 : buffer);
         }
+        inner.add(std::move(given));
       }
-      std::optional<Schedule> schedule = inner.finish(body, inputs);
-      return schedule ? std::make_shared<const Schedule>(std::move(*schedule)) : nullptr;
+      Derivation derivation = inner.finish(body);
+      return derivation.is_whole ? std::make_shared<const Schedule>(std::move(derivation.schedule)) : nullptr;
     };
+    Request request = result_.request_for(call, machine_);
     MaybeRoutine routine = prepare_control(request, schedule_body);
-    if (!routine) return false;
-    append(request, std::move(*routine));
+    if (!routine) return;
+    call.origin = Origin::control;
+    add_step(call, request, std::move(*routine));
     std::vector<BufferId>& operands = schedule_.steps.back().operands;
     operands.insert(operands.end(), captured.begin(), captured.end());
-    return true;
   }
 
-  /// Computes a call whose operands are all known.
-  bool fold(const Request& request) {
-    const Node call = request.call;
-    if (call.is<Draw>() || (has(call.op().traits, Traits::unrepeatable) && as_lowered(call) == nullptr))
-      return false;
-    std::vector<Tensor> operands;
-    for (const Value& operand : request.operands) {
-      if (operand && !operand.constant) return false;
-      operands.push_back(operand.constant);
-    }
-    MaybeRoutine used;
-    for (const Tensor& result : run_call(call, operands, machine_, used)) {
-      const Type& type = call.type().is_tuple() ? call.type().members().at(placed(call).size()) : call.type();
-      placed(call).push_back(
-          {result ? Value{Type::of(result).quantized(type.quantization()), result.extents(), result}
-                  : Value()});
-    }
-    return true;
+  void plan_call(Derived& call) {
+    Request request = result_.request_for(call, machine_);
+    Outcome outcome = Outcome::of(request);
+    call.origin = outcome.origin;
+    if (call.origin == Origin::step) return add_step(call, request, std::move(outcome.routine));
+    for (Value& result : request.results)
+      call.members.push_back(
+          {std::move(result), call.origin == Origin::view ? buffer_of(call.node.input(0)) : 0});
   }
 
-  bool add_step(Request& request) {
-    const Node call = request.call;
-    const Type type = result_type_of(request);
-    if (!set_results(request, type)) return false;
-    if (const auto sizes = Shape(type.values()).extents();
-        sizes && !sizes->empty() && is_integral(type.element_type())) {
-      placed(call) = {
-          {value_of(cast(Tensor::of(request.result().extents, *sizes), type.element_type()), call)}};
-      return true;
-    }
-    MaybeRoutine routine = fast_routine(request);
-    if (routine && !routine->run) {
-      placed(call) = {{request.result(), buffer_of(call.input(0))}};
-      return true;
-    }
-    append(request, routine ? std::move(*routine) : plain_routine(request));
-    return true;
-  }
-
-  void append(const Request& request, Routine routine) {
-    const Node call = request.call;
-    ScheduledCall step{call, std::move(routine), {}, {}};
-    for (const Node operand : call.inputs())
+  void add_step(Derived& call, Request& request, Routine routine) {
+    ScheduledCall step{call.node, std::move(routine), {}, {}, static_cast<ValueId>(values_.size())};
+    step.operands.reserve(request.operands.size());
+    for (const Node operand : call.node.inputs())
       step.operands.push_back(buffer_of(operand, !step.routine.reads_bytes || !step.operands.empty()));
-    for (const Value& result : request.results) {
-      step.results.push_back(add({Buffer::arena, result.byte_count()}));
-      placed(call).push_back({result, step.results.back()});
-      if (step.results.size() == step.routine.most_results) break;
+    for (Value& result : request.results) {
+      step.results.push_back(add(Buffer{Buffer::arena, result.byte_count()}));
+      call.members.push_back({std::move(result), step.results.back()});
     }
     schedule_.steps.push_back(std::move(step));
   }
 
   const Machine& machine_;
-  Schedule schedule_;
+  Derivation result_;
+  Schedule& schedule_ = result_.schedule;
+  std::vector<Derived>& values_ = result_.values;
   /// By node id.
-  std::unordered_map<std::uint32_t, std::vector<Placed>> placed_;
+  std::unordered_map<std::uint32_t, ValueId> ids_;
 };
 
 }  // namespace graft::detail::fast

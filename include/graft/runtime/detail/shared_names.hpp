@@ -70,15 +70,20 @@ class SharedNamesProgram final : public Program {
 
   const Model& model() const override { return usual_->model(); }
 
-  std::vector<Tensor> run(std::span<const Tensor> inputs, Profile* profile) const override {
-    std::vector<Tensor> outputs;
-    with_program_for(inputs, [&](const Program& program) { outputs = program.run(inputs, profile); });
-    return outputs;
-  }
-
-  void run_into(std::span<const Tensor> inputs,
-                std::span<const std::span<std::byte>> outputs) const override {
-    with_program_for(inputs, [&](const Program& program) { program.run_into(inputs, outputs); });
+  /// If the run fails, sizes that differ are the likely cause, so the error starts with them.
+  std::vector<Tensor> run(const Run& run) const override {
+    const std::span inputs = run.inputs;
+    const auto pair =
+        std::find_if(pairs_.begin(), pairs_.end(), [&](const auto& one) { return differ(one, inputs); });
+    if (pair == pairs_.end()) return usual_->run(run);
+    try {
+      return unrelated_program(inputs)->run(run);
+    } catch (const Error& error) {
+      throw Error(cat("input ", quote(parameters_[pair->later.input].name())),
+                  cat("dimension ", quote(pair->name), " is ", size_of(pair->later, inputs).value_or(0),
+                      ", but ", size_of(pair->first, inputs).value_or(0), " in input ",
+                      quote(parameters_[pair->first.input].name()), ", and the run fails: ", error.what()));
+    }
   }
 
  private:
@@ -110,21 +115,6 @@ class SharedNamesProgram final : public Program {
   bool differ(const Namesakes& pair, std::span<const Tensor> inputs) const {
     const auto first = size_of(pair.first, inputs), later = size_of(pair.later, inputs);
     return first && later && first != later;
-  }
-
-  /// If the run fails, sizes that differ are the likely cause, so the error starts with them.
-  void with_program_for(std::span<const Tensor> inputs, const auto& run) const {
-    const auto pair =
-        std::find_if(pairs_.begin(), pairs_.end(), [&](const auto& one) { return differ(one, inputs); });
-    if (pair == pairs_.end()) return run(*usual_);
-    try {
-      run(*unrelated_program(inputs));
-    } catch (const Error& error) {
-      throw Error(cat("input ", quote(parameters_[pair->later.input].name())),
-                  cat("dimension ", quote(pair->name), " is ", size_of(pair->later, inputs).value_or(0),
-                      ", but ", size_of(pair->first, inputs).value_or(0), " in input ",
-                      quote(parameters_[pair->first.input].name()), ", and the run fails: ", error.what()));
-    }
   }
 
   /// Names that have always agreed keep their meaning in it.

@@ -5,8 +5,10 @@
 #include <graft/ir/manager.hpp>
 #include <graft/legalize/expand_operators.hpp>
 #include <graft/passes/pipelines.hpp>
+#include <graft/runtime/detail/grouped_attention.hpp>
 #include <graft/runtime/detail/guarded.hpp>
 #include <graft/runtime/detail/quantized_forms.hpp>
+#include <graft/runtime/detail/quantized_nodes.hpp>
 #include <graft/runtime/detail/stored_matrix.hpp>
 
 namespace graft::detail::fast {
@@ -21,11 +23,12 @@ inline void use_stand_ins(Model& model) {
   });
 }
 
-/// Whether it turns constant f32 weights for products alone.
+/// Whether it turns constant float weights for products alone.
 inline bool only_turns_weights(Node call) {
   if (!call.is<op::Transpose>() || !call.input(0).is<Constant>() || !call.shape().has_rank(2)) return false;
   const std::vector<Use> uses = call.users();
-  return call.element_type() == ElementType::f32 && std::all_of(uses.begin(), uses.end(), [](const Use& use) {
+  return (call.element_type() == ElementType::f32 || legal::detail::is_half(call)) &&
+         std::all_of(uses.begin(), uses.end(), [](const Use& use) {
            return use.index == 1 && use.user.is<op::MatMul>() && use.user.shape().has_rank();
          });
 }
@@ -50,9 +53,19 @@ inline bool feeds_quantized_layer(Node weights) {
   });
 }
 
-inline bool holds_quantized_weights(Node call) {
-  return call.is<op::DequantizeLinear>() && call.input(0).is<Constant>() &&
-         (feeds_quantized_layer(call) || is_only_multiplied_by(call));
+inline bool holds_small_weights(Node call) {
+  if (!call.input(0).is<Constant>()) return false;
+  if (HalfMatrix::widens(call)) return is_only_read_as_stored(call);
+  return call.is<op::DequantizeLinear>() && (feeds_quantized_layer(call) || is_only_read_as_stored(call));
+}
+
+/// TFLite's quantised calls that have no kernel on bytes, but one on floats.
+inline bool is_faster_on_reals(Node call) {
+  const AnyOp& operation = call.as<op::Quantized>()->operation;
+  return is_byte(call.element_type()) && !call.is_interpreted() &&
+         (operation.is<op::ReduceMean>() || operation.is<op::ReduceSum>() || operation.is<op::Softmax>() ||
+          operation.is<op::LogSoftmax>() || operation.is<op::TransposedMatMul>() ||
+          operation.is<op::ChannelsLastConvTranspose>());
 }
 
 /// Lets the refusal say what keeps an operator from its definition.
@@ -76,9 +89,12 @@ Model simplified(const Model& source, const Evaluators& evaluators) {
   model.set_target({});
   model.user_data().set(passes::detail::NeverSaved());
   use_stand_ins(model);
-  GraphRewrite<legal::ExpandOperators, QuantizedForms> expansion;
+  GraphRewrite<KeepGroupedAttention, legal::ExpandOperators, QuantizedForms> expansion;
   const PassConfig not_interpreted = PassConfig().veto([](Node root) { return root.is_interpreted(); });
   expansion.run(model, not_interpreted);
+  GraphRewrite<legal::QuantizedAsReals>().run(model, PassConfig().veto([](Node root) {
+    return !root.is<op::Quantized>() || !is_faster_on_reals(root);
+  }));
   mark_guarded(model);
   passes::detail::OpenFolding folding{.evaluators = &evaluators};
   folding.max_growth = std::size_t{1} << 30;  // what is not folded now would be computed for every plan
@@ -87,7 +103,7 @@ Model simplified(const Model& source, const Evaluators& evaluators) {
   config.disable<passes::FoldBatchNorm, passes::MergeParallelLayers>();
   config.veto([](Node root) {
     return root.is_interpreted() || is_guarded(root) || only_turns_weights(root) || scales_layer(root) ||
-           holds_quantized_weights(root);
+           holds_small_weights(root);
   });
   // A definition may need a constant or a rank that only the passes find.
   do {

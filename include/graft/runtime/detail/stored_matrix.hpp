@@ -56,18 +56,51 @@ struct StoredMatrix {
   }
 };
 
-/// Whether each user multiplies by it as a StoredMatrix, perhaps by way of a Cast or a Transpose.
-inline bool is_only_multiplied_by(Node weights) {
+/// Constant weights of f16 or bf16.
+struct HalfMatrix {
+  Constant weights;
+  bool is_turned = false;
+
+  static bool widens(Node call) {
+    return (call.is<op::Cast>() || call.is<op::Dequantize>()) && call.element_type() == ElementType::f32 &&
+           legal::detail::is_half(call.input(0));
+  }
+
+  static std::optional<HalfMatrix> behind(Node factor, bool is_turned = false) {
+    if (factor.is_interpreted()) return {};
+    if (passes::detail::order_of(factor) == Extents{1, 0}) return behind(factor.input(0), !is_turned);
+    if (widens(factor)) return behind(factor.input(0), is_turned);
+    const auto weights = factor.as<Constant>();
+    if (!legal::detail::is_half(weights) || weights->rank() != 2 || weights->size() == 0) return {};
+    return HalfMatrix{weights, is_turned};
+  }
+};
+
+/// Whether a Gather can take its rows as they are stored: halves, or bytes with a scale for each row.
+inline bool is_stored_table(Node table) {
+  if (HalfMatrix::widens(table)) return table.input(0).is<Constant>() && !table.is_interpreted();
+  const auto matrix = table.is<op::DequantizeLinear>() ? StoredMatrix::behind(table, true) : std::nullopt;
+  return matrix && bit_width(matrix->levels().element_type()) == 8 && matrix->reals->block_size == 0 &&
+         table.element_type() == ElementType::f32 && table.input(1).element_type() == ElementType::f32;
+}
+
+/// Whether each user multiplies by it as it is stored, perhaps by way of a Cast or a Transpose, or takes
+/// rows.
+inline bool is_only_read_as_stored(Node weights) {
   const std::vector<Use> uses = weights.users();
   return std::all_of(uses.begin(), uses.end(), [&](const Use& use) {
-    if (use.user.is<op::Transpose>()) return !weights.is<op::Transpose>() && is_only_multiplied_by(use.user);
-    if (use.user.is<op::Cast>()) return weights.is<op::DequantizeLinear>() && is_only_multiplied_by(use.user);
+    if (use.user.is<op::Transpose>()) return !weights.is<op::Transpose>() && is_only_read_as_stored(use.user);
+    if (use.user.is<op::Cast>())
+      return weights.is<op::DequantizeLinear>() && is_only_read_as_stored(use.user);
+    if (const auto gather = use.user.as<op::Gather>())
+      return use.index == 0 && gather->axis == 0 && is_stored_table(weights);
     const auto gemm = use.user.as<op::Gemm>();
     const auto product = use.user.as<op::TransposedMatMul>();
     const bool is_dense = use.user.is<op::FullyConnected>();
     return use.index == 1 && (gemm || product || is_dense || use.user.is<op::MatMul>()) &&
-           StoredMatrix::behind(weights,
-                                is_dense || (gemm && gemm->trans_b) || (product && product->transpose_b));
+           (HalfMatrix::behind(weights) ||
+            StoredMatrix::behind(weights,
+                                 is_dense || (gemm && gemm->trans_b) || (product && product->transpose_b)));
   });
 }
 

@@ -7,18 +7,18 @@ namespace graft::detail::fast {
 /// The memory of one run at a time. It only grows.
 class Workspace {
  public:
-  /// `arguments` are all there and fit the schedule, and so do the outputs.
-  void run(const Schedule& schedule, std::span<const std::span<std::byte>> outputs,
-           const gemm::Threads& threads, Profile* profile) {
+  /// The arguments and the outputs are all there, and fit the schedule.
+  void run(const Schedule& schedule, const gemm::Threads& threads, const Stopwatch& stopwatch,
+           Index cache_rows) {
     std::byte* const arena = arena_.reserve(schedule.arena_size);
     aligned_inputs_.resize(arguments.size());
     run_schedule(
-        schedule, {arena, threads, Stopwatch(profile)}, [&](std::size_t i) { return aligned_input(i); },
-        [&](std::size_t i) { return outputs[i].data(); });
+        schedule, {arena, threads, stopwatch, cache_rows}, [&](std::size_t i) { return aligned_input(i); },
+        [&](std::size_t i) { return outputs[i]; });
   }
 
-  /// Room for the caller's list of inputs.
   std::vector<const Tensor*> arguments;
+  std::vector<std::byte*> outputs;
 
  private:
   const std::byte* aligned_input(std::size_t index) {

@@ -13,11 +13,12 @@ inline std::optional<float> attention_scale(UnknownCall& call) {
   return scale != 0 ? std::optional(scale) : std::nullopt;
 }
 
-/// `x` is by head, `positions` are [batch, sequence], and the tables have a row for each position.
+/// `x` is by head or has `heads`, `positions` are [batch, sequence], and the tables have a row for each
+/// position.
 inline Node rotated(Builder& b, Node x, Node positions, std::array<Node, 2> tables, std::int64_t size,
-                    bool is_interleaved) {
+                    bool is_interleaved, std::optional<std::int64_t> heads = {}) {
   for (Node& table : tables) table = part_of(b, b.call<op::Gather>(table, positions), 2, 0, size / 2);
-  return b.call(op::RotaryEmbedding{is_interleaved, {}, size}, x, tables[0], tables[1]);
+  return b.call(op::RotaryEmbedding{is_interleaved, heads, size}, x, tables[0], tables[1]);
 }
 
 inline Results rotary_embedding(Builder& b, UnknownCall& call) {

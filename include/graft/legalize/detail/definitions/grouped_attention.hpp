@@ -12,29 +12,81 @@ inline Node checked_at_most(Builder& b, Node value, Node limit) {
   return b.call<op::Gather>(counting_to(b, b.call<op::Add>(limit, 1)), value);
 }
 
-/// Where tokens are, by their positions in the whole sequence. All are i64.
-class CachePlaces {
- public:
-  /// [batch, sequence]: the new tokens.
-  Node queries;
-  /// [rows] or [batch, rows]: the tokens that the queries may meet, and those that the present cache holds.
-  Node keys, kept;
+/// All are i64.
+struct TokenCounts {
+  /// Scalars: the new tokens, and all of the longest sample.
+  Node recent, longest;
+  /// [batch, 1]: how many each sample had, and has after this step.
+  Node before, after;
+  /// [batch, sequence]: the positions of the new tokens.
+  Node positions;
 
-  CachePlaces(Builder& b, UnknownCall& call, Node query) : count_(size_along(b, query, 2)) {
+  TokenCounts(Builder& b, UnknownCall& call) : recent(size_along(b, call.of_rank(0, 3), 1)) {
     const auto wide = [&](Node value, const Extents& sizes) {
       return reshaped(b, in_type(b, value, ElementType::i64), sizes);
     };
-    const Node longest = wide(call[6], {});
-    room_ = call.optional(3) ? size_along(b, call[3], 2) : b.scalar(ElementType::i64, 0);
-    after_ = b.call<op::Add>(wide(call[5], {-1, 1}), 1);
+    longest = wide(call[6], {});
+    after = b.call<op::Add>(wide(call[5], {-1, 1}), 1);
     // A first prompt may be padded on the right, so that a sample has fewer tokens than were given.
-    before_ = b.call<op::Where>(b.call<op::Equal>(count_, longest), 0, b.call<op::Sub>(after_, count_));
-    queries = plus(b, before_, counting_to(b, count_));
+    before = b.call<op::Where>(b.call<op::Equal>(recent, longest), 0, b.call<op::Sub>(after, recent));
+    positions = plus(b, before, counting_to(b, recent));
+  }
+};
+
+/// All of a call but its cache and its mask.
+struct GroupedCall {
+  std::int64_t heads, shared_heads;
+  TokenCounts lengths;
+  op::Attention attention;
+  /// With their heads merged, and rotated. They may come side by side in the first operand.
+  std::array<Node, 3> qkv;
+
+  GroupedCall(Builder& b, UnknownCall& call)
+      : heads(call.count("num_heads")),
+        shared_heads(call.count("kv_num_heads")),
+        lengths(b, call),
+        attention{.scale = attention_scale(call), .softcap = call.attribute("softcap", 0.0F)} {
+    call.expect("causal", true);
+    call.expect("qk_output", 0);
+    call.expect("k_quant_type", std::string("NONE"));
+    call.expect("v_quant_type", std::string("NONE"));
+    call.find("qk_norm_epsilon");  // only for operands that are not taken
+    if (call.integer("smooth_softmax") == 1) undefined("with attribute 'smooth_softmax' = 1");
+    if (!call.optional(3) != !call.optional(4)) undefined("with half a past");
+    if (call.optional(1)) {
+      qkv = {call[0], call.of_rank(1, 3), call.of_rank(2, 3)};
+    } else {
+      const std::int64_t size = static_size(call[0], 2) / (heads + 2 * shared_heads);
+      const std::vector parts =
+          split_last_axis(b, call[0], {heads * size, shared_heads * size, shared_heads * size});
+      qkv = {parts[0], parts[1], parts[2]};
+    }
+    const bool rotates = call.attribute("do_rotary", false),
+               is_interleaved = call.attribute("rotary_interleaved", false);
+    const std::array tables{call.optional(7), call.optional(8)};
+    for (std::size_t i = 0; rotates && i < 2; ++i)
+      qkv[i] = rotated(b, qkv[i], lengths.positions, {tables[0], call[8]},
+                       2 * static_size(call.of_rank(7, 2), 1), is_interleaved, i == 0 ? heads : shared_heads);
+  }
+};
+
+/// Where tokens are, by their positions in the whole sequence. All are i64.
+class CachePlaces {
+ public:
+  /// [rows] or [batch, rows]: the tokens that the queries may meet, and those that the present cache holds.
+  Node keys, kept;
+
+  CachePlaces(Builder& b, UnknownCall& call, const TokenCounts& counts)
+      : queries_(counts.positions),
+        count_(counts.recent),
+        room_(call.optional(3) ? size_along(b, call[3], 2) : b.scalar(ElementType::i64, 0)),
+        before_(counts.before),
+        after_(counts.after) {
     if (call.attribute("sliding_window_cache", false)) {
       slide(b, call.count("local_window_size", -1));
     } else {
       before_ = checked_at_most(b, before_, room_);
-      keys = kept = counting_to(b, b.call<op::Max>(longest, room_));
+      keys = kept = counting_to(b, b.call<op::Max>(counts.longest, room_));
     }
   }
 
@@ -55,7 +107,7 @@ class CachePlaces {
 
   /// [batch, 1, queries, keys]. A window counts the query's own token.
   Node visible(Builder& b, std::int64_t window) const {
-    const Node last = with_unit_axes(b, b.call<op::Min>(queries, b.call<op::Sub>(after_, 1)), {1, 3});
+    const Node last = with_unit_axes(b, b.call<op::Min>(queries_, b.call<op::Sub>(after_, 1)), {1, 3});
     const Node tokens = dropped_ ? with_unit_axes(b, keys, {1, 2}) : keys;
     const Node is_earlier = b.call<op::LessOrEqual>(tokens, last);
     if (window < 0) return is_earlier;
@@ -77,40 +129,19 @@ class CachePlaces {
     kept = plus(b, dropped_by(after_), counting_to(b, room_));
   }
 
+  Node queries_;
   /// Scalars: the new tokens, and the rows of the past.
   Node count_, room_;
   /// [batch, 1]: how many tokens each sample had, has after this step, and had dropped from a sliding cache.
   Node before_, after_, dropped_;
 };
 
-/// The queries, keys and values by head. They may come side by side in the first operand.
-inline std::vector<Node> grouped_heads(Builder& b, UnknownCall& call) {
-  const std::int64_t heads = call.count("num_heads"), shared = call.count("kv_num_heads");
-  const std::int64_t size =
-      static_size(call.of_rank(0, 3), 2) / (call.optional(1) ? heads : heads + 2 * shared);
-  std::vector<Node> qkv = call.optional(1)
-                              ? std::vector{call[0], call.of_rank(1, 3), call.of_rank(2, 3)}
-                              : split_last_axis(b, call[0], {heads * size, shared * size, shared * size});
-  for (std::size_t i = 0; i < qkv.size(); ++i) qkv[i] = by_head(b, qkv[i], i == 0 ? heads : shared);
-  return qkv;
-}
-
 inline Results group_query_attention(Builder& b, UnknownCall& call) {
-  call.expect("causal", true);
-  call.expect("qk_output", 0);
-  call.expect("k_quant_type", std::string("NONE"));
-  call.expect("v_quant_type", std::string("NONE"));
-  call.find("qk_norm_epsilon");  // only for operands that are not taken
-  if (call.integer("smooth_softmax") == 1) undefined("with attribute 'smooth_softmax' = 1");
-  std::vector<Node> qkv = grouped_heads(b, call);
-  const CachePlaces places(b, call, qkv[0]);
-  const bool rotates = call.attribute("do_rotary", false),
-             is_interleaved = call.attribute("rotary_interleaved", false);
-  const std::array tables{call.optional(7), call.optional(8)};
-  for (std::size_t i = 0; rotates && i < 2; ++i)
-    qkv[i] = rotated(b, qkv[i], places.queries, {tables[0], call[8]}, 2 * static_size(call.of_rank(7, 2), 1),
-                     is_interleaved);
-  if (!call.optional(3) != !call.optional(4)) undefined("with half a past");
+  const GroupedCall grouped(b, call);
+  const CachePlaces places(b, call, grouped.lengths);
+  std::array<Node, 3> qkv = grouped.qkv;
+  for (std::size_t i = 0; i < qkv.size(); ++i)
+    qkv[i] = by_head(b, qkv[i], i == 0 ? grouped.heads : grouped.shared_heads);
   const auto rows_of = [&](Node tokens, std::size_t i) {
     return places.rows_of(b, tokens, call.optional(2 + i), qkv[i]);
   };
@@ -122,8 +153,8 @@ inline Results group_query_attention(Builder& b, UnknownCall& call) {
     mask =
         b.call<op::Where>(mask, b.call(op::Gather{3}, bias, b.call<op::Min>(places.keys, last)), -HUGE_VAL);
   }
-  const op::Attention attention{.scale = attention_scale(call), .softcap = call.attribute("softcap", 0.0F)};
-  const Node output = with_heads_as(b, b.element(b.call(attention, qkv[0], keys, values, mask), 0), call[0]);
+  const Node output =
+      with_heads_as(b, b.element(b.call(grouped.attention, qkv[0], keys, values, mask), 0), call[0]);
   return slides ? Results{output, rows_of(places.kept, 1), rows_of(places.kept, 2)}
                 : Results{output, keys, values};
 }

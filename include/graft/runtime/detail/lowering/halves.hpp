@@ -30,6 +30,10 @@ struct WidenHalves {
     std::vector<Node> operands = root.inputs().to_vector();
     for (Node& operand : operands) {
       if (!is_half(operand)) continue;
+      if (operand == root.input(1) && operand.is<Constant>() && operand.shape().has_rank(2)) {
+        operand = rewriter.call(op::Cast{ElementType::f32}, operand);  // `in_type` would widen them now
+        continue;
+      }
       operand =
           operand.has_user_data<Narrows>() ? operand.input(0) : in_type(rewriter, operand, ElementType::f32);
     }

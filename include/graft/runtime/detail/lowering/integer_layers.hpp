@@ -114,15 +114,17 @@ struct LowerDequantizedLayer {
   }
 };
 
-/// Weights that no 8-bit kernel will read are made floats, so that the other kernels can pack them.
+/// Weights that no kernel will read as they are stored are made floats, so that the other kernels can pack
+/// them.
 struct DequantizeOtherWeights {
-  static constexpr auto pattern =
-      call<op::DequantizeLinear>(rest<>).where(pattern::predicate("constant operands", is_foldable));
+  static constexpr auto pattern = call<op::DequantizeLinear, op::Dequantize, op::Cast>(rest<>).where(
+      pattern::predicate("constant operands", is_foldable));
 
   const Machine* machine = nullptr;
 
   bool rewrite(const auto& /*match*/, Rewriter& rewriter) const {
-    if (is_only_packed(rewriter.root())) return rewriter.decline("8-bit kernels read it");
+    if (rewriter.root().is<op::DequantizeLinear>() && is_only_packed(rewriter.root()))
+      return rewriter.decline("8-bit kernels read it");
     return passes::detail::fold(machine->evaluators, SIZE_MAX, rewriter);
   }
 

@@ -11,6 +11,7 @@
 #include <graft/legalize/rules/shapes.hpp>
 #include <graft/runtime/detail/lowering/draws.hpp>
 #include <graft/runtime/detail/lowering/halves.hpp>
+#include <graft/runtime/detail/lowering/rounding.hpp>
 #include <graft/runtime/detail/lowering/small_weights.hpp>
 
 namespace graft::detail::fast {
@@ -46,8 +47,9 @@ using Lowering =
              WidenHalves, GraphRewrite<Respellings, legal::SequenceAsLayer>,
              GraphRewrite<Expansions, SplitRecurrence, LowerDraws, legal::QLinearAsDequantized,
                           ExpandDynamicDequantization, StayInBytes>,
-             LowerSmallWeights, GraphRewrite<QuantizedLayers, Layers, Sinking>, FuseStages,
-             GraphRewrite<PackWeights, FoldIntoScales, FuseLevels>>;
+             GraphRewrite<LowerSmallWeights, LowerHalfWeights, GatherStoredRows>,
+             GraphRewrite<QuantizedLayers, Layers, Sinking>, FuseStages,
+             GraphRewrite<PackWeights, FoldIntoScales, FuseLevels>, RoundOperands>;
 
 template <class = void>
 void lower(Model& model, const Machine& machine) {

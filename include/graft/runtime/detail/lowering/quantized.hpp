@@ -18,11 +18,15 @@ void pack_taps(const WeightSource& source, std::span<const std::int32_t> zero_po
           static_cast<std::int16_t>(source.at<T>(tap * layout.tap_stride + filter * layout.filter_stride) -
                                     zero_points.begin()[filter]));
   }
+  filters.tap_sums.resize(static_cast<std::size_t>(layout.all_filters() + widest_vector));
+  for (Index i = 0; i < std::ssize(filters.taps); ++i)
+    filters.tap_sums.begin()[i % layout.all_filters()] += filters.taps.begin()[i];
   filters.taps.resize(filters.taps.size() + widest_vector);
   if (filters.multipliers.empty()) return;
   for (const gemm::Multiplier multiplier : filters.multipliers) {
     filters.mantissas.push_back(multiplier.mantissa());
     filters.shifts.push_back(multiplier.shift());
+    filters.least_shift = std::min(filters.least_shift, multiplier.shift());
   }
   for (auto* list : {&filters.bias, &filters.mantissas, &filters.shifts})
     list->resize(list->size() + widest_vector);
@@ -111,11 +115,32 @@ struct LowerQuantizedLayer {
            is_level(weights) && is_level(root);
   }
 
+  /// A Pad of the image with its zero point becomes the window's.
+  static Node without_padding(Node x, Sliding& window) {
+    const auto call = x.as<op::Quantized>();
+    const auto* pad = call ? call->operation.as<op::Pad>() : nullptr;
+    if (pad == nullptr || pad->mode != op::PadMode::constant || x.is_interpreted() ||
+        window.kernel_shape.size() != 2 || Window::of(window).pads_to_same() || !x.input(1).is<Constant>() ||
+        x.input(2) || x.input(3) || x.input(0).element_type() != x.element_type() ||
+        x.input(0).type().quantization() != call->quantization)
+      return x;
+    const Extents pads = x.input(1).as<Constant>()->to_vector<std::int64_t>();
+    const auto is_small = [](std::int64_t count) { return count >= 0 && count < 1 << 16; };
+    if (pads.size() != 8 || !std::all_of(pads.begin(), pads.end(), is_small) ||
+        pads[0] + pads[3] + pads[4] + pads[7] != 0)
+      return x;
+    const Window old = Window::of(window);
+    window.pads = Extents{old.pad_before(0) + pads[1], old.pad_before(1) + pads[2],
+                          old.pad_after(0) + pads[5], old.pad_after(1) + pads[6]};
+    window.auto_pad = op::AutoPad::not_set;
+    return x.input(0);
+  }
+
   bool lower(Call<op::Quantized> root, Rewriter& rewriter) const {
-    const std::optional<Linear> layer = layer_of(root);
+    std::optional<Linear> layer = layer_of(root);
     if (!layer || !root.input(0).shape().has_rank() || !fits_kernels(root))
       return rewriter.decline("there is no 8-bit kernel for it");
-    Node x = root.input(0);
+    Node x = without_padding(root.input(0), layer->window);
     const auto weights = root.input(1).as<Constant>(), bias = root.input(2).as<Constant>();
     const Quantization& w = weights.type().quantization();
     QuantizedFilters filters;

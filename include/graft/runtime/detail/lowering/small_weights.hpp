@@ -1,6 +1,7 @@
 #pragma once
 
-// Dense layers whose weights alone are quantised. The kernels unpack them, so they stay as small as they are.
+// Dense layers whose weights alone are quantised, or are halves. The kernels unpack them, so they stay as
+// small as they are.
 
 #include <graft/runtime/detail/lowering/integer_layers.hpp>
 #include <graft/runtime/detail/stored_matrix.hpp>
@@ -37,6 +38,14 @@ inline gemm::PackedB<float> pack_small(const StoredMatrix& matrix, const Machine
   return packed;
 }
 
+inline bool replace_by_packed(Rewriter& rewriter, gemm::PackedB<float> packed, int bits) {
+  const WeightLayout layout{1, packed.columns(), packed.rows()};
+  Filters filters{.packed = std::move(packed), .bits = bits};
+  filters.bias.resize(static_cast<std::size_t>(layout.filters));
+  const Linear linear{{"MatMul"}, {}, layout, std::make_shared<const Filters>(std::move(filters))};
+  return rewriter.replace(rewriter.call(linear, rewriter.root().input(0), Node()));
+}
+
 struct LowerSmallWeights {
   static constexpr auto pattern = call<op::MatMul>(rest<>).where(is_plain_f32);
 
@@ -46,14 +55,52 @@ struct LowerSmallWeights {
     const std::optional<StoredMatrix> matrix = StoredMatrix::behind(root.input(1));
     if (!matrix || machine->accelerator || dequantized_layer(root))
       return rewriter.decline("its weights are for another kernel");
-    Filters filters{.packed = pack_small(*matrix, *machine),
-                    .bits = bit_width(matrix->levels().element_type())};
-    filters.bias.resize(static_cast<std::size_t>(matrix->filters()));
-    const Linear linear{{"MatMul"},
-                        {},
-                        {1, matrix->filters(), matrix->depth()},
-                        std::make_shared<const Filters>(std::move(filters))};
-    return rewriter.replace(rewriter.call(linear, root.input(0), Node()));
+    return replace_by_packed(rewriter, pack_small(*matrix, *machine),
+                             bit_width(matrix->levels().element_type()));
+  }
+};
+
+struct LowerHalfWeights {
+  static constexpr auto pattern = LowerSmallWeights::pattern;
+
+  const Machine* machine = nullptr;
+
+  bool rewrite(Node root, Rewriter& rewriter) const {
+    const std::optional<HalfMatrix> matrix = HalfMatrix::behind(root.input(1));
+    if (!matrix || machine->accelerator || machine->rounding_engine)
+      return rewriter.decline("its weights are for another kernel");
+    const Tensor& weights = *matrix->weights;
+    const auto pack = [&]<class T>(T /*type*/) {
+      const auto stored =
+          gemm::unaligned_matrix<T>(weights.bytes().data(), weights.extents()[0], weights.extents()[1]);
+      return machine->engine.pack_b(matrix->is_turned ? stored.transposed() : stored);
+    };
+    gemm::PackedB<float> packed =
+        weights.element_type() == ElementType::f16 ? pack(Half()) : pack(BFloat16());
+    release_pages(weights.bytes(), weights.owner());
+    return replace_by_packed(rewriter, std::move(packed), 16);
+  }
+};
+
+/// Only the rows that are taken from an embedding are widened.
+struct GatherStoredRows {
+  static constexpr auto pattern =
+      call<op::Gather>(pattern::any<"table">(pattern::predicate("a table of small weights", is_stored_table)),
+                       pattern::any<"rows">)
+          .where(pattern::has_attribute(&op::Gather::axis, 0));
+
+  static bool rewrite(Node table, Node rows, Rewriter& rewriter) {
+    const auto reals_of = [&](Node stored) {
+      if (is_one_element(stored)) return in_type(rewriter, reshaped(rewriter, stored, {}), ElementType::f32);
+      const Node taken = labeled(rewriter.call<op::Gather>(stored, rows), rewriter.root());
+      return in_type(rewriter, stored == table.input(0) ? taken : with_unit_axis(rewriter, taken, -1),
+                     ElementType::f32);
+    };
+    if (is_one_element(table.input(0))) return rewriter.decline("the table is one number");
+    Node result = reals_of(table.input(0));
+    if (table.input(2)) result = rewriter.call<op::Sub>(result, reals_of(table.input(2)));
+    return rewriter.replace(table.input(1) ? rewriter.call<op::Mul>(result, reals_of(table.input(1)))
+                                           : result);
   }
 };
 

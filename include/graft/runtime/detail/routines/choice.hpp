@@ -46,7 +46,7 @@ inline bool only_reshapes(Node call) {
 
 /// Lowering may make such calls although the Session's op set has no evaluator for them.
 inline bool may_have_routine(Node call) {
-  bool has_one = only_reshapes(call);
+  bool has_one = only_reshapes(call) || call.op().prepare != nullptr;
   if_prepared(call, [&](const auto& /*op*/) { has_one = true; });
   return has_one;
 }
@@ -72,6 +72,7 @@ MaybeRoutine fast_routine(const Request& request) {
     return Routine{"nothing", [](const Frame&) {}};
   if (has_evaluator && has_unfit_operand(request)) return {};
   MaybeRoutine routine;
+  if (call.op().prepare != nullptr) call.op().prepare(Access::live(call).payload, request, routine);
   if_prepared(call, [&](const auto& op) { routine = prepare(op, request); });
   if (!routine) routine = prepare_formula(request);
   return routine ? std::move(routine) : prepare_reduction(request);

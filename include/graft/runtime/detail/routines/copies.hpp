@@ -69,14 +69,26 @@ class StridedCopy {
       turn({reinterpret_cast<const gemm::Unaligned<float>*>(from), rows, columns, 1, from_column},
            reinterpret_cast<gemm::Unaligned<float>*>(to), to_row);
     } else {
-      with_width(width_, [=]<class T>() {
-        for (Index row = 0; row < rows; ++row) {
-          for (Index i = 0; i < columns; ++i)
-            reinterpret_cast<T*>(to)[row * to_row + i * to_column] =
-                reinterpret_cast<const T*>(from)[row * from_row + i * from_column];
-        }
-      });
+      // A few columns are too short a loop.
+      if (columns <= 4 && rows > columns)
+        return copy_elements(from, to, {columns, from_column, to_column}, {rows, from_row, to_row});
+      copy_elements(from, to, {rows, from_row, to_row}, {columns, from_column, to_column});
     }
+  }
+
+  struct Loop {
+    Index count, from_stride, to_stride;
+  };
+
+  void copy_elements(const std::byte* from, std::byte* to, Loop outer, Loop inner) const {
+    with_width(width_, [=]<class T>() {
+      const auto [count, from_stride, to_stride] = inner;
+      for (Index line = 0; line < outer.count; ++line) {
+        const T* source = reinterpret_cast<const T*>(from) + line * outer.from_stride;
+        T* target = reinterpret_cast<T*>(to) + line * outer.to_stride;
+        for (Index i = 0; i < count; ++i) target[i * to_stride] = source[i * from_stride];
+      }
+    });
   }
 
   /// In squares that stay in the cache.

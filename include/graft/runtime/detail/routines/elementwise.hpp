@@ -19,22 +19,23 @@ class Chain {
   const Walk& walk() const { return walk_; }
   std::size_t size() const { return stages_.size(); }
 
-  /// `from` is laid out as the result is, and may be the result. The first `skipped` stages are left out.
-  void apply(const Frame& frame, const float* from, Index plane, Range rows, Range columns,
+  /// Where a block starts in the result, and in whatever is laid out as that is.
+  Index offset(Index plane, Index row, Index column) const {
+    return walk_.offset(result_, plane, row, column);
+  }
+
+  /// `from` and `to` are the block's corners, and may be the same. The first `skipped` stages are left out.
+  void apply(const Frame& frame, const float* from, float* to, Index plane, Range rows, Range columns,
              std::size_t skipped = 0) const {
     const Index stride = walk_.row_stride(result_);
     const Index height =
         size() - skipped > 1 ? std::max<Index>(1, cached_floats / columns.size()) : rows.size();
     for (Index row = rows.begin; row < rows.end; row += height) {
-      const Index offset = walk_.offset(result_, plane, row, columns.begin);
-      StageJob job{nullptr,
-                   rows.piece(row, height).size(),
-                   columns.size(),
-                   from + offset,
-                   frame.result() + offset,
-                   stride,
-                   nullptr,
-                   0,
+      const Index offset = (row - rows.begin) * stride;
+      StageJob job{nullptr,        rows.piece(row, height).size(),
+                   columns.size(), from + offset,
+                   to + offset,    stride,
+                   nullptr,        0,
                    false};
       for (const Stage& stage : std::span(stages_).subspan(skipped)) {
         job.stage = &stage;
@@ -75,8 +76,11 @@ inline MaybeRoutine prepare(const Elementwise& op, const Request& request) {
     const auto work = [&](Range share, Index) {
       const Range columns = by_rows ? Range{0, walk.columns()} : share;
       for_each_band(by_rows ? share : Range{0, 1}, walk.rows(), walk.rows(), [&](Index plane, Range rows) {
-        for (Index column = columns.begin; column < columns.end; column += Chain::cached_floats)
-          chain.apply(frame, from, plane, rows, columns.piece(column, Chain::cached_floats));
+        for (Index column = columns.begin; column < columns.end; column += Chain::cached_floats) {
+          const Index corner = chain.offset(plane, rows.begin, column);
+          chain.apply(frame, from + corner, frame.result() + corner, plane, rows,
+                      columns.piece(column, Chain::cached_floats));
+        }
       });
     };
     frame.split(by_rows ? walk.all_rows() : walk.columns(), tasks, work, by_rows ? 1 : widest_vector);
@@ -86,20 +90,31 @@ inline MaybeRoutine prepare(const Elementwise& op, const Request& request) {
 
 // What masks are made with.
 
-/// `function(elements...)` for each element of the result.
+/// `function(elements...)` for each element of the result. It may refer to `kept`.
 template <class Result, class... Sources, class Function>
-Routine mapping(const Request& request, Function function) {
-  return {"scalar", [walk = broadcasting_walk(request), function](const Frame& frame) {
-            [&]<std::size_t... Position>(std::index_sequence<Position...>) {
-              const Index columns = walk.columns(), strides[]{walk.column_stride(Position)...};
-              Result* to = frame.result<Result>();
-              for (Index row = 0, all = walk.all_rows(); row < all; ++row, to += columns) {
-                const void* from[]{frame.operand<Sources>(Position) +
-                                   walk.offset(Position, row / walk.rows(), row % walk.rows())...};
-                for (Index i = 0; i < columns; ++i)
-                  to[i] = function(static_cast<const Sources*>(from[Position])[i * strides[Position]]...);
-              }
-            }(std::index_sequence_for<Sources...>());
+Routine mapping(const Request& request, Function function, const Tensor& kept = {}) {
+  const Index size = request.result().size(), tasks = request.tasks_for(times(size, 1), size);
+  // Arguments are copies, which no store to the result can change.
+  const auto map = []<std::size_t... Position>(Function apply, const Frame& frame, const Walk& walk,
+                                               Index row, Range columns, std::index_sequence<Position...>) {
+    const Index strides[]{walk.column_stride(Position)...};
+    const void* from[]{frame.operand<Sources>(Position) +
+                       walk.offset(Position, row / walk.rows(), row % walk.rows())...};
+    Result* const to = frame.result<Result>() + row * walk.columns();
+    if (((strides[Position] == 1) && ...)) {
+      for (Index i = columns.begin; i < columns.end; ++i)
+        to[i] = apply(static_cast<const Sources*>(from[Position])[i]...);
+      return;
+    }
+    for (Index i = columns.begin; i < columns.end; ++i)
+      to[i] = apply(static_cast<const Sources*>(from[Position])[i * strides[Position]]...);
+  };
+  return {"scalar", [=, walk = broadcasting_walk(request), owner = kept.owner()](const Frame& frame) {
+            frame.split(size, tasks, [&](Range share, Index) {
+              for_each_band(share, walk.columns(), size, [&](Index row, Range columns) {
+                map(function, frame, walk, row, columns, std::index_sequence_for<Sources...>());
+              });
+            });
           }};
 }
 
@@ -130,6 +145,15 @@ inline MaybeRoutine prepare(const op::And&, const Request& request) {
 }
 
 inline MaybeRoutine prepare(const op::Cast& op, const Request& request) {
+  if (request[0].is_f32() && op.to == ElementType::bf16) {
+    const Index size = request[0].size(), tasks = request.tasks_for(times(size, 1) / 4, size);
+    return Routine{
+        request.machine.kernel_name("round"), [=, round = request.machine.kernels.round](const Frame& frame) {
+          frame.split(size, tasks, [&](Range share, Index) {
+            round({share.size(), frame.operand(0) + share.begin, frame.result<BFloat16>() + share.begin});
+          });
+        }};
+  }
   if (request[0].type.element_type() != ElementType::i64) return {};
   if (op.to == ElementType::boolean)
     return mapping<Flag, std::int64_t>(request, [](std::int64_t x) { return static_cast<Flag>(x != 0); });

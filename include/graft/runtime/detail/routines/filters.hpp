@@ -38,6 +38,7 @@ inline Method method_for(const Linear& op, const Shape& result, const Machine& m
   if (is_depthwise(op.window, op.layout)) return Method::depthwise;
   if (machine.accelerator && op.layout.groups == 1) return Method::accelerated;
   if (suits_direct(op, machine.kernels.lanes)) return Method::direct;
+  if (machine.rounding_engine) return Method::rounded;
   return machine.allows_winograd && suits_winograd(op, result) ? Method::winograd : Method::product;
 }
 
@@ -83,6 +84,12 @@ class FilterPacker {
       pack_winograd(source, filters);
     } else if (method == Method::accelerated) {
       filters.accelerated = machine_.accelerator->load(staged(source), expected_rows);
+    } else if (method == Method::rounded && machine_.rounding_engine) {
+      const gemm::Matrix<const float> wide = staged(source);
+      std::vector<BFloat16> narrow(static_cast<std::size_t>(layout.all_filters() * layout.depth()));
+      machine_.kernels.round({std::ssize(narrow), wide.data, narrow.data()});
+      filters.rounded = machine_.rounding_engine->pack_b(
+          gemm::Matrix{narrow.data(), layout.filters, layout.depth()}.batched(layout.groups).transposed());
     } else if (layout.taps == 1 && source.scales.empty()) {
       filters.packed = machine_.engine.pack_b(gemm::detail::Source<float>{
           reinterpret_cast<const gemm::Unaligned<float>*>(source.bytes), layout.channels, layout.filters,

@@ -25,8 +25,11 @@ class Finishing {
   Bounds bounds(const Frame& frame) const { return skipped(frame) != 0 ? first_.bounds : Bounds(); }
   bool has_more(const Frame& frame) const { return chain_.size() > skipped(frame); }
 
-  void finish(const Frame& frame, Range pixels, Range filters) const {
-    if (has_more(frame)) chain_.apply(frame, frame.result(), 0, pixels, filters, skipped(frame));
+  /// The block lies in the result, unless its `corner` is given.
+  void finish(const Frame& frame, Range pixels, Range filters, float* corner = nullptr) const {
+    if (!has_more(frame)) return;
+    if (corner == nullptr) corner = frame.result() + chain_.offset(0, pixels.begin, filters.begin);
+    chain_.apply(frame, corner, corner, 0, pixels, filters, skipped(frame));
   }
 
  private:

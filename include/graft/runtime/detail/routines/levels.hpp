@@ -7,7 +7,7 @@
 
 namespace graft::detail::fast {
 
-inline void quantize(const VectorKernels& kernels, const Levels& levels, const float* from, std::uint8_t* to,
+inline void quantize(const ByteKernels& kernels, const Levels& levels, const float* from, std::uint8_t* to,
                      Index count) {
   kernels.quantize({count, from, to, levels.scale, levels.steps(), levels.zero_point});
 }
@@ -18,7 +18,7 @@ class QuantizedChain {
  public:
   QuantizedChain(const QuantizedElementwise& op, const Request& request)
       : op_(&op),
-        kernels_(&request.machine.kernels),
+        machine_(&request.machine),
         walk_(broadcasting_walk(request)),
         widens_(request[0].size() != request.result().size()),
         tasks_(request.machine.tasks_for(times(request.result().size(), std::ssize(op.stages) + 1) / 2,
@@ -60,9 +60,10 @@ class QuantizedChain {
   const float* read(const Frame& frame, std::size_t operand, const Block& block, float* room) const {
     const Levels& levels = op_->sources[operand];
     if (levels.is_real()) return frame.operand(operand) + offset(operand, block);
-    kernels_->dequantize({width(operand, block) * (walk_.row_stride(operand) == 0 ? 1 : block.rows.size()),
-                          frame.operand<std::uint8_t>(operand) + offset(operand, block), room, levels.scale,
-                          levels.zero_point, levels.type == ElementType::i8});
+    machine_->byte_kernels.dequantize(
+        {width(operand, block) * (walk_.row_stride(operand) == 0 ? 1 : block.rows.size()),
+         frame.operand<std::uint8_t>(operand) + offset(operand, block), room, levels.scale, levels.zero_point,
+         levels.type == ElementType::i8});
     return room;
   }
 
@@ -79,7 +80,7 @@ class QuantizedChain {
         job.other_stride = walk_.row_stride(stage.operand) == 0 ? 0 : width(stage.operand, block);
         job.other_is_column = walk_.column_stride(stage.operand) == 0;
       }
-      kernels_->stages[static_cast<std::size_t>(stage.operation)](job);
+      machine_->kernels.stages[static_cast<std::size_t>(stage.operation)](job);
     };
     if (widens_) {
       std::fill_n(to, count, -0.0F);
@@ -87,11 +88,11 @@ class QuantizedChain {
     }
     for (const Stage& stage : op_->stages) apply(stage);
     if (!op_->target.is_real())
-      quantize(*kernels_, op_->target, from, frame.result<std::uint8_t>() + start, count);
+      quantize(machine_->byte_kernels, op_->target, from, frame.result<std::uint8_t>() + start, count);
   }
 
   const QuantizedElementwise* op_;
-  const VectorKernels* kernels_;
+  const Machine* machine_;
   Walk walk_;
   bool widens_;
   Index tasks_;
@@ -107,7 +108,7 @@ inline MaybeRoutine prepare(const QuantizedElementwise& op, const Request& reque
 inline MaybeRoutine prepare(const op::DynamicQuantizeLinear&, const Request& request) {
   if (!request[0].is_f32()) return {};
   const Index size = request[0].size(), tasks = request.machine.tasks_for(times(size, 1) / 2, size);
-  const auto run = [size, tasks, &kernels = request.machine.kernels](const Frame& frame) {
+  const auto run = [size, tasks, &kernels = request.machine.byte_kernels](const Frame& frame) {
     auto* ranges = reinterpret_cast<Bounds*>(frame.scratch);
     std::fill_n(ranges, tasks, Bounds{0, 0});
     frame.split(size, tasks, [&](Range share, Index task) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <graft/runtime/detail/routines/filters.hpp>
+#include <graft/runtime/detail/routines/rounded.hpp>
 #include <graft/runtime/detail/routines/windows.hpp>
 #include <graft/runtime/detail/routines/winograd.hpp>
 
@@ -162,11 +163,6 @@ Routine running(const Convolution& convolution, const Linear& op) {
   return {.run = run, .scratch_bytes = start + count * op.layout.depth() * float_size};
 }
 
-inline void name_after(Routine& routine, const gemm::Choice& choice, std::string_view suffix = {}) {
-  routine.kernel = cat(choice, suffix);
-  routine.fallback = explain_fallback(choice);
-}
-
 inline MaybeRoutine prepare(const Linear& op, const Request& request) {
   const Machine& machine = request.machine;
   const Geometry geometry(op.window, request[0].extents, request.result().extents);
@@ -177,6 +173,11 @@ inline MaybeRoutine prepare(const Linear& op, const Request& request) {
   if (method == Method::depthwise || method == Method::direct) {
     routine = running(WindowConvolution(op, request, geometry), op);
     routine.kernel = machine.kernel_name(method == Method::direct ? "direct" : "depthwise");
+  } else if (method == Method::rounded && machine.rounding_engine) {
+    if (request[0].is_f32()) fail("its input was not rounded to bf16");
+    const RoundedProduct product(op, request, geometry, *machine.rounding_engine);
+    routine = {.run = product, .scratch_bytes = product.scratch_bytes()};
+    name_after(routine, product.choice(), " in bf16");
   } else if (method == Method::winograd) {
     const WinogradConvolution convolution(op, request, geometry);
     const PatchProduct product(op, request, geometry, Method::product);

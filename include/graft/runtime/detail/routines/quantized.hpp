@@ -15,7 +15,7 @@ class QuantizedConvolution {
         engine_(&engine),
         geometry_(op.window, request[0].extents, request.result().extents),
         finishing_(op, request),
-        kernels_(&request.machine.kernels),
+        kernels_(&request.machine.byte_kernels),
         row_size_(op.layout.groups * op.layout.depth()),
         sums_size_(op.quantization ? 0 : op.layout.all_filters() * float_size),
         tasks_(request.machine.tasks_for(times(request.result().size(), op.layout.depth() + 32) / 16,
@@ -41,7 +41,7 @@ class QuantizedConvolution {
 
   /// A task's scratch starts with the sums, unless the result has room for them.
   Index own_sums_size() const { return is_byte(op_->to) ? in_lines(block_ * sums_size_) : 0; }
-  Index sources_size() const { return op_->layout.taps * Index{sizeof(T*)}; }
+  Index sources_size() const { return op_->layout.taps * quantized_window_pixels * Index{sizeof(T*)}; }
   Index task_size() const {
     return own_sums_size() +
            in_lines(is_depthwise() ? sources_size() + geometry_.channels : block_ * row_size_);
@@ -127,43 +127,45 @@ class QuantizedConvolution {
   }
 
   void run_depthwise(const Frame& frame, Range pixels, std::byte* scratch, std::int32_t* sums) const {
-    const SlidingAxis x = geometry_.x, y = geometry_.y;
     const QuantizedFilters& filters = *op_->filters;
     const gemm::Requantization levels = requantization(frame);
     const Index channels = geometry_.channels;
     auto* sources = reinterpret_cast<const std::uint8_t**>(scratch);
     auto* padding = reinterpret_cast<std::uint8_t*>(scratch + sources_size());
     std::fill_n(padding, channels, static_cast<std::uint8_t>(levels.a_zero_point));
-    QuantizedWindowJob job{channels,
-                           op_->layout.taps,
-                           sources,
-                           nullptr,
-                           filters.taps.data(),
-                           filters.bias.data(),
-                           filters.mantissas.data(),
-                           filters.shifts.data(),
-                           std::is_signed_v<T>,
-                           levels.a_zero_point,
-                           levels.c_zero_point,
-                           levels.minimum,
-                           levels.maximum,
-                           sums};
+    for (Index first = pixels.begin; first < pixels.end; first += quantized_window_pixels) {
+      const Range piece = pixels.piece(first, quantized_window_pixels);
+      point_at(sources, frame.operand<std::uint8_t>(0), padding, piece);
+      kernels_->quantized_depthwise(
+          {piece.size(), channels, op_->layout.taps, sources, frame.result<std::uint8_t>() + first * channels,
+           filters.taps.data(), filters.tap_sums.data(), filters.bias.data(), filters.mantissas.data(),
+           filters.shifts.data(),
+           gemm::detail::scaling_for(filters.least_shift, levels.minimum, levels.c_zero_point),
+           std::is_signed_v<T>, levels.a_zero_point, levels.c_zero_point, levels.minimum, levels.maximum,
+           sums != nullptr ? sums + (first - pixels.begin) * channels : nullptr});
+    }
+  }
+
+  /// Where each tap of each pixel reads.
+  void point_at(const std::uint8_t** sources, const std::uint8_t* images, const std::uint8_t* padding,
+                Range pixels) const {
+    const SlidingAxis x = geometry_.x, y = geometry_.y;
+    const Index channels = geometry_.channels, step = x.stride * channels;
     for_each_band(pixels, x.places, x.places, [&](Index line, Range places) {
-      const auto* image = frame.operand<std::uint8_t>(0) + line / y.places * y.size * x.size * channels;
-      const Index place_y = line % y.places;
-      for (Index place = places.begin; place < places.end; ++place) {
+      const Index sample = line / y.places, place_y = line % y.places;
+      for (Index j = 0; j < x.kernel; ++j) {
+        Range inside = places;
+        while (inside.size() > 0 && position_on(x, inside.begin, j) < 0) ++inside.begin;
+        while (inside.size() > 0 && position_on(x, inside.end - 1, j) >= x.size) --inside.end;
         for (Index i = 0; i < y.kernel; ++i) {
-          for (Index j = 0; j < x.kernel; ++j) {
-            const Index row = position_on(y, place_y, i), column = position_on(x, place, j);
-            sources[i * x.kernel + j] = is_inside(y, row) && is_inside(x, column)
-                                            ? image + (row * x.size + column) * channels
-                                            : padding;
-          }
+          const Index row = position_on(y, place_y, i), count = is_inside(y, row) ? inside.size() : 0;
+          const std::uint8_t** const to = sources + (i * x.kernel + j) * quantized_window_pixels;
+          if (count < places.size()) std::fill_n(to, places.size(), padding);
+          const Index start = ((sample * y.size + row) * x.size + position_on(x, inside.begin, j)) * channels;
+          for (Index k = 0; k < count; ++k) to[inside.begin - places.begin + k] = images + (start + k * step);
         }
-        job.to = frame.result<std::uint8_t>() + (line * x.places + place) * channels;
-        kernels_->quantized_depthwise(job);
-        if (sums != nullptr) job.sums += channels;
       }
+      sources += places.size();
     });
   }
 
@@ -171,7 +173,7 @@ class QuantizedConvolution {
   const gemm::Engine<T>* engine_;
   Geometry geometry_;
   Finishing finishing_;
-  const VectorKernels* kernels_;
+  const ByteKernels* kernels_;
   /// The first two are in bytes, for one pixel.
   Index row_size_, sums_size_, tasks_, block_;
 };

@@ -36,11 +36,12 @@ inline MaybeRoutine prepare_table(const Request& request) {
     operands.push_back(is_binary ? all_levels(other, {256}) : other.constant);
   }
   const Tensor table = request.machine.evaluators.run(request.call, operands).at(0);
+  const std::byte* const cases = table.bytes().data();
   Routine routine =
       is_binary
           ? mapping<std::byte, std::uint8_t, std::uint8_t>(
-                request, [table](std::uint8_t a, std::uint8_t b) { return table.bytes()[a * 256U + b]; })
-          : mapping<std::byte, std::uint8_t>(request, [table](std::uint8_t a) { return table.bytes()[a]; });
+                request, [cases](std::uint8_t a, std::uint8_t b) { return cases[a * 256U + b]; }, table)
+          : mapping<std::byte, std::uint8_t>(request, [cases](std::uint8_t a) { return cases[a]; }, table);
   routine.kernel = "table 8-bit";
   return routine;
 }

@@ -3,6 +3,7 @@
 // What the vector kernels take, and the table that hides their instruction set. Strides count floats.
 
 #include <array>
+#include <graft/gemm/detail/requantizer.hpp>
 #include <graft/gemm/instruction_set.hpp>
 #include <graft/gemm/matrix.hpp>
 #include <limits>
@@ -123,6 +124,12 @@ struct SumJob {
   float factor;
 };
 
+/// Each row of `a` times each row of `b`.
+struct DotsJob {
+  gemm::Matrix<const float> a, b;
+  gemm::Matrix<float> to;
+};
+
 /// Rotates element i of each head with element i + `pairs`.
 struct RotateJob {
   Index heads, head_size, pairs;
@@ -193,14 +200,18 @@ struct WinogradWeightsJob {
   Index term_stride;
 };
 
-/// One pixel of an 8-bit depthwise convolution. The arrays with an entry for each channel are followed by a
-/// vector's worth of spare ones.
+inline constexpr Index quantized_window_pixels = 32;
+
+/// At most that many pixels of an 8-bit depthwise convolution. The arrays with an entry for each channel are
+/// followed by a vector's worth of spare ones.
 struct QuantizedWindowJob {
-  Index channels, taps;
+  Index pixels, channels, taps;
+  /// [taps, quantized_window_pixels]
   const std::uint8_t* const* from;
   std::uint8_t* to;
   const std::int16_t* weights;
-  const std::int32_t *bias, *mantissas, *shifts;
+  const std::int32_t *weight_sums, *bias, *mantissas, *shifts;
+  gemm::detail::Scaling scaling;
   bool is_signed;
   std::int32_t zero_point, result_zero_point, minimum, maximum;
   /// If it is set, it takes the bare sums, and nothing is requantised.
@@ -215,6 +226,15 @@ struct QuantizeJob {
   float scale;
   Bounds steps;
   std::int32_t zero_point;
+  /// As in TFLite, halves go away from zero and NaN is stored as 0. Otherwise they go to even, and NaN is
+  /// lowest.
+  bool rounds_away = false;
+};
+
+struct RoundJob {
+  Index count;
+  const float* from;
+  BFloat16* to;
 };
 
 struct DequantizeJob {
@@ -256,8 +276,10 @@ struct VectorKernels {
   VectorKernel<SoftmaxJob> softmax;
   VectorKernel<NormalizeJob> normalize;
   VectorKernel<SumJob> sum;
+  VectorKernel<DotsJob> dots;
   VectorKernel<RotateJob> rotate;
   VectorKernel<BlendJob> blend;
+  VectorKernel<RoundJob> round;
   VectorKernel<CellJob> lstm, gru;
   /// By WindowKind. The first three need at least `lanes` channels, as Winograd's do.
   std::array<VectorKernel<WindowJob>, 3> windows, narrow_windows;
@@ -266,6 +288,9 @@ struct VectorKernels {
   VectorKernel<WinogradInputJob> winograd_input;
   VectorKernel<WinogradOutputJob> winograd_output;
   VectorKernel<WinogradWeightsJob> winograd_weights;
+};
+
+struct ByteKernels {
   VectorKernel<QuantizedWindowJob> quantized_depthwise;
   VectorKernel<QuantizeJob> quantize;
   VectorKernel<DequantizeJob> dequantize;

@@ -2,8 +2,8 @@
 
 // From floats to bytes and back. `Isa` is what the GEMM's requantising kernel is written with.
 
+#include <graft/runtime/detail/vector/bytes.hpp>
 #include <graft/runtime/detail/vector/jobs.hpp>
-#include <graft/runtime/detail/vector/lanes.hpp>
 
 namespace graft::detail::fast {
 
@@ -42,12 +42,6 @@ class LevelKernel {
   using Ints = typename Isa::Ints;
   using Reals = gemm::detail::Generic<float, lanes>;
 
-  /// A vector at any address.
-  template <class V>
-  struct [[gnu::packed, gnu::may_alias]] Loose {
-    V value;
-  };
-
   template <class Job>
   GRAFT_INLINE static void along(const Job& job, Index count) {
     Index i = 0;
@@ -58,18 +52,22 @@ class LevelKernel {
   GRAFT_INLINE static void step(const QuantizeJob& job, Index at, Index count) {
     Reals x;
     load(x, job.from + at, count);
-    store_levels(job.to + at, x / job.scale, job.steps, job.zero_point, count);
+    if (job.scale != 1) x /= job.scale;
+    if (!job.rounds_away) return store_levels(job.to + at, x, job.steps, job.zero_point, count);
+    x = x >= -infinity ? x : static_cast<float>(-job.zero_point) - Reals{};
+    clamp(x, job.steps);
+    constexpr std::int32_t just_under_half = 0x3effffff;
+    x += reinterpret_cast<Reals>((reinterpret_cast<Ints>(x) & INT32_MIN) | just_under_half);
+    store_some_bytes<Isa>(job.to + at, __builtin_convertvector(x, Ints) + job.zero_point, count);
   }
 
   GRAFT_INLINE static void step(const DequantizeJob& job, Index at, Index count) {
-    std::uint8_t spare[lanes]{};
-    const std::uint8_t* from = job.from + at;
-    if (count < lanes) from = static_cast<std::uint8_t*>(std::memcpy(spare, from, bytes(count, 1)));
     Ints levels;
-    GRAFT_UNROLLED for (int i = 0; i < lanes; ++i) levels[i] = from[i];
+    load_some_bytes<Isa>(levels, job.from + at, count);
     const std::int32_t flip = job.is_signed ? 0x80 : 0;
-    store(job.to + at, __builtin_convertvector((levels ^ flip) - (job.zero_point + flip), Reals) * job.scale,
-          count);
+    store_some_words(job.to + at,
+                     __builtin_convertvector((levels ^ flip) - (job.zero_point + flip), Reals) * job.scale,
+                     count);
   }
 
   GRAFT_INLINE static void step(const RescaleJob& job, Index at, Index count) {
@@ -81,7 +79,7 @@ class LevelKernel {
     Reals x = __builtin_convertvector(sums, Reals) * scales + bias;
     if (job.gives_bytes) return store_levels(job.to + at, x, job.bounds, job.zero_point, count);
     clamp(x, job.bounds);
-    store(job.to + bytes(at), x, count);
+    store_some_words(job.to + bytes(at), x, count);
   }
 
   /// A NaN becomes the lower bound.
@@ -97,29 +95,19 @@ class LevelKernel {
     constexpr float rounder = 0x1.8p23F;  // adding it leaves the nearest integer in the low bits
     Reals steps = unrounded;
     clamp(steps, bounds);
-    const Ints levels = reinterpret_cast<Ints>(steps + rounder) + zero_point;
-    if (count >= lanes) return Isa::store_low_bytes(to, levels);
-    std::uint8_t spare[lanes];
-    Isa::store_low_bytes(spare, levels);
-    std::memcpy(to, spare, bytes(count, 1));
+    store_some_bytes<Isa>(to, reinterpret_cast<Ints>(steps + rounder) + zero_point, count);
   }
 
   /// At most `count` elements, then zeros.
   template <class V>
   GRAFT_INLINE static void load(V& out, const void* from, Index count) {
     float spare[lanes]{};
-    out = static_cast<const Loose<V>*>(count >= lanes ? from : std::memcpy(spare, from, bytes(count)))->value;
+    out = static_cast<const gemm::detail::Loose<V>*>(count >= lanes ? from
+                                                                    : std::memcpy(spare, from, bytes(count)))
+              ->value;
   }
 
-  GRAFT_INLINE static void store(void* to, const Reals& x, Index count) {
-    Loose<Reals> spare;
-    (count >= lanes ? static_cast<Loose<Reals>*>(to) : &spare)->value = x;
-    if (count < lanes) std::memcpy(to, &spare, bytes(count));
-  }
-
-  static constexpr std::size_t bytes(Index count, std::size_t width = sizeof(float)) {
-    return static_cast<std::size_t>(count) * width;
-  }
+  static constexpr std::size_t bytes(Index count) { return static_cast<std::size_t>(count) * sizeof(float); }
 };
 
 }  // namespace graft::detail::fast

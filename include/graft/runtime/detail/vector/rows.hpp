@@ -152,6 +152,35 @@ struct SumKernel {
   }
 };
 
+/// The rows of `b` come from memory, once.
+template <class Isa>
+struct DotsKernel {
+  using V = Floats<Isa>;
+  static constexpr int at_once = 4;
+
+  GRAFT_INLINE static void compute(const DotsJob job) {
+    const Index depth = job.a.columns, last = job.b.rows - 1;
+    for (Index first = 0; first <= last; first += at_once) {
+      Index places[at_once];
+      GRAFT_UNROLLED for (int i = 0; i < at_once; ++i) places[i] = std::min(first + i, last);
+      for (Index i = first + 2 * at_once; i <= std::min(first + 3 * at_once - 1, last); ++i) {
+        for (Index at = 0; at < depth; at += widest_vector)
+          __builtin_prefetch(job.b.data + i * job.b.row_stride + at);
+      }
+      for (Index row = 0; row < job.a.rows; ++row) {
+        V sums[at_once]{0, 0, 0, 0};
+        for (Index at = 0; at < depth; at += V::lanes) {
+          const V x = V::load(job.a.data + row * job.a.row_stride + at, depth - at);
+          GRAFT_UNROLLED for (int i = 0; i < at_once; ++i) sums[i] =
+              multiply_add(x, V::load(job.b.data + places[i] * job.b.row_stride + at, depth - at), sums[i]);
+        }
+        GRAFT_UNROLLED for (int i = 0; i < at_once; ++i) job.to.data[row * job.to.row_stride + places[i]] =
+            sums[i].total();
+      }
+    }
+  }
+};
+
 template <class Isa>
 struct RotateKernel {
   using V = Floats<Isa>;
@@ -182,6 +211,16 @@ struct BlendKernel {
       const V first = V::load(job.first + at, left) * (1 - job.share_of_second);
       multiply_add(V::load(job.second + at, left), job.share_of_second, first).store(job.to + at, left);
     }
+  }
+};
+
+template <class Isa>
+struct RoundKernel {
+  GRAFT_INLINE static void compute(const RoundJob job) {
+    Index at = 0;
+    for (; at + Isa::lanes <= job.count; at += Isa::lanes)
+      gemm::detail::store_floats_as<Isa>(job.to + at, Floats<Isa>::load(job.from + at).vector);
+    for (; at < job.count; ++at) job.to[at] = BFloat16(job.from[at]);
   }
 };
 

@@ -15,7 +15,7 @@ inline constexpr std::array<VectorKernel<WindowJob>, 3> window_kernels{
     &Isa::template run<WindowKernel<Isa, WindowKind::maximum>, WindowJob>,
     &Isa::template run<WindowKernel<Isa, WindowKind::average>, WindowJob>};
 
-template <class Isa, class Finish>
+template <class Isa>
 inline constexpr VectorKernels kernels_of{
     Isa::lanes,
     []<std::size_t... Position>(std::index_sequence<Position...>) {
@@ -25,8 +25,10 @@ inline constexpr VectorKernels kernels_of{
     &Isa::template run<SoftmaxKernel<Isa>, SoftmaxJob>,
     &Isa::template run<NormalizeKernel<Isa>, NormalizeJob>,
     &Isa::template run<SumKernel<Isa>, SumJob>,
+    &Isa::template run<DotsKernel<Isa>, DotsJob>,
     &Isa::template run<RotateKernel<Isa>, RotateJob>,
     &Isa::template run<BlendKernel<Isa>, BlendJob>,
+    &Isa::template run<RoundKernel<Isa>, RoundJob>,
     &Isa::template run<CellKernel<Isa, true>, CellJob>,
     &Isa::template run<CellKernel<Isa, false>, CellJob>,
     window_kernels<Isa>,
@@ -34,7 +36,10 @@ inline constexpr VectorKernels kernels_of{
     &Isa::template run<GroupWindowKernel<Isa>, WindowJob>,
     &Isa::template run<WinogradInputKernel<Isa>, WinogradInputJob>,
     &Isa::template run<WinogradOutputKernel<Isa>, WinogradOutputJob>,
-    &Isa::template run<WinogradWeightsKernel<Isa>, WinogradWeightsJob>,
+    &Isa::template run<WinogradWeightsKernel<Isa>, WinogradWeightsJob>};
+
+template <class Finish>
+inline constexpr ByteKernels byte_kernels_of{
     &Finish::template run<QuantizedWindowKernel<Finish>, QuantizedWindowJob>,
     &Finish::template run<LevelKernel<Finish>, QuantizeJob>,
     &Finish::template run<LevelKernel<Finish>, DequantizeJob>,
@@ -47,8 +52,19 @@ const VectorKernels& vector_kernels(InstructionSet set) {
   const VectorKernels* found = nullptr;
   for_each_type<gemm::InstructionSets>([&]<class Set> {
     if constexpr (gemm::detail::serves_type<Set, float>) {
-      if (gemm::detail::place_of<Set>() <= set)
-        found = &kernels_of<typename Set::Floats, typename Set::Integers>;
+      if (gemm::detail::place_of<Set>() <= set) found = &kernels_of<typename Set::Floats>;
+    }
+  });
+  return *found;
+}
+
+/// For that of an 8-bit engine.
+template <class = void>
+const ByteKernels& byte_kernels(InstructionSet set) {
+  const ByteKernels* found = nullptr;
+  for_each_type<gemm::InstructionSets>([&]<class Set> {
+    if constexpr (gemm::detail::serves_type<Set, gemm::detail::Byte>) {
+      if (gemm::detail::place_of<Set>() <= set) found = &byte_kernels_of<typename Set::Integers>;
     }
   });
   return *found;

@@ -1,0 +1,138 @@
+#include "runtime/support.hpp"
+
+using namespace graft;
+using namespace graft::test;
+
+namespace {
+
+enum class Cache : std::uint8_t { private_to_attention, read_again, after_unknown_size };
+
+/// Attention of 4 heads of 8 on 2 shared ones, whose past has the usual names.
+Model cached_attention(Cache kind = Cache::private_to_attention,
+                       op::Attention attention = {.is_causal = true}) {
+  const Dim batch = Dim::symbol("batch");
+  Sketch g(f32({batch, Dim::symbol("tokens"), 32}));
+  const Type past = f32({batch, 2, Dim::symbol("past"), Dim::symbol("head")});
+  const Node keys = g.parameter("past_key_values.0.key", past),
+             values = g.parameter("past_key_values.0.value", past);
+  attention.q_num_heads = 4;
+  attention.kv_num_heads = 2;
+  Node x = g.x;
+  if (kind == Cache::after_unknown_size) {
+    const Node firsts = g.call(op::Gather{0}, g.call(op::Gather{2}, x, Tensor::scalar<std::int64_t>(0)),
+                               Tensor::scalar<std::int64_t>(0));
+    x = g.call(op::Compress{1}, x, g.call<op::Less>(firsts, 1e9));
+  }
+  const Node tuple = g.call(attention, x, g.call<op::MatMul>(x, file_weights({32, 16}, 0.3F)),
+                            g.call<op::MatMul>(x, file_weights({32, 16}, 0.2F, 0.1F)), Node(), keys, values);
+  Node y = g.element(tuple, 0);
+  if (kind == Cache::read_again) y = g.call<op::Add>(y, g.call(op::ReduceMean{false}, g.element(tuple, 1)));
+  g.outputs({{y, "y"}, {g.element(tuple, 1), "present.0.key"}, {g.element(tuple, 2), "present.0.value"}});
+  return std::move(g);
+}
+
+Tensor new_tokens(std::int64_t count, int seed, std::int64_t batch = 2) {
+  return file_weights({batch, count, 32}, 1, 0.01F * static_cast<float>(seed));
+}
+
+/// Takes a step with the state, and on the evaluators with the caches fed back.
+struct FedBack {
+  const Model& model;
+  std::vector<Tensor> values{3, Tensor::filled(ElementType::f32, {2, 2, 0, 8}, 0)};
+
+  void check_step(const Session& session, State& state, const Tensor& x) {
+    values[0] = x;
+    values = interpret(model, values, standard_evaluators());
+    const std::vector<Tensor> results = session.run({x}, state);
+    REQUIRE(results.size() == 3);
+    CHECK(testing::relative_difference(values[0], results[0]) < 1e-5);
+    CHECK((!results[1] && !results[2]));
+    CHECK(testing::relative_difference(values[1], state["past_key_values.0.key"]) < 1e-5);
+    CHECK(testing::relative_difference(values[2], state["past_key_values.0.value"]) < 1e-5);
+  }
+};
+
+}  // namespace
+
+TEST_CASE("a state gives what feeding the caches back does, wherever they lie") {
+  for (const Cache kind : {Cache::private_to_attention, Cache::read_again, Cache::after_unknown_size}) {
+    const Model model =
+        cached_attention(kind, {.is_causal = true, .left_window_size = kind == Cache::read_again ? -1 : 40});
+    const Session session(model, {{.threads = three_tasks()}});
+    State state = session.state();
+    CHECK(!state["past_key_values.0.key"]);
+    FedBack plain{model};
+    int seed = 0;
+    for (const std::int64_t count : {5, 1, 1, 0, 2, 1, 116, 1, 1, 1, 1, 3}) {  // past its first room
+      CAPTURE(count);
+      plain.check_step(session, state, new_tokens(count, ++seed));
+    }
+  }
+}
+
+TEST_CASE("sequences share a Session, and a copy of one goes its own way") {
+  const Model model = cached_attention();
+  const Session session(model);
+  State first = session.state(), second = session.state();
+  FedBack plain_first{model}, plain_second{model};
+  plain_first.check_step(session, first, new_tokens(3, 0));
+  plain_second.check_step(session, second, new_tokens(7, 1));
+  State fork = first;
+  FedBack plain_fork = plain_first;
+  for (int step = 0; step < 3; ++step) {
+    plain_first.check_step(session, first, new_tokens(1, step));
+    plain_second.check_step(session, second, new_tokens(1, step + 10));
+    plain_fork.check_step(session, fork, new_tokens(1, step + 20));
+  }
+  second.reset();
+  FedBack{model}.check_step(session, second, new_tokens(2, 4));
+  session.run({new_tokens(0, 0), plain_first.values[1], plain_first.values[2]}, second);
+  plain_first.check_step(session, second, new_tokens(1, 5));
+  second.reset();
+  CHECK(session.run({new_tokens(1, 0, 3)}, second)[0].extents() == Extents{3, 1, 32});
+}
+
+#if !defined(__SANITIZE_THREAD__) && !defined(__SANITIZE_ADDRESS__)
+TEST_CASE("a token asks for no memory that grows with the cache") {
+  const Session session(cached_attention());
+  State state = session.state();
+  state.reserve(600);
+  session.run({new_tokens(500, 0)}, state);
+  const std::array inputs{new_tokens(1, 1).aligned()};
+  std::array<float, 64> y{};
+  const std::array<std::span<std::byte>, 3> outputs{std::as_writable_bytes(std::span(y))};
+  session.run_into(inputs, outputs, state);
+  const std::size_t before = allocated_bytes;
+  session.run_into(inputs, outputs, state);
+  const std::size_t asked = allocated_bytes - before;
+  CHECK(asked < state["past_key_values.0.key"].bytes().size() / 4);
+}
+#endif
+
+TEST_CASE("any output can feed an input, and a failed run leaves the state as it was") {
+  Sketch g({ElementType::i64, {1}});
+  const Node total = g.parameter("total", f32({3})), unsized = g.parameter("unsized", f32({open_size()}));
+  const Node row = g.call<op::Reshape>(
+      g.call<op::Gather>(Tensor::of<float>({2, 3}, {1, 2, 3, 10, 20, 30}), g.x), ints({3}));
+  g.outputs({{g.call<op::Add>(total, row), "sum"}, {g.call<op::Neg>(unsized), "negated"}, {g.x, "same"}});
+  const Session session(g);
+  const Tensor one = Tensor::list<float>({1});
+  State state = session.state({{"sum", "total"}});
+  session.run({ints({0}), {}, one}, state);
+  CHECK(error_of([&] { session.run({ints({2}), {}, one}, state); }) == has("out of range"));
+  CHECK(error_of([&] { session.run({ints({0}), one, one}, state); }) ==
+        has("input 'total': expected f32[3]"));
+  CHECK(session.run({ints({1}), {}, one}, state)[1] == Tensor::list<float>({-1}));
+  CHECK(state["total"] == Tensor::list<float>({11, 22, 33}));
+
+  CHECK(error_of([&] { state["x"]; }) == "the state has no input 'x'");
+  CHECK(error_of([&] { session.state(); }) == has("name the links"));
+  CHECK(error_of([&] { session.state({{"sun", "total"}}); }) == has("there is no output 'sun'"));
+  CHECK(error_of([&] { session.state({{"sum", "tota"}}); }) == "there is no input 'tota'");
+  CHECK(error_of([&] { session.state({{"same", "total"}}); }) == has("cannot feed input 'total'"));
+  CHECK(error_of([&] { session.state({{"sum", "total"}, {"negated", "total"}}); }) == has("linked twice"));
+  CHECK(error_of([&] { Session(g).run({}, state); }) == "the state is another Session's");
+  State open = session.state({{"negated", "unsized"}, {"sum", "total"}});
+  CHECK(error_of([&] { session.run({ints({0})}, open); }) ==
+        has("input 'unsized': its first value must be given"));
+}
