@@ -1,22 +1,18 @@
 #pragma once
 
-// Attention is fused by head first. Then it takes over the repeating, splitting and merging of heads around
-// it.
+// Attention is fused by head first. Then it takes over the repeating of heads, the cache, and the splitting
+// and merging of heads around it.
 
 #include <graft/ops/matrix.hpp>
+#include <graft/passes/detail/attention_masks.hpp>
 #include <graft/passes/detail/attention_operands.hpp>
+#include <graft/passes/detail/caches.hpp>
 #include <graft/passes/detail/compressed_weights.hpp>
+#include <graft/passes/detail/never_saved.hpp>
 #include <graft/rewrite.hpp>
 
 namespace graft::passes {
 namespace detail {
-
-/// In a model's user data, says that it is only run. Its nodes may then have forms that no file has.
-struct NeverSaved {};
-
-inline bool is_never_saved(Node node) {
-  return Access::live(node.graph()).store->user_data.has<NeverSaved>();
-}
 
 /// A row of NaN weights gives a row of NaN results, so a guard may stand after the product with the values.
 inline Node with_nan_as_zero(Builder& builder, Node result) {
@@ -37,20 +33,6 @@ inline Node unscaled(Node value, double& scale) {
     value = value.input(1 - number);
   }
   return value;
-}
-
-/// The mask in the form that every runtime takes. Empty if it would widen the scores.
-inline Node attention_mask(Builder& builder, Node mask, Node query, Node value) {
-  const auto rank = std::ssize(query.shape().dims());
-  std::vector<Dim> scores = query.shape().dims();
-  scores.back() = value.shape()[-2];
-  if (!broadcasts_into(mask.shape(), scores)) return {};
-  if (!is_never_saved(query)) mask = without_lowest(builder, mask);
-  if (mask.shape().rank() < 2)
-    mask = builder.call<op::Unsqueeze>(mask, Tensor::list(first_axes(2 - mask.shape().rank())));
-  if (rank == 3 && mask.shape().has_rank(3))
-    mask = builder.call<op::Unsqueeze>(mask, Tensor::list(Extents{1}));
-  return stretched(builder, stretched(builder, mask, -1, value, rank - 2), -2, query, rank - 2);
 }
 
 /// The output of an Attention that has no past, and whose other results are not used.
@@ -106,12 +88,13 @@ struct FuseAttention {
 
     op::Attention attention{.scale = static_cast<float>(scale)};
     if (rank == 3) attention.q_num_heads = attention.kv_num_heads = 1;
-    if (detail::is_never_saved(query))
+    if (detail::is_never_saved(query.graph()))
       attention.nan_weights = is_guarded ? op::NanWeights::zero : op::NanWeights::kept;
-    std::vector<Node> operands{
-        query, detail::in_order(rewriter, key, rank == 3 ? Extents{0, 2, 1} : Extents{0, 1, 3, 2}), value};
-    if (mask && !operands.emplace_back(detail::attention_mask(rewriter, mask, query, value)))
+    const Node keys = detail::in_order(rewriter, key, rank == 3 ? Extents{0, 2, 1} : Extents{0, 1, 3, 2});
+    if (mask && !detail::fits_scores(mask, query, keys, value))
       return rewriter.decline("a mask of shape ", mask.shape(), " may widen the scores");
+    std::vector<Node> operands{query, keys, value};
+    if (mask) operands.push_back(detail::attention_mask(rewriter, mask, query, value));
     const Node result = rewriter.element(rewriter.call(attention, operands), 0);
     const bool needs_guard = is_guarded && attention.nan_weights != op::NanWeights::zero;
     return rewriter.replace(needs_guard ? detail::with_nan_as_zero(rewriter, result) : result);
@@ -135,32 +118,81 @@ struct FuseRepeatedHeads {
   }
 };
 
+struct FuseCache {
+  static constexpr std::string_view description = "Attention joins new keys and values to their past itself";
+  static constexpr auto keys = bind<"keys">(call<op::Concat>(any<>, any<>));
+  static constexpr auto values = bind<"values">(call<op::Concat>(any<>, any<>));
+  static constexpr auto pattern =
+      element(bind<"attention">(
+                  call<op::Attention>(any<>(has_rank(4)), keys, values, or_absent(any<>)).where(used_once)),
+              0);
+  static constexpr auto takes = names<"attention", "keys", "values">;
+
+  static bool rewrite(Call<op::Attention> attention, Call<op::Concat> key, Call<op::Concat> value,
+                      Rewriter& rewriter) {
+    if (attention->is_causal || graft::detail::ops::has_window(*attention))
+      return rewriter.decline("a past would move the positions of the queries");
+    if (!detail::is_cache(key, attention) || !detail::is_cache(value, attention))
+      return rewriter.decline("the keys or values are not joined for this call and an output alone");
+    const auto is_as_long = [&](std::size_t part) {
+      return equal(key.input(part).shape()[2], value.input(part).shape()[2]) == Truth::yes;
+    };
+    if (!is_as_long(0) && !is_as_long(1)) return rewriter.decline("the two pasts may differ in length");
+    const std::vector<Node> operands{attention.input(0), key.input(1), value.input(1),
+                                     attention.input(3), key.input(0), value.input(0)};
+    const Node fused = rewriter.call(*attention, operands);
+    detail::measure_by_parts(rewriter, key);
+    detail::measure_by_parts(rewriter, value);
+    rewriter.replace(rewriter.element(fused, 0));
+    rewriter.replace(key, rewriter.element(fused, 1));
+    return rewriter.replace(value, rewriter.element(fused, 2));
+  }
+};
+
 struct FuseHeadSplitting {
   static constexpr std::string_view description =
       "Attention and RotaryEmbedding split and merge their own heads";
-  static constexpr auto result = bind<"result">(detail::attention_by_head);
+  static constexpr auto result = bind<"result">(
+      element(bind<"attention">(call<op::Attention>(any<>(has_rank(4)), any<>, any<>, rest<>)), 0));
   static constexpr auto guarded = call<op::Where>(call<op::IsNaN>(result).where(used_once), 0, any<"result">);
   static constexpr auto pattern =
       call<op::Transpose, op::Reshape>(either(result, guarded).where(used_once), rest<>);
 
   static bool rewrite(Node root, Node by_head, Call<op::Attention> attention, Rewriter& rewriter) {
-    if (by_head.use_count() > 2) return rewriter.decline("the result is needed by head too");
+    const auto needs_heads = [&](Node user) {
+      const auto item = user.as<op::TupleGetItem>();
+      return user != by_head && (!item || item->index == 0);
+    };
+    if (by_head.use_count() > 2 || detail::any_user(attention, needs_heads))
+      return rewriter.decline("the result is needed by head too");
     detail::View wanted{root.input(0)};
     detail::View found = wanted;
     if (!wanted.transpose({0, 2, 1, 3}) || !found.follow(root) || wanted.runs != found.runs)
       return rewriter.decline("the result's heads are not merged");
     std::vector<Node> operands = attention.inputs().to_vector();
-    for (Node& operand : std::span(operands).first(3)) {
-      operand = detail::with_heads_merged(rewriter, operand);
-      if (!operand) return rewriter.decline("an operand was not split into heads");
+    if (detail::is_view_of_cache(operands[1])) return rewriter.decline("the cache must be taken in first");
+    for (std::size_t i = 0; i < 3; ++i) {
+      // Only a file needs keys and values that are inputs to have the layout of the queries.
+      if (i > 0 && operands[i].is<Parameter>() && detail::is_never_saved(root.graph())) continue;
+      operands[i] = detail::with_heads_merged(rewriter, operands[i]);
+      if (!operands[i]) return rewriter.decline("an operand was not split into heads");
     }
     op::Attention merged = *attention;
     merged.q_num_heads = attention.input(0).shape()[1].constant();
     merged.kv_num_heads = attention.input(1).shape()[1].constant();
-    Node result = rewriter.element(rewriter.call(merged, operands), 0);
+    if (!merged.kv_num_heads || !attention.input(1).shape().has_rank(4))
+      return rewriter.decline("the number of key heads is not known");
+    const Node fused = rewriter.call(merged, operands);
+    Node result = rewriter.element(fused, 0);
     if (root.input(0).is<op::Where>()) result = detail::with_nan_as_zero(rewriter, result);
     result = detail::reshaped_by_constant(rewriter, result, root.shape());
-    return result && rewriter.replace(result);
+    if (!result) return false;
+    rewriter.replace(result);
+    for (const Use& use : attention.users()) {
+      if (use.user != by_head)
+        rewriter.replace(use.user, rewriter.element(fused, use.user.as<op::TupleGetItem>()->index));
+    }
+    return true;
   }
 };
 

@@ -51,8 +51,8 @@ namespace graft::passes {
 using ConstantFolding = BasicConstantFolding<op::All>;
 
 /// The rules that make Attention and RotaryEmbedding nodes.
-using AttentionFusions =
-    GraphRewrite<FuseRotaryEmbedding, FuseAttention, FuseRepeatedHeads, FuseHeadSplitting>;
+using AttentionFusions = GraphRewrite<FuseRotaryEmbedding, FusePartialRotation, FuseAttention,
+                                      FuseRepeatedHeads, FuseCache, FuseHeadSplitting>;
 
 /// Every default pass, folding the node types in Ops. Fusions come before weight folding, which could
 /// otherwise take a constant out of their patterns. The list may grow. On an ONNX model, input axes of

@@ -111,6 +111,31 @@ struct FuseRotaryEmbedding {
   }
 };
 
+struct FusePartialRotation {
+  static constexpr std::string_view description =
+      "RotaryEmbedding itself leaves the end of each head as it is";
+  static constexpr auto pattern =
+      call<op::Concat>(bind<"rotary">(call<op::RotaryEmbedding>(any<>(has_rank(4)), rest<>).where(used_once)),
+                       any<"kept">(has_rank(4)));
+
+  static bool rewrite(Call<op::Concat> joined, Call<op::RotaryEmbedding> rotary, Node kept,
+                      Rewriter& rewriter) {
+    const auto first = detail::cut_of(rotary.input(0));
+    const auto second = detail::cut_of(kept);
+    if (!first || !second || first->whole != second->whole || !first->whole.shape().has_rank(4) ||
+        first->axis != 3 || second->axis != 3 || normalize_axis(joined->axis, 4) != 3 || first->start != 0 ||
+        first->end != second->start || !first->whole.shape()[3].is(second->end))
+      return rewriter.decline("the two parts are not the start and the end of one value's heads");
+    op::RotaryEmbedding partial = *rotary;
+    if (partial.rotary_embedding_dim == 0) partial.rotary_embedding_dim = first->end;
+    partial.num_heads = first->whole.shape()[1].constant();  // ONNX Runtime wants it for any rank then
+    if (!partial.num_heads) return rewriter.decline("the number of heads is not known");
+    std::vector<Node> operands = rotary.inputs().to_vector();
+    operands[0] = first->whole;
+    return rewriter.replace(rewriter.call(partial, operands));
+  }
+};
+
 struct FuseRoPE {
   static constexpr std::string_view description = "x * cos + rotate_half(x) * sin becomes Circle's RoPE";
   static constexpr auto turned = bind<"turned">(call<op::Concat>(call<op::Neg>(any<>), any<>));

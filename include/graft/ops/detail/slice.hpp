@@ -38,6 +38,7 @@ inline Dim forward_index(const Dim& bound, const Dim& size) {
   if (bound.is(0) || is_before_any_start(bound)) return 0;
   if (bound.is(INT64_MAX) || equal(bound, size) == Truth::yes) return size;
   if (is_nonnegative(bound)) return min(bound, size);
+  if ((bound + size).is(0)) return 0;
   return at_most(bound, -1) == Truth::yes ? excess(size, 0 - bound) : Dim();
 }
 

@@ -3,42 +3,37 @@
 // Operands as Attention and RotaryEmbedding need them. Runtimes take less than the operators' definitions
 // allow.
 
-#include <cmath>
+#include <algorithm>
 #include <graft/ops/attention.hpp>
-#include <graft/ops/logic.hpp>
 #include <graft/passes/detail/view_calls.hpp>
 
 namespace graft::passes::detail {
+
+/// A list of one size of `x`. It is read from before the calls that arrange heads, which are likely to go.
+inline Node listed_size(Builder& builder, Node x, std::int64_t axis) {
+  constexpr int most_calls = 8;
+  const auto is_alike = [size = x.shape()[axis]](const Dim& other) {
+    return equal(size, other) == Truth::yes;
+  };
+  for (int i = 0; i < most_calls && (is_layout_call(x) || is_call_of<op::Expand, op::RotaryEmbedding>(x));
+       ++i) {
+    const std::vector<Dim>& earlier = x.input(0).shape().dims();
+    const auto found = std::find_if(earlier.begin(), earlier.end(), is_alike);
+    if (found == earlier.end()) break;
+    axis = found - earlier.begin();
+    x = x.input(0);
+  }
+  return builder.call<op::Gather>(builder.call<op::Shape>(x), Tensor::list(Extents{axis}));
+}
 
 /// `value`, repeated along one axis to the size that `like` has on another.
 inline Node stretched(Builder& builder, Node value, std::int64_t axis, Node like, std::int64_t like_axis) {
   if (equal(value.shape()[axis], like.shape()[like_axis]) == Truth::yes) return value;
   const auto later_axes = value.shape().rank() - 1 - normalize_axis(axis, value.shape().rank());
-  const Node size = builder.call<op::Gather>(builder.call<op::Shape>(like), Tensor::list(Extents{like_axis}));
+  const Node size = listed_size(builder, like, like_axis);
   if (later_axes == 0) return builder.call<op::Expand>(value, size);
   return builder.call<op::Expand>(value,
                                   builder.call<op::Concat>(size, Tensor::list(Extents(later_axes, 1))));
-}
-
-/// ONNX Runtime takes a row of the lowest number to be masked out and gives zeros, where a softmax gives
-/// equal weights. The next number up hides a key just as well, and is not special.
-inline Node without_lowest(Builder& builder, Node mask) {
-  const bool is_half = mask.element_type() == ElementType::f16;
-  const float lowest = is_half ? -65504 : std::numeric_limits<float>::lowest();
-  const float next = is_half ? -65472 : std::nextafter(lowest, 0.0F);
-  const auto raised = [&](Constant constant) -> Node {
-    std::vector<float> values = constant->to_vector<float>();
-    if (std::find(values.begin(), values.end(), lowest) == values.end()) return constant;
-    std::replace(values.begin(), values.end(), lowest, next);
-    return builder.constant(
-        is_half ? Tensor::of(constant->extents(), std::vector<Half>(values.begin(), values.end()))
-                : Tensor::of(constant->extents(), values));
-  };
-  if (mask.is<Constant>()) return raised(mask.as<Constant>());
-  if (mask.is<op::Where>() && mask.input(1).is<Constant>() && mask.input(2).is<Constant>())
-    return builder.call<op::Where>(mask.input(0), raised(mask.input(1).as<Constant>()),
-                                   raised(mask.input(2).as<Constant>()));
-  return builder.call<op::Where>(builder.call<op::Equal>(mask, lowest), next, mask);
 }
 
 /// `value` with its heads one after another in the last axis, if that takes no Transpose. Else empty.

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <charconv>
 #include <graft/ir/detail/edits.hpp>
+#include <graft/ops/arithmetic.hpp>
 #include <graft/ops/attention.hpp>
 #include <graft/ops/control.hpp>
 #include <graft/ops/matrix.hpp>
@@ -15,9 +16,11 @@
 #include <graft/passes/detail/namespace.hpp>
 #include <numeric>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <unordered_set>
 #include <utility>
 #include <vector>
@@ -74,6 +77,15 @@ class Namesakes {
     return has_joined_;
   }
 
+  /// For inputs that are known to keep to their names.
+  void join_all() {
+    std::unordered_map<std::string_view, std::size_t> firsts;
+    for (std::size_t place = 0; place < axes_.size(); ++place) {
+      if (!axes_[place].name.empty())
+        leaders_[place] = firsts.emplace(axes_[place].name, place).first->second;
+    }
+  }
+
   /// The first axis of its class.
   std::size_t leader(std::size_t place) {
     while (leaders_[place] != place) place = leaders_[place] = leaders_[leaders_[place]];
@@ -107,6 +119,11 @@ class Namesakes {
   }
 
   void line_up_operands(Node call) {
+    if (call.is<op::Slice>()) return note_cuts(call);
+    if (call.is<op::Add>()) {
+      fill_cuts(call.input(0), call.input(1));
+      fill_cuts(call.input(1), call.input(0));
+    }
     if (has(call.op().traits, Traits::elementwise))
       return line_up(call.inputs(), [](std::int64_t) { return true; });
     if (const auto concat = call.as<op::Concat>()) {
@@ -121,10 +138,32 @@ class Namesakes {
     if (call.is<op::Attention>()) {
       match(call.input(0).shape()[0], call.input(1), 0);
       match(call.input(0).shape()[0], call.input(2), 0);
+      if (call.input(4) && call.input(5)) {
+        match(call.input(0).shape()[0], call.input(4), 0);
+        match(call.input(0).shape()[0], call.input(5), 0);
+        match(call.input(4).shape()[-2], call.input(5), -2);
+      }
       return match(call.input(1).shape()[-2], call.input(2), -2);
     }
     if (!call.is<op::Reshape>() && !call.is<op::Expand>()) return;
     if (const auto target = known_values(call.input(1))) line_up_target(call, *target);
+  }
+
+  void note_cuts(Node slice) {
+    for (const SliceBounds& bounds :
+         known_slice_bounds(slice.inputs()).value_or(std::vector<SliceBounds>())) {
+      const Dim& whole = slice.input(0).shape().dims()[bounds.axis];
+      const Dim length = bounds.end.is_constant() ? Dim() : min(whole, bounds.end);
+      if (!length.is_unknown() && length != whole && length != bounds.end)
+        cuts_.emplace(to_string(length), to_string(bounds.end));
+    }
+  }
+
+  /// A mask that is cut to the length of the scores leaves them that length. How long it was stays open.
+  void fill_cuts(Node mask, Node scores) {
+    const Dim length = scores.shape()[-1];
+    if (!cuts_.empty() && cuts_.contains({to_string(mask.shape()[-1]), to_string(length)}))
+      assume(mask, with_size(mask.type(), mask.shape().rank() - 1, length));
   }
 
   /// Along the axes that `is_shared` accepts, which count from the end.
@@ -211,6 +250,8 @@ class Namesakes {
   std::size_t branch_;
   std::vector<std::size_t> leaders_;
   std::unordered_set<Node> read_;
+  /// The texts of the length that a Slice may give, and of the one that it asks for.
+  std::set<std::pair<std::string, std::string>> cuts_;
   std::vector<std::pair<NodeData*, Type>> replaced_;
   bool has_joined_ = false;
 };

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <graft/ir/model.hpp>
 #include <graft/passes/detail/namesakes.hpp>
+#include <graft/passes/detail/never_saved.hpp>
 #include <graft/passes/detail/nonzero_sizes.hpp>
 #include <graft/rewrite/pipeline.hpp>
 #include <map>
@@ -65,6 +66,9 @@ class ProvenNames {
       for_each_node(graph, [&](Node node) { has_branches = has_branches || node.is<op::If>(); });
     ways_.emplace_back(axes_, 1);
     if (has_branches) ways_.emplace_back(axes_, 2);
+    if (is_never_saved(graph)) {
+      for (Namesakes& way : ways_) way.join_all();
+    }
     sizes_ = declared_;
   }
 
