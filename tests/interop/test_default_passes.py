@@ -39,6 +39,7 @@ CONSTANTS = {
     "pair": np.float32([0.5, 2]),
     "exact": np.float32(range(6)),
     "table": np.tile(noise(1, 1, 3, 4), 2),
+    "angles": noise(1, 3, 2),
     "uneven": noise(1, 1, 3, 8),
 }
 
@@ -91,6 +92,8 @@ ONNX_GRAPHS = {
     "MergeParallelLayers": "a = MatMul(x, w) b = MatMul(«x|matrix», v) y = Add(a, b)",
     "FuseRotaryEmbedding": "a = Slice(query, #[0], #[4], #[3]) b = Slice(query, #[4], #[8], #[3]) n = Neg(b) "
     "t = Concat<axis = 3>(n, a) s = Mul(t, «table|uneven») c = Mul(query, table) y = Add(c, s)",
+    "FusePartialRotation": "a = Slice(query, #[0], #[4], #[3]) b = Slice(query, «#[4]|#[3]», #[8], #[3]) "
+    "r = RotaryEmbedding(a, angles, angles) y = Concat<axis = 3>(r, b)",
     "FuseAttention": "k = Transpose<perm = [0,1,3,2]>(query) s = MatMul(query, k) "
     "p = Softmax<axis = «3|2»>(s) y = MatMul(p, query)",
     "FuseRepeatedHeads": "u = Unsqueeze(key, «#[2]|#[1]») e = Expand(u, #[1,2,2,3,8]) "
@@ -138,8 +141,9 @@ TFLITE_NETS = {
     "FuseActivation": (activation, "ADD"),
 }
 
-# No file holds a tuple, so tests/passes has this one's graphs.
-IN_UNIT_TESTS = {"EliminateTuples"}
+# No file holds a tuple, so tests/passes has the first one's graphs. The second needs several outputs, and has
+# its graphs in test_decoder_fusions.py.
+ELSEWHERE = {"EliminateTuples", "FuseCache"}
 
 
 def saved_graph(folder, text, fires):
@@ -189,4 +193,4 @@ def test_on_tflite(name, tmp_path):
 def test_each_default_pass_has_its_graphs():
     listing = graft_json("passes")
     in_catalogue = set(listing["catalogue"])
-    assert set(listing["default"]) - in_catalogue == {*ONNX_GRAPHS, *TFLITE_NETS, *IN_UNIT_TESTS}
+    assert set(listing["default"]) - in_catalogue == {*ONNX_GRAPHS, *TFLITE_NETS, *ELSEWHERE}

@@ -89,9 +89,7 @@ struct Window {
     std::int64_t rest = (slack % step + step) % step;
     // The size that an earlier window left may be spelled with a negative term.
     constexpr int most_steps = 8;
-    for (int i = 0; i < most_steps && step > 1 && step <= INT32_MAX && at_most(0, input + rest) != Truth::yes;
-         ++i)
-      rest += step;
+    for (int i = 0; i < most_steps && step > 1 && at_most(0, input + rest) != Truth::yes; ++i) rest += step;
     Dim size = (input + rest) / step + (slack - rest) / step;
     if (at_most(0, size) == Truth::no) fail("a kernel of ", kernel, " does not fit an axis of ", input);
     return size;

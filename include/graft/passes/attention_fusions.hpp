@@ -138,6 +138,9 @@ struct FuseCache {
       return equal(key.input(part).shape()[2], value.input(part).shape()[2]) == Truth::yes;
     };
     if (!is_as_long(0) && !is_as_long(1)) return rewriter.decline("the two pasts may differ in length");
+    const Dim added = key.input(1).shape()[2];
+    if (at_most(1, added) != Truth::yes && equal(added, attention.input(0).shape()[2]) != Truth::yes)
+      return rewriter.decline("there may be no new keys, which ONNX Runtime refuses");
     const std::vector<Node> operands{attention.input(0), key.input(1), value.input(1),
                                      attention.input(3), key.input(0), value.input(0)};
     const Node fused = rewriter.call(*attention, operands);

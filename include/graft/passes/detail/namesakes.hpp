@@ -10,8 +10,11 @@
 #include <graft/ops/arithmetic.hpp>
 #include <graft/ops/attention.hpp>
 #include <graft/ops/control.hpp>
+#include <graft/ops/indexing.hpp>
+#include <graft/ops/logic.hpp>
 #include <graft/ops/matrix.hpp>
 #include <graft/ops/movement.hpp>
+#include <graft/ops/normalization.hpp>
 #include <graft/ops/shape.hpp>
 #include <graft/passes/detail/namespace.hpp>
 #include <numeric>
@@ -133,6 +136,7 @@ class Namesakes {
     }
     if (call.is<op::MatMul>()) {
       line_up(call.inputs(), [](std::int64_t axis) { return axis < -2; });
+      line_up_weights(call.input(0), call.input(1));
       return match(call.input(0).shape()[-1], call.input(1), -2);
     }
     if (call.is<op::Attention>()) {
@@ -147,6 +151,13 @@ class Namesakes {
     }
     if (!call.is<op::Reshape>() && !call.is<op::Expand>()) return;
     if (const auto target = known_values(call.input(1))) line_up_target(call, *target);
+  }
+
+  /// Scores and their mask must both fit the values, though the length of their sum is spelled like neither.
+  void line_up_weights(Node weights, Node values) {
+    if (weights.is<op::Where>()) weights = weights.input(2);
+    if (!weights.is<op::Softmax>() || !weights.input(0).is<op::Add>()) return;
+    for (const Node addend : weights.input(0).inputs()) match(addend.shape()[-1], values, -2);
   }
 
   void note_cuts(Node slice) {
