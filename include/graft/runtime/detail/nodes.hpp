@@ -179,6 +179,8 @@ struct RecurrentSteps : Lowered {
   bool is_reversed = false;
   Index directions = 1, size = 0;
   std::shared_ptr<const Filters> filters = {};
+  /// The bound of an LSTM's cell, or 0 for none.
+  float cell_clip = 0;
 
   Type infer(Operands x) const {
     require_rank(x[0], 3, "the input");

@@ -3,6 +3,7 @@
 // What all of the lowering is written with, and the first step for recurrent layers.
 
 #include <graft/legalize/detail/building.hpp>
+#include <graft/ops/detail/clipped_lstm.hpp>
 #include <graft/runtime/detail/routines/filters.hpp>
 
 namespace graft::detail::fast {
@@ -16,13 +17,14 @@ inline constexpr auto is_plain_f32 =
 
 /// The inputs of all steps meet their weights in one product.
 struct SplitRecurrence {
-  static constexpr auto pattern = call<op::LSTM, op::GRU>(rest<>).where(on_known_ranks);
+  static constexpr auto pattern = call<op::LSTM, ops::ClippedLSTM, op::GRU>(rest<>).where(on_known_ranks);
 
   const Machine* machine = nullptr;
 
   bool rewrite(const auto& /*match*/, Rewriter& rewriter) const {
     const Node root = rewriter.root();
     if (const auto lstm = root.as<op::LSTM>()) return !lstm->input_forget && split(*lstm, true, rewriter);
+    if (const auto lstm = root.as<ops::ClippedLSTM>()) return split(*lstm, true, rewriter, lstm->cell_clip);
     const auto gru = root.as<op::GRU>();
     return gru->linear_before_reset && split(*gru, false, rewriter);
   }
@@ -35,7 +37,7 @@ struct SplitRecurrence {
     return true;
   }
 
-  bool split(const RecurrentLayer& layer, bool is_lstm, Rewriter& rewriter) const {
+  bool split(const RecurrentLayer& layer, bool is_lstm, Rewriter& rewriter, float cell_clip = 0) const {
     const Node root = rewriter.root();
     const auto w = root.input(1).as<Constant>(), r = root.input(2).as<Constant>(),
                biases = root.input(3).as<Constant>();
@@ -54,7 +56,8 @@ struct SplitRecurrence {
     const Node product = labeled(rewriter.call<op::MatMul>(root.input(0), weights), root);
     const RecurrentSteps steps{
         {summary_of(root)}, is_lstm, layer.direction == op::RecurrentDirection::reverse,
-        directions,         size,    std::make_shared<const Filters>(std::move(recurrent))};
+        directions,         size,    std::make_shared<const Filters>(std::move(recurrent)),
+        cell_clip};
     const Node lengths = root.input(4) ? in_type(rewriter, root.input(4), ElementType::i64) : Node();
     return rewriter.replace(rewriter.call(steps, rewriter.call<op::Add>(product, Tensor::list(input_bias)),
                                           root.input(5), root.input(6), lengths));

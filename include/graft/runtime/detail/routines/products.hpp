@@ -2,6 +2,7 @@
 
 // Products of two values that are known only in the run, and recurrent layers.
 
+#include <cmath>
 #include <graft/ops/matrix.hpp>
 #include <graft/runtime/detail/routines/walk.hpp>
 
@@ -95,6 +96,16 @@ class Recurrence {
     return frame.result(index) + direction * state_size_;
   }
 
+  /// The hidden state has been computed from the cell as it was.
+  void clip_cell(float* hidden, float* cell) const {
+    const float limit = op_->cell_clip, squashed = std::tanh(limit);
+    for (Index i = 0; i < op_->size; ++i) {
+      if (!(std::abs(cell[i]) > limit)) continue;
+      if (squashed < 1) hidden[i] *= squashed / std::tanh(std::abs(cell[i]));
+      cell[i] = std::copysign(limit, cell[i]);
+    }
+  }
+
   void run_direction(const Frame& frame, Index direction) const {
     const Index size = op_->size;
     float* hidden = start_state(frame, 1, direction);
@@ -117,6 +128,7 @@ class Recurrence {
         const float* inputs =
             frame.operand(0) + ((step * batch_ + sample) * op_->directions + direction) * gates_;
         advance({size, inputs, sums + sample * gates_, hidden + sample * size, cell + sample * size});
+        if (op_->cell_clip > 0) clip_cell(hidden + sample * size, cell + sample * size);
         std::copy_n(hidden + sample * size, size, result);
       }
     }
