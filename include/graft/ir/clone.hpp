@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <graft/ir/builder.hpp>
 #include <graft/ir/model.hpp>
 #include <unordered_map>
@@ -28,8 +29,11 @@ class Cloner {
     Access::live(builder.graph()).output_names = source.output_names();
   }
 
-  /// The nodes alone, with `arguments` for the parameters. Gives the outputs.
-  std::vector<Node> copy_in_place(FuncGraph source, std::span<const Node> arguments, Builder& builder) {
+  /// The nodes alone, with `arguments` for the parameters. Gives the outputs. A `substitute` may give
+  /// something else in place of a node's copy, so with one the types are inferred again.
+  std::vector<Node> copy_in_place(FuncGraph source, std::span<const Node> arguments, Builder& builder,
+                                  const std::function<Node(Node)>& substitute = {}) {
+    keeps_types_ = !substitute;
     const GraphData& from = Access::live(source);
     if (arguments.size() != from.parameters.size())
       fail("graph ", quote(from.name), " takes ", from.parameters.size(), " arguments, not ",
@@ -38,7 +42,9 @@ class Cloner {
     for (std::size_t i = 0; i < arguments.size(); ++i) copies[from.parameters[i]->position] = arguments[i];
     for (const Node node : source.nodes()) {
       if (node.is<Parameter>() || node.is<op::Return>()) continue;
-      copy_annotations(node, copies[Access::raw(node)->position] = copy_node(node, builder));
+      Node& copy = copies[Access::raw(node)->position];
+      if (substitute) copy = substitute(node);
+      if (!copy) copy_annotations(node, copy = copy_node(node, builder));
     }
     std::vector<Node> outputs = source.outputs().to_vector();
     for (Node& output : outputs) output = copy_of(output);
@@ -76,7 +82,8 @@ class Cloner {
       return builder.body([&](Builder& inner) { copy_graph(*body, inner); });
     operands_.clear();
     for (const Node input : node.inputs()) operands_.push_back(copy_of(input));
-    const Node copy = builder.call_erased(node.op(), Access::raw(node)->payload, operands_, &node.type());
+    const Node copy = builder.call_erased(node.op(), Access::raw(node)->payload, operands_,
+                                          keeps_types_ ? &node.type() : nullptr);
     if (node.is<op::Return>()) Access::live(builder.graph()).return_node = Access::raw(copy);
     return copy;
   }
@@ -102,6 +109,7 @@ class Cloner {
   std::unordered_map<const GraphData*, std::vector<Node>> copies_;
   std::vector<std::pair<Node, Node>> links_;
   std::vector<Node> operands_;
+  bool keeps_types_ = true;
 };
 
 /// What a copy starts from.

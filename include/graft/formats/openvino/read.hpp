@@ -6,6 +6,8 @@
 #include <graft/formats/openvino/detail/opened_pair.hpp>
 #include <graft/formats/openvino/detail/standard_rows.hpp>
 #include <graft/formats/openvino/detail/target.hpp>
+#include <graft/formats/openvino/detail/variables.hpp>
+#include <graft/ir/detail/running_form.hpp>
 #include <graft/ir/manager.hpp>
 #include <graft/ir/model.hpp>
 #include <graft/ops.hpp>
@@ -43,6 +45,9 @@ inline Model read_net(Element net, const SourceWeights& weights, const RowTable&
   const int least = version == 10 ? last_opset_of_version_10 : newest_opset;
   model.set_target(target_for(table, std::max(least, reading.highest_opset)));
   model.user_data().set(std::move(record));
+  const Operands outputs = model.graph().outputs();
+  if (std::any_of(outputs.begin(), outputs.end(), [](Node sink) { return is_opaque_layer(sink, "Assign"); }))
+    model.user_data().set(graft::detail::ir::RunningForm{expose_variables});
   return model;
 }
 
