@@ -202,14 +202,14 @@ def test_litert_is_not_led_to_overwrite_a_value_that_is_still_needed(tmp_path, f
 def test_a_refusal_says_why_each_operator_is_opaque(tmp_path):
     recipe = graph(
         IMAGE,
-        tensor("w", [2, 4], "INT4", range(8), scale=1),
+        tensor("w", [2, 4], "INT4", range(8), scale=1, zero=1),
         tensor("order", [4], "INT32"),
         *map(tensor, "abc"),
         Y,
         call("Softmax", "x", "a", "softmax_options { beta: 2 }"),
         call("Transpose", "a order", "b"),
         call("FullyConnected", "b w -", "c", "fullyconnected_options {}"),
-        call("ZerosLike", "c"),
+        call("MatrixDiag", "c"),
         inputs="x order",
     )
     assert_refused(
@@ -217,6 +217,6 @@ def test_a_refusal_says_why_each_operator_is_opaque(tmp_path):
         1,
         "'SOFTMAX' with a beta other than 1",
         "'TRANSPOSE' with input 1 not a constant",
-        "'FULLY_CONNECTED' with elements of type i4",
-        "'ZEROS_LIKE' (at 'y')",
+        "'FULLY_CONNECTED' with weights of 4 bits that have zero points",
+        "'MATRIX_DIAG' (at 'y')",
     )

@@ -4,7 +4,9 @@
 #include <graft/core/mapped_file.hpp>
 #include <graft/formats/tflite/detail/graph_reader.hpp>
 #include <graft/formats/tflite/detail/read_file.hpp>
+#include <graft/formats/tflite/detail/running/replay.hpp>
 #include <graft/formats/tflite/target.hpp>
+#include <graft/ir/detail/running_form.hpp>
 #include <graft/ir/model.hpp>
 
 namespace graft::tflite {
@@ -14,6 +16,12 @@ inline Model model_of(FileSource source, CustomRows custom_rows) {
   Model model;
   GraphReader(source, custom_rows, model.graph()).read();
   model.set_target(make_target(source.file.format, custom_rows));
+  const std::vector<Node> nodes = model.graph().nodes();
+  if (why_frozen(source.file.model).empty() &&
+      std::any_of(nodes.begin(), nodes.end(), [](Node node) { return node.is<op::Opaque>(); })) {
+    model.user_data().set(graft::detail::ir::RunningForm{
+        [=](Model& copy) { return running::Replay::adopt(copy, custom_rows); }});
+  }
   model.user_data().set(std::move(source));
   return model;
 }

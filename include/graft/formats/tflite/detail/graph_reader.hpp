@@ -39,6 +39,20 @@ class GraphReader {
     builder_.outputs(outputs);
   }
 
+  FileGraph& file_graph() { return file_graph_; }
+
+  /// An operator as node types in another graph, on the values that its tensors have been given there. If
+  /// that fails, its Opaque learns why, and what its results are now.
+  Node read_again(std::size_t index, const Builder& builder, std::span<const Node> operands,
+                  op::Opaque& opaque) {
+    builder_ = builder;
+    Attempt attempt;
+    if (const Node call = try_node_types(index, attempt)) return call;
+    opaque.reason = std::move(attempt.reason);
+    opaque.result = result_type(file_graph_.operators()[index], operands, attempt.inferred);
+    return {};
+  }
+
  private:
   /// An attempt to read an operator as node types.
   struct Attempt {
@@ -259,8 +273,7 @@ class GraphReader {
   }
 
   /// Of an Opaque.
-  std::vector<Type> result_types(const Table& operation, std::span<const Node> operands,
-                                 const Type& inferred) const {
+  Type result_type(const Table& operation, std::span<const Node> operands, const Type& inferred) const {
     const std::vector<Bits> outputs = operation.scalars("outputs");
     std::vector<Type> results(outputs.size());
     for (std::size_t place = 0; place < outputs.size(); ++place) {
@@ -271,7 +284,7 @@ class GraphReader {
       if (outputs[place] != no_tensor)
         results[place] = type_of(*file_graph_.tensor(outputs[place]).table, shape);
     }
-    return results;
+    return results.size() == 1 ? results[0] : Type::tuple(std::move(results));
   }
 
   Type claimed_result(const Table& operation) const {
@@ -292,17 +305,13 @@ class GraphReader {
       source.operands.emplace_back(operands.size());
       operands.push_back(value_of(input));
     }
-    const std::vector<Type> results = result_types(operation, operands, attempt.inferred);
+    const Type result = result_type(operation, operands, attempt.inferred);
     if (is_stateful && last_stateful_) {
       source.operands.emplace_back();
       operands.push_back(last_stateful_);
     }
-    source.tensors.resize(results.size(), no_tensor);
-    op::Opaque opaque{{},
-                      file_graph_.name_of(operation),
-                      results.size() == 1 ? results[0] : Type::tuple(results),
-                      {},
-                      attempt.reason};
+    source.tensors.resize(operation.scalars("outputs").size(), no_tensor);
+    op::Opaque opaque{{}, file_graph_.name_of(operation), result, {}, attempt.reason};
     if (opaque.op_type == "CUSTOM") {
       opaque.domain = "custom";
       opaque.op_type = file_graph_.code_of(operation).bytes("custom_code");
