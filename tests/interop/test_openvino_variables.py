@@ -10,7 +10,7 @@ from openvino import opset13 as ops
 from openvino.op.util import Variable, VariableInfo
 
 # How many runs in a row are compared.
-RUNS = 1
+RUNS = 3
 X = np.float32(np.random.default_rng(2).normal(size=[2, 3, 4]))
 
 
@@ -26,7 +26,7 @@ def judge(results, sinks, x, folder):
     request = CORE.compile_model(path, "CPU", {"INFERENCE_PRECISION_HINT": "f32"}).create_infer_request()
     for _ in range(RUNS):
         expected = list(request.infer([X]).values())
-    assert_close(graft_run(path, {"x": X}, folder, "--repeat", RUNS)[: len(results)], expected, 1e-6)
+    assert_close(graft_run(path, {"x": X}, folder, "--keep-state", "--repeat", RUNS), expected, 1e-6)
 
 
 @pytest.mark.parametrize("start", ["none", "constant", "input"])

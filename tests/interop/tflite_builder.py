@@ -10,7 +10,7 @@ I4, I8, RESOURCE = schema.TensorType.INT4, schema.TensorType.INT8, schema.Tensor
 KINDS = {"float32": F32, "int32": I32, "bool": BOOL, "int8": I8}
 KINDS |= {"uint8": schema.TensorType.UINT8, "float16": schema.TensorType.FLOAT16}
 # How many runs in a row are compared.
-RUNS = 1
+RUNS = 3
 
 
 def levels(scale, zero=0):
@@ -75,8 +75,8 @@ def run_by_both(main, folder, given=()):
     feed = feed_for(path)
     feed |= zip(list(feed), given, strict=False)
     expected = list(litert(path, feed, RUNS).values())
-    actual, calls = profiled_calls(path, feed, folder, "--repeat", RUNS)
-    return actual[: len(expected)], expected, calls
+    actual, calls = profiled_calls(path, feed, folder, "--keep-state", "--repeat", RUNS)
+    return actual, expected, calls
 
 
 def judged(main, folder, given=(), levels=0):

@@ -41,6 +41,9 @@ class Session {
   /// file's variables are its last inputs and outputs, which a run neither needs nor gives.
   const Model& model() const { return program_->model(); }
 
+  /// How many of its outputs a run gives: all but the variables.
+  std::size_t output_count() const { return outputs_; }
+
   /// The outputs, for inputs in the order of the parameters. One that is empty or left off takes its default.
   /// An input of the wrong type or shape throws an Error that names it. Axes of one name may differ in size.
   std::vector<Tensor> run(std::span<const Tensor> inputs) const { return perform({inputs}, nullptr); }

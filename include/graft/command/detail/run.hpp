@@ -26,6 +26,7 @@ struct RunArguments {
   std::vector<std::string> named_outputs;
   int threads = 1;
   int repeat = 1;
+  bool keeps_state = false;
   bool profile = false;
   std::string table;
   std::string device = "cpu";
@@ -107,8 +108,7 @@ inline void save_outputs(const std::vector<Tensor>& outputs, const std::filesyst
 
 /// The place and the file of each `--output`. A name may hold '=', so the longest that fits counts.
 inline std::vector<std::pair<std::size_t, std::string>> files_of_outputs(const RunArguments& arguments,
-                                                                         const Model& model) {
-  const std::vector<std::string>& names = model.graph().output_names();
+                                                                         std::span<const std::string> names) {
   std::vector<std::pair<std::size_t, std::string>> files;
   for (const std::string& argument : arguments.named_outputs) {
     if (argument.find('=') == std::string::npos || argument.ends_with('='))
@@ -144,21 +144,25 @@ inline RunResult run_command(const RunArguments& arguments, Extension extension)
     wanted.shapes = requested_shapes(arguments.inputs, model);
     make_room_for(model, by_name(wanted.shapes, model));
   });
-  const auto named_files = in_file(arguments.model, [&] { return files_of_outputs(arguments, model); });
   const Session session = in_file(arguments.model, [&] { return Session(model, options); });
   result.load_ms = milliseconds_since(opened);
+  const std::span names = std::span(session.model().graph().output_names()).first(session.output_count());
+  const auto named_files = in_file(arguments.model, [&] { return files_of_outputs(arguments, names); });
 
   std::vector<Tensor> outputs;
   std::vector<double> times;
   in_file(arguments.model, [&] {
     wanted.given = given_inputs(arguments.inputs, model, result.warnings);
     const std::vector<Tensor> inputs = testing::seeded_inputs(model, wanted);
+    State variables = session.state({});
     for (int i = 0; i < arguments.repeat; ++i) {
+      outputs.clear();
       const Clock::time_point start = Clock::now();
-      outputs = session.run(inputs);
+      outputs = arguments.keeps_state ? session.run(inputs, variables) : session.run(inputs);
       times.push_back(milliseconds_since(start));
     }
-    if (options.precision != Precision::f32) add_distance_from_f32(model, options, inputs, outputs, result);
+    if (options.precision != Precision::f32)
+      add_distance_from_f32(model, options, inputs, session.run(inputs), result);
     if (arguments.profile || !arguments.trace.empty())
       add_profile(fastest_profile(session, inputs, arguments.repeat), result);
   });
@@ -170,7 +174,7 @@ inline RunResult run_command(const RunArguments& arguments, Extension extension)
   result.best_ms = times.front();
 
   for (std::size_t i = 0; i < outputs.size(); ++i)
-    result.outputs.push_back({model.graph().output_names()[i], outputs[i].describe()});
+    result.outputs.push_back({names[i], outputs[i].describe()});
   if (!arguments.output_folder.empty()) save_outputs(outputs, arguments.output_folder);
   for (const auto& [place, file] : named_files) npy::write(outputs[place], file);
   return result;
@@ -187,6 +191,8 @@ inline void add_run(CLI::App& app, Extension extension) {
   add_number(command, "--threads", arguments.threads, "Threads for each layer; 1 by default", 1, 1024);
   add_number(command, "--repeat", arguments.repeat, "How many runs to take the median of; 1 by default", 1,
              1'000'000);
+  command.add_flag("--keep-state", arguments.keeps_state,
+                   "Let the file's variables keep their values between repeats");
   command.add_flag("--profile", arguments.profile, "List each node's time, kernel and GFLOP/s");
   add_path(command, "--trace", arguments.trace, "Write the nodes' times here, as a Chrome trace");
   add_choice(command, "--device", arguments.device, "Where layers multiply by their weights; cpu by default",

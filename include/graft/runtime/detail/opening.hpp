@@ -3,6 +3,7 @@
 // From a model as it was read to a program.
 
 #include <graft/ir/detail/local_functions.hpp>
+#include <graft/ir/detail/running_form.hpp>
 #include <graft/runtime/detail/program.hpp>
 #include <graft/runtime/detail/shared_names.hpp>
 #include <graft/runtime/detail/simplified.hpp>
@@ -22,10 +23,16 @@ std::shared_ptr<const Program> open_program(const Model& model, const SessionOpt
     return program;
   };
   const auto* functions = model.user_data().get<LocalFunctions>();
-  if (functions == nullptr) return SharedNamesProgram::of(model, compile);
-  Model inlined = clone(model);
-  functions->inline_into(inlined);
-  return SharedNamesProgram::of(inlined, compile);
+  const auto* form = model.user_data().get<ir::RunningForm>();
+  if (functions == nullptr && form == nullptr) return SharedNamesProgram::of(model, compile);
+  Model copy = clone(model);
+  if (functions != nullptr) functions->inline_into(copy);
+  if (form != nullptr) {
+    copy.set_target({});
+    copy.user_data().erase<ir::RunningForm>();
+    copy.user_data().set(ExposedVariables{form->adopt(copy)});
+  }
+  return SharedNamesProgram::of(copy, compile);
 }
 
 }  // namespace graft::detail::fast

@@ -142,9 +142,11 @@ class Scheduler {
     std::vector<ValueId> kinds;
     for (const ScheduledCall& step : schedule_.steps) {
       if (step.routine.grows.empty()) continue;
-      const auto twin = std::find_if(
-          kinds.begin(), kinds.end(),
-          [op = AnyOp::of(step.call), this](ValueId other) { return AnyOp::of(values_[other].node) == op; });
+      const std::vector<Attribute> attributes = step.call.attributes();
+      const auto twin = std::find_if(kinds.begin(), kinds.end(), [&](ValueId id) {
+        const Node other = values_[id].node;
+        return other.op().id == step.call.op().id && other.attributes() == attributes;
+      });
       if (twin != kinds.end()) {
         values_[step.value].twin = *twin;
       } else if (constexpr std::size_t most_kinds = 8; kinds.size() < most_kinds) {
