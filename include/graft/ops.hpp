@@ -38,6 +38,7 @@
 #include <graft/ops/ov/movement.hpp>
 #include <graft/ops/ov/normalization.hpp>
 #include <graft/ops/ov/quantization.hpp>
+#include <graft/ops/ov/random.hpp>
 #include <graft/ops/ov/recurrent.hpp>
 #include <graft/ops/ov/tensor_iterator.hpp>
 #include <graft/ops/pooling.hpp>
@@ -73,6 +74,6 @@ using All =
          TypeList<Scan, ov::TensorIterator, ov::ScaledDotProductAttention>, ov::DetectionOps, ChannelsLastOps,
          QuantizedOps, circle::All, tflite::All, TypeList<ChannelsLastDepthToSpace, ChannelsLastSpaceToDepth>,
          ov::BlockOps, ov::MovementOps, ov::EdgeOps, ov::QuantizationOps, ov::NormalizationOps, QLinearOps,
-         ExponentialOps, GatedOps, FurtherResultOps, SpectrumOps, WarpingOps>;
+         ExponentialOps, GatedOps, FurtherResultOps, SpectrumOps, WarpingOps, TypeList<ov::RandomUniform>>;
 
 }  // namespace graft::op

@@ -1,5 +1,5 @@
-sources = files('control.cpp', 'free_space.cpp', 'layers.cpp', 'quantized.cpp', 'scalars.cpp', 'session.cpp',
-                'variants.cpp', 'vectors.cpp')
+sources = files('control.cpp', 'free_space.cpp', 'layers.cpp', 'quantized.cpp', 'sampling.cpp', 'scalars.cpp',
+                'session.cpp', 'variants.cpp', 'vectors.cpp')
 extra_dependencies = [engine_dep, allocations_dep, dependency('threads')]
 
 if aarch64_cpp.found() and qemu.found()

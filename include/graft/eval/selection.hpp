@@ -10,10 +10,11 @@ namespace detail::eval {
 
 /// The row-major positions of the elements that are not zero.
 inline Extents nonzero_positions(const Tensor& tensor) {
-  const Extents truths = integers(cast(tensor, ElementType::boolean));
+  const Tensor flags = cast(tensor, ElementType::boolean);
+  const std::span truths = flags.bytes();
   Extents positions;
   for (std::size_t i = 0; i < truths.size(); ++i) {
-    if (truths[i] != 0) positions.push_back(static_cast<std::int64_t>(i));
+    if (truths[i] != std::byte{0}) positions.push_back(static_cast<std::int64_t>(i));
   }
   return positions;
 }

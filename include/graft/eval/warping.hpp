@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <graft/eval/detail/cast.hpp>
 #include <graft/eval/detail/copy.hpp>
@@ -31,22 +32,39 @@ inline double cubic_weight(double distance) {
                        : -0.75 * (((distance - 5) * distance + 8) * distance - 4);
 }
 
-/// Extends each tap along one more axis. `Real` is the type whose rounding decides ties.
+/// The taps of one coordinate. `Real` is the type whose rounding decides ties.
+class GridAxis {
+ public:
+  template <class Real>
+  GridAxis(const op::GridSample& op, Real coordinate, std::int64_t size) {
+    const Real scaled = op.align_corners ? (coordinate + 1) / 2 * static_cast<Real>(size - 1)
+                                         : (ops::unfused((coordinate + 1) * static_cast<Real>(size)) - 1) / 2;
+    // NaN counts as far before the image.
+    const double place = std::min(std::max(-0x1p40, double{scaled}), 0x1p40);
+    const int count = op.mode == op::GridMode::nearest ? 1 : op.mode == op::GridMode::linear ? 2 : 4;
+    const double first = count == 1 ? std::nearbyint(place) : std::floor(place) - (count == 4 ? 1 : 0);
+    for (int i = 0; i < count; ++i) {
+      const std::int64_t pixel = padded_pixel(op, static_cast<std::int64_t>(first) + i, size);
+      const double distance = std::abs(first + i - place);
+      if (pixel >= 0)
+        taps_[count_++] = {pixel, count == 1 ? 1 : count == 2 ? 1 - distance : cubic_weight(distance)};
+    }
+  }
+
+  std::span<const PixelTap> taps() const { return {taps_.data(), count_}; }
+
+ private:
+  std::array<PixelTap, 4> taps_;
+  std::size_t count_ = 0;
+};
+
+/// Extends each tap along one more axis.
 template <class Real>
 void add_grid_axis(const op::GridSample& op, Real coordinate, std::int64_t size,
                    const std::vector<PixelTap>& taps, std::vector<PixelTap>& extended) {
-  const Real scaled = op.align_corners ? (coordinate + 1) / 2 * static_cast<Real>(size - 1)
-                                       : (ops::unfused((coordinate + 1) * static_cast<Real>(size)) - 1) / 2;
-  // NaN counts as far before the image.
-  const double place = std::fmin(std::fmax(double{scaled}, -0x1p40), 0x1p40);
-  const int count = op.mode == op::GridMode::nearest ? 1 : op.mode == op::GridMode::linear ? 2 : 4;
-  const double first = count == 1 ? std::nearbyint(place) : std::floor(place) - (count == 4 ? 1 : 0);
+  const GridAxis axis(op, coordinate, size);
   extended.clear();
-  for (int i = 0; i < count; ++i) {
-    const std::int64_t pixel = padded_pixel(op, static_cast<std::int64_t>(first) + i, size);
-    const double distance = std::abs(first + i - place);
-    const double weight = count == 1 ? 1 : count == 2 ? 1 - distance : cubic_weight(distance);
-    if (pixel < 0) continue;
+  for (const auto [pixel, weight] : axis.taps()) {
     for (const PixelTap& tap : taps) extended.push_back({tap.index * size + pixel, tap.weight * weight});
   }
 }
@@ -89,37 +107,60 @@ Tensor grid_samples(const op::GridSample& op, const Tensor& image, const Tensor&
 }
 
 /// Where a region is sampled along one axis: two taps for each sample of each bin.
-struct RoiAxis {
-  std::int64_t samples = 0;
-  std::vector<PixelTap> taps;
-
-  template <class Real>
-  RoiAxis(const op::RoiAlign& op, Real low, Real high, std::int64_t bins, std::int64_t size) {
+template <class Real>
+class RoiAxis {
+ public:
+  RoiAxis(const op::RoiAlign& op, Real low, Real high, std::int64_t bins, std::int64_t size)
+      : bins_(bins), size_(size) {
     const bool shifts = op.coordinate_transformation_mode == op::RoiCoordinates::half_pixel;
-    const Real shift = shifts ? 0.5F : 0, start = ops::unfused(low * op.spatial_scale) - shift;
-    const Real span = ops::unfused(high * op.spatial_scale) - shift - start;
-    const Real bin = (shifts ? span : std::max<Real>(span, 1)) / static_cast<Real>(bins);
-    const double wanted = op.sampling_ratio > 0 ? static_cast<double>(op.sampling_ratio) : std::ceil(bin);
-    if (!(wanted * static_cast<double>(bins) <= 1 << 16))
+    const Real shift = shifts ? 0.5F : 0;
+    start_ = ops::unfused(low * op.spatial_scale) - shift;
+    const Real span = ops::unfused(high * op.spatial_scale) - shift - start_;
+    bin_ = (shifts ? span : std::max<Real>(span, 1)) / static_cast<Real>(bins);
+    const double wanted = op.sampling_ratio > 0 ? static_cast<double>(op.sampling_ratio) : std::ceil(bin_);
+    if (!(wanted * static_cast<double>(bins) <= most_samples))
       fail("a region would need ", wanted, " samples across each bin");
-    samples = static_cast<std::int64_t>(std::max(wanted, 0.0));
-    for (std::int64_t i = 0; i < bins * samples; ++i) {
-      const std::int64_t which = i / samples;
-      const Real place = start + ops::unfused(static_cast<Real>(which) * bin) +
-                         (static_cast<Real>(i % samples) + 0.5F) * bin / static_cast<Real>(samples);
-      const bool is_near = place >= -1 && place <= static_cast<Real>(size);
-      const double inside = is_near ? std::clamp<double>(place, 0, static_cast<double>(size - 1)) : 0;
+    samples_ = static_cast<std::int64_t>(std::max(wanted, 0.0));
+  }
+
+  /// Whatever the region.
+  static std::int64_t most_taps(const op::RoiAlign& op, std::int64_t bins) {
+    const bool is_fixed = op.sampling_ratio > 0 && op.sampling_ratio <= most_samples / bins;
+    return 2 * (is_fixed ? op.sampling_ratio * bins : most_samples);
+  }
+
+  /// In each bin.
+  std::int64_t samples() const { return samples_; }
+  std::int64_t tap_count() const { return 2 * bins_ * samples_; }
+
+  void write(PixelTap* taps) const {
+    for (std::int64_t i = 0; i < bins_ * samples_; ++i) {
+      const std::int64_t which = i / samples_;
+      const Real place = start_ + ops::unfused(static_cast<Real>(which) * bin_) +
+                         (static_cast<Real>(i % samples_) + 0.5F) * bin_ / static_cast<Real>(samples_);
+      const bool is_near = place >= -1 && place <= static_cast<Real>(size_);
+      const double inside = is_near ? std::clamp<double>(place, 0, static_cast<double>(size_ - 1)) : 0;
       const auto before = static_cast<std::int64_t>(inside);
       const double share = inside - std::floor(inside);
-      taps.push_back({before, is_near ? 1 - share : 0});
-      taps.push_back({std::min(before + 1, size - 1), share});
+      *taps++ = {before, is_near ? 1 - share : 0};
+      *taps++ = {std::min(before + 1, size_ - 1), share};
     }
   }
 
-  std::span<const PixelTap> of_bin(std::int64_t bin) const {
-    return {taps.data() + 2 * bin * samples, static_cast<std::size_t>(2 * samples)};
+  std::span<const PixelTap> of_bin(const PixelTap* taps, std::int64_t bin) const {
+    return {taps + 2 * bin * samples_, static_cast<std::size_t>(2 * samples_)};
   }
+
+ private:
+  static constexpr std::int32_t most_samples = 1 << 16;
+
+  std::int64_t bins_, size_, samples_;
+  Real start_, bin_;
 };
+
+inline void require_sample(std::int64_t sample, std::int64_t batch) {
+  if (sample < 0 || sample >= batch) fail("a batch of ", batch, " has no sample ", sample);
+}
 
 template <class Real>
 double pooled_bin(op::RoiMode mode, const Real* plane, std::int64_t width, std::span<const PixelTap> rows,
@@ -143,15 +184,19 @@ Tensor aligned_regions(const op::RoiAlign& op, const Tensor& image, const Tensor
   return make_tensor<Real>(extents, [&](Real* out) {
     const Real* corners = elements<Real>(regions);
     for (const std::int64_t sample : samples) {
-      if (sample < 0 || sample >= sizes[0]) fail("a batch of ", sizes[0], " has no sample ", sample);
-      const RoiAxis rows(op, corners[1], corners[3], extents[2], sizes[2]);
-      const RoiAxis columns(op, corners[0], corners[2], extents[3], sizes[3]);
+      require_sample(sample, sizes[0]);
+      const RoiAxis<Real> rows(op, corners[1], corners[3], extents[2], sizes[2]);
+      const RoiAxis<Real> columns(op, corners[0], corners[2], extents[3], sizes[3]);
+      std::vector<PixelTap> taps(static_cast<std::size_t>(rows.tap_count() + columns.tap_count()));
+      PixelTap *row_taps = taps.data(), *column_taps = row_taps + rows.tap_count();
+      rows.write(row_taps);
+      columns.write(column_taps);
       for (std::int64_t channel = 0; channel < sizes[1]; ++channel) {
         const Real* plane = elements<Real>(image) + (sample * sizes[1] + channel) * sizes[2] * sizes[3];
         for (std::int64_t row = 0; row < extents[2]; ++row) {
           for (std::int64_t column = 0; column < extents[3]; ++column)
-            *out++ = static_cast<Real>(
-                pooled_bin(op.mode, plane, sizes[3], rows.of_bin(row), columns.of_bin(column)));
+            *out++ = static_cast<Real>(pooled_bin(op.mode, plane, sizes[3], rows.of_bin(row_taps, row),
+                                                  columns.of_bin(column_taps, column)));
         }
       }
       corners += 4;

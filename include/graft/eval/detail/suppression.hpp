@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <graft/eval/detail/cast.hpp>
 #include <graft/eval/inputs.hpp>
 #include <limits>
 #include <utility>
@@ -67,9 +68,36 @@ T scalar_or(const Tensor& tensor, T omitted) {
   return tensor ? tensor.at<T>(0) : omitted;
 }
 
-/// Moves the best of the candidates to `selected`, one by one.
-inline void select_in_class(const Suppression& rule, const DetectionBox* boxes,
-                            std::vector<SelectedBox> candidates, std::vector<SelectedBox>& selected) {
+/// Best first, and otherwise in the order given. No score may be NaN.
+template <class Scored>
+void sort_by_score(std::vector<Scored>& items) {
+  std::vector<std::pair<float, std::size_t>> keys(items.size());
+  for (std::size_t i = 0; i < keys.size(); ++i) keys[i] = {-items[i].score, i};
+  std::sort(keys.begin(), keys.end());
+  const std::vector<Scored> unsorted = items;
+  for (std::size_t i = 0; i < keys.size(); ++i) items[i] = unsorted[keys[i].second];
+}
+
+/// Appends each candidate that no better one of those appended overlaps too much.
+inline void select_apart(const Suppression& rule, const DetectionBox* boxes,
+                         std::vector<SelectedBox> candidates, std::vector<SelectedBox>& selected) {
+  sort_by_score(candidates);
+  std::vector<DetectionBox> taken;
+  for (const SelectedBox& next : candidates) {
+    if (std::ssize(taken) >= rule.most_for_each_class) return;
+    const DetectionBox& box = boxes[next.box];
+    const auto covers = [&](const DetectionBox& better) {
+      return box_overlap(better, box) >= rule.overlap_limit;
+    };
+    if (std::any_of(taken.begin(), taken.end(), covers)) continue;
+    taken.push_back(box);
+    selected.push_back(next);
+  }
+}
+
+/// Moves the best of the candidates to `selected`, one by one, and lowers the scores of those it overlaps.
+inline void select_softly(const Suppression& rule, const DetectionBox* boxes,
+                          std::vector<SelectedBox> candidates, std::vector<SelectedBox>& selected) {
   const auto is_too_weak = [&](const SelectedBox& one) { return !(one.score > rule.score_limit); };
   const auto is_weaker = [](const SelectedBox& a, const SelectedBox& b) { return a.score < b.score; };
   for (std::int64_t taken = 0; taken < rule.most_for_each_class; ++taken) {
@@ -79,9 +107,8 @@ inline void select_in_class(const Suppression& rule, const DetectionBox* boxes,
     selected.push_back(best);
     for (SelectedBox& other : candidates) {
       const float overlap = box_overlap(boxes[best.box], boxes[other.box]);
-      if (rule.sigma > 0) other.score *= std::exp(-0.5F * overlap * overlap / rule.sigma);
-      if (other.box == best.box || (!(rule.sigma > 0) && overlap >= rule.overlap_limit))
-        other.score = std::numeric_limits<float>::quiet_NaN();
+      other.score *= std::exp(-0.5F * overlap * overlap / rule.sigma);
+      if (other.box == best.box) other.score = std::numeric_limits<float>::quiet_NaN();
     }
   }
 }
@@ -92,27 +119,20 @@ inline std::vector<SelectedBox> select_boxes(const Suppression& rule, const Tens
   const std::vector<DetectionBox> boxes = detection_boxes(numbers, rule.centered);
   const std::int64_t count = scores.extents()[2];
   std::vector<SelectedBox> selected;
+  const Tensor reals = cast(scores, ElementType::f32);
+  const std::span all = reals.span<float>();
+  const auto select = rule.sigma > 0 ? select_softly : select_apart;
   std::size_t next = 0;
   for (std::int64_t batch = 0; next < scores.size(); ++batch) {
     for (std::int64_t category = 0; category < scores.extents()[1]; ++category) {
       std::vector<SelectedBox> candidates;
-      candidates.reserve(static_cast<std::size_t>(count));
-      for (std::int64_t box = 0; box < count; ++box)
-        candidates.push_back({batch, category, box, scores.at<float>(next++)});
-      select_in_class(rule, boxes.data() + batch * count, std::move(candidates), selected);
+      for (std::int64_t box = 0; box < count; ++box, ++next) {
+        if (all[next] > rule.score_limit) candidates.push_back({batch, category, box, all[next]});
+      }
+      select(rule, boxes.data() + batch * count, std::move(candidates), selected);
     }
   }
   return selected;
-}
-
-/// Best first, and otherwise in the order given. No score may be NaN.
-template <class Scored>
-void sort_by_score(std::vector<Scored>& items) {
-  std::vector<std::pair<float, std::size_t>> keys(items.size());
-  for (std::size_t i = 0; i < keys.size(); ++i) keys[i] = {-items[i].score, i};
-  std::sort(keys.begin(), keys.end());
-  const std::vector<Scored> unsorted = items;
-  for (std::size_t i = 0; i < keys.size(); ++i) items[i] = unsorted[keys[i].second];
 }
 
 /// Rows of (batch, class, box).

@@ -6,6 +6,7 @@
 #include <graft/legalize/expand_operators.hpp>
 #include <graft/passes/pipelines.hpp>
 #include <graft/runtime/detail/guarded.hpp>
+#include <graft/runtime/detail/integer_forms.hpp>
 #include <graft/runtime/detail/quantized_forms.hpp>
 #include <graft/runtime/detail/stored_matrix.hpp>
 
@@ -76,7 +77,7 @@ Model simplified(const Model& source, const Evaluators& evaluators) {
   model.set_target({});
   model.user_data().set(passes::detail::NeverSaved());
   use_stand_ins(model);
-  GraphRewrite<legal::ExpandOperators, QuantizedForms> expansion;
+  GraphRewrite<legal::ExpandOperators, QuantizedForms, IntegerForms> expansion;
   const PassConfig not_interpreted = PassConfig().veto([](Node root) { return root.is_interpreted(); });
   expansion.run(model, not_interpreted);
   mark_guarded(model);

@@ -8,18 +8,18 @@
 namespace graft::detail::fast {
 
 /// Without a seed, each node of each Session starts somewhere else.
-inline std::shared_ptr<std::atomic<std::uint64_t>> start_of_draws(std::optional<float> seed) {
+inline std::shared_ptr<std::atomic<std::uint64_t>> start_of_draws(std::optional<std::uint64_t> seed) {
   auto seeds = std::make_shared<std::atomic<std::uint64_t>>();
   const auto now = static_cast<std::uint64_t>(std::chrono::system_clock::now().time_since_epoch().count());
-  *seeds = scrambled(seed ? std::bit_cast<std::uint32_t>(*seed)
-                          : scrambled(now) ^ reinterpret_cast<std::uintptr_t>(seeds.get()));
+  *seeds = scrambled(seed ? *seed : scrambled(now) ^ reinterpret_cast<std::uintptr_t>(seeds.get()));
   return seeds;
 }
 
 template <class Op>
 Draw draw_of(Call<Op> call) {
   Draw draw{{operator_name(call)}};
-  draw.seeds = start_of_draws(call->seed);
+  draw.seeds = start_of_draws(
+      call->seed ? std::optional<std::uint64_t>(std::bit_cast<std::uint32_t>(*call->seed)) : std::nullopt);
   if constexpr (requires { call->shape; }) draw.shape = call->shape;
   if constexpr (requires { call->mean; }) {
     draw.is_normal = true;
@@ -33,7 +33,7 @@ Draw draw_of(Call<Op> call) {
 }
 
 /// Numbers are drawn as f32, and then cast.
-struct LowerDraws {
+struct LowerOnnxDraws {
   static constexpr auto pattern =
       call<op::RandomNormal, op::RandomNormalLike, op::RandomUniform, op::RandomUniformLike, op::Bernoulli>(
           rest<>);
@@ -51,5 +51,31 @@ struct LowerDraws {
     return rewriter.replace(in_type(rewriter, numbers, root.element_type()));
   }
 };
+
+/// Its shape and bounds are operands. In f64 a draw times the range is less than the range.
+struct LowerOpenVinoDraws {
+  static constexpr auto pattern = call<op::ov::RandomUniform>(rest<>);
+
+  static bool rewrite(Call<op::ov::RandomUniform> root, Rewriter& rewriter) {
+    const ElementType type = root.element_type();
+    if (!is_computable(type)) return rewriter.decline("the element type is not known");
+    const std::uint64_t seed =
+        scrambled(static_cast<std::uint64_t>(root->global_seed)) ^ static_cast<std::uint64_t>(root->op_seed);
+    Draw draw{{operator_name(root)}};
+    draw.seeds =
+        start_of_draws(root->global_seed != 0 || root->op_seed != 0 ? std::optional(seed) : std::nullopt);
+    const ElementType real =
+        is_floating(type) && type != ElementType::f64 ? ElementType::f32 : ElementType::f64;
+    const Node like = rewriter.call<op::Expand>(Tensor::scalar(0.0F), root.input(0));
+    const Node shares = in_type(rewriter, labeled(rewriter.call(draw, like), root), real);
+    const Node low = in_type(rewriter, reshaped(rewriter, root.input(1), {}), real),
+               high = in_type(rewriter, reshaped(rewriter, root.input(2), {}), real);
+    Node offsets = rewriter.call<op::Mul>(shares, rewriter.call<op::Sub>(high, low));
+    if (!is_floating(type)) offsets = rewriter.call<op::Floor>(offsets);
+    return rewriter.replace(in_type(rewriter, rewriter.call<op::Add>(offsets, low), type));
+  }
+};
+
+using LowerDraws = GraphRewrite<LowerOnnxDraws, LowerOpenVinoDraws>;
 
 }  // namespace graft::detail::fast

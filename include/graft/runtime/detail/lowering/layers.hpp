@@ -3,6 +3,7 @@
 // Convolutions, dense layers and pools of every format become the runtime's own node types.
 
 #include <graft/runtime/detail/lowering/transposes.hpp>
+#include <graft/runtime/detail/routines/resize.hpp>
 
 namespace graft::detail::fast {
 
@@ -147,6 +148,22 @@ struct LowerPool {
   }
 };
 
+/// Only here, since OpenVINO itself resizes few orders of axes.
+struct InterpolateChannelsLast {
+  static constexpr auto pattern = call<op::ov::Interpolate4>(rest<>).where(is_plain_f32);
+
+  static bool rewrite(Call<op::ov::Interpolate4> root, Rewriter& rewriter) {
+    const Operands x = root.inputs();
+    const std::optional<Extents> listed = x[3] ? known_integers(x[3]) : Extents();
+    if (!had_channels_last(x[0]) || !listed || !has_resizing_kernel(*root))
+      return rewriter.decline("the channels were not last, or there is no kernel");
+    const Extents places = order_of(x[0]);
+    Extents axes;
+    for (const std::size_t axis : resized_axes(*listed, places.size())) axes.push_back(places[axis]);
+    return replace_by_channels_last(rewriter, rewriter.call(*root, x[0].input(0), x[1], x[2], ints(axes)));
+  }
+};
+
 using Layers =
     GraphRewrite<LowerConvolution<op::Conv>, LowerConvolution<op::ChannelsLastConv>,
                  LowerConvolution<op::ChannelsLastDepthwiseConv>,
@@ -154,6 +171,6 @@ using Layers =
                  LowerTransposedConvolution<op::ChannelsLastConvTranspose>, LowerDense,
                  LowerPool<op::MaxPool, WindowKind::maximum>, LowerPool<op::AveragePool, WindowKind::average>,
                  LowerPool<op::ChannelsLastMaxPool, WindowKind::maximum>,
-                 LowerPool<op::ChannelsLastAveragePool, WindowKind::average>>;
+                 LowerPool<op::ChannelsLastAveragePool, WindowKind::average>, InterpolateChannelsLast>;
 
 }  // namespace graft::detail::fast

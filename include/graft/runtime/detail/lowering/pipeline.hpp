@@ -11,6 +11,7 @@
 #include <graft/legalize/rules/shapes.hpp>
 #include <graft/runtime/detail/lowering/draws.hpp>
 #include <graft/runtime/detail/lowering/halves.hpp>
+#include <graft/runtime/detail/lowering/scatters.hpp>
 #include <graft/runtime/detail/lowering/small_weights.hpp>
 
 namespace graft::detail::fast {
@@ -45,7 +46,7 @@ using Lowering =
     Pipeline<GraphRewrite<legal::ClipWithBothBounds, legal::DropPoolIndices, legal::DropLayerStatistics>,
              WidenHalves, GraphRewrite<Respellings, legal::SequenceAsLayer>,
              GraphRewrite<Expansions, SplitRecurrence, LowerDraws, legal::QLinearAsDequantized,
-                          ExpandDynamicDequantization, StayInBytes>,
+                          ExpandDynamicDequantization, StayInBytes, ScatterWholeRows>,
              LowerSmallWeights, GraphRewrite<QuantizedLayers, Layers, Sinking>, FuseStages,
              GraphRewrite<PackWeights, FoldIntoScales, FuseLevels>>;
 

@@ -10,10 +10,13 @@
 #include <graft/runtime/detail/routines/products.hpp>
 #include <graft/runtime/detail/routines/quantized.hpp>
 #include <graft/runtime/detail/routines/quantized_pool.hpp>
+#include <graft/runtime/detail/routines/ranking.hpp>
 #include <graft/runtime/detail/routines/reductions.hpp>
 #include <graft/runtime/detail/routines/resize.hpp>
 #include <graft/runtime/detail/routines/rows.hpp>
+#include <graft/runtime/detail/routines/spectra.hpp>
 #include <graft/runtime/detail/routines/stored.hpp>
+#include <graft/runtime/detail/routines/warps.hpp>
 
 namespace graft::detail::fast {
 

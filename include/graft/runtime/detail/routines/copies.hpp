@@ -62,7 +62,10 @@ class StridedCopy {
   void copy_plane(const std::byte* from, std::byte* to, Index rows) const {
     const Index columns = walk_.columns(), from_row = walk_.row_stride(0), to_row = walk_.row_stride(1);
     const Index from_column = walk_.column_stride(0), to_column = walk_.column_stride(1);
-    if (from_column == 1 && to_column == 1) {
+    if (from_column == 1 && to_column == 1 && columns * width_ == 2 * float_size) {  // complex numbers
+      for (Index row = 0, width = width_; row < rows; ++row)
+        std::memcpy(to + row * to_row * width, from + row * from_row * width, 2 * float_size);
+    } else if (from_column == 1 && to_column == 1) {
       for (Index row = 0; row < rows; ++row)
         copy_run(to + row * to_row * width_, from + row * from_row * width_, columns * width_);
     } else if (width_ == float_size && from_row == 1 && to_column == 1) {

@@ -3,6 +3,7 @@
 #include <graft/ops/conversion.hpp>
 #include <graft/ops/logic.hpp>
 #include <graft/runtime/detail/routines/copies.hpp>
+#include <graft/runtime/detail/routines/transcendentals.hpp>
 
 namespace graft::detail::fast {
 
@@ -11,10 +12,9 @@ namespace graft::detail::fast {
 class Chain {
  public:
   Chain(std::vector<Stage> stages, Walk walk, const Request& request)
-      : stages_(std::move(stages)),
-        walk_(std::move(walk)),
-        kernels_(&request.machine.kernels),
-        result_(request.operands.size()) {}
+      : stages_(std::move(stages)), walk_(std::move(walk)), result_(request.operands.size()) {
+    for (const Stage& stage : stages_) kernels_.push_back(stage_kernel(stage, request.machine));
+  }
 
   const Walk& walk() const { return walk_; }
   std::size_t size() const { return stages_.size(); }
@@ -36,14 +36,15 @@ class Chain {
                    nullptr,
                    0,
                    false};
-      for (const Stage& stage : std::span(stages_).subspan(skipped)) {
+      for (std::size_t i = skipped; i < size(); ++i) {
+        const Stage& stage = stages_[i];
         job.stage = &stage;
         if (stage.is_binary()) {
           job.other = frame.operand(stage.operand) + walk_.offset(stage.operand, plane, row, columns.begin);
           job.other_stride = walk_.row_stride(stage.operand);
           job.other_is_column = walk_.column_stride(stage.operand) == 0;
         }
-        kernels_->stages[static_cast<std::size_t>(stage.operation)](job);
+        kernels_[i](job);
         job.from = job.to;
       }
     }
@@ -54,7 +55,7 @@ class Chain {
  private:
   std::vector<Stage> stages_;
   Walk walk_;
-  const VectorKernels* kernels_;
+  std::vector<VectorKernel<StageJob>> kernels_;
   std::size_t result_;
 };
 

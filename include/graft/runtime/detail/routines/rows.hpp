@@ -84,6 +84,11 @@ inline MaybeRoutine prepare(const op::RMSNormalization& op, const Request& reque
   return prepare_normalizing(request, op.axis, op.epsilon, false);
 }
 
+/// Such as the squares of a complex number's parts, which would leave a vector almost empty.
+inline void sum_pairs(const float* from, float* to, Range pairs, float factor) {
+  for (Index i = pairs.begin; i < pairs.end; ++i) to[i] = (from[2 * i] + from[2 * i + 1]) * factor;
+}
+
 /// For axes that are neighbours.
 template <op::Reducer Kind>
   requires(Kind == op::Reducer::mean || Kind == op::Reducer::sum)
@@ -104,6 +109,7 @@ MaybeRoutine prepare(const op::Reduce<Kind>& /*op*/, const Request& request) {
     frame.split(
         outer * inner, tasks,
         [&](Range share, Index) {
+          if (inner == 1 && count == 2) return sum_pairs(frame.operand(0), frame.result(), share, factor);
           if (inner == 1)
             return sum({count, share.size(), 1, frame.operand(0) + share.begin * count,
                         frame.result() + share.begin, factor});

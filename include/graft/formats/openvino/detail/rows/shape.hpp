@@ -4,6 +4,7 @@
 
 #include <graft/formats/openvino/detail/hooks.hpp>
 #include <graft/ops/generation.hpp>
+#include <graft/ops/ov/random.hpp>
 #include <graft/ops/shape.hpp>
 
 namespace graft::openvino {
@@ -113,5 +114,8 @@ inline constexpr Row row<op::Range>{
 template <>
 inline constexpr Row row<op::ConstantOfShape>{
     .name = "Broadcast", .decode = never_read, .encode = detail::encode_constant_of_shape};
+
+template <>
+inline constexpr Row row<op::ov::RandomUniform>{.name = "RandomUniform", .versions = {8}};
 
 }  // namespace graft::openvino
