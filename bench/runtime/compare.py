@@ -1,19 +1,23 @@
-"""Times `graft run` beside ONNX Runtime at its full optimisation, and prints a Markdown table.
+"""Times `graft run` beside the runtimes of each model's format, and prints a Markdown table.
 
-Each MODEL.onnx needs a MODEL.npz with its inputs. `MODEL.onnx:N` stretches or cuts their last axis to N.
-Each measurement is a fresh process, and the two runtimes take turns. Peak memory comes from Linux's /proc.
+The peers are ONNX Runtime at its full optimisation, OpenVINO in f32, and LiteRT with XNNPACK. A MODEL.npz
+beside a model has its inputs, and `MODEL.onnx:N` stretches or cuts their last axis to N. A TFLite model
+needs none. Each measurement is a fresh process, and the runtimes take turns. Peak memory comes from /proc.
 """
 
 import argparse
 import json
 import math
+import os
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -38,30 +42,86 @@ def memory_mib(field: str) -> float:
     return next(int(line.split()[1]) for line in lines if line.startswith(field)) / 1024
 
 
-def run_peer(model: str, folder: str, threads: str, repeat: str) -> None:
-    """Neither the time nor the memory of Python and of importing ONNX Runtime counts."""
+Feed = dict[str, Any]
+# Opens a model on that many threads, and gives what runs it for its first output.
+Opener = Callable[[str, int, Feed], Callable[[], Any]]
+
+
+def onnxruntime_opener() -> Opener:
     import onnxruntime
 
+    def opened(model: str, threads: int, feed: Feed) -> Callable[[], Any]:
+        options = onnxruntime.SessionOptions()
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL
+        options.intra_op_num_threads = threads
+        options.log_severity_level = 3
+        session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+        return lambda: session.run(None, feed)[0]
+
+    return opened
+
+
+def openvino_opener() -> Opener:
+    os.environ["CI"] = "true"  # or it sends telemetry
+    import openvino
+
+    def opened(model: str, threads: int, feed: Feed) -> Callable[[], Any]:
+        settings = {
+            "INFERENCE_NUM_THREADS": threads,
+            "INFERENCE_PRECISION_HINT": "f32",
+            "ENABLE_HYPER_THREADING": True,
+        }
+        request = openvino.Core().compile_model(model, "CPU", settings).create_infer_request()
+        return lambda: request.infer(feed, share_inputs=True, share_outputs=True)[0]
+
+    return opened
+
+
+def litert_opener() -> Opener:
+    from ai_edge_litert.interpreter import Interpreter
+
+    def opened(model: str, threads: int, feed: Feed) -> Callable[[], Any]:
+        interpreter = Interpreter(model, num_threads=threads)
+        interpreter.allocate_tensors()
+        inputs, output = interpreter.get_input_details(), interpreter.get_output_details()[0]
+
+        def run() -> Any:
+            for port in inputs:
+                interpreter.set_tensor(port["index"], feed[port["name"]])
+            interpreter.invoke()
+            return interpreter.get_tensor(output["index"])
+
+        return run
+
+    return opened
+
+
+OPENERS = {"ONNX Runtime": onnxruntime_opener, "OpenVINO": openvino_opener, "LiteRT": litert_opener}
+# The first is the format's own.
+PEERS = {".onnx": ["ONNX Runtime", "OpenVINO"], ".xml": ["OpenVINO"], ".tflite": ["LiteRT"]}
+
+
+def run_peer(peer: str, model: str, folder: str, threads: str, repeat: str) -> None:
+    """Neither the time nor the memory of Python and of importing the peer counts."""
+    opener = OPENERS[peer]()
     feed = dict(np.load(Path(folder) / "inputs.npz"))
-    options = onnxruntime.SessionOptions()
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL
-    options.intra_op_num_threads = int(threads)
-    options.log_severity_level = 3
     memory_before = memory_mib("VmRSS")
     opened = time.perf_counter()
-    session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+    run = opener(model, int(threads), feed)
     ends = [time.perf_counter()]
     for _ in range(int(repeat)):
-        outputs = session.run(None, feed)
+        output = run()
         ends.append(time.perf_counter())
-    np.save(Path(folder) / "expected.npy", outputs[0])
+    np.save(Path(folder) / f"{peer}.npy", output)
     median = float(np.median(np.diff(ends)))
     print(json.dumps([median * 1e3, (ends[1] - opened) * 1e3, memory_mib("VmHWM") - memory_before]))
 
 
-def measure_peer(model: str, folder: Path, threads: int, repeat: int) -> Measurement:
-    command = [sys.executable, __file__, "--peer", model, str(folder), str(threads), str(repeat)]
-    return Measurement(*json.loads(subprocess.check_output(command)))
+def measure_peer(peer: str, model: str, folder: Path, threads: int, repeat: int) -> Measurement | None:
+    """Nothing if it cannot run the model."""
+    command = [sys.executable, __file__, "--peer", peer, model, str(folder), str(threads), str(repeat)]
+    result = subprocess.run(command, capture_output=True, check=False)
+    return Measurement(*json.loads(result.stdout)) if result.returncode == 0 else None
 
 
 def measure_graft(graft: str, model: str, folder: Path, threads: int, repeat: int) -> Measurement:
@@ -86,10 +146,18 @@ def measure_graft(graft: str, model: str, folder: Path, threads: int, repeat: in
     return Measurement(report["median_ms"], report["load_ms"] + report["first_ms"], peak)
 
 
+def inputs_of(model: Path) -> Feed:
+    if model.suffix != ".tflite":
+        return {name: value for name, value in np.load(model.with_suffix(".npz")).items() if name != "output"}
+    from ai_edge_litert.interpreter import Interpreter
+
+    random = np.random.default_rng(0)
+    ports = Interpreter(str(model)).get_input_details()
+    return {port["name"]: random.integers(0, 128, port["shape"]).astype(port["dtype"]) for port in ports}
+
+
 def save_inputs(model: str, length: str, folder: Path) -> None:
-    feed = {
-        name: value for name, value in np.load(Path(model).with_suffix(".npz")).items() if name != "output"
-    }
+    feed = inputs_of(Path(model))
     if length:
         feed = {name: value.take(range(int(length)), axis=-1, mode="wrap") for name, value in feed.items()}
     np.savez(folder / "inputs.npz", **feed)
@@ -105,21 +173,46 @@ def best(rounds: list[Measurement]) -> Measurement:
     )
 
 
-def compare(
-    arguments: argparse.Namespace, model: str, folder: Path, threads: int
-) -> list[tuple[float, float]]:
-    """Pairs of graft's figure and the peer's: latency, time to the first result, and memory."""
-    trial = measure_graft(arguments.graft, model, folder, threads, 3)
-    repeat = max(7, math.ceil(arguments.seconds * 1e3 / trial.median_ms))
-    ours, theirs = [], []
-    for _ in range(arguments.rounds):
-        theirs.append(measure_peer(model, folder, threads, repeat))
-        ours.append(measure_graft(arguments.graft, model, folder, threads, repeat))
-    expected = np.load(folder / "expected.npy")
-    np.testing.assert_allclose(
-        np.load(folder / "0.npy"), expected, rtol=0, atol=1e-4 * np.abs(expected).max()
+@dataclass
+class Comparison:
+    """Pairs are graft's figure and the least of the peers'."""
+
+    latency: tuple[float, float]
+    first_result: tuple[float, float]
+    memory: tuple[float, float]
+    fastest_peer: str
+    difference: float
+
+
+def difference_in(folder: Path, peer: str) -> float:
+    expected, actual = (np.load(folder / f"{name}.npy").astype(np.float64) for name in (peer, "0"))
+    return (
+        float(np.abs(actual - expected).max() / np.abs(expected).max(initial=1e-30))
+        if actual.shape == expected.shape
+        else math.inf
     )
-    return list(zip(vars(best(ours)).values(), vars(best(theirs)).values(), strict=True))
+
+
+def compare(arguments: argparse.Namespace, model: str, folder: Path, threads: int) -> Comparison:
+    trial = measure_graft(arguments.graft, model, folder, threads, 2)
+    repeat = max(arguments.least_runs, math.ceil(arguments.seconds * 1e3 / trial.median_ms))
+    peers = PEERS[Path(model).suffix]
+    rounds: dict[str, list[Measurement]] = {}
+    for _ in range(arguments.rounds):
+        for peer in peers:
+            if measured := measure_peer(peer, model, folder, threads, repeat):
+                rounds.setdefault(peer, []).append(measured)
+        rounds.setdefault("graft", []).append(measure_graft(arguments.graft, model, folder, threads, repeat))
+    difference = difference_in(folder, peers[0])
+    assert difference <= 1e-4 or Path(model).stem in arguments.may_differ, f"{model} differs by {difference}"
+    ours, theirs = best(rounds.pop("graft")), best([one for each in rounds.values() for one in each])
+    return Comparison(
+        (ours.median_ms, theirs.median_ms),
+        (ours.first_result_ms, theirs.first_result_ms),
+        (ours.peak_mib, theirs.peak_mib),
+        min(rounds, key=lambda peer: best(rounds[peer]).median_ms),
+        difference,
+    )
 
 
 def cell(pair: tuple[float, float], digits: int) -> str:
@@ -136,18 +229,24 @@ def main() -> None:
     parser.add_argument(
         "--seconds", type=float, default=0.3, help="about how long each process repeats the model"
     )
+    parser.add_argument("--least-runs", type=int, default=7, help="in each process")
+    parser.add_argument(
+        "--may-differ", nargs="*", default=[], metavar="NAME", help="models that amplify rounding"
+    )
     arguments = parser.parse_args()
-    print("| Model | 1 thread, ms | 2 threads, ms | Open to first result, ms | Peak memory, MiB |")
-    print("| --- | ---: | ---: | ---: | ---: |")
+    print("| Model | 1 thread, ms | 2 threads, ms | Open to first result, ms | Peak memory, MiB |", end="")
+    print(" Faster peer | Difference |")
+    print("| --- | ---: | ---: | ---: | ---: | --- | ---: |")
     rows = []
     for entry in arguments.models:
         model, _, length = entry.partition(":")
         with tempfile.TemporaryDirectory() as folder:
             save_inputs(model, length, Path(folder))
             one, two = (compare(arguments, model, Path(folder), threads) for threads in (1, 2))
-        rows.append([one[0], two[0], one[1], one[2]])
-        name = Path(model).stem + (f" at {length}" if length else "")
-        print(f"| {name} | {' | '.join(map(cell, rows[-1], (2, 2, 0, 0)))} |", flush=True)
+        rows.append([one.latency, two.latency, one.first_result, one.memory])
+        name = Path(model).name.removesuffix(".onnx") + (f" at {length}" if length else "")
+        cells = " | ".join(map(cell, rows[-1], (2, 2, 0, 0)))
+        print(f"| {name} | {cells} | {one.fastest_peer} | {one.difference:.0e} |", flush=True)
     ratios = [[ours / theirs for ours, theirs in column] for column in zip(*rows, strict=True)]
     print(
         f"| Geometric mean | {' | '.join(f'{statistics.geometric_mean(column):.2f}' for column in ratios)} |"

@@ -7,6 +7,7 @@
 #include <graft/passes/pipelines.hpp>
 #include <graft/runtime/detail/grouped_attention.hpp>
 #include <graft/runtime/detail/guarded.hpp>
+#include <graft/runtime/detail/integer_forms.hpp>
 #include <graft/runtime/detail/quantized_forms.hpp>
 #include <graft/runtime/detail/quantized_nodes.hpp>
 #include <graft/runtime/detail/stored_matrix.hpp>
@@ -89,7 +90,7 @@ Model simplified(const Model& source, const Evaluators& evaluators) {
   model.set_target({});
   model.user_data().set(passes::detail::NeverSaved());
   use_stand_ins(model);
-  GraphRewrite<KeepGroupedAttention, legal::ExpandOperators, QuantizedForms> expansion;
+  GraphRewrite<KeepGroupedAttention, legal::ExpandOperators, QuantizedForms, IntegerForms> expansion;
   const PassConfig not_interpreted = PassConfig().veto([](Node root) { return root.is_interpreted(); });
   expansion.run(model, not_interpreted);
   GraphRewrite<legal::QuantizedAsReals>().run(model, PassConfig().veto([](Node root) {

@@ -12,6 +12,7 @@
 #include <graft/runtime/detail/lowering/draws.hpp>
 #include <graft/runtime/detail/lowering/halves.hpp>
 #include <graft/runtime/detail/lowering/rounding.hpp>
+#include <graft/runtime/detail/lowering/scatters.hpp>
 #include <graft/runtime/detail/lowering/small_weights.hpp>
 
 namespace graft::detail::fast {
@@ -46,7 +47,7 @@ using Lowering =
     Pipeline<GraphRewrite<legal::ClipWithBothBounds, legal::DropPoolIndices, legal::DropLayerStatistics>,
              WidenHalves, GraphRewrite<Respellings, legal::SequenceAsLayer>,
              GraphRewrite<Expansions, SplitRecurrence, LowerDraws, legal::QLinearAsDequantized,
-                          ExpandDynamicDequantization, StayInBytes>,
+                          ExpandDynamicDequantization, StayInBytes, ScatterWholeRows>,
              GraphRewrite<LowerSmallWeights, LowerHalfWeights, GatherStoredRows>,
              GraphRewrite<QuantizedLayers, Layers, Sinking>, FuseStages,
              GraphRewrite<PackWeights, FoldIntoScales, FuseLevels>, RoundOperands>;
