@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import onnx
+import onnxruntime
 from judge import graft, operators, reference, run_arguments
 from manual import assert_table
 from node_tests import node_tests, tensors
@@ -13,7 +14,7 @@ from onnx import TensorProto
 TYPE_NAMES = "BOOL INT8 INT16 INT32 INT64 UINT8 UINT16 UINT32 UINT64 FLOAT16 FLOAT DOUBLE"
 PLAIN_TYPES = {TensorProto.DataType.Value(name) for name in TYPE_NAMES.split()}
 RANDOM = {"Bernoulli", "RandomUniformLike"}
-FEWEST_PASSES = 1811
+FEWEST_PASSES = 1876
 # Their stored results wrap where the operator's definition saturates. ONNX Runtime judges them instead.
 FAULTY = {f"test_qlinearmatmul_{rank}D_int8_float{bits}" for rank in (2, 3) for bits in (16, 32)}
 # This one counts as padding what a window has beyond the pads.
@@ -36,15 +37,33 @@ def agrees(actual, expected):
     return np.allclose(actual, expected, 2e-3 if expected.dtype == np.float16 else 1e-3, 1e-7, equal_nan=True)
 
 
+def feed_of(test, graph):
+    names = [value.name for value in graph.input]
+    return dict(zip(names, tensors(test, "input", len(names)), strict=True))
+
+
+def onnx_runtime_passes(test):
+    """It is credited with each test out of scope that it can open."""
+    graph = onnx.load(test / "model.onnx").graph
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = 1, 4
+    try:
+        session = onnxruntime.InferenceSession(str(test / "model.onnx"), options)
+        if not is_in_scope(graph):
+            return True
+        results = session.run(None, feed_of(test, graph))
+    except Exception:
+        return False
+    return all(map(agrees, results, tensors(test, "output", len(graph.output))))
+
+
 def outcome(test, scratch):
     graph = onnx.load(test / "model.onnx").graph
     if not is_in_scope(graph):
         return "out of scope"
     folder = scratch / test.name
     folder.mkdir()
-    feed = dict(
-        zip([value.name for value in graph.input], tensors(test, "input", len(graph.input)), strict=True)
-    )
+    feed = feed_of(test, graph)
     result = graft("run", test / "model.onnx", *run_arguments(feed, folder))
     if result.returncode != 0:
         message = result.stderr.replace(str(test), "")
@@ -70,6 +89,9 @@ def test_no_answer_is_wrong_and_enough_are_given(tmp_path):
     fine = ["passed", "refused", "out of scope"]
     assert {test.name: text for test, text in zip(tests, outcomes, strict=True) if text not in fine} == {}
     assert outcomes.count("passed") >= FEWEST_PASSES
+    rival_passes = sum(map(onnx_runtime_passes, tests))
+    print(f"Of {len(tests)} tests graft passes {outcomes.count('passed')}, and ONNX Runtime {rival_passes}")
+    assert outcomes.count("passed") > rival_passes > len(tests) / 2
 
     counts = defaultdict(Counter)
     for test, text in zip(tests, outcomes, strict=True):

@@ -77,13 +77,12 @@ def test_integers_are_not_raised_past_the_last_opset_that_takes_them(operator, t
 @pytest.mark.parametrize(
     ("opset", "nodes", "causes"),
     [
-        (6, "r = Relu(x) y = Abs(r)", ["'Relu' at opset 6", "'Abs' at opset 6"]),
+        (6, "r = Dropout(x) y = Gelu(r)", ["'Dropout' at opset 6", "'Gelu' at opset 6"]),
         (30, "y = Relu(x)", ["'Relu' at opset 30"]),
         (19, "y = Gelu(x)", ["'Gelu' at opset 19"]),
         (17, "a, y = Relu(x)", ["'Relu' with 2 results"]),
         (17, "y = Relu<slope=2>(x)", ["'Relu' with attribute 'slope' = 2"]),
         (17, "y = Concat(x, x)", ["'Concat' without attribute 'axis'"]),
-        (11, "y = Hardmax<axis=0>(x)", ["'Hardmax' at opset 11 with an axis"]),
         (
             9,
             "i = Cast<to=6>(x) c = Clip<min=0.5>(i) y = Cast<to=1>(c)",

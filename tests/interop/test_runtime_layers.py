@@ -1,5 +1,7 @@
 """What ONNX Runtime's optimisers and quantiser write, other than attention and small weights."""
 
+import json
+
 import numpy as np
 import onnx
 import pytest
@@ -162,3 +164,26 @@ def test_operators_stay_by_default_and_where_the_opset_lacks_their_parts(options
     graft_json("opt", path, "-o", tmp_path / "out.onnx", *options)
     assert onnx.load(tmp_path / "out.onnx").graph.node == onnx.load(path).graph.node
     assert_agree(reference(tmp_path / "out.onnx", feed), reference(path, feed), 0)
+
+
+@pytest.mark.parametrize("rule", ["linear", "gated", "delta", "gated_delta"])
+@pytest.mark.parametrize(("query_heads", "key_heads"), [(2, 2), (4, 2), (1, 1)])
+def test_linear_attention(rule, query_heads, key_heads, tmp_path):
+    def tokens(width):
+        return Given(reals(2, 5, width) / 2, "n", "length")
+
+    operands = [tokens(4 * query_heads), tokens(4 * key_heads), tokens(6), Given(reals(2, 2, 4, 3), "n")]
+    operands += [tokens(8) if "gated" in rule else None, tokens(2) if "delta" in rule else None]
+    settings = {"q_num_heads": query_heads, "kv_num_heads": 2, "update_rule": rule}
+    judged(*one_call(tmp_path, "LinearAttention", operands, results=(0, 1), **settings), tmp_path)
+
+
+def test_check_and_compare_evaluate_a_definition(tmp_path):
+    path, _ = one_call(tmp_path, "BiasGelu", [TOKENS, reals(8)])
+    target = tmp_path / "out.onnx"
+    summary = graft_json("opt", path, "-o", target, "--opset", 23, "--passes", "ExpandOperators", "--check")
+    assert summary["check"]["complete"], summary["check"]["message"]
+    assert graft_json("compare", path, target)["complete"]
+    other, _ = one_call(tmp_path, "BiasGelu", [TOKENS, reals(8)])
+    result = graft("compare", other, target, "--json")
+    assert (result.returncode, json.loads(result.stdout)["agree"]) == (1, False)

@@ -60,7 +60,8 @@ struct Opaque {
   /// "at opset 6". Only messages use it.
   std::string reason = {};
   /// For an ONNX operator, the version of its domain, and its attributes for rules to read. Tensors and
-  /// graphs have no value here. Writers use only `encoded`.
+  /// graphs have no value here, and a type is its element type and whether it is a sequence. Writers use only
+  /// `encoded`.
   int version = 0;
   std::vector<std::pair<std::string, AttributeValue>> file_attributes = {};
 

@@ -68,19 +68,6 @@ class Cloner {
     return found == copies_.end() ? node : found->second[Access::raw(node)->position];
   }
 
- private:
-  Node copy_node(Node node, Builder& builder) {
-    if (const auto constant = node.as<Constant>())
-      return builder.constant(*constant, node.type().quantization());
-    if (const auto body = node.as<Body>())
-      return builder.body([&](Builder& inner) { copy_graph(*body, inner); });
-    operands_.clear();
-    for (const Node input : node.inputs()) operands_.push_back(copy_of(input));
-    const Node copy = builder.call_erased(node.op(), Access::raw(node)->payload, operands_, &node.type());
-    if (node.is<op::Return>()) Access::live(builder.graph()).return_node = Access::raw(copy);
-    return copy;
-  }
-
   void copy_annotations(Node node, Node copy) {
     const NodeData& from = Access::live(node);
     NodeData& to = Access::live(copy);
@@ -97,6 +84,19 @@ class Cloner {
     extras.interpreted_node = nullptr;
     if (extras.debug_info) extras.debug_info->trace.push_back(cat("copied from #", from.id));
     if (node.interpreted_node()) links_.emplace_back(copy, node.interpreted_node());
+  }
+
+ private:
+  Node copy_node(Node node, Builder& builder) {
+    if (const auto constant = node.as<Constant>())
+      return builder.constant(*constant, node.type().quantization());
+    if (const auto body = node.as<Body>())
+      return builder.body([&](Builder& inner) { copy_graph(*body, inner); });
+    operands_.clear();
+    for (const Node input : node.inputs()) operands_.push_back(copy_of(input));
+    const Node copy = builder.call_erased(node.op(), Access::raw(node)->payload, operands_, &node.type());
+    if (node.is<op::Return>()) Access::live(builder.graph()).return_node = Access::raw(copy);
+    return copy;
   }
 
   std::unordered_map<const GraphData*, std::vector<Node>> copies_;

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <graft/legalize/detail/definitions/early.hpp>
 #include <graft/legalize/detail/definitions/fused_layers.hpp>
 #include <graft/legalize/detail/definitions/grouped_attention.hpp>
+#include <graft/legalize/detail/definitions/indexed.hpp>
+#include <graft/legalize/detail/definitions/linear_attention.hpp>
 #include <graft/legalize/detail/definitions/normalizations.hpp>
 #include <graft/legalize/detail/definitions/small_weights.hpp>
 #include <graft/legalize/detail/definitions/standard.hpp>
@@ -12,8 +15,11 @@ namespace detail {
 /// Null if there is none.
 inline const Definition* definition_of(const op::Opaque& op) {
   static constexpr std::span<const Definition> families[] = {
-      fused_layer_definitions,       normalization_definitions, quantized_definitions, attention_definitions,
-      grouped_attention_definitions, small_weight_definitions,  standard_definitions};
+      fused_layer_definitions,       normalization_definitions,
+      quantized_definitions,         attention_definitions,
+      grouped_attention_definitions, small_weight_definitions,
+      standard_definitions,          early_definitions,
+      indexed_definitions,           linear_attention_definitions};
   for (const std::span family : families) {
     for (const Definition& one : family) {
       if (one.op_type == op.op_type && one.domain == op.domain && op.version >= one.since &&

@@ -3,9 +3,11 @@
 #include <filesystem>
 #include <graft/core/detail/file_kind.hpp>
 #include <graft/formats/onnx/detail/graph_reader.hpp>
+#include <graft/formats/onnx/detail/renewer.hpp>
 #include <graft/formats/onnx/detail/standard_rows.hpp>
 #include <graft/formats/onnx/inline_functions.hpp>
 #include <graft/ir/detail/local_functions.hpp>
+#include <graft/ir/detail/old_operators.hpp>
 #include <memory>
 #include <span>
 
@@ -71,6 +73,7 @@ inline Model parse_model(const SharedBytes& contents, const std::filesystem::pat
                                       : source.imports.empty() ? 1
                                                                : assumed_opset));
   if (!source.functions.empty()) model.user_data().set(graft::detail::ir::LocalFunctions{inline_functions});
+  model.user_data().set(graft::detail::ir::OldOperators{renew_operators});
   model.user_data().set(std::move(source));
   return model;
 }

@@ -2,7 +2,9 @@
 
 #include <graft/core/detail/mapping.hpp>
 #include <graft/ir/clone.hpp>
+#include <graft/ir/detail/old_operators.hpp>
 #include <graft/ir/manager.hpp>
+#include <graft/legalize/detail/sequences/expansion.hpp>
 #include <graft/legalize/expand_operators.hpp>
 #include <graft/passes/pipelines.hpp>
 #include <graft/runtime/detail/guarded.hpp>
@@ -76,9 +78,11 @@ Model simplified(const Model& source, const Evaluators& evaluators) {
   model.set_target({});
   model.user_data().set(passes::detail::NeverSaved());
   use_stand_ins(model);
+  renew_old_operators(model);
   GraphRewrite<legal::ExpandOperators, QuantizedForms> expansion;
   const PassConfig not_interpreted = PassConfig().veto([](Node root) { return root.is_interpreted(); });
   expansion.run(model, not_interpreted);
+  legal::detail::expand_sequences(model);
   mark_guarded(model);
   passes::detail::OpenFolding folding{.evaluators = &evaluators};
   folding.max_growth = std::size_t{1} << 30;  // what is not folded now would be computed for every plan

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <graft/legalize/detail/sequences/expansion.hpp>
 #include <graft/legalize/expand_operators.hpp>
 #include <graft/passes.hpp>
 #include <graft/passes/input_shapes.hpp>
@@ -29,6 +30,16 @@ std::vector<PassGroup> catalogue_groups() {
 template <class>
 Report reshape_inputs(Model& model, const std::vector<InputShape>& shapes) {
   return shapes.empty() ? Report() : set_input_shapes(model, shapes);
+}
+
+template <class>
+bool expand_for_evaluation(Model& model) {
+  model.set_target({});
+  GraphRewrite<legal::ExpandOperators> expansion;
+  const bool has_changed = expansion.run(model).changed();
+  if (!legal::detail::expand_sequences(model)) return has_changed;
+  expansion.run(model);
+  return true;
 }
 
 }  // namespace graft::detail::toolkit

@@ -2,9 +2,11 @@
 
 #include <graft/gemm/multiply.hpp>
 #include <graft/ir/clone.hpp>
+#include <graft/ir/detail/old_operators.hpp>
 #include <graft/testing/equivalence.hpp>
 #include <graft/toolkit/compare.hpp>
 #include <graft/toolkit/detail/formats.hpp>
+#include <graft/toolkit/detail/pass_group.hpp>
 #include <graft/toolkit/detail/surgery.hpp>
 
 namespace graft {
@@ -21,7 +23,26 @@ inline std::vector<Model> entry_graphs(Model model, Extension extension) {
   return graphs;
 }
 
-/// Only the models' graphs, on the fast GEMM.
+/// Copies in which operators that have definitions are expanded. Empty if neither has any, or that fails.
+template <class = void>
+std::vector<Model> expanded_pair(const Model& first, const Model& second, bool are_unrelated) try {
+  // Renewing takes the steps that raising an opset does, so it cannot vouch for them.
+  const bool renews = are_unrelated || first.format().version() == second.format().version();
+  std::vector<Model> copies;
+  bool has_changed = false;
+  for (const Model* model : {&first, &second}) {
+    Model& copy = copies.emplace_back(clone(*model));
+    const bool is_renewed = renews && renew_old_operators(copy);
+    has_changed = expand_for_evaluation(copy) || is_renewed || has_changed;
+  }
+  if (!has_changed) copies.clear();
+  return copies;
+} catch (const Error&) {
+  return {};
+}
+
+/// Only the models' graphs, on the fast GEMM. Where a definition needs inputs that cannot be made up, the
+/// calls as they are may prove more.
 template <class = void>
 testing::Comparison compare_graphs(const Model& first, const Model& second, testing::CompareOptions options,
                                    Extension extension) {
@@ -30,7 +51,13 @@ testing::Comparison compare_graphs(const Model& first, const Model& second, test
     gemm::multiply<float>(Matrix{p.a, p.rows, p.depth, p.a_stride}, Matrix{p.b, p.depth, p.columns},
                           Matrix{p.c, p.rows, p.columns}, {.beta = 1});
   };
-  return testing::compare(first, second, evaluators_of(extension), options);
+  const Evaluators& evaluators = evaluators_of(extension);
+  const std::vector<Model> copies = expanded_pair(first, second, options.are_unrelated);
+  if (copies.empty()) return testing::compare(first, second, evaluators, options);
+  testing::Comparison expanded = testing::compare(copies[0], copies[1], evaluators, options);
+  if (expanded.verdict != testing::Verdict::incomplete) return expanded;
+  testing::Comparison plain = testing::compare(first, second, evaluators, options);
+  return plain.verdict != testing::Verdict::incomplete || !expanded.compared_any ? plain : expanded;
 }
 
 inline std::vector<InputShape> named_sizes(const Model& model, const std::vector<Extents>& extents) {

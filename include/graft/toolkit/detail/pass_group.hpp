@@ -79,4 +79,9 @@ std::vector<PassGroup> catalogue_groups();
 template <class = void>
 Report reshape_inputs(Model& model, const std::vector<InputShape>& shapes);
 
+/// Expands defined operators, sequences and optionals, and gives whether there was any. The model is then
+/// only fit to run.
+template <class = void>
+bool expand_for_evaluation(Model& model);
+
 }  // namespace graft::detail::toolkit

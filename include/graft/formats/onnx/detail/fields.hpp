@@ -61,6 +61,7 @@ struct AttributeField {
     texts = 9,
     tensors = 10,
     graphs = 11,
+    type_proto = 14,
     type = 20,
     reference = 21,
     sparse_tensor = 22,
@@ -70,7 +71,7 @@ struct AttributeField {
 
 /// The values of an attribute's `type` field.
 struct AttributeKind {
-  enum : std::uint32_t { real = 1, integer, text, tensor, graph, reals, integers, texts };
+  enum : std::uint32_t { real = 1, integer, text, tensor, graph, reals, integers, texts, type_proto = 13 };
 };
 
 struct TensorField {
@@ -100,7 +101,11 @@ struct ValueField {
 };
 
 struct TypeField {
-  enum : std::uint32_t { tensor = 1 };
+  enum : std::uint32_t { tensor = 1, sequence = 4 };
+};
+
+struct SequenceTypeField {
+  enum : std::uint32_t { element_type = 1 };
 };
 
 struct TensorTypeField {

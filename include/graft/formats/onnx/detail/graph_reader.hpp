@@ -244,7 +244,10 @@ class GraphReader {
 
   /// A damaged one is kept whole, and is an error only once something needs it.
   AttributeValue plain_value(std::string_view attribute) const try {
-    if (integer_field(attribute, AttributeField::type) == AttributeKind::tensor) return {};
+    const auto kind = integer_field(attribute, AttributeField::type);
+    if (kind == AttributeKind::tensor) return {};
+    if (kind == AttributeKind::type_proto)
+      return type_as_integers(bytes_field(attribute, AttributeField::type_proto));
     return decode_attribute(attribute, reading_.tensors);
   } catch (const Error&) {
     return {};

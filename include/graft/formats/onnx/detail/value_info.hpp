@@ -54,6 +54,17 @@ inline Type declared_type(std::string_view value_info) {
   return {element_type_from(integer_field(tensor, TensorTypeField::element_type)), std::move(shape)};
 }
 
+/// The element type of a TypeProto, and then 1 if it is a sequence of tensors and 0 if it is one tensor.
+/// Empty for any other.
+inline Extents type_as_integers(std::string_view type) {
+  const std::string_view sequence = bytes_field(type, TypeField::sequence);
+  const std::string_view tensor = bytes_field(
+      sequence.empty() ? type : bytes_field(sequence, SequenceTypeField::element_type), TypeField::tensor);
+  if (tensor.empty()) return {};
+  return {static_cast<std::int64_t>(element_type_from(integer_field(tensor, TensorTypeField::element_type))),
+          sequence.empty() ? 0 : 1};
+}
+
 /// Keeps what else `original` says of the axis, and all of it if the size is the same.
 inline Message encode_dim(const Dim& dim, std::string_view original) {
   Message out;

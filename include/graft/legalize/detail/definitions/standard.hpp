@@ -1,6 +1,6 @@
 #pragma once
 
-// Standard operators that are short to say in others, and the earlier forms of some node types.
+// Standard operators that are short to say in others.
 
 #include <graft/legalize/detail/definitions/unknown_call.hpp>
 #include <graft/legalize/rules/types.hpp>
@@ -147,27 +147,14 @@ inline Results softmax_cross_entropy_loss(Builder& b, UnknownCall& call) {
   return {likelihood_loss(b, call, logarithms), logarithms};
 }
 
-inline Results early_scatter(Builder& b, UnknownCall& call) {
-  return {b.call(op::ScatterElements{call.integer("axis")}, call[0], call[1], call[2])};
-}
-
-inline Results early_dft(Builder& b, UnknownCall& call) {
-  return {
-      b.call(call.settings<op::DFT>(), call[0], call.optional(1), Tensor::scalar(call.integer("axis", 1)))};
-}
-
-inline Results early_grid_sample(Builder& b, UnknownCall& call) {
+/// ONNX Runtime's own, which became the standard one of opset 16.
+inline Results runtime_grid_sample(Builder& b, UnknownCall& call) {
   op::GridSample sample{.align_corners = call.attribute("align_corners", false),
                         .padding_mode = call.attribute("padding_mode", op::GridPadding::zeros)};
   const std::string mode = call.attribute("mode", std::string("bilinear"));
   if (!set_attribute(sample, "mode", mode.substr(mode.starts_with("bi") ? 2 : 0)))
     undefined("in mode ", quote(mode));
   return {b.call(sample, call[0], call[1])};
-}
-
-inline Results early_roi_align(Builder& b, UnknownCall& call) {
-  return {
-      b.call(call.settings(op::RoiAlign{op::RoiCoordinates::output_half_pixel}), call[0], call[1], call[2])};
 }
 
 /// TFLite's, whose result is i32.
@@ -180,9 +167,6 @@ Results narrow_index(Builder& b, UnknownCall& call) {
       call[0].type().is_quantized() ? Node(b.call(op::Quantized{op}, call[0])) : b.call(op, call[0]);
   return {in_type(b, wide, ElementType::i32)};
 }
-
-/// The newest opset that these were checked against.
-inline constexpr int checked_opset = 29;
 
 inline constexpr Definition standard_definitions[] = {
     {"", "MeanVarianceNormalization", mean_variance_normalization, 9, checked_opset},
@@ -198,11 +182,7 @@ inline constexpr Definition standard_definitions[] = {
     {microsoft, "CausalConvWithState", causal_conv_with_state},
     {"", "NegativeLogLikelihoodLoss", negative_log_likelihood_loss, 12, checked_opset},
     {"", "SoftmaxCrossEntropyLoss", softmax_cross_entropy_loss, 12, checked_opset},
-    {"", "Scatter", early_scatter, 9, 10},
-    {"", "DFT", early_dft, 17, 19},
-    {"", "GridSample", early_grid_sample, 16, 19},
-    {microsoft, "GridSample", early_grid_sample},
-    {"", "RoiAlign", early_roi_align, 10, 15},
+    {microsoft, "GridSample", runtime_grid_sample},
     {"", "ARG_MAX", narrow_index<op::ArgMax>, 0, 0},
     {"", "ARG_MIN", narrow_index<op::ArgMin>, 0, 0},
 };

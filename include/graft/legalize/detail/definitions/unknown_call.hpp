@@ -47,6 +47,14 @@ class UnknownCall {
     return operand;
   }
 
+  bool uses_result(std::int64_t index) const {
+    const std::vector<Use> uses = call_.users();
+    return std::any_of(uses.begin(), uses.end(), [&](const Use& use) {
+      const auto item = use.user.as<op::TupleGetItem>();
+      return item && item->index == index && item.use_count() != 0;
+    });
+  }
+
   /// Null if the file leaves it out.
   const AttributeValue* find(std::string_view name) {
     taken_attributes_.insert(name);
@@ -115,6 +123,9 @@ struct Definition {
   /// The first and last versions of the domain that it holds for. TFLite's operators have version 0.
   int since = 1, until = 1;
 };
+
+/// The newest opset that the definitions were checked against.
+inline constexpr int checked_opset = 29;
 
 inline constexpr std::string_view microsoft = "com.microsoft";
 
