@@ -68,6 +68,8 @@ MODELS = {
     "a fault in the other branch": "e = SequenceEmpty() never = Less(n, zero) "
     + branch("y", "never", "p = SequenceAt(e, zero)", "q = Neg(x)", "float[]"),
     "rows": "s = SplitToSequence<keepdims=0>(x) y = SequenceAt(s, k)",
+    "rows, as PyTorch unbinds": "s = SplitToSequence<keepdims=0>(x, one) y = SequenceAt(s, k)",
+    "parts that keep their axis": "s = SplitToSequence<axis=1, keepdims=0>(x, parts) y = SequenceAt(s, zero)",
     "columns": "s = SplitToSequence<axis=-1>(x) t = SequenceErase(s, k) " + JOIN,
     "chunks": "s = SplitToSequence<axis=1>(x, two) y = SequenceAt(s, last)",
     "chunks of a given size": "s = SplitToSequence<axis=1>(x, n) y = SequenceAt(s, last)",

@@ -119,13 +119,9 @@ inline Node item_of(Builder& b, const ListedValue& list, Node position) {
 
 inline ListedValue as_optional(Builder& b, const ListedValue& value) {
   if (value.form.is_optional) return value;
-  const PackedList& own = value.packed;
-  ListedValue optional =
-      value.form.is_tensor()
-          ? known_sequence(b, *value.items)
-          : packed_value(
-                b, value.form,
-                {own.elements, own.sizes, b.call(op::Concat{0}, ints({0, 0}).reshaped({1, 2}), own.counts)});
+  ListedValue optional = value.form.is_tensor()
+                             ? known_sequence(b, *value.items)
+                             : packed_value(b, value.form, after_blank_item(b, value.packed));
   optional.form.is_sequence = value.form.is_sequence;
   optional.form.is_optional = true;
   return optional;

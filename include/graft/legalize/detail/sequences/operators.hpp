@@ -119,12 +119,15 @@ inline ListedValue split_to_sequence(Builder& b, ListCall& call) {
   const Node x = call.tensor(0);
   const std::int64_t axis = call.integer("axis");
   const bool keeps_axis = call.attribute("keepdims", true);
-  if (!call.optional(1)) {
+  const Node split = call.optional(1) ? in_type(b, call.tensor(1), ElementType::i64) : Node();
+  // ONNX ignores `keepdims` beside a size. PyTorch's `unbind` gives a size of 1, and ONNX Runtime obliges.
+  const bool may_unbind = split && !keeps_axis && known_rank(split) == 0;
+  if (may_unbind && !known_position(split)) undefined("without 'keepdims' on a size that is not constant");
+  if (!split || (may_unbind && known_position(split) == 1)) {
     return lazy_sequence(b, size_along(b, x, axis), [=](Builder& at, Node i) -> Node {
       return at.call(op::Gather{axis}, x, keeps_axis ? reshaped(at, i, {1}) : i);
     });
   }
-  const Node split = in_type(b, call.tensor(1), ElementType::i64);
   if (known_rank(split) > 1) undefined("with ", split.type(), " as operand 1");
   if (known_rank(split) == 1) return split_by_sizes(b, x, axis, split);
   Node step = split;

@@ -48,16 +48,18 @@ inline PackedList end_to_end(Builder& b, const std::vector<PackedList>& lists) {
   return {all(&PackedList::elements), all(&PackedList::sizes), all(&PackedList::counts)};
 }
 
+/// The blank one has neither elements nor sizes.
+inline PackedList after_blank_item(Builder& b, const PackedList& list) {
+  return {list.elements, list.sizes, b.call(op::Concat{0}, ints({0, 0}).reshaped({1, 2}), list.counts)};
+}
+
 inline Node between(Builder& b, Node value, Node start, Node end, std::int64_t axis = 0) {
   return b.call<op::Slice>(value, reshaped(b, start, {1}), reshaped(b, end, {1}), ints({axis}));
 }
 
 inline PackedList items_between(Builder& b, const PackedList& list, Node start, Node end) {
-  const auto offsets = [&](Node position) {
-    return b.call(op::ReduceSum{false}, between(b, list.counts, position_constant(b, 0), position),
-                  ints({0}));
-  };
-  const Node from = offsets(start), to = offsets(end);
+  const Node offsets = b.call<op::CumSum>(after_blank_item(b, list).counts, 0);
+  const Node from = b.call<op::Gather>(offsets, start), to = b.call<op::Gather>(offsets, end);
   const auto cut = [&](Node part, std::int64_t column) {
     return b.call<op::Slice>(part, b.call<op::Gather>(from, ints({column})),
                              b.call<op::Gather>(to, ints({column})));
