@@ -2,7 +2,9 @@
 
 #include <graft/core/detail/mapping.hpp>
 #include <graft/ir/clone.hpp>
+#include <graft/ir/detail/old_operators.hpp>
 #include <graft/ir/manager.hpp>
+#include <graft/legalize/detail/sequences/expansion.hpp>
 #include <graft/legalize/expand_operators.hpp>
 #include <graft/passes/pipelines.hpp>
 #include <graft/runtime/detail/grouped_attention.hpp>
@@ -90,12 +92,14 @@ Model simplified(const Model& source, const Evaluators& evaluators) {
   model.set_target({});
   model.user_data().set(passes::detail::NeverSaved());
   use_stand_ins(model);
+  renew_old_operators(model);
   GraphRewrite<KeepGroupedAttention, legal::ExpandOperators, QuantizedForms, IntegerForms> expansion;
   const PassConfig not_interpreted = PassConfig().veto([](Node root) { return root.is_interpreted(); });
   expansion.run(model, not_interpreted);
   GraphRewrite<legal::QuantizedAsReals>().run(model, PassConfig().veto([](Node root) {
     return !root.is<op::Quantized>() || !is_faster_on_reals(root);
   }));
+  legal::detail::expand_sequences(model);
   mark_guarded(model);
   passes::detail::OpenFolding folding{.evaluators = &evaluators};
   folding.max_growth = std::size_t{1} << 30;  // what is not folded now would be computed for every plan
