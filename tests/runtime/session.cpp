@@ -158,3 +158,30 @@ TEST_CASE("one Session serves inputs whose axes of one name agree, and those whe
     check_steady_run(session, inputs);
   }
 }
+
+#if !defined(__SANITIZE_THREAD__) && !defined(__SANITIZE_ADDRESS__)
+TEST_CASE("layers that share their weights share the packed ones") {
+  const Tensor weights = file_weights({256, 256}, 0.05F);
+  Sketch g(f32({2, 256}));
+  Node y = g.x;
+  const Node shared = g.constant(weights);
+  for (int layer = 0; layer < 12; ++layer) y = g.call<op::Tanh>(g.call<op::MatMul>(y, shared));
+  const std::size_t before = allocated_bytes;
+  const Session session(g.end(y));
+  CHECK(allocated_bytes - before < 6 * weights.bytes().size());
+  check_against_plain(g, "MatMul+Tanh", 1e-4);
+}
+#endif
+
+TEST_CASE("a sum of a value and a layer on it is fused, though their length depends on values") {
+  Sketch g(f32({1, 20, 300}));
+  const Node kept = g.call(op::Compress{2}, g.x, g.parameter("keep", {ElementType::boolean, {300}}));
+  const op::Conv same{.pads = {1, 1}};
+  const Node first = g.call(same, kept, file_weights({20, 20, 3}, 0.1F));
+  g.end(g.call<op::Add>(first, g.call(same, g.call<op::Tanh>(first), file_weights({20, 20, 3}, 0.2F))));
+  const std::vector<Tensor> inputs = testing::seeded_inputs(g);
+  Profile profile;
+  const Tensor result = Session(g).run(inputs, profile)[0];
+  CHECK(testing::relative_difference(interpret(g, inputs, standard_evaluators())[0], result) < 1e-5);
+  CHECK(kernels_in(profile) == has("Conv+Add"));
+}

@@ -7,8 +7,8 @@
 namespace graft::detail::fast {
 
 /// The runtime's own node types.
-using LoweredOps = TypeList<Elementwise, Linear, Pool, OverlapAdd, RecurrentSteps, Draw, GroupedAttention,
-                            QuantizedElementwise, QuantizedLinear, QuantizedPool>;
+using LoweredOps = TypeList<Elementwise, Linear, Pool, OverlapAdd, RecurrentSteps, Draw, NamedSizes,
+                            GroupedAttention, QuantizedElementwise, QuantizedLinear, QuantizedPool>;
 
 /// Null unless the call is of one of them.
 inline const Lowered* as_lowered(Node call) {

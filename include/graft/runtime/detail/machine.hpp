@@ -8,6 +8,8 @@
 
 namespace graft::detail::fast {
 
+class TensorPool;
+
 /// What a Session computes with. Its engines have one thread each, since the routines split the work.
 struct Machine {
   gemm::Threads threads;
@@ -21,6 +23,7 @@ struct Machine {
   std::shared_ptr<const Accelerator> accelerator;
   /// If products are to be in bf16.
   std::optional<gemm::Engine<BFloat16>> rounding_engine;
+  std::shared_ptr<TensorPool> pool;
 
   /// How many tasks to make of `parts` that take about `cycles` in all.
   Index tasks_for(double cycles, Index parts) const {

@@ -75,6 +75,7 @@ struct WeightLayout {
   Index groups = 1, filters = 0, channels = 0, taps = 1;
   Index filter_stride = 0, channel_stride = 0, tap_stride = 0;
 
+  bool operator==(const WeightLayout&) const = default;
   Index depth() const { return taps * channels; }
   Index all_filters() const { return groups * filters; }
   Index all_channels() const { return groups * channels; }
@@ -197,6 +198,19 @@ struct RecurrentSteps : Lowered {
     std::vector<Type> members(is_lstm ? 3 : 2, state);
     members[0] = {ElementType::f32, {gates[0], directions, gates[1], size}};
     return Type::tuple(std::move(members));
+  }
+};
+
+/// (x): x itself, with a name for each size that was unknown.
+struct NamedSizes : Lowered {
+  std::uint32_t id = 0;
+
+  Type infer(Operands x) const {
+    std::vector<Dim> dims = x[0].shape().dims();
+    for (std::size_t axis = 0; axis < dims.size(); ++axis) {
+      if (dims[axis].is_unknown()) dims[axis] = Dim::symbol(cat("axis ", axis, " of #", id));
+    }
+    return {x[0].element_type(), dims};
   }
 };
 

@@ -30,7 +30,8 @@ std::shared_ptr<const Program> open_program(const Model& model, const SessionOpt
   if (form != nullptr) {
     copy.set_target({});
     copy.user_data().erase<ir::RunningForm>();
-    copy.user_data().set(ExposedVariables{form->adopt(copy)});
+    const ExposedVariables variables{form->adopt(copy)};  // it may put another model in its place
+    copy.user_data().set(variables);
   }
   return SharedNamesProgram::of(copy, compile);
 }

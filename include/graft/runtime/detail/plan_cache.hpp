@@ -40,10 +40,11 @@ class PlanCache {
     Loan(PlanCache& cache, std::span<const Tensor> inputs, bool is_passing) : cache_(cache) {
       std::list<Entry> spare;
       if (borrow(inputs, is_passing, spare)) return;
-      std::vector<Value> values = cache.checked_values(inputs, workspace().arguments);
+      const std::vector<Value>& values = workspace().values;
+      cache.describe(inputs, workspace());
       if (spare.empty() || !spare.front().plan.reshape(values, cache.machine_)) {
         spare.clear();
-        spare.push_back({ShapePlan(cache.graph_, std::move(values), cache.machine_)});
+        spare.push_back({ShapePlan(cache.graph_, values, cache.machine_)});
       }
       entry_ = &spare.front();
       entry_->is_passing = is_passing;
@@ -116,24 +117,34 @@ class PlanCache {
     return plans_.size() < most_plans ? plans_.end() : oldest;
   }
 
-  std::vector<Value> checked_values(std::span<const Tensor> inputs,
-                                    std::span<const Tensor* const> arguments) const {
-    if (inputs.size() > arguments.size()) checked_arguments(graph_, inputs);
-    std::vector<Value> values;
-    values.reserve(arguments.size());
+  /// Quicker than `compatible`, and true for most that are.
+  static bool plainly_fits(const Type& declared, const Tensor& x) {
+    const std::vector<Dim>& dims = declared.shape().dims();
+    return x && declared.element_type() == x.element_type() &&
+           std::equal(dims.begin(), dims.end(), x.extents().begin(), x.extents().end(),
+                      [](const Dim& dim, Index size) {
+                        return dim.is(size) || (size > 0 && !dim.symbol_name().empty());
+                      });
+  }
+
+  /// Checks the workspace's arguments, and sets its values.
+  void describe(std::span<const Tensor> inputs, Workspace& workspace) const {
+    if (inputs.size() > parameters_.size()) checked_arguments(graph_, inputs);
+    workspace.values.resize(parameters_.size());
     Type stored;
-    for (std::size_t i = 0; i < arguments.size(); ++i) {
-      const Tensor& x = *arguments[i];
+    for (std::size_t i = 0; i < parameters_.size(); ++i) {
+      const Tensor& x = *workspace.arguments[i];
       const Type& declared = parameters_[i].type();
+      if (!plainly_fits(declared, x)) InputChecker().check(parameters_[i], x);
       // A decoder's many caches have one type.
-      if (i == 0 || x.element_type() != stored.element_type() || x.extents() != values.back().extents)
+      if (i == 0 || x.element_type() != stored.element_type() ||
+          x.extents() != workspace.values[i - 1].extents)
         stored = Type::of(x);
-      if (!x || !compatible(declared.stored(), stored)) InputChecker().check(parameters_[i], x);
-      values.push_back(
-          {declared.is_quantized() ? stored.quantized(declared.quantization()) : stored, x.extents(),
-           is_switch_[i] != 0 ? Tensor::filled(x.element_type(), x.extents(), x.at(0)) : Tensor()});
+      Value& value = workspace.values[i];
+      value.type = declared.is_quantized() ? stored.quantized(declared.quantization()) : stored;
+      value.extents = x.extents();
+      if (is_switch_[i] != 0) value.constant = Tensor::filled(x.element_type(), x.extents(), x.at(0));
     }
-    return values;
   }
 
   FuncGraph graph_;

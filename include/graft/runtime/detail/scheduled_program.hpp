@@ -1,7 +1,6 @@
 #pragma once
 
 #include <graft/runtime/detail/lowering/pipeline.hpp>
-#include <graft/runtime/detail/output_pool.hpp>
 #include <graft/runtime/detail/plan_cache.hpp>
 #include <graft/runtime/detail/program.hpp>
 #include <graft/runtime/detail/vector/table.hpp>
@@ -22,7 +21,8 @@ inline Machine machine_for(const SessionOptions& options, const Evaluators& eval
           evaluators,
           options.winograd,
           options.accelerator,
-          uses_bf16(options) ? std::optional(gemm::Engine<BFloat16>(alone)) : std::nullopt};
+          uses_bf16(options) ? std::optional(gemm::Engine<BFloat16>(alone)) : std::nullopt,
+          std::make_shared<TensorPool>()};
 }
 
 /// A lowered model, which runs by the plan for its inputs' sizes.
@@ -31,8 +31,8 @@ class ScheduledProgram final : public Program {
   ScheduledProgram(Model model, const SessionOptions& options, const Evaluators& evaluators)
       : machine_(machine_for(options, evaluators)),
         model_(lowered(std::move(model), machine_)),
-        plans_(model_.graph(), machine_),
-        pool_(std::make_shared<OutputPool>(model_.graph().outputs().size())) {
+        plans_(model_.graph(), machine_) {
+    machine_.pool->make_room_for(model_.graph().outputs().size());
     CallByCall(model_.graph(), {}, machine_, Stopwatch(nullptr)).check_supported();
     name_kernels(plans_.plan_ahead());
   }
@@ -40,6 +40,7 @@ class ScheduledProgram final : public Program {
   const Model& model() const override { return model_; }
 
   std::vector<Tensor> run(const Run& run) const override {
+    machine_.pool->trim();
     PlanCache::Loan loan(plans_, run.inputs, run.state != nullptr);
     const Stopwatch stopwatch(run.profile);
     if (loan.plan().is_whole()) return run_schedule(run, loan, stopwatch);
@@ -70,9 +71,8 @@ class ScheduledProgram final : public Program {
       const Value& value = schedule.outputs[i].value;
       if (run.is_carried(i)) continue;
       places[i] = run.into ? checked_room(i, *run.into, value).data()
-                           : address_of(outputs[i] = pool_->tensor_for(value));
+                           : address_of(outputs[i] = machine_.pool->tensor_for(value));
     }
-    pool_->clear();
     const auto result_of = [&](std::size_t output) {
       const auto& [value, buffer] = schedule.outputs[output];
       return Carried::Next{value.type.element_type(), value.extents, value.byte_count(),
@@ -124,7 +124,6 @@ class ScheduledProgram final : public Program {
   Machine machine_;
   Model model_;
   mutable PlanCache plans_;
-  std::shared_ptr<OutputPool> pool_;
 };
 
 template <class>

@@ -3,6 +3,7 @@
 // One call on tensors, outside any arena: for what a plan folds, and for models that cannot be planned.
 
 #include <graft/runtime/detail/routines/choice.hpp>
+#include <graft/runtime/detail/tensor_pool.hpp>
 
 namespace graft::detail::fast {
 
@@ -29,10 +30,6 @@ inline Value value_of(const Tensor& tensor, Node node) {
   return {Type::of(tensor).quantized(node.type().quantization()), tensor.extents(), tensor};
 }
 
-inline Tensor unset_tensor(const Value& value) {
-  return Tensor::generate_bytes(value.type.element_type(), value.extents, [](std::span<std::byte>) {});
-}
-
 inline bool can_run(Node call, const Machine& machine) {
   return machine.evaluators.has(call) ? machine.evaluators.accepts(call) : may_have_routine(call);
 }
@@ -40,8 +37,8 @@ inline bool can_run(Node call, const Machine& machine) {
 inline bool is_worth_preparing(Node call, std::span<const Tensor> operands, const Machine& machine) {
   // For a few elements an evaluator is quicker than preparing a routine.
   const auto is_large = [](const Tensor& tensor) { return tensor.size() > Type::max_values; };
-  return may_have_routine(call) &&
-         (!machine.evaluators.has(call) || std::any_of(operands.begin(), operands.end(), is_large));
+  if (!machine.evaluators.has(call) || call.is<op::ConstantOfShape>()) return may_have_routine(call);
+  return std::any_of(operands.begin(), operands.end(), is_large);
 }
 
 inline std::vector<Tensor> run_routine(const Routine& routine, const Request& request) {
@@ -56,7 +53,7 @@ inline std::vector<Tensor> run_routine(const Routine& routine, const Request& re
   for (const Value& operand : request.operands)
     add(routine.reads_bytes && ids.empty() ? operand.constant : operand.constant.aligned());
   for (std::size_t i = 0; i < std::min(routine.most_results, results.size()); ++i)
-    add(results[i] = unset_tensor(request.results[i]));
+    add(results[i] = request.machine.pool->tensor_for(request.results[i]));
   const gemm::detail::Buffer scratch = gemm::detail::allocate(routine.scratch_bytes);
   const std::size_t count = request.operands.size();
   routine.run({addresses.data(), std::span(ids).first(count), std::span(ids).subspan(count), scratch.get(),

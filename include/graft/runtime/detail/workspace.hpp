@@ -18,6 +18,8 @@ class Workspace {
   }
 
   std::vector<const Tensor*> arguments;
+  /// Those of the arguments, when a plan is being made for them.
+  std::vector<Value> values;
   std::vector<std::byte*> outputs;
 
  private:

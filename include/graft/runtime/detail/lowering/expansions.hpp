@@ -15,6 +15,24 @@ using pattern::rest;
 inline constexpr auto is_plain_f32 =
     pattern::has_type(ElementType::f32) && pattern::has_static_rank && on_known_ranks;
 
+/// In the user data of weights that have been packed.
+template <class Packed>
+struct PackedAs {
+  WeightLayout layout;
+  Method method;
+  Packed packed;
+};
+
+/// `pack()`, unless another layer has packed these weights alike, as in the two branches of a merged decoder.
+template <class Pack, class Packed = std::invoke_result_t<Pack>>
+Packed packed_once(Node weights, const WeightLayout& layout, Method method, const Pack& pack) {
+  const auto* earlier = weights.user_data<PackedAs<Packed>>();
+  if (earlier != nullptr && earlier->layout == layout && earlier->method == method) return earlier->packed;
+  Packed packed = pack();
+  weights.set_user_data(PackedAs<Packed>{layout, method, packed});
+  return packed;
+}
+
 /// The inputs of all steps meet their weights in one product.
 struct SplitRecurrence {
   static constexpr auto pattern = call<op::LSTM, ops::ClippedLSTM, op::GRU>(rest<>).where(on_known_ranks);

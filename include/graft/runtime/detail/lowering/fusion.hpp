@@ -38,6 +38,9 @@ inline std::optional<Stage> stage_of(Node call) {
                                                                      {type_id<op::Erf>, erf},
                                                                      {type_id<op::Exp>, exp},
                                                                      {type_id<op::Sqrt>, sqrt},
+                                                                     {type_id<op::Sin>, sin},
+                                                                     {type_id<op::Cos>, cos},
+                                                                     {type_id<op::Log>, log},
                                                                      {type_id<op::Abs>, abs},
                                                                      {type_id<op::Reciprocal>, reciprocal}};
   for (const auto& [id, operation] : without_attributes) {
@@ -197,8 +200,11 @@ struct PackWeights {
     fold_first(op.stages, root, operands, scales, bias);
     const Index rows = (root.shape().element_count() / root.shape()[-1]).constant().value_or(128);
     const Tensor weights = *operands[1].as<Constant>();
-    Filters filters = packer->pack({weights.bytes().data(), op.layout, scales},
-                                   method_for(op, root.shape(), *machine), std::max<Index>(rows, 1));
+    const Method method = method_for(op, root.shape(), *machine);
+    const auto pack = [&] {
+      return packer->pack({weights.bytes().data(), op.layout, scales}, method, std::max<Index>(rows, 1));
+    };
+    Filters filters = scales.empty() ? packed_once(operands[1], op.layout, method, pack) : pack();
     release_pages(weights.bytes(), weights.owner());
     filters.bias = std::move(bias);
     op.filters = std::make_shared<const Filters>(std::move(filters));

@@ -11,6 +11,7 @@
 #include <graft/legalize/rules/shapes.hpp>
 #include <graft/runtime/detail/lowering/draws.hpp>
 #include <graft/runtime/detail/lowering/halves.hpp>
+#include <graft/runtime/detail/lowering/naming.hpp>
 #include <graft/runtime/detail/lowering/rounding.hpp>
 #include <graft/runtime/detail/lowering/scatters.hpp>
 #include <graft/runtime/detail/lowering/small_weights.hpp>
@@ -49,7 +50,7 @@ using Lowering =
              GraphRewrite<Expansions, SplitRecurrence, LowerDraws, legal::QLinearAsDequantized,
                           ExpandDynamicDequantization, StayInBytes, ScatterWholeRows>,
              GraphRewrite<LowerSmallWeights, LowerHalfWeights, GatherStoredRows>,
-             GraphRewrite<QuantizedLayers, Layers, Sinking>, FuseStages,
+             GraphRewrite<QuantizedLayers, Layers, Sinking>, NameUnknownSizes, FuseStages,
              GraphRewrite<PackWeights, FoldIntoScales, FuseLevels>, RoundOperands>;
 
 template <class = void>

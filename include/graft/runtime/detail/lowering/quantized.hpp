@@ -60,9 +60,11 @@ inline void pack_levels(const Machine& machine, const Linear& layer, Constant we
   if (is_depthwise(layer.window, layer.layout))
     return (is_signed ? pack_taps<std::int8_t> : pack_taps<std::uint8_t>)(source, zero_points, filters);
   if (is_signed) {
-    filters.signed_packed = packed_matrices<std::int8_t>(machine, source);
+    filters.signed_packed = packed_once(weights, layer.layout, Method::product,
+                                        [&] { return packed_matrices<std::int8_t>(machine, source); });
   } else {
-    filters.unsigned_packed = packed_matrices<std::uint8_t>(machine, source);
+    filters.unsigned_packed = packed_once(weights, layer.layout, Method::product,
+                                          [&] { return packed_matrices<std::uint8_t>(machine, source); });
   }
   release_pages(weights->bytes(), weights->owner());
   filters.zero_point = zero_points[0];

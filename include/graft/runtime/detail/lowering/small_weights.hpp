@@ -38,9 +38,10 @@ inline gemm::PackedB<float> pack_small(const StoredMatrix& matrix, const Machine
   return packed;
 }
 
-inline bool replace_by_packed(Rewriter& rewriter, gemm::PackedB<float> packed, int bits) {
-  const WeightLayout layout{1, packed.columns(), packed.rows()};
-  Filters filters{.packed = std::move(packed), .bits = bits};
+bool replace_by_packed(Rewriter& rewriter, Node weights, bool is_turned, int bits, const auto& pack) {
+  Filters filters{.packed = packed_once(weights, {.filter_stride = is_turned ? 1 : 0}, Method::product, pack),
+                  .bits = bits};
+  const WeightLayout layout{1, filters.packed.columns(), filters.packed.rows()};
   filters.bias.resize(static_cast<std::size_t>(layout.filters));
   const Linear linear{{"MatMul"}, {}, layout, std::make_shared<const Filters>(std::move(filters))};
   return rewriter.replace(rewriter.call(linear, rewriter.root().input(0), Node()));
@@ -55,8 +56,9 @@ struct LowerSmallWeights {
     const std::optional<StoredMatrix> matrix = StoredMatrix::behind(root.input(1));
     if (!matrix || machine->accelerator || dequantized_layer(root))
       return rewriter.decline("its weights are for another kernel");
-    return replace_by_packed(rewriter, pack_small(*matrix, *machine),
-                             bit_width(matrix->levels().element_type()));
+    return replace_by_packed(rewriter, matrix->reals, matrix->is_turned,
+                             bit_width(matrix->levels().element_type()),
+                             [&] { return pack_small(*matrix, *machine); });
   }
 };
 
@@ -75,10 +77,12 @@ struct LowerHalfWeights {
           gemm::unaligned_matrix<T>(weights.bytes().data(), weights.extents()[0], weights.extents()[1]);
       return machine->engine.pack_b(matrix->is_turned ? stored.transposed() : stored);
     };
-    gemm::PackedB<float> packed =
-        weights.element_type() == ElementType::f16 ? pack(Half()) : pack(BFloat16());
-    release_pages(weights.bytes(), weights.owner());
-    return replace_by_packed(rewriter, std::move(packed), 16);
+    return replace_by_packed(rewriter, matrix->weights, matrix->is_turned, 16, [&] {
+      gemm::PackedB<float> packed =
+          weights.element_type() == ElementType::f16 ? pack(Half()) : pack(BFloat16());
+      release_pages(weights.bytes(), weights.owner());
+      return packed;
+    });
   }
 };
 

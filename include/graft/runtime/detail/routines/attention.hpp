@@ -23,7 +23,9 @@ class FusedAttention {
         stride_(in_whole_lines(cache_.length())),
         group_(queries_.heads / cache_.heads()),
         by_heads_(queries_.length == 1 || queries_.length * group_ <= most_unturned),
-        block_(by_heads_ ? group_ : even_piece(queries_.length, std::max<Index>(16384 / stride_, 48), 6)),
+        block_(by_heads_ ? group_
+                         : even_piece(queries_.length,
+                                      std::max<Index>(16384 / stride_, stride_ > 512 ? 96 : 48), 6)),
         all_queries_(request[0].size() / queries_.size),
         tasks_(machine_->tasks_for(flops() / (by_heads_ ? 8 : 16), all_queries_)) {
     if (has_mask_)
@@ -64,7 +66,9 @@ class FusedAttention {
   };
 
   double flops() const { return 2 * times(all_queries_, cache_.length(), cache_.size(0) + cache_.size(1)); }
-  Index task_size() const { return (2 * block_ + (by_heads_ ? 0 : queries_.size)) * stride_; }
+  /// A task's scratch has the scores, the mask, the softmax's factors, and the turned keys.
+  Index task_size() const { return turned_offset() + (by_heads_ ? 0 : queries_.size * stride_); }
+  Index turned_offset() const { return 2 * block_ * stride_ + in_whole_lines(block_); }
 
   void run_heads(const Frame& frame, Range share, float* scratch) const {
     for_each_band(share, group_, group_, [&](Index group, Range heads) {
@@ -80,12 +84,10 @@ class FusedAttention {
     for_each_band(share, queries_.length, block_, [&](Index head, Range rows) {
       const Block block{head / queries_.heads, head % queries_.heads, rows.begin, rows.size()};
       if (std::exchange(turned_group, head / group_) != head / group_)
-        turn_keys(frame, block, turned_in(scratch));
+        turn_keys(frame, block, scratch + turned_offset());
       run_block(frame, block, scratch);
     });
   }
-
-  float* turned_in(float* scratch) const { return scratch + 2 * block_ * stride_; }
 
   /// Rows are padded to whole vectors.
   void turn_keys(const Frame& frame, const Block& block, float* to) const {
@@ -115,9 +117,16 @@ class FusedAttention {
     const Range span{by_heads_ ? begin : begin / widest_vector * widest_vector, end};
     const gemm::Matrix scores{scratch, block.count, span.size(), stride_};
     score(frame, block, span, scores);
-    SoftmaxJob job{block.count, span.size(), stride_,
-                   scratch,     scratch,     op_.softcap > 0 ? op_.softcap : scale_,
-                   nullptr,     mask_step(), op_.nan_weights != op::NanWeights::kept};
+    SoftmaxJob job{block.count,
+                   span.size(),
+                   stride_,
+                   scratch,
+                   scratch,
+                   op_.softcap > 0 ? op_.softcap : scale_,
+                   nullptr,
+                   mask_step(),
+                   op_.nan_weights != op::NanWeights::kept,
+                   scratch + 2 * block_ * stride_};
     if (has_flags_ || last.begin > span.begin || first.end < span.end) {
       job.mask = build_mask(frame, block, span, scratch + block_ * stride_);
       job.mask_stride = stride_;
@@ -126,8 +135,12 @@ class FusedAttention {
     }
     machine_->kernels.softmax(job);
     if (job.allows_empty) zero_nan_rows(job);
-    machine_->engine.multiply(scores, cache_.rows(frame, 1, block.sample, block.head / group_, span),
-                              part_of(frame.result(), results_, block));
+    const gemm::Matrix<float> result = part_of(frame.result(), results_, block);
+    machine_->engine.multiply(scores, cache_.rows(frame, 1, block.sample, block.head / group_, span), result);
+    static constexpr Stage scaling{Operation::multiply};
+    machine_->kernels.stages[static_cast<std::size_t>(scaling.operation)](
+        {&scaling, result.rows, result.columns, result.data, result.data, result.row_stride, job.factors, 1,
+         true});
   }
 
   /// With a softcap, it leaves tanh(scores * scale / softcap).
@@ -139,7 +152,8 @@ class FusedAttention {
     } else {
       const Index columns = in_whole_lines(span.size());
       machine_->engine.multiply(
-          queries, gemm::Matrix{turned_in(scores.data) + span.begin, queries.columns, columns, stride_},
+          queries,
+          gemm::Matrix{scores.data + turned_offset() + span.begin, queries.columns, columns, stride_},
           gemm::Matrix{scores.data, scores.rows, columns, stride_});
     }
     if (!(op_.softcap > 0)) return;
@@ -148,12 +162,12 @@ class FusedAttention {
           {&stage, scores.rows, scores.columns, scores.data, scores.data, stride_, nullptr, 0, false});
   }
 
-  /// A softmax makes a row NaN throughout, so its first weight tells.
   void zero_nan_rows(const SoftmaxJob& job) const {
     for (Index row = 0; row < job.rows; ++row) {
-      float* weights = job.to + row * job.stride;
-      if (std::isnan(*weights) && (op_.nan_weights == op::NanWeights::zero || hides_all(job, row)))
-        std::fill_n(weights, job.length, 0.0F);
+      if (!std::isnan(job.factors[row]) || (op_.nan_weights != op::NanWeights::zero && !hides_all(job, row)))
+        continue;
+      std::fill_n(job.to + row * job.stride, job.length, 0.0F);
+      job.factors[row] = 0;
     }
   }
 

@@ -43,8 +43,8 @@ inline bool only_reshapes(Node call) {
   if (quantized && quantized->operation.is<op::Reshape>())
     return quantized->quantization == call.input(0).type().quantization() &&
            quantized->to == call.input(0).element_type();
-  return call.is<op::Reshape>() || call.is<op::Flatten>() || call.is<op::Squeeze>() ||
-         call.is<op::Unsqueeze>();
+  return call.is<NamedSizes>() || call.is<op::Reshape>() || call.is<op::Flatten>() ||
+         call.is<op::Squeeze>() || call.is<op::Unsqueeze>();
 }
 
 /// Lowering may make such calls although the Session's op set has no evaluator for them.

@@ -3,6 +3,7 @@
 // Node types that only move elements, of any whole number of bytes.
 
 #include <cstring>
+#include <graft/ops/generation.hpp>
 #include <graft/ops/movement.hpp>
 #include <graft/ops/ov/movement.hpp>
 #include <graft/ops/rearrangement.hpp>
@@ -14,7 +15,12 @@ namespace graft::detail::fast {
 
 /// For runs that are often too short to be worth a call.
 [[gnu::always_inline]] inline void copy_run(std::byte* to, const std::byte* from, Index count) {
-  if (count < 16 || count > 256) {
+  if (count >= 8 && count < 16) {
+    std::memcpy(to, from, 8);
+    std::memcpy(to + count - 8, from + count - 8, 8);
+    return;
+  }
+  if (count < 8 || count > 256) {
     std::memcpy(to, from, static_cast<std::size_t>(count));
     return;
   }
@@ -212,6 +218,21 @@ inline MaybeRoutine prepare(const op::StridedSlice& op, const Request& request) 
 inline MaybeRoutine prepare(const op::Expand&, const Request& request) {
   const Extents& sizes = request.result().extents;
   return prepare_rearranged(request, sizes, broadcast_layout(request[0].extents, sizes.size()));
+}
+
+inline MaybeRoutine prepare(const op::ConstantOfShape& op, const Request& request) {
+  if (!has_usual_width(request.result()) || op.value.size() != 1) return {};
+  const Index size = request.result().size(), tasks = request.tasks_for(times(size, 1) / 4, size);
+  MaybeRoutine routine;
+  with_width(request.result().width(), [&]<class T> {
+    routine = {"copy",
+               [=, element = gemm::detail::load_unaligned<T>(op.value.bytes().data())](const Frame& frame) {
+                 frame.split(size, tasks, [&](Range share, Index) {
+                   std::fill_n(frame.result<T>() + share.begin, share.size(), T(element));
+                 });
+               }};
+  });
+  return routine;
 }
 
 inline MaybeRoutine prepare(const op::ov::Broadcast& op, const Request& request) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <graft/runtime/detail/machine.hpp>
+#include <graft/runtime/detail/vector/lanes.hpp>
 
 namespace graft::detail::fast {
 

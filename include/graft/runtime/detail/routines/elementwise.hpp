@@ -3,7 +3,6 @@
 #include <graft/ops/conversion.hpp>
 #include <graft/ops/logic.hpp>
 #include <graft/runtime/detail/routines/copies.hpp>
-#include <graft/runtime/detail/routines/transcendentals.hpp>
 
 namespace graft::detail::fast {
 
@@ -12,9 +11,10 @@ namespace graft::detail::fast {
 class Chain {
  public:
   Chain(std::vector<Stage> stages, Walk walk, const Request& request)
-      : stages_(std::move(stages)), walk_(std::move(walk)), result_(request.operands.size()) {
-    for (const Stage& stage : stages_) kernels_.push_back(stage_kernel(stage, request.machine));
-  }
+      : stages_(std::move(stages)),
+        walk_(std::move(walk)),
+        kernels_(&request.machine.kernels),
+        result_(request.operands.size()) {}
 
   const Walk& walk() const { return walk_; }
   std::size_t size() const { return stages_.size(); }
@@ -37,15 +37,14 @@ class Chain {
                    to + offset,    stride,
                    nullptr,        0,
                    false};
-      for (std::size_t i = skipped; i < size(); ++i) {
-        const Stage& stage = stages_[i];
+      for (const Stage& stage : std::span(stages_).subspan(skipped)) {
         job.stage = &stage;
         if (stage.is_binary()) {
           job.other = frame.operand(stage.operand) + walk_.offset(stage.operand, plane, row, columns.begin);
           job.other_stride = walk_.row_stride(stage.operand);
           job.other_is_column = walk_.column_stride(stage.operand) == 0;
         }
-        kernels_[i](job);
+        kernels_->stages[static_cast<std::size_t>(stage.operation)](job);
         job.from = job.to;
       }
     }
@@ -56,7 +55,7 @@ class Chain {
  private:
   std::vector<Stage> stages_;
   Walk walk_;
-  std::vector<VectorKernel<StageJob>> kernels_;
+  const VectorKernels* kernels_;
   std::size_t result_;
 };
 
@@ -72,19 +71,14 @@ inline MaybeRoutine prepare(const Elementwise& op, const Request& request) {
   const auto run = [chain, widening, tasks](const Frame& frame) {
     if (widening) widening->run(frame.operand<std::byte>(0), frame.result<std::byte>());
     const float* from = widening ? frame.result() : frame.operand(0);
-    const Walk& walk = chain.walk();
-    const bool by_rows = walk.all_rows() > 1;
-    const auto work = [&](Range share, Index) {
-      const Range columns = by_rows ? Range{0, walk.columns()} : share;
-      for_each_band(by_rows ? share : Range{0, 1}, walk.rows(), walk.rows(), [&](Index plane, Range rows) {
-        for (Index column = columns.begin; column < columns.end; column += Chain::cached_floats) {
-          const Index corner = chain.offset(plane, rows.begin, column);
-          chain.apply(frame, from + corner, frame.result() + corner, plane, rows,
-                      columns.piece(column, Chain::cached_floats));
-        }
-      });
-    };
-    frame.split(by_rows ? walk.all_rows() : walk.columns(), tasks, work, by_rows ? 1 : widest_vector);
+    split_walk(frame, chain.walk(), tasks, chain.walk().rows(),
+               [&](Index plane, Range rows, Range columns, Index) {
+                 for (Index column = columns.begin; column < columns.end; column += Chain::cached_floats) {
+                   const Index corner = chain.offset(plane, rows.begin, column);
+                   chain.apply(frame, from + corner, frame.result() + corner, plane, rows,
+                               columns.piece(column, Chain::cached_floats));
+                 }
+               });
   };
   return Routine{.kernel = request.machine.kernel_name("elementwise"), .run = run, .may_overwrite = 0};
 }
@@ -97,24 +91,25 @@ Routine mapping(const Request& request, Function function, const Tensor& kept = 
   const Index size = request.result().size(), tasks = request.tasks_for(times(size, 1), size);
   // Arguments are copies, which no store to the result can change.
   const auto map = []<std::size_t... Position>(Function apply, const Frame& frame, const Walk& walk,
-                                               Index row, Range columns, std::index_sequence<Position...>) {
-    const Index strides[]{walk.column_stride(Position)...};
-    const void* from[]{frame.operand<Sources>(Position) +
-                       walk.offset(Position, row / walk.rows(), row % walk.rows())...};
-    Result* const to = frame.result<Result>() + row * walk.columns();
-    if (((strides[Position] == 1) && ...)) {
-      for (Index i = columns.begin; i < columns.end; ++i)
-        to[i] = apply(static_cast<const Sources*>(from[Position])[i]...);
-      return;
+                                               Index plane, Range rows, Range columns,
+                                               std::index_sequence<Position...>) {
+    const Index strides[]{walk.column_stride(Position)...}, row_strides[]{walk.row_stride(Position)...};
+    const void* starts[]{frame.operand<Sources>(Position) + walk.offset(Position, plane, 0)...};
+    Result* to = frame.result<Result>() + (plane * walk.rows() + rows.begin) * walk.columns();
+    for (Index row = rows.begin, width = walk.columns(); row < rows.end; ++row, to += width) {
+      const void* from[]{static_cast<const Sources*>(starts[Position]) + row * row_strides[Position]...};
+      if (((strides[Position] == 1) && ...)) {
+        for (Index i = columns.begin; i < columns.end; ++i)
+          to[i] = apply(static_cast<const Sources*>(from[Position])[i]...);
+      } else {
+        for (Index i = columns.begin; i < columns.end; ++i)
+          to[i] = apply(static_cast<const Sources*>(from[Position])[i * strides[Position]]...);
+      }
     }
-    for (Index i = columns.begin; i < columns.end; ++i)
-      to[i] = apply(static_cast<const Sources*>(from[Position])[i * strides[Position]]...);
   };
   return {"scalar", [=, walk = broadcasting_walk(request), owner = kept.owner()](const Frame& frame) {
-            frame.split(size, tasks, [&](Range share, Index) {
-              for_each_band(share, walk.columns(), size, [&](Index row, Range columns) {
-                map(function, frame, walk, row, columns, std::index_sequence_for<Sources...>());
-              });
+            split_walk(frame, walk, tasks, walk.rows(), [&](Index plane, Range rows, Range columns, Index) {
+              map(function, frame, walk, plane, rows, columns, std::index_sequence_for<Sources...>());
             });
           }};
 }
@@ -138,6 +133,11 @@ inline MaybeRoutine prepare(const op::Equal&, const Request& request) {
   if (request[0].is_f32()) return mapping<Flag, float, float>(request, is_equal);
   if (request[0].type.element_type() != ElementType::i64) return {};
   return mapping<Flag, std::int64_t, std::int64_t>(request, is_equal);
+}
+
+inline MaybeRoutine prepare(const op::Greater&, const Request& request) {
+  if (!request[0].is_f32()) return {};
+  return mapping<Flag, float, float>(request, [](float a, float b) { return static_cast<Flag>(a > b); });
 }
 
 inline MaybeRoutine prepare(const op::And&, const Request& request) {

@@ -28,17 +28,12 @@ class QuantizedChain {
   bool widens() const { return widens_; }
 
   void operator()(const Frame& frame) const {
-    const bool by_rows = walk_.all_rows() > 1;
     const Index height = std::max<Index>(1, block_size / walk_.columns());
-    const auto work = [&](Range share, Index task) {
-      const Range columns = by_rows ? Range{0, walk_.columns()} : share;
-      for_each_band(by_rows ? share : Range{0, 1}, walk_.rows(), height, [&](Index plane, Range rows) {
-        for (Index column = columns.begin; column < columns.end; column += block_size)
-          run_block(frame, {plane, rows, columns.piece(column, block_size)},
-                    frame.scratch_floats(task * 2 * block_size));
-      });
-    };
-    frame.split(by_rows ? walk_.all_rows() : walk_.columns(), tasks_, work, by_rows ? 1 : widest_vector);
+    split_walk(frame, walk_, tasks_, height, [&](Index plane, Range rows, Range columns, Index task) {
+      for (Index column = columns.begin; column < columns.end; column += block_size)
+        run_block(frame, {plane, rows, columns.piece(column, block_size)},
+                  frame.scratch_floats(task * 2 * block_size));
+    });
   }
 
  private:

@@ -49,9 +49,7 @@ class PatchProduct {
           reads_patches_ || finishing_.has_more(frame) || !has_small_weights_ ? block_rows_ : pixels_;
       for (Index row = rows.begin; row < rows.end; row += height) {
         const Range block = rows.piece(row, height);
-        if (reads_patches_)
-          patches_.read(frame.operand<std::byte>(0), block, reinterpret_cast<std::byte*>(patches));
-        run_block(frame, filters, taps, reads_patches_ ? patches : frame.operand(0) + row * row_size_, block,
+        run_block(frame, filters, taps, patches_of(frame, filters, block, patches), block,
                   by_columns_ ? share : Range{0, layout_.filters});
       }
     };
@@ -60,6 +58,22 @@ class PatchProduct {
 
  private:
   Index task_size() const { return reads_patches_ ? in_whole_lines(block_rows_ * row_size_) : 0; }
+
+  gemm::Matrix<const float> patches_of(const Frame& frame, const Filters& filters, Range rows,
+                                       float* room) const {
+    gemm::Matrix<const float> patches{room, rows.size(), layout_.depth(), row_size_};
+    const Geometry& geometry = patches_.geometry();
+    if (!reads_patches_) {
+      patches.data = frame.operand(0) + rows.begin * row_size_;
+    } else if (const auto start = geometry.start_of_runs(rows);
+               start && layout_.groups == 1 && filters.method != Method::accelerated) {
+      patches.data = frame.operand(0) + *start * geometry.channels;
+      patches.row_stride = geometry.x.stride * geometry.channels;
+    } else {
+      patches_.read(frame.operand<std::byte>(0), rows, reinterpret_cast<std::byte*>(room));
+    }
+    return patches.batched(layout_.groups, layout_.depth());
+  }
 
   /// Small weights stay in the cache while small blocks go by. Large ones are read once for each block.
   void choose_blocks() {
@@ -75,12 +89,10 @@ class PatchProduct {
       block_columns_ = std::max(cached_floats / 2 / layout_.depth() / column_unit, Index{1}) * column_unit;
   }
 
-  void run_block(const Frame& frame, const Filters& filters, const float* taps, const float* patches,
-                 Range rows, Range columns) const {
+  void run_block(const Frame& frame, const Filters& filters, const float* taps,
+                 const gemm::Matrix<const float>& a, Range rows, Range columns) const {
     const Index groups = layout_.groups,
                 width = finishing_.has_more(frame) ? block_columns_ : layout_.filters;
-    const auto a =
-        gemm::Matrix{patches, rows.size(), layout_.depth(), row_size_}.batched(groups, layout_.depth());
     const Bounds bounds = finishing_.bounds(frame);
     for (Index column = columns.begin; column < columns.end; column += width) {
       const Range part = columns.piece(column, width), all_groups{column, column + groups * part.size()};

@@ -64,6 +64,19 @@ class Walk {
   std::vector<Axis> axes_;
 };
 
+/// Shares out the rows, or the columns if there is one row. Calls `visit(plane, rows, columns, task)` on
+/// bands of at most `height` rows.
+template <class Visit>
+void split_walk(const Frame& frame, const Walk& walk, Index tasks, Index height, const Visit& visit) {
+  const bool by_rows = walk.all_rows() > 1;
+  const auto work = [&](Range share, Index task) {
+    for_each_band(by_rows ? share : Range{0, 1}, walk.rows(), height, [&](Index plane, Range rows) {
+      visit(plane, rows, by_rows ? Range{0, walk.columns()} : share, task);
+    });
+  };
+  frame.split(by_rows ? walk.all_rows() : walk.columns(), tasks, work, by_rows ? 1 : widest_vector);
+}
+
 /// Array i is operand i, broadcast, and the last array is the result.
 inline Walk broadcasting_walk(const Request& request) {
   const Extents& sizes = request.result().extents;

@@ -17,6 +17,9 @@ class WindowRows {
         layout_(layout),
         channels_(geometry.channels),
         rows_(geometry.pixels / x_.places),
+        end_of_inside_(
+            std::min(x_.places,
+                     steps_inside(position_on(x_, 0, x_.kernel - 1), x_.stride, x_.places, x_.size).second)),
         kernel_(kernel_for(layout, machine.kernels, kind)),
         averages_(kind == WindowKind::average),
         counts_padding_(counts_padding),
@@ -63,11 +66,9 @@ class WindowRows {
     job.from = sources;
     job.to_step = window_pixels * job.channels;
     job.from_step = window_pixels * channels_ * x_.stride;
-    const Index end_of_inside = std::min(
-        x_.places, steps_inside(position_on(x_, 0, x_.kernel - 1), x_.stride, x_.places, x_.size).second);
     for (Index first = 0; first < x_.places; first += job.blocks * window_pixels) {
       job.blocks =
-          position_on(x_, first, 0) < 0 ? 1 : std::max<Index>((end_of_inside - first) / window_pixels, 1);
+          position_on(x_, first, 0) < 0 ? 1 : std::max<Index>((end_of_inside_ - first) / window_pixels, 1);
       for (Index pixel = 0; pixel < window_pixels; ++pixel) {
         const Index place = std::min(first + pixel, x_.places - 1);
         job.to[pixel] = frame.result() + (row * x_.places + place) * job.channels;
@@ -99,7 +100,8 @@ class WindowRows {
 
   SlidingAxis x_, y_;
   WeightLayout layout_;
-  Index channels_, rows_;
+  /// From `end_of_inside_` on, the windows of a row reach into the padding.
+  Index channels_, rows_, end_of_inside_;
   VectorKernel<WindowJob> kernel_;
   bool averages_, counts_padding_;
   std::vector<float> padding_;

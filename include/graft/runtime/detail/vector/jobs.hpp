@@ -57,6 +57,9 @@ enum class Operation : std::uint8_t {
   abs,
   square,
   reciprocal,
+  sin,
+  cos,
+  log,
   /// A node type's own function, one element at a time.
   scalar,
 };
@@ -104,6 +107,8 @@ struct SoftmaxJob {
   Index mask_stride = 0;
   /// Whether a row that is masked throughout gives zeros, and not NaN.
   bool allows_empty = false;
+  /// If it is set, it gets the factor that each row still needs.
+  float* factors = nullptr;
 };
 
 /// Scale and bias may be null.

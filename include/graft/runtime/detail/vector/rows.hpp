@@ -10,21 +10,23 @@
 
 namespace graft::detail::fast {
 
-/// Each pass goes over a few rows, so that one row's sum or maximum need not be waited for.
+/// Each pass goes over a few short rows, so that one row's sum or maximum need not be waited for.
 template <class Isa>
 class SoftmaxKernel {
  public:
   GRAFT_INLINE static void compute(const SoftmaxJob job) {
+    const Index rows_at_once = job.length <= 256 ? most_rows : 1;
     for (Index first = 0; first < job.rows; first += rows_at_once) {
       const Index rows = std::min(rows_at_once, job.rows - first);
-      float numbers[rows_at_once];
+      float numbers[most_rows];
       for (Index i = 0; i < rows; ++i) numbers[i] = write_scores(job, first + i);
       for (Index i = 0; i < rows; ++i)
         numbers[i] = exponentiate(job.to + (first + i) * job.stride, job.length, numbers[i]);
       for (Index i = 0; i < rows; ++i) {
         float* row = job.to + (first + i) * job.stride;
-        const V factor = numbers[i] == 0 && job.allows_empty ? 0 : 1 / numbers[i];
-        for (Index at = 0; at < job.length; at += V::lanes)
+        const float factor = numbers[i] == 0 && job.allows_empty ? 0 : 1 / numbers[i];
+        if (job.factors != nullptr) job.factors[first + i] = factor;
+        for (Index at = 0; job.factors == nullptr && at < job.length; at += V::lanes)
           (V::load(row + at, job.length - at) * factor).store(row + at, job.length - at);
       }
     }
@@ -32,17 +34,28 @@ class SoftmaxKernel {
 
  private:
   using V = Floats<Isa>;
-  static constexpr Index rows_at_once = 8;
+  static constexpr Index most_rows = 8;
 
   /// Returns the largest, which is above minus infinity.
   GRAFT_INLINE static float write_scores(const SoftmaxJob& job, Index row) {
-    V largest = std::numeric_limits<float>::lowest();
-    for (Index at = 0; at < job.length; at += V::lanes) {
+    using Wide = Twice<V>;
+    const float* from = job.from + row * job.stride;
+    const float* mask = job.mask != nullptr ? job.mask + row * job.mask_stride : nullptr;
+    float* to = job.to + row * job.stride;
+    Wide both = std::numeric_limits<float>::lowest();
+    Index at = 0;
+    for (; at + Wide::lanes <= job.length; at += Wide::lanes) {
+      const Wide score =
+          multiply_add(Wide::load(from + at), job.scale, mask != nullptr ? Wide::load(mask + at) : Wide(0));
+      score.store(to + at);
+      both = at_least(both, score);
+    }
+    V largest = at_least(both.a, both.b);
+    for (; at < job.length; at += V::lanes) {
       const Index left = job.length - at;
-      const V mask = job.mask != nullptr ? V::load(job.mask + row * job.mask_stride + at, left) : V(0);
-      const V score =
-          multiply_add(V::load(job.from + row * job.stride + at, left, -infinity), job.scale, mask);
-      score.store(job.to + row * job.stride + at, left);
+      const V score = multiply_add(V::load(from + at, left, -infinity), job.scale,
+                                   mask != nullptr ? V::load(mask + at, left) : V(0));
+      score.store(to + at, left);
       largest = at_least(largest, score);
     }
     float lanes[V::lanes];

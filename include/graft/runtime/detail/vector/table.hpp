@@ -5,6 +5,7 @@
 #include <graft/runtime/detail/vector/quantized.hpp>
 #include <graft/runtime/detail/vector/rows.hpp>
 #include <graft/runtime/detail/vector/stages.hpp>
+#include <graft/runtime/detail/vector/transcendentals.hpp>
 #include <utility>
 
 namespace graft::detail::fast {

@@ -4,9 +4,7 @@
 // computes the elements outside it.
 
 #include <cmath>
-#include <graft/ops/math.hpp>
-#include <graft/runtime/detail/routines/dispatch.hpp>
-#include <graft/runtime/detail/vector/math.hpp>
+#include <graft/runtime/detail/vector/stages.hpp>
 #include <limits>
 #include <numbers>
 
@@ -53,57 +51,52 @@ struct Logarithm {
   }
 };
 
-template <class Function>
-struct InRange {
-  template <class Isa>
-  class Kernel {
-   public:
-    GRAFT_INLINE static void compute(const StageJob job) {
-      const Bounds bounds = job.stage->bounds;
-      for (Index row = 0; row < job.rows; ++row) {
-        const float* from = job.from + row * job.stride;
-        float* to = job.to + row * job.stride;
-        const bool is_usual = are_inside(from, job.columns);
-        for (Index i = 0; i < job.columns; i += V::lanes) {
-          const Index left = job.columns - i;
-          const V x = V::load(from + i, left, 1);
-          clamped(is_usual ? Function::inside(x) : anywhere(x), bounds.low, bounds.high).store(to + i, left);
-        }
+template <class Isa, class Function>
+class RangedKernel {
+ public:
+  GRAFT_INLINE static void compute(const StageJob job) {
+    const Bounds bounds = job.stage->bounds;
+    for (Index row = 0; row < job.rows; ++row) {
+      const float* from = job.from + row * job.stride;
+      float* to = job.to + row * job.stride;
+      const bool is_usual = are_inside(from, job.columns);
+      for (Index i = 0; i < job.columns; i += V::lanes) {
+        const Index left = job.columns - i;
+        const V x = V::load(from + i, left, 1);
+        clamped(is_usual ? Function::inside(x) : anywhere(x), bounds.low, bounds.high).store(to + i, left);
       }
     }
+  }
 
-   private:
-    using V = Floats<Isa>;
-    static constexpr Bounds range = Function::range;
+ private:
+  using V = Floats<Isa>;
+  static constexpr Bounds range = Function::range;
 
-    GRAFT_INLINE static bool are_inside(const float* numbers, Index count) {
-      V excess = 0;
-      for (Index i = 0; i < count; i += V::lanes) {
-        const V x = V::load(numbers + i, count - i, 1);
-        excess = excess | magnitude(x - clamped(x, range.low, range.high));
-      }
-      return excess.total() == 0;
+  GRAFT_INLINE static bool are_inside(const float* numbers, Index count) {
+    V excess = 0;
+    for (Index i = 0; i < count; i += V::lanes) {
+      const V x = V::load(numbers + i, count - i, 1);
+      excess = excess | magnitude(x - clamped(x, range.low, range.high));
     }
+    return excess.total() == 0;
+  }
 
-    GRAFT_INLINE static V anywhere(const V& x) {
-      float numbers[V::lanes], results[V::lanes];
-      x.store(numbers);
-      Function::inside(x).store(results);
-      for (Index i = 0; i < V::lanes; ++i) {
-        if (!(numbers[i] >= range.low && numbers[i] <= range.high))
-          results[i] = Function::outside(numbers[i]);
-      }
-      return V::load(results);
+  GRAFT_INLINE static V anywhere(const V& x) {
+    float numbers[V::lanes], results[V::lanes];
+    x.store(numbers);
+    Function::inside(x).store(results);
+    for (Index i = 0; i < V::lanes; ++i) {
+      if (!(numbers[i] >= range.low && numbers[i] <= range.high)) results[i] = Function::outside(numbers[i]);
     }
-  };
+    return V::load(results);
+  }
 };
 
-inline VectorKernel<StageJob> stage_kernel(const Stage& stage, const Machine& machine) {
-  const auto function = stage.scalar.function;
-  if (function == op_info<op::Sin>.scalar) return kernel_for<InRange<Wave<false>>::Kernel, StageJob>(machine);
-  if (function == op_info<op::Cos>.scalar) return kernel_for<InRange<Wave<true>>::Kernel, StageJob>(machine);
-  if (function == op_info<op::Log>.scalar) return kernel_for<InRange<Logarithm>::Kernel, StageJob>(machine);
-  return machine.kernels.stages[static_cast<std::size_t>(stage.operation)];
-}
+template <class Isa>
+class StageKernel<Isa, Operation::sin> : public RangedKernel<Isa, Wave<false>> {};
+template <class Isa>
+class StageKernel<Isa, Operation::cos> : public RangedKernel<Isa, Wave<true>> {};
+template <class Isa>
+class StageKernel<Isa, Operation::log> : public RangedKernel<Isa, Logarithm> {};
 
 }  // namespace graft::detail::fast
