@@ -1,11 +1,13 @@
-// Times a language model's prompt and tokens, and prints JSON: decode MODEL THREADS COUNT ID...
+// Times a language model's prompt and tokens, and prints JSON: decode MODEL BYTES THREADS COUNT ID...
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <cstdio>
 #include <graft/runtime.hpp>
 #include <graft/toolkit.hpp>
 #include <map>
+#include <thread>
 
 using namespace graft;
 
@@ -20,6 +22,30 @@ double milliseconds_in(const auto& action) {
 double median_of(std::vector<double> times) {
   std::sort(times.begin(), times.end());
   return times.at(times.size() / 2);
+}
+
+/// The least time in which that many threads fetch that many bytes, each in a few streams.
+double reading_ms(std::size_t size, std::size_t threads) {
+  constexpr std::size_t line = 64;
+  const detail::AlignedBytes bytes = detail::allocate_aligned(size, line);
+  std::fill_n(bytes.get(), size, std::byte{1});
+  const auto read = [&](std::size_t thread, std::size_t streams) {
+    const std::size_t length = size / threads / streams;
+    const volatile std::byte* start = bytes.get() + size / threads * thread;
+    for (std::size_t at = 0; at < length; at += line) {
+      for (std::size_t stream = 0; stream < streams; ++stream) [[maybe_unused]]
+        const std::byte first = start[stream * length + at];
+    }
+  };
+  double best = HUGE_VAL;
+  for (std::size_t turn = 0; turn < 16; ++turn) {
+    best = std::min(best, milliseconds_in([&] {
+                      std::vector<std::jthread> team(threads);
+                      for (std::size_t i = 0; i < threads; ++i)
+                        team[i] = std::jthread(read, i, std::size_t{1} << turn % 4);
+                    }));
+  }
+  return best;
 }
 
 /// Greedy decoding, by any way to run the model.
@@ -77,11 +103,11 @@ double overhead_ms(Decoder decoder, State state, int count) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  if (argc < 5) throw Error("usage: decode MODEL THREADS COUNT ID...");
-  const int count = std::stoi(argv[3]);
+  if (argc < 6) throw Error("usage: decode MODEL BYTES THREADS COUNT ID...");
+  const int threads = std::stoi(argv[3]), count = std::stoi(argv[4]);
   std::vector<std::int64_t> prompt;
-  for (int i = 4; i < argc; ++i) prompt.push_back(std::stoll(argv[i]));
-  const Session session(load(argv[1]), {.gemm = {.threads = {std::stoi(argv[2])}}});
+  for (int i = 5; i < argc; ++i) prompt.push_back(std::stoll(argv[i]));
+  const Session session(load(argv[1]), {.gemm = {.threads = {threads}}});
   State state = session.state();
   const auto run = [&](const auto& inputs) { return session.run(inputs, state); };
 
@@ -96,9 +122,10 @@ int main(int argc, char** argv) try {
     time = decoder.step(run);
     tokens += "," + std::to_string(decoder.ids[0]);
   }
-  std::printf(R"({"prompt_ms": %f, "token_ms": %f, "fed_back_ms": %f, "overhead_ms": %f, "tokens": [%s]})"
-              "\n",
-              prompt_ms, median_of(times), fed_back, overhead, tokens.c_str());
+  std::printf(R"({"prompt_ms": %f, "token_ms": %f, "fed_back_ms": %f, "overhead_ms": %f, )", prompt_ms,
+              median_of(times), fed_back, overhead);
+  std::printf("\"reading_ms\": %f, \"tokens\": [%s]}\n",
+              reading_ms(std::stoull(argv[2]), static_cast<std::size_t>(threads)), tokens.c_str());
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

@@ -11,6 +11,7 @@ import subprocess
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 import onnxruntime
@@ -29,6 +30,7 @@ class Timing:
     tokens: list[int] = field(default_factory=list)
     fed_back_ms: float = 0
     overhead_ms: float = 0
+    reading_ms: float = 0
 
 
 def onnxruntime_step(model: str, threads: int = 1, head_size: int = 64) -> Step:
@@ -82,7 +84,9 @@ def decoded(step: Step, prompt: list[int], count: int) -> Timing:
 
 
 def compare(arguments: argparse.Namespace, threads: int) -> None:
-    command = [arguments.decode, arguments.model, *map(str, [threads, COUNT, *PROMPT])]
+    model = Path(arguments.model)
+    size = sum(file.stat().st_size for file in model.parent.glob(f"{model.name}*"))
+    command = [arguments.decode, arguments.model, *map(str, [size, threads, COUNT, *PROMPT])]
     runtimes: dict[str, Callable[[], Timing]] = {
         "graft": lambda: Timing(**json.loads(subprocess.check_output(command))),
         "ONNX Runtime": lambda: decoded(onnxruntime_step(arguments.model, threads), PROMPT, COUNT),
@@ -97,6 +101,9 @@ def compare(arguments: argparse.Namespace, threads: int) -> None:
     for name in runtimes:
         print(f"| {threads} | {name} | {best(name, 'prompt_ms'):.0f} | {best(name, 'token_ms'):.1f} |")
     print(f"| {threads} | graft, caches fed back | | {best('graft', 'fed_back_ms'):.1f} |")
+    print(
+        f"| {threads} | Only fetching the file's {size / 1e6:.0f} MB | | {best('graft', 'reading_ms'):.1f} |"
+    )
     print(f"| {threads} | graft, outside its kernels | | {best('graft', 'overhead_ms'):.2f} |", flush=True)
     if rounds[0]["graft"].tokens != rounds[0]["ONNX Runtime"].tokens:
         print("The tokens are not ONNX Runtime's.")

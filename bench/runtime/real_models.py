@@ -1,13 +1,16 @@
 """Makes speech, detection and segmentation models of the kinds that people ship, for the benchmarks.
 
-Each NAME.onnx or NAME.xml gets a NAME.npz of short inputs. Kokoro, piper and MiniLM are downloaded from
+Each NAME.onnx or NAME.xml gets a NAME.npz of short inputs. The models of speech and text are downloaded from
 Hugging Face, and the others have seeded random weights.
-Needs torch, torchvision, onnx, huggingface_hub and openvino.
+Needs torch, torchvision, onnx, onnxruntime, optimum-onnx and openvino.
 """
 
 import argparse
 import os
 import shutil
+import subprocess
+import sys
+import tempfile
 import warnings
 from collections.abc import Callable
 from functools import partial
@@ -46,10 +49,30 @@ def piper(path: Path) -> Feed:
     return {"input": token_ids(40, 60), "input_lengths": np.array([40]), "scales": without_noise}
 
 
-def minilm(path: Path) -> Feed:
-    shutil.copyfile(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx"), path)
+def minilm(file: str, path: Path) -> Feed:
+    shutil.copyfile(hf_hub_download("Xenova/all-MiniLM-L6-v2", file), path)
     ids = token_ids(128, 30000)
     return {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+
+
+def optimized_minilm(path: Path) -> Feed:
+    from onnxruntime.transformers.optimizer import optimize_model
+
+    feed = minilm("onnx/model.onnx", path)
+    optimize_model(str(path), num_heads=12, hidden_size=384).save_model_to_file(str(path))
+    return feed
+
+
+def by_optimum(model: str, task: str, file: str, feed: Feed, path: Path) -> Feed:
+    with tempfile.TemporaryDirectory() as folder:
+        exporter = [sys.executable, "-m", "optimum.exporters.onnx", "--no-post-process"]
+        subprocess.run([*exporter, "-m", model, "--task", task, folder], check=True, capture_output=True)
+        shutil.copyfile(Path(folder) / file, path)
+    return feed
+
+
+def reals(*sizes: int) -> NDArray[np.float32]:
+    return np.random.default_rng(0).standard_normal(sizes, np.float32)
 
 
 def export(model: Any, inputs: dict[str, Any], path: Path) -> Feed:
@@ -58,9 +81,9 @@ def export(model: Any, inputs: dict[str, Any], path: Path) -> Feed:
     return {name: value.numpy() for name, value in inputs.items()}
 
 
-def vision(name: str, side: int, path: Path, **options: float) -> Feed:
+def vision(name: str, side: int, path: Path, **options: Any) -> Feed:
     """With the statistics of its own input, and spread scores, a detector finds some boxes."""
-    model = torchvision.models.get_model(name, weights_backbone=None, **options).eval()
+    model = torchvision.models.get_model(name, **options).eval()
     images = torch.rand(2, 3, side, side)
     for layer_name, layer in model.named_modules():
         if isinstance(layer, nn.BatchNorm2d):
@@ -71,6 +94,20 @@ def vision(name: str, side: int, path: Path, **options: float) -> Feed:
     with torch.no_grad():
         model(images)
     return export(model, {"image": images[:1]}, path)
+
+
+def quantized_resnet(path: Path) -> Feed:
+    from onnxruntime.quantization import CalibrationDataReader, quantize_static
+
+    feed = vision("resnet50", 224, path)
+    samples = [feed]
+
+    class Reader(CalibrationDataReader):  # type: ignore[misc, unused-ignore]
+        def get_next(self) -> Feed | None:
+            return samples.pop() if samples else None
+
+    quantize_static(path, path, Reader(), per_channel=True)
+    return feed
 
 
 class Computation(nn.Module):  # type: ignore[misc, unused-ignore]
@@ -119,18 +156,40 @@ def spectrogram(path: Path) -> Feed:
     return export(Computation(listen, layers), {"sound": torch.randn(1, 80000)}, path)
 
 
+SPEECH = "automatic-speech-recognition"
+whisper = partial(by_optimum, "openai/whisper-tiny", SPEECH)
 MODELS: dict[str, Callable[[Path], Feed]] = {
     "kokoro": partial(kokoro, "onnx/model.onnx"),
     "kokoro_quantized": partial(kokoro, "onnx/model_quantized.onnx"),
     "piper": piper,
-    "minilm_quantized": minilm,
-    "faster_rcnn": partial(vision, "fasterrcnn_mobilenet_v3_large_320_fpn", 320),
-    "ssdlite": partial(vision, "ssdlite320_mobilenet_v3_large", 320, score_thresh=0.04),
-    "lraspp": partial(vision, "lraspp_mobilenet_v3_large", 320),
+    "whisper_encoder": partial(whisper, "encoder_model.onnx", {"input_features": reals(1, 80, 3000)}),
+    "whisper_decoder": partial(
+        whisper,
+        "decoder_model.onnx",
+        {"input_ids": token_ids(4, 5000), "encoder_hidden_states": reals(1, 1500, 384)},
+    ),
+    "wav2vec2": partial(
+        by_optimum, "facebook/wav2vec2-base-960h", SPEECH, "model.onnx", {"input_values": reals(1, 32000)}
+    ),
+    "t5_encoder": partial(
+        by_optimum,
+        "google-t5/t5-small",
+        "text2text-generation",
+        "encoder_model.onnx",
+        {"input_ids": token_ids(64, 5000), "attention_mask": np.ones((1, 64), np.int64)},
+    ),
+    "minilm_optimized": optimized_minilm,
+    "minilm_quantized": partial(minilm, "onnx/model_quantized.onnx"),
+    "faster_rcnn": partial(vision, "fasterrcnn_mobilenet_v3_large_320_fpn", 320, weights_backbone=None),
+    "ssdlite": partial(
+        vision, "ssdlite320_mobilenet_v3_large", 320, weights_backbone=None, score_thresh=0.04
+    ),
+    "lraspp": partial(vision, "lraspp_mobilenet_v3_large", 320, weights_backbone=None),
+    "resnet50_qdq": quantized_resnet,
     "optical_flow": optical_flow,
     "spectrogram": spectrogram,
 }
-ALSO_AS_IR = {"piper", "minilm_quantized", "ssdlite", "lraspp"}
+ALSO_AS_IR = {"piper", "minilm_quantized", "ssdlite", "lraspp", "resnet50_qdq"}
 
 
 def convert(path: Path) -> None:

@@ -85,4 +85,5 @@ def test_compressed_weights(element, sizes, scales, zeros, bits, wide, tmp_path)
     product = ops.matmul(x, weights if wide == np.float32 else ops.convert(weights, np.float32), False, True)
     tolerance = 1e-5 if wide == np.float32 else 2e-3
     kernels = judged(ov.Model([product], [x]), {"x": reals(2, 3, 64)}, tmp_path, tolerance)
+    bits = bits or (16 if wide == np.float16 else None)
     assert kernels["MatMul"].endswith(f"weights of {bits} bits") if bits else "bits" not in kernels["MatMul"]

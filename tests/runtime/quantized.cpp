@@ -85,3 +85,13 @@ TEST_CASE("8-bit depthwise layers give the evaluators' levels, and take a Pad in
     CHECK(check_against_plain(g.end(y), "depthwise 8-bit", 0, {2}).size() == 1);
   }
 }
+
+TEST_CASE("an 8-bit transposed convolution gives the evaluator's levels") {
+  for (const ElementType type : {ElementType::i8, ElementType::u8}) {
+    const Quantization to{{0.4F}, {17}};
+    Sketch g(Type(type, {open_size(), 5, 4, 6}).quantized({{0.03F}, {5}}));
+    const Node y = g.call(op::Quantized{op::ChannelsLastConvTranspose{.strides = {2, 2}}, type, to}, g.x,
+                          g.constant(signed_weights({19, 3, 3, 6}), {{0.01F}, {-3}}));
+    check_against_plain(g.end(y), "overlap-add", 0, {2});
+  }
+}

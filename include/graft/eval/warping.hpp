@@ -4,6 +4,7 @@
 #include <cmath>
 #include <graft/eval/detail/cast.hpp>
 #include <graft/eval/detail/copy.hpp>
+#include <graft/eval/detail/resampler.hpp>
 #include <graft/eval/inputs.hpp>
 #include <graft/ops/detail/unfused.hpp>
 #include <graft/ops/warping.hpp>
@@ -26,12 +27,6 @@ inline std::int64_t padded_pixel(const op::GridSample& op, std::int64_t index, s
   return within < size ? within : period - edge - within;
 }
 
-/// Keys' cubic, with a = -3/4.
-inline double cubic_weight(double distance) {
-  return distance <= 1 ? (1.25 * distance - 2.25) * distance * distance + 1
-                       : -0.75 * (((distance - 5) * distance + 8) * distance - 4);
-}
-
 /// The taps of one coordinate. `Real` is the type whose rounding decides ties.
 class GridAxis {
  public:
@@ -47,7 +42,7 @@ class GridAxis {
       const std::int64_t pixel = padded_pixel(op, static_cast<std::int64_t>(first) + i, size);
       const double distance = std::abs(first + i - place);
       if (pixel >= 0)
-        taps_[count_++] = {pixel, count == 1 ? 1 : count == 2 ? 1 - distance : cubic_weight(distance)};
+        taps_[count_++] = {pixel, count == 1 ? 1 : count == 2 ? 1 - distance : keys_cubic(distance, -0.75)};
     }
   }
 

@@ -9,6 +9,11 @@
 
 namespace graft::detail::eval {
 
+inline double keys_cubic(double distance, double a) {
+  if (distance <= 1) return ((a + 2) * distance - (a + 3)) * distance * distance + 1;
+  return distance < 2 ? a * (((distance - 5) * distance + 8) * distance - 4) : 0;
+}
+
 /// How one axis changes.
 struct ResampledAxis {
   std::size_t axis = 0;
@@ -110,9 +115,7 @@ class Resampler {
   /// A triangle, or Keys's cubic.
   double filter(double distance) const {
     if (how_.mode == op::ResizeMode::linear) return std::max(0.0, 1 - distance);
-    const double a = how_.cubic_coeff_a;
-    if (distance <= 1) return ((a + 2) * distance - (a + 3)) * distance * distance + 1;
-    return distance < 2 ? a * (((distance - 5) * distance + 8) * distance - 4) : 0;
+    return keys_cubic(distance, how_.cubic_coeff_a);
   }
 
   std::vector<Tap> taps_around(double place, const ResampledAxis& axis) const {

@@ -70,6 +70,18 @@ inline Node along_channels(Builder& builder, Node list, Node image) {
   return reshaped(builder, list, sizes);
 }
 
+inline Extents channels_last_order(std::size_t rank) {
+  Extents order = first_axes(rank);
+  std::rotate(order.begin() + 1, order.begin() + 2, order.end());
+  return order;
+}
+
+inline Extents channels_first_order(std::size_t rank) {
+  Extents order = first_axes(rank);
+  std::rotate(order.begin() + 1, order.end() - 1, order.end());
+  return order;
+}
+
 inline Node in_type(Builder& builder, Node value, ElementType type) {
   if (value.element_type() == type) return value;
   if (const auto constant = value.as<Constant>()) return builder.constant(cast(constant->aligned(), type));

@@ -7,8 +7,9 @@
 namespace graft::detail::fast {
 
 /// The runtime's own node types.
-using LoweredOps = TypeList<Elementwise, Linear, Pool, OverlapAdd, RecurrentSteps, Draw, NamedSizes,
-                            GroupedAttention, QuantizedElementwise, QuantizedLinear, QuantizedPool>;
+using LoweredOps =
+    TypeList<Elementwise, Linear, Pool, OverlapAdd, RecurrentSteps, Draw, NamedSizes, GroupedAttention,
+             QuantizedElementwise, QuantizedLinear, QuantizedPool, Requantized>;
 
 /// Null unless the call is of one of them.
 inline const Lowered* as_lowered(Node call) {

@@ -95,6 +95,19 @@ struct QuantizedLinear : Lowered {
   }
 };
 
+/// (sums): whole numbers in f32, to which it does what a QuantizedLinear does in fixed point.
+struct Requantized : Lowered {
+  std::shared_ptr<const QuantizedFilters> filters = {};
+  ElementType to = ElementType::i8;
+  Quantization quantization = {};
+
+  Type infer(Operands x) const {
+    require_f32(x);
+    unify(x[0].shape()[-1], std::ssize(filters->multipliers), "the sums and their scales");
+    return Type(to, x[0].shape()).quantized(quantization);
+  }
+};
+
 /// An average does not count padding.
 struct QuantizedPool : Pool {
   Type infer(Operands x) const {

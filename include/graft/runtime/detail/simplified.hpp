@@ -67,8 +67,7 @@ inline bool is_faster_on_reals(Node call) {
   const AnyOp& operation = call.as<op::Quantized>()->operation;
   return is_byte(call.element_type()) && !call.is_interpreted() &&
          (operation.is<op::ReduceMean>() || operation.is<op::ReduceSum>() || operation.is<op::Softmax>() ||
-          operation.is<op::LogSoftmax>() || operation.is<op::TransposedMatMul>() ||
-          operation.is<op::ChannelsLastConvTranspose>());
+          operation.is<op::LogSoftmax>() || operation.is<op::TransposedMatMul>());
 }
 
 /// Lets the refusal say what keeps an operator from its definition.

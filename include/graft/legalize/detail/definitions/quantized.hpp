@@ -37,11 +37,10 @@ Results q_linear_binary(Builder& b, UnknownCall& call) {
 /// `layer(image)` takes and gives channels first, and the call may have them last.
 Node in_own_layout(Builder& b, UnknownCall& call, Node image, const auto& layer) {
   if (!call.attribute("channels_last", false)) return layer(image);
-  Extents order = first_axes(known_rank(image));
-  if (order.size() < 3) undefined("without a spatial axis");
-  std::rotate(order.begin() + 1, order.end() - 1, order.end());
-  const Node result = layer(b.call(op::Transpose{order}, image));
-  return b.call(op::Transpose{undoing(order)}, result);
+  const std::size_t rank = known_rank(image);
+  if (rank < 3) undefined("without a spatial axis");
+  return b.call(op::Transpose{channels_last_order(rank)},
+                layer(b.call(op::Transpose{channels_first_order(rank)}, image)));
 }
 
 inline Results q_linear_conv(Builder& b, UnknownCall& call) {

@@ -15,6 +15,7 @@
 #include <graft/runtime/detail/lowering/rounding.hpp>
 #include <graft/runtime/detail/lowering/scatters.hpp>
 #include <graft/runtime/detail/lowering/small_weights.hpp>
+#include <graft/runtime/detail/lowering/transposed_levels.hpp>
 
 namespace graft::detail::fast {
 
@@ -44,14 +45,14 @@ using Expansions =
     GraphRewrite<legal::ProductAsMatMul, legal::BatchNormAsAffine, legal::ChannelNormAsLayerNorm,
                  legal::GlobalPoolAsReduction, legal::SoftmaxAlongLastAxis, legal::EarlyResizeAsResize>;
 
-using Lowering =
-    Pipeline<GraphRewrite<legal::ClipWithBothBounds, legal::DropPoolIndices, legal::DropLayerStatistics>,
-             WidenHalves, GraphRewrite<Respellings, legal::SequenceAsLayer>,
-             GraphRewrite<Expansions, SplitRecurrence, LowerDraws, legal::QLinearAsDequantized,
-                          ExpandDynamicDequantization, StayInBytes, ScatterWholeRows>,
-             GraphRewrite<LowerSmallWeights, LowerHalfWeights, GatherStoredRows>,
-             GraphRewrite<QuantizedLayers, Layers, Sinking>, NameUnknownSizes, FuseStages,
-             GraphRewrite<PackWeights, FoldIntoScales, FuseLevels>, RoundOperands>;
+using Lowering = Pipeline<
+    GraphRewrite<legal::ClipWithBothBounds, legal::DropPoolIndices, legal::DropLayerStatistics>, WidenHalves,
+    GraphRewrite<Respellings, legal::SequenceAsLayer>,
+    GraphRewrite<Expansions, SplitRecurrence, LowerDraws, legal::QLinearAsDequantized,
+                 ExpandDynamicDequantization, StayInBytes, ScatterWholeRows, LowerQuantizedTransposed>,
+    GraphRewrite<LowerSmallWeights, LowerHalfWeights, GatherStoredRows>,
+    GraphRewrite<QuantizedLayers, Layers, Sinking>, NameUnknownSizes, FuseStages,
+    GraphRewrite<PackWeights, FoldIntoScales, FuseLevels>, RoundOperands>;
 
 template <class = void>
 void lower(Model& model, const Machine& machine) {

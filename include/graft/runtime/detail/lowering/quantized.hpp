@@ -7,6 +7,16 @@ namespace graft::detail::fast {
 
 inline bool is_in_bytes(Node node) { return node.type().is_quantized() && is_byte(node.element_type()); }
 
+inline void take_multipliers_apart(QuantizedFilters& filters) {
+  for (const gemm::Multiplier multiplier : filters.multipliers) {
+    filters.mantissas.push_back(multiplier.mantissa());
+    filters.shifts.push_back(multiplier.shift());
+    filters.least_shift = std::min(filters.least_shift, multiplier.shift());
+  }
+  for (auto* list : {&filters.bias, &filters.mantissas, &filters.shifts})
+    list->resize(list->size() + widest_vector);
+}
+
 /// [taps, filters]
 template <class T>
 void pack_taps(const WeightSource& source, std::span<const std::int32_t> zero_points,
@@ -22,14 +32,7 @@ void pack_taps(const WeightSource& source, std::span<const std::int32_t> zero_po
   for (Index i = 0; i < std::ssize(filters.taps); ++i)
     filters.tap_sums.begin()[i % layout.all_filters()] += filters.taps.begin()[i];
   filters.taps.resize(filters.taps.size() + widest_vector);
-  if (filters.multipliers.empty()) return;
-  for (const gemm::Multiplier multiplier : filters.multipliers) {
-    filters.mantissas.push_back(multiplier.mantissa());
-    filters.shifts.push_back(multiplier.shift());
-    filters.least_shift = std::min(filters.least_shift, multiplier.shift());
-  }
-  for (auto* list : {&filters.bias, &filters.mantissas, &filters.shifts})
-    list->resize(list->size() + widest_vector);
+  if (!filters.multipliers.empty()) take_multipliers_apart(filters);
 }
 
 template <class T>
@@ -81,18 +84,6 @@ struct LowerQuantizedLayer {
 
   bool rewrite(const auto& match, Rewriter& rewriter) const { return lower(match.root(), rewriter); }
 
- private:
-  static std::optional<Linear> layer_of(Call<op::Quantized> root) {
-    const Extents w = weight_extents(root.input(1));
-    const Index channels = root.input(0).shape()[-1].constant().value_or(0);
-    if (w.empty() || channels == 0) return {};
-    if (const auto* op = root->operation.as<op::ChannelsLastConv>()) return linear_of(*op, w, channels);
-    if (const auto* op = root->operation.as<op::ChannelsLastDepthwiseConv>())
-      return linear_of(*op, w, channels);
-    if (const auto* op = root->operation.as<op::FullyConnected>()) return linear_of(*op, w, channels);
-    return {};
-  }
-
   static bool fits_kernels(Call<op::Quantized> root) {
     const Node x = root.input(0), weights = root.input(1), bias = root.input(2);
     if (!is_in_bytes(root) || !is_in_bytes(x) || !is_in_bytes(weights) ||
@@ -115,6 +106,33 @@ struct LowerQuantizedLayer {
            (!w.is_per_axis() || w.axis == filter_axis) && all_are(w.zero_points, w.zero_points[0]) &&
            (!bias || all_are(bias.type().quantization().zero_points, 0)) && is_level(x) &&
            is_level(weights) && is_level(root);
+  }
+
+  /// The multipliers and the bias of a call that fits the kernels. Nothing if a scale is out of range.
+  static std::optional<QuantizedFilters> scaling_of(Call<op::Quantized> root, Index count) {
+    const Quantization &x = root.input(0).type().quantization(), &w = root.input(1).type().quantization();
+    const auto bias = root.input(2).as<Constant>();
+    QuantizedFilters filters;
+    for (std::size_t i = 0; i < static_cast<std::size_t>(count); ++i) {
+      const double factor =
+          double{x.scales[0]} * w.scales[w.is_per_axis() ? i : 0] / root->quantization.scales[0];
+      if (!(factor >= 0 && factor < 0x1p29)) return {};
+      filters.multipliers.emplace_back(factor);
+      filters.bias.push_back(bias ? bias->at<std::int32_t>(i) : 0);
+    }
+    return filters;
+  }
+
+ private:
+  static std::optional<Linear> layer_of(Call<op::Quantized> root) {
+    const Extents w = weight_extents(root.input(1));
+    const Index channels = root.input(0).shape()[-1].constant().value_or(0);
+    if (w.empty() || channels == 0) return {};
+    if (const auto* op = root->operation.as<op::ChannelsLastConv>()) return linear_of(*op, w, channels);
+    if (const auto* op = root->operation.as<op::ChannelsLastDepthwiseConv>())
+      return linear_of(*op, w, channels);
+    if (const auto* op = root->operation.as<op::FullyConnected>()) return linear_of(*op, w, channels);
+    return {};
   }
 
   /// A Pad of the image with its zero point becomes the window's.
@@ -143,16 +161,11 @@ struct LowerQuantizedLayer {
     if (!layer || !root.input(0).shape().has_rank() || !fits_kernels(root))
       return rewriter.decline("there is no 8-bit kernel for it");
     Node x = without_padding(root.input(0), layer->window);
-    const auto weights = root.input(1).as<Constant>(), bias = root.input(2).as<Constant>();
+    const auto weights = root.input(1).as<Constant>();
     const Quantization& w = weights.type().quantization();
-    QuantizedFilters filters;
-    for (std::size_t i = 0; i < static_cast<std::size_t>(layer->layout.all_filters()); ++i) {
-      const double factor = double{x.type().quantization().scales[0]} * w.scales[w.is_per_axis() ? i : 0] /
-                            root->quantization.scales[0];
-      if (!(factor >= 0 && factor < 0x1p29)) return rewriter.decline("a scale is out of range");
-      filters.multipliers.emplace_back(factor);
-      filters.bias.push_back(bias ? bias->at<std::int32_t>(i) : 0);
-    }
+    std::optional<QuantizedFilters> scaling = scaling_of(root, layer->layout.all_filters());
+    if (!scaling) return rewriter.decline("a scale is out of range");
+    QuantizedFilters& filters = *scaling;
     pack_levels(*machine, *layer, weights,
                 std::vector(filters.bias.size(), static_cast<std::int32_t>(w.zero_points[0])), filters);
     if (const auto* dense = root->operation.as<op::FullyConnected>();

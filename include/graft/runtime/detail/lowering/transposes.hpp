@@ -9,18 +9,6 @@
 
 namespace graft::detail::fast {
 
-inline Extents channels_last_order(std::size_t rank) {
-  Extents order = first_axes(rank);
-  std::rotate(order.begin() + 1, order.begin() + 2, order.end());
-  return order;
-}
-
-inline Extents channels_first_order(std::size_t rank) {
-  Extents order = first_axes(rank);
-  std::rotate(order.begin() + 1, order.end() - 1, order.end());
-  return order;
-}
-
 inline Node with_channels_last(Rewriter& rewriter, Node image) {
   return operand_in_order(rewriter, image, channels_last_order(image.shape().rank()));
 }

@@ -192,4 +192,20 @@ inline MaybeRoutine prepare(const QuantizedLinear& op, const Request& request) {
   return is_signed ? routine_on(request.machine.signed_engine) : routine_on(request.machine.unsigned_engine);
 }
 
+inline MaybeRoutine prepare(const Requantized& op, const Request& request) {
+  const Index columns = request[0].extents.back(), rows = request[0].size() / columns;
+  const Index tasks = request.tasks_for(times(rows, columns), rows);
+  const auto run = [=, &op, kernel = request.machine.byte_kernels.requantize](const Frame& frame) {
+    const QuantizedFilters& filters = *op.filters;
+    frame.split(rows, tasks, [&](Range share, Index) {
+      for (Index row = share.begin; row < share.end; row += quantized_window_pixels)
+        kernel({share.piece(row, quantized_window_pixels).size(), columns, frame.operand(0) + row * columns,
+                frame.result<std::uint8_t>() + row * columns, filters.bias.data(), filters.mantissas.data(),
+                filters.shifts.data(), static_cast<std::int32_t>(op.quantization.zero_points[0]),
+                op.to == ElementType::i8 ? INT8_MIN : 0});
+    });
+  };
+  return Routine{request.machine.kernel_name("quantize 8-bit"), run};
+}
+
 }  // namespace graft::detail::fast

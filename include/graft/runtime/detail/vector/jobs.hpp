@@ -223,6 +223,15 @@ struct QuantizedWindowJob {
   std::int32_t* sums = nullptr;
 };
 
+/// Rows of whole numbers, with the arrays of a QuantizedWindowJob.
+struct RequantizeJob {
+  Index rows, columns;
+  const float* from;
+  std::uint8_t* to;
+  const std::int32_t *bias, *mantissas, *shifts;
+  std::int32_t zero_point, minimum;
+};
+
 /// x / scale, kept within `steps` and rounded, plus the zero point.
 struct QuantizeJob {
   Index count;
@@ -300,6 +309,7 @@ struct ByteKernels {
   VectorKernel<QuantizeJob> quantize;
   VectorKernel<DequantizeJob> dequantize;
   VectorKernel<RescaleJob> rescale;
+  VectorKernel<RequantizeJob> requantize;
   VectorKernel<RangeJob> find_range;
 };
 

@@ -23,6 +23,25 @@ class LevelKernel {
     }
   }
 
+  GRAFT_INLINE static void compute(const RequantizeJob job) {
+    using Words = typename Isa::Words;
+    gemm::detail::Requantizer<Isa, gemm::detail::Scaling::shifts_left> scale(job.zero_point, job.minimum,
+                                                                             job.minimum + UINT8_MAX);
+    for (Index at = 0; at < job.columns; at += lanes) {
+      Words bias;
+      load(bias, job.bias + at, lanes);
+      scale.set(job.mantissas + at, job.shifts + at);
+      for (Index place = at; place < job.rows * job.columns; place += job.columns) {
+        Reals x;
+        load(x, job.from + place, job.columns - at);
+        clamp(x, {-0x1p30F, 0x1p30F});
+        auto sums = reinterpret_cast<Ints>(reinterpret_cast<Words>(__builtin_convertvector(x, Ints)) + bias);
+        scale.apply(sums);
+        store_some_bytes<Isa>(job.to + place, sums, job.columns - at);
+      }
+    }
+  }
+
   GRAFT_INLINE static void compute(const RangeJob job) {
     const Index whole = job.count / lanes * lanes;
     Reals low{}, high{}, x{};

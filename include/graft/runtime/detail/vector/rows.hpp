@@ -169,7 +169,7 @@ struct SumKernel {
 template <class Isa>
 struct DotsKernel {
   using V = Floats<Isa>;
-  static constexpr int at_once = 4;
+  static constexpr Index at_once = 4;
 
   GRAFT_INLINE static void compute(const DotsJob job) {
     const Index depth = job.a.columns, last = job.b.rows - 1;

@@ -45,6 +45,7 @@ inline constexpr ByteKernels byte_kernels_of{
     &Finish::template run<LevelKernel<Finish>, QuantizeJob>,
     &Finish::template run<LevelKernel<Finish>, DequantizeJob>,
     &Finish::template run<LevelKernel<Finish>, RescaleJob>,
+    &Finish::template run<LevelKernel<Finish>, RequantizeJob>,
     &Finish::template run<LevelKernel<Finish>, RangeJob>};
 
 /// For the instruction set of an f32 engine.
