@@ -20,6 +20,7 @@ int main(int argc, char** argv) try {
     std::map<std::string_view, Tensor> values;
     values["input_ids"] = Tensor::of({1, count}, ids);
     values["attention_mask"] = Tensor::filled(ElementType::i64, {1, past + count}, 1);
+    values["beam_idx"] = Tensor::filled(ElementType::i32, {1}, 0);
     for (std::int64_t& position : ids) position = past++;
     values["position_ids"] = Tensor::of({1, count}, ids);
 
@@ -27,7 +28,9 @@ int main(int argc, char** argv) try {
     for (const Parameter input : session.model().graph().parameters()) inputs.push_back(values[input.name()]);
     const Tensor logits = session.run(inputs, state)[0];
 
-    const std::span scores = logits.span<float>().last(static_cast<std::size_t>(logits.extents().back()));
+    std::vector<float> scores(static_cast<std::size_t>(logits.extents().back()));
+    for (std::size_t i = 0; i < scores.size(); ++i)
+      scores[i] = logits.at<float>(logits.size() - scores.size() + i);
     ids = {std::max_element(scores.begin(), scores.end()) - scores.begin()};
     std::puts(std::to_string(ids[0]).c_str());
     std::fflush(stdout);

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+import pytest
 from runtime_operators import integers, reals
 from test_toolkit import EXAMPLES
 
@@ -30,7 +31,10 @@ g (int64[n,length] input_ids, int64[n,total] attention_mask,
 }"""
 
 
-def test_greedy_tokens(tmp_path):
+@pytest.mark.parametrize(
+    "window", ["", ", local_window_size = 4", ", local_window_size = 4, sliding_window_cache = 1"]
+)
+def test_greedy_tokens(window, tmp_path):
     angles = reals(40, 8)
     constants = {
         "table": integers(0, 256, 96, 2, 16, dtype=np.uint8),
@@ -41,10 +45,16 @@ def test_greedy_tokens(tmp_path):
         "cosines": np.cos(angles),
         "sines": np.sin(angles),
     }
-    model = onnx.parser.parse_model(DECODER)
+    model = onnx.parser.parse_model(DECODER.replace("do_rotary = 1", f"do_rotary = 1{window}"))
     model.graph.initializer.extend(onnx.numpy_helper.from_array(v, k) for k, v in constants.items())
+    # A sliding cache only forgets what the window hides.
+    onnx.save(model, tmp_path / "given.onnx")
+    for node in model.graph.node:
+        for attribute in node.attribute:
+            if attribute.name == "sliding_window_cache":
+                attribute.i = 0
     onnx.save(model, tmp_path / "model.onnx")
     step = DECODE["onnxruntime_step"](str(tmp_path / "model.onnx"), head_size=16)
     expected = DECODE["decoded"](step, [5, 70, 31], 19).tokens
-    printed = subprocess.check_output([EXAMPLES / "generate", tmp_path / "model.onnx", "20", "5", "70", "31"])
+    printed = subprocess.check_output([EXAMPLES / "generate", tmp_path / "given.onnx", "20", "5", "70", "31"])
     assert list(map(int, printed.split())) == expected and len(set(expected)) > 3

@@ -95,3 +95,17 @@ TEST_CASE("an 8-bit transposed convolution gives the evaluator's levels") {
     check_against_plain(g.end(y), "overlap-add", 0, {2});
   }
 }
+
+TEST_CASE("8-bit slopes, blocks and new axes have kernels") {
+  const Quantization from{{0.03F}, {5}}, to{{0.02F}, {-9}};
+  constexpr ElementType type = ElementType::i8;
+  Sketch g(Type(type, {open_size(), 8, 8, 16}).quantized(from));
+  const Tensor blocks = ints({1, 2, 2, 1}), margins = ints({0, 1, 1, 0});
+  Node y = g.call(op::Quantized{op::PRelu(), type, to}, g.x,
+                  g.constant(signed_weights({1, 1, 16}), {{0.01F}, {0}}));
+  y = g.call(op::Quantized{op::ov::SpaceToBatch(), type, to}, y, blocks, margins, margins);
+  y = g.call(op::Quantized{op::ov::BatchToSpace(), type, to}, y, blocks, ints({0, 0, 0, 0}), margins);
+  y = g.call(op::Quantized{op::ChannelsLastDepthToSpace{2}, type, to}, y);
+  check_against_plain(g.end(g.call(op::Quantized{op::Unsqueeze(), type, to}, y, ints({1}))), "table 8-bit", 0,
+                      {2});
+}

@@ -103,8 +103,9 @@ TEST_CASE("a token asks for no memory that grows with the cache") {
   const std::array<std::span<std::byte>, 3> outputs{std::as_writable_bytes(std::span(y))};
   session.run_into(inputs, outputs, state);
   const std::size_t before = allocated_bytes;
-  session.run_into(inputs, outputs, state);
-  const std::size_t asked = allocated_bytes - before;
+  constexpr std::size_t tokens = 64;
+  for (std::size_t token = 0; token < tokens; ++token) session.run_into(inputs, outputs, state);
+  const std::size_t asked = (allocated_bytes - before) / tokens;
   CHECK(asked < state["past_key_values.0.key"].bytes().size() / 4);
 }
 #endif
@@ -120,6 +121,8 @@ TEST_CASE("any output can feed an input, and a failed run leaves the state as it
   State state = session.state({{"sum", "total"}});
   session.run({ints({0}), {}, one}, state);
   CHECK(error_of([&] { session.run({ints({2}), {}, one}, state); }) == has("out of range"));
+  CHECK(error_of([&] { session.run({ints({2}), Tensor::list<float>({7, 7, 7}), one}, state); }) ==
+        has("out of range"));
   CHECK(error_of([&] { session.run({ints({0}), one, one}, state); }) ==
         has("input 'total': expected f32[3]"));
   CHECK(session.run({ints({1}), {}, one}, state)[1] == Tensor::list<float>({-1}));
@@ -135,4 +138,23 @@ TEST_CASE("any output can feed an input, and a failed run leaves the state as it
   State open = session.state({{"negated", "unsized"}, {"sum", "total"}});
   CHECK(error_of([&] { session.run({ints({0})}, open); }) ==
         has("input 'unsized': its first value must be given"));
+}
+
+TEST_CASE("a merged decoder keeps what its first step gave for the encoder") {
+  Sketch g(f32({open_size(), 2}));
+  const Node past = g.parameter("past_key_values.0.encoder.key", f32({Dim::symbol("m"), 2}));
+  const Node uses_cache = g.parameter("use_cache_branch", {ElementType::boolean, {1}});
+  const Body later =
+      g.body([&](Builder& b) { b.outputs({b.call<op::Neg>(past), b.constant(file_weights({0, 2}))}); });
+  const Body first = g.body([&](Builder& b) { b.outputs({g.x, b.call<op::Add>(g.x, g.x)}); });
+  const Node tuple = g.call<op::If>(uses_cache, later, first);
+  g.outputs({{g.element(tuple, 0), "y"}, {g.element(tuple, 1), "present.0.encoder.key"}});
+  const Session session(g);
+  State state = session.state();
+  const Tensor x = Tensor::of<float>({1, 2}, {1, 2});
+  for (const bool is_later : {false, true, true}) {
+    const Tensor y =
+        session.run({x, {}, Tensor::filled(ElementType::boolean, {1}, is_later ? 1 : 0)}, state)[0];
+    CHECK(y == (is_later ? Tensor::of<float>({1, 2}, {-2, -4}) : x));
+  }
 }

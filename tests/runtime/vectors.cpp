@@ -143,3 +143,27 @@ TEST_CASE("masks are built without an evaluator") {
       g.end(g.call<op::Where>(allowed, g.call(op::Cast{ElementType::f32}, g.x), Tensor::scalar(-9.0F))),
       "scalar", 0);
 }
+
+TEST_CASE("rotary embeddings of neighbours, and by positions") {
+  Sketch g(f32({2, 3, 4, 12}));
+  const Tensor positions = Tensor::of<std::int64_t>({2, 4}, {0, 8, 3, -1, 2, 2, 5, 1});
+  check_all(
+      g,
+      {g.call(op::RotaryEmbedding{true, {}, 10}, g.x, file_weights({2, 4, 5}), file_weights({2, 4, 5}, 0.5F)),
+       g.call(op::RotaryEmbedding{}, g.x, file_weights({9, 6}), file_weights({9, 6}, 0.5F), positions)},
+      "rotary");
+}
+
+TEST_CASE("blocks move to and from the batch and the channels") {
+  Sketch g(f32({open_size(), 4, 6, 8}));
+  const Tensor blocks = ints({1, 2, 3, 1});
+  const Node batches = g.call<op::ov::SpaceToBatch>(g.x, blocks, ints({0, 1, 2, 0}), ints({0, 3, 1, 0}));
+  check_all(g,
+            {batches, g.call<op::ov::BatchToSpace>(batches, blocks, ints({0, 2, 0, 0}), ints({0, 1, 4, 0})),
+             g.call(op::ChannelsLastDepthToSpace{2}, g.x), g.call(op::ChannelsLastSpaceToDepth{2}, g.x),
+             g.call(op::ov::DepthToSpace{2, op::ov::BlockOrder::depth_first}, g.x),
+             g.call(op::ov::SpaceToDepth{2}, g.x),
+             g.call(op::tflite::Resize{.nearest = true, .half_pixel_centers = true}, g.x,
+                    Tensor::list<std::int32_t>({7, 5}))},
+            "copy", 0);
+}

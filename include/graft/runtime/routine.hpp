@@ -55,6 +55,8 @@ struct Request {
   const detail::fast::Machine& machine;
   std::vector<Value> operands;
   std::vector<Value> results = {};
+  /// It is outside any plan, so preparing must cost less than it saves once.
+  bool is_for_one_run = false;
 
   /// An operand. Those past the last count as omitted.
   const Value& operator[](std::size_t index) const {

@@ -109,12 +109,18 @@ class Session {
       detail::fail(job.into->size(), " outputs were given, but the model has ", outputs_);
     std::optional<State> first;
     if (state == nullptr && variables_ > 0) state = &first.emplace(this->state({}));
-    if (state != nullptr) {
-      if (state->program_ != program_) detail::fail("the state is another Session's");
-      job.state = &state->values_;
+    if (state == nullptr) return program_->run(job);
+    if (state->program_ != program_) detail::fail("the state is another Session's");
+    job.state = &state->values_;
+    std::vector<Tensor> outputs;
+    try {
       job.inputs = job.state->arguments(job.inputs);
+      outputs = program_->run(job);
+    } catch (...) {
+      job.state->finish(false);
+      throw;
     }
-    std::vector<Tensor> outputs = program_->run(job);
+    job.state->finish(true);
     if (outputs.size() > outputs_) outputs.resize(outputs_);
     return outputs;
   }

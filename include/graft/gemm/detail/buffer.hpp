@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <graft/core/detail/aligned_bytes.hpp>
 #include <graft/gemm/detail/packing.hpp>
@@ -35,9 +36,11 @@ std::byte* thread_scratch(Index size, Buffer& spare) {
     return spare.get();
   }
   thread_local Owner owner;
-  owner.buffer = allocate(size);
+  // A decoder's products grow by one row at a time.
+  const Index capacity = std::max(size, room.capacity + room.capacity / 4);
+  owner.buffer = allocate(capacity);
   room.start = owner.buffer.get();
-  room.capacity = size;
+  room.capacity = capacity;
   return room.start;
 }
 

@@ -38,8 +38,8 @@ class Carried {
       Tensor& argument = arguments_[entry.link.input];
       if (argument) {
         eval::InputChecker().check(parameter, argument);
+        if (entry.is_set) entry.displaced = std::exchange(entry.value, {});
         entry.value.assign(argument);
-        entry.is_set = true;
       } else if (!entry.is_set) {
         entry.value.assign(first_value(parameter, outputs_[entry.link.output], inputs));
       }
@@ -71,10 +71,9 @@ class Carried {
       const Next result = next(entry.link.output);
       if (grows_in_place(entry, result)) {
         entry.value.grow(result.extents, result.size);
-      } else {
+      } else if (result.size > 0 || !entry.link.ignores_empty) {
         entry.value.advance(result.type, result.extents, result.size);
       }
-      entry.is_set = true;
     }
   }
 
@@ -92,8 +91,17 @@ class Carried {
       output = Tensor::share(output.element_type(), output.extents(), *bytes, bytes);
     }
     for (Entry& entry : entries_) {
-      entry.value.assign(std::exchange(outputs[entry.link.output], {}));
-      entry.is_set = true;
+      const Tensor next = std::exchange(outputs[entry.link.output], {});
+      if (next.size() > 0 || !entry.link.ignores_empty) entry.value.assign(next);
+    }
+  }
+
+  /// After any run. One that has failed leaves what there was before its arguments.
+  void finish(bool has_succeeded) {
+    for (Entry& entry : entries_) {
+      if (entry.displaced && !has_succeeded) entry.value = std::move(*entry.displaced);
+      entry.displaced.reset();
+      entry.is_set = entry.is_set || has_succeeded;
     }
   }
 
@@ -120,6 +128,8 @@ class Carried {
     Feedback link;
     CarriedValue value = {};
     bool is_set = false;
+    /// The value that a given input has replaced, until the run is over.
+    std::optional<CarriedValue> displaced = {};
   };
 
   static bool grows_in_place(const Entry& entry, const Next& result) {

@@ -4,8 +4,28 @@
 
 #include <graft/legalize/expand_operators.hpp>
 #include <graft/runtime/detail/attention_node.hpp>
+#include <graft/runtime/detail/state_links.hpp>
 
 namespace graft::detail::fast {
+
+/// Marks the inputs that are sliding caches, so that a State can start them.
+inline void note_sliding_caches(const Model& model) {
+  for_each_node(model.graph(), [](Node node) {
+    const auto call = node.as<op::Opaque>();
+    if (!call || call->op_type != "GroupQueryAttention") return;
+    const auto number = [&](std::string_view wanted) -> std::int64_t {
+      for (const auto& [name, value] : call->file_attributes) {
+        if (const auto* found = std::get_if<std::int64_t>(&value); found != nullptr && name == wanted)
+          return *found;
+      }
+      return 0;
+    };
+    for (const Node past : {node.input(3), node.input(4)}) {
+      if (past.is<Parameter>() && number("sliding_window_cache") != 0)
+        past.set_user_data(FirstRows{number("local_window_size")});
+    }
+  });
+}
 
 struct KeepGroupedAttention {
   static constexpr auto pattern = legal::ExpandOperators::pattern;

@@ -67,7 +67,9 @@ inline bool is_faster_on_reals(Node call) {
   const AnyOp& operation = call.as<op::Quantized>()->operation;
   return is_byte(call.element_type()) && !call.is_interpreted() &&
          (operation.is<op::ReduceMean>() || operation.is<op::ReduceSum>() || operation.is<op::Softmax>() ||
-          operation.is<op::LogSoftmax>() || operation.is<op::TransposedMatMul>());
+          operation.is<op::LogSoftmax>() || operation.is<op::MatMul>() ||
+          operation.is<op::TransposedMatMul>() || operation.is<op::Where>() ||
+          operation.is<op::ov::NormalizeL2>());
 }
 
 /// Lets the refusal say what keeps an operator from its definition.
@@ -92,6 +94,7 @@ Model simplified(const Model& source, const Evaluators& evaluators) {
   model.user_data().set(passes::detail::NeverSaved());
   use_stand_ins(model);
   renew_old_operators(model);
+  note_sliding_caches(model);
   GraphRewrite<KeepGroupedAttention, legal::ExpandOperators, QuantizedForms, IntegerForms> expansion;
   const PassConfig not_interpreted = PassConfig().veto([](Node root) { return root.is_interpreted(); });
   expansion.run(model, not_interpreted);

@@ -75,7 +75,7 @@ std::vector<Tensor> as_lowered_call(Node call, const auto& compute) {
 inline std::vector<Tensor> run_call(Node call, std::span<const Tensor> operands, const Machine& machine,
                                     MaybeRoutine& used) {
   if (!is_worth_preparing(call, operands, machine)) return machine.evaluators.run(call, operands);
-  Request request{call, machine, {}};
+  Request request{call, machine, {}, {}, true};
   std::vector<Tensor> results = as_lowered_call(call, [&] {
     for (std::size_t i = 0; i < operands.size(); ++i)
       request.operands.push_back(value_of(operands[i], call.input(i)));

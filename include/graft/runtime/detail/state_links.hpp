@@ -11,6 +11,13 @@ namespace graft::detail::fast {
 /// The places of an output and of the input that it feeds.
 struct Feedback {
   std::size_t output, input;
+  /// Whether an output without elements leaves the value as it was.
+  bool ignores_empty = false;
+};
+
+/// In the user data of an input: a sliding cache, which needs this many rows from the start.
+struct FirstRows {
+  std::int64_t count;
 };
 
 /// In a model's user data: its last inputs and outputs, this many of each, stand for the file's variables.
@@ -49,15 +56,16 @@ class StateLinks {
   }
 
   /// `present.0.key` feeds `past_key_values.0.key` or `past.0.key`. A merged decoder gives the encoder's keys
-  /// and values only once, so those are left to the caller.
+  /// and values only once.
   void add_usual() {
     constexpr std::string_view present = "present";
     const std::vector<std::string>& names = graph_.output_names();
     for (std::size_t output = 0; output < names.size(); ++output) {
       const std::size_t at = names[output].find(present);
-      if (at == std::string::npos || names[output].find(".encoder.") != std::string::npos) continue;
+      if (at == std::string::npos) continue;
       for (const char* past : {"past_key_values", "past"}) {
-        const Feedback link{output, place_of(std::string(names[output]).replace(at, present.size(), past))};
+        const Feedback link{output, place_of(std::string(names[output]).replace(at, present.size(), past)),
+                            names[output].find(".encoder.") != std::string::npos};
         if (link.input < parameters_.size() && !is_taken(link) && fits(link)) links_.push_back(link);
       }
     }
@@ -108,7 +116,9 @@ inline Tensor first_value(Parameter input, Node output, std::span<const Tensor> 
   std::vector<std::size_t> open;
   for (const Dim& dim : input.shape().dims()) {
     const Dim next = output.shape()[std::ssize(extents)];
-    const auto size = size_of(dim) ? size_of(dim) : next.constant();
+    auto size = size_of(dim) ? size_of(dim) : next.constant();
+    if (const auto* rows = input.user_data<FirstRows>(); rows != nullptr && !size && extents.size() == 2)
+      size = rows->count;
     if (!size && equal(dim, next) == Truth::yes)
       throw Error(
           cat("input ", quote(input.name())),

@@ -3,6 +3,7 @@
 #include <graft/ir/manager.hpp>
 #include <graft/legalize/rules/activations.hpp>
 #include <graft/legalize/rules/attention.hpp>
+#include <graft/legalize/rules/logic.hpp>
 #include <graft/legalize/rules/normalizations.hpp>
 #include <graft/legalize/rules/pools.hpp>
 #include <graft/legalize/rules/products.hpp>
@@ -43,11 +44,13 @@ using Respellings =
                  legal::TfliteResizeAsResize, legal::InterpolateAsResize, legal::EinsumAsProducts>;
 using Expansions =
     GraphRewrite<legal::ProductAsMatMul, legal::BatchNormAsAffine, legal::ChannelNormAsLayerNorm,
-                 legal::GlobalPoolAsReduction, legal::SoftmaxAlongLastAxis, legal::EarlyResizeAsResize>;
+                 legal::GlobalPoolAsReduction, legal::SoftmaxAlongLastAxis, legal::EarlyResizeAsResize,
+                 legal::NormalizeWithAddAsSum, legal::NormalizeWithMaxAsSum>;
 
 using Lowering = Pipeline<
-    GraphRewrite<legal::ClipWithBothBounds, legal::DropPoolIndices, legal::DropLayerStatistics>, WidenHalves,
-    GraphRewrite<Respellings, legal::SequenceAsLayer>,
+    GraphRewrite<legal::ClipWithBothBounds, legal::DropPoolIndices, legal::DropLayerStatistics,
+                 legal::NotEqualAsNot>,
+    WidenHalves, GraphRewrite<Respellings, legal::SequenceAsLayer>,
     GraphRewrite<Expansions, SplitRecurrence, LowerDraws, legal::QLinearAsDequantized,
                  ExpandDynamicDequantization, StayInBytes, ScatterWholeRows, LowerQuantizedTransposed>,
     GraphRewrite<LowerSmallWeights, LowerHalfWeights, GatherStoredRows>,

@@ -39,12 +39,14 @@ inline void if_prepared(Node call, const auto& visit) {
 inline bool is_empty(const Value& value) { return value && value.size() == 0; }
 
 inline bool only_reshapes(Node call) {
+  const auto reshapes = [](const auto& one) {
+    return one.template is<op::Reshape>() || one.template is<op::Flatten>() ||
+           one.template is<op::Squeeze>() || one.template is<op::Unsqueeze>();
+  };
   const auto quantized = call.as<op::Quantized>();
-  if (quantized && quantized->operation.is<op::Reshape>())
-    return quantized->quantization == call.input(0).type().quantization() &&
-           quantized->to == call.input(0).element_type();
-  return call.is<NamedSizes>() || call.is<op::Reshape>() || call.is<op::Flatten>() ||
-         call.is<op::Squeeze>() || call.is<op::Unsqueeze>();
+  if (!quantized) return call.is<NamedSizes>() || reshapes(call);
+  return reshapes(quantized->operation) && quantized->to == call.input(0).element_type() &&
+         (quantized->ignores_scales || quantized->quantization == call.input(0).type().quantization());
 }
 
 /// Lowering may make such calls although the Session's op set has no evaluator for them.

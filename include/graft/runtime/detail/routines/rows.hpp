@@ -6,7 +6,7 @@
 #include <graft/ops/attention.hpp>
 #include <graft/ops/normalization.hpp>
 #include <graft/ops/reduction.hpp>
-#include <graft/runtime/detail/routine.hpp>
+#include <graft/runtime/detail/routines/indexing.hpp>
 
 namespace graft::detail::fast {
 
@@ -123,25 +123,48 @@ MaybeRoutine prepare(const op::Reduce<Kind>& /*op*/, const Request& request) {
   return Routine{request.machine.kernel_name("sum"), run};
 }
 
+inline void rotate_neighbors(const RotateJob& job) {
+  for (Index start = 0; start < job.heads * job.head_size; start += job.head_size) {
+    const float* from = job.from + start;
+    float* to = job.to + start;
+    for (Index i = 0; i < job.pairs; ++i) {
+      const float first = from[2 * i], second = from[2 * i + 1];
+      to[2 * i] = job.cosines[i] * first - job.sines[i] * second;
+      to[2 * i + 1] = job.sines[i] * first + job.cosines[i] * second;
+    }
+    for (Index at = 2 * job.pairs; at < job.head_size; ++at) to[at] = from[at];
+  }
+}
+
 inline MaybeRoutine prepare(const op::RotaryEmbedding& op, const Request& request) {
   const Extents sizes = *shape_by_head(request[0].type.shape(), op.num_heads).extents();
   const Index heads = sizes[1], sequence = sizes[2], head_size = sizes[3];
   const Index pairs = (op.rotary_embedding_dim != 0 ? op.rotary_embedding_dim : head_size) / 2;
-  const Extents table{sizes[0], sequence, pairs};
+  const Value& positions = request[3];
+  const Index choices = request[1].extents[0];
+  const Extents table = positions ? Extents{choices, pairs} : Extents{sizes[0], sequence, pairs};
   const auto fits = [&](const Value& value) { return value.is_f32() && value.extents == table; };
-  if (op.interleaved || request[3] || !request[0].is_f32() || !fits(request[1]) || !fits(request[2]))
+  if (!request[0].is_f32() || !fits(request[1]) || !fits(request[2]) ||
+      (positions && (positions.type.element_type() != ElementType::i64 ||
+                     positions.extents != Extents{sizes[0], sequence})))
     return {};
   const Index row_heads = request[0].extents.size() == 3 ? heads : 1, length = row_heads * head_size;
-  return along_rows(
-      request, "rotary", length,
-      [=, rotate = request.machine.kernels.rotate](const Frame& frame, Range rows) {
-        for (Index row = rows.begin; row < rows.end; ++row) {
-          const Index place =
-              (row_heads == heads ? row : row / sequence / heads * sequence + row % sequence) * pairs;
-          rotate({row_heads, head_size, pairs, frame.operand(0) + row * length, frame.operand(1) + place,
-                  frame.operand(2) + place, frame.result() + row * length});
-        }
-      });
+  const VectorKernel<RotateJob> rotate = op.interleaved ? rotate_neighbors : request.machine.kernels.rotate;
+  Routine routine = along_rows(request, "rotary", length, [=](const Frame& frame, Range rows) {
+    for (Index row = rows.begin; row < rows.end; ++row) {
+      Index place = row_heads == heads ? row : row / sequence / heads * sequence + row % sequence;
+      if (const auto* given = frame.operand<std::int64_t>(3))
+        place = given[place] + (given[place] < 0 ? choices : 0);
+      rotate({row_heads, head_size, pairs, frame.operand(0) + row * length, frame.operand(1) + place * pairs,
+              frame.operand(2) + place * pairs, frame.result() + row * length});
+    }
+  });
+  if (!positions) return routine;
+  routine.run = [run = std::move(routine.run), choices, count = positions.size()](const Frame& frame) {
+    for (Index i = 0; i < count; ++i) read_index(frame.operand<std::byte>(3), true, i, choices);
+    run(frame);
+  };
+  return routine;
 }
 
 }  // namespace graft::detail::fast

@@ -4,6 +4,7 @@
 
 #include <graft/eval/tflite.hpp>
 #include <graft/ops/reduction.hpp>
+#include <graft/runtime/detail/routines/blocks.hpp>
 #include <graft/runtime/detail/routines/indexing.hpp>
 #include <graft/runtime/detail/routines/padding.hpp>
 #include <graft/runtime/detail/routines/tables.hpp>
@@ -157,19 +158,22 @@ inline MaybeRoutine prepare(const op::Quantized& op, const Request& request) {
   if (const auto* arg = op.operation.as<op::ArgMin>()) return prepare_extreme_bytes(*arg, request, true);
   if (!op.quantization || op.quantization.is_per_axis() || !keeps_levels(op, request))
     return prepare_table(request);
-  if (const auto* resize = op.operation.as<op::tflite::Resize>()) {
+  if (const auto* resize = op.operation.as<op::tflite::Resize>(); resize != nullptr && !resize->nearest) {
     return with_byte_type(request[0], [&]<class T> {
       const ByteResize<T> routine(*resize, request);
       return Routine{"resize 8-bit", routine, routine.scratch_bytes()};
     });
   }
-  if (const auto* pad = op.operation.as<op::Pad>()) {
-    const Tensor zero = Tensor::filled(op.to, {}, static_cast<double>(op.quantization.zero_points[0]));
-    return prepare_padding(pad->mode, request, zero.bytes()[0]);
-  }
+  const std::byte zero =
+      Tensor::filled(op.to, {}, static_cast<double>(op.quantization.zero_points[0])).bytes()[0];
+  if (const auto* pad = op.operation.as<op::Pad>()) return prepare_padding(pad->mode, request, zero);
+  if (op.operation.is<op::ov::SpaceToBatch>() && !op.ignores_scales)
+    return prepare_batch_blocks(request, true, zero);
   MaybeRoutine moves =
       prepare_among<op::Transpose, op::Concat, op::Split, op::Slice, op::StridedSlice, op::Tile, op::Expand,
-                    op::Gather, op::GatherND, op::tflite::Pack, op::tflite::Unpack>(op.operation, request);
+                    op::Gather, op::GatherND, op::tflite::Pack, op::tflite::Unpack, op::tflite::Resize,
+                    op::ov::BatchToSpace, op::ChannelsLastDepthToSpace, op::ChannelsLastSpaceToDepth>(
+          op.operation, request);
   return moves ? std::move(moves) : prepare_table(request);
 }
 

@@ -29,8 +29,11 @@ inline MaybeRoutine prepare_table(const Request& request) {
     return {};
   const bool is_binary =
       request.operands.size() == 2 && has_one_scale_of_bytes(request[1]) && request[1].size() > 1;
-  if (is_binary && request.result().size() < 1024) return {};  // not worth 65536 entries
-  std::vector<Tensor> operands{all_levels(request[0], is_binary ? Extents{256, 1} : Extents{256})};
+  constexpr Index levels = 256;
+  if (is_binary && request.result().size() < (request.is_for_one_run ? levels * levels : 64)) return {};
+  std::vector<Tensor> operands{all_levels(request[0], is_binary ? Extents{levels, 1} : Extents{levels})};
+  // Not every node type broadcasts its first operand.
+  if (is_binary) operands[0] = expanded(operands[0], {levels, levels});
   for (const Value& other : std::span(request.operands).subspan(1)) {
     if (!is_binary && other && (!other.constant || other.size() != 1)) return {};
     operands.push_back(is_binary ? all_levels(other, {256}) : other.constant);
