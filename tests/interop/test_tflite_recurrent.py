@@ -97,18 +97,29 @@ def test_a_clipped_lstm_whose_weights_are_no_plain_constants(source, tmp_path):
     assert is_on_the_recurrent_kernel(judged(g, tmp_path)) == (source == "halves")
 
 
-def test_an_lstm_of_8_bits(tmp_path):
+def test_a_state_that_is_dequantised_lasts_from_run_to_run(tmp_path):
+    g = lstm("", False)
+    for state in g.table.operators[0].inputs[18:20]:
+        g.call("DEQUANTIZE", [g.constant(g.random.normal(size=[BATCH, CELLS]), "float16")], [state])
+        g.table.operators.insert(0, g.table.operators.pop())
+    judged(g, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("state", "output"), [((1 / 128, -3), (1 / 128, -3)), ((1 / 150, 9), (1 / 100, -12))]
+)
+def test_an_lstm_of_8_bits(state, output, tmp_path):
     g = Subgraph()
     hidden = levels(1 / 128, -3)
     x = g.input([BATCH, STEPS, DEPTH], I8, quantization=levels(0.02, 4))
     operands = [g.weights(CELLS, size, hybrid=True) for size in [DEPTH] * 4 + [CELLS] * 4] + [None] * 3
     biases = g.random.integers(-4000, 4000, (4, CELLS))
     operands += [g.constant(bias, quantization=levels(0.02 / 127)) for bias in biases] + [None] * 2
-    operands.append(g.tensor([BATCH, CELLS], I8, isVariable=True, quantization=hidden))
+    operands.append(g.tensor([BATCH, CELLS], I8, isVariable=True, quantization=levels(*state)))
     operands.append(
         g.tensor([BATCH, CELLS], schema.TensorType.INT16, isVariable=True, quantization=levels(2**-12))
     )
-    y = g.tensor([BATCH, STEPS, CELLS], I8, quantization=hidden)
+    y = g.tensor([BATCH, STEPS, CELLS], I8, quantization=levels(*output))
     names = "UNIDIRECTIONAL_SEQUENCE_LSTM", [x, *operands, *[None] * 4], [y], "UnidirectionalSequenceLSTM"
     g.call(*names, fusedActivationFunction=TANH, cellClip=10)
     g.table.operators[0].intermediates = [g.tensor([0], I8, quantization=hidden) for _ in range(5)]

@@ -77,8 +77,11 @@ def per_channel(shape, axis):
     )
 
 
+KERNELS = OpResolverType.BUILTIN_REF
+
+
 def session_for(path):
-    session = Interpreter(model_path=str(path), experimental_op_resolver_type=OpResolverType.BUILTIN_REF)
+    session = Interpreter(model_path=str(path), experimental_op_resolver_type=KERNELS)
     session.allocate_tensors()
     return session
 

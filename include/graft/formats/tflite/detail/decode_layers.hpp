@@ -39,11 +39,8 @@ inline Draft depthwise_conv(X x) {
 }
 
 /// Kernels work the padding out from the size of the result alone, as that of the forward convolution.
-inline Draft transpose_conv(X x) {
+inline op::ChannelsLastConvTranspose transposed_to(X x, const std::array<Bits, 2>& sizes) {
   auto op = windowed<op::ChannelsLastConvTranspose>(x);
-  const std::vector<Bits> result = x.integers(0);
-  require(result.size() == 4 && result[0] == x.size(2, 0) && result[3] == x.size(1, 0),
-          "with an output shape that does not fit");
   const graft::detail::ops::Window forward = graft::detail::ops::Window::of(op);
   forward.check(2);
   std::vector<Bits> pads(4);
@@ -51,7 +48,7 @@ inline Draft transpose_conv(X x) {
   bool is_inverse = true;
   bool is_implied = true;
   for (std::size_t axis = 0; axis < 2; ++axis) {
-    const Bits size = result[axis + 1];
+    const Bits size = sizes[axis];
     const Bits kernel = x.size(1, static_cast<Bits>(axis) + 1);
     const Bits input = x.size(2, static_cast<Bits>(axis) + 1);
     require(size > 0 && std::max({size, kernel, input}) <= INT32_MAX,
@@ -67,15 +64,26 @@ inline Draft transpose_conv(X x) {
   }
   if (is_inverse) {
     // Without a size of its own, the result follows an input that is given a new shape.
-    if (!is_implied) op.output_shape = {result[1], result[2]};
+    if (!is_implied) op.output_shape = {sizes[0], sizes[1]};
   } else {
     op.auto_pad = op::AutoPad::not_set;
     op.pads = pads;
     op.output_padding = output_padding;
   }
+  return op;
+}
+
+inline Draft transposed_layer(X x, const op::ChannelsLastConvTranspose& op) {
   Draft draft{op, {2, 1}};
   if (x.has_input(3)) draft.operands.emplace_back(3);
   return draft;
+}
+
+inline Draft transpose_conv(X x) {
+  const std::vector<Bits> result = x.integers(0);
+  require(result.size() == 4 && result[0] == x.size(2, 0) && result[3] == x.size(1, 0),
+          "with an output shape that does not fit");
+  return transposed_layer(x, transposed_to(x, {result[1], result[2]}));
 }
 
 template <class Op>

@@ -45,7 +45,10 @@ struct Draft {
 class FileOperator {
  public:
   FileOperator(const Table& table, Bits options_tag, std::span<const FileTensor> tensors)
-      : inputs_(table.scalars("inputs")), outputs_(table.scalars("outputs")), tensors_(tensors) {
+      : inputs_(table.scalars("inputs")),
+        outputs_(table.scalars("outputs")),
+        intermediates_(table.scalars("intermediates")),
+        tensors_(tensors) {
     if (const Schema* schema = table.field("builtin_options").member(options_tag)) {
       const bool has_own =
           table.scalar("builtin_options_type") == options_tag && table.has("builtin_options");
@@ -58,6 +61,7 @@ class FileOperator {
   bool has_input(std::size_t place) const { return place < inputs_.size() && inputs_[place] != no_tensor; }
   const FileTensor& input(std::size_t place) const { return tensor(inputs_, place); }
   const FileTensor& output(std::size_t place) const { return tensor(outputs_, place); }
+  const FileTensor& intermediate(std::size_t place) const { return tensor(intermediates_, place); }
   const Shape& shape(std::size_t place) const { return input(place).type.shape(); }
 
   /// The size of an input's axis.
@@ -114,6 +118,7 @@ class FileOperator {
 
   std::vector<Bits> inputs_;
   std::vector<Bits> outputs_;
+  std::vector<Bits> intermediates_;
   std::span<const FileTensor> tensors_;
   std::optional<Table> options_;
 };

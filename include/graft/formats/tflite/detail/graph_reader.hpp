@@ -12,6 +12,27 @@
 
 namespace graft::tflite::detail {
 
+/// On quantised operands, a node type is wrapped.
+inline AnyOp wrapped_for(const AnyOp& op, Scales scales, std::span<const Node> operands, const Type& result) {
+  const bool is_quantized = std::any_of(operands.begin(), operands.end(),
+                                        [](Node one) { return one && one.type().is_quantized(); });
+  if (scales == Scales::ignored && (is_quantized || result.is_quantized())) {
+    const bool ignores_scales = !is_quantized || !has_one_exact_scale(operands, result);
+    return op::Quantized{op, result.element_type(), result.quantization(), ignores_scales};
+  }
+  if (!is_quantized || op.is<op::Quantize>() || op.is<op::Dequantize>()) return op;
+  return op::Quantized{op, result.element_type(), result.quantization()};
+}
+
+inline void require_kernel(const Builtin& builtin, Node call) {
+  const Node operand = call.input(main_operand(graft::detail::ops::real_type_id(call)));
+  const Type& main = (operand ? operand : call).type();
+  require(version_for(builtin, main, call.type()) != 0, "with ", main.is_quantized() ? "quantised " : "",
+          "elements of type ", main.element_type());
+  require(has_usual_weights(call), "with unusually quantised weights");
+  require(scales_suit(builtin, call), "with scales that differ from what its kernel assumes");
+}
+
 /// Builds the nodes of the source's subgraph, and notes there where each came from.
 class GraphReader {
  public:
@@ -225,24 +246,14 @@ class GraphReader {
             is_sparse ? "with sparse weights" : "with weights that are not plain");
   }
 
-  /// On quantised operands, the node type is wrapped.
   Node add_call(const Draft& draft, Scales scales, const FileOperator& x, std::span<const Node> inputs,
                 Attempt& attempt) {
     std::vector<Node> operands;
-    bool is_quantized = false;
     for (const OperandSource& source : draft.operands) {
       operands.push_back(source.place ? inputs[*source.place]
                                       : attempt.made.emplace_back(builder_.constant(source.made)));
-      is_quantized = is_quantized || operands.back().type().is_quantized();
     }
-    AnyOp op = draft.op;
-    const Type& result = x.output(0).type;
-    if (scales == Scales::ignored && (is_quantized || result.is_quantized())) {
-      const bool ignores_scales = !is_quantized || !has_one_exact_scale(operands, result);
-      op = op::Quantized{op, result.element_type(), result.quantization(), ignores_scales};
-    } else if (is_quantized && !op.is<op::Quantize>() && !op.is<op::Dequantize>()) {
-      op = op::Quantized{op, result.element_type(), result.quantization()};
-    }
+    const AnyOp op = wrapped_for(draft.op, scales, operands, x.output(0).type);
     const Node call = attempt.made.emplace_back(builder_.call_erased(op.info(), op.erased(), operands));
     remember(call,
              {.op = op, .tensors = std::vector(x.output_count(), no_tensor), .operands = draft.operands});
@@ -261,15 +272,6 @@ class GraphReader {
         return false;
     }
     return results.size() == x.output_count();
-  }
-
-  static void require_kernel(const Builtin& builtin, Node call) {
-    const Node operand = call.input(main_operand(graft::detail::ops::real_type_id(call)));
-    const Type& main = (operand ? operand : call).type();
-    require(version_for(builtin, main, call.type()) != 0, "with ", main.is_quantized() ? "quantised " : "",
-            "elements of type ", main.element_type());
-    require(has_usual_weights(call), "with unusually quantised weights");
-    require(scales_suit(builtin, call), "with scales that differ from what its kernel assumes");
   }
 
   /// Of an Opaque.

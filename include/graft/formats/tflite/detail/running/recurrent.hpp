@@ -133,7 +133,7 @@ class LongShortTermMemory {
         is_usual() ? as_one_call(w, r, bias, states) : step_by_step(w, r, bias, states);
     direction_.assign(effects, places_.states, last[0]);
     direction_.assign(effects, places_.states + 1, last[1]);
-    return stored_like(b, last[2], x_.output(0).type);
+    return stored_like(b, last[2], is_quantized() ? state_type() : x_.output(0).type);
   }
 
  private:
@@ -165,12 +165,21 @@ class LongShortTermMemory {
     return are_constant(places_.weights, projection) && are_constant(places_.further_weights, 4);
   }
 
+  const Type& state_type() const { return x_.input(places_.states).type; }
+  /// A step rounds its result to these levels. The state and the output take the bytes, whatever their
+  /// scales.
+  const Type& hidden_type() const { return x_.intermediate(4).type; }
+
+  static bool is_signed_level(const Type& type) {
+    return type.is_quantized() && type.element_type() == ElementType::i8;
+  }
+
   void limit_to_levels() {
     const Type& cell = x_.input(places_.states + 1).type;
     require(!has_peepholes() && !has_norms() && !has(projection) && x_.activation() == tanh_activation &&
                 x_.input(0).type.element_type() == ElementType::i8 && cell.is_quantized() &&
-                cell.element_type() == ElementType::i16 &&
-                x_.input(places_.states).type.quantization() == x_.output(0).type.quantization(),
+                cell.element_type() == ElementType::i16 && is_signed_level(state_type()) &&
+                is_signed_level(hidden_type()),
             "quantised, other than as a plain layer of 8 bits with a cell of 16");
     const float most = cell.quantization().scales[0] * INT16_MAX;
     cell_limit_ = cell_limit_ > 0 ? std::min(cell_limit_, most) : most;
@@ -244,7 +253,7 @@ class LongShortTermMemory {
   }
 
   Node result_of(Builder& b, Node hidden) const {
-    if (is_quantized()) return as_reals(b, stored_like(b, hidden, x_.output(0).type));
+    if (is_quantized()) return as_reals(b, read_as(b, stored_like(b, hidden, hidden_type()), state_type()));
     if (!has(projection)) return hidden;
     Node result = through(b, hidden, direction_.weights(places_.weights + projection, {outputs_, cells_}));
     if (has(projection + 1))

@@ -5,7 +5,9 @@
 
 #include <graft/formats/tflite/detail/running/control.hpp>
 #include <graft/formats/tflite/detail/running/definitions.hpp>
+#include <graft/formats/tflite/detail/running/layers.hpp>
 #include <graft/formats/tflite/detail/running/small_weights.hpp>
+#include <graft/formats/tflite/detail/running/spectra.hpp>
 #include <graft/formats/tflite/detail/running/subgraph.hpp>
 #include <graft/ir/clone.hpp>
 #include <graft/ir/manager.hpp>
@@ -70,6 +72,7 @@ class Replay {
       if (node.is<op::TupleGetItem>() && operands[0].is<op::MakeTuple>())
         return named_after(node,
                            operands[0].input(static_cast<std::size_t>(node.as<op::TupleGetItem>()->index)));
+      if (const Node layer = regrouped(b, node, operands)) return named_after(node, layer);
       const auto index = subgraph.operator_of(node);
       return index ? redefined(subgraph, *index, node.as<op::Opaque>(), operands, b) : Node();
     });
@@ -120,6 +123,11 @@ class Replay {
     return cat("tensor ", tensor, " of ", subgraph.number);
   }
 
+  void declare(const std::string& key, const FileTensor& tensor, Node initial) {
+    const std::string_view name = tensor.table->bytes("name");
+    variables_.declare(key, name.empty() ? key : name, initial);
+  }
+
   /// Of a mutable tensor. A variable starts as zeros, and an input as what is `given`.
   Node current_value(Subgraph& subgraph, Bits index, Node given) {
     const std::string key = key_of(subgraph, index);
@@ -136,9 +144,8 @@ class Replay {
     // LiteRT minds the zero point of i8 alone.
     const bool has_zero_point = type.is_quantized() && type.element_type() == ElementType::i8;
     const auto zero = static_cast<double>(has_zero_point ? type.quantization().zero_points[0] : 0);
-    const std::string_view name = table.bytes("name");
-    variables_.declare(key, name.empty() ? key : name,
-                       main_.constant(Tensor::filled(type.element_type(), sizes, zero), type.quantization()));
+    declare(key, tensor,
+            main_.constant(Tensor::filled(type.element_type(), sizes, zero), type.quantization()));
     return variables_.value(key);
   }
 
@@ -196,7 +203,16 @@ class Replay {
       if (outputs[place] == no_tensor) continue;
       const FileTensor& tensor = file.tensor(outputs[place]);
       results[place] = read_as(b, results[place], type_of(*tensor.table, results[place].shape()));
-      if (tensor.is_mutable) variables_.assigned()[key_of(subgraph, outputs[place])] = results[place];
+      if (!tensor.is_mutable) continue;
+      const std::string key = key_of(subgraph, outputs[place]);
+      // LiteRT dequantises a constant in the first run alone.
+      const bool only_starts = depth_ == 0 && tensor.table->scalar("is_variable") != 0 &&
+                               file.name_of(operation) == "DEQUANTIZE" && operands.at(0).is<Constant>();
+      if (only_starts && !variables_.value(key)) {
+        declare(key, tensor, results[place]);
+      } else {
+        variables_.assigned()[key] = results[place];
+      }
     }
     return std::move(results);
   }
@@ -206,15 +222,6 @@ class Replay {
     tensor.type = value.type();
     tensor.constant = value.is<Constant>() ? *value.as<Constant>() : Tensor();
     if (!value.is<op::Opaque>()) tensor.data = {};
-  }
-
-  /// The same stored numbers, standing for what `type` says. Kernels that copy do not look at scales.
-  static Node read_as(Builder& b, Node value, const Type& type) {
-    if (type.element_type() == ElementType::unknown) return value;
-    require(value.element_type() == type.element_type(), "with a result of type ", type.element_type());
-    if (value.type().quantization() == type.quantization()) return value;
-    if (const auto constant = value.as<Constant>()) return b.constant(*constant, type.quantization());
-    return b.call(op::Quantized{op::Identity{}, type.element_type(), type.quantization(), true}, value);
   }
 
   std::optional<Effects> effects_of(Subgraph& subgraph, std::size_t index, const std::vector<Node>& operands,
@@ -249,6 +256,8 @@ class Replay {
         bind(file.tensor(operation.scalars("inputs")[1]), weights->reals(b));
       }
     }
+    if (!operands.empty() && is_spectrum(operands[0]) && moves_spectra(name))
+      return moved_spectrum(b, view(find_builtin(name)->options_tag), *find_builtin(name));
     if (const Node call = subgraph.reader.read_again(index, b, operands, kept))
       return Effects{members_of(b, call)};
     if (const Definition* definition = find_definition(name))
