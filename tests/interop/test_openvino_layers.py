@@ -108,6 +108,11 @@ HELD = {
         for kind in ("BitwiseAnd", "BitwiseOr", "BitwiseXor")
     },
     "BitwiseNot": lambda: layer(13, "BitwiseNot", whole()),
+    **{
+        f"{kind} of booleans": lambda kind=kind: layer(13, kind, flags(), v1.less(x(4), constant(0)))
+        for kind in ("BitwiseAnd", "BitwiseOr", "BitwiseXor")
+    },
+    "BitwiseNot of booleans": lambda: layer(13, "BitwiseNot", flags()),
     "Acosh": lambda: v4.acosh(v1.cosh(x())),
     "Selu": lambda: v1.selu(x(), constant([1.5]), constant([1.1])),
     "ConvertLike": lambda: v1.convert_like(whole(), x()),

@@ -99,22 +99,76 @@ struct AttentionAsProducts {
   }
 };
 
-/// OpenVINO's, whose scale is an operand.
+/// OpenVINO's. Its leading axes are broadcast, and made into two.
 struct ScaledAttentionAsAttention {
-  static constexpr auto pattern = call<op::ov::ScaledDotProductAttention>(
-                                      any<"query">, any<"key">, any<"value">, any<"mask">, any<"scale">)
-                                      .where(detail::on_known_ranks);
+  static constexpr auto pattern =
+      call<op::ov::ScaledDotProductAttention>(any<"query">, any<"key">, any<"value">, rest<>)
+          .where(detail::on_known_ranks);
 
   static bool rewrite(Call<op::ov::ScaledDotProductAttention> call, Node query, Node key, Node value,
-                      Node mask, Node scale, Rewriter& rewriter) {
-    query = rewriter.call<op::Mul>(query, detail::reshaped(rewriter, scale, {1}));
-    if (call->causal || mask.shape().has_rank(0)) mask = {};
-    // OpenVINO spreads a mask of one column over the keys, where an Attention hides all keys but the first.
-    if (mask && equal(mask.shape()[-1], 1) != Truth::no &&
-        equal(mask.shape()[-1], key.shape()[-2]) != Truth::yes)
-      mask = rewriter.call<op::Expand>(mask, rewriter.call(op::Shape{-2, -1}, key));
-    const op::Attention attention{.is_causal = call->causal, .scale = 1.0F};
-    return rewriter.replace(rewriter.element(rewriter.call(attention, query, key, value, mask), 0));
+                      Rewriter& rewriter) {
+    op::Attention attention{.is_causal = call->causal};
+    if (const Node scale = call.input(4)) {
+      query = rewriter.call<op::Mul>(query, detail::reshaped(rewriter, scale, {1}));
+      attention.scale = 1.0F;
+    }
+    std::vector<Node> operands{query, key, value};
+    if (Node mask = call.input(3); mask && !call->causal && !mask.shape().has_rank(0)) {
+      // OpenVINO spreads a mask of one column over the keys, where an Attention hides all keys but the first.
+      if (equal(mask.shape()[-1], 1) != Truth::no && equal(mask.shape()[-1], key.shape()[-2]) != Truth::yes)
+        mask = rewriter.call<op::Expand>(mask, rewriter.call(op::Shape{-2, -1}, key));
+      operands.push_back(mask);
+    }
+    const std::size_t rank = call.shape().rank();
+    for (Node& operand : operands) operand = with_rank(rewriter, operand, std::max<std::size_t>(rank, 4));
+    const Node leading = spread(rewriter, operands);
+    if (rank > 4) {
+      for (Node& operand : operands) operand = with_one_batch_axis(rewriter, operand);
+    }
+    Node result = rewriter.element(rewriter.call(attention, operands), 0);
+    if (rank < 4) result = rewriter.call<op::Squeeze>(result, detail::ints(detail::first_axes(4 - rank)));
+    if (rank > 4) result = with_axes(rewriter, result, leading, -2);
+    return rewriter.replace(result);
+  }
+
+ private:
+  static Node with_rank(Builder& builder, Node x, std::size_t rank) {
+    const std::size_t missing = rank - x.shape().rank();
+    return missing == 0 ? x : builder.call<op::Unsqueeze>(x, detail::ints(detail::first_axes(missing)));
+  }
+
+  /// `x` with the sizes `front` in place of its axes before `kept`.
+  static Node with_axes(Builder& builder, Node x, Node front, std::int64_t kept) {
+    const Node sizes = builder.call(op::Concat{0}, front, builder.call(op::Shape{kept}, x));
+    return builder.call(op::Reshape{.allowzero = true}, x, sizes);
+  }
+
+  static Node with_one_batch_axis(Builder& builder, Node x) {
+    return with_axes(builder, x, builder.call<op::ReduceProd>(builder.call(op::Shape{0, -3}, x)), -3);
+  }
+
+  /// Gives the sizes that the leading axes broadcast to, and expands the operands that may lack them.
+  static Node spread(Builder& builder, std::vector<Node>& operands) {
+    const auto leading_shape = [](Node x) {
+      return Shape(std::vector<Dim>(x.shape().dims().begin(), x.shape().dims().end() - 2));
+    };
+    const std::vector<Node> given = operands;
+    Node sizes;
+    for (const Node operand : given) {
+      const Node own = builder.call(op::Shape{0, -2}, operand);
+      sizes = sizes ? builder.call<op::Where>(builder.call<op::Equal>(own, 1), sizes, own) : own;
+    }
+    // An Attention broadcasts its mask itself, unless axes are merged.
+    const std::size_t count = given[0].shape().has_rank(4) ? 3 : given.size();
+    for (std::size_t i = 0; i < count; ++i) {
+      const auto is_covered = [&](Node other) {
+        return other == given[i] || broadcasts_into(leading_shape(other), leading_shape(given[i]));
+      };
+      if (!std::all_of(given.begin(), given.end(), is_covered))
+        operands[i] =
+            builder.call<op::Expand>(given[i], builder.call(op::Concat{0}, sizes, detail::ints({1, 1})));
+    }
+    return sizes;
   }
 };
 

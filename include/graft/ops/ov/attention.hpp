@@ -4,20 +4,29 @@
 
 namespace graft::op::ov {
 
-/// (query, key, value, mask, scale), the first three each [batch, heads, length, size]: the output of an
-/// `op::Attention` whose scale is computed. The mask is ignored if it is a scalar, or with `causal`.
+/// (query, key, value, mask?, scale?), the first three each [..., length, size]: the output of an
+/// `op::Attention` whose leading axes broadcast, the mask's too, and whose scale may be computed. The mask is
+/// ignored if it is a scalar, or with `causal`.
 struct ScaledDotProductAttention {
-  static constexpr Arity arity{5};
+  static constexpr Arity arity{3, 5};
 
   bool causal = false;
 
   static void attributes(auto& self, auto& visit) { visit("causal", self.causal); }
 
   Type infer(Operands x) const {
-    for (std::size_t i = 0; i < 3; ++i) detail::ops::require_rank(x[i], 4, "a query, key or value");
     detail::ops::require_element_count(x[4], 1, "the scale");
-    const graft::Shape& query = x[0].shape();
-    return {x[0].element_type(), {query[0], query[1], query[2], x[2].shape()[3]}};
+    const bool has_mask = x[3] && !causal && !x[3].shape().has_rank(0);
+    graft::Shape result{1, 1};
+    for (std::size_t i = 0; i < (has_mask ? 4U : 3U); ++i) {
+      if (!x[i].shape().has_rank()) return {x[0].element_type(), graft::Shape::unranked()};
+      std::vector<Dim> dims = x[i].shape().dims();
+      if (dims.size() < 2) detail::fail("operand ", i, " needs two axes, but has shape ", x[i].shape());
+      if (i != 0) dims.end()[-2] = 1;
+      if (i != 2) dims.back() = 1;
+      result = broadcast(result, graft::Shape(dims));
+    }
+    return {x[0].element_type(), result};
   }
 };
 

@@ -30,10 +30,8 @@ constexpr auto has_layer_version(int version) {
 inline bool only_repeats_a_mask(Node call) {
   if (!call.is<op::Expand>() || call.input(1).shape() != Shape{1}) return false;
   const std::vector<Use> uses = call.users();
-  return std::all_of(uses.begin(), uses.end(), [](const Use& use) {
-    return use.index == 3 &&
-           (use.user.is<op::Attention>() || use.user.is<op::ov::ScaledDotProductAttention>());
-  });
+  return std::all_of(uses.begin(), uses.end(),
+                     [](const Use& use) { return use.index == 3 && use.user.is<op::Attention>(); });
 }
 
 /// A rule may have made the call, and then only version 3 can hold it.

@@ -44,13 +44,36 @@ inline bool encode_remainder(Encoding& out) {
   return true;
 }
 
-/// The layers take booleans too.
+/// On booleans, the layers are read by the logical rows.
 inline Node decode_of_integers(Decoding& in) {
   return is_integral(in.input(0).element_type()) ? in.plain() : Node();
 }
 
 constexpr Row bitwise_row(std::string_view type) {
   return {.name = type, .versions = {13}, .differences = {numpy_broadcasting}, .decode = decode_of_integers};
+}
+
+inline Node decode_logical(Decoding& in) {
+  const bool fits = in.type().starts_with("Logical") || in.input(0).element_type() == ElementType::boolean;
+  return fits ? in.plain() : Node();
+}
+
+inline bool encode_logical(Encoding& out) {
+  Layer& layer = out.plain();
+  if (out.is_spelled(cat("Bitwise", out.node().op().name))) {
+    layer.type = out.node().spelling().op;
+    layer.version = 13;
+  }
+  return true;
+}
+
+/// The row, which also reads a bitwise layer on booleans and writes it back.
+constexpr Row or_bitwise(Row logical, std::string_view bitwise) {
+  logical.decode = decode_logical;
+  logical.encode = encode_logical;
+  logical.other_name = bitwise;
+  logical.other_versions = {13};
+  return logical;
 }
 
 inline Node decode_convert(Decoding& in) {
@@ -111,7 +134,7 @@ inline constexpr Row row<op::IsNaN>{.name = "IsNaN", .versions = {10}};
 template <>
 inline constexpr Row row<op::IsInf>{.name = "IsInf", .versions = {10}};
 template <>
-inline constexpr Row row<op::Not>{.name = "LogicalNot"};
+inline constexpr Row row<op::Not> = detail::or_bitwise({.name = "LogicalNot"}, "BitwiseNot");
 template <>
 inline constexpr Row row<op::Round>{
     .name = "Round", .versions = {5}, .differences = {fixed("mode", "half_to_even")}};
@@ -137,11 +160,12 @@ inline constexpr Row row<op::Greater> = detail::broadcasting_row("Greater");
 template <>
 inline constexpr Row row<op::GreaterOrEqual> = detail::broadcasting_row("GreaterEqual");
 template <>
-inline constexpr Row row<op::And> = detail::broadcasting_row("LogicalAnd");
+inline constexpr Row row<op::And> = detail::or_bitwise(detail::broadcasting_row("LogicalAnd"), "BitwiseAnd");
 template <>
-inline constexpr Row row<op::Or> = detail::broadcasting_row("LogicalOr");
+inline constexpr Row row<op::Or> = detail::or_bitwise(detail::broadcasting_row("LogicalOr"), "BitwiseOr");
 template <>
-inline constexpr Row row<op::Xor> = detail::broadcasting_row("LogicalXor", 2);
+inline constexpr Row row<op::Xor> =
+    detail::or_bitwise(detail::broadcasting_row("LogicalXor", 2), "BitwiseXor");
 template <>
 inline constexpr Row row<op::Where> = detail::broadcasting_row("Select");
 template <>

@@ -50,11 +50,16 @@ inline bool has_plain_heads(Node query, Node key, Node value) {
   return is_like_query(query) && is_like_query(key) && is_like_query(value);
 }
 
-/// Nor does the node type repeat a batch of one.
-inline bool broadcasts_nothing(const Decoding& in) {
+/// Nor does the node type repeat a batch of one, or let the mask widen the result.
+inline bool broadcasts_nothing(const Decoding& in, Node mask) {
   const auto is_single = [&](std::size_t input) { return in.input(input).shape()[0].is(1); };
+  const auto may_widen = [&](std::int64_t axis) {
+    return std::ssize(mask.shape().dims()) >= -axis && in.input(0).shape()[axis].is(1) &&
+           mask.shape()[axis].constant().value_or(1) != 1;
+  };
   return has_plain_heads(in.input(0), in.input(1), in.input(2)) && is_single(0) == is_single(1) &&
-         is_single(0) == is_single(2);
+         is_single(0) == is_single(2) &&
+         (!mask || (mask.shape().dims().size() <= 4 && !may_widen(-3) && !may_widen(-4)));
 }
 
 /// The layer repeats a mask of one column, where the node type hides the keys past its end. The writer takes
@@ -73,36 +78,33 @@ inline Node mask_of_layer(Node mask) {
 }
 
 /// A causal layer ignores its mask, and a scalar 0 stands for none.
+inline Node mask_in_use(const Decoding& in) {
+  const Node mask = in.data().get("causal", false) ? Node() : in.optional_input(3);
+  const bool is_none =
+      mask && mask.shape().has_rank(0) && is_floating(mask.element_type()) && in.number(3) == 0;
+  return is_none ? Node() : mask;
+}
+
+/// Empty for a layer that only `decode_scaled_attention` may read.
 inline Node decode_attention(Decoding& in) {
   op::Attention attention{.is_causal = in.data().get("causal", false)};
-  if (in.inputs().size() > 5) return in.decline("with a sink");
-  if (!broadcasts_nothing(in)) return in.decline("with operands that may be broadcast or are not of rank 4");
+  const Node mask = mask_in_use(in);
+  if (in.inputs().size() > 5 || (mask && mask.shape().dims().size() < 2) || !broadcasts_nothing(in, mask))
+    return {};
   if (in.optional_input(4)) {
     if (!in.number(4)) return {};
     attention.scale = static_cast<float>(*in.number(4));
   }
-  Node mask = attention.is_causal ? Node() : in.optional_input(3);
-  if (mask && mask.shape().has_rank(0) && is_floating(mask.element_type()) && in.number(3) == 0) mask = {};
-  if (mask && mask.shape().dims().size() < 2)
-    return in.decline("with a mask that may have fewer than two axes");
   std::vector<Node> operands{in.input(0), in.input(1), in.input(2)};
   if (mask) operands.push_back(mask_for_every_key(in, mask));
   return in.element(in.call(attention, operands), 0);
 }
 
 inline Node decode_scaled_attention(Decoding& in) {
-  if (in.inputs().size() != 5 || in.number(4) || !broadcasts_nothing(in)) return {};
-  const Node mask = in.input(3);
-  const bool is_none = mask.shape().has_rank(0) && is_floating(mask.element_type()) && in.number(3) == 0;
-  if (!is_none && mask.shape().dims().size() < 2) return {};
-  std::vector<Node> operands = in.inputs();
-  if (!is_none) operands[3] = mask_for_every_key(in, mask);
-  return in.call(*in.attributes<op::ov::ScaledDotProductAttention>(), operands);
-}
-
-inline bool encode_scaled_attention(Encoding& out) {
-  out.plain().inputs[3] = mask_of_layer(out.operand(3));
-  return true;
+  if (in.inputs().size() > 5) return in.decline("with a sink");
+  if (const Node mask = mask_in_use(in); mask && mask.shape().dims().size() < 2)
+    return in.decline("with a mask that may have fewer than two axes");
+  return in.plain();
 }
 
 inline bool is_only_first_result_used(Node call) {
@@ -172,9 +174,7 @@ inline constexpr Row row<op::Attention>{.name = "ScaledDotProductAttention",
                                         .encode = detail::encode_attention};
 
 template <>
-inline constexpr Row row<op::ov::ScaledDotProductAttention>{.name = "ScaledDotProductAttention",
-                                                            .versions = {13},
-                                                            .decode = detail::decode_scaled_attention,
-                                                            .encode = detail::encode_scaled_attention};
+inline constexpr Row row<op::ov::ScaledDotProductAttention>{
+    .name = "ScaledDotProductAttention", .versions = {13}, .decode = detail::decode_scaled_attention};
 
 }  // namespace graft::openvino
