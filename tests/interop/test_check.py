@@ -4,8 +4,9 @@ import os
 import subprocess
 
 import numpy as np
+import onnx
 import pytest
-from judge import assert_refused, graft, graft_json, parsed
+from judge import assert_close, assert_refused, graft, graft_json, parsed, reference
 from rewriting import noise
 
 SPOILER = """
@@ -217,3 +218,38 @@ def test_a_check_that_reached_no_output_fails(tmp_path):
         t = Tanh(x) a = acme.Odd(t) y = Reshape(a, s) }"""
     result = graft("opt", parsed(tmp_path, 17, graph), "-o", tmp_path / "out.onnx", "--check")
     assert_refused(result, 1, "compared nothing", "guessed results")
+
+
+def assert_runs_alike_at_its_sizes(check, folder):
+    assert check["complete"]
+    for sizes in check["sizes"]:
+        feed = {name: noise(*shape) for name, shape in sizes.items()}
+        assert_close(reference(folder / "out.onnx", feed), reference(folder / "model.onnx", feed), 1e-5)
+
+
+def test_sizes_that_the_original_fails_at_blame_no_pass(tmp_path):
+    """The caches can be joined beside a mask of any width, until the Attention joins them."""
+    graph = """g (float[1,2,s,4] x, float[1,2,p,4] past_k, float[1,2,p,4] past_v, float[1,1,1,width] mask)
+        => (float[1,2,?,4] y, float[1,2,?,4] keys, float[1,2,?,4] values) {
+        v = Neg(x)  keys = Concat<axis = 2>(past_k, x)  values = Concat<axis = 2>(past_v, v)
+        turned = Transpose<perm = [0,1,3,2]>(keys)  product = MatMul(x, turned)  scores = Add(product, mask)
+        weights = Softmax(scores)  y = MatMul(weights, values)
+    }"""
+    assert_runs_alike_at_its_sizes(checked(tmp_path, graph, opset=23), tmp_path)
+    assert onnx.load(tmp_path / "out.onnx").graph.node[-1].output == ["y", "keys", "values"]
+
+
+def test_only_the_sizes_that_work_for_every_output_are_listed(tmp_path):
+    graph = "g (float[n] x) => (float[n] y, float[2,4] z) { y = Neg(x) z = Reshape(x, sizes) }"
+    check = checked(tmp_path, graph, weights={"sizes": np.int64([2, 4])})
+    assert "the only input size" in check["message"]
+    assert check["sizes"] == [{"x": [8]}]
+
+
+@pytest.mark.parametrize("addend", ["Identity(mask)", "Add(mask, x)"], ids=["any length", "one token"])
+def test_a_total_length_is_the_past_and_the_new(addend, tmp_path):
+    graph = f"""g (float[length] x, float[past_length] past, float[total_length] mask) => (float[?] y) {{
+        joined = Concat<axis = 0>(past, x)  addend = {addend}  y = Add(joined, addend) }}"""
+    check = checked(tmp_path, graph)
+    assert_runs_alike_at_its_sizes(check, tmp_path)
+    assert [sizes["mask"][0] - sizes["past"][0] - sizes["x"][0] for sizes in check["sizes"]] == [0, 0]

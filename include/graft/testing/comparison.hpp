@@ -50,6 +50,7 @@ struct Comparison {
   /// False if no output at all could be compared.
   bool compared_any = false;
   /// The extents of the first model's inputs at each size that was compared. A difference showed at the last.
+  /// Without one, they are those of the output that was compared least.
   std::vector<std::vector<Extents>> sizes = {};
   /// With `finds_parting`, the node of each model at which they first part. Empty if no run told.
   std::string parting_before = {};

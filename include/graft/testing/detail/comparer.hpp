@@ -54,8 +54,8 @@ class Comparer {
 
  private:
   struct Record {
-    /// At how many sizes the output has been compared, and the last of them, counted from 1.
-    std::size_t size_count = 0;
+    /// The sizes at which the output has been compared, and which try the last was, counted from 1.
+    std::vector<std::vector<Extents>> sizes = {};
     std::size_t last_size = 0;
     bool is_blocked = false;
     /// The first reason why it could not be compared.
@@ -74,7 +74,7 @@ class Comparer {
   /// Whether there is no use in another run at the sizes last tried, or with `at_any_size` at all.
   bool is_settled(bool at_any_size) const {
     const auto is_done = [&](const Record& record) {
-      return record.is_blocked || record.size_count >= wanted_sizes_ ||
+      return record.is_blocked || record.sizes.size() >= wanted_sizes_ ||
              (!at_any_size && record.last_size == tried_.size());
     };
     return is_different() || (!tried_.empty() && std::all_of(records_.begin(), records_.end(), is_done));
@@ -85,15 +85,19 @@ class Comparer {
     constexpr std::size_t many_elements = std::size_t{1} << 16;
     const bool is_large = element_total(plan_for({}).extents()) >= many_elements;
     for (const Sizing& sizing : std::span(trial_sizings).subspan(is_large ? 1 : 0)) try_sizing(sizing);
+    // Some decoders take only one token at a time once they have a past.
+    for (const Sizing& sizing : trial_sizings) {
+      Sizing step = sizing;
+      step.is_one_step = true;
+      if (!is_settled(true) && plan_for(step).extents() != plan_for(sizing).extents()) try_sizing(step);
+    }
     const std::vector<Parameter> inputs = graph_.parameters();
     if (std::all_of(inputs.begin(), inputs.end(), [](Node input) {
           return is_floating(input.element_type()) || input.shape().is_static();
         })) {
       for (const Sizing& sizing : signal_sizings) try_sizing(sizing);
     }
-    const auto is_unchecked = [](const Record& record) {
-      return !record.is_blocked && record.size_count == 0;
-    };
+    const auto is_unchecked = [](const Record& record) { return !record.is_blocked && record.sizes.empty(); };
     if (is_different() || !hollow_plan_ || std::none_of(records_.begin(), records_.end(), is_unchecked))
       return;
     // No size avoids an empty value, so what does not depend on it is all that can be compared.
@@ -239,10 +243,25 @@ class Comparer {
     result_.largest_difference = std::max(result_.largest_difference, stand_ins.largest_difference());
     if (const auto& mismatch = stand_ins.mismatch())
       differ(trial, mismatch->judgement, mismatch->before, mismatch->after);
-    for (const std::size_t output : comparable)
-      compared = compare_output(trial, output, expected[output].tensor, actual[output]) || compared;
+    const std::string* failure = failure_among(expected);
+    for (const std::size_t output : comparable) {
+      // A runtime gives no output for such inputs, so it is no fault that a fused call gives fewer.
+      if (failure != nullptr && !actual[output].tensor) {
+        note_obstacle(output, "the original fails: " + *failure);
+      } else {
+        compared = compare_output(trial, output, expected[output].tensor, actual[output]) || compared;
+      }
+    }
     if (compared || is_different()) note_compared(plan);
     return true;
+  }
+
+  /// Why the original does not run to its end, or null. A missing evaluator says nothing of the inputs.
+  const std::string* failure_among(const ModelPair::Outcomes& expected) const {
+    for (std::size_t i = 0; i < records_.size(); ++i) {
+      if (!expected[i].tensor && !records_[i].is_blocked) return &expected[i].failure;
+    }
+    return nullptr;
   }
 
   void note_compared(const InputPlan& plan) {
@@ -283,7 +302,8 @@ class Comparer {
       return false;
     }
     Record& record = records_[output];
-    if (std::exchange(record.last_size, tried_.size()) != tried_.size()) ++record.size_count;
+    if (std::exchange(record.last_size, tried_.size()) != tried_.size())
+      record.sizes.push_back(tried_.back());
     return true;
   }
 
@@ -330,8 +350,9 @@ class Comparer {
     std::string reason;
     std::size_t fewest_sizes = wanted_sizes_;
     for (std::size_t i = 0; i < records_.size(); ++i) {
-      if (records_[i].size_count > 0) {
-        fewest_sizes = std::min(fewest_sizes, records_[i].size_count);
+      if (const auto& own = records_[i].sizes; !own.empty()) {
+        fewest_sizes = std::min(fewest_sizes, own.size());
+        if (own.size() < result_.sizes.size()) result_.sizes = own;
         continue;
       }
       const bool repeats = std::exchange(reason, records_[i].obstacle) == records_[i].obstacle;

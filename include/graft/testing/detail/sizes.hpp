@@ -21,6 +21,8 @@ struct Sizing {
   /// If not 0, the size of the first axis of inputs that have several.
   std::int64_t batch = 0;
   Sharing sharing = Sharing::all;
+  /// Whether a length that has a past is 1, as in a decoder's step.
+  bool is_one_step = false;
 };
 
 /// The inputs of one run: those that are fixed beforehand, and extents for the others.
@@ -127,9 +129,27 @@ class InputPlan {
     if (name.empty()) return new_size(place);
     if (const auto size = checker_.size_of(name)) return *size;
     if (const auto found = chosen_.find(name); found != chosen_.end()) return found->second;
-    const std::int64_t size =
-        name.find('+') == std::string_view::npos ? new_size(place) : sum_named(name, place);
+    if (sizing_.is_one_step && has_past(name)) return 1;
+    const std::string sum = as_sum(name);
+    const std::int64_t size = sum.empty() ? new_size(place) : sum_named(sum, place);
     return chosen_[std::string(name)] = size;
+  }
+
+  /// Empty if the name is no sum. A "total_length" is one where an input has a "past_length".
+  std::string as_sum(std::string_view name) const {
+    if (name.find('+') != std::string_view::npos) return std::string(name);
+    constexpr std::string_view total = "total_";
+    if (!name.starts_with(total)) return {};
+    const std::string_view recent = name.substr(total.size());
+    return has_past(recent) ? cat("past_", recent, "+", recent) : std::string();
+  }
+
+  bool has_past(std::string_view length) const {
+    const std::string past = cat("past_", length);
+    return std::any_of(parameters_.begin(), parameters_.end(), [&](const Parameter& input) {
+      const std::vector<Dim>& dims = input.shape().dims();
+      return std::any_of(dims.begin(), dims.end(), [&](const Dim& dim) { return dim.symbol_name() == past; });
+    });
   }
 
   /// Exporters name the length of a decoder's mask "past_length + 1".
