@@ -6,7 +6,7 @@ import numpy as np
 import onnx
 import pytest
 from judge import assert_close, graft_json, graft_run, operators, parsed, profiled_calls, reference
-from rewriting import noise, rewritten
+from rewriting import feeds_for, noise, rewritten
 
 WEIGHTS = {
     **{f"l{n}": np.array([n]) for n in range(5)},
@@ -237,3 +237,15 @@ def test_attention_after_strided_convolutions(tmp_path):
     weights = WEIGHTS | {"four": noise(16, 16, 4) / 8, "two": noise(16, 16, 2) / 8}
     left = operators(at_23(tmp_path, graph, [{"sound": noise(2, 16, n)} for n in (6, 7, 8, 9, 21)], weights))
     assert (left["Attention"], left["Transpose"], left["Reshape"]) == (1, 1, 0)
+
+
+@pytest.mark.parametrize(("heads", "fuses"), [((4, 1, 1), True), ((4, 1, 4), False), ((1, 4, 4), False)])
+def test_queries_may_share_one_head_by_broadcasting(heads, fuses, tmp_path):
+    inputs = "float[b,{},s,4] q, float[b,{},t,4] k, float[b,{},t,4] v, float[b,1,s,t] bias".format(*heads)
+    graph = f"""g ({inputs}) => (float[b,4,s,4] y) {{
+        turned = Transpose<perm = [0,1,3,2]>(k)  product = MatMul(q, turned)  scores = Add(product, bias)
+        p = Softmax(scores)  y = MatMul(p, v)
+    }}"""
+    assert operators(at_23(tmp_path, graph, ()))["Attention"] == fuses
+    feed = next(feeds_for(onnx.load(tmp_path / "model.onnx")))
+    assert session_calls(tmp_path / "model.onnx", feed, tmp_path).count("Attention") == fuses

@@ -79,7 +79,9 @@ struct FuseAttention {
       const auto agrees = [&](Node other) {
         return equal(other.shape()[axis], query.shape()[axis]) == Truth::yes;
       };
-      if (!agrees(key) || !agrees(value))
+      const bool shares_one_head =
+          axis == 1 && query.shape()[1].is_constant() && key.shape()[1].is(1) && value.shape()[1].is(1);
+      if (!shares_one_head && (!agrees(key) || !agrees(value)))
         return rewriter.decline("the products may broadcast along axis ", axis);
     }
     // Attention scales each side by the root of its scale, and ONNX Runtime reads 0 as the default.
