@@ -6,6 +6,7 @@
 #include <graft/eval/arithmetic.hpp>
 #include <graft/eval/attention.hpp>
 #include <graft/eval/convolution.hpp>
+#include <graft/eval/interpreter.hpp>
 #include <graft/eval/matrix.hpp>
 #include <graft/eval/movement.hpp>
 #include <graft/eval/normalization.hpp>

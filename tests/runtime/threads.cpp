@@ -5,6 +5,7 @@
 #include <graft/eval/activation.hpp>
 #include <graft/eval/attention.hpp>
 #include <graft/eval/convolution.hpp>
+#include <graft/eval/interpreter.hpp>
 #include <graft/eval/pooling.hpp>
 #include <graft/eval/selection.hpp>
 #include <graft/ir/clone.hpp>

@@ -127,25 +127,28 @@ template <class Isa>
 class FinishKernel<Isa, Byte> {
  public:
   [[gnu::always_inline]] static void compute(const FinishJob<Byte>& job) {
-    if (job.wide_c.data) return finish_all<false, Scaling::usual>(job, job.wide_c);
-    if (job.row_multipliers) return finish_all<true, Scaling::shifts_left>(job, job.c);
-    if (job.scaling == Scaling::rectified) return finish_all<false, Scaling::rectified>(job, job.c);
-    if (job.scaling == Scaling::usual) return finish_all<false, Scaling::usual>(job, job.c);
-    finish_all<false, Scaling::shifts_left>(job, job.c);
+    if (job.wide_c.data) return finish_all<Scale<Scaling::usual>>(job, job.wide_c);
+    if (job.row_multipliers) return finish_all<Scale<Scaling::shifts_left>, true>(job, job.c);
+    if (job.scaling == Scaling::rectified) return finish_all<Scale<Scaling::rectified>>(job, job.c);
+    if (job.scaling == Scaling::usual) return finish_all<Scale<Scaling::usual>>(job, job.c);
+    finish_all<Scale<Scaling::shifts_left>>(job, job.c);
   }
 
  private:
   static constexpr Index lanes = Isa::lanes;
   using Ints = typename Isa::Ints;
   using Words = typename Isa::Words;
+  // Passed as a type, since g++ 12 crashes on a call here that does not depend on `Isa`.
+  template <Scaling Kind>
+  using Scale = Requantizer<Isa, Kind>;
 
   [[gnu::always_inline]] static const Loose<Ints>& at(const void* place) {
     return *static_cast<const Loose<Ints>*>(place);
   }
 
-  template <bool ByRows, Scaling Kind, class Element>
+  template <class Scaler, bool ByRows = false, class Element>
   [[gnu::always_inline]] static void finish_all(const FinishJob<Byte> job, const Matrix<Element> c) {
-    Requantizer<Isa, Kind> scale(job.zero_point, job.minimum, job.maximum);
+    Scaler scale(job.zero_point, job.minimum, job.maximum);
     const Index direct = c.column_stride == 1 ? c.columns & -lanes : 0;
     Index column = 0;
     for (; column < direct; column += lanes)
