@@ -2,7 +2,9 @@
 
 The peers are ONNX Runtime at its full optimisation, OpenVINO in f32, and LiteRT with XNNPACK. A MODEL.npz
 beside a model has its inputs, and `MODEL.onnx:N` stretches or cuts their last axis to N. A TFLite model
-needs none. Each measurement is a fresh process, and the runtimes take turns. Peak memory comes from /proc.
+needs none. With `--precision bf16` the only peer is OpenVINO at its default precision, and the difference is
+from the format's own runtime in f32. Each measurement is a fresh process, and the runtimes take turns. Peak
+memory comes from /proc.
 """
 
 import argparse
@@ -61,16 +63,12 @@ def onnxruntime_opener() -> Opener:
     return opened
 
 
-def openvino_opener() -> Opener:
+def openvino_opener(**hints: str) -> Opener:
     os.environ["CI"] = "true"  # or it sends telemetry
     import openvino
 
     def opened(model: str, threads: int, feed: Feed) -> Callable[[], Any]:
-        settings = {
-            "INFERENCE_NUM_THREADS": threads,
-            "INFERENCE_PRECISION_HINT": "f32",
-            "ENABLE_HYPER_THREADING": True,
-        }
+        settings = {"INFERENCE_NUM_THREADS": threads, "ENABLE_HYPER_THREADING": True, **hints}
         request = openvino.Core().compile_model(model, "CPU", settings).create_infer_request()
         return lambda: request.infer(feed, share_inputs=True, share_outputs=True)[0]
 
@@ -96,7 +94,13 @@ def litert_opener() -> Opener:
     return opened
 
 
-OPENERS = {"ONNX Runtime": onnxruntime_opener, "OpenVINO": openvino_opener, "LiteRT": litert_opener}
+OPENERS: dict[str, Callable[[], Opener]] = {
+    "ONNX Runtime": onnxruntime_opener,
+    "OpenVINO": lambda: openvino_opener(INFERENCE_PRECISION_HINT="f32"),
+    "OpenVINO by default": openvino_opener,
+    "LiteRT": litert_opener,
+}
+TOLERANCES = {"f32": 1e-4, "bf16": 0.1}
 # The first is the format's own.
 PEERS = {".onnx": ["ONNX Runtime", "OpenVINO"], ".xml": ["OpenVINO"], ".tflite": ["LiteRT"]}
 
@@ -124,20 +128,22 @@ def measure_peer(peer: str, model: str, folder: Path, threads: int, repeat: int)
     return Measurement(*json.loads(result.stdout)) if result.returncode == 0 else None
 
 
-def measure_graft(graft: str, model: str, folder: Path, threads: int, repeat: int) -> Measurement:
+def measure_graft(
+    arguments: argparse.Namespace, model: str, folder: Path, threads: int, repeat: int
+) -> Measurement:
     command = [
         sys.executable,
         "-S",
         "-c",
         LAUNCHER,
-        graft,
+        arguments.graft,
         "run",
         model,
         "--json",
         "--output-dir",
         str(folder),
     ]
-    command += ["--threads", str(threads), "--repeat", str(repeat)]
+    command += ["--threads", str(threads), "--repeat", str(repeat), "--precision", arguments.precision]
     for index, name in enumerate(np.load(folder / "inputs.npz")):
         command += ["--input", f"{name}={folder / f'input{index}.npy'}"]
     result = subprocess.run(command, capture_output=True, text=True, check=True)
@@ -194,17 +200,22 @@ def difference_in(folder: Path, peer: str) -> float:
 
 
 def compare(arguments: argparse.Namespace, model: str, folder: Path, threads: int) -> Comparison:
-    trial = measure_graft(arguments.graft, model, folder, threads, 2)
+    trial = measure_graft(arguments, model, folder, threads, 2)
     repeat = max(arguments.least_runs, math.ceil(arguments.seconds * 1e3 / trial.median_ms))
     peers = PEERS[Path(model).suffix]
+    judge = peers[0]
+    if arguments.precision == "bf16":
+        measure_peer(judge, model, folder, threads, 1)
+        peers = ["OpenVINO by default"]
     rounds: dict[str, list[Measurement]] = {}
     for _ in range(arguments.rounds):
         for peer in peers:
             if measured := measure_peer(peer, model, folder, threads, repeat):
                 rounds.setdefault(peer, []).append(measured)
-        rounds.setdefault("graft", []).append(measure_graft(arguments.graft, model, folder, threads, repeat))
-    difference = difference_in(folder, peers[0])
-    assert difference <= 1e-4 or Path(model).stem in arguments.may_differ, f"{model} differs by {difference}"
+        rounds.setdefault("graft", []).append(measure_graft(arguments, model, folder, threads, repeat))
+    difference = difference_in(folder, judge)
+    is_close = difference <= TOLERANCES[arguments.precision]
+    assert is_close or Path(model).stem in arguments.may_differ, f"{model} differs by {difference}"
     ours, theirs = best(rounds.pop("graft")), best([one for each in rounds.values() for one in each])
     return Comparison(
         (ours.median_ms, theirs.median_ms),
@@ -233,6 +244,7 @@ def main() -> None:
     parser.add_argument(
         "--may-differ", nargs="*", default=[], metavar="NAME", help="models that amplify rounding"
     )
+    parser.add_argument("--precision", choices=TOLERANCES, default="f32")
     arguments = parser.parse_args()
     print("| Model | 1 thread, ms | 2 threads, ms | Open to first result, ms | Peak memory, MiB |", end="")
     print(" Faster peer | Difference |")

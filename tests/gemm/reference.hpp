@@ -37,7 +37,7 @@ void for_each_sum(const gemm::Matrix<A>& a, Sum a_zero, const gemm::Matrix<B>& b
 
 template <class T, class C = T>
 void reference_multiply(const gemm::Matrix<T>& a, const gemm::Matrix<T>& b, const gemm::Matrix<C>& c,
-                        const gemm::Epilogue<T>& epilogue = {}) {
+                        const gemm::Epilogue<C>& epilogue = {}) {
   for_each_sum(a, 0.0F, b, 0.0F, c, [&](float sum, Index i, Index j, Index item) {
     sum = epilogue.alpha * sum + (epilogue.beta == 0 ? 0 : epilogue.beta * c(i, j, item));
     sum += value_for_line(epilogue.column_bias, item * c.columns + j);

@@ -2,6 +2,7 @@
 
 // Checks kernels against the reference. It needs no test framework, so that it is quick to cross-compile.
 
+#include <algorithm>
 #include <cmath>
 #include <gemm/reference.hpp>
 #include <gemm/samples.hpp>
@@ -14,8 +15,8 @@ namespace graft::test {
 /// Multiplies with each operand in place or packed ahead, at random.
 template <class T, class A, class B, class C>
 gemm::Choice multiply_somehow(const gemm::Engine<T>& engine, const gemm::Matrix<A>& a,
-                              const gemm::Matrix<B>& b, const gemm::Matrix<C>& c,
-                              const gemm::EpilogueOf<T>& epilogue, Dice& dice) {
+                              const gemm::Matrix<B>& b, const gemm::Matrix<C>& c, const auto& epilogue,
+                              Dice& dice) {
   using Engine = gemm::Engine<T>;
   const Index way = dice.roll(8);
   const auto packed_a = way == 0 || way == 2 ? engine.pack_a(a) : gemm::PackedA<A>();
@@ -31,8 +32,8 @@ gemm::Choice multiply_somehow(const gemm::Engine<T>& engine, const gemm::Matrix<
 
 /// One product with random layouts. Returns what went wrong, or nothing.
 template <class A, class B, class C, class T>
-std::string check_with(const gemm::Engine<T>& engine, const gemm::Sizes& sizes,
-                       const gemm::EpilogueOf<T>& epilogue, Dice& dice) {
+std::string check_with(const gemm::Engine<T>& engine, const gemm::Sizes& sizes, const auto& epilogue,
+                       Dice& dice) {
   const Index shared = dice.roll(3);
   const Sample<A> a(sizes.m, sizes.k, shared == 0 ? 1 : sizes.batch, dice);
   const Sample<B> b(sizes.k, sizes.n, shared == 1 ? 1 : sizes.batch, dice);
@@ -57,15 +58,19 @@ std::string check_with(const gemm::Engine<T>& engine, const gemm::Sizes& sizes,
 }
 
 /// One product with a random epilogue as well.
-template <class T>
-std::string check_product(const gemm::Engine<T>& engine, const gemm::Sizes& sizes, Dice& dice) {
-  const PerLine<T> column_bias(sizes.n, sizes.batch, dice), row_bias(sizes.m, sizes.batch, dice);
-  gemm::Epilogue<T> epilogue{dice.one_in(2) ? 1 : -0.5F, static_cast<float>(dice.roll(3)),
+template <class C, class T>
+std::string check_floats(const gemm::Engine<T>& engine, const gemm::Sizes& sizes, Dice& dice) {
+  const PerLine<C> column_bias(sizes.n, sizes.batch, dice), row_bias(sizes.m, sizes.batch, dice);
+  gemm::Epilogue<C> epilogue{dice.one_in(2) ? 1 : -0.5F, static_cast<float>(dice.roll(3)),
                              column_bias.values(), row_bias.values()};
   if (dice.one_in(3)) epilogue.minimum = -20;
   if (dice.one_in(3)) epilogue.maximum = 30;
-  return dice.one_in(2) ? check_with<T, T, float>(engine, sizes, epilogue, dice)
-                        : check_with<T, T, T>(engine, sizes, epilogue, dice);
+  return check_with<T, T, C>(engine, sizes, epilogue, dice);
+}
+
+template <class T>
+std::string check_product(const gemm::Engine<T>& engine, const gemm::Sizes& sizes, Dice& dice) {
+  return dice.one_in(2) ? check_floats<float>(engine, sizes, dice) : check_floats<T>(engine, sizes, dice);
 }
 
 template <class A, class B, class C, class T>
@@ -131,6 +136,23 @@ std::string check_nan_survives_clamp(const gemm::Engine<T>& engine) {
   return {};
 }
 
+template <class T>
+std::string check_slices(const gemm::Engine<T>& engine, Dice& dice) {
+  if constexpr (std::is_same_v<T, float> || std::is_same_v<T, BFloat16>) {
+    constexpr Index m = 13, n = 101, k = 37;
+    std::vector<T> a(m * k), b(k * n), whole(m * n), sliced(m * n);
+    for (std::vector<T>* values : {&a, &b}) std::ranges::generate(*values, [&] { return dice.value<T>(); });
+    const gemm::Matrix rows{a.data(), m, k}, weights{b.data(), k, n};
+    reference_multiply(rows, weights, gemm::Matrix{whole.data(), m, n});
+    const gemm::PackedB<T> packed = engine.pack_b(weights);
+    for (const auto& [first, count] : {std::pair<Index, Index>{0, 16}, {16, 64}, {80, 21}})
+      engine.multiply(rows, packed.slice(first, count), gemm::Matrix{sliced.data() + first, m, count, n});
+    if (!std::ranges::equal(whole, sliced, [](float x, float y) { return x == y; }))
+      return detail::cat(engine.device(), " multiplies slices of B wrongly");
+  }
+  return {};
+}
+
 /// Each product and each partial sum is too large for f16, and each result is not.
 inline std::string check_large_sums(const gemm::Engine<Half>& engine) {
   constexpr Index m = 7, n = 37, k = 64;
@@ -162,6 +184,7 @@ std::string check_every_variant(gemm::Options options, const auto& make_engine) 
       for (const gemm::Sizes& sizes : awkward_sizes(tile, dice)) {
         if (std::string failure = check_product(engine, sizes, dice); !failure.empty()) return failure;
       }
+      if (std::string failure = check_slices(engine, dice); !failure.empty()) return failure;
     }
   }
   return check_nan_survives_clamp(plain);

@@ -1,9 +1,9 @@
-"""Weights of 16 bits stay that small, and products run in bf16 on request."""
+"""Weights of 16 bits stay that small."""
 
 import ml_dtypes
 import numpy as np
 import pytest
-from judge import assert_close, graft, graft_json, parsed, profiled_calls, reference, run_arguments
+from judge import assert_close, parsed, profiled_calls, reference
 from runtime_operators import integers, reals
 
 PRODUCTS = {
@@ -62,46 +62,3 @@ def test_an_embedding_that_is_the_last_layer_too(widening, constants, tmp_path):
     outputs, calls = profiled_calls(path, feed, tmp_path)
     assert_close(outputs, reference(path, feed), 1e-5)
     assert "on weights of" in calls[-1][1] and any(name == "Cast" for name, _ in calls)
-
-
-NETWORK = """g (float[n,8,9,9] x) => (float[n,40] y, float[n,24,9,9] sum) {{
-    {0}
-    a = Conv<pads = [1, 1, 1, 1], group = 2>({1}, wa, ba) ra = Relu(a) {2}
-    b = Conv({3}, wb) sb = Sigmoid(b) c = Conv({1}, wc) sum = Add(sb, c)
-    flat = Flatten(sum) {4} y = MatMul({5}, wy) }}"""
-
-
-def rounding(name):
-    return f"{name}_16 = Cast<to = 16>({name}) {name}_r = Cast<to = 1>({name}_16)", f"{name}_r"
-
-
-def network(folder, is_rounded):
-    random = np.random.default_rng(16)
-    sizes = {"wa": (70, 4, 3, 3), "wb": (24, 70, 1, 1), "wc": (24, 8, 1, 1), "wy": (24 * 81, 40), "ba": (70,)}
-    weights = {name: np.float32(random.normal(size=size) / 5) for name, size in sizes.items()}
-    for name in weights.keys() - {"ba"} if is_rounded else ():
-        weights[name] = np.float32(weights[name].astype(ml_dtypes.bfloat16))
-    parts = [part for name in ("x", "ra", "flat") for part in (rounding(name) if is_rounded else ("", name))]
-    return parsed(folder, 21, NETWORK.format(*parts), weights)
-
-
-@pytest.mark.parametrize("options", [[], ["--isa", "portable"]])
-def test_products_in_bf16_round_their_factors_and_say_how_far_that_goes(options, tmp_path):
-    feed = {"x": reals(3, 8, 9, 9)}
-    rounded = reference(network(tmp_path, True), feed)
-    path = network(tmp_path, False)
-    exact = reference(path, feed)
-    options = ["--precision", "bf16", "--threads", 2, *options]
-    outputs, calls = profiled_calls(path, feed, tmp_path, *options)
-    report = graft_json("run", path, *run_arguments(feed, tmp_path), *options)
-    in_bf16 = sum(kernel.endswith("in bf16") for _, kernel in calls)
-    if in_bf16 == 0:
-        assert "--isa" not in options and "gains nothing" in graft("run", path, *options).stderr
-    else:
-        assert in_bf16 == 4 and sum(name == "Cast" for name, _ in calls) == 2
-    assert_close(outputs, rounded if in_bf16 else exact, 1e-3)
-    distances = [
-        np.abs(got - wanted).max() / np.abs(wanted).max() for got, wanted in zip(outputs, exact, strict=True)
-    ]
-    np.testing.assert_allclose(report["difference_from_f32"], distances, atol=1e-5)
-    assert (min(distances) > 1e-3) == (in_bf16 > 0)

@@ -124,8 +124,10 @@ class Engine {
     if constexpr (Quantized<T>) {
       detail::check_requantization(epilogue, sizes, std::is_signed_v<T>);
       return run(a, b, sizes, {detail::reinterpret<Stored>(c), {}, epilogue, std::is_signed_v<T>});
+    } else if constexpr (detail::ShortFloat<T>) {
+      return run(a, b, sizes, {{c, epilogue}, {}});
     } else {
-      if (!is_better_transposed(a, b)) return run(a, b, sizes, {c, {}, epilogue});
+      if (!is_better_transposed(a, b)) return run(a, b, sizes, {c, epilogue});
       Epilogue<T> transposed = epilogue;
       std::swap(transposed.column_bias, transposed.row_bias);
       return multiply(b.matrix_.transposed(), a.matrix_.transposed(), c.transposed(), transposed);
@@ -140,12 +142,12 @@ class Engine {
     return run(a, b, check(a, b, c, epilogue), {{}, detail::reinterpret<std::uint32_t>(c), epilogue});
   }
 
-  /// For f16 and bf16: C is in f32, so the sums are not rounded again.
+  /// For f16 and bf16: C and the biases are in f32, so the sums are not rounded again.
   Choice multiply_to_sums(const A& a, const B& b, const Matrix<float>& c,
-                          const Epilogue<T>& epilogue = {}) const
+                          const Epilogue<float>& epilogue = {}) const
     requires detail::ShortFloat<T>
   {
-    return run(a, b, check(a, b, c, epilogue), {{}, c, epilogue});
+    return run(a, b, check(a, b, c, epilogue), {{}, {c, epilogue}});
   }
 
  private:
@@ -179,7 +181,7 @@ class Engine {
   static const char* name_of(Side side) { return side == Side::a ? "A" : "B"; }
 
   template <class Element>
-  static Sizes check(const A& a, const B& b, const Matrix<Element>& c, const EpilogueOf<T>& epilogue) {
+  static Sizes check(const A& a, const B& b, const Matrix<Element>& c, const auto& epilogue) {
     const Sizes sizes = detail::sizes_of_product(a.matrix_, b.matrix_);
     detail::check_result(c, sizes);
     detail::check_bias("column", epilogue.column_bias, sizes.n, sizes.batch);

@@ -49,9 +49,9 @@ class Packed {
     return some;
   }
 
-  /// `count` columns of an f32 B, without a copy. `first` must be a multiple of 16.
+  /// `count` columns of an f32 or bf16 B, without a copy. `first` must be a multiple of 16.
   Packed slice(Index first, Index count) const
-    requires(Which == Side::b && std::same_as<T, float>)
+    requires(Which == Side::b && (std::same_as<T, float> || std::same_as<T, BFloat16>))
   {
     if (first < 0 || count < 0 || first > columns() - count || first % detail::max_lanes != 0)
       graft::detail::fail("cannot take ", count, " columns from column ", first, " of ", columns());

@@ -39,7 +39,8 @@ struct SessionOptions {
   std::shared_ptr<const Accelerator> accelerator{};
   /// If it is not null, these take the place of the op set's. They must outlive the Session.
   const Evaluators* evaluators = nullptr;
-  /// Lets f32 dense layers and convolutions round their factors to bf16, where `uses_bf16` says so.
+  /// Lets f32 dense layers, convolutions and attention round their factors to bf16, where `uses_bf16` says
+  /// so.
   Precision precision = Precision::f32;
 };
 

@@ -98,6 +98,10 @@ bool packs_a(const Product<T>& product) {
          (product.family != Family::native && !is_multiple(product.sizes.k, format.group));
 }
 
+/// Whether the kernels fetch the next block of weights while they work on one.
+template <class T>
+inline constexpr bool fetches_weights = std::is_same_v<T, float> || std::is_same_v<T, BFloat16>;
+
 /// The sizes of the blocks that one task works through.
 struct Blocking {
   Index depth = 0;
@@ -122,8 +126,7 @@ struct Blocking {
       open_columns = even_piece(open_columns, most_open_sums / std::max<Index>(rows, 64), tile.columns);
 
     // A and C pass through as well. Against few rows, a small block of weights leaves room to fetch the next.
-    const bool fetches_ahead =
-        std::is_same_v<T, float> && product.b.is_packed() && rows <= 256 && rows > tile.rows;
+    const bool fetches_ahead = fetches_weights<T> && product.b.is_packed() && rows <= 256 && rows > tile.rows;
     const Index cached_size = second_level_cache() / (fetches_ahead ? 8 : 2);
     const Index column_size = depth * packed_b_size<T>(product.format());
     columns = open_columns;

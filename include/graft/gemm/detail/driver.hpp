@@ -200,7 +200,7 @@ class Driver {
       job_.a = a_ + offset;
       job_.rows = strip.rows.size();
       job_.next_a = next_rows_of_a(strip.rows);
-      if (is_f32 && form == b_packed_ahead) aim_at_next_block(columns, count++);
+      if (fetches_weights<T> && form == b_packed_ahead) aim_at_next_block(columns, count++);
       if (columns.size() > 0 && !b_is_pending) output_.run(strip, job_);
       if constexpr (is_f32) {
         if (b_is_pending) run_and_pack_b(strip);

@@ -10,15 +10,19 @@
 
 namespace graft::gemm::detail {
 
+template <class U>
+struct Destination {
+  Matrix<U> c;
+  Epilogue<U> epilogue;
+};
+
 template <class T>
 struct FinishJob {
   const float* sums = nullptr;
   Index sums_row_stride = 0;
-  /// One of these has data.
-  Matrix<T> c;
-  Matrix<float> wide_c;
-  /// Its biases start at this part of C.
-  Epilogue<T> epilogue;
+  /// One of these has data. Its biases start at this part of C.
+  Destination<T> narrow;
+  Destination<float> wide;
 };
 
 template <>
@@ -56,11 +60,11 @@ template <Index Lanes, class U>
 template <class Isa, class T>
 class FinishKernel {
  public:
-  [[gnu::always_inline]] static void compute(const FinishJob<T> job) {
+  [[gnu::always_inline]] static void compute(const FinishJob<T>& job) {
     if constexpr (ShortFloat<T>) {
-      if (job.wide_c.data) return finish_all(job, job.wide_c);
+      if (job.wide.c.data) return finish_all(job.sums, job.sums_row_stride, job.wide);
     }
-    finish_all(job, job.c);
+    finish_all(job.sums, job.sums_row_stride, job.narrow);
   }
 
  private:
@@ -68,20 +72,21 @@ class FinishKernel {
   using Vector = typename Isa::Vector;
 
   template <class U>
-  [[gnu::always_inline]] static void finish_all(const FinishJob<T>& job, const Matrix<U> c) {
-    const Epilogue<T>& epilogue = job.epilogue;
+  [[gnu::always_inline]] static void finish_all(const float* sums, Index sums_row_stride,
+                                                const Destination<U> to) {
     Index column = 0;
-    if (c.column_stride == 1 && epilogue.beta == 0 && epilogue.row_bias.empty()) {
-      for (; column + lanes <= c.columns; column += lanes) finish_column<true>(job, c, column);
+    if (to.c.column_stride == 1 && to.epilogue.row_bias.empty()) {
+      for (; column + lanes <= to.c.columns; column += lanes)
+        finish_column<true>(sums, sums_row_stride, to, column);
     }
-    for (; column < c.columns; column += lanes) finish_column<false>(job, c, column);
+    for (; column < to.c.columns; column += lanes) finish_column<false>(sums, sums_row_stride, to, column);
   }
 
-  /// One vector of each row. The usual case has whole ones, and neither a beta nor a row bias.
+  /// One vector of each row. The usual case has whole ones, and no row bias.
   template <bool IsUsual, class U>
-  [[gnu::always_inline]] static void finish_column(const FinishJob<T>& job, const Matrix<U>& c,
-                                                   Index column) {
-    const Epilogue<T>& epilogue = job.epilogue;
+  [[gnu::always_inline]] static void finish_column(const float* sums, Index sums_row_stride,
+                                                   const Destination<U>& to, Index column) {
+    const auto& [c, epilogue] = to;
     const Index count = IsUsual ? lanes : c.columns - column, stride = IsUsual ? 1 : c.column_stride;
     Vector bias, low, high, sum, other;
     Isa::fill(bias, -0.0F);  // the zero that changes nothing
@@ -89,9 +94,9 @@ class FinishKernel {
     Isa::fill(low, epilogue.minimum);
     Isa::fill(high, epilogue.maximum);
     for (Index row = 0; row < c.rows; ++row) {
-      Isa::load(sum, job.sums + row * job.sums_row_stride + column);
+      Isa::load(sum, sums + row * sums_row_stride + column);
       Isa::scale(sum, epilogue.alpha);
-      if (!IsUsual && epilogue.beta != 0) {
+      if (epilogue.beta != 0) {
         load_some(other, &c(row, column), stride, count);
         Isa::scale(other, epilogue.beta);
         Isa::add(sum, other);

@@ -53,10 +53,15 @@ struct Input {
 /// C and how to make it.
 template <class T>
 struct Result {
-  /// One of these has data.
   Matrix<T> c;
-  Matrix<float> wide_c;
   const Epilogue<T>& epilogue;
+};
+
+template <ShortFloat T>
+struct Result<T> {
+  /// One of these has data.
+  Destination<T> narrow;
+  Destination<float> wide;
 };
 
 template <>
@@ -107,6 +112,16 @@ std::span<const V> values_of_item(std::span<const V> values, Index lines, Index 
 template <class V>
 std::span<const V> bias_from(std::span<const V> bias, Index lines, Index item, Index first) {
   return bias.empty() ? bias : values_of_item(bias, lines, item).subspan(static_cast<std::size_t>(first));
+}
+
+/// Those rows and columns of an item, with their biases.
+template <class U>
+Destination<U> part_of(const Matrix<U>& c, Epilogue<U> epilogue, Index item, Range rows, Range columns) {
+  if (c.data == nullptr) return {};
+  epilogue.column_bias = bias_from(epilogue.column_bias, c.columns, item, columns.begin);
+  epilogue.row_bias = bias_from(epilogue.row_bias, c.rows, item, rows.begin);
+  return {{&c(rows.begin, columns.begin, item), rows.size(), columns.size(), c.row_stride, c.column_stride},
+          epilogue};
 }
 
 /// Some columns as whole tiles, and the vectors that cover the rest.

@@ -98,13 +98,11 @@ class Output<T> {
   void run(const Strip& strip, TileJob& job) const {
     const auto* sums = static_cast<const float*>(sums_.run(strip, job));
     if (!sums_.is_last_pass()) return;
-    FinishJob<T> finish{sums, sums_.row_stride(), sums_.part_of(product_.result.c, strip),
-                        sums_.part_of(product_.result.wide_c, strip), product_.result.epilogue};
-    Epilogue<T>& epilogue = finish.epilogue;
-    epilogue.column_bias =
-        bias_from(epilogue.column_bias, product_.sizes.n, sums_.item(), strip.columns.begin);
-    epilogue.row_bias = bias_from(epilogue.row_bias, product_.sizes.m, sums_.item(), strip.rows.begin);
-    product_.routines().finish(finish);
+    const auto part = [&](const auto& whole) {
+      return part_of(whole.c, whole.epilogue, sums_.item(), strip.rows, strip.columns);
+    };
+    product_.routines().finish(
+        {sums, sums_.row_stride(), part(product_.result.narrow), part(product_.result.wide)});
   }
 
  private:

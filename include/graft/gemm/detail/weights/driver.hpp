@@ -91,16 +91,8 @@ class WeightDriver {
   }
 
   void finish(const float* sums, Range rows, Range columns) const {
-    const Matrix<float>& c = product_.result.c;
-    FinishJob<float> job{
-        sums,
-        widest_weight_tile,
-        {&c(rows.begin, columns.begin, item_), rows.size(), columns.size(), c.row_stride, c.column_stride},
-        {},
-        product_.result.epilogue};
-    job.epilogue.column_bias = bias_from(job.epilogue.column_bias, product_.sizes.n, item_, columns.begin);
-    job.epilogue.row_bias = bias_from(job.epilogue.row_bias, product_.sizes.m, item_, rows.begin);
-    kernels_.finish(job);
+    const auto& [c, epilogue] = product_.result;
+    kernels_.finish({sums, widest_weight_tile, part_of(c, epilogue, item_, rows, columns), {}});
   }
 
   const WeightKernels& kernels_;

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <graft/runtime/detail/routines/attention_cache.hpp>
+#include <graft/runtime/detail/routines/attention_rounding.hpp>
 #include <graft/runtime/detail/routines/geometry.hpp>
 
 namespace graft::detail::fast {
@@ -30,6 +31,9 @@ class FusedAttention {
         tasks_(machine_->tasks_for(flops() / (by_heads_ ? 8 : 16), all_queries_)) {
     if (has_mask_)
       std::copy_n(broadcast_layout(request[3].extents, 4).strides.begin(), 3, mask_strides_.begin());
+    if (machine_->rounding_engine && !by_heads_ && std::min(queries_.length, stride_) >= fewest_rounded)
+      rounding_.emplace(*machine_, *machine_->rounding_engine, queries_.size, cache_.size(1), stride_,
+                        block_);
   }
 
   Routine routine(const Request& request, bool fills_present) const {
@@ -40,6 +44,8 @@ class FusedAttention {
     if (request[4]) routine.grows = KeysAndValues::growths;
     if (by_heads_) {
       routine.kernel = machine_->kernel_name("attention");
+    } else if (rounding_) {
+      name_after(routine, rounding_->choice({block_, stride_, queries_.size}), " attention in bf16");
     } else {
       name_after(routine, machine_->engine.choose({block_, stride_, queries_.size}), " attention");
     }
@@ -59,6 +65,8 @@ class FusedAttention {
  private:
   /// Up to this many queries for each key, dot products beat turning the keys.
   static constexpr Index most_unturned = 6;
+  /// With fewer queries or keys, rounding them costs more than bf16 gains.
+  static constexpr Index fewest_rounded = 64;
 
   /// `count` queries, from that head and row on.
   struct Block {
@@ -66,8 +74,9 @@ class FusedAttention {
   };
 
   double flops() const { return 2 * times(all_queries_, cache_.length(), cache_.size(0) + cache_.size(1)); }
-  /// A task's scratch has the scores, the mask, the softmax's factors, and the turned keys.
-  Index task_size() const { return turned_offset() + (by_heads_ ? 0 : queries_.size * stride_); }
+  /// A task's scratch has the scores, the mask, the softmax's factors, the turned keys, and room to round.
+  Index task_size() const { return rounding_offset() + (rounding_ ? rounding_->room_floats() : 0); }
+  Index rounding_offset() const { return turned_offset() + (by_heads_ ? 0 : queries_.size * stride_); }
   Index turned_offset() const { return 2 * block_ * stride_ + in_whole_lines(block_); }
 
   void run_heads(const Frame& frame, Range share, float* scratch) const {
@@ -83,19 +92,23 @@ class FusedAttention {
     Index turned_group = -1;
     for_each_band(share, queries_.length, block_, [&](Index head, Range rows) {
       const Block block{head / queries_.heads, head % queries_.heads, rows.begin, rows.size()};
-      if (std::exchange(turned_group, head / group_) != head / group_)
-        turn_keys(frame, block, scratch + turned_offset());
+      if (std::exchange(turned_group, head / group_) != head / group_) turn_keys(frame, block, scratch);
       run_block(frame, block, scratch);
     });
   }
 
   /// Rows are padded to whole vectors.
-  void turn_keys(const Frame& frame, const Block& block, float* to) const {
+  void turn_keys(const Frame& frame, const Block& block, float* scratch) const {
+    float* const to = scratch + turned_offset();
     const Index count = std::max<Index>(cache_.of(frame, block.sample).count, 1);
     const auto keys = cache_.rows(frame, 0, block.sample, block.head / group_, {0, count});
     gemm::detail::copy_to_rows(gemm::detail::as_unaligned(keys).transposed(), to, stride_);
     for (Index row = 0; row < keys.columns; ++row)
       std::fill(to + row * stride_ + count, to + row * stride_ + in_whole_lines(count), 0.0F);
+    if (!rounding_) return;
+    rounding_->keep({to, keys.columns, in_whole_lines(count), stride_},
+                    cache_.rows(frame, 1, block.sample, block.head / group_, {0, count}),
+                    scratch + rounding_offset());
   }
 
   KeyRange seen_by(const SampleKeys& keys, const Block& block, Index query) const {
@@ -136,7 +149,12 @@ class FusedAttention {
     machine_->kernels.softmax(job);
     if (job.allows_empty) zero_nan_rows(job);
     const gemm::Matrix<float> result = part_of(frame.result(), results_, block);
-    machine_->engine.multiply(scores, cache_.rows(frame, 1, block.sample, block.head / group_, span), result);
+    if (rounding_) {
+      rounding_->weigh(scores, span.begin, result, scratch + rounding_offset());
+    } else {
+      machine_->engine.multiply(scores, cache_.rows(frame, 1, block.sample, block.head / group_, span),
+                                result);
+    }
     static constexpr Stage scaling{Operation::multiply};
     machine_->kernels.stages[static_cast<std::size_t>(scaling.operation)](
         {&scaling, result.rows, result.columns, result.data, result.data, result.row_stride, job.factors, 1,
@@ -146,15 +164,17 @@ class FusedAttention {
   /// With a softcap, it leaves tanh(scores * scale / softcap).
   void score(const Frame& frame, const Block& block, Range span, const gemm::Matrix<float>& scores) const {
     const gemm::Matrix<const float> queries = part_of(frame.operand(0), queries_, block);
+    const gemm::Matrix padded{scores.data, scores.rows, in_whole_lines(span.size()), stride_};
     if (by_heads_) {
       machine_->kernels.dots(
           {queries, cache_.rows(frame, 0, block.sample, block.head / group_, span), scores});
+    } else if (rounding_) {
+      rounding_->score(queries, span.begin, padded, scores.data + rounding_offset());
     } else {
-      const Index columns = in_whole_lines(span.size());
       machine_->engine.multiply(
           queries,
-          gemm::Matrix{scores.data + turned_offset() + span.begin, queries.columns, columns, stride_},
-          gemm::Matrix{scores.data, scores.rows, columns, stride_});
+          gemm::Matrix{scores.data + turned_offset() + span.begin, queries.columns, padded.columns, stride_},
+          padded);
     }
     if (!(op_.softcap > 0)) return;
     for (const Stage& stage : {Stage{Operation::affine, scale_ / op_.softcap}, Stage{Operation::tanh}})
@@ -215,6 +235,7 @@ class FusedAttention {
   Index stride_, group_;
   bool by_heads_;
   Index block_, all_queries_, tasks_;
+  std::optional<RoundedAttentionProducts> rounding_;
 };
 
 inline bool uses_only_first(Node call, std::int64_t results) {

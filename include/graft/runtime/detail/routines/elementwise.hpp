@@ -148,12 +148,13 @@ inline MaybeRoutine prepare(const op::And&, const Request& request) {
 inline MaybeRoutine prepare(const op::Cast& op, const Request& request) {
   if (request[0].is_f32() && op.to == ElementType::bf16) {
     const Index size = request[0].size(), tasks = request.tasks_for(times(size, 1) / 4, size);
-    return Routine{
-        request.machine.kernel_name("round"), [=, round = request.machine.kernels.round](const Frame& frame) {
-          frame.split(size, tasks, [&](Range share, Index) {
-            round({share.size(), frame.operand(0) + share.begin, frame.result<BFloat16>() + share.begin});
-          });
-        }};
+    return Routine{request.machine.kernel_name("round"),
+                   [=, round = request.machine.kernels.round](const Frame& frame) {
+                     frame.split(size, tasks, [&](Range share, Index) {
+                       round({1, share.size(), frame.operand(0) + share.begin, 0,
+                              frame.result<BFloat16>() + share.begin, 0});
+                     });
+                   }};
   }
   if (request[0].type.element_type() != ElementType::i64) return {};
   if (op.to == ElementType::boolean)

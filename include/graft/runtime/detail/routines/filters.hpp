@@ -34,11 +34,23 @@ inline bool suits_direct(const Linear& op, Index lanes) {
   return layout.groups == 1 ? layout.channels <= 4 : layout.filters % lanes == 0;
 }
 
+/// A shallow layer waits for memory either way. Without a matrix unit bf16 is at most twice as fast, which
+/// Winograd's method beats unless the image is small.
+inline bool gains_by_bf16(const Linear& op, const Shape& result, const Machine& machine) {
+  if (!machine.rounding_engine || op.layout.depth() < 32) return false;
+  using enum gemm::InstructionSet;
+  const gemm::InstructionSet set = machine.rounding_engine->instruction_set();
+  if (set == amx || set == sme) return true;
+  if (!machine.allows_winograd || !suits_winograd(op, result)) return true;
+  const auto pixels = (result[1] * result[2]).constant();
+  return pixels && *pixels < 512;
+}
+
 inline Method method_for(const Linear& op, const Shape& result, const Machine& machine) {
   if (is_depthwise(op.window, op.layout)) return Method::depthwise;
   if (machine.accelerator && op.layout.groups == 1) return Method::accelerated;
   if (suits_direct(op, machine.kernels.lanes)) return Method::direct;
-  if (machine.rounding_engine) return Method::rounded;
+  if (gains_by_bf16(op, result, machine)) return Method::rounded;
   return machine.allows_winograd && suits_winograd(op, result) ? Method::winograd : Method::product;
 }
 
@@ -87,7 +99,7 @@ class FilterPacker {
     } else if (method == Method::rounded && machine_.rounding_engine) {
       const gemm::Matrix<const float> wide = staged(source);
       std::vector<BFloat16> narrow(static_cast<std::size_t>(layout.all_filters() * layout.depth()));
-      machine_.kernels.round({std::ssize(narrow), wide.data, narrow.data()});
+      machine_.kernels.round({1, std::ssize(narrow), wide.data, 0, narrow.data(), 0});
       filters.rounded = machine_.rounding_engine->pack_b(
           gemm::Matrix{narrow.data(), layout.filters, layout.depth()}.batched(layout.groups).transposed());
     } else if (layout.taps == 1 && source.scales.empty()) {

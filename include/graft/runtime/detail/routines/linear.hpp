@@ -17,47 +17,31 @@ class PatchProduct {
         finishing_(op, request, method == Method::product),
         patches_(geometry, layout_.groups, float_size),
         reads_patches_(!geometry.is_pointwise()),
-        pixels_(geometry.pixels),
-        row_size_(layout_.groups * layout_.depth()) {
-    const Index filters = layout_.filters;
-    if (method == Method::accelerated) {
-      block_rows_ = reads_patches_ ? even_piece(pixels_, 4096, 1) : pixels_;
-      return;
-    }
-    // A product of few rows waits for its weights.
-    const double cycles = times(std::max<Index>(pixels_, 6), layout_.all_filters(), layout_.depth() + 8) / 16;
-    by_columns_ =
-        layout_.groups == 1 && filters > pixels_ * (reads_patches_ ? 2 : 1) && filters >= 4 * widest_vector;
-    tasks_ = machine_->tasks_for(cycles, by_columns_ ? filters / widest_vector : pixels_);
-    choose_blocks();
-  }
+        row_size_(layout_.groups * layout_.depth()),
+        blocks_(method == Method::accelerated
+                    ? ProductBlocks(layout_, geometry,
+                                    reads_patches_ ? even_piece(geometry.pixels, 4096, 1) : geometry.pixels)
+                    : ProductBlocks(layout_, geometry, *machine_, float_size)) {}
 
-  Index scratch_bytes() const { return tasks_ * task_size() * float_size; }
+  Index scratch_bytes() const { return blocks_.tasks * task_size() * float_size; }
   std::optional<std::size_t> may_overwrite() const { return finishing_.addend(); }
 
   gemm::Choice choice(const Filters& filters) const {
-    const gemm::Matrix<const float> rows{nullptr, block_rows_, layout_.depth(), row_size_};
+    const gemm::Matrix<const float> rows{nullptr, blocks_.rows, layout_.depth(), row_size_};
     return machine_->engine.choose(rows.batched(layout_.groups, layout_.depth()), filters.packed);
   }
 
   /// `taps` is null if the filters are packed.
   void run(const Frame& frame, const Filters& filters, const float* taps = nullptr) const {
-    const auto work = [&](Range share, Index task) {
-      const Range rows = by_columns_ ? Range{0, pixels_} : share;
-      float* patches = frame.scratch_floats(task * task_size());
-      const Index height =
-          reads_patches_ || finishing_.has_more(frame) || !has_small_weights_ ? block_rows_ : pixels_;
-      for (Index row = rows.begin; row < rows.end; row += height) {
-        const Range block = rows.piece(row, height);
-        run_block(frame, filters, taps, patches_of(frame, filters, block, patches), block,
-                  by_columns_ ? share : Range{0, layout_.filters});
-      }
-    };
-    frame.split(by_columns_ ? layout_.filters : pixels_, tasks_, work, by_columns_ ? widest_vector : 1);
+    const bool is_cut = reads_patches_ || finishing_.has_more(frame) || !blocks_.has_small_weights;
+    blocks_.run(frame, is_cut ? blocks_.rows : blocks_.pixels, [&](Range rows, Range columns, Index task) {
+      float* const room = frame.scratch_floats(task * task_size());
+      run_block(frame, filters, taps, patches_of(frame, filters, rows, room), rows, columns);
+    });
   }
 
  private:
-  Index task_size() const { return reads_patches_ ? in_whole_lines(block_rows_ * row_size_) : 0; }
+  Index task_size() const { return reads_patches_ ? in_whole_lines(blocks_.rows * row_size_) : 0; }
 
   gemm::Matrix<const float> patches_of(const Frame& frame, const Filters& filters, Range rows,
                                        float* room) const {
@@ -75,24 +59,10 @@ class PatchProduct {
     return patches.batched(layout_.groups, layout_.depth());
   }
 
-  /// Small weights stay in the cache while small blocks go by. Large ones are read once for each block.
-  void choose_blocks() {
-    constexpr Index near_floats = 4096, row_unit = 12, column_unit = 64;
-    const Index cached_floats = gemm::detail::second_level_cache() / 2 / float_size;
-    const Index rows = by_columns_ ? pixels_ : divide_up(pixels_, tasks_);
-    const Index columns = by_columns_ ? divide_up(layout_.filters, tasks_) : layout_.all_filters();
-    has_small_weights_ = columns * layout_.depth() <= cached_floats;
-    const Index most_rows = has_small_weights_ ? std::max(near_floats / (row_size_ + columns), row_unit)
-                                               : std::clamp<Index>(2 * cached_floats / row_size_, 96, 256);
-    block_rows_ = even_piece(rows, most_rows, row_unit);
-    if (!has_small_weights_ && layout_.groups == 1)
-      block_columns_ = std::max(cached_floats / 2 / layout_.depth() / column_unit, Index{1}) * column_unit;
-  }
-
   void run_block(const Frame& frame, const Filters& filters, const float* taps,
                  const gemm::Matrix<const float>& a, Range rows, Range columns) const {
     const Index groups = layout_.groups,
-                width = finishing_.has_more(frame) ? block_columns_ : layout_.filters;
+                width = finishing_.has_more(frame) ? blocks_.columns : layout_.filters;
     const Bounds bounds = finishing_.bounds(frame);
     for (Index column = columns.begin; column < columns.end; column += width) {
       const Range part = columns.piece(column, width), all_groups{column, column + groups * part.size()};
@@ -129,9 +99,8 @@ class PatchProduct {
   Finishing finishing_;
   PatchReader patches_;
   bool reads_patches_;
-  Index pixels_, row_size_;
-  bool by_columns_ = false, has_small_weights_ = false;
-  Index tasks_ = 1, block_rows_ = 0, block_columns_ = layout_.filters;
+  Index row_size_;
+  ProductBlocks blocks_;
 };
 
 class WindowConvolution {
@@ -186,9 +155,10 @@ inline MaybeRoutine prepare(const Linear& op, const Request& request) {
     routine = running(WindowConvolution(op, request, geometry), op);
     routine.kernel = machine.kernel_name(method == Method::direct ? "direct" : "depthwise");
   } else if (method == Method::rounded && machine.rounding_engine) {
-    if (request[0].is_f32()) fail("its input was not rounded to bf16");
+    if (request[0].is_f32() && !geometry.is_pointwise()) fail("its input was not rounded to bf16");
     const RoundedProduct product(op, request, geometry, *machine.rounding_engine);
     routine = {.run = product, .scratch_bytes = product.scratch_bytes()};
+    routine.may_overwrite = product.may_overwrite();
     name_after(routine, product.choice(), " in bf16");
   } else if (method == Method::winograd) {
     const WinogradConvolution convolution(op, request, geometry);

@@ -3,11 +3,12 @@
 // Products in bf16.
 
 #include <graft/runtime/detail/routines/finishing.hpp>
-#include <graft/runtime/detail/routines/geometry.hpp>
+#include <graft/runtime/detail/routines/product_blocks.hpp>
 
 namespace graft::detail::fast {
 
-/// A block of rows is summed in f32, and rounded after its stages if the result is bf16.
+/// A block of rows is summed in f32, and rounded after its stages if the result is bf16. An input in f32
+/// needs no patches, and is rounded a block at a time.
 class RoundedProduct {
  public:
   RoundedProduct(const Linear& op, const Request& request, const Geometry& geometry,
@@ -15,58 +16,80 @@ class RoundedProduct {
       : op_(&op),
         engine_(&engine),
         kernels_(&request.machine.kernels),
-        finishing_(op, request),
+        finishing_(op, request, !rounds_result()),
         patches_(geometry, op.layout.groups, element_size),
         reads_patches_(!geometry.is_pointwise()),
-        pixels_(geometry.pixels),
+        rounds_input_(request[0].is_f32()),
         row_size_(op.layout.groups * op.layout.depth()),
         filters_(op.layout.all_filters()),
-        tasks_(
-            request.tasks_for(times(pixels_, filters_, op.layout.depth() + 64) / 64, divide_up(pixels_, 4))),
-        block_(even_piece(divide_up(pixels_, tasks_),
-                          std::clamp<Index>((1 << 16) / (row_size_ + filters_), 64, 256), 32)) {}
+        blocks_(op.layout, geometry, request.machine, element_size) {}
 
-  Index scratch_bytes() const { return tasks_ * task_size(); }
-  gemm::Choice choice() const { return engine_->choose(rows_of(nullptr, block_), op_->filters->rounded); }
+  Index scratch_bytes() const { return blocks_.tasks * task_size(); }
+  std::optional<std::size_t> may_overwrite() const { return finishing_.addend(); }
+  gemm::Choice choice() const {
+    return engine_->choose(by_group(nullptr, blocks_.rows), op_->filters->rounded);
+  }
 
   void operator()(const Frame& frame) const {
-    frame.split(pixels_, tasks_, [&](Range share, Index task) {
-      for (Index row = share.begin; row < share.end; row += block_)
-        run_block(frame, share.piece(row, block_), frame.scratch + task * task_size());
+    blocks_.run(frame, blocks_.rows, [&](Range rows, Range columns, Index task) {
+      std::byte* const scratch = frame.scratch + task * task_size();
+      const auto a = by_group(patches_of(frame, rows, scratch + sums_size()), rows.size());
+      float* const sums =
+          rounds_result() ? reinterpret_cast<float*>(scratch) : frame.result() + rows.begin * filters_;
+      for (Index column = columns.begin; column < columns.end; column += blocks_.columns)
+        run_block(frame, a, rows, columns.piece(column, blocks_.columns), sums + column);
     });
   }
 
  private:
   static constexpr Index element_size = sizeof(BFloat16);
 
-  bool rounds() const { return op_->to == ElementType::bf16; }
-  Index sums_size() const { return rounds() ? in_whole_lines(block_ * filters_) * float_size : 0; }
+  bool rounds_result() const { return op_->to == ElementType::bf16; }
+  Index sums_size() const {
+    return rounds_result() ? in_whole_lines(blocks_.rows * filters_) * float_size : 0;
+  }
   Index task_size() const {
-    return sums_size() + (reads_patches_ ? bytes_in_whole_lines(block_ * row_size_ * element_size) : 0);
+    const Index rows = reads_patches_ || rounds_input_ ? blocks_.rows : 0;
+    return sums_size() + bytes_in_whole_lines(rows * row_size_ * element_size);
   }
 
-  gemm::Matrix<const BFloat16> rows_of(const BFloat16* patches, Index rows) const {
+  gemm::Matrix<const BFloat16> by_group(const BFloat16* patches, Index rows) const {
     return gemm::Matrix{patches, rows, op_->layout.depth(), row_size_}.batched(op_->layout.groups,
                                                                                op_->layout.depth());
   }
 
-  void run_block(const Frame& frame, Range rows, std::byte* scratch) const {
+  const BFloat16* patches_of(const Frame& frame, Range rows, std::byte* room) const {
+    auto* const copy = reinterpret_cast<BFloat16*>(room);
+    if (reads_patches_) {
+      patches_.read(frame.operand<std::byte>(0), rows, room);
+    } else if (rounds_input_) {
+      kernels_->round({1, rows.size() * row_size_, frame.operand(0) + rows.begin * row_size_, 0, copy, 0});
+    } else {
+      return frame.operand<BFloat16>(0) + rows.begin * row_size_;
+    }
+    return copy;
+  }
+
+  void run_block(const Frame& frame, const gemm::Matrix<const BFloat16>& a, Range rows, Range columns,
+                 float* sums) const {
     const WeightLayout& layout = op_->layout;
-    float* const sums = rounds() ? reinterpret_cast<float*>(scratch) : frame.result() + rows.begin * filters_;
-    std::byte* const room = scratch + sums_size();
-    if (reads_patches_) patches_.read(frame.operand<std::byte>(0), rows, room);
-    const BFloat16* patches = reads_patches_ ? reinterpret_cast<BFloat16*>(room)
-                                             : frame.operand<BFloat16>(0) + rows.begin * row_size_;
-    engine_->multiply_to_sums(
-        rows_of(patches, rows.size()), op_->filters->rounded,
-        gemm::Matrix{sums, rows.size(), layout.filters, filters_}.batched(layout.groups, layout.filters));
-    // The GEMM would take the bias only in bf16.
-    const Stage add_bias{.operation = Operation::add, .bounds = finishing_.bounds(frame)};
-    kernels_->stages[static_cast<std::size_t>(Operation::add)](
-        {&add_bias, rows.size(), filters_, sums, sums, filters_, op_->filters->bias.data(), 0, false});
-    finishing_.finish(frame, rows, {0, filters_}, sums);
-    if (rounds())
-      kernels_->round({rows.size() * filters_, sums, frame.result<BFloat16>() + rows.begin * filters_});
+    const Filters& filters = *op_->filters;
+    const Range all_groups{columns.begin, columns.begin + layout.groups * columns.size()};
+    const auto c =
+        gemm::Matrix{sums, rows.size(), columns.size(), filters_}.batched(layout.groups, layout.filters);
+    const std::span bias(filters.bias.data() + columns.begin, static_cast<std::size_t>(all_groups.size()));
+    const Bounds bounds = finishing_.bounds(frame);
+    const gemm::Epilogue<float> epilogue{
+        1, finishing_.accumulates(frame) ? 1.0F : 0.0F, bias, {}, bounds.low, bounds.high};
+    if (columns.size() == layout.filters) {
+      engine_->multiply_to_sums(a, filters.rounded, c, epilogue);
+    } else {
+      engine_->multiply_to_sums(a, filters.rounded.slice(columns.begin, columns.size()), c, epilogue);
+    }
+    finishing_.finish(frame, rows, all_groups, sums);
+    if (!rounds_result()) return;
+    BFloat16* const result = frame.result<BFloat16>() + rows.begin * filters_ + columns.begin;
+    kernels_->round({rows.size(), all_groups.size(), sums, filters_, result, filters_});
   }
 
   const Linear* op_;
@@ -74,8 +97,9 @@ class RoundedProduct {
   const VectorKernels* kernels_;
   Finishing finishing_;
   PatchReader patches_;
-  bool reads_patches_;
-  Index pixels_, row_size_, filters_, tasks_, block_;
+  bool reads_patches_, rounds_input_;
+  Index row_size_, filters_;
+  ProductBlocks blocks_;
 };
 
 }  // namespace graft::detail::fast

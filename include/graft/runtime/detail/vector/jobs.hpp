@@ -246,9 +246,11 @@ struct QuantizeJob {
 };
 
 struct RoundJob {
-  Index count;
+  Index rows, columns;
   const float* from;
+  Index from_stride;
   BFloat16* to;
+  Index to_stride;
 };
 
 struct DequantizeJob {

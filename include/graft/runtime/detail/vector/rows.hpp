@@ -230,10 +230,14 @@ struct BlendKernel {
 template <class Isa>
 struct RoundKernel {
   GRAFT_INLINE static void compute(const RoundJob job) {
-    Index at = 0;
-    for (; at + Isa::lanes <= job.count; at += Isa::lanes)
-      gemm::detail::store_floats_as<Isa>(job.to + at, Floats<Isa>::load(job.from + at).vector);
-    for (; at < job.count; ++at) job.to[at] = BFloat16(job.from[at]);
+    for (Index row = 0; row < job.rows; ++row) {
+      const float* const from = job.from + row * job.from_stride;
+      BFloat16* const to = job.to + row * job.to_stride;
+      Index at = 0;
+      for (; at + Isa::lanes <= job.columns; at += Isa::lanes)
+        gemm::detail::store_floats_as<Isa>(to + at, Floats<Isa>::load(from + at).vector);
+      for (; at < job.columns; ++at) to[at] = BFloat16(from[at]);
+    }
   }
 };
 
