@@ -72,7 +72,8 @@ TEST_CASE("8-bit depthwise layers give the evaluators' levels, and take a Pad in
   for (const Layer layer :
        {Layer{ElementType::i8, 35, 3, 1, 1, 0.2F, true}, Layer{ElementType::u8, 16, 3, 2, 1, 0.3F, false},
         Layer{ElementType::u8, 3, 3, 1, 2, 0.2F, true}, Layer{ElementType::i8, 17, 2, 1, 1, 2e-4F, true},
-        Layer{ElementType::i8, 20, 5, 2, 1, 0.5F, false}}) {
+        Layer{ElementType::i8, 20, 5, 2, 1, 0.5F, false},
+        Layer{ElementType::u8, 18, 3, 1, 2, 2e-4F, false}}) {
     const Quantization from{{0.03F}, {5}}, to{{layer.result_scale}, {17}};
     Sketch g(Type(layer.type, {open_size(), 9, 11, layer.channels}).quantized(from));
     const Node padded =

@@ -142,10 +142,12 @@ l, 18, gemm-config-native, [6,64,1]
 b, 0, var, m, <=, num, 1.4, 1, 2
 l, 1, gemm-config-reshaped-only-rhs, [12,32,1,1,0,0,0]
 b, 2, var, n, <=, num, 59.0, 3, 4
-l, 3, gemm-config-reshaped-only-rhs, [12,16,1,1,0,0,0]
+b, 3, var, n, <=, num, 16.0, 7, 8
 b, 4, var, r_nk, <=, num, 7.0, 5, 6
 l, 5, gemm-config-reshaped-only-rhs, [6,64,1,1,0,0,0]
 l, 6, gemm-config-reshaped-only-rhs, [12,16,1,1,0,0,0]
+l, 7, gemm-config-reshaped-only-rhs, [12,16,1,1,0,0,0]
+l, 8, gemm-config-reshaped-only-rhs, [12,32,1,1,0,0,0]
 </heuristic>
 <heuristic, 3>
 b, 0, var, m, <=, num, 1.4, 1, 2

@@ -91,6 +91,7 @@ struct Filters {
   /// [depth, filters], for the depthwise and direct methods.
   std::vector<float> taps = {};
   Accelerator::Product accelerated = {};
+  /// Empty for small weights, beside which reading zeros would take time.
   std::vector<float> bias = {};
   /// One matrix for each of Winograd's terms. `packed` serves the inputs that would spoil that method.
   gemm::PackedB<float> terms = {};

@@ -48,7 +48,7 @@ template <Index Lanes, int Vectors>
 class PanelReader {
  public:
   [[gnu::always_inline]] PanelReader(const WeightJob& job, Index column)
-      : has_zero_points_(job.coding.has_zero_points) {
+      : tile_size_(count * job.panel_size), has_zero_points_(job.coding.has_zero_points) {
     GRAFT_UNROLLED for (Index i = 0; i < count; ++i) starts_[i] =
         job.b + std::min(column / panel_columns + i, (job.columns - 1) / panel_columns) * job.panel_size;
   }
@@ -63,10 +63,11 @@ class PanelReader {
     scales_ = skip();
   }
 
-  /// Goes on to the next unit, and gives the place of this one.
+  /// Goes on to the next unit, and gives the place of this one. Panels are too short to fetch ahead within
+  /// them, so it fetches the same unit of the next tile.
   [[gnu::always_inline]] Index skip() {
-    constexpr Index ahead = 6 * unit_size;
-    GRAFT_UNROLLED for (Index i = 0; i < count; ++i) __builtin_prefetch(starts_[i] + next_ + ahead);
+    GRAFT_UNROLLED for (Index i = 0; i < count; ++i)
+        __builtin_prefetch(starts_[i] + next_ + tile_size_, 0, 2);
     return (next_ += unit_size) - unit_size;
   }
 
@@ -77,6 +78,7 @@ class PanelReader {
 
   Bytes starts_[count];
   Index next_ = 0, scales_ = 0, zero_points_ = 0;
+  Index tile_size_;
   bool has_zero_points_;
 };
 

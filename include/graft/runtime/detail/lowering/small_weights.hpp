@@ -42,7 +42,6 @@ bool replace_by_packed(Rewriter& rewriter, Node weights, bool is_turned, int bit
   Filters filters{.packed = packed_once(weights, {.filter_stride = is_turned ? 1 : 0}, Method::product, pack),
                   .bits = bits};
   const WeightLayout layout{1, filters.packed.columns(), filters.packed.rows()};
-  filters.bias.resize(static_cast<std::size_t>(layout.filters));
   const Linear linear{{"MatMul"}, {}, layout, std::make_shared<const Filters>(std::move(filters))};
   return rewriter.replace(rewriter.call(linear, rewriter.root().input(0), Node()));
 }

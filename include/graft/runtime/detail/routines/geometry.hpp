@@ -93,6 +93,10 @@ class PatchReader {
     const bool is_one_run = groups_ == 1 && x.dilation == 1;
     for (Index place = places.begin; place < places.end; ++place, to += patch_size) {
       const Index first = position_on(x, place, 0);
+      if (is_one_run && row != nullptr && first >= 0 && first + x.kernel <= x.size) {
+        copy_run(to, row + first * pixel_size, x.kernel * tap_size);
+        continue;
+      }
       if (is_one_run || row == nullptr) {
         const Index begin = std::max<Index>(first, 0),
                     count = row != nullptr ? std::min(first + x.kernel, x.size) - begin : 0;

@@ -2,6 +2,7 @@
 
 #include <graft/runtime/detail/routines/filters.hpp>
 #include <graft/runtime/detail/routines/rounded.hpp>
+#include <graft/runtime/detail/routines/slides.hpp>
 #include <graft/runtime/detail/routines/windows.hpp>
 #include <graft/runtime/detail/routines/winograd.hpp>
 
@@ -69,7 +70,9 @@ class PatchProduct {
       const auto c = gemm::Matrix{frame.result() + rows.begin * layout_.all_filters() + column, rows.size(),
                                   part.size(), layout_.all_filters()}
                          .batched(groups, layout_.filters);
-      const std::span bias(filters.bias.data() + column, static_cast<std::size_t>(all_groups.size()));
+      std::span bias(filters.bias);
+      if (!bias.empty())
+        bias = bias.subspan(static_cast<std::size_t>(column), static_cast<std::size_t>(all_groups.size()));
       const gemm::Epilogue<float> epilogue{
           1, finishing_.accumulates(frame) ? 1.0F : 0.0F, bias, {}, bounds.low, bounds.high};
       if (filters.method == Method::accelerated) {
@@ -124,6 +127,40 @@ class WindowConvolution {
   Finishing finishing_;
 };
 
+class SlidingConvolution {
+ public:
+  SlidingConvolution(const Linear& op, const Request& request, const Geometry& geometry)
+      : geometry_(geometry),
+        kernel_(request.machine.kernels.slide),
+        finishing_(op, request),
+        zeros_(static_cast<std::size_t>(geometry.channels)),
+        lines_(geometry.pixels / geometry.x.places),
+        tasks_(request.machine.tasks_for(times(request.result().size(), op.layout.taps) / 12, lines_)) {}
+
+  static Index scratch_bytes() { return 0; }
+
+  void run(const Frame& frame, const Filters& filters, const float* taps = nullptr) const {
+    const Index channels = geometry_.channels, width = geometry_.x.places;
+    const float* const weights = taps != nullptr ? taps : filters.taps.data();
+    const auto convolve = [&, bounds = finishing_.bounds(frame)](const Slide& slide, Index first) {
+      kernel_({slide, channels, frame.result() + first * channels, weights, filters.bias.data(), bounds});
+    };
+    frame.split(lines_, tasks_, [&](Range lines, Index) {
+      for (Index line = lines.begin; line < lines.end; ++line) {
+        for_each_slide(geometry_, frame.operand(0), zeros_.data(), line, {0, width}, convolve);
+        finishing_.finish(frame, {line * width, (line + 1) * width}, {0, channels});
+      }
+    });
+  }
+
+ private:
+  Geometry geometry_;
+  VectorKernel<SlideJob> kernel_;
+  Finishing finishing_;
+  std::vector<float> zeros_;
+  Index lines_, tasks_;
+};
+
 template <class Convolution>
 Routine with_packed_weights(const Convolution& convolution, const Filters& filters) {
   return {.run = [convolution, &filters](const Frame& frame) { convolution.run(frame, filters); },
@@ -152,7 +189,9 @@ inline MaybeRoutine prepare(const Linear& op, const Request& request) {
                                                              : Method::product;
   Routine routine;
   if (method == Method::depthwise || method == Method::direct) {
-    routine = running(WindowConvolution(op, request, geometry), op);
+    routine = method == Method::depthwise && can_slide(geometry)
+                  ? running(SlidingConvolution(op, request, geometry), op)
+                  : running(WindowConvolution(op, request, geometry), op);
     routine.kernel = machine.kernel_name(method == Method::direct ? "direct" : "depthwise");
   } else if (method == Method::rounded && machine.rounding_engine) {
     if (request[0].is_f32() && !geometry.is_pointwise()) fail("its input was not rounded to bf16");

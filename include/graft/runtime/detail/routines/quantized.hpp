@@ -3,7 +3,7 @@
 // 8-bit convolutions and dense layers. Their sums are exact, and in fixed point so are their results.
 
 #include <graft/runtime/detail/routines/finishing.hpp>
-#include <graft/runtime/detail/routines/geometry.hpp>
+#include <graft/runtime/detail/routines/slides.hpp>
 
 namespace graft::detail::fast {
 
@@ -133,16 +133,42 @@ class QuantizedConvolution {
     auto* sources = reinterpret_cast<const std::uint8_t**>(scratch);
     auto* padding = reinterpret_cast<std::uint8_t*>(scratch + sources_size());
     std::fill_n(padding, channels, static_cast<std::uint8_t>(levels.a_zero_point));
+    QuantizedWindowJob job{
+        0,
+        channels,
+        op_->layout.taps,
+        sources,
+        nullptr,
+        filters.taps.data(),
+        filters.tap_sums.data(),
+        filters.bias.data(),
+        filters.mantissas.data(),
+        filters.shifts.data(),
+        gemm::detail::scaling_for(filters.least_shift, levels.minimum, levels.c_zero_point),
+        std::is_signed_v<T>,
+        levels.a_zero_point,
+        levels.c_zero_point,
+        levels.minimum,
+        levels.maximum};
+    const auto run_from = [&](Index first) {
+      job.to = frame.result<std::uint8_t>() + first * channels;
+      if (sums != nullptr) job.sums = sums + (first - pixels.begin) * channels;
+      kernels_->quantized_depthwise(job);
+    };
+    const std::uint8_t* const images = frame.operand<std::uint8_t>(0);
+    if (can_slide(geometry_)) {
+      return for_each_band(pixels, geometry_.x.places, geometry_.x.places, [&](Index line, Range places) {
+        for_each_slide(geometry_, images, padding, line, places, [&](const Slide& slide, Index first) {
+          job.slide = slide;
+          run_from(first);
+        });
+      });
+    }
     for (Index first = pixels.begin; first < pixels.end; first += quantized_window_pixels) {
       const Range piece = pixels.piece(first, quantized_window_pixels);
-      point_at(sources, frame.operand<std::uint8_t>(0), padding, piece);
-      kernels_->quantized_depthwise(
-          {piece.size(), channels, op_->layout.taps, sources, frame.result<std::uint8_t>() + first * channels,
-           filters.taps.data(), filters.tap_sums.data(), filters.bias.data(), filters.mantissas.data(),
-           filters.shifts.data(),
-           gemm::detail::scaling_for(filters.least_shift, levels.minimum, levels.c_zero_point),
-           std::is_signed_v<T>, levels.a_zero_point, levels.c_zero_point, levels.minimum, levels.maximum,
-           sums != nullptr ? sums + (first - pixels.begin) * channels : nullptr});
+      point_at(sources, images, padding, piece);
+      job.pixels = piece.size();
+      run_from(first);
     }
   }
 

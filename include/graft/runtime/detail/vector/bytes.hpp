@@ -14,9 +14,8 @@ struct Widening {
   using Ints = typename Isa::Ints;
   using Words = typename Isa::Words;
 
-  template <bool IsSigned>
   GRAFT_INLINE static void load(Ints& out, const std::uint8_t* from) {
-    using Bytes = gemm::detail::Generic<std::conditional_t<IsSigned, std::int8_t, std::uint8_t>, Isa::lanes>;
+    using Bytes = gemm::detail::Generic<std::uint8_t, Isa::lanes>;
     out = __builtin_convertvector(gemm::detail::load_unaligned<Bytes>(from), Ints);
   }
   GRAFT_INLINE static void load_factors(Ints& out, const std::int16_t* from) {
@@ -36,10 +35,9 @@ template <>
 struct Widening<gemm::detail::Avx2Finish> {
   using Ints = gemm::detail::Avx2Finish::Ints;
 
-  template <bool IsSigned>
   GRAFT_AVX2 static void load(Ints& out, const std::uint8_t* from) {
     const __m128i bytes = _mm_loadu_si64(from);
-    out = reinterpret_cast<Ints>(IsSigned ? _mm256_cvtepi8_epi32(bytes) : _mm256_cvtepu8_epi32(bytes));
+    out = reinterpret_cast<Ints>(_mm256_cvtepu8_epi32(bytes));
   }
   GRAFT_AVX2 static void load_factors(Ints& out, const std::int16_t* from) {
     out = reinterpret_cast<Ints>(_mm256_cvtepu16_epi32(gemm::detail::load_unaligned<__m128i>(from)));
@@ -56,11 +54,9 @@ struct Widening<gemm::detail::Avx512Finish> {
   using Ints = gemm::detail::Avx512Finish::Ints;
   static constexpr unsigned short all_lanes = gemm::detail::Avx512Code::all_lanes;
 
-  template <bool IsSigned>
   GRAFT_AVX512 static void load(Ints& out, const std::uint8_t* from) {
     const auto bytes = gemm::detail::load_unaligned<__m128i>(from);
-    out = reinterpret_cast<Ints>(IsSigned ? _mm512_maskz_cvtepi8_epi32(all_lanes, bytes)
-                                          : _mm512_maskz_cvtepu8_epi32(all_lanes, bytes));
+    out = reinterpret_cast<Ints>(_mm512_maskz_cvtepu8_epi32(all_lanes, bytes));
   }
   GRAFT_AVX512 static void load_factors(Ints& out, const std::int16_t* from) {
     out = reinterpret_cast<Ints>(
@@ -78,10 +74,10 @@ struct Widening<gemm::detail::Avx512Finish> {
 /// At most `count` unsigned bytes, then zeros.
 template <class Isa>
 GRAFT_INLINE void load_some_bytes(typename Isa::Ints& out, const std::uint8_t* from, Index count) {
-  if (count >= Isa::lanes) return Widening<Isa>::template load<false>(out, from);
+  if (count >= Isa::lanes) return Widening<Isa>::load(out, from);
   std::uint8_t spare[Isa::lanes]{};
   std::memcpy(spare, from, static_cast<std::size_t>(count));
-  Widening<Isa>::template load<false>(out, spare);
+  Widening<Isa>::load(out, spare);
 }
 
 template <class Isa>

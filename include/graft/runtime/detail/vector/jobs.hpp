@@ -175,6 +175,26 @@ struct WindowJob {
   float factors[window_pixels];
 };
 
+/// A square depthwise window of side 3 or 5 on its way along a line, with a stride of 1 or 2.
+struct Slide {
+  Index side = 0, stride = 0, pixels = 0;
+  /// For each of `columns()` columns of the input, where each row of the window reads.
+  const std::byte* const* from = nullptr;
+  /// In elements, from one pixel of the result to the next.
+  Index to_step = 0;
+
+  Index columns() const { return (pixels + (side - 1) / stride) * stride; }
+};
+
+struct SlideJob {
+  Slide slide;
+  Index channels;
+  float* to;
+  /// [taps, channels] and [channels]
+  const float *weights, *bias;
+  Bounds bounds;
+};
+
 /// Winograd's F(4x4, 3x3) turns 6x6 pixels into 36 terms, which lie `term_stride` apart, and terms into 4x4
 /// pixels.
 inline constexpr Index winograd_side = 6, winograd_result_side = 4, winograd_terms = 36;
@@ -221,6 +241,8 @@ struct QuantizedWindowJob {
   std::int32_t zero_point, result_zero_point, minimum, maximum;
   /// If it is set, it takes the bare sums, and nothing is requantised.
   std::int32_t* sums = nullptr;
+  /// If it has a side, it takes the place of `pixels` and `from`.
+  Slide slide = {};
 };
 
 /// Rows of whole numbers, with the arrays of a QuantizedWindowJob.
@@ -301,6 +323,7 @@ struct VectorKernels {
   std::array<VectorKernel<WindowJob>, 3> windows, narrow_windows;
   /// A group must have whole vectors of filters, unless it is the only one.
   VectorKernel<WindowJob> group_window;
+  VectorKernel<SlideJob> slide;
   VectorKernel<WinogradInputJob> winograd_input;
   VectorKernel<WinogradOutputJob> winograd_output;
   VectorKernel<WinogradWeightsJob> winograd_weights;

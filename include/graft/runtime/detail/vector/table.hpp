@@ -4,6 +4,7 @@
 #include <graft/runtime/detail/vector/levels.hpp>
 #include <graft/runtime/detail/vector/quantized.hpp>
 #include <graft/runtime/detail/vector/rows.hpp>
+#include <graft/runtime/detail/vector/sliding.hpp>
 #include <graft/runtime/detail/vector/stages.hpp>
 #include <graft/runtime/detail/vector/transcendentals.hpp>
 #include <utility>
@@ -35,6 +36,7 @@ inline constexpr VectorKernels kernels_of{
     window_kernels<Isa>,
     window_kernels<OneLane>,
     &Isa::template run<GroupWindowKernel<Isa>, WindowJob>,
+    &Isa::template run<SlideKernel<Isa>, SlideJob>,
     &Isa::template run<WinogradInputKernel<Isa>, WinogradInputJob>,
     &Isa::template run<WinogradOutputKernel<Isa>, WinogradOutputJob>,
     &Isa::template run<WinogradWeightsKernel<Isa>, WinogradWeightsJob>};
