@@ -23,6 +23,20 @@ struct Growth {
   std::size_t operand, result;
 };
 
+/// Where a run keeps its values on a device.
+class DevicePlaces {
+ public:
+  /// Copies the value there if it is not yet.
+  virtual runtime::Place to_read(BufferId id) = 0;
+  virtual runtime::Place to_write(BufferId id) = 0;
+
+  runtime::Place scratch, fault;
+  std::int32_t step = 0;
+
+ protected:
+  ~DevicePlaces() = default;
+};
+
 }  // namespace detail::fast
 
 namespace runtime {
@@ -84,6 +98,7 @@ struct Frame {
   /// If it is not zero, a result that grows may lie where its operand does, with room for this many rows in
   /// each matrix.
   gemm::Index cache_rows = 0;
+  detail::fast::DevicePlaces* device = nullptr;
 
   /// Null for an operand that is omitted.
   template <class T = float>
@@ -97,6 +112,20 @@ struct Frame {
   }
 
   float* scratch_floats(gemm::Index offset) const { return reinterpret_cast<float*>(scratch) + offset; }
+
+  /// These three serve the routines of a back end with its own memory. An operand is copied there when it is
+  /// first asked for.
+  Place operand_place(std::size_t index) const {
+    return device->to_read(index < operands.size() ? operands[index] : 0);
+  }
+  Place result_place(std::size_t index = 0) const { return device->to_write(results[index]); }
+  Place scratch_place() const { return device->scratch; }
+
+  /// Two 64-bit numbers, which start as zeros. A kernel that meets a bad operand and finds the first still
+  /// zero writes `fault_mark()` there, and the culprit in the second. The run then throws the routine's
+  /// `describe_fault`.
+  Place fault_place() const { return device->fault; }
+  std::int32_t fault_mark() const { return device->step + 1; }
 
   /// Calls `work(range, task)` on even shares of `count`, which start on multiples of `unit`.
   template <class Work>
@@ -136,6 +165,10 @@ struct Routine {
   std::vector<detail::fast::BodySchedule> bodies = {};
   /// The caches that it can extend where they lie.
   std::span<const detail::fast::Growth> grows = {};
+  /// For one that may write to `Frame::fault_place`: the cause, given the culprit.
+  std::function<std::string(std::int64_t)> describe_fault = {};
+  /// The Session sets this.
+  bool is_on_device = false;
 };
 
 }  // namespace runtime

@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <cstring>
 #include <graft/command/detail/compare.hpp>
+#include <graft/command/detail/devices.hpp>
 #include <graft/command/detail/entry.hpp>
 #include <graft/command/detail/opt.hpp>
 #include <graft/command/detail/passes.hpp>
@@ -63,6 +64,7 @@ int run_main(int argc, char** argv, Extension extension) {
   add_compare(app, extension);
   add_show(app, extension);
   add_passes(app, extension);
+  add_devices(app);
   add_cook_and_uncook(app);
   add_mlgo(app);
   add_tune(app, extension);

@@ -7,6 +7,7 @@
 #include <graft/command/detail/printing.hpp>
 #include <graft/gemm/tuning/problem.hpp>
 #include <graft/runtime.hpp>
+#include <graft/runtime/backend.hpp>
 #include <graft/testing/seeded_inputs.hpp>
 #include <graft/toolkit/files.hpp>
 #include <graft/toolkit/surgery.hpp>
@@ -37,16 +38,23 @@ class ProductLog {
   ProblemsByType problems_;
 };
 
-/// Takes the place of a device, to see what it would be given.
-class LoggingAccelerator final : public Accelerator {
+/// Notes the layers that a device would multiply for, and leaves them to the CPU.
+class LoggingBackend final : public Backend {
  public:
-  explicit LoggingAccelerator(ProductLog& log) : log_(&log) {}
+  explicit LoggingBackend(ProductLog& log) : log_(&log) {}
 
-  Product load(const gemm::Matrix<const float>& weights, gemm::Index /*expected_rows*/) const override {
-    const gemm::Engine<float> engine({.observer = std::bind_front(&ProductLog::add, log_)});
-    return {"", [engine, packed = engine.pack_b(weights)](const auto& a, const auto& c) {
-              engine.multiply(a, packed, c);
-            }};
+  std::optional<runtime::Routine> prepare(const runtime::Request& request) const override {
+    const auto layer = request.call.as<runtime::Linear>();
+    if (!layer || !layer->filters || layer->filters->bits < 16) return {};
+    const auto& layout = layer->layout;
+    if (layout.groups == 1 || layout.channels * layout.filters > 1) {
+      log_->add(
+          {{request.result().size() / layout.all_filters(), layout.filters, layout.depth(), layout.groups},
+           mlgo::DataType::f32,
+           mlgo::PackedAhead::b,
+           {}});
+    }
+    return {};
   }
 
  private:
@@ -98,7 +106,7 @@ inline ProblemsByType problems_of_model(const std::string& path, const InputArgu
   ProductLog log;
   SessionOptions options{.gemm = cpu, .evaluators = &evaluators_of(extension)};
   if (is_for_cpu) options.gemm.observer = std::bind_front(&ProductLog::add, &log);
-  if (!is_for_cpu) options.accelerator = std::make_shared<LoggingAccelerator>(log);
+  if (!is_for_cpu) options.accelerator = std::make_shared<LoggingBackend>(log);
   in_file(path, [&] {
     const std::vector<Shape> shapes = requested_shapes(inputs, model);
     make_room_for(model, by_name(shapes, model));

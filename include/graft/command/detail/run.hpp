@@ -45,12 +45,18 @@ inline SessionOptions options_from(const RunArguments& arguments, Extension exte
   SessionOptions options{.evaluators = &evaluators_of(extension)};
   options.gemm.threads.count = arguments.threads;
   if (!arguments.table.empty()) options.gemm.table = mlgo::read(std::filesystem::path(arguments.table));
-  if (arguments.device == "opencl")
-    options.accelerator = opencl_accelerator(std::exchange(options.gemm.table, {}));
   if (!arguments.instruction_set.empty())
     options.gemm.instruction_set = instruction_set_named(arguments.instruction_set);
   if (arguments.precision == "bf16") options.precision = Precision::bf16;
   return options;
+}
+
+inline gemm::Index bytes_of_constants(const Model& model) {
+  gemm::Index bytes = 0;
+  for_each_node(model.graph(), [&](Node node) {
+    if (const auto constant = node.as<Constant>()) bytes += std::ssize(constant->bytes());
+  });
+  return bytes;
 }
 
 /// The fastest of `repeat` runs, which is the least disturbed.
@@ -135,10 +141,13 @@ inline std::vector<std::pair<std::size_t, std::string>> files_of_outputs(const R
 inline RunResult run_command(const RunArguments& arguments, Extension extension) {
   for (const std::string& input : {arguments.model, arguments.table})
     require_distinct(input, arguments.trace);
-  const SessionOptions options = options_from(arguments, extension);
+  SessionOptions options = options_from(arguments, extension);
   RunResult result;
   const Clock::time_point opened = Clock::now();
   Model model = load(arguments.model, extension);
+  if (arguments.device != "cpu")
+    options.accelerator = opencl_accelerator(arguments.device, bytes_of_constants(model),
+                                             std::exchange(options.gemm.table, {}));
   testing::InputOptions wanted;
   in_file(arguments.model, [&] {
     wanted.shapes = requested_shapes(arguments.inputs, model);
@@ -195,8 +204,7 @@ inline void add_run(CLI::App& app, Extension extension) {
                    "Let the file's variables keep their values between repeats");
   command.add_flag("--profile", arguments.profile, "List each node's time, kernel and GFLOP/s");
   add_path(command, "--trace", arguments.trace, "Write the nodes' times here, as a Chrome trace");
-  add_choice(command, "--device", arguments.device, "Where layers multiply by their weights; cpu by default",
-             "cpu", "opencl");
+  add_device_option(command, arguments.device);
   add_choice(command, "--precision", arguments.precision, "What products multiply in; f32 by default", "f32",
              "bf16");
   command

@@ -118,7 +118,7 @@ inline std::vector<TuningJob> jobs_for(const TuneArguments& arguments, std::vect
   std::vector<TuningJob> jobs;
   jobs.reserve(types.size());
   for (const mlgo::DataType type : types)
-    jobs.push_back({is_cpu ? cpu_candidates(type, options) : opencl_candidates(type),
+    jobs.push_back({is_cpu ? cpu_candidates(type, options) : opencl_candidates(arguments.device, type),
                     plan_for(problems_for(type, problems))});
   return jobs;
 }
@@ -241,7 +241,7 @@ inline void add_tune(CLI::App& app, Extension extension) {
       ->excludes(model);
   add_input_options(command, arguments.inputs, "Give the model's inputs; the others get seeded random data");
   for (const char* option : {"--input", "--input-shape", "--dim"}) command.get_option(option)->needs(model);
-  add_choice(command, "--device", arguments.device, "Where to run; cpu by default", "cpu", "opencl");
+  add_device_option(command, arguments.device);
   add_list(command, "--dtype", arguments.data_types,
            "Such as f32, f16, qasymm8, bf16 or f32-q4; the model's, or f32, by default");
   command.add_option("--isa", arguments.instruction_set, "The instruction set; the best one by default")

@@ -26,6 +26,38 @@ inline std::vector<cl::Device> devices() {
   return gpus;
 }
 
+/// What MLGO tables call a device: "g78" for a Mali-G78, and otherwise its name in lower case with hyphens.
+inline std::string table_name_of(const cl::Device& device) {
+  return detail::table_name_of(detail::info<std::string>(device, CL_DEVICE_NAME));
+}
+
+/// Why graft's kernels cannot run on a device, or it cannot hold that many bytes. Empty if they can.
+inline std::string why_unusable(const cl::Device& device, Index bytes = 0) {
+  const auto text = [&](cl_device_info name) { return detail::info<std::string>(device, name); };
+  if (detail::info<cl_bool>(device, CL_DEVICE_COMPILER_AVAILABLE) == CL_FALSE) return "it has no compiler";
+  if (const std::string version = text(CL_DEVICE_OPENCL_C_VERSION);
+      version.starts_with("OpenCL C 1.0") || version.starts_with("OpenCL C 1.1"))
+    return "it has only " + version;
+  if (text(CL_DEVICE_PROFILE) != "FULL_PROFILE" &&
+      text(CL_DEVICE_EXTENSIONS).find("cles_khr_int64") == std::string::npos)
+    return "it has no 64-bit integers";
+  const auto memory = detail::info<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE);
+  return std::cmp_less(memory, bytes) ? detail::cat("it has ", memory, " bytes of memory, for ", bytes) : "";
+}
+
+/// The first of `devices()` that is usable for that many bytes. It throws an Error if there is none.
+inline cl::Device first_usable_device(Index bytes = 0) {
+  std::string reasons;
+  for (const cl::Device& device : devices()) {
+    const std::string reason = why_unusable(device, bytes);
+    if (reason.empty()) return device;
+    reasons += detail::cat(reasons.empty() ? "" : "; ",
+                           detail::quote(detail::info<std::string>(device, CL_DEVICE_NAME)), ": ", reason);
+  }
+  if (!reasons.empty()) detail::fail("there is no usable OpenCL device: ", reasons);
+  detail::fail("there is no OpenCL device: install a GPU's driver, or PoCL to use the CPU");
+}
+
 class Device;
 
 namespace detail {
@@ -36,8 +68,8 @@ inline Queue& queue_of(const Device& device);
 /// them at once.
 class Device {
  public:
-  /// The first of `devices()`. It throws an Error if there is none.
-  Device() : Device(first_device()) {}
+  /// On the first usable device.
+  Device() : Device(first_usable_device()) {}
 
   /// Makes a context and a queue. `build_options` go to the device's compiler.
   explicit Device(const cl::Device& device, std::string build_options = {}) {
@@ -60,13 +92,19 @@ class Device {
 
   /// As the driver gives it.
   const std::string& name() const { return queue_->capabilities().name; }
-  /// What MLGO tables call it: "g78" for a Mali-G78, and otherwise its name in lower case with hyphens.
+  /// What MLGO tables call it.
   std::string table_name() const { return detail::table_name_of(name()); }
 
   /// How many programs are in the cache.
   std::size_t program_count() const {
     const auto lock = queue_->lock();
     return queue_->program_count();
+  }
+
+  /// How many of those were compiled, and not found on the disk.
+  std::size_t compiled_count() const {
+    const auto lock = queue_->lock();
+    return queue_->compiled_count();
   }
 
   /// Waits until all that is enqueued has run.
@@ -76,13 +114,6 @@ class Device {
 
  private:
   friend detail::Queue& detail::queue_of(const Device& device);
-
-  static cl::Device first_device() {
-    const std::vector<cl::Device> all = devices();
-    if (all.empty())
-      detail::fail("there is no OpenCL device: install a GPU's driver, or PoCL to use the CPU");
-    return all.front();
-  }
 
   std::shared_ptr<detail::Queue> queue_;
 };

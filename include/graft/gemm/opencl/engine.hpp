@@ -52,8 +52,7 @@ class Engine {
         sums_in_half_(std::same_as<T, Half> && queue().capabilities().has_fp16 && options.sum_in_f16 &&
                       !options.sum_in_f32),
         selector_(queue().capabilities(), detail::element_of<T>.data_type, std::move(options.table),
-                  options.table_name.empty() ? device.table_name() : std::move(options.table_name),
-                  options.config) {}
+                  options.table_name.empty() ? device.table_name() : options.table_name, options.config) {}
 
   /// A table in `options` takes the place of the compiled one.
   template <FixedString Source, mlgo::Mode Mode>

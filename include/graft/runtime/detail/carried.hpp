@@ -17,6 +17,8 @@ class Carried {
     Index size;
     /// The input that it can be written over, if that has room.
     std::optional<Index> extended_input;
+    /// Where that happens, if not on the host.
+    const runtime::DeviceMemory* device;
   };
 
   Carried(FuncGraph graph, std::span<const Feedback> links)
@@ -48,9 +50,9 @@ class Carried {
     return arguments_;
   }
 
-  /// Sets the places of the outputs that are carried. `next(output)` gives a Next. Returns the rows that
-  /// caches have room for.
-  Index make_room(const auto& next, std::span<std::byte*> places) {
+  /// Sets the places of the outputs that are carried, and the memory of the inputs that grow on a device.
+  /// `next(output)` gives a Next. Returns the rows that caches have room for.
+  Index make_room(const auto& next, std::span<std::byte*> places, std::span<void*> device_caches) {
     for (const Entry& entry : entries_) {
       const Next result = next(entry.link.output);
       if (grows_in_place(entry, result) && result.extents.end()[-2] >= cache_rows_)
@@ -60,6 +62,11 @@ class Carried {
       const Next result = next(entry.link.output);
       const bool grows = grows_in_place(entry, result);
       lay_out(entry, grows ? cache_rows_ : 0);
+      if (grows && result.device != nullptr) {
+        device_caches[entry.link.input] = entry.value.move_to(*result.device);
+      } else {
+        entry.value.move_home();
+      }
       places[entry.link.output] = grows ? entry.value.data() : entry.value.next(result.size);
     }
     return cache_rows_;

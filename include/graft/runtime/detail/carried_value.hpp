@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <graft/core/tensor.hpp>
 #include <graft/gemm/detail/buffer.hpp>
+#include <graft/runtime/device_memory.hpp>
 
 namespace graft::detail::fast {
 
@@ -32,7 +33,7 @@ class GrowingBuffer {
 };
 
 /// A tensor that is kept from one run to the next. It is dense, or else each of its matrices has room for
-/// further rows.
+/// further rows. One with such room may live on a device, and is fetched when the host reads it.
 class CarriedValue {
  public:
   CarriedValue() = default;
@@ -72,7 +73,24 @@ class CarriedValue {
     now_ = std::move(moved);
     next_ = {};
     rows_ = rows;
+    away_ = {};
     return true;
+  }
+
+  /// Gives its memory on the device, which from now on is the one that counts.
+  void* move_to(const runtime::DeviceMemory& device) {
+    if (!away_.memory) {
+      Away away{&device, device.allocate(room_size())};
+      if (size_ > 0) device.upload({data(), static_cast<std::size_t>(room_size())}, {away.memory.get()});
+      if (size_ > 0) device.wait();
+      away_ = std::move(away);
+    }
+    return away_.memory.get();
+  }
+
+  void move_home() {
+    fetch();
+    away_ = {};
   }
 
   /// Where a dense successor is to be written.
@@ -83,6 +101,7 @@ class CarriedValue {
     std::swap(now_, next_);
     type_ = type;
     rows_ = 0;
+    away_ = {};
     grow(extents, size);
   }
 
@@ -93,12 +112,25 @@ class CarriedValue {
   }
 
  private:
+  struct Away {
+    const runtime::DeviceMemory* device;
+    std::shared_ptr<void> memory;
+  };
+
+  void fetch() const {
+    if (!away_.memory || size_ == 0) return;
+    away_.device->download({away_.memory.get()}, {data(), static_cast<std::size_t>(room_size())});
+    away_.device->wait();
+  }
+
+  Index room_size() const { return matrices() * rows_ * row_size(); }
   Index matrices() const {
     return static_cast<Index>(element_count(std::span(extents_).first(extents_.size() - 2)));
   }
   Index row_size() const { return extents_.back() * bit_width(type_) / 8; }
 
   void write(std::byte* to, Index rows) const {
+    fetch();
     if (rows == 0 && rows_ == 0) {
       std::copy_n(data(), size_, to);
       return;
@@ -114,6 +146,7 @@ class CarriedValue {
   /// The bytes of its elements, and the rows that each matrix has room for, or 0.
   Index size_ = 0, rows_ = 0;
   GrowingBuffer now_, next_;
+  Away away_{};
 };
 
 }  // namespace graft::detail::fast

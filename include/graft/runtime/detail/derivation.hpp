@@ -47,6 +47,8 @@ struct Derivation {
   /// What the schedule gives: the graph's outputs if it `is_whole`, or else what the deferred calls need.
   std::vector<ValueId> outputs;
   bool is_whole = true;
+  /// It is not that of a body.
+  bool is_main = false;
 
   Request request_for(const Derived& call, const Machine& machine) const {
     Request request{call.node, machine, {}};
@@ -62,7 +64,7 @@ struct Outcome {
   Origin origin;
   Routine routine = {};
 
-  static Outcome of(Request& request) {
+  static Outcome of(Request& request, bool is_in_main_schedule) {
     if (fold(request)) return {Origin::folded};
     const Type type = result_type_of(request);
     if (!set_results(request, type)) return {Origin::deferred};
@@ -72,7 +74,7 @@ struct Outcome {
       request.results = {value_of(known, request.call)};
       return {Origin::folded};
     }
-    MaybeRoutine routine = fast_routine(request);
+    MaybeRoutine routine = fast_routine(request, is_in_main_schedule);
     if (!routine) return {Origin::step, plain_routine(request)};
     if (!routine->run) return {Origin::view};
     request.results.resize(std::min(request.results.size(), routine->most_results));

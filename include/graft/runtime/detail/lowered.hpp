@@ -20,6 +20,11 @@ inline const Lowered* as_lowered(Node call) {
   return found;
 }
 
+inline bool is_loaded_layer(Node call) {
+  const auto linear = call.as<Linear>();
+  return linear && linear->filters && linear->filters->loaded;
+}
+
 inline std::string summary_of(Node call) {
   const Lowered* lowered = as_lowered(call);
   if (const auto quantized = call.as<op::Quantized>(); quantized && quantized->operation)

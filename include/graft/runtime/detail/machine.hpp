@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <graft/eval/evaluators.hpp>
 #include <graft/runtime/detail/vector/jobs.hpp>
+#include <graft/runtime/device_memory.hpp>
 #include <graft/runtime/options.hpp>
 #include <optional>
 
@@ -20,7 +21,9 @@ struct Machine {
   const ByteKernels& byte_kernels;
   const Evaluators& evaluators;
   bool allows_winograd;
-  std::shared_ptr<const Accelerator> accelerator;
+  std::shared_ptr<const Backend> accelerator;
+  /// The accelerator's own memory, if it has one.
+  const runtime::DeviceMemory* device;
   /// If products are to be in bf16.
   std::optional<gemm::Engine<BFloat16>> rounding_engine;
   std::shared_ptr<TensorPool> pool;

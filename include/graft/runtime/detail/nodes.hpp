@@ -81,7 +81,7 @@ struct WeightLayout {
   Index all_channels() const { return groups * channels; }
 };
 
-enum class Method : std::uint8_t { product, depthwise, direct, winograd, accelerated, rounded };
+enum class Method : std::uint8_t { product, depthwise, direct, winograd, loaded, rounded };
 
 /// Weights in the form that a method reads.
 struct Filters {
@@ -90,7 +90,8 @@ struct Filters {
   gemm::PackedB<float> packed = {};
   /// [depth, filters], for the depthwise and direct methods.
   std::vector<float> taps = {};
-  Accelerator::Product accelerated = {};
+  /// What the accelerator has made of them.
+  std::shared_ptr<const void> loaded = {};
   /// Empty for small weights, beside which reading zeros would take time.
   std::vector<float> bias = {};
   /// One matrix for each of Winograd's terms. `packed` serves the inputs that would spoil that method.

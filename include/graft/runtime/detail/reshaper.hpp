@@ -65,7 +65,7 @@ class Reshaper {
       return replace(schedule_.steps[*call.step], schedule_.steps[*twin.step].routine);
     }
     Request request = derivation_.request_for(call, machine_);
-    Outcome outcome = Outcome::of(request);
+    Outcome outcome = Outcome::of(request, derivation_.is_main);
     if (outcome.origin != call.origin || request.results.size() != call.members.size()) return false;
     for (std::size_t i = 0; i < call.members.size(); ++i) {
       if (!update(call, i, request.results[i])) return false;
@@ -101,6 +101,7 @@ class Reshaper {
     buffer.has_grown = buffer.has_grown || size > buffer.size;
     buffer.size = size;
     if (value.constant) buffer.contents = value.constant.aligned();
+    buffer.resident.reset();
     return true;
   }
 

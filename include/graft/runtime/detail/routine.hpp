@@ -2,9 +2,9 @@
 
 // What graft's own routines are written with.
 
+#include <graft/runtime/backend.hpp>
 #include <graft/runtime/detail/carried_value.hpp>
 #include <graft/runtime/detail/lowered.hpp>
-#include <graft/runtime/routine.hpp>
 
 namespace graft::detail::fast {
 
@@ -45,6 +45,8 @@ inline constexpr const char* plain_kernel_name = "plain";
 
 /// What a function that prepares routines gives for operands that it has no kernel for: nothing.
 using MaybeRoutine = std::optional<Routine>;
+
+inline Routine prepare_view() { return {"view"}; }
 
 /// A number of floats that keeps the next task's scratch on cache lines of its own.
 inline Index in_whole_lines(Index floats) { return round_up(floats, widest_vector); }

@@ -3,6 +3,7 @@
 // A lowered graph for inputs of known sizes: a list of routines, and places for their values in one arena.
 
 #include <chrono>
+#include <graft/runtime/detail/resident_constant.hpp>
 #include <graft/runtime/detail/routine.hpp>
 #include <graft/runtime/profile.hpp>
 
@@ -12,6 +13,8 @@ namespace graft::detail::fast {
 class Stopwatch {
  public:
   explicit Stopwatch(Profile* profile) : profile_(profile) {}
+
+  bool is_running() const { return profile_ != nullptr; }
 
   double now() const {
     return profile_ != nullptr ? std::chrono::duration<double>(Clock::now() - start_).count() : 0;
@@ -46,6 +49,8 @@ struct Buffer {
   bool has_grown = false;
   /// For an output that its step can write over an input, by adding rows.
   std::optional<Index> extended_input = {};
+  /// For a constant, if there is a device. One that changes with the sizes is copied on each run instead.
+  std::shared_ptr<ResidentConstant> resident = {};
 };
 
 /// So that no place in the arena overflows.
@@ -95,19 +100,24 @@ struct Surroundings {
   Index cache_rows = 0;
 };
 
+inline void run_step(const Schedule& schedule, const ScheduledCall& step, std::byte* const* addresses,
+                     const Surroundings& in, DevicePlaces* device = nullptr) {
+  run_step(step, {addresses, step.operands, step.results, in.arena + schedule.scratch_offset, in.threads,
+                  &in.stopwatch, in.cache_rows, device});
+}
+
 inline void run_steps(const Schedule& schedule, std::byte* const* addresses, const Surroundings& in) {
   for (const ScheduledCall& step : schedule.steps) {
     const double start = in.stopwatch.now();
-    run_step(step, {addresses, step.operands, step.results, in.arena + schedule.scratch_offset, in.threads,
-                    &in.stopwatch, in.cache_rows});
+    run_step(schedule, step, addresses, in);
     if (step.routine.bodies.empty()) in.stopwatch.record(step.call, step.routine, start);
   }
 }
 
-/// `input(i)` and `output(i)` say where those are. They must be aligned.
-template <class Input, class Output>
-void run_schedule(const Schedule& schedule, const Surroundings& in, const Input& input,
-                  const Output& output) {
+/// `input(i)` and `output(i)` say where those are. They must be aligned. `run` is like `run_steps`.
+template <class Input, class Output, class Run = decltype(&run_steps)>
+void run_schedule(const Schedule& schedule, const Surroundings& in, const Input& input, const Output& output,
+                  const Run& run = &run_steps) {
   auto* const addresses = reinterpret_cast<std::byte**>(in.arena + schedule.addresses_offset);
   std::byte** next = addresses;
   for (const Buffer& buffer : schedule.buffers) {
@@ -117,7 +127,7 @@ void run_schedule(const Schedule& schedule, const Surroundings& in, const Input&
               : buffer.home == Buffer::input  ? const_cast<std::byte*>(input(index))
                                               : address_of(buffer.contents);
   }
-  run_steps(schedule, addresses, in);
+  run(schedule, addresses, in);
   for (std::size_t i = 0; i < schedule.outputs.size(); ++i) {
     const auto& [value, buffer] = schedule.outputs[i];
     if (addresses[buffer] != output(i)) std::copy_n(addresses[buffer], value.byte_count(), output(i));

@@ -21,6 +21,7 @@ inline Machine machine_for(const SessionOptions& options, const Evaluators& eval
           evaluators,
           options.winograd,
           options.accelerator,
+          options.accelerator ? options.accelerator->memory() : nullptr,
           uses_bf16(options) ? std::optional(gemm::Engine<BFloat16>(alone)) : std::nullopt,
           std::make_shared<TensorPool>()};
 }
@@ -58,6 +59,10 @@ class ScheduledProgram final : public Program {
  private:
   static Model lowered(Model model, const Machine& machine) {
     lower(model, machine);
+    for_each_node(model.graph(), [&](Node node) {
+      if (machine.device != nullptr && node.is<Constant>())
+        node.set_user_data(std::make_shared<ResidentConstant>());  // so that all plans share it
+    });
     return model;
   }
 
@@ -75,11 +80,16 @@ class ScheduledProgram final : public Program {
     }
     const auto result_of = [&](std::size_t output) {
       const auto& [value, buffer] = schedule.outputs[output];
-      return Carried::Next{value.type.element_type(), value.extents, value.byte_count(),
-                           schedule.buffers[buffer].extended_input};
+      const Buffer& place = schedule.buffers[buffer];
+      const bool grows_on_device =
+          place.extended_input && schedule.steps[place.last_step].routine.is_on_device;
+      return Carried::Next{value.type.element_type(), value.extents, value.byte_count(), place.extended_input,
+                           grows_on_device ? machine_.device : nullptr};
     };
-    const Index cache_rows = run.state != nullptr ? run.state->make_room(result_of, places) : 0;
-    loan.workspace().run(schedule, machine_.threads, stopwatch, cache_rows);
+    std::vector<void*>& caches = loan.workspace().device_caches;
+    if (machine_.device != nullptr) caches.assign(loan.workspace().arguments.size(), nullptr);
+    const Index cache_rows = run.state != nullptr ? run.state->make_room(result_of, places, caches) : 0;
+    loan.workspace().run(schedule, machine_, stopwatch, cache_rows);
     if (run.state != nullptr) run.state->advance(result_of);
     return outputs;
   } catch (const std::bad_alloc&) {

@@ -14,6 +14,7 @@ class Scheduler {
   /// There must be an input for each parameter.
   static Derivation derive(FuncGraph graph, std::span<const Value> inputs, const Machine& machine) {
     Scheduler scheduler(machine);
+    scheduler.result_.is_main = true;
     scheduler.add_inputs(graph, inputs);
     return scheduler.finish(graph);
   }
@@ -99,8 +100,14 @@ class Scheduler {
   /// A constant gets its buffer when a step first needs it.
   BufferId buffer_of(Node node, bool must_be_aligned = true) {
     Placed& entry = derived(node).members.front();
-    if (entry.buffer == 0 && entry.value.constant)
-      entry.buffer = add(Buffer{Buffer::constant, entry.value.byte_count(), 0, entry.value.constant});
+    if (entry.buffer == 0 && entry.value.constant) {
+      Buffer constant{Buffer::constant, entry.value.byte_count(), 0, entry.value.constant};
+      if (machine_.device != nullptr) {
+        const auto* shared = node.user_data<std::shared_ptr<ResidentConstant>>();
+        constant.resident = shared != nullptr ? *shared : std::make_shared<ResidentConstant>();
+      }
+      entry.buffer = add(std::move(constant));
+    }
     Buffer& buffer = schedule_.buffers[entry.buffer];
     if (must_be_aligned) buffer.contents = buffer.contents.aligned();
     return entry.buffer;
@@ -244,7 +251,7 @@ class Scheduler {
 
   void plan_call(Derived& call) {
     Request request = result_.request_for(call, machine_);
-    Outcome outcome = Outcome::of(request);
+    Outcome outcome = Outcome::of(request, result_.is_main);
     call.origin = outcome.origin;
     if (call.origin == Origin::step) return add_step(call, request, std::move(outcome.routine));
     for (Value& result : request.results)

@@ -50,6 +50,8 @@ class ShapePlan {
     try {
       action();
       return true;
+    } catch (const AcceleratorError&) {
+      throw;
     } catch (const Error&) {
       return false;
     } catch (const std::bad_alloc&) {

@@ -79,7 +79,7 @@ inline std::vector<Tensor> run_call(Node call, std::span<const Tensor> operands,
   std::vector<Tensor> results = as_lowered_call(call, [&] {
     for (std::size_t i = 0; i < operands.size(); ++i)
       request.operands.push_back(value_of(operands[i], call.input(i)));
-    if (set_results(request, result_type_of(request))) used = fast_routine(request);
+    if (set_results(request, result_type_of(request))) used = fast_routine(request, false);
     return used ? run_routine(*used, request) : std::vector<Tensor>();
   });
   return used ? results : machine.evaluators.run(call, operands);

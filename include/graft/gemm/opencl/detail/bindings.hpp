@@ -30,6 +30,9 @@ inline std::string describe_status(cl_int status) {
     case CL_MEM_OBJECT_ALLOCATION_FAILURE: return "the device is out of memory";
     case CL_OUT_OF_RESOURCES: return "the device is out of resources";
     case CL_OUT_OF_HOST_MEMORY: return "the host is out of memory";
+    case CL_INVALID_COMMAND_QUEUE:
+    case CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST:
+      return "the device was lost, or an earlier command failed";
     case CL_INVALID_BUFFER_SIZE: return "the device has no buffers of that size";
     case CL_INVALID_BUILD_OPTIONS: return "the build options are invalid";
     default: return cat("OpenCL error ", status);

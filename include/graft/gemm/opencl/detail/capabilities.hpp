@@ -6,6 +6,7 @@
 #include <graft/gemm/opencl/detail/bindings.hpp>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace graft::gemm::opencl::detail {
 
@@ -19,6 +20,13 @@ struct Capabilities {
   Index image_height = 0;
   /// In pixels. Zero where an image cannot share a buffer's memory.
   Index image_pitch_alignment = 0;
+  Index compute_units = 1;
+  /// The floats in one of its own vectors.
+  Index lanes = 1;
+  Index largest_group = 1;
+  /// In bytes.
+  Index largest_buffer = 0;
+  Index largest_arguments = 0;
 };
 
 inline Capabilities capabilities_of(const cl::Device& device) {
@@ -32,7 +40,12 @@ inline Capabilities capabilities_of(const cl::Device& device) {
   Capabilities capabilities{
       .name = info<std::string>(device, CL_DEVICE_NAME),
       .is_cpu = (type & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU)) == CL_DEVICE_TYPE_CPU,
-      .has_fp16 = has("cl_khr_fp16")};
+      .has_fp16 = has("cl_khr_fp16"),
+      .compute_units = info<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS),
+      .lanes = info<cl_uint>(device, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT),
+      .largest_group = static_cast<Index>(info<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE)),
+      .largest_buffer = static_cast<Index>(info<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE)),
+      .largest_arguments = static_cast<Index>(info<std::size_t>(device, CL_DEVICE_MAX_PARAMETER_SIZE))};
   if (info<cl_bool>(device, CL_DEVICE_IMAGE_SUPPORT) == CL_FALSE) return capabilities;
   capabilities.image_width = static_cast<Index>(info<std::size_t>(device, CL_DEVICE_IMAGE2D_MAX_WIDTH));
   capabilities.image_height = static_cast<Index>(info<std::size_t>(device, CL_DEVICE_IMAGE2D_MAX_HEIGHT));
@@ -59,6 +72,19 @@ inline std::string table_name_of(std::string_view device_name) {
     if (name.size() == 4 && name[0] == 't') name[2] = name[3] = '0';  // a T860 is a t800
   }
   return !name.empty() && is_letter(name[0]) ? name : "device" + name;
+}
+
+/// The names under which a device's trees may stand, the best first. Arm Compute Library drops what follows a
+/// Mali's number, and names one that it does not know after its architecture.
+inline std::vector<std::string> table_names_for(const std::string& name) {
+  const std::size_t end = std::min(name.find_first_not_of("0123456789", 1), name.size());
+  if (end < 3 || (name[0] != 'g' && name[0] != 't')) return {name};
+  const std::string model = name.substr(0, end);
+  constexpr std::string_view known =
+      " g31 g51 g52 g57 g68 g71 g72 g76 g77 g78 g310 g510 g610 g615 g620 g710 g715 g720 ";
+  if (name[0] == 't') return {name, "midgard"};
+  if (known.find(cat(" ", model, " ")) != std::string_view::npos) return {name, model};
+  return {name, model, "5th Gen"};
 }
 
 }  // namespace graft::gemm::opencl::detail

@@ -92,14 +92,18 @@ INLINE VALUE lane_of(WIDE(VALUE, 4) pixel, int lane) {
 #define LOAD_ONE_OF_B(at) LOAD_VALUES(1, b + (at))
 #endif
 
+#ifndef A_MEMORY  // a convolution brings an address for each row
+#define A_MEMORY global const A_TYPE*
+#define A_ROW(i) a
+#endif
+
 INLINE void add_outer_product(Run sums[M0][PARTS], const VALUE column[M0], const Values row[PARTS],
                               const Epilogue* epilogue) {
   EACH_PART sums[i][part].whole += PRODUCT(column[i], row[part].whole, epilogue);
 }
 
-INLINE void sum_run(Run sums[M0][PARTS], int k, global const A_TYPE* a, Walk a_walk, B_MEMORY b, long b_at,
-                    int b_row, Walk b_walk, const Epilogue* epilogue) {
-  EACH_PART sums[i][part].whole = 0;
+INLINE void add_run(Run sums[M0][PARTS], int k, A_MEMORY a, Walk a_walk, B_MEMORY b, long b_at, int b_row,
+                    Walk b_walk, const Epilogue* epilogue) {
   VALUE column[M0];
   Values row[PARTS];
   long a_at = 0;
@@ -114,7 +118,7 @@ INLINE void sum_run(Run sums[M0][PARTS], int k, global const A_TYPE* a, Walk a_w
       }
       UNROLL for (int i = 0; i < M0; ++i) {
         const int chunk = CHUNK_INDEX(A, i), lane = LANE(A, i, p) % A_CHUNK;
-        if (lane == 0) a_chunks[chunk].whole = LOAD_VALUES(A_CHUNK, a + a_at + OFFSET(A, i, p));
+        if (lane == 0) a_chunks[chunk].whole = LOAD_VALUES(A_CHUNK, A_ROW(i) + a_at + OFFSET(A, i, p));
         column[i] = a_chunks[chunk].lanes[lane];
       }
       add_outer_product(sums, column, row, epilogue);
@@ -122,7 +126,7 @@ INLINE void sum_run(Run sums[M0][PARTS], int k, global const A_TYPE* a, Walk a_w
   }
   // The last steps go one by one, so padding is never summed and nothing is read beyond an operand in place.
   for (int p = 0; p < k % K0; ++p) {
-    UNROLL for (int i = 0; i < M0; ++i) column[i] = LOAD_VALUES(1, a + a_at + OFFSET(A, i, p));
+    UNROLL for (int i = 0; i < M0; ++i) column[i] = LOAD_VALUES(1, A_ROW(i) + a_at + OFFSET(A, i, p));
     UNROLL for (int j = 0; j < N0; ++j) {
       row[j / LANES].lanes[j % LANES] = LOAD_ONE_OF_B(b_at + OFFSET(B, j, p));
     }
@@ -132,18 +136,18 @@ INLINE void sum_run(Run sums[M0][PARTS], int k, global const A_TYPE* a, Walk a_w
 
 #if SUMS_IN_HALF
 // A long sum in f16 stalls, so short runs are added up in f32.
-INLINE void sum_tile(Sums sums[M0][PARTS], int k, global const A_TYPE* a, Walk a_walk, B_MEMORY b, long b_at,
+INLINE void add_tile(Sums sums[M0][PARTS], int k, global const A_TYPE* a, Walk a_walk, B_MEMORY b, long b_at,
                      int b_row, Walk b_walk, const Epilogue* epilogue) {
-  EACH_PART sums[i][part].whole = 0;
   for (int block = 0; block * K0 < k; block += 32 / K0) {
     Run run[M0][PARTS];
-    sum_run(run, min(32 / K0 * K0, k - block * K0), a + block * a_walk.block_stride, a_walk, b,
+    EACH_PART run[i][part].whole = 0;
+    add_run(run, min(32 / K0 * K0, k - block * K0), a + block * a_walk.block_stride, a_walk, b,
             b_at + block * b_walk.block_stride, b_row, b_walk, epilogue);
     EACH_PART sums[i][part].whole += CONVERT(float, LANES, run[i][part].whole);
   }
 }
 #else
-#define sum_tile sum_run
+#define add_tile add_run
 #endif
 )cl";
 
@@ -194,7 +198,8 @@ kernel void multiply(int m, int n, int k, int band, global const A_TYPE* a, Walk
 
   const Epilogue epilogue = EPILOGUE(item);
   Sums sums[M0][PARTS];
-  sum_tile(sums, k, a, a_walk, b, b_at, b_row, b_walk, &epilogue);
+  EACH_PART sums[i][part].whole = 0;
+  add_tile(sums, k, a, a_walk, b, b_at, b_row, b_walk, &epilogue);
   store_tile(sums, (int2)(top, left), (int2)(first_row, first_column), (int2)(m, n),
              c + c_walk.offset + item * c_walk.item_stride, c_walk, &epilogue);
 }

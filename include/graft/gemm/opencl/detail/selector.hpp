@@ -55,6 +55,8 @@ struct Constraints {
   Index b_batch = 1;
   bool b_is_packed_ahead = false;
   bool b_has_contiguous_rows = true;
+  /// Whether the call can pack nothing.
+  bool reads_in_place = false;
 };
 
 /// Packing B is repaid over the rows of A. A CPU needs more of them while its cache holds what it reads of B.
@@ -64,7 +66,8 @@ inline Family builtin_family(const Capabilities& device, const Sizes& sizes, con
   return sizes.m <= most_rows ? Family::native : Family::reshaped_only_rhs;
 }
 
-/// On a CPU, a tile that fills AVX2's registers. Elsewhere, one small enough for a GPU's thread.
+/// On a CPU, a tile that fills AVX2's registers, or for constant weights AVX-512's. Elsewhere, one small
+/// enough for a GPU's thread.
 inline Config builtin_config(const Capabilities& device, mlgo::DataType data_type, Family family,
                              const Sizes& sizes, const Constraints& constraints) {
   if (!device.is_cpu)
@@ -77,6 +80,10 @@ inline Config builtin_config(const Capabilities& device, mlgo::DataType data_typ
             .interleave_lhs = true,
             .interleave_rhs = true};
   Config config{.family = family, .m0 = 6, .n0 = 16, .k0 = 4, .v0 = 1, .h0 = 1};
+  if (device.lanes >= 16 && data_type == mlgo::DataType::f32 && constraints.b_is_packed_ahead) {
+    config.n0 = sizes.n <= 16 ? 16 : sizes.n % 64 == 0 || sizes.n % 64 > 32 || sizes.n > 256 ? 64 : 32;
+    config.m0 = config.n0 == 64 ? 6 : 8;
+  }
   if (family != Family::native) return config;
   config.n0 = !constraints.b_has_contiguous_rows ? 8 : sizes.m == 1 ? 64 : sizes.m <= 3 ? 32 : 16;
   // A deeper step in place pays only where it transposes B, or converts several halves at once.
@@ -87,11 +94,11 @@ inline Config builtin_config(const Capabilities& device, mlgo::DataType data_typ
 class Selector {
  public:
   Selector(const Capabilities& device, mlgo::DataType data_type, std::optional<mlgo::Table> table,
-           std::string table_name, std::optional<Config> forced)
+           const std::string& table_name, std::optional<Config> forced)
       : device_(&device),
         data_type_(data_type),
         table_(std::move(table)),
-        table_name_(std::move(table_name)),
+        table_names_(table_names_for(table_name)),
         forced_(forced) {}
 
   /// Empty if `config` can run a product of these sizes.
@@ -115,6 +122,8 @@ class Selector {
       family = Family::reshaped_only_rhs;
       if (answer) note(fallback, "the table's family, native, cannot read a B that is packed ahead");
     }
+    if (constraints.reads_in_place)
+      family = constraints.b_is_packed_ahead ? Family::reshaped_only_rhs : Family::native;
     const std::optional<Config> config = ask(mlgo::config_tree_type(family), sizes, fallback);
     const std::string reason = config ? why_unusable(*config, stored) : "";
     if (!reason.empty()) note(fallback, "the table's " + unusable(*config, reason));
@@ -165,9 +174,11 @@ class Selector {
   std::optional<Config> ask(mlgo::TreeType type, const Sizes& sizes, std::string& fallback) const {
     if (!table_) return std::nullopt;
     const auto narrow = [](Index size) { return static_cast<std::uint32_t>(size); };
-    const std::optional<mlgo::Tree> tree = table_->find(type, table_name_, data_type_);
+    std::optional<mlgo::Tree> tree;
+    for (auto name = table_names_.begin(); !tree && name != table_names_.end(); ++name)
+      tree = table_->find(type, *name, data_type_);
     if (!tree) {
-      note(fallback, cat("the table has no ", data_type_, " ", type, " tree for ", quote(table_name_)));
+      note(fallback, cat("the table has no ", data_type_, " ", type, " tree for ", quote(table_names_[0])));
       return std::nullopt;
     }
     const auto answer = tree->query({narrow(sizes.m), narrow(sizes.n), narrow(sizes.k), narrow(sizes.batch)});
@@ -178,7 +189,7 @@ class Selector {
   const Capabilities* device_;
   mlgo::DataType data_type_;
   std::optional<mlgo::Table> table_;
-  std::string table_name_;
+  std::vector<std::string> table_names_;
   std::optional<Config> forced_;
 };
 

@@ -15,6 +15,10 @@ using pattern::rest;
 inline constexpr auto is_plain_f32 =
     pattern::has_type(ElementType::f32) && pattern::has_static_rank && on_known_ranks;
 
+inline Index expected_rows(Node layer) {
+  return std::max<Index>((layer.shape().element_count() / layer.shape()[-1]).constant().value_or(128), 1);
+}
+
 /// In the user data of weights that have been packed.
 template <class Packed>
 struct PackedAs {

@@ -92,17 +92,23 @@ inline const void* kept_attributes(Node call) {
 struct FuseStages {
   static constexpr auto pattern = pattern::any<>(has_stage);
 
-  static bool rewrite(const auto& /*match*/, Rewriter& rewriter) {
+  const Machine* machine = nullptr;
+
+  bool rewrite(const auto& /*match*/, Rewriter& rewriter) const {
     const Node root = rewriter.root();
     Stage stage = *stage_of(root);
     if (stage.operation == Operation::scalar) stage.scalar.op = kept_attributes(root);
     const Node first = root.input(0), second = stage.is_binary() ? root.input(1) : Node();
     const std::optional<Stage> mirror = mirrored(stage);
+    const auto takes = [&](Node producer, const Stage& link, Node other) {
+      return can_take(producer, other, root) &&
+             (!machine->accelerator || !producer.is<Linear>() || machine->accelerator->fuses(link));
+    };
     // The later operand's call can add to the earlier one in place.
-    const bool mirrors = mirror && can_take(second, first, root) &&
-                         (!can_take(first, second, root) || second.id() > first.id());
+    const bool mirrors =
+        mirror && takes(second, *mirror, first) && (!takes(first, stage, second) || second.id() > first.id());
     if (mirrors) return extend(second, *mirror, first, rewriter);
-    if (can_take(first, second, root)) return extend(first, stage, second, rewriter);
+    if (takes(first, stage, second)) return extend(first, stage, second, rewriter);
     const bool first_is_whole = !mirror || broadcasts_into(second.shape(), first.shape());
     return first_is_whole ? finish(Elementwise(), {first}, stage, second, rewriter)
                           : finish(Elementwise(), {second}, *mirror, first, rewriter);
@@ -159,7 +165,9 @@ struct PackWeights {
   const Machine* machine = nullptr;
   FilterPacker* packer = nullptr;
 
-  bool rewrite(const auto& match, Rewriter& rewriter) const { return pack(match.root(), rewriter); }
+  bool rewrite(const auto& match, Rewriter& rewriter) const {
+    return (machine->accelerator && load(match.root(), rewriter)) || pack(match.root(), rewriter);
+  }
 
   /// Takes the first stages of `call` into `scales` and `bias`, and omits their operands. False if it took
   /// none.
@@ -193,17 +201,28 @@ struct PackWeights {
     return true;
   }
 
+  bool load(Call<Linear> root, Rewriter& rewriter) const {
+    const Tensor weights = *root.input(1).as<Constant>();
+    const auto loaded = packed_once(root.input(1), root->layout, Method::loaded, [&] {
+      return packer->load(*root, {weights.bytes().data(), root->layout}, expected_rows(root));
+    });
+    if (!loaded) return false;
+    release_pages(weights.bytes(), weights.owner());
+    Linear op = *root;
+    op.filters = std::make_shared<const Filters>(Filters{.method = Method::loaded, .loaded = loaded});
+    std::vector<Node> operands = root.inputs().to_vector();
+    operands[1] = {};
+    return rewriter.replace(labeled(rewriter.call(op, operands), root));
+  }
+
   bool pack(Call<Linear> root, Rewriter& rewriter) const {
     Linear op = *root;
     std::vector<Node> operands = root.inputs().to_vector();
     std::vector<float> scales, bias(static_cast<std::size_t>(op.layout.all_filters()));
     fold_first(op.stages, root, operands, scales, bias);
-    const Index rows = (root.shape().element_count() / root.shape()[-1]).constant().value_or(128);
     const Tensor weights = *operands[1].as<Constant>();
     const Method method = method_for(op, root.shape(), *machine);
-    const auto pack = [&] {
-      return packer->pack({weights.bytes().data(), op.layout, scales}, method, std::max<Index>(rows, 1));
-    };
+    const auto pack = [&] { return packer->pack({weights.bytes().data(), op.layout, scales}, method); };
     Filters filters = scales.empty() ? packed_once(operands[1], op.layout, method, pack) : pack();
     release_pages(weights.bytes(), weights.owner());
     filters.bias = std::move(bias);

@@ -8,7 +8,8 @@
 
 namespace graft::detail::fast {
 
-inline gemm::PackedB<float> pack_small(const StoredMatrix& matrix, const Machine& machine) {
+/// Gives `pack(weights)`.
+auto with_weights_of(const StoredMatrix& matrix, const auto& pack) {
   const Tensor& levels = matrix.levels();
   const Tensor zero_points = matrix.zero_points();
   const std::vector<float> scales = matrix.scales().to_vector<float>();
@@ -33,17 +34,20 @@ inline gemm::PackedB<float> pack_small(const StoredMatrix& matrix, const Machine
   } else if (zero_points) {
     weights.zero_point = zero_points.at<std::int32_t>(0);
   }
-  const gemm::PackedB<float> packed = machine.engine.pack_b(weights);
+  auto packed = pack(weights);
   for (const Tensor& source : {levels, matrix.scales()}) release_pages(source.bytes(), source.owner());
   return packed;
 }
 
+inline bool replace_by_layer(Rewriter& rewriter, Linear layer, Filters filters) {
+  layer.filters = std::make_shared<const Filters>(std::move(filters));
+  return rewriter.replace(rewriter.call(layer, rewriter.root().input(0), Node()));
+}
+
 bool replace_by_packed(Rewriter& rewriter, Node weights, bool is_turned, int bits, const auto& pack) {
-  Filters filters{.packed = packed_once(weights, {.filter_stride = is_turned ? 1 : 0}, Method::product, pack),
-                  .bits = bits};
-  const WeightLayout layout{1, filters.packed.columns(), filters.packed.rows()};
-  const Linear linear{{"MatMul"}, {}, layout, std::make_shared<const Filters>(std::move(filters))};
-  return rewriter.replace(rewriter.call(linear, rewriter.root().input(0), Node()));
+  const auto packed = packed_once(weights, {.filter_stride = is_turned ? 1 : 0}, Method::product, pack);
+  return replace_by_layer(rewriter, {{"MatMul"}, {}, {1, packed.columns(), packed.rows()}},
+                          {.packed = packed, .bits = bits});
 }
 
 struct LowerSmallWeights {
@@ -53,11 +57,26 @@ struct LowerSmallWeights {
 
   bool rewrite(Node root, Rewriter& rewriter) const {
     const std::optional<StoredMatrix> matrix = StoredMatrix::behind(root.input(1));
-    if (!matrix || machine->accelerator || dequantized_layer(root))
-      return rewriter.decline("its weights are for another kernel");
-    return replace_by_packed(rewriter, matrix->reals, matrix->is_turned,
-                             bit_width(matrix->levels().element_type()),
-                             [&] { return pack_small(*matrix, *machine); });
+    if (!matrix || dequantized_layer(root)) return rewriter.decline("its weights are for another kernel");
+    const int bits = bit_width(matrix->levels().element_type());
+    return (machine->accelerator && load(*matrix, bits, rewriter)) ||
+           replace_by_packed(rewriter, matrix->reals, matrix->is_turned, bits, [&] {
+             return with_weights_of(*matrix,
+                                    [&](const auto& weights) { return machine->engine.pack_b(weights); });
+           });
+  }
+
+ private:
+  bool load(const StoredMatrix& matrix, int bits, Rewriter& rewriter) const {
+    const Linear layer{{"MatMul"}, {}, {1, matrix.filters(), matrix.depth()}};
+    const auto loaded =
+        packed_once(matrix.reals, {.filter_stride = matrix.is_turned ? 1 : 0}, Method::loaded, [&] {
+          return with_weights_of(matrix, [&](const gemm::QuantizedWeights& weights) {
+            return machine->accelerator->load({layer, {}, &weights, expected_rows(rewriter.root())});
+          });
+        });
+    return loaded &&
+           replace_by_layer(rewriter, layer, {.method = Method::loaded, .loaded = loaded, .bits = bits});
   }
 };
 

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <graft/runtime/detail/routines/attention_cache.hpp>
 #include <graft/runtime/detail/routines/attention_rounding.hpp>
-#include <graft/runtime/detail/routines/geometry.hpp>
+#include <graft/runtime/detail/routines/patches.hpp>
 
 namespace graft::detail::fast {
 
@@ -36,12 +36,10 @@ class FusedAttention {
                         block_);
   }
 
-  Routine routine(const Request& request, bool fills_present) const {
-    Routine routine{.run = *this,
-                    .scratch_bytes = tasks_ * task_size() * float_size,
-                    .flops = flops(),
-                    .most_results = fills_present ? 3U : 1U};
-    if (request[4]) routine.grows = KeysAndValues::growths;
+  Routine completing(Routine routine) const {
+    routine.run = *this;
+    routine.scratch_bytes = tasks_ * task_size() * float_size;
+    routine.flops = flops();
     if (by_heads_) {
       routine.kernel = machine_->kernel_name("attention");
     } else if (rounding_) {
@@ -238,42 +236,11 @@ class FusedAttention {
   std::optional<RoundedAttentionProducts> rounding_;
 };
 
-inline bool uses_only_first(Node call, std::int64_t results) {
-  const std::vector<Use> uses = call.users();
-  return std::all_of(uses.begin(), uses.end(), [&](const Use& use) {
-    return use.user.is<op::TupleGetItem>() && use.user.as<op::TupleGetItem>()->index < results;
-  });
-}
-
-/// Whether the mask, if there is one, broadcasts to each sample, head and query.
-inline bool covers_queries(const Request& request, const op::Attention& op) {
-  const Extents& mask = request[3].extents;
-  const Heads queries(request[0], op.q_num_heads);
-  const std::array sizes{request[0].extents[0], queries.heads, queries.length};
-  return !request[3] || (!mask.empty() && mask.size() <= 4 &&
-                         std::equal(mask.rbegin() + 1, mask.rend(), sizes.rbegin(),
-                                    [](Index own, Index size) { return own == 1 || own == size; }));
-}
-
-inline MaybeRoutine prepare(const op::Attention& op, const Request& request) {
-  const Value& mask = request[3];
-  const bool fits_mask =
-      !mask || ((mask.is_f32() || mask.type.element_type() == ElementType::boolean) &&
-                covers_queries(request, op) && mask.extents.back() <= request.results[3].extents[3]);
-  const bool fits_past = request[4] ? request[4].is_f32() && request[5].is_f32() && !request[6] : !request[5];
-  const bool fits_lengths = !request[6] || request[6].type.element_type() == ElementType::i64;
-  if (!request[0].is_f32() || !request[1].is_f32() || !request[2].is_f32() || !fits_mask || !fits_past ||
-      !fits_lengths || !(op.scale.value_or(1) > 0) || !uses_only_first(request.call, 3))
-    return {};
-  const bool fills_present = request[4] || !uses_only_first(request.call, 1);
-  return FusedAttention(op, request, fills_present).routine(request, fills_present);
-}
-
-inline MaybeRoutine prepare(const GroupedAttention& op, const Request& request) {
-  if (request[0].size() == 0 || request.results[1].size() == 0) fail("it has no tokens");
-  if (!covers_queries(request, op.attention))
-    fail("a bias of ", request[3].type, " does not fit the queries");
-  return FusedAttention(op.attention, request, true).routine(request, true);
+template <Attends Op>
+MaybeRoutine prepare(const Op& op, const Request& request) {
+  const std::optional<AttentionForm> form = form_of(op, request);
+  if (!form) return {};
+  return FusedAttention(form->op, request, form->fills_present).completing(form->outline(request));
 }
 
 }  // namespace graft::detail::fast

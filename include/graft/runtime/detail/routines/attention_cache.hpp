@@ -2,38 +2,9 @@
 
 // Where an attention's keys and values lie, and how the new ones join their past.
 
-#include <graft/runtime/detail/attention_node.hpp>
-#include <graft/runtime/detail/routine.hpp>
+#include <graft/runtime/detail/forms/attention.hpp>
 
 namespace graft::detail::fast {
-
-/// A tensor in either of Attention's layouts.
-struct Heads {
-  Index heads, length, size, head_stride, row_stride, sample_stride;
-
-  Heads(const Value& value, std::optional<std::int64_t> count) {
-    const Extents& sizes = value.extents;
-    const bool is_merged = sizes.size() == 3;
-    heads = is_merged ? count.value_or(1) : sizes[1];
-    length = sizes.end()[-2];
-    size = is_merged ? sizes[2] / heads : sizes[3];
-    head_stride = is_merged ? size : length * size;
-    row_stride = is_merged ? heads * size : size;
-    sample_stride = heads * length * size;
-  }
-
-  /// The same by head, where each has room for that many rows.
-  Heads with_room(Index rows) const {
-    Heads spread = *this;
-    spread.head_stride = rows * size;
-    spread.sample_stride = heads * rows * size;
-    return spread;
-  }
-
-  Index offset(Index sample, Index head, Index row = 0) const {
-    return sample * sample_stride + head * head_stride + row * row_stride;
-  }
-};
 
 /// Which keys one sample has.
 struct SampleKeys {
@@ -47,8 +18,6 @@ struct SampleKeys {
 /// The keys are side 0, and the values side 1. If it `fills_present`, they are read from there.
 class KeysAndValues {
  public:
-  static constexpr Growth growths[]{{4, 1}, {5, 2}};
-
   KeysAndValues(const op::Attention& op, const Request& request, bool fills_present)
       : recent_{{{request[1], op.kv_num_heads}, {request[2], op.kv_num_heads}}},
         all_(fills_present ? std::array<Heads, 2>{{{request.results[1], {}}, {request.results[2], {}}}}

@@ -1,6 +1,6 @@
 #pragma once
 
-// Node types that move blocks of an image to or from the channels or the batch, and TFLite's nearest pixels.
+// Node types that move blocks of an image to or from the batch, and TFLite's nearest pixels.
 
 #include <graft/eval/tflite.hpp>
 #include <graft/ops.hpp>
@@ -13,27 +13,6 @@ inline StridedCopy regrouping_copy(const Regrouping& steps, Index width) {
   Extents moved;
   for (const std::size_t axis : permutation(steps.order, view.size())) moved.push_back(view[axis]);
   return {moved, transposed_layout(view, steps.order), {0, row_major_strides(moved)}, width};
-}
-
-template <bool ToSpace>
-MaybeRoutine prepare(const op::ov::DepthBlocks<ToSpace>& op, const Request& request) {
-  if (!has_usual_width(request[0])) return {};
-  const auto steps = ToSpace ? depth_to_space_steps : space_to_depth_steps;
-  const bool is_depth_first = op.mode == op::ov::BlockOrder::depth_first;
-  return copying(request,
-                 {{0, 0,
-                   regrouping_copy(steps(request[0].type.shape().dims(), op.block_size, is_depth_first),
-                                   request[0].width())}});
-}
-
-inline MaybeRoutine prepare(const op::ChannelsLastDepthToSpace& op, const Request& request) {
-  const Extents& x = request[0].extents;
-  return prepare_transposed(request, {x[0] * x[1], x[2], op.blocksize, x[3] / op.blocksize}, {0, 2, 1, 3});
-}
-
-inline MaybeRoutine prepare(const op::ChannelsLastSpaceToDepth& op, const Request& request) {
-  const Extents& y = request.result().extents;
-  return prepare_transposed(request, {y[0] * y[1], op.blocksize, y[2], y[3] / op.blocksize}, {0, 2, 1, 3});
 }
 
 /// The image with its margins lies in the scratch. Each byte of a margin that is added is `zero`.

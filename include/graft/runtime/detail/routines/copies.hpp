@@ -3,13 +3,7 @@
 // Node types that only move elements, of any whole number of bytes.
 
 #include <cstring>
-#include <graft/ops/generation.hpp>
-#include <graft/ops/movement.hpp>
-#include <graft/ops/ov/movement.hpp>
-#include <graft/ops/rearrangement.hpp>
-#include <graft/ops/strided_slice.hpp>
-#include <graft/ops/tflite.hpp>
-#include <graft/runtime/detail/routines/walk.hpp>
+#include <graft/runtime/detail/forms/movement.hpp>
 
 namespace graft::detail::fast {
 
@@ -40,10 +34,6 @@ void with_width(Index width, const Action& action) {
   action.template operator()<gemm::Unaligned<double>>();
 }
 
-inline bool has_usual_width(const Value& value) {
-  return value.width() == 1 || value.width() == 2 || value.width() == 4 || value.width() == 8;
-}
-
 /// Copies a box of elements from one layout to another.
 class StridedCopy {
  public:
@@ -51,8 +41,6 @@ class StridedCopy {
       : walk_(sizes, {from.strides, to.strides}), from_(from.offset), to_(to.offset), width_(width) {
     if (walk_.column_stride(0) != 1) walk_.bring_in_contiguous_axis(0);
   }
-
-  bool changes_nothing() const { return from_ == 0 && walk_.all_rows() == 1 && walk_.column_stride(0) == 1; }
 
   /// Does one of `tasks` even shares.
   void run(const std::byte* from, std::byte* to, Index task = 0, Index tasks = 1) const {
@@ -137,87 +125,27 @@ class StridedCopy {
   Index from_, to_, width_;
 };
 
-inline Layout dense_layout(const Value& value, Index offset = 0) {
-  return {offset, row_major_strides(value.extents)};
-}
-
-/// One copy from an operand to a result.
-struct Piece {
-  std::size_t operand, result;
-  StridedCopy copy;
-};
-
-inline Routine copying(const Request& request, std::vector<Piece> pieces) {
+inline MaybeRoutine copying(const MaybeMovement& movement, const Request& request) {
+  if (!movement) return {};
+  if (movement->empty()) return prepare_view();
+  struct Copy {
+    std::size_t operand, result;
+    StridedCopy box;
+  };
+  std::vector<Copy> copies;
+  for (const Piece& piece : *movement)
+    copies.push_back(
+        {piece.operand, piece.result, {piece.sizes, piece.from, piece.to, request.result().width()}});
   Index size = 0;
   for (const Value& result : request.results) size += result.size();
   const Index tasks = request.machine.tasks_for(static_cast<double>(size) / 3, size);
-  return {"copy", [pieces = std::move(pieces), tasks](const Frame& frame) {
-            frame.split(tasks, tasks, [&](Range, Index task) {
-              for (const Piece& piece : pieces)
-                piece.copy.run(frame.operand<std::byte>(piece.operand), frame.result<std::byte>(piece.result),
-                               task, tasks);
-            });
-          }};
-}
-
-inline Routine prepare_view() { return {"view"}; }
-
-/// `sizes` are the result's, with its axes cut up in any way.
-inline MaybeRoutine prepare_rearranged(const Request& request, const Extents& sizes, const Layout& source) {
-  const Value& result = request.result();
-  if (!has_usual_width(result)) return {};
-  const StridedCopy copy(sizes, source, {0, row_major_strides(sizes)}, result.width());
-  if (copy.changes_nothing() && result.size() == request[0].size()) return prepare_view();
-  return copying(request, {{0, 0, copy}});
-}
-
-/// Transposes the operand, seen as having `sizes`.
-inline MaybeRoutine prepare_transposed(const Request& request, const Extents& sizes, const Extents& order) {
-  Extents moved;
-  for (const std::size_t axis : permutation(order, sizes.size())) moved.push_back(sizes[axis]);
-  return prepare_rearranged(request, moved, transposed_layout(sizes, order));
-}
-
-inline MaybeRoutine prepare(const op::Transpose& op, const Request& request) {
-  return prepare_transposed(request, request[0].extents, op.perm);
-}
-
-inline MaybeRoutine prepare(const op::DepthToSpace& op, const Request& request) {
-  const Extents& x = request[0].extents;
-  const Index block = op.blocksize, channels = request.result().extents[1];
-  if (op.mode == op::DepthToSpaceMode::dcr)
-    return prepare_transposed(request, {x[0], block, block, channels, x[2], x[3]}, {0, 3, 4, 1, 5, 2});
-  return prepare_transposed(request, {x[0], channels, block, block, x[2], x[3]}, {0, 1, 4, 2, 5, 3});
-}
-
-inline MaybeRoutine prepare(const op::SpaceToDepth& op, const Request& request) {
-  const Extents& x = request[0].extents;
-  const Index block = op.blocksize;
-  return prepare_transposed(
-      request, {x[0], x[1], x[2] / block, block, x[3] / block, block},
-      op.mode == op::DepthToSpaceMode::dcr ? Extents{0, 3, 5, 1, 2, 4} : Extents{0, 1, 3, 5, 2, 4});
-}
-
-/// An Expand along a new axis before each old one.
-inline MaybeRoutine prepare(const op::Tile&, const Request& request) {
-  const Extents& x = request[0].extents;
-  Extents once, repeated;
-  for (std::size_t axis = 0; axis < x.size(); ++axis) {
-    once.insert(once.end(), {1, x[axis]});
-    repeated.insert(repeated.end(), {request.result().extents[axis] / x[axis], x[axis]});
-  }
-  return prepare_rearranged(request, repeated, broadcast_layout(once, once.size()));
-}
-
-inline MaybeRoutine prepare(const op::StridedSlice& op, const Request& request) {
-  const auto slice = resolve_strided_slice(op, ValuesAsOperands(request.operands).operands());
-  const auto layout = slice ? slice->layout(request[0].extents) : std::nullopt;
-  return layout ? prepare_rearranged(request, *slice->counts().extents(), *layout) : std::nullopt;
-}
-
-inline MaybeRoutine prepare(const op::Expand&, const Request& request) {
-  const Extents& sizes = request.result().extents;
-  return prepare_rearranged(request, sizes, broadcast_layout(request[0].extents, sizes.size()));
+  return Routine{"copy", [copies = std::move(copies), tasks](const Frame& frame) {
+                   frame.split(tasks, tasks, [&](Range, Index task) {
+                     for (const Copy& copy : copies)
+                       copy.box.run(frame.operand<std::byte>(copy.operand),
+                                    frame.result<std::byte>(copy.result), task, tasks);
+                   });
+                 }};
 }
 
 inline MaybeRoutine prepare(const op::ConstantOfShape& op, const Request& request) {
@@ -233,66 +161,6 @@ inline MaybeRoutine prepare(const op::ConstantOfShape& op, const Request& reques
                }};
   });
   return routine;
-}
-
-inline MaybeRoutine prepare(const op::ov::Broadcast& op, const Request& request) {
-  const Extents& sizes = request.result().extents;
-  const auto aligned =
-      aligned_for_broadcast(ValuesAsOperands(request.operands).operands(), op.mode, op.axis, sizes.size());
-  if (!aligned) return {};
-  return prepare_rearranged(request, sizes, broadcast_layout(*Shape(*aligned).extents(), sizes.size()));
-}
-
-inline MaybeRoutine prepare(const op::Slice&, const Request& request) {
-  const auto is_known = [](const Value& value) { return !value || value.constant; };
-  if (!std::all_of(request.operands.begin() + 1, request.operands.end(), is_known)) return {};
-  const auto bounds = known_slice_bounds(ValuesAsOperands(request.operands).operands());
-  const auto is_fixed = [](const SliceBounds& one) {
-    return one.start.is_constant() && one.end.is_constant();
-  };
-  if (!bounds || !std::all_of(bounds->begin(), bounds->end(), is_fixed)) return {};
-  return prepare_rearranged(request, request.result().extents, slice_layout(request[0].extents, *bounds));
-}
-
-/// Concat if it `joins`, or else Split.
-inline MaybeRoutine prepare_parts(const Request& request, std::int64_t signed_axis, bool joins) {
-  const Value& whole = joins ? request.result() : request[0];
-  const std::vector<Value>& parts = joins ? request.operands : request.results;
-  if (!has_usual_width(whole)) return {};
-  const std::size_t axis = normalize_axis(signed_axis, whole.extents.size());
-  Layout place = dense_layout(whole);
-  std::vector<Piece> pieces;
-  for (std::size_t i = 0; i < parts.size(); ++i) {
-    if (parts[i].size() == 0) continue;
-    const Layout own = dense_layout(parts[i]);
-    pieces.push_back({joins ? i : 0,
-                      joins ? 0 : i,
-                      {parts[i].extents, joins ? own : place, joins ? place : own, whole.width()}});
-    place.offset += parts[i].extents.at(axis) * place.strides[axis];
-  }
-  return copying(request, std::move(pieces));
-}
-
-inline MaybeRoutine prepare(const op::Concat& op, const Request& request) {
-  return prepare_parts(request, op.axis, true);
-}
-inline MaybeRoutine prepare(const op::Split& op, const Request& request) {
-  return prepare_parts(request, op.axis, false);
-}
-
-/// The same for parts that lack the axis.
-inline MaybeRoutine prepare_slices(Request request, std::int64_t axis, bool joins) {
-  for (Value& part : joins ? request.operands : request.results)
-    part.extents.insert(
-        part.extents.begin() + static_cast<Index>(normalize_axis(axis, part.extents.size() + 1)), 1);
-  return prepare_parts(request, axis, joins);
-}
-
-inline MaybeRoutine prepare(const op::tflite::Pack& op, const Request& request) {
-  return prepare_slices(request, op.axis, true);
-}
-inline MaybeRoutine prepare(const op::tflite::Unpack& op, const Request& request) {
-  return prepare_slices(request, op.axis, false);
 }
 
 }  // namespace graft::detail::fast

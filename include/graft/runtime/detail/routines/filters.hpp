@@ -2,13 +2,9 @@
 
 // Choosing a Linear's method, and packing its weights for that.
 
-#include <graft/runtime/detail/routine.hpp>
+#include <graft/runtime/detail/forms/geometry.hpp>
 
 namespace graft::detail::fast {
-
-inline bool is_depthwise(const Sliding& window, const WeightLayout& layout) {
-  return layout.groups > 1 && layout.channels == 1 && layout.filters == 1 && window.kernel_shape.size() <= 2;
-}
 
 /// Winograd's weights are four times as large, so there must be enough tiles to share the reading of them.
 inline bool suits_winograd(const Linear& op, const Shape& result) {
@@ -48,7 +44,6 @@ inline bool gains_by_bf16(const Linear& op, const Shape& result, const Machine& 
 
 inline Method method_for(const Linear& op, const Shape& result, const Machine& machine) {
   if (is_depthwise(op.window, op.layout)) return Method::depthwise;
-  if (machine.accelerator && op.layout.groups == 1) return Method::accelerated;
   if (suits_direct(op, machine.kernels.lanes)) return Method::direct;
   if (gains_by_bf16(op, result, machine)) return Method::rounded;
   return machine.allows_winograd && suits_winograd(op, result) ? Method::winograd : Method::product;
@@ -86,7 +81,7 @@ class FilterPacker {
   explicit FilterPacker(const Machine& machine) : machine_(machine) {}
 
   /// All but the bias.
-  Filters pack(const WeightSource& source, Method method, Index expected_rows = 1) {
+  Filters pack(const WeightSource& source, Method method) {
     const WeightLayout& layout = source.layout;
     Filters filters{method};
     if (method == Method::depthwise || method == Method::direct) {
@@ -94,8 +89,6 @@ class FilterPacker {
       arrange(source, filters.taps.data(), 1, layout.all_filters());
     } else if (method == Method::winograd) {
       pack_winograd(source, filters);
-    } else if (method == Method::accelerated) {
-      filters.accelerated = machine_.accelerator->load(staged(source), expected_rows);
     } else if (method == Method::rounded && machine_.rounding_engine) {
       const gemm::Matrix<const float> wide = staged(source);
       std::vector<BFloat16> narrow(static_cast<std::size_t>(layout.all_filters() * layout.depth()));
@@ -110,6 +103,12 @@ class FilterPacker {
       filters.packed = machine_.engine.pack_b(staged(source));
     }
     return filters;
+  }
+
+  /// Null if the accelerator leaves the layer to the CPU.
+  std::shared_ptr<const void> load(const Linear& layer, const WeightSource& source, Index expected_rows) {
+    const auto count = static_cast<std::size_t>(layer.layout.all_filters() * layer.layout.depth());
+    return machine_.accelerator->load({layer, {staged(source).data, count}, nullptr, expected_rows});
   }
 
  private:

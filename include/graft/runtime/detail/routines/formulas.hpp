@@ -5,8 +5,8 @@
 #include <graft/eval/activation.hpp>
 #include <graft/ops/conversion.hpp>
 #include <graft/ops/logic.hpp>
+#include <graft/runtime/detail/forms/walk.hpp>
 #include <graft/runtime/detail/routines/numbers.hpp>
-#include <graft/runtime/detail/routines/walk.hpp>
 
 namespace graft::detail::fast {
 

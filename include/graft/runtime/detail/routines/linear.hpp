@@ -12,17 +12,14 @@ namespace graft::detail::fast {
 /// the cache, so that it never exists as a whole.
 class PatchProduct {
  public:
-  PatchProduct(const Linear& op, const Request& request, const Geometry& geometry, Method method)
+  PatchProduct(const Linear& op, const Request& request, const Geometry& geometry)
       : machine_(&request.machine),
         layout_(op.layout),
-        finishing_(op, request, method == Method::product),
+        finishing_(op, request, true),
         patches_(geometry, layout_.groups, float_size),
         reads_patches_(!geometry.is_pointwise()),
         row_size_(layout_.groups * layout_.depth()),
-        blocks_(method == Method::accelerated
-                    ? ProductBlocks(layout_, geometry,
-                                    reads_patches_ ? even_piece(geometry.pixels, 4096, 1) : geometry.pixels)
-                    : ProductBlocks(layout_, geometry, *machine_, float_size)) {}
+        blocks_(layout_, geometry, *machine_, float_size) {}
 
   Index scratch_bytes() const { return blocks_.tasks * task_size() * float_size; }
   std::optional<std::size_t> may_overwrite() const { return finishing_.addend(); }
@@ -37,21 +34,19 @@ class PatchProduct {
     const bool is_cut = reads_patches_ || finishing_.has_more(frame) || !blocks_.has_small_weights;
     blocks_.run(frame, is_cut ? blocks_.rows : blocks_.pixels, [&](Range rows, Range columns, Index task) {
       float* const room = frame.scratch_floats(task * task_size());
-      run_block(frame, filters, taps, patches_of(frame, filters, rows, room), rows, columns);
+      run_block(frame, filters, taps, patches_of(frame, rows, room), rows, columns);
     });
   }
 
  private:
   Index task_size() const { return reads_patches_ ? in_whole_lines(blocks_.rows * row_size_) : 0; }
 
-  gemm::Matrix<const float> patches_of(const Frame& frame, const Filters& filters, Range rows,
-                                       float* room) const {
+  gemm::Matrix<const float> patches_of(const Frame& frame, Range rows, float* room) const {
     gemm::Matrix<const float> patches{room, rows.size(), layout_.depth(), row_size_};
     const Geometry& geometry = patches_.geometry();
     if (!reads_patches_) {
       patches.data = frame.operand(0) + rows.begin * row_size_;
-    } else if (const auto start = geometry.start_of_runs(rows);
-               start && layout_.groups == 1 && filters.method != Method::accelerated) {
+    } else if (const auto start = geometry.start_of_runs(rows); start && layout_.groups == 1) {
       patches.data = frame.operand(0) + *start * geometry.channels;
       patches.row_stride = geometry.x.stride * geometry.channels;
     } else {
@@ -75,9 +70,7 @@ class PatchProduct {
         bias = bias.subspan(static_cast<std::size_t>(column), static_cast<std::size_t>(all_groups.size()));
       const gemm::Epilogue<float> epilogue{
           1, finishing_.accumulates(frame) ? 1.0F : 0.0F, bias, {}, bounds.low, bounds.high};
-      if (filters.method == Method::accelerated) {
-        multiply_elsewhere(filters, a, c, bounds);
-      } else if (taps != nullptr) {
+      if (taps != nullptr) {
         const gemm::Matrix b{taps + column, layout_.depth(), part.size(), layout_.all_filters()};
         machine_->engine.multiply(a, b.batched(groups, layout_.filters), c, epilogue);
       } else if (part.size() == layout_.filters) {
@@ -87,14 +80,6 @@ class PatchProduct {
       }
       finishing_.finish(frame, rows, all_groups);
     }
-  }
-
-  void multiply_elsewhere(const Filters& filters, const gemm::Matrix<const float>& a,
-                          const gemm::Matrix<float>& c, Bounds bounds) const {
-    filters.accelerated.multiply(a, c);
-    const Stage add_bias{.operation = Operation::add, .bounds = bounds};
-    machine_->kernels.stages[static_cast<std::size_t>(Operation::add)](
-        {&add_bias, c.rows, c.columns, c.data, c.data, c.row_stride, filters.bias.data(), 0, false});
   }
 
   const Machine* machine_;
@@ -201,19 +186,18 @@ inline MaybeRoutine prepare(const Linear& op, const Request& request) {
     name_after(routine, product.choice(), " in bf16");
   } else if (method == Method::winograd) {
     const WinogradConvolution convolution(op, request, geometry);
-    const PatchProduct product(op, request, geometry, Method::product);
+    const PatchProduct product(op, request, geometry);
     routine.run = [convolution, product, &filters = *op.filters](const Frame& frame) {
       if (!convolution.run(frame, filters)) product.run(frame, filters);
     };
     routine.scratch_bytes = std::max(convolution.scratch_bytes(), product.scratch_bytes());
     name_after(routine, convolution.choice(*op.filters), " winograd");
   } else {
-    const PatchProduct product(op, request, geometry, method);
+    const PatchProduct product(op, request, geometry);
     routine = running(product, op);
     routine.may_overwrite = product.may_overwrite();
-    routine.kernel =
-        op.filters ? op.filters->accelerated.kernel : machine.kernel_name("product of unpacked weights");
-    if (op.filters && method == Method::product) name_after(routine, product.choice(*op.filters));
+    routine.kernel = machine.kernel_name("product of unpacked weights");
+    if (op.filters) name_after(routine, product.choice(*op.filters));
     if (op.filters && op.filters->bits < 32)
       routine.kernel += cat(" on weights of ", op.filters->bits, " bits");
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <graft/runtime/detail/routines/geometry.hpp>
+#include <graft/runtime/detail/routines/patches.hpp>
 
 namespace graft::detail::fast {
 
@@ -9,10 +9,6 @@ struct ProductBlocks {
   Index pixels, filters;
   bool by_columns = false, has_small_weights = false;
   Index tasks = 1, rows = 0, columns = filters;
-
-  /// One task, and blocks of that many whole rows.
-  ProductBlocks(const WeightLayout& layout, const Geometry& geometry, Index block_rows)
-      : pixels(geometry.pixels), filters(layout.filters), rows(block_rows) {}
 
   /// Small weights stay in the cache while small blocks go by. Large ones are read once for each block.
   ProductBlocks(const WeightLayout& layout, const Geometry& geometry, const Machine& machine,

@@ -3,23 +3,15 @@
 // Products of two values that are known only in the run, and recurrent layers.
 
 #include <cmath>
-#include <graft/ops/matrix.hpp>
-#include <graft/runtime/detail/routines/walk.hpp>
+#include <graft/runtime/detail/forms/products.hpp>
 
 namespace graft::detail::fast {
 
 inline MaybeRoutine prepare(const op::MatMul&, const Request& request) {
   if (!request.result().is_f32()) return {};
-  Extents a = request[0].extents, b = request[1].extents;
-  if (a.size() == 1) a.insert(a.begin(), 1);
-  if (b.size() == 1) b.push_back(1);
-  const Index k = a.back(), n = b.back(), m = b.size() == 2 ? request[0].size() / k : a.end()[-2];
-  a.resize(b.size() == 2 ? 0 : a.size() - 2);  // with one B for all, A's batch is just more rows
-  b.resize(b.size() - 2);
-  const Extents batch = *broadcast(Shape(a), Shape(b)).extents();
-  const Walk items(batch,
-                   {broadcast_layout(a, batch.size()).strides, broadcast_layout(b, batch.size()).strides});
-  const Index all_rows = product_of(batch) * m;
+  const MatrixProducts form(request);
+  const Index k = form.k, n = form.n, m = form.m, all_rows = request.result().size() / n;
+  const Walk& items = form.items;
   const bool by_columns = all_rows == m && n > m;
   const Index tasks =
       request.machine.tasks_for(times(all_rows, n, k) / 16, by_columns ? n / widest_vector : all_rows);

@@ -3,9 +3,8 @@
 // Softmax, normalisation, sums and rotary embeddings, of f32.
 
 #include <cmath>
-#include <graft/ops/attention.hpp>
 #include <graft/ops/normalization.hpp>
-#include <graft/ops/reduction.hpp>
+#include <graft/runtime/detail/forms/rows.hpp>
 #include <graft/runtime/detail/routines/indexing.hpp>
 
 namespace graft::detail::fast {
@@ -21,10 +20,6 @@ Routine along_rows(const Request& request, std::string_view kind, Index length, 
   return {.kernel = request.machine.kernel_name(kind), .run = run, .may_overwrite = 0};
 }
 
-inline Index size_from(const Value& value, std::int64_t axis) {
-  return product_of(std::span(value.extents).subspan(normalize_axis(axis, value.extents.size())));
-}
-
 inline void log_softmax(const float* from, float* to, Index length) {
   const float largest = *std::max_element(from, from + length);
   double sum = 0;
@@ -34,10 +29,9 @@ inline void log_softmax(const float* from, float* to, Index length) {
 }
 
 inline MaybeRoutine prepare_softmax(const Request& request, std::int64_t axis, bool is_log, bool is_flat) {
-  const Value& x = request[0];
-  if (!x.is_f32() || x.extents.empty()) return {};
-  const Index length = size_from(x, axis);
-  if (!is_flat && length != x.extents[normalize_axis(axis, x.extents.size())]) return {};
+  const std::optional<Index> found = softmax_length(request[0], axis, is_flat);
+  if (!found) return {};
+  const Index length = *found;
   const auto work = [=, softmax = request.machine.kernels.softmax](const Frame& frame, Range rows) {
     const float* from = frame.operand(0) + rows.begin * length;
     float* to = frame.result() + rows.begin * length;
@@ -56,18 +50,10 @@ MaybeRoutine prepare(const op::BasicSoftmax<Log, Flat>& op, const Request& reque
 
 inline MaybeRoutine prepare_normalizing(const Request& request, std::int64_t axis, float epsilon,
                                         bool subtracts_mean) {
-  if (!request[0].is_f32() || request[0].extents.empty() || request.result().extents != request[0].extents)
-    return {};
-  const Index length = size_from(request[0], axis);
-  const std::span row =
-      std::span(request[0].extents).subspan(normalize_axis(axis, request[0].extents.size()));
-  const auto fits = [&](const Value& value) {
-    return value.is_f32() && value.size() == length && value.extents.size() >= row.size() &&
-           std::equal(row.rbegin(), row.rend(), value.extents.rbegin());
-  };
-  const bool scales = !request[1].constant || request[1].size() != 1 || request[1].constant.at(0) != 1;
-  if (!request.result().is_f32() || (scales && !fits(request[1])) || (request[2] && !fits(request[2])))
-    return {};
+  const std::optional<Normalizing> form = Normalizing::of(request, axis);
+  if (!form) return {};
+  const Index length = form->length;
+  const bool scales = form->scales;
   return along_rows(request, "normalization", length,
                     [=, kernel = request.machine.kernels.normalize](const Frame& frame, Range rows) {
                       kernel({rows.size(), length, frame.operand(0) + rows.begin * length,
@@ -89,19 +75,12 @@ inline void sum_pairs(const float* from, float* to, Range pairs, float factor) {
   for (Index i = pairs.begin; i < pairs.end; ++i) to[i] = (from[2 * i] + from[2 * i + 1]) * factor;
 }
 
-/// For axes that are neighbours.
 template <op::Reducer Kind>
   requires(Kind == op::Reducer::mean || Kind == op::Reducer::sum)
 MaybeRoutine prepare(const op::Reduce<Kind>& /*op*/, const Request& request) {
-  if (!request[0].is_f32() || !request[1].constant) return {};
-  const std::span extents(request[0].extents);
-  const std::vector<char> reduced =
-      reduced_axes(request[1].constant.to_vector<std::int64_t>(), extents.size());
-  const auto first = std::find(reduced.begin(), reduced.end(), 1), end = std::find(first, reduced.end(), 0);
-  if (std::find(end, reduced.end(), 1) != reduced.end()) return {};
-  const Index outer = product_of(extents.first(static_cast<std::size_t>(first - reduced.begin())));
-  const Index inner = product_of(extents.subspan(static_cast<std::size_t>(end - reduced.begin())));
-  const Index count = request[0].size() / outer / inner;
+  const std::optional<ReducedRun> form = request[0].is_f32() ? ReducedRun::of(request) : std::nullopt;
+  if (!form) return {};
+  const Index outer = form->outer, count = form->count, inner = form->inner;
   const float factor = Kind == op::Reducer::mean ? 1 / static_cast<float>(count) : 1;
   const Index tasks =
       request.machine.tasks_for(times(outer, count, inner) / 8, outer * divide_up(inner, widest_vector));
@@ -137,18 +116,12 @@ inline void rotate_neighbors(const RotateJob& job) {
 }
 
 inline MaybeRoutine prepare(const op::RotaryEmbedding& op, const Request& request) {
-  const Extents sizes = *shape_by_head(request[0].type.shape(), op.num_heads).extents();
-  const Index heads = sizes[1], sequence = sizes[2], head_size = sizes[3];
-  const Index pairs = (op.rotary_embedding_dim != 0 ? op.rotary_embedding_dim : head_size) / 2;
+  const std::optional<Rotating> form = Rotating::of(op, request);
+  if (!form) return {};
+  const Index heads = form->heads, sequence = form->sequence, head_size = form->head_size,
+              pairs = form->pairs;
+  const Index row_heads = form->row_heads, choices = form->choices, length = row_heads * head_size;
   const Value& positions = request[3];
-  const Index choices = request[1].extents[0];
-  const Extents table = positions ? Extents{choices, pairs} : Extents{sizes[0], sequence, pairs};
-  const auto fits = [&](const Value& value) { return value.is_f32() && value.extents == table; };
-  if (!request[0].is_f32() || !fits(request[1]) || !fits(request[2]) ||
-      (positions && (positions.type.element_type() != ElementType::i64 ||
-                     positions.extents != Extents{sizes[0], sequence})))
-    return {};
-  const Index row_heads = request[0].extents.size() == 3 ? heads : 1, length = row_heads * head_size;
   const VectorKernel<RotateJob> rotate = op.interleaved ? rotate_neighbors : request.machine.kernels.rotate;
   Routine routine = along_rows(request, "rotary", length, [=](const Frame& frame, Range rows) {
     for (Index row = rows.begin; row < rows.end; ++row) {

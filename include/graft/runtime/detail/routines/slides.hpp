@@ -1,6 +1,6 @@
 #pragma once
 
-#include <graft/runtime/detail/routines/geometry.hpp>
+#include <graft/runtime/detail/routines/patches.hpp>
 
 namespace graft::detail::fast {
 

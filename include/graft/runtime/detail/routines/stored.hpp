@@ -149,7 +149,14 @@ MaybeRoutine prepare_extreme_bytes(const auto& arg, const Request& request, bool
 template <class... Movers>
 MaybeRoutine prepare_among(const AnyOp& operation, const Request& request) {
   MaybeRoutine routine;
-  ((operation.is<Movers>() ? void(routine = prepare(*operation.as<Movers>(), request)) : void()), ...);
+  const auto take = [&](const auto* op) {
+    if constexpr (requires { movement_of(*op, request); }) {
+      if (op != nullptr) routine = copying(movement_of(*op, request), request);
+    } else if (op != nullptr) {
+      routine = prepare(*op, request);
+    }
+  };
+  (take(operation.as<Movers>()), ...);
   return routine;
 }
 

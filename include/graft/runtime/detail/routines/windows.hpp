@@ -2,7 +2,7 @@
 
 // Convolution in small groups, pooling and the sums of a transposed convolution.
 
-#include <graft/runtime/detail/routines/geometry.hpp>
+#include <graft/runtime/detail/routines/patches.hpp>
 
 namespace graft::detail::fast {
 

@@ -2,7 +2,7 @@
 
 #include <atomic>
 #include <graft/runtime/detail/routines/finishing.hpp>
-#include <graft/runtime/detail/routines/geometry.hpp>
+#include <graft/runtime/detail/routines/patches.hpp>
 
 namespace graft::detail::fast {
 

@@ -8,6 +8,11 @@ namespace graft::detail::fast {
 /// A way through several strided arrays at once, as planes of rows and columns.
 class Walk {
  public:
+  struct Axis {
+    Index size;
+    Extents strides;
+  };
+
   /// Each array has a stride for each size. Axes that all of them cross in one stride are merged.
   Walk(const Extents& sizes, const std::vector<Extents>& strides, bool merges = true) {
     for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
@@ -23,6 +28,8 @@ class Walk {
     while (axes_.size() < 2) axes_.insert(axes_.begin(), {1, Extents(strides.size(), axes_.empty() ? 1 : 0)});
   }
 
+  /// At least two, and the columns last.
+  std::span<const Axis> axes() const { return axes_; }
   Index columns() const { return axes_.back().size; }
   Index rows() const { return axes_.end()[-2].size; }
   /// The rows of all the planes.
@@ -49,11 +56,6 @@ class Walk {
   }
 
  private:
-  struct Axis {
-    Index size;
-    Extents strides;
-  };
-
   static bool continues(const Axis& outer, const Axis& inner) {
     for (std::size_t i = 0; i < outer.strides.size(); ++i) {
       if (outer.strides[i] != inner.strides[i] * inner.size) return false;

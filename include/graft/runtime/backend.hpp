@@ -1,0 +1,53 @@
+#pragma once
+
+#include <graft/runtime/detail/nodes.hpp>
+#include <graft/runtime/routine.hpp>
+
+namespace graft {
+namespace runtime {
+
+/// The node types that a Session makes of convolutions and dense layers, of pools, and of chains of f32
+/// arithmetic. Their images have the channels last. Like the types below, they may gain fields.
+using Linear = detail::fast::Linear;
+using Pool = detail::fast::Pool;
+using Elementwise = detail::fast::Elementwise;
+
+/// One link of a chain, and what it computes. The list may grow.
+using Stage = detail::fast::Stage;
+using Operation = detail::fast::Operation;
+
+/// A layer's constant weights. It does not outlive `load`, and gains only trailing fields with defaults.
+struct Weights {
+  const Linear& layer;
+  /// As [groups, filters, taps, channels]. Empty if they are quantised.
+  std::span<const float> reals = {};
+  /// Those of a dense layer, with a column for each filter.
+  const gemm::QuantizedWeights* quantized = nullptr;
+  /// About how many pixels or tokens a run brings.
+  gemm::Index expected_rows = 1;
+};
+
+}  // namespace runtime
+
+/// Something that runs calls for a Session, which asks its `accelerator` first and then the CPU. Several
+/// threads may call it at once.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  /// A routine for the call at these sizes, or nothing to leave it to the next back end. Its results are not
+  /// all empty.
+  virtual std::optional<runtime::Routine> prepare(const runtime::Request& request) const = 0;
+
+  /// Null if its routines work on the host's addresses. Otherwise they work on a Frame's places.
+  virtual const runtime::DeviceMemory* memory() const { return nullptr; }
+
+  /// Takes a layer's weights once, or gives null to leave the layer to the CPU. The result becomes the
+  /// Linear's `filters->loaded`, and `prepare` must then take that call at any size.
+  virtual std::shared_ptr<const void> load(const runtime::Weights& /*weights*/) const { return nullptr; }
+
+  /// Whether layers may take in such a stage. A convolution has that of its bias in any case.
+  virtual bool fuses(const runtime::Stage& /*stage*/) const { return false; }
+};
+
+}  // namespace graft
