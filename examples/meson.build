@@ -27,6 +27,8 @@ test('example-edit-graph', executable('edit_graph', 'edit_graph.cpp', dependenci
 test('example-rule-tour', executable('rule_tour', 'rule_tour.cpp', dependencies: engine_dep, override_options: quick))
 test('example-own-routine',
   executable('own_routine', 'own_routine.cpp', dependencies: engine_dep, override_options: quick))
+test('example-own-backend',
+  executable('own_backend', 'own_backend.cpp', dependencies: engine_dep, override_options: quick))
 test('example-partition', executable('partition', 'partition.cpp', dependencies: graft_dep, override_options: quick))
 if has_protozero
   small_model = custom_target(output: 'small_model.onnx', command: [small_model_maker, '@OUTPUT@'])

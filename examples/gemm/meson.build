@@ -8,5 +8,5 @@ example_opencl_dep = dependency('OpenCL', required: false, include_type: 'system
 if example_opencl_dep.found() and cpp.has_header('CL/opencl.hpp', dependencies: example_opencl_dep)
   test('example-opencl',
     executable('opencl', 'opencl.cpp', dependencies: [graft_dep, example_opencl_dep], override_options: quick),
-    args: small_table, env: {'POCL_CACHE_DIR': meson.current_build_dir() / 'pocl-cache'}, timeout: 120)
+    args: small_table, env: {'POCL_CACHE_DIR': meson.current_build_dir() / 'pocl-cache', 'GRAFT_OPENCL_CACHE': ''}, timeout: 120)
 endif

@@ -31,12 +31,9 @@ g (int64[n,length] input_ids, int64[n,total] attention_mask,
 }"""
 
 
-@pytest.mark.parametrize(
-    "window", ["", ", local_window_size = 4", ", local_window_size = 4, sliding_window_cache = 1"]
-)
-def test_greedy_tokens(window, tmp_path):
+def decoder_constants():
     angles = reals(40, 8)
-    constants = {
+    return {
         "table": integers(0, 256, 96, 2, 16, dtype=np.uint8),
         "weights": integers(0, 256, 128, 2, 16, dtype=np.uint8),
         "table_scales": reals(96, 2) / 40,
@@ -45,8 +42,14 @@ def test_greedy_tokens(window, tmp_path):
         "cosines": np.cos(angles),
         "sines": np.sin(angles),
     }
+
+
+@pytest.mark.parametrize(
+    "window", ["", ", local_window_size = 4", ", local_window_size = 4, sliding_window_cache = 1"]
+)
+def test_greedy_tokens(window, tmp_path):
     model = onnx.parser.parse_model(DECODER.replace("do_rotary = 1", f"do_rotary = 1{window}"))
-    model.graph.initializer.extend(onnx.numpy_helper.from_array(v, k) for k, v in constants.items())
+    model.graph.initializer.extend(onnx.numpy_helper.from_array(v, k) for k, v in decoder_constants().items())
     # A sliding cache only forgets what the window hides.
     onnx.save(model, tmp_path / "given.onnx")
     for node in model.graph.node:

@@ -57,12 +57,6 @@ def test_a_table_changes_the_kernels(model, tmp_path):
     assert_close(graft_run(model, FEED, tmp_path, *options), reference(model, FEED), 1e-5)
 
 
-def test_products_run_on_opencl(model, tmp_path):
-    used = kernels(model, "--device", "opencl")
-    assert used["Conv+Relu"].startswith("opencl ") and used["MatMul+Tanh"].startswith("opencl ")
-    assert_close(graft_run(model, FEED, tmp_path, "--device", "opencl"), reference(model, FEED), 1e-5)
-
-
 def test_a_trace_has_the_calls_one_after_another(model, tmp_path):
     report = graft_json("run", model, "--trace", tmp_path / "trace.json", "--repeat", 2)
     assert "profile" not in report

@@ -1,4 +1,4 @@
-sources = files('control.cpp', 'free_space.cpp', 'layers.cpp', 'quantized.cpp', 'reshaping.cpp', 'sampling.cpp',
+sources = files('backend.cpp', 'control.cpp', 'free_space.cpp', 'layers.cpp', 'quantized.cpp', 'reshaping.cpp', 'sampling.cpp',
                 'scalars.cpp', 'session.cpp', 'state.cpp', 'variants.cpp', 'vectors.cpp')
 extra_dependencies = [engine_dep, allocations_dep, dependency('threads')]
 

@@ -66,6 +66,17 @@ TEST_CASE("a device's name becomes one word of a table") {
   CHECK(table_name_of("") == "device");
 }
 
+TEST_CASE("a Mali's trees may stand under any name that Arm Compute Library gives it") {
+  using Names = std::vector<std::string>;
+  const auto names_of = [](const char* device) {
+    return opencl::detail::table_names_for(opencl::detail::table_name_of(device));
+  };
+  CHECK(names_of("Mali-T860") == Names{"t800", "midgard"});
+  CHECK(names_of("Mali-G71MP20") == Names{"g71mp20", "g71"});
+  CHECK(names_of("Mali-G925-Immortalis MC12").back() == "5th Gen");
+  CHECK(names_of("gfx1030") == Names{"gfx1030"});
+}
+
 TEST_CASE("a missing tree or an unusable config falls back, and says why") {
   const opencl::Engine<float> engine(device(), chip_table, {.table_name = "chip"}), builtin(device());
 

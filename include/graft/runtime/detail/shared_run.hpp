@@ -48,7 +48,7 @@ class SharedRun final : DevicePlaces {
         copies_.push_back({{nullptr, buffer.place}, true, false});
       } else {
         copies_.push_back({{nullptr, end}, true, false});
-        end += bytes_in_whole_lines(buffer.size);
+        end += bytes_in_whole_lines(std::max<Index>(buffer.size, 1));  // equal places mean one value
       }
     }
     if (!arena_ || end > capacity_) {

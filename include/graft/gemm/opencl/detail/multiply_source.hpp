@@ -17,6 +17,7 @@ inline constexpr const char* vector_source = R"cl(
 #define INLINE static inline __attribute__((always_inline))
 #ifdef __clang__
 #pragma clang diagnostic ignored "-Wpass-failed"  // the largest blocks are not unrolled, which is only slower
+#pragma clang diagnostic ignored "-Wconstant-logical-operand"
 #endif
 
 #define SUFFIX_1

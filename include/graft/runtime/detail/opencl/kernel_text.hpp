@@ -207,8 +207,8 @@ class KernelText {
   Index argument_bytes_ = 0;
 };
 
-/// OpenCL's name for an element type, or null.
-inline const char* type_name(const Value& value) {
+/// OpenCL's name for an element type, or nothing.
+inline std::string_view type_name(const Value& value) {
   using enum ElementType;
   constexpr std::pair<ElementType, const char*> names[]{{f32, "float"}, {boolean, "uchar"}, {u8, "uchar"},
                                                         {i8, "char"},   {i16, "short"},     {u16, "ushort"},
@@ -216,7 +216,7 @@ inline const char* type_name(const Value& value) {
   for (const auto& [type, name] : names) {
     if (type == value.type.element_type()) return name;
   }
-  return nullptr;
+  return {};
 }
 
 /// A type as wide as an element, which must have a usual width.

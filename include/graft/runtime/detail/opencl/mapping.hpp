@@ -10,7 +10,7 @@ namespace graft::detail::fast::on_opencl {
 /// An operand or a result, and where the walk starts in it.
 struct Array {
   std::size_t index;
-  const char* type;
+  std::string_view type;
   Index offset = 0;
 };
 
@@ -119,8 +119,8 @@ inline MaybeRoutine half_cast(const Request& request, const Target& target) {
 inline MaybeRoutine formula_routine(const Request& request, const Target& target) {
   std::vector<Array> operands;
   for (const Value& operand : request.operands) operands.push_back({operands.size(), type_name(operand)});
-  if (type_name(request.result()) == nullptr ||
-      std::any_of(operands.begin(), operands.end(), [](const Array& array) { return array.type == nullptr; }))
+  if (type_name(request.result()).empty() ||
+      std::any_of(operands.begin(), operands.end(), [](const Array& array) { return array.type.empty(); }))
     return request.call.is<op::Cast>() ? half_cast(request, target) : std::nullopt;
   const std::string expression = expression_of(request);
   if (expression.empty()) return {};

@@ -144,7 +144,7 @@ MaybeRoutine routine_for(const op::Reduce<Kind>& /*op*/, const Request& request,
   const std::optional<ReducedRun> run = ReducedRun::of(request);
   if (!run) return {};
   if (x.is_f32()) return launching("reduction", {reducing_floats(Kind, *run, target)});
-  if (Kind == op::Reducer::mean || type_name(x) == nullptr || x.width() < 4) return {};
+  if (Kind == op::Reducer::mean || type_name(x).empty() || x.width() < 4) return {};
   return launching("reduction", {reducing_integers(Kind, *run, x, target)});
 }
 

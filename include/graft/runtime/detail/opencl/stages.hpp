@@ -6,8 +6,8 @@
 
 namespace graft::detail::fast::on_opencl {
 
-/// In terms of x, of the second operand y, and of alpha and beta. Null for a node type's own function.
-inline const char* expression_of(Operation operation) {
+/// In terms of x, of the second operand y, and of alpha and beta. Empty for a node type's own function.
+inline std::string_view expression_of(Operation operation) {
   using enum Operation;
   switch (operation) {
     case add: return "x + y";
@@ -39,10 +39,10 @@ inline const char* expression_of(Operation operation) {
     case log: return "log(x)";
     case scalar: break;
   }
-  return nullptr;
+  return {};
 }
 
-inline bool has_code(const Stage& stage) { return expression_of(stage.operation) != nullptr; }
+inline bool has_code(const Stage& stage) { return !expression_of(stage.operation).empty(); }
 
 inline std::string exact_text(float x) { return cat("as_float(", std::bit_cast<std::uint32_t>(x), "u)"); }
 
