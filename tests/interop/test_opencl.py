@@ -167,6 +167,13 @@ def test_special_values_pass_through_each_stage(driver, tmp_path):
     np.testing.assert_allclose(outputs[0], reference(path, {"x": x})[0], rtol=1e-5, atol=1e-6)
 
 
+def test_the_logarithm_of_a_near_certainty(tmp_path):
+    path = saved("g (float[2,3] x) => (float[2,3] y) { y = LogSoftmax(x) }", {}, tmp_path)
+    x = np.float32([[20, 0, 1], [3, 3, -np.inf]])
+    expected = x - np.log(np.exp(np.float64(x)).sum(-1, keepdims=True))
+    np.testing.assert_allclose(run_on("default", path, {"x": x}, tmp_path)[0][0], expected, rtol=1e-5)
+
+
 def test_the_cpu_runs_what_the_device_lacks(tmp_path):
     text = """g (float[n,8] x, int64 count) => (float[n,8] y) {
         a = MatMul(x, w) b = CumSum(a, axis) c = MatMul(b, w) d = Atan(c)

@@ -50,7 +50,7 @@ def test_products_in_bf16_round_their_factors_and_say_how_far_that_goes(options,
         np.abs(got - wanted).max() / np.abs(wanted).max() for got, wanted in zip(outputs, exact, strict=True)
     ]
     np.testing.assert_allclose(report["difference_from_f32"], distances, atol=1e-5)
-    assert (min(distances) > 1e-3) == (in_bf16 > 0)
+    assert (min(distances) > 1e-4) == (in_bf16 > 0)
 
 
 def in_bf16(path, feed, folder, threads, options):

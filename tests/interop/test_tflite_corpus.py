@@ -1,6 +1,7 @@
 """The public recipes and models as graphs, where they are present."""
 
 import pytest
+from ai_edge_litert.interpreter import OpResolverType
 from judge import assert_close, graft_json, graft_run
 from test_recipes import MODELS, RECIPES, cook, dump, needs_corpus  # noqa: F401
 from tflite_graphs import assert_same, checked, feed_for, litert, saved, unpacked
@@ -49,7 +50,7 @@ def test_litert_gets_the_same_from_optimized_public_models(runnable, tmp_path):
 
 
 @needs_corpus
-def test_graft_runs_public_models_as_litert_does(runnable, tmp_path):
+def test_graft_runs_public_models_as_litert_does(runnable, tmp_path, monkeypatch):
     compared = set()
     for path, feed, expected in runnable:
         # LiteRT selects a box again and again if the seeded limit on overlaps is above 1.
@@ -60,6 +61,10 @@ def test_graft_runs_public_models_as_litert_does(runnable, tmp_path):
         except AssertionError as error:
             assert "there is no evaluator" in str(error), path.name
             continue
+        if path.stem == "LocalResponseNormalization_000":  # whose reference kernel leaves out a channel
+            with monkeypatch.context() as patch:
+                patch.setattr("tflite_graphs.KERNELS", OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES)
+                expected = litert(path, feed)
         if path.stem == "FullyConnected_I4_002":  # whose input LiteRT rounds
             assert_close(actual, expected.values(), 0.01)
         else:

@@ -27,7 +27,7 @@ inline Model cached_attention(Cache kind = Cache::private_to_attention,
   Node y = g.element(tuple, 0);
   if (kind == Cache::read_again) y = g.call<op::Add>(y, g.call(op::ReduceMean{false}, g.element(tuple, 1)));
   g.outputs({{y, "y"}, {g.element(tuple, 1), "present.0.key"}, {g.element(tuple, 2), "present.0.value"}});
-  return std::move(g);
+  return g;
 }
 
 inline Tensor new_tokens(std::int64_t count, int seed, std::int64_t batch = 2) {

@@ -60,8 +60,7 @@ Model gated_layers() {
   Sketch g(f32({open_size(), 32}));
   const Node hidden =
       g.call<op::Relu>(g.call<op::Add>(g.call<op::MatMul>(g.x, file_weights({32, 32})), file_weights({32})));
-  g.end(g.call<op::Softmax>(g.call<op::Mul>(hidden, g.x)));
-  return std::move(g);
+  return std::move(g.end(g.call<op::Softmax>(g.call<op::Mul>(hidden, g.x))));
 }
 
 }  // namespace

@@ -33,7 +33,7 @@ class OpenClAccelerator final : public Backend, runtime::DeviceMemory {
   }
 
   std::shared_ptr<void> allocate(gemm::Index bytes) const override {
-    return std::make_shared<cl::Buffer>(target_.queue().allocate(bytes));
+    return std::make_shared<cl::Buffer>(target_.allocate(bytes));
   }
 
   void upload(std::span<const std::byte> from, runtime::Place to) const override {

@@ -55,6 +55,8 @@ class Walk {
     }
   }
 
+  void swap_rows_and_columns() { std::swap(axes_.back(), axes_.end()[-2]); }
+
  private:
   static bool continues(const Axis& outer, const Axis& inner) {
     for (std::size_t i = 0; i < outer.strides.size(); ++i) {

@@ -26,11 +26,17 @@ typedef LANES_OF(int, W) IntLanes;
 #define EACH_LANE for (int lane = 0; lane < W; ++lane)
 
 INLINE Floats load_or(global const float* from, int count, float rest) {
+#if READS_PAST_END
+  IntLanes which;
+  UNROLL EACH_LANE which.lanes[lane] = lane;
+  return which.whole < count ? LOAD(W, from) : (Floats)rest;
+#else
   if (count >= W) return LOAD(W, from);
   FloatLanes x;
   x.whole = rest;
   for (int lane = 0; lane < count; ++lane) x.lanes[lane] = from[lane];
   return x.whole;
+#endif
 }
 INLINE Floats load_some(global const float* from, int count) { return load_or(from, count, 0); }
 
@@ -41,7 +47,9 @@ INLINE void store_some(Floats values, global float* to, int count) {
   }
   FloatLanes x;
   x.whole = values;
-  for (int lane = 0; lane < count; ++lane) to[lane] = x.lanes[lane];
+  int lane = 0;
+  for (; W > 4 && lane + 4 <= count; lane += 4) vstore4(vload4(0, x.lanes + lane), 0, to + lane);
+  for (; lane < count; ++lane) to[lane] = x.lanes[lane];
 }
 
 // Unlike fmax and fmin, these keep a NaN: the first two that of x alone.
@@ -79,7 +87,9 @@ INLINE int place_of(int8 at, int8 strides) {
 
 class KernelText {
  public:
-  KernelText(const Target& target, Index lanes) : target_(&target), lanes_(lanes) { define("W", lanes); }
+  KernelText(const Target& target, Index lanes) : target_(&target), lanes_(lanes) {
+    define("W", lanes).define("READS_PAST_END", target.facts().is_cpu);
+  }
 
   KernelText& define(std::string_view name, const auto& value) {
     return define_all(driver::define(name, value));

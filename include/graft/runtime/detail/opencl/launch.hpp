@@ -23,9 +23,14 @@ struct Target {
   /// The work-items that share a row which must be summed.
   Index team() const { return facts().is_cpu || facts().largest_group < 32 ? 1 : 32; }
 
+  /// On a CPU a kernel reads a whole vector at the end of a row, and drops what lies beyond.
+  cl::Buffer allocate(Index bytes) const {
+    return queue().allocate(bytes + (facts().is_cpu ? widest_vector * float_size : 0));
+  }
+
   template <class T>
   cl::Buffer upload(std::span<const T> values) const {
-    cl::Buffer buffer = queue().allocate(static_cast<Index>(values.size_bytes()));
+    cl::Buffer buffer = allocate(static_cast<Index>(values.size_bytes()));
     queue().in_order("copy to the device", [&] {
       return queue().handle().enqueueWriteBuffer(buffer, CL_TRUE, 0, values.size_bytes(), values.data());
     });

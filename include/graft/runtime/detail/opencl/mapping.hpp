@@ -43,7 +43,9 @@ inline MaybeRoutine copying(const Movement& movement, const Request& request, co
                             std::vector<Launch> launches = {}) {
   const char* const type = bits_name(request.result());
   for (const Piece& piece : movement) {
-    const Walk walk(piece.sizes, {piece.from.strides, piece.to.strides});
+    Walk walk(piece.sizes, {piece.from.strides, piece.to.strides});
+    // A few columns are too short a loop.
+    if (target.facts().is_cpu && walk.columns() <= 4 && walk.rows() > 4) walk.swap_rows_and_columns();
     if (!KernelText::can_follow(walk)) return {};
     launches.push_back(mapping(target, walk, std::array{Array{piece.operand, type, piece.from.offset}},
                                {piece.result, type, piece.to.offset}, "a"));

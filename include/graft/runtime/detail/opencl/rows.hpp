@@ -45,11 +45,17 @@ MaybeRoutine routine_for(const op::BasicSoftmax<Log, Flat>& op, const Request& r
       "softmax",
       {along_rows(target).define("IS_LOG", Log).by_teams(request[0].size() / *length, *length, R"cl(
   EACH_LINE {
-    Floats most = -MAXFLOAT, sums = 0;
+    Floats most = -MAXFLOAT, sums = 0, ties = 0;
     EACH_COLUMN_OF_TEAM most = at_least(most, LINE(-INFINITY));
     const float largest = of_team(most, false, shared);
-    EACH_COLUMN_OF_TEAM sums += exp(LINE(-INFINITY) - largest);
-    const float sum = of_team(sums, true, shared), last = IS_LOG ? log(sum) : 1 / sum;
+    EACH_COLUMN_OF_TEAM {
+      // A logarithm needs the small terms, which the largest one would round away.
+      const Floats x = LINE(-INFINITY) - largest;
+      if (IS_LOG) ties += x == 0 ? (Floats)1 : (Floats)0;
+      sums += IS_LOG ? (x == 0 ? (Floats)0 : exp(x)) : exp(x);
+    }
+    const float sum = of_team(sums, true, shared);
+    const float last = IS_LOG ? log1p(sum + (of_team(ties, true, shared) - 1)) : 1 / sum;
     EACH_COLUMN_OF_TEAM {
       const Floats x = LINE(0) - largest;
       store_some(IS_LOG ? x - last : exp(x) * last, to + row * end + column, end - column);

@@ -28,7 +28,11 @@ inline void add_axes(KernelText& kernel, const Geometry& geometry) {
 #define FIRST(axis, place) ((place) * axis##_axis.s3 - axis##_axis.s5)
 #define GAP(axis) axis##_axis.s4
 #define IS_INSIDE(axis, position) ((uint)(position) < (uint)SIZE(axis))
-#define IS_WITHIN_PADS(axis, position) ((position) < SIZE(axis) + axis##_axis.s6)
+#define TAPS_BEFORE(axis, first, bound) taps_before(first, bound, GAP(axis), TAPS(axis))
+#define TAPS_WITHIN_PADS(axis, first) TAPS_BEFORE(axis, first, SIZE(axis) + axis##_axis.s6)
+INLINE int taps_before(int first, int bound, int gap, int taps) {
+  return first >= bound ? 0 : first + (taps - 1) * gap < bound ? taps : (bound - first - 1) / gap + 1;
+}
 )cl");
 }
 
@@ -39,17 +43,18 @@ inline Launch sliding(KernelText& kernel, const Geometry& geometry) {
   EACH_ROW {
     const int line = row / PLACES(x), top = FIRST(y, line % PLACES(y)), left = FIRST(x, row % PLACES(x));
     const int image = line / PLACES(y) * SIZE(y), channels = share.s1;
+    const int first_i = TAPS_BEFORE(y, top, 0), end_i = TAPS_BEFORE(y, top, SIZE(y));
+    const int first_j = TAPS_BEFORE(x, left, 0), end_j = TAPS_BEFORE(x, left, SIZE(x));
+    const int inside = (end_i - first_i) * (end_j - first_j);
+    const int within_pads = TAPS_WITHIN_PADS(y, top) * TAPS_WITHIN_PADS(x, left);
     EACH_COLUMN {
       const int channel = column, count = end - column, at = row * channels + column;
       Floats x = START;
-      int inside = 0, within_pads = 0;
-      for (int i = 0, down = top; i < TAPS(y); ++i, down += GAP(y)) {
-        for (int j = 0, across = left; j < TAPS(x); ++j, across += GAP(x)) {
-          within_pads += IS_WITHIN_PADS(y, down) && IS_WITHIN_PADS(x, across);
-          if (!IS_INSIDE(y, down) || !IS_INSIDE(x, across)) continue;
-          const Floats value = load_some(from + ((image + down) * SIZE(x) + across) * channels + column, count);
+      for (int i = first_i; i < end_i; ++i) {
+        const int start = (image + top + i * GAP(y)) * SIZE(x) + left;
+        for (int j = first_j; j < end_j; ++j) {
+          const Floats value = load_some(from + column + (start + j * GAP(x)) * channels, count);
           x = TAKE(i * TAPS(x) + j);
-          ++inside;
         }
       }
       FINISH;

@@ -21,11 +21,12 @@ struct ProductBlocks {
     tasks = machine.tasks_for(cycles, by_columns ? filters / widest_vector : pixels);
 
     constexpr Index row_unit = 12, column_unit = 64;
-    const Index near = 16384 / element_size, cached = gemm::detail::second_level_cache() / 2 / element_size;
+    const Index nearest = 16384 / element_size,
+                cached = gemm::detail::second_level_cache() / 2 / element_size;
     const Index row_size = layout.groups * layout.depth();
     const Index own_columns = by_columns ? divide_up(filters, tasks) : layout.all_filters();
     has_small_weights = own_columns * layout.depth() <= cached;
-    const Index most_rows = has_small_weights ? std::max(near / (row_size + own_columns), row_unit)
+    const Index most_rows = has_small_weights ? std::max(nearest / (row_size + own_columns), row_unit)
                                               : std::clamp<Index>(2 * cached / row_size, 96, 256);
     rows = even_piece(by_columns ? pixels : divide_up(pixels, tasks), most_rows, row_unit);
     if (!has_small_weights && layout.groups == 1)

@@ -2,6 +2,7 @@
 
 // An elementwise call on one or two 8-bit tensors has so few cases that its evaluator can list them all.
 
+#include <graft/eval/detail/copy.hpp>
 #include <graft/ops/quantized.hpp>
 #include <graft/runtime/detail/routines/elementwise.hpp>
 #include <numeric>
