@@ -249,6 +249,7 @@ class GraphReader {
   Node add_call(const Draft& draft, Scales scales, const FileOperator& x, std::span<const Node> inputs,
                 Attempt& attempt) {
     std::vector<Node> operands;
+    operands.reserve(draft.operands.size());
     for (const OperandSource& source : draft.operands) {
       operands.push_back(source.place ? inputs[*source.place]
                                       : attempt.made.emplace_back(builder_.constant(source.made)));

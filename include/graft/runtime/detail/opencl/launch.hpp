@@ -86,23 +86,20 @@ struct Launch {
     if (std::count(grid.begin(), grid.end(), 0) > 0) return;
     const auto lock = queue->lock();
     cl_uint next = 0;
-    const auto set = [&](const void* value, std::size_t size) {
-      driver::must("set a kernel's argument",
-                   [&] { return clSetKernelArg((*kernel)(), next++, size, value); });
+    const auto set = [&](const auto&... value) {
+      driver::must("set a kernel's argument", [&] { return kernel->setArg(next, value...); });
+      ++next;
     };
-    const auto set_value = [&](const auto& value) {
-      set(&value, sizeof value);
-    };  // NOLINT(*-sizeof-expression)
     for (const Argument& argument : arguments) {
       if (argument.is_place()) {
         const Place place = argument.place_in(frame);
-        set_value((*static_cast<const cl::Buffer*>(place.memory))());
-        set_value(narrowed<cl_uint>(place.offset));
+        set(*static_cast<const cl::Buffer*>(place.memory));
+        set(narrowed<cl_uint>(place.offset));
       }
-      if (argument.kind == Argument::fault_mark) set_value(frame.fault_mark());
-      if (argument.kind == Argument::memory) set_value(argument.held());
-      if (argument.kind == Argument::bytes) set(&argument.value, argument.index);
-      if (argument.kind == Argument::layout) set_value(argument.compute(frame));
+      if (argument.kind == Argument::fault_mark) set(frame.fault_mark());
+      if (argument.kind == Argument::memory) set(argument.held);
+      if (argument.kind == Argument::bytes) set(argument.index, &argument.value);
+      if (argument.kind == Argument::layout) set(argument.compute(frame));
     }
     queue->enqueue(*kernel, grid, team);
   }

@@ -120,6 +120,7 @@ inline MaybeRoutine half_cast(const Request& request, const Target& target) {
 
 inline MaybeRoutine formula_routine(const Request& request, const Target& target) {
   std::vector<Array> operands;
+  operands.reserve(request.operands.size());
   for (const Value& operand : request.operands) operands.push_back({operands.size(), type_name(operand)});
   if (type_name(request.result()).empty() ||
       std::any_of(operands.begin(), operands.end(), [](const Array& array) { return array.type.empty(); }))

@@ -99,6 +99,7 @@ MaybeRoutine routine_for(const Op& op, const Request& request, const Target& tar
   if (!resizing || resizing->room > driver::largest_size / 2) return {};
   if (resizing->passes.empty()) return prepare_view();
   std::vector<Launch> launches;
+  launches.reserve(resizing->passes.size());
   for (std::size_t i = 0; i < resizing->passes.size(); ++i)
     launches.push_back(resizing_pass(*resizing, i, target));
   return launching("resize", std::move(launches), {.scratch_bytes = resizing->scratch_bytes()});
