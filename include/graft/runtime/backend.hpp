@@ -6,14 +6,17 @@
 namespace graft {
 namespace runtime {
 
-/// The node types that a Session makes of convolutions and dense layers, of pools, and of chains of f32
-/// arithmetic. Their images have the channels last. Like the types below, they may gain fields.
-using Linear = detail::fast::Linear;
-using Pool = detail::fast::Pool;
-using Elementwise = detail::fast::Elementwise;
+// The node types that lowering makes. Their images have the channels last. They may gain fields.
 
-/// One link of a chain, and what it computes. The list may grow.
+/// A convolution or a dense layer, and then some stages.
+using Linear = detail::fast::Linear;
+/// The maximum or the average in a window.
+using Pool = detail::fast::Pool;
+/// A chain of stages on f32.
+using Elementwise = detail::fast::Elementwise;
+/// One link of a chain.
 using Stage = detail::fast::Stage;
+/// What a stage computes. The list may grow.
 using Operation = detail::fast::Operation;
 
 /// A layer's constant weights. It does not outlive `load`, and gains only trailing fields with defaults.
