@@ -111,6 +111,19 @@ TEST_CASE("a bad index on the device fails that run alone") {
   CHECK(session.run({ints({-1, 0})})[0] == Tensor::of<float>({2, 2}, {3, 4, 1, 2}));
 }
 
+TEST_CASE("a forced config that packs B serves a product of two values as well") {
+  Sketch g(f32({3, 3}));
+  g.end(g.call<op::MatMul>(g.call<op::MatMul>(g.x, file_weights({3, 3})), g.x));
+  const gemm::opencl::Config config{.family = mlgo::Family::reshaped, .m0 = 4, .n0 = 8, .k0 = 4, .h0 = 1};
+  const auto accelerator =
+      std::make_shared<OpenClAccelerator>(gemm::opencl::Device(), gemm::opencl::Options{.config = config});
+  const std::vector<Tensor> inputs = testing::seeded_inputs(g);
+  Profile profile;
+  const Tensor result = Session(g, {.accelerator = accelerator}).run(inputs, profile)[0];
+  CHECK(testing::relative_difference(Session(g).run(inputs)[0], result) < 1e-5);
+  CHECK(profile.back().kernel == "opencl native [3,3,4]");
+}
+
 TEST_CASE("several threads run one Session on a device") {
   const Model model = gated_layers();
   const Session session(model, {.accelerator = std::make_shared<OpenClAccelerator>()});

@@ -114,6 +114,11 @@ class Selector {
   Choice select(const Sizes& sizes, const Constraints& constraints) const {
     check(sizes);
     const Sizes stored{sizes.m, sizes.n, sizes.k, constraints.b_batch};
+    if (forced_ && constraints.reads_in_place && !constraints.b_is_packed_ahead) {
+      Config tile = select_forced(stored, false).config;
+      tile.family = Family::native;
+      return Choice(clamp_to(tile, stored));
+    }
     if (forced_) return select_forced(stored, constraints.b_is_packed_ahead);
     std::string fallback;
     const std::optional<Config> answer = ask(mlgo::TreeType::gemm_type, sizes, fallback);
