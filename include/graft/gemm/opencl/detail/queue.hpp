@@ -45,8 +45,8 @@ class Queue {
   /// OpenCL has no empty buffers, so this one has at least a byte.
   cl::Buffer allocate(Index bytes) const {
     if (bytes > capabilities_.largest_buffer)
-      fail("cannot allocate a buffer of ", bytes, " bytes: the largest that ", quote(capabilities_.name),
-           " has is ", capabilities_.largest_buffer);
+      fail("cannot allocate a buffer: the largest that ", quote(capabilities_.name), " has is ",
+           capabilities_.largest_buffer, " bytes, not ", bytes);
     return create<cl::Buffer>("allocate a buffer", context_, cl_mem_flags{CL_MEM_READ_WRITE},
                               static_cast<std::size_t>(std::max<Index>(bytes, 1)), nullptr);
   }
