@@ -5,6 +5,7 @@
 #include <graft/core/element_type.hpp>
 #include <graft/core/error.hpp>
 #include <graft/core/fixed_string.hpp>
+#include <graft/core/formula.hpp>
 #include <graft/core/half.hpp>
 #include <graft/core/mapped_file.hpp>
 #include <graft/core/output_file.hpp>

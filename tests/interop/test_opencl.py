@@ -97,7 +97,62 @@ def movement():
     return text, weights, {"x": reals(3, 4, 5), "pairs": np.int32([[2, -1], [-3, 0]])}
 
 
+def deep():
+    """A GPU splits these sums."""
+    text = """g (float[1,70,3,2] x, float[420,6] m) => (float[?,?,?,?] y, float[1,6] z) {
+        y = Conv<pads = [1,1,1,1]>(x, w) flat = Flatten(x) z = MatMul(flat, m) }"""
+    return text, scaled(w=(5, 70, 3, 3)), {"x": reals(1, 70, 3, 2), "m": reals(420, 6)}
+
+
+def upsampling():
+    text = """g (float[2,4,3,5] x) => (float[?,?,?,?] y, float[?,?,?,?] z) {
+        y = ConvTranspose<strides = [2,3], pads = [1,0,0,2], dilations = [2,1], output_padding = [1,0]>(x, w, b)
+        z = ConvTranspose<strides = [2,2], group = 2, auto_pad = "SAME_UPPER">(x, w) }"""
+    return text, scaled(w=(4, 5, 3, 4), b=(5,)), {"x": reals(2, 4, 3, 5)}
+
+
+def recurrent():
+    text = """g (float[5,3,4] x, int32[3] lengths, float[2,3,37] h, float[2,3,37] c)
+        => (float[?,?,?,?] y, float[?,?,?] last, float[?,?,?] cell, float[?,?,?,?] z, float[?,?,?] end) {
+        y, last, cell = LSTM<hidden_size = 37, direction = "bidirectional">(x, w, r, b, lengths, h, c)
+        z, end = GRU<hidden_size = 6, direction = "reverse", linear_before_reset = 1>(x, gw, gr, gb) }"""
+    weights = scaled(w=(2, 148, 4), r=(2, 148, 37), b=(2, 296), gw=(1, 18, 4), gr=(1, 18, 6), gb=(1, 36))
+    feed = {"x": reals(5, 3, 4), "lengths": np.int32([5, 1, 3]), "h": reals(2, 3, 37), "c": reals(2, 3, 37)}
+    return text, {name: 4 * value for name, value in weights.items()}, feed
+
+
+def short_weights():
+    text = """g (float[3,9] x) => (float[3,9] y) {
+        w = Cast<to = 1>(halves) a = MatMul(x, w) y = MatMul(a, wide) }"""
+    wide = ((reals(21, 9) * 1e6).view(np.uint32) & 0xFFFF0000).view(np.float32)
+    return text, {"halves": reals(9, 21).astype(np.float16) / 4096, "wide": wide}, {"x": reals(3, 9)}
+
+
+def levels():
+    """The scales are powers of two, so all is exact."""
+    text = """g (float[2,5,7,6] x) => (float[?,?,?,?] y, float[?,?,?,?] sums, float[?,?,?,?] dynamic) {
+        q = QuantizeLinear(x, fine, zero) a = DequantizeLinear(q, fine, zero)
+        w = DequantizeLinear<axis = 0>(filters, scales) b = Conv<pads = [1,0,2,1]>(a, w) c = Relu(b)
+        cq = QuantizeLinear(c, coarse, zero) d = DequantizeLinear(cq, coarse, zero)
+        t = DequantizeLinear(taps, fine, zero) e = Conv<group = 19, pads = [1,1,1,1]>(d, t) f = Add(e, d)
+        fq = QuantizeLinear(f, one, signed) pooled = MaxPool<kernel_shape = [2,2], pads = [1,0,0,1]>(fq)
+        y = DequantizeLinear(pooled, one, signed)
+        whole = ConvInteger<pads = [1,1,1,1]>(q, unsigned, zero, zero) less = Sub(whole, offset)
+        sums = Cast<to = 1>(less)
+        dq, scale, dzero = DynamicQuantizeLinear(x)
+        product = MatMulInteger(dq, matrix, dzero) wide = Cast<to = 1>(product) dynamic = Mul(wide, scale) }"""
+    weights = {"fine": np.float32(2**-6), "coarse": np.float32(2**-3), "one": np.float32(1)}
+    weights |= {"zero": np.uint8(90), "signed": np.int8(-20), "offset": np.int32(3)}
+    weights["scales"] = np.float32(2.0 ** integers(-8, -5, 19))
+    weights["filters"] = integers(-64, 64, 19, 5, 3, 2, dtype=np.int8)
+    weights["taps"] = integers(0, 256, 19, 1, 3, 3, dtype=np.uint8)
+    weights["unsigned"] = integers(0, 256, 3, 5, 3, 3, dtype=np.uint8)
+    weights["matrix"] = integers(-64, 64, 6, 3, dtype=np.int8)
+    return text, weights, {"x": reals(2, 5, 7, 6)}
+
+
 MODELS = [convolutions, volumes, encoder, decoder, small_weights, movement]
+MODELS += [deep, upsampling, recurrent, short_weights, levels]
 
 
 def saved(text, weights, folder):
@@ -158,6 +213,7 @@ def test_no_layer_is_left_on_the_cpu(make, driver, tmp_path):
 @pytest.mark.parametrize("driver", ["default", "oclgrind"])
 def test_special_values_pass_through_each_stage(driver, tmp_path):
     names = ["Sigmoid", "Tanh", "Erf", "Exp", "Sqrt", "Log", "Abs", "Reciprocal", "LeakyRelu", "Relu", "Gelu"]
+    names += ["Selu", "Softplus", "Shrink", "Round", "Sign", "Atan"]
     calls = " ".join(f"{name}_y = {name}(x)" for name in names)
     text = f"g (float[n] x) => (float[?] y) {{ {calls} y = Concat<axis = 0>({'_y, '.join(names)}_y) }}"
     x = np.float32([*np.linspace(-9, 9, 73), 1e-6, -100, 100, 1e30, -1e30, np.inf, np.nan])
@@ -176,14 +232,14 @@ def test_the_logarithm_of_a_near_certainty(tmp_path):
 
 def test_the_cpu_runs_what_the_device_lacks(tmp_path):
     text = """g (float[n,8] x, int64 count) => (float[n,8] y) {
-        a = MatMul(x, w) b = CumSum(a, axis) c = MatMul(b, w) d = Atan(c)
+        a = MatMul(x, w) b = CumSum(a, axis) d = MatMul(b, w)
         y = Loop(count, "", d) <body = step (int64 i, bool goes, float[n,8] h)
                                     => (bool again, float[n,8] next) {
             again = Identity(goes) next = MatMul(h, w) }> }"""
     path = saved(text, scaled(w=(8, 8)) | {"axis": np.int64(1)}, tmp_path)
     feed = {"x": reals(3, 8), "count": np.array(3)}
     outputs, on_cpu = run_on("default", path, feed, tmp_path)
-    assert on_cpu == ["CumSum", "Atan"]
+    assert on_cpu == ["CumSum"]
     assert_close(outputs, reference(path, feed), 1e-5)
 
 

@@ -11,11 +11,12 @@ namespace {
 /// A device that does nothing until it is waited for. It knows dense layers without stages.
 class LazyDevice final : public Backend, public runtime::DeviceMemory {
  public:
-  mutable int uploads = 0, downloads = 0, waits = 0, loads = 0;
+  mutable int uploads = 0, downloads = 0, loads = 0;
   bool is_full = false, is_lost = false, cannot_build = false;
 
   std::shared_ptr<const void> load(const runtime::Weights& weights) const override {
-    if (!weights.layer.window.kernel_shape.empty() || !weights.layer.stages.empty()) return {};
+    if (weights.reals.empty() || !weights.layer.window.kernel_shape.empty() || !weights.layer.stages.empty())
+      return {};
     ++loads;
     return std::make_shared<std::vector<float>>(weights.reals.begin(), weights.reals.end());
   }
@@ -52,7 +53,6 @@ class LazyDevice final : public Backend, public runtime::DeviceMemory {
     pending_.emplace_back([=] { std::memcpy(to.data(), at(from), to.size()); });
   }
   void wait() const override {
-    ++waits;
     const auto commands = std::exchange(pending_, {});
     if (is_lost) throw Error("the device is lost");
     for (const auto& command : commands) command();

@@ -26,6 +26,8 @@ enum class Fallback : std::uint8_t {
   needs_image,
   /// The family cannot read the operands: one is packed ahead, or B's rows are not contiguous.
   operand_layout,
+  /// The family is `work_group`, which only OpenCL has.
+  needs_local_memory,
 };
 
 /// The kernel that a product gets. It gains only trailing fields with defaults.
@@ -73,6 +75,7 @@ inline std::string describe(Fallback fallback, mlgo::TreeType tree, const Choice
     case Fallback::needs_image:
       return cat("the table's tile ", choice.refused_tile, " needs an OpenCL image");
     case Fallback::operand_layout: return "the table's family cannot read the operands as they are laid out";
+    case Fallback::needs_local_memory: return "the table's family, work-group, needs an OpenCL device";
   }
   return {};
 }

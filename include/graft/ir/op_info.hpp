@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <graft/core/formula.hpp>
 #include <graft/core/type_id.hpp>
 #include <graft/ir/attribute.hpp>
 #include <graft/ir/type.hpp>
@@ -70,7 +71,7 @@ struct Cost {
 ///
 /// `infer` throws an Error if the operands provably do not fit. These members are optional:
 ///
-///     double scalar(double x) const;                    // what it makes of each element of one operand
+///     auto scalar(auto x) const;                        // what it makes of each element of one operand
 ///     Cost cost(Operands x, const Type& result) const;  // for folding's limits, and for summaries
 ///     bool move_axes(AxisMove& move);                   // adapts it to another order of axes
 ///     std::optional<runtime::Routine> prepare(const runtime::Request&) const;  // a Session's fast kernel
@@ -107,6 +108,8 @@ struct OpInfo {
   bool (*move_axes)(void* op, AxisMove& move) = nullptr;
   void (*prepare)(const void* op, const runtime::Request& request,
                   std::optional<runtime::Routine>& routine) = nullptr;
+  /// `formula_of` the node type, if it has a `scalar`.
+  std::string (*formula)(const void* op) = nullptr;
 };
 
 namespace detail::ir {
@@ -146,6 +149,7 @@ constexpr void add_optional_members(OpInfo& info) {
         Op::arity.max == 1 && has(traits_of<Op>, Traits::elementwise),
         "graft: `scalar` is for a node type of one operand whose traits include Traits::elementwise");
     info.scalar = [](const void* op, double x) -> double { return op_at<Op>(op).scalar(x); };
+    info.formula = [](const void* op) { return formula_of(op_at<Op>(op)); };
   }
   if constexpr (requires(const Op& op, const runtime::Request& request) { op.prepare(request); }) {
     info.prepare = [](const void* op, const runtime::Request& request, auto& routine) {

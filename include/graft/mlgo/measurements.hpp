@@ -58,7 +58,8 @@ struct Regret {
 
 namespace detail {
 
-inline constexpr std::array families{Family::native, Family::reshaped_only_rhs, Family::reshaped};
+inline constexpr std::array families{Family::native, Family::reshaped_only_rhs, Family::reshaped,
+                                     Family::work_group};
 
 inline double least(const std::vector<double>& costs) {
   return costs.empty() ? cannot_run : *std::min_element(costs.begin(), costs.end());

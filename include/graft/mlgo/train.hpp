@@ -13,7 +13,7 @@ namespace graft::mlgo {
 
 /// How trees are trained. It gains only trailing fields with defaults.
 struct TrainOptions {
-  /// For each tree. With the default, a data type's four trees take at most 9 KB of text.
+  /// For each tree. With the default, each takes at most 2.3 KB of text.
   std::size_t max_leaves = 16;
   /// The share by which a cost may be off by chance. A branch must save more than that explains.
   double noise = 0.01;
@@ -21,7 +21,7 @@ struct TrainOptions {
 
 /// A table with a family tree and config trees for each of `all`. The trees minimise the mean `regret`, so a
 /// near tie counts for little. The same costs always give the same table, and its text passes strict mode
-/// if its data types do.
+/// if its data types and families do.
 inline Table train(IpType ip_type, std::span<const Measurements> all, const TrainOptions& options = {}) {
   using graft::detail::fail;
   if (options.max_leaves == 0) fail("a tree needs at least one leaf");

@@ -27,7 +27,7 @@ struct Answer {
   Family family = Family::native;
   /// The rows and columns of a tile of C, and the depth of one step.
   std::uint32_t m0 = 0, n0 = 0, k0 = 0;
-  /// How many blocks of A, and of B, share a packed row.
+  /// How many blocks of A, and of B, share a packed row. Or the tiles down and across a work-group.
   std::uint32_t v0 = 0, h0 = 0;
   bool interleave_lhs = false;
   bool interleave_rhs = false;

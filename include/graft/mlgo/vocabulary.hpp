@@ -24,11 +24,22 @@ enum class Priority : std::uint8_t { best_performance, best_memory_usage };
 /// Whether a tree was trained for fixed or for changing shapes. Queries ignore it.
 enum class Behavior : std::uint8_t { static_shapes, dynamic_shapes };
 
-/// Which operands a kernel packs: neither, B, or both.
-enum class Family : std::uint8_t { native, reshaped_only_rhs, reshaped };
+/// Which operands a kernel packs: neither, B, or both. The last shares them through an OpenCL device's local
+/// memory instead.
+enum class Family : std::uint8_t { native, reshaped_only_rhs, reshaped, work_group };
+/// Whether the strict mode knows it.
+constexpr bool is_strict(Family family) { return family != Family::work_group; }
 
 /// The question that a tree answers: which family, or which parameters within one family.
-enum class TreeType : std::uint8_t { gemm_type, config_native, config_reshaped_only_rhs, config_reshaped };
+enum class TreeType : std::uint8_t {
+  gemm_type,
+  config_native,
+  config_reshaped_only_rhs,
+  config_reshaped,
+  config_work_group
+};
+/// Whether the strict mode knows it.
+constexpr bool is_strict(TreeType type) { return type != TreeType::config_work_group; }
 
 /// What a branch looks at: a size, a ratio of sizes, or m * n * b / 20.
 enum class Feature : std::uint8_t { m, n, k, b, r_mn, r_mk, r_nk, r_mnk, workload };
@@ -53,10 +64,11 @@ inline constexpr Words<2> spellings<Priority>{"best-performance", "best-memory-u
 template <>
 inline constexpr Words<2> spellings<Behavior>{"static", "dynamic"};
 template <>
-inline constexpr Words<3> spellings<Family>{"native", "reshaped-only-rhs", "reshaped"};
+inline constexpr Words<4> spellings<Family>{"native", "reshaped-only-rhs", "reshaped", "work-group"};
 template <>
-inline constexpr Words<4> spellings<TreeType>{"gemm-type", "gemm-config-native",
-                                              "gemm-config-reshaped-only-rhs", "gemm-config-reshaped"};
+inline constexpr Words<5> spellings<TreeType>{"gemm-type", "gemm-config-native",
+                                              "gemm-config-reshaped-only-rhs", "gemm-config-reshaped",
+                                              "gemm-config-work-group"};
 template <>
 inline constexpr Words<9> spellings<Feature>{"m", "n", "k", "b", "r_mn", "r_mk", "r_nk", "r_mnk", "workload"};
 template <>

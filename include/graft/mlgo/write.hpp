@@ -17,7 +17,9 @@ inline std::string to_string(const Answer& answer) {
   const auto flag = [](bool value) { return value ? ",1" : ",0"; };
   const bool packs_lhs = answer.family == Family::reshaped;
   std::string text = cat("[", answer.m0, ",", answer.n0, ",", answer.k0);
-  if (answer.family != Family::native) {
+  if (answer.family == Family::work_group) {
+    text += cat(",", answer.v0, ",", answer.h0);
+  } else if (answer.family != Family::native) {
     if (packs_lhs) text += cat(",", answer.v0);
     text += cat(",", answer.h0, packs_lhs ? flag(answer.interleave_lhs) : "", flag(answer.interleave_rhs),
                 flag(answer.transpose_rhs), flag(answer.export_cl_image));
@@ -47,7 +49,7 @@ inline std::string node_line(const Tree& tree, const Node& node) {
 
 }  // namespace detail
 
-/// The table as text, which reads back equal in strict mode.
+/// The table as text, which reads back equal: in strict mode too, if that knows its words.
 inline std::string to_string(const TableView& table) {
   using graft::detail::cat;
   std::string text = cat("<header>\ngemm-version, [", graft::detail::join(table.header().version, ","),

@@ -35,11 +35,11 @@ namespace graft::op {
 struct Relu : detail::ops::Unary {};
 /// 1 / (1 + exp(-x))
 struct Sigmoid : detail::ops::Unary {
-  auto scalar(auto x) const { return 1 / (1 + std::exp(-x)); }
+  auto scalar(auto x) const { return 1 / (1 + math::exp(-x)); }
 };
 /// The hyperbolic tangent.
 struct Tanh : detail::ops::Unary {
-  auto scalar(auto x) const { return std::tanh(x); }
+  auto scalar(auto x) const { return math::tanh(x); }
 };
 /// x * clip(x / 6 + 1 / 2, 0, 1)
 struct HardSwish : detail::ops::Unary {
@@ -51,15 +51,15 @@ struct HardSwish : detail::ops::Unary {
 /// log(exp(x) + 1)
 struct Softplus : detail::ops::Unary {
   /// In this form exp cannot overflow.
-  auto scalar(auto x) const { return (x > 0 ? x : 0) + std::log1p(std::exp(-std::abs(x))); }
+  auto scalar(auto x) const { return (x > 0 ? x : 0) + math::log1p(math::exp(-math::abs(x))); }
 };
 /// x / (1 + abs(x))
 struct Softsign : detail::ops::Unary {
-  double scalar(double x) const { return x / (1 + std::abs(x)); }
+  auto scalar(WideReal auto x) const { return x / (1 + math::abs(x)); }
 };
 /// x * tanh(softplus(x))
 struct Mish : detail::ops::Unary {
-  double scalar(double x) const { return x * std::tanh(Softplus().scalar(x)); }
+  auto scalar(WideReal auto x) const { return x * math::tanh(Softplus().scalar(x)); }
 };
 
 /// x * sigmoid(alpha * x)
@@ -72,7 +72,7 @@ struct Swish {
   static void attributes(auto& self, auto& visit) { visit("alpha", self.alpha); }
 
   Type infer(Operands x) const { return x[0].type().without_values(); }
-  auto scalar(auto x) const { return x / (1 + std::exp(-alpha * x)); }
+  auto scalar(auto x) const { return x / (1 + math::exp(-alpha * x)); }
 };
 
 /// Negative elements become alpha * (exp(x) - 1).
@@ -85,7 +85,7 @@ struct Elu {
   static void attributes(auto& self, auto& visit) { visit("alpha", self.alpha); }
 
   Type infer(Operands x) const { return x[0].type().without_values(); }
-  double scalar(double x) const { return x < 0 ? alpha * std::expm1(x) : x; }
+  auto scalar(WideReal auto x) const { return x < 0 ? alpha * math::expm1(x) : x; }
 };
 
 /// gamma * elu(x)
@@ -102,7 +102,7 @@ struct Selu {
   }
 
   Type infer(Operands x) const { return x[0].type().without_values(); }
-  double scalar(double x) const { return gamma * (x < 0 ? alpha * std::expm1(x) : x); }
+  auto scalar(WideReal auto x) const { return gamma * (x < 0 ? alpha * math::expm1(x) : x); }
 };
 
 /// Negative elements become alpha * (exp(x / alpha) - 1).
@@ -115,7 +115,7 @@ struct Celu {
   static void attributes(auto& self, auto& visit) { visit("alpha", self.alpha); }
 
   Type infer(Operands x) const { return x[0].type().without_values(); }
-  double scalar(double x) const { return x < 0 ? alpha * std::expm1(x / alpha) : x; }
+  auto scalar(WideReal auto x) const { return x < 0 ? alpha * math::expm1(x / alpha) : x; }
 };
 
 /// Elements up to `alpha` become 0.
@@ -128,7 +128,7 @@ struct ThresholdedRelu {
   static void attributes(auto& self, auto& visit) { visit("alpha", self.alpha); }
 
   Type infer(Operands x) const { return x[0].type().without_values(); }
-  double scalar(double x) const { return x > alpha ? x : 0; }
+  auto scalar(WideReal auto x) const { return x > alpha ? x : 0; }
 };
 
 /// Elements within `lambd` of 0 become 0, and the others move towards it by `bias`.
@@ -145,7 +145,7 @@ struct Shrink {
   }
 
   Type infer(Operands x) const { return x[0].type().without_values(); }
-  double scalar(double x) const { return x < -lambd ? x + bias : x > lambd ? x - bias : 0; }
+  auto scalar(WideReal auto x) const { return x < -lambd ? x + bias : x > lambd ? x - bias : 0; }
 };
 
 /// Negative elements are multiplied by `alpha`.
@@ -227,9 +227,9 @@ struct Gelu {
 
   template <class T>
   T scalar(T x) const {
-    constexpr T root_two = std::numbers::sqrt2_v<T>, scale = root_two * std::numbers::inv_sqrtpi_v<T>;
-    if (approximate == GeluApproximation::none) return x / 2 * (1 + std::erf(x * (root_two / 2)));
-    return x / 2 * (1 + std::tanh(scale * (x + T(0.044715) * x * x * x)));
+    const T root_two = T(std::numbers::sqrt2), scale = root_two * T(std::numbers::inv_sqrtpi);
+    if (approximate == GeluApproximation::none) return x / 2 * (1 + math::erf(x * (root_two / 2)));
+    return x / 2 * (1 + math::tanh(scale * (x + T(0.044715) * x * x * x)));
   }
 };
 

@@ -11,11 +11,11 @@ namespace graft::op {
 
 /// exp(x) - 1
 struct Expm1 : detail::ops::Unary {
-  double scalar(double x) const { return std::expm1(x); }
+  auto scalar(WideReal auto x) const { return math::expm1(x); }
 };
 /// log(1 + x)
 struct Log1p : detail::ops::Unary {
-  double scalar(double x) const { return std::log1p(x); }
+  auto scalar(WideReal auto x) const { return math::log1p(x); }
 };
 
 /// log(cumulative sum of exp(x)) along an axis.

@@ -47,11 +47,11 @@ struct Abs : detail::ops::Unary {
 
 /// The square root.
 struct Sqrt : detail::ops::Unary {
-  auto scalar(auto x) const { return std::sqrt(x); }
+  auto scalar(auto x) const { return math::sqrt(x); }
 };
 /// 1 / sqrt(x)
 struct Rsqrt : detail::ops::Unary {
-  double scalar(double x) const { return 1 / std::sqrt(x); }
+  auto scalar(WideReal auto x) const { return 1 / math::sqrt(x); }
 };
 /// 1 / x
 struct Reciprocal : detail::ops::Unary {
@@ -59,39 +59,39 @@ struct Reciprocal : detail::ops::Unary {
 };
 /// e to the power x.
 struct Exp : detail::ops::Unary {
-  auto scalar(auto x) const { return std::exp(x); }
+  auto scalar(auto x) const { return math::exp(x); }
 };
 /// The natural logarithm.
 struct Log : detail::ops::Unary {
-  auto scalar(auto x) const { return std::log(x); }
+  auto scalar(auto x) const { return math::log(x); }
 };
 /// The error function.
 struct Erf : detail::ops::Unary {
-  auto scalar(auto x) const { return std::erf(x); }
+  auto scalar(auto x) const { return math::erf(x); }
 };
 /// The sine of an angle in radians.
 struct Sin : detail::ops::Unary {
-  auto scalar(auto x) const { return std::sin(x); }
+  auto scalar(auto x) const { return math::sin(x); }
 };
 /// The cosine of an angle in radians.
 struct Cos : detail::ops::Unary {
-  auto scalar(auto x) const { return std::cos(x); }
+  auto scalar(auto x) const { return math::cos(x); }
 };
 /// Rounds down.
 struct Floor : detail::ops::Unary {
-  auto scalar(auto x) const { return std::floor(x); }
+  auto scalar(auto x) const { return math::floor(x); }
 };
 /// Rounds up.
 struct Ceil : detail::ops::Unary {
-  auto scalar(auto x) const { return std::ceil(x); }
+  auto scalar(auto x) const { return math::ceil(x); }
 };
 /// Halves go to the even neighbour.
 struct Round : detail::ops::Unary {
-  double scalar(double x) const { return std::nearbyint(x); }
+  auto scalar(WideReal auto x) const { return math::nearbyint(x); }
 };
 /// -1, 0 or 1
 struct Sign : detail::ops::Unary {
-  double scalar(double x) const { return x > 0 ? 1 : x < 0 ? -1 : x; }
+  auto scalar(WideReal auto x) const { return x > 0 ? 1 : x < 0 ? -1 : x; }
 };
 
 /// (a - b) squared

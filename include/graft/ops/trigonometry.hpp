@@ -10,39 +10,39 @@ namespace graft::op {
 
 /// The tangent of an angle in radians.
 struct Tan : detail::ops::Unary {
-  double scalar(double x) const { return std::tan(x); }
+  auto scalar(WideReal auto x) const { return math::tan(x); }
 };
 /// The inverse sine.
 struct Asin : detail::ops::Unary {
-  double scalar(double x) const { return std::asin(x); }
+  auto scalar(WideReal auto x) const { return math::asin(x); }
 };
 /// The inverse cosine.
 struct Acos : detail::ops::Unary {
-  double scalar(double x) const { return std::acos(x); }
+  auto scalar(WideReal auto x) const { return math::acos(x); }
 };
 /// The inverse tangent.
 struct Atan : detail::ops::Unary {
-  double scalar(double x) const { return std::atan(x); }
+  auto scalar(WideReal auto x) const { return math::atan(x); }
 };
 /// The hyperbolic sine.
 struct Sinh : detail::ops::Unary {
-  double scalar(double x) const { return std::sinh(x); }
+  auto scalar(WideReal auto x) const { return math::sinh(x); }
 };
 /// The hyperbolic cosine.
 struct Cosh : detail::ops::Unary {
-  double scalar(double x) const { return std::cosh(x); }
+  auto scalar(WideReal auto x) const { return math::cosh(x); }
 };
 /// The inverse hyperbolic sine.
 struct Asinh : detail::ops::Unary {
-  double scalar(double x) const { return std::asinh(x); }
+  auto scalar(WideReal auto x) const { return math::asinh(x); }
 };
 /// The inverse hyperbolic cosine.
 struct Acosh : detail::ops::Unary {
-  double scalar(double x) const { return std::acosh(x); }
+  auto scalar(WideReal auto x) const { return math::acosh(x); }
 };
 /// The inverse hyperbolic tangent.
 struct Atanh : detail::ops::Unary {
-  double scalar(double x) const { return std::atanh(x); }
+  auto scalar(WideReal auto x) const { return math::atanh(x); }
 };
 
 /// This header's node types. The list may grow.

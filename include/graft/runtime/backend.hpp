@@ -1,6 +1,6 @@
 #pragma once
 
-#include <graft/runtime/detail/nodes.hpp>
+#include <graft/runtime/detail/quantized_nodes.hpp>
 #include <graft/runtime/routine.hpp>
 
 namespace graft {
@@ -10,6 +10,8 @@ namespace runtime {
 
 /// A convolution or a dense layer, and then some stages.
 using Linear = detail::fast::Linear;
+/// The same on 8-bit levels, which it sums in 32 bits.
+using QuantizedLinear = detail::fast::QuantizedLinear;
 /// The maximum or the average in a window.
 using Pool = detail::fast::Pool;
 /// A chain of stages on f32.
@@ -19,15 +21,19 @@ using Stage = detail::fast::Stage;
 /// What a stage computes. The list may grow.
 using Operation = detail::fast::Operation;
 
-/// A layer's constant weights. It does not outlive `load`, and gains only trailing fields with defaults.
+/// A layer's constant weights, in one of three forms. It does not outlive `load`, and gains only trailing
+/// fields with defaults.
 struct Weights {
+  /// It may gain stages that the back end `fuses`.
   const Linear& layer;
-  /// As [groups, filters, taps, channels]. Empty if they are quantised.
+  /// As [groups, filters, taps, channels].
   std::span<const float> reals = {};
   /// Those of a dense layer, with a column for each filter.
   const gemm::QuantizedWeights* quantized = nullptr;
   /// About how many pixels or tokens a run brings.
   gemm::Index expected_rows = 1;
+  /// Those of a QuantizedLinear less their zero points, in the order of `reals`.
+  std::span<const std::int16_t> steps = {};
 };
 
 }  // namespace runtime
@@ -46,7 +52,7 @@ class Backend {
   virtual const runtime::DeviceMemory* memory() const { return nullptr; }
 
   /// Takes a layer's weights once, or gives null to leave the layer to the CPU. The result becomes the
-  /// Linear's `filters->loaded`, and `prepare` must then take that call at any size.
+  /// layer's `filters->loaded`, and `prepare` must then take that call at any size.
   virtual std::shared_ptr<const void> load(const runtime::Weights& /*weights*/) const { return nullptr; }
 
   /// Whether layers may take in such a stage. A convolution has that of its bias in any case.

@@ -11,11 +11,9 @@ namespace graft {
 class OpenClAccelerator final : public Backend, runtime::DeviceMemory {
  public:
   /// The options may have an MLGO table for the device, which picks the tiles of the products.
-  explicit OpenClAccelerator(const gemm::opencl::Device& device = {}, gemm::opencl::Options options = {})
-      : target_{device,
-                {gemm::opencl::detail::queue_of(device).capabilities(), mlgo::DataType::f32,
-                 std::move(options.table),
-                 options.table_name.empty() ? device.table_name() : options.table_name, options.config}} {}
+  explicit OpenClAccelerator(const gemm::opencl::Device& device = {},
+                             const gemm::opencl::Options& options = {})
+      : target_(device, gemm::opencl::detail::queue_of(device).capabilities(), options) {}
 
   /// These four are what a Session asks of a Backend.
   std::optional<runtime::Routine> prepare(const runtime::Request& request) const override {

@@ -57,7 +57,7 @@ TEST_CASE("qasymm8 kernels match the reference bit for bit") {
   check_byte_variants<uint8_t, uint8_t, uint8_t>(
       with_random_variants({{native(2, 3, 4)}, {only_rhs(4, 4, 16, 2, 1, 1, 0)}}, false));
   check_byte_variants<int8_t, int8_t, int8_t>(
-      with_random_variants({{reshaped(4, 16, 2, 2, 2, 1, 0, 0, 0)}}, false));
+      with_random_variants({{reshaped(4, 16, 2, 2, 2, 1, 0, 0, 0)}, {work_group(2, 4, 8, 2, 2)}}, false));
   check_byte_variants<uint8_t, int8_t, uint8_t>({{only_rhs(3, 8, 4, 1, 0, 0, 0), Layout::column_major}});
   check_byte_variants<int8_t, uint8_t, int32_t>({{reshaped(2, 4, 4, 2, 2, 0, 1, 1, 0)}});
 }

@@ -97,6 +97,25 @@ TEST_CASE("transfers follow both sides' strides") {
   }
 }
 
+TEST_CASE("an operand may reach beyond 32 bits") {
+  constexpr Index far = (Index{1} << 31) + 5;
+  if (opencl::detail::queue_of(device()).capabilities().largest_buffer < far + 2) {
+    MESSAGE("skipped: the device has no buffer that large");
+    return;
+  }
+  const opencl::Matrix<std::uint8_t> a{opencl::allocate<std::uint8_t>(device(), 3, far / 3 + 1).buffer, 2, 1,
+                                       far};
+  for (const std::uint8_t row : {0, 1}) {
+    const std::uint8_t value = 3 + row;
+    device().queue().enqueueWriteBuffer(a.buffer, CL_TRUE, row * far, 1, &value);
+  }
+  const auto c = opencl::allocate<std::int32_t>(device(), 2, 2);
+  opencl::Engine<std::uint8_t>(device()).multiply_to_sums(a, a.transposed(), c);
+  std::array<std::int32_t, 4> sums{};
+  opencl::download(device(), c, gemm::Matrix{sums.data(), 2, 2});
+  CHECK(sums == std::array{9, 12, 12, 16});
+}
+
 TEST_CASE("a failed build is an error with the compiler's log") {
   const opencl::Device broken(device().queue(), "-Dget_global_id=no_such_function()+");
   const auto a = filled(broken, 4, 4, 1);

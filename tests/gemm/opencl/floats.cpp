@@ -43,7 +43,9 @@ TEST_CASE("f32 kernels match a plain loop exactly") {
                          {only_rhs(3, 32, 2, 1, 0, 0, 0)},
                          {only_rhs(4, 2, 16, 0, 1, 1, 0), Layout::column_major},
                          {reshaped(4, 4, 4, 2, 2, 1, 1, 0, 0)},
-                         {reshaped(8, 3, 4, 3, 2, 1, 0, 1, 0)}});
+                         {reshaped(8, 3, 4, 3, 2, 1, 0, 1, 0)},
+                         {work_group(3, 8, 4, 2, 3)},
+                         {work_group(2, 3, 32, 3, 2), Layout::column_major, Layout::column_major}});
 }
 
 TEST_CASE("f16 kernels match a plain loop exactly") {

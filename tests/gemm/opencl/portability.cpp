@@ -1,4 +1,5 @@
-// The kernels are standard OpenCL C 1.2, by the word of a compiler that no device here uses.
+// The kernels are standard OpenCL C 1.2 without 64-bit integers, by the word of a compiler that no device
+// here uses.
 
 #include <cstdlib>
 #include <gemm/opencl/sweep.hpp>
@@ -14,11 +15,12 @@ void check_with_clang(const internal::Recipe& recipe, bool has_fp16) {
   const char* clang = std::getenv("GRAFT_TEST_CLANG");
   REQUIRE(clang != nullptr);
   const Scratch scratch;
-  const std::string path = scratch.file("kernel.cl", recipe.source()).string();
+  const std::string path =
+      scratch.file("kernel.cl", "#pragma GCC poison long long2 ulong\n" + recipe.source()).string();
   const std::string command = detail::cat(
       "'", clang,
       "' -x cl -cl-std=CL1.2 --target=spir64 -fsyntax-only -Wall -Wpedantic -Werror -Xclang -cl-ext=-all",
-      has_fp16 ? ",+cl_khr_fp16" : "", recipe.definitions, " '", path, "'");
+      has_fp16 ? ",+cl_khr_fp16" : "", recipe.definitions, " -DINDEX=int '", path, "'");
   CAPTURE(command);
   CHECK(std::system(command.c_str()) == 0);
 }
@@ -50,6 +52,7 @@ TEST_CASE("clang takes the kernels" * doctest::skip()) {
                      has_fp16);
     check_with_clang(recipe_of({f32, f32, f32}, random_variant(round % 4 < 2)), has_fp16);
     check_with_clang(recipe_of({f16, f16, f16}, random_variant(round % 4 < 2)), has_fp16);
-    check_with_clang(recipe_of({f16, f16, f16, true}, random_variant(round % 4 < 2)), true);
+    const Variant variant = random_variant(round % 4 < 2);
+    check_with_clang(recipe_of({f16, f16, f16, variant.config.family != Family::work_group}, variant), true);
   }
 }

@@ -154,4 +154,8 @@ inline opencl::Config reshaped(unsigned m0, unsigned n0, unsigned k0, unsigned v
           image != 0};
 }
 
+inline opencl::Config work_group(unsigned m0, unsigned n0, unsigned k0, unsigned v0, unsigned h0) {
+  return {mlgo::TreeType::config_work_group, Family::work_group, m0, n0, k0, v0, h0};
+}
+
 }  // namespace graft::test

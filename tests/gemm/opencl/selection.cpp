@@ -1,6 +1,7 @@
 // Which config a product gets. No program is built here.
 
 #include <gemm/opencl/samples.hpp>
+#include <graft/gemm/tuning/opencl.hpp>
 #include <graft/mlgo/read.hpp>
 #include <support/errors.hpp>
 
@@ -131,6 +132,41 @@ TEST_CASE("an engine says why a config is unusable, and refuses it when forced")
         "the native config [9,4,4] is unusable: m0 must be from 1 to 8");
   CHECK(error_of([] { opencl::Engine<float>(device(), {.config = native(4, 4, 4)}).pack_b({}, 1); }) ==
         has("cannot read a B that is packed ahead"));
+}
+
+TEST_CASE("a GPU with local memory gets work-groups, and k is split where their tiles are few") {
+  opencl::detail::Capabilities gpu{.name = "Desktop",
+                                   .has_local_memory = true,
+                                   .compute_units = 64,
+                                   .largest_group = 256,
+                                   .local_bytes = 32768};
+  const auto choice_at = [&](const gemm::Sizes& sizes, const std::optional<mlgo::Table>& table = {}) {
+    return opencl::detail::Selector(gpu, mlgo::DataType::f32, table, "chip", {}).select(sizes, {});
+  };
+  CHECK(to_string(choice_at({4096, 4096, 4096})) == "work-group [8,8,16,16,16]");
+  CHECK(to_string(choice_at({49, 512, 4608})) == "work-group [4,4,16,16,16] in 16 parts");
+  CHECK(to_string(choice_at({49, 512, 200})) == "work-group [4,4,16,16,16]");
+
+  const mlgo::Table table = mlgo::parse(R"(<header>, gemm-version, [1,0,0], ip-type, gpu, </header>
+    <heuristics-table>, 0, chip, 1, f32, best-performance, static, gemm-type, [m]
+    1, chip, 1, f32, best-performance, static, gemm-config-work-group, [m], </heuristics-table>
+    <heuristic, 0>, l, 0, gemm-type, work-group, </heuristic>
+    <heuristic, 1>, l, 0, gemm-config-work-group, [8,4,32,8,16], </heuristic>)");
+  CHECK(to_string(choice_at({4096, 4096, 64}, table)) == "work-group [8,4,32,8,16]");
+  CHECK(mlgo::parse(to_string(table)).trees()[1] == table.trees()[1]);
+  gpu.local_bytes = 1024;
+  CHECK(choice_at({4096, 4096, 64}, table).config.family == Family::reshaped_only_rhs);
+  CHECK(explain_fallback(choice_at({4096, 4096, 64}, table)) ==
+        has("bytes of local memory, but the device has 1024"));
+}
+
+TEST_CASE("the tuner tries work-groups on a GPU with local memory, but never on a Mali") {
+  const auto is_all_strict = [](const opencl::detail::Capabilities& gpu) {
+    return std::ranges::all_of(gemm::tuning::detail::configs_for(gpu),
+                               [](const opencl::Config& config) { return is_strict(config.family); });
+  };
+  CHECK(!is_all_strict({.name = "Desktop", .has_local_memory = true}));
+  CHECK(is_all_strict({.name = "Mali-G78", .has_local_memory = true}));
 }
 
 TEST_CASE("a device without images cannot use one") {

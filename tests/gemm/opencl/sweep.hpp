@@ -20,7 +20,9 @@ inline Variant random_variant(bool uses_image) {
   const auto flag = [] { return static_cast<int>(roll(2)); };
   opencl::Config config = reshaped(1 + below(8), widths[roll(roll(4) == 0 ? 8 : 6)], widths[roll(6)],
                                    below(4), below(4), flag(), flag(), flag(), 0);
-  config.family = static_cast<Family>(roll(3));
+  config.family = static_cast<Family>(roll(uses_image ? 3 : 4));
+  if (config.family == Family::work_group)
+    config = work_group(config.m0, std::min(config.n0, 16U), config.k0, 1 + below(4), 2 + below(3));
   config.export_cl_image = uses_image;
   const bool is_usable =
       config.family != Family::native && (config.transpose_rhs ? config.k0 : config.n0) % 4 == 0;
@@ -44,6 +46,7 @@ inline std::vector<gemm::Sizes> awkward_sizes(const opencl::Config& config) {
           {4 * m0 - 1, 4 * n0 - 1, 3 * k0 - 1},
           {m0 + roll(3 * m0), n0 + roll(3 * n0), 2 + roll(20), 3},
           {m0, n0, 67},
+          {m0 + 1, n0 + 2, config.family == Family::work_group ? 391 : 1, 2},
           {2 * m0, 2 * n0, 0},
           {0, n0, k0},
           {m0, 0, k0},
@@ -62,7 +65,9 @@ struct Operands {
       : a(sizes.m, sizes.k, shared == 0 ? 1 : sizes.batch,
           variant.config.family == Family::reshaped ? random_layout() : variant.a),
         b(sizes.k, sizes.n, shared == 1 ? 1 : sizes.batch,
-          variant.config.family == Family::native ? variant.b : random_layout()),
+          variant.config.family == Family::native || variant.config.family == Family::work_group
+              ? variant.b
+              : random_layout()),
         c(sizes.m, sizes.n, sizes.batch, roll(2) == 0 ? Layout::row_major : random_layout()) {}
 
   /// With B packed ahead at random, where that suits. Returns how C differs from the host's, or nothing.

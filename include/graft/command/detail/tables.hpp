@@ -84,7 +84,8 @@ inline CheckTableResult check_table(const CheckTableArguments& arguments) {
 inline QueryResult query_table(const QueryArguments& arguments) {
   const auto type = keyword<mlgo::TreeType>(
       "--type", arguments.tree_type,
-      "gemm-type, gemm-config-native, gemm-config-reshaped-only-rhs or gemm-config-reshaped");
+      "gemm-type, gemm-config-native, gemm-config-reshaped-only-rhs, gemm-config-reshaped or "
+      "gemm-config-work-group");
   const mlgo::DataType data_type = data_type_named(arguments.data_type);
   const mlgo::Sizes sizes = sizes_in(arguments.shape);
   return {mlgo::read(arguments.table).query(type, arguments.device, data_type, sizes)};

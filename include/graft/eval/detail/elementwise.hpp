@@ -54,11 +54,13 @@ Tensor map_doubles(const Op& /*op*/, Inputs x, const Function& function) {
   return map_doubles(x[0], function);
 }
 
-/// Evaluates a node type by its `scalar`: in f32 if that is a template and the operand allows, and else in
+/// Evaluates a node type by its `scalar`: in f32 if that gives a float and the operand allows, and else in
 /// f64.
 template <class Op>
 Tensor map_scalar(const Op& op, Inputs x) {
-  if constexpr (std::is_same_v<decltype(op.scalar(0.0F)), float>) {
+  if constexpr (requires {
+                  { op.scalar(0.0F) } -> std::same_as<float>;
+                }) {
     return map_reals(op, x, [op](auto value) { return op.scalar(value); });
   } else {
     check_arity(short_name<Op>, Op::arity, x);

@@ -102,8 +102,9 @@ class Selector {
     for (std::size_t table = 0; table < table_count_; ++table) {
       const mlgo::Tree& tree = tree_of(table, mlgo::TreeType::gemm_type);
       const std::optional<mlgo::Answer> answer = tree.query(query);
-      if (!answer) {
-        if (is_callers(table)) choice.family_fallback = why_silent(tree);
+      if (!answer || answer->family == Family::work_group) {
+        if (is_callers(table))
+          choice.family_fallback = answer ? Fallback::needs_local_memory : why_silent(tree);
         continue;
       }
       choice.family = answer->family;

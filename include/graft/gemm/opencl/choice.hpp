@@ -21,6 +21,8 @@ class Choice {
 
   /// As it runs: clamped to the product's sizes.
   Config config{};
+  /// Into how many parts k is cut, each for work-groups of its own.
+  std::int64_t parts = 1;
 
   bool operator==(const Choice&) const = default;
 
@@ -33,9 +35,11 @@ class Choice {
 /// One line on why the choice is not the one in the caller's table. Empty if it is, or if there is no table.
 inline std::string explain_fallback(const Choice& choice) { return choice.fallback_; }
 
-/// "reshaped-only-rhs [6,16,2,1,0,0,0]".
+/// "reshaped-only-rhs [6,16,2,1,0,0,0]", or "work-group [4,4,16,16,16] in 3 parts".
 inline std::string to_string(const Choice& choice) {
-  return graft::detail::cat(choice.config.family, " ", choice.config);
+  using graft::detail::cat;
+  return cat(choice.config.family, " ", choice.config,
+             choice.parts > 1 ? cat(" in ", choice.parts, " parts") : "");
 }
 
 }  // namespace graft::gemm::opencl

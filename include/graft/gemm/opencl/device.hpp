@@ -38,9 +38,6 @@ inline std::string why_unusable(const cl::Device& device, Index bytes = 0) {
   if (const std::string version = text(CL_DEVICE_OPENCL_C_VERSION);
       version.starts_with("OpenCL C 1.0") || version.starts_with("OpenCL C 1.1"))
     return "it has only " + version;
-  if (text(CL_DEVICE_PROFILE) != "FULL_PROFILE" &&
-      text(CL_DEVICE_EXTENSIONS).find("cles_khr_int64") == std::string::npos)
-    return "it has no 64-bit integers";
   const auto memory = detail::info<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE);
   return std::cmp_less(memory, bytes) ? detail::cat("it has ", memory, " bytes of memory, for ", bytes) : "";
 }

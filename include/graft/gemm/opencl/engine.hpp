@@ -52,7 +52,7 @@ class Engine {
         sums_in_half_(std::same_as<T, Half> && queue().capabilities().has_fp16 && options.sum_in_f16 &&
                       !options.sum_in_f32),
         selector_(queue().capabilities(), detail::element_of<T>.data_type, std::move(options.table),
-                  options.table_name.empty() ? device.table_name() : options.table_name, options.config) {}
+                  options.table_name, options.config) {}
 
   /// A table in `options` takes the place of the compiled one.
   template <FixedString Source, mlgo::Mode Mode>
@@ -115,10 +115,9 @@ class Engine {
   Choice run(const Matrix<A>& a, const Matrix<B>& b, const Matrix<C>& c,
              const EpilogueOf<T>& epilogue) const {
     detail::Product product = product_of<B>(a, checked("B", b), c);
-    Choice choice = selector_.select(product.sizes, {b.batch, false, b.column_stride == 1});
-    product.config = choice.config;
+    product.choice = selector_.select(product.sizes, {b.batch, false, b.column_stride == 1});
     enqueue<A, B, C>(product, epilogue);
-    return choice;
+    return product.choice;
   }
 
   template <class A, class B, class C>
@@ -126,10 +125,12 @@ class Engine {
              const EpilogueOf<T>& epilogue) const {
     detail::check_context("B", b.input_.memory, device_.context());
     detail::Product product = product_of<B>(a, b.shape_, c);
-    product.config = detail::clamp_to(b.choice_.config, {a.rows, b.columns(), b.rows(), b.batch()});
+    product.choice = b.choice_;
+    product.choice.config = detail::clamp_to(b.choice_.config, {a.rows, b.columns(), b.rows(), b.batch()});
+    product.choice.parts = detail::parts_of(queue().capabilities(), product.choice.config, product.sizes);
     product.packed_b = &b.input_;
     enqueue<A, B, C>(product, epilogue);
-    return Choice(product.config, explain_fallback(b.choice_));
+    return product.choice;
   }
 
   template <class B, class A, class C>

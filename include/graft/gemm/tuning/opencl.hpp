@@ -27,9 +27,7 @@ Candidates opencl_candidates(const opencl::Device& device, const std::vector<ope
 /// The same, with configs that suit the kind of device. The list may change.
 template <class T>
 Candidates opencl_candidates(const opencl::Device& device) {
-  const bool is_processor = opencl::detail::queue_of(device).capabilities().is_cpu;
-  return opencl_candidates<T>(device,
-                              is_processor ? detail::configs_for_processor() : detail::configs_for_gpu());
+  return opencl_candidates<T>(device, detail::configs_for(opencl::detail::queue_of(device).capabilities()));
 }
 
 }  // namespace graft::gemm::tuning

@@ -14,6 +14,7 @@ namespace graft::gemm::tuning {
 template <InstructionSet Set, Family InFamily, Index Rows, Index Columns>
 struct Variant {
   static_assert(Rows > 0 && Columns > 0, "a tile needs rows and columns");
+  static_assert(InFamily != Family::work_group, "only OpenCL has work-groups");
   static constexpr InstructionSet instruction_set = Set;
   static constexpr Family family = InFamily;
   static constexpr Tile tile{Rows, Columns};

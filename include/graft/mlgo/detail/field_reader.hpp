@@ -36,8 +36,8 @@ class FieldReader {
   constexpr Enum keyword() {
     constexpr bool is_feature = std::is_same_v<Enum, Feature>;
     std::span<const std::string_view> words = spellings<Enum>;
-    if constexpr (std::is_same_v<Enum, DataType>) {
-      while (!forgiving_ && !is_strict(static_cast<DataType>(words.size() - 1)))
+    if constexpr (requires { is_strict(Enum()); }) {
+      while (!forgiving_ && !is_strict(static_cast<Enum>(words.size() - 1)))
         words = words.first(words.size() - 1);
     }
     // Clang counts each call against a constant's limit, and an iterator makes many.

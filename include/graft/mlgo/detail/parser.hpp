@@ -147,7 +147,10 @@ class Parser {
     config.m0 = fields_.integer("m0");
     config.n0 = fields_.integer("n0");
     config.k0 = fields_.integer("k0");
-    if (config.family != Family::native) {
+    if (config.family == Family::work_group) {
+      config.v0 = fields_.integer("v0");
+      config.h0 = fields_.integer("h0");
+    } else if (config.family != Family::native) {
       if (packs_lhs) config.v0 = fields_.integer("v0");
       config.h0 = fields_.integer("h0");
       if (packs_lhs) config.interleave_lhs = fields_.flag("interleave_lhs");

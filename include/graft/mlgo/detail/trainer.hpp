@@ -10,7 +10,7 @@
 
 namespace graft::mlgo::detail {
 
-/// The four trees of one device and data type. The config trees come first, so that the family tree weighs
+/// The trees of one device and data type. The config trees come first, so that the family tree weighs
 /// each family by what its own tree would pick, and not by its best variant.
 class Trainer {
  public:

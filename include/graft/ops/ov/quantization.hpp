@@ -65,7 +65,7 @@ struct BinaryConvolution {
 
 /// The nearest integer. A tie goes away from zero, where Round takes the even one.
 struct RoundAwayFromZero : detail::ops::Unary {
-  double scalar(double x) const { return std::round(x); }
+  auto scalar(WideReal auto x) const { return math::round(x); }
 };
 
 /// This header's node types. The list may grow.

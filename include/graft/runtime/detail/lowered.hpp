@@ -21,6 +21,7 @@ inline const Lowered* as_lowered(Node call) {
 }
 
 inline bool is_loaded_layer(Node call) {
+  if (const auto on_bytes = call.as<QuantizedLinear>()) return on_bytes->filters->loaded != nullptr;
   const auto linear = call.as<Linear>();
   return linear && linear->filters && linear->filters->loaded;
 }

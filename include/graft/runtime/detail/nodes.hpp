@@ -32,6 +32,8 @@ struct Sliding {
   Extents pads = {};
   Extents strides = {};
 
+  bool operator==(const Sliding&) const = default;
+
   void check_rank(const Shape& input) const {
     if (kernel_shape.empty() ? input.dims().empty() : !input.has_rank(kernel_shape.size() + 2))
       fail("an input of shape ", input, " has the wrong rank");
@@ -178,8 +180,8 @@ struct OverlapAdd : Lowered {
   }
 };
 
-/// (gates [T,N,D*G*H], hidden state?, cell state?, lengths?): an LSTM or GRU whose inputs have met their
-/// weights.
+/// (gates [T,N,D*G*H], hidden state?, cell state?, lengths?, weights [D,H,G*H]?, bias?): an LSTM or GRU whose
+/// inputs have met their weights. The last two are for an accelerator what `filters` are for the CPU.
 struct RecurrentSteps : Lowered {
   bool is_lstm = true;
   /// Whether a single direction goes backwards.

@@ -63,6 +63,8 @@ struct QuantizedFilters {
   std::int32_t zero_point = 0;
   /// Empty, or what each packed filter's own zero point exceeds that by.
   std::vector<std::int32_t> zero_point_excess = {};
+  /// What the accelerator has made of the weights.
+  std::shared_ptr<const void> loaded = {};
 };
 
 /// (x, its zero point, second operands...): a Linear on bytes, which sums in 32 bits.

@@ -59,8 +59,9 @@ class ScheduledProgram final : public Program {
  private:
   static Model lowered(Model model, const Machine& machine) {
     lower(model, machine);
-    for_each_node(model.graph(), [&](Node node) {
-      if (machine.device != nullptr && node.is<Constant>())
+    if (machine.device == nullptr) return model;
+    for_each_node(model.graph(), [](Node node) {
+      if (node.is<Constant>())
         node.set_user_data(std::make_shared<ResidentConstant>());  // so that all plans share it
     });
     return model;

@@ -15,6 +15,10 @@ struct Capabilities {
   std::string name{};
   bool is_cpu = false;
   bool has_fp16 = false;
+  bool has_long = true;
+  /// Whether its local memory is more than a part of the global one.
+  bool has_local_memory = false;
+  bool can_divide_exactly = false;
   /// In pixels. Zero without images.
   Index image_width = 0;
   Index image_height = 0;
@@ -27,6 +31,7 @@ struct Capabilities {
   /// In bytes.
   Index largest_buffer = 0;
   Index largest_arguments = 0;
+  Index local_bytes = 0;
 };
 
 inline Capabilities capabilities_of(const cl::Device& device) {
@@ -41,17 +46,33 @@ inline Capabilities capabilities_of(const cl::Device& device) {
       .name = info<std::string>(device, CL_DEVICE_NAME),
       .is_cpu = (type & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU)) == CL_DEVICE_TYPE_CPU,
       .has_fp16 = has("cl_khr_fp16"),
+      .has_long = info<std::string>(device, CL_DEVICE_PROFILE) == "FULL_PROFILE" || has("cles_khr_int64"),
+      .has_local_memory = info<cl_device_local_mem_type>(device, CL_DEVICE_LOCAL_MEM_TYPE) == CL_LOCAL,
+      .can_divide_exactly = (info<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG) &
+                             CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0,
       .compute_units = info<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS),
       .lanes = info<cl_uint>(device, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT),
       .largest_group = static_cast<Index>(info<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE)),
       .largest_buffer = static_cast<Index>(info<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE)),
-      .largest_arguments = static_cast<Index>(info<std::size_t>(device, CL_DEVICE_MAX_PARAMETER_SIZE))};
+      .largest_arguments = static_cast<Index>(info<std::size_t>(device, CL_DEVICE_MAX_PARAMETER_SIZE)),
+      .local_bytes = static_cast<Index>(info<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE))};
   if (info<cl_bool>(device, CL_DEVICE_IMAGE_SUPPORT) == CL_FALSE) return capabilities;
   capabilities.image_width = static_cast<Index>(info<std::size_t>(device, CL_DEVICE_IMAGE2D_MAX_WIDTH));
   capabilities.image_height = static_cast<Index>(info<std::size_t>(device, CL_DEVICE_IMAGE2D_MAX_HEIGHT));
   if (has("cl_khr_image2d_from_buffer"))
     capabilities.image_pitch_alignment = info<cl_uint>(device, image_pitch_alignment);
   return capabilities;
+}
+
+inline bool is_mali(std::string_view device_name) {
+  const std::string name = graft::detail::lower_case(device_name);
+  return name.starts_with("mali") || name.starts_with("immortalis");
+}
+
+/// Whether to try the `work-group` family unasked. A Mali's tables must stay ones that Arm Compute Library
+/// reads.
+inline bool suits_work_groups(const Capabilities& device) {
+  return device.has_local_memory && !device.is_cpu && !is_mali(device.name);
 }
 
 /// A driver's name for a device as one word of an .mlgo file. A Mali gets Arm Compute Library's name.

@@ -27,7 +27,7 @@ typedef struct {
 #define EPILOGUE_PARAMETERS \
   float alpha, float beta, float minimum, float maximum, ARRAY(C_TYPE, column_bias), ARRAY(C_TYPE, row_bias)
 #define EPILOGUE(item) {alpha, beta, minimum, maximum, VALUES_OF(column_bias, item), VALUES_OF(row_bias, item)}
-#define PRODUCT(a, b, epilogue) (a) * (b)
+#define PRODUCT(a, b, row, epilogue) (a) * (b)
 )cl",
                          R"cl(
 INLINE void FINISH(WIDE(SUM, WIDTH) sums, global C_TYPE* to, int row, int column, const Epilogue* epilogue) {

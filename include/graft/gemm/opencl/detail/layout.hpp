@@ -10,16 +10,20 @@ namespace graft::gemm::opencl::detail {
 
 /// The strides that take a kernel through an operand, packed or not. It is `Walk` in the kernels' source.
 struct Walk {
-  cl_long offset = 0;
-  cl_long item_stride = 0;
+  Index offset = 0;
+  Index item_stride = 0;
   /// Between packed rows, or between the rows of an operand in place.
-  cl_long row_stride = 0;
+  Index row_stride = 0;
   /// How many panels share a packed row, and how far apart they start.
-  cl_long group = 1;
-  cl_long slot_stride = 0;
-  cl_long block_stride = 0;
-  cl_long line_stride = 0;
-  cl_long lane_stride = 1;
+  Index group = 1;
+  Index slot_stride = 0;
+  Index block_stride = 0;
+  Index line_stride = 0;
+  Index lane_stride = 1;
+
+  Indices<8> indices() const {
+    return {offset, item_stride, row_stride, group, slot_stride, block_stride, line_stride, lane_stride};
+  }
 };
 
 struct Blocking {
@@ -39,7 +43,8 @@ inline Blocking blocking_of_a(const Config& config) {
 }
 
 inline Blocking blocking_of_b(const Config& config) {
-  return {config.n0, config.k0, config.transpose_rhs, config.h0, config.interleave_rhs};
+  const bool interleaves = config.interleave_rhs || config.family == mlgo::Family::work_group;
+  return {config.n0, config.k0, config.transpose_rhs, config.h0, interleaves};
 }
 
 /// An operand as the multiplying kernel reads it.

@@ -7,10 +7,10 @@ namespace graft::gemm::opencl::detail {
 /// What both programs start with. The members of a Walk are those of its namesake on the host.
 inline constexpr const char* walk_source = R"cl(
 typedef struct {
-  long offset, item_stride, row_stride, group, slot_stride, block_stride, line_stride, lane_stride;
+  INDEX offset, item_stride, row_stride, group, slot_stride, block_stride, line_stride, lane_stride;
 } Walk;
 
-long packed_panel_start(Walk walk, int panel) {
+INDEX packed_panel_start(Walk walk, int panel) {
   return panel / (int)walk.group * walk.row_stride + panel % (int)walk.group * walk.slot_stride;
 }
 )cl";
@@ -20,7 +20,7 @@ inline std::string pack_source() {
   return std::string(walk_source) + R"cl(
 typedef struct { BITS lanes[WIDTH]; } Line;
 
-void pack_line(global const BITS* source, long at, long lane_stride, int lanes, global BITS* line) {
+void pack_line(global const BITS* source, INDEX at, INDEX lane_stride, int lanes, global BITS* line) {
   if (lanes >= WIDTH && lane_stride == 1) {
     *(global Line*)line = *(global const Line*)(source + at);
   } else {
@@ -32,10 +32,10 @@ void pack_line(global const BITS* source, long at, long lane_stride, int lanes, 
 kernel void pack(global const BITS* source, Walk from, global BITS* packed, Walk to, int rows, int columns,
                  int tile, int depth, int lines_along_depth, int panels, int run) {
   const int panel = get_global_id(0);
-  const long item = get_global_id(2);
+  const INDEX item = get_global_id(2);
   if (panel >= panels) return;
   const int row = panel * tile;
-  const long source_start = from.offset + item * from.item_stride + row * from.row_stride;
+  const INDEX source_start = from.offset + item * from.item_stride + row * from.row_stride;
   packed += item * to.item_stride + packed_panel_start(to, panel);
 
   const int first = get_global_id(1) * run;

@@ -34,10 +34,10 @@ inline void launch_packing(Queue& queue, const Packing& packing, const cl::Buffe
   const Index panels = blocking.packed_rows(source.rows) * blocking.group;
   const auto narrow = [](Index value) { return static_cast<cl_int>(value); };
   queue.launch(pack_recipe(packing.element_size, blocking.line_width()),
-               {panels, divide_up(source.columns, blocking.depth * run), source.batch}, source.buffer,
-               walk_in_place(blocking, source), packed, walk, narrow(source.rows), narrow(source.columns),
-               narrow(blocking.tile), narrow(blocking.depth), cl_int{blocking.lines_along_depth},
-               narrow(panels), narrow(run));
+               {panels, divide_up(source.columns, blocking.depth * run), source.batch}, 1, source.buffer,
+               walk_in_place(blocking, source).indices(), packed, walk.indices(), narrow(source.rows),
+               narrow(source.columns), narrow(blocking.tile), narrow(blocking.depth),
+               cl_int{blocking.lines_along_depth}, narrow(panels), narrow(run));
 }
 
 /// An image with a row for each packed row: over the buffer where the device can, or else a copy of it.

@@ -38,8 +38,7 @@ class ProgramCache {
     return {};
   }
 
-  /// Returns whether it could.
-  bool store(std::string_view program, const Binary& binary) const try {
+  void store(std::string_view program, const Binary& binary) const try {
     namespace fs = std::filesystem;
     if (fs::create_directories(folder_)) fs::permissions(folder_, fs::perms::owner_all);
     const std::string key = key_of(program), rest = key + std::string(binary.begin(), binary.end());
@@ -47,9 +46,8 @@ class ProgramCache {
     file.write(digest_of(rest));
     file.write(rest);
     file.commit();
-    return true;
   } catch (const std::exception&) {
-    return false;
+    return;
   }
 
  private:

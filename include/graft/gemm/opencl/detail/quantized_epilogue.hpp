@@ -17,9 +17,29 @@ static_assert(std::bit_cast<std::array<std::int32_t, 2>>(Multiplier()) ==
                   std::array{Multiplier().mantissa(), Multiplier().shift()},
               "the kernels read a Multiplier as two integers");
 
+/// Defines REQUANTIZE, which makes levels of `values`, a vector of that many ints. It rounds twice: first
+/// with ties upwards, then with ties away from zero. Oclgrind miscomputes built-ins that mix vectors with
+/// scalars, and comparisons that are used as numbers.
+inline constexpr const char* requantizing_source = R"cl(
+#define REQUANTIZE(width, values, mantissa, shift, zero_point, minimum, maximum) { \
+    typedef WIDE(int, width) Signed; \
+    typedef WIDE(uint, width) Unsigned; \
+    const Signed zero = 0, left = max(-(shift), zero), right = max(shift, zero); \
+    const Signed raised = AS(int, width, AS(uint, width, values) << AS(uint, width, left)); \
+    values = raised >> left == values ? raised : values >> 31 ^ INT_MAX; \
+    const Unsigned bits = AS(uint, width, values), factor = AS(uint, width, mantissa); \
+    const Unsigned high = mul_hi(bits, factor) - (bits >> 31) * factor, low = bits * factor; \
+    values = AS(int, width, high * 2 + (((low >> 30) + 1) >> 1)); \
+    const Signed mask = (Signed)(INT_MAX) >> (31 - right); \
+    const Unsigned to_tie = AS(uint, width, (mask >> 1) - (values >> 31)) - AS(uint, width, values & mask); \
+    values = (values >> right) + AS(int, width, to_tie >> 31); \
+    values = min(max(values, (Signed)((minimum) - (zero_point))), (Signed)((maximum) - (zero_point))) + (zero_point); \
+  }
+)cl";
+
 /// Zero points are subtracted as bytes are read. Sums are unsigned, so that overflow is defined and wraps.
 inline std::string quantized_source() {
-  return multiply_source(R"cl(
+  return requantizing_source + multiply_source(R"cl(
 typedef struct { int mantissa, shift; } Multiplier;
 
 typedef struct {
@@ -36,15 +56,14 @@ typedef struct {
 #define EPILOGUE(item)                                                                          \
   {a_zero, b_zero, c_zero, minimum, maximum, mantissa, shift, VALUES_OF(column_multipliers, item), \
    VALUES_OF(row_multipliers, item), VALUES_OF(column_bias, item), VALUES_OF(row_bias, item)}
-#define AS(type, width, value) JOIN(as_, type, SUFFIX(width))(value)
-#define PRODUCT(a, b, epilogue) AS(uint, LANES, ((a) - epilogue->a_zero) * ((b) - epilogue->b_zero))
+#define PRODUCT(a, b, row, epilogue) AS(uint, LANES, ((a) - epilogue->a_zero) * ((b) - epilogue->b_zero))
 )cl",
-                         R"cl(
+                                               R"cl(
 INLINE void FINISH(WIDE(uint, WIDTH) sums, global C_TYPE* to, int row, int column, const Epilogue* epilogue) {
   if (epilogue->column_bias) sums += LOAD(WIDTH, epilogue->column_bias + column);
   if (epilogue->row_bias) sums += epilogue->row_bias[row];
 #if STORES_BYTES
-  LANES_OF(long, WIDTH) mantissa, shift;
+  LANES_OF(int, WIDTH) mantissa, shift;
   mantissa.whole = epilogue->row_multipliers ? epilogue->row_multipliers[row].mantissa : epilogue->mantissa;
   shift.whole = epilogue->row_multipliers ? epilogue->row_multipliers[row].shift : epilogue->shift;
   if (epilogue->column_multipliers) {
@@ -53,15 +72,8 @@ INLINE void FINISH(WIDE(uint, WIDTH) sums, global C_TYPE* to, int row, int colum
       shift.lanes[lane] = epilogue->column_multipliers[column + lane].shift;
     }
   }
-  // Every operand is a vector, since Oclgrind miscomputes built-ins that mix vectors with scalars.
-  typedef WIDE(long, WIDTH) Longs;
-  const Longs zero = 0, one = 1, left = max(-shift.whole, zero), right = max(shift.whole, zero);
-  Longs values = CONVERT(long, WIDTH, AS(int, WIDTH, sums));
-  values = clamp(values * (one << left), (Longs)(INT_MIN), (Longs)(INT_MAX));
-  // It rounds twice: first with ties upwards, then with ties away from zero.
-  values = (values * mantissa.whole + (1L << 30)) >> 31;
-  values = (values + max((one << right >> 1) + (values >> 63), zero)) >> right;
-  values = min(max(values + epilogue->c_zero, (Longs)(epilogue->minimum)), (Longs)(epilogue->maximum));
+  WIDE(int, WIDTH) values = AS(int, WIDTH, sums);
+  REQUANTIZE(WIDTH, values, mantissa.whole, shift.whole, epilogue->c_zero, epilogue->minimum, epilogue->maximum)
   STORE(WIDTH, CONVERT(C_TYPE, WIDTH, values), to);
 #else
   STORE(WIDTH, AS(int, WIDTH, sums), to);

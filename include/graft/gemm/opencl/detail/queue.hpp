@@ -6,6 +6,7 @@
 #include <graft/gemm/opencl/detail/bindings.hpp>
 #include <graft/gemm/opencl/detail/capabilities.hpp>
 #include <graft/gemm/opencl/detail/program_cache.hpp>
+#include <graft/gemm/opencl/detail/view.hpp>
 #include <map>
 #include <mutex>
 #include <string>
@@ -65,7 +66,7 @@ class Queue {
   std::size_t program_count() const { return kernels_.size(); }
   std::size_t compiled_count() const { return compiled_count_; }
 
-  /// One of two buffers that each product may overwrite.
+  /// One of three buffers that each product may overwrite.
   const cl::Buffer& scratch(std::size_t which, Index bytes) {
     auto& [buffer, size] = scratch_.at(which);
     if (!buffer() || size < bytes) {
@@ -75,12 +76,15 @@ class Queue {
     return buffer;
   }
 
+  /// It defines INDEX.
   template <class... Arguments>
-  void launch(const Recipe& recipe, const Grid& grid, const Arguments&... arguments) {
+  void launch(Recipe recipe, const Grid& grid, Index team, const Arguments&... arguments) {
+    const bool needs_long = (is_vast(arguments) || ...);
+    recipe.definitions += needs_long ? " -DINDEX=long" : " -DINDEX=int";
     cl::Kernel& kernel = kernel_for(recipe);
     cl_uint index = 0;
-    (must("set a kernel's argument", [&] { return kernel.setArg(index++, arguments); }), ...);
-    enqueue(kernel, grid);
+    (must("set a kernel's argument", [&] { return set(kernel, index++, arguments, needs_long); }), ...);
+    enqueue(kernel, grid, team);
   }
 
   /// On a CPU each work-item is a micro-kernel, and a group of its own; one group size also means that PoCL
@@ -107,6 +111,28 @@ class Queue {
   }
 
  private:
+  template <class Argument>
+  static bool is_vast(const Argument& argument) {
+    if constexpr (std::is_base_of_v<cl::Memory, Argument>) {
+      return argument() != nullptr && info<std::size_t>(argument, CL_MEM_SIZE) > INT32_MAX;
+    } else {
+      return false;
+    }
+  }
+
+  static cl_int set(cl::Kernel& kernel, cl_uint index, const auto& argument, bool /*needs_long*/) {
+    return kernel.setArg(index, argument);
+  }
+
+  template <std::size_t Count>
+  static cl_int set(cl::Kernel& kernel, cl_uint index, const Indices<Count>& indices, bool needs_long) {
+    const auto set_as = [&]<class T>(std::array<T, Count> numbers) {
+      for (std::size_t i = 0; i < Count; ++i) numbers[i] = static_cast<T>(indices[i]);
+      return kernel.setArg(index, sizeof numbers, numbers.data());
+    };
+    return needs_long ? set_as(std::array<cl_long, Count>()) : set_as(std::array<cl_int, Count>());
+  }
+
   void wait_for_earlier_commands() const {
     if (is_out_of_order_) must("enqueue a barrier", [&] { return queue_.enqueueBarrierWithWaitList(); });
   }
@@ -159,7 +185,7 @@ class Queue {
   std::mutex mutex_;
   std::map<std::string, cl::Kernel> kernels_;
   std::size_t compiled_count_ = 0;
-  std::array<std::pair<cl::Buffer, Index>, 2> scratch_;
+  std::array<std::pair<cl::Buffer, Index>, 3> scratch_;
 };
 
 }  // namespace graft::gemm::opencl::detail

@@ -1,7 +1,7 @@
 #pragma once
 
-// The definitions that specialise the multiplying kernel. Sizes, strides, v0 and h0 are arguments instead, so
-// that one program serves many shapes.
+// The definitions that specialise the multiplying kernel. Sizes, strides and the packed layouts' v0 and h0
+// are arguments instead, so that one program serves many shapes.
 
 #include <algorithm>
 #include <graft/core/half.hpp>
@@ -52,6 +52,12 @@ inline std::string define(std::string_view name, bool value) { return define(nam
 /// The widest vector that divides a line.
 inline Index widest_vector(Index width) { return width % 3 == 0 ? 3 : std::min<Index>(width & -width, 16); }
 
+/// Those of the vectors that hold a tile's sums. A GPU's local memory serves four to a work-item at once.
+inline Index lanes_of(const Capabilities& device, const Config& config) {
+  const Index widest = widest_vector(config.n0);
+  return config.family == Family::work_group && !device.is_cpu ? std::min<Index>(widest, 4) : widest;
+}
+
 inline std::string define_arithmetic(const Arithmetic& arithmetic) {
   const bool is_quantized = arithmetic.is_quantized();
   const char* value = is_quantized ? "int" : arithmetic.sums_in_half ? "half" : "float";
@@ -81,12 +87,16 @@ inline Recipe multiply_recipe(const Capabilities& device, const Arithmetic& arit
   // A CPU broadcasts a float straight from memory, and has no registers to spare for chunks of A.
   const bool broadcasts_a = device.is_cpu && arithmetic.a.data_type == mlgo::DataType::f32;
   const Index a_chunk = broadcasts_a ? 1 : widest_vector(a.blocking.line_width());
-  const Index b_chunk = config.export_cl_image ? elements_per_pixel : widest_vector(b.blocking.line_width());
+  const bool shares = config.family == Family::work_group;
+  const Index b_chunk = shares                   ? lanes_of(device, config)
+                        : config.export_cl_image ? elements_per_pixel
+                                                 : widest_vector(b.blocking.line_width());
   return {"multiply", arithmetic.is_quantized() ? &quantized_source : &float_source,
           cat(define_arithmetic(arithmetic), define("M0", config.m0), define("N0", config.n0),
-              define("K0", config.k0), define("LANES", widest_vector(config.n0)),
+              define("K0", config.k0), define("LANES", lanes_of(device, config)),
               define_input("A_", "a_walk", a, a_chunk), define_input("B_", "b_walk", b, b_chunk),
-              define("B_IN_IMAGE", config.export_cl_image))};
+              define("B_IN_IMAGE", config.export_cl_image),
+              shares ? define("V0", config.v0) + define("H0", config.h0) : "")};
 }
 
 }  // namespace graft::gemm::opencl::detail

@@ -8,13 +8,12 @@
 #include <graft/gemm/opencl/choice.hpp>
 #include <graft/gemm/opencl/detail/capabilities.hpp>
 #include <graft/gemm/opencl/detail/layout.hpp>
+#include <graft/gemm/opencl/detail/tiling.hpp>
 #include <graft/mlgo/table.hpp>
 #include <optional>
 #include <string>
 
 namespace graft::gemm::opencl::detail {
-
-using mlgo::Family;
 
 inline constexpr Index elements_per_pixel = 4;
 
@@ -38,7 +37,11 @@ inline Config clamp_to(const Config& wanted, const Sizes& sizes) {
   } else {
     config.m0 = static_cast<std::uint32_t>(std::clamp<Index>(sizes.m, 1, config.m0));
   }
-  if (config.family == Family::native) {
+  if (config.family == Family::work_group) {
+    config.v0 = wanted.v0;
+    config.h0 = wanted.h0;
+  }
+  if (config.family == Family::native || config.family == Family::work_group) {
     while (config.n0 > std::max<Index>(sizes.n, 1) || !is_width(config.n0, wanted.n0)) --config.n0;
     return config;
   }
@@ -59,8 +62,30 @@ struct Constraints {
   bool reads_in_place = false;
 };
 
+/// The largest tiles of which there are enough for all compute units, and no idle columns of work-items.
+inline Config builtin_work_group(const Capabilities& device, const Sizes& sizes) {
+  const Index large_groups = sizes.m / 128 * (sizes.n / 128);
+  const std::uint32_t side =
+      large_groups >= divide_up(device.compute_units, std::max<Index>(sizes.batch, 1)) ? 8 : 4;
+  const std::uint32_t across = sizes.n <= 16 ? 4 : sizes.n <= 32 ? 8 : 16;
+  const std::uint32_t down = device.largest_group >= 256 ? 16 : 4;
+  return {.family = Family::work_group, .m0 = side, .n0 = side, .k0 = 16, .v0 = down, .h0 = across};
+}
+
+/// Empty if the device has room for the config's work-group.
+inline std::string why_no_work_group(const Capabilities& device, const Config& config) {
+  const Index most = std::min<Index>(device.largest_group, 1024);
+  if (std::max(config.v0, config.h0) > most || work_items_of(config) < 2 || work_items_of(config) > most)
+    return cat("v0 times h0 must be from 2 to ", most);
+  if (local_bytes_of(config) <= device.local_bytes) return {};
+  return cat("it needs ", local_bytes_of(config), " bytes of local memory, but the device has ",
+             device.local_bytes);
+}
+
 /// Packing B is repaid over the rows of A. A CPU needs more of them while its cache holds what it reads of B.
 inline Family builtin_family(const Capabilities& device, const Sizes& sizes, const Constraints& constraints) {
+  if (suits_work_groups(device) && why_no_work_group(device, builtin_work_group(device, sizes)).empty())
+    return Family::work_group;
   const bool is_cached = sizes.k <= 256 && constraints.b_has_contiguous_rows;
   const Index most_rows = !device.is_cpu ? 8 : is_cached ? 256 : 24;
   return sizes.m <= most_rows ? Family::native : Family::reshaped_only_rhs;
@@ -70,6 +95,7 @@ inline Family builtin_family(const Capabilities& device, const Sizes& sizes, con
 /// enough for a GPU's thread.
 inline Config builtin_config(const Capabilities& device, mlgo::DataType data_type, Family family,
                              const Sizes& sizes, const Constraints& constraints) {
+  if (family == Family::work_group) return builtin_work_group(device, sizes);
   if (!device.is_cpu)
     return {.family = family,
             .m0 = 4,
@@ -93,19 +119,25 @@ inline Config builtin_config(const Capabilities& device, mlgo::DataType data_typ
 
 class Selector {
  public:
+  /// An empty `table_name` is the device's own.
   Selector(const Capabilities& device, mlgo::DataType data_type, std::optional<mlgo::Table> table,
            const std::string& table_name, std::optional<Config> forced)
       : device_(&device),
         data_type_(data_type),
         table_(std::move(table)),
-        table_names_(table_names_for(table_name)),
+        table_names_(table_names_for(table_name.empty() ? table_name_of(device.name) : table_name)),
         forced_(forced) {}
+
+  const Capabilities& device() const { return *device_; }
 
   /// Empty if `config` can run a product of these sizes.
   std::string why_unusable(const Config& config, const Sizes& sizes) const {
     check(sizes);
     if (config.m0 < 1 || config.m0 > 8) return "m0 must be from 1 to 8";
     if (!is_width(config.n0, 64)) return "n0 must be 1, 2, 3, 4, 8, 16, 32 or 64";
+    if (config.family == Family::work_group)
+      return is_width(config.k0, 32) ? why_no_work_group(*device_, config)
+                                     : "k0 must be 1, 2, 3, 4, 8, 16 or 32";
     if (!is_width(config.k0, 16)) return "k0 must be 1, 2, 3, 4, 8 or 16";
     if (config.family == Family::native || !config.export_cl_image) return {};
     return why_no_image(clamp_to(config, sizes), sizes);
@@ -114,31 +146,49 @@ class Selector {
   Choice select(const Sizes& sizes, const Constraints& constraints) const {
     check(sizes);
     const Sizes stored{sizes.m, sizes.n, sizes.k, constraints.b_batch};
-    if (forced_ && constraints.reads_in_place && !constraints.b_is_packed_ahead) {
-      Config tile = select_forced(stored, false).config;
-      tile.family = Family::native;
-      return Choice(clamp_to(tile, stored));
-    }
-    if (forced_) return select_forced(stored, constraints.b_is_packed_ahead);
     std::string fallback;
-    const std::optional<Config> answer = ask(mlgo::TreeType::gemm_type, sizes, fallback);
-    Family family = answer ? answer->family : builtin_family(*device_, sizes, constraints);
-    if (constraints.b_is_packed_ahead && family == Family::native) {
-      family = Family::reshaped_only_rhs;
-      if (answer) note(fallback, "the table's family, native, cannot read a B that is packed ahead");
-    }
-    if (constraints.reads_in_place)
-      family = constraints.b_is_packed_ahead ? Family::reshaped_only_rhs : Family::native;
-    const std::optional<Config> config = ask(mlgo::config_tree_type(family), sizes, fallback);
-    const std::string reason = config ? why_unusable(*config, stored) : "";
-    if (!reason.empty()) note(fallback, "the table's " + unusable(*config, reason));
-    const Config chosen = clamp_to(
-        config && reason.empty() ? *config : builtin_config(*device_, data_type_, family, sizes, constraints),
-        stored);
-    return Choice(chosen, std::move(fallback));
+    const Config wanted =
+        forced_ ? forced_config(stored, constraints) : tables_config(sizes, constraints, fallback);
+    Choice choice(clamp_to(wanted, stored), std::move(fallback));
+    choice.parts = parts_of(*device_, choice.config, sizes);
+    return choice;
   }
 
  private:
+  /// The nearest that can read the operands as they are given.
+  static Family able_family(Family family, const Constraints& constraints) {
+    if (family == Family::work_group) return family;
+    if (constraints.reads_in_place || (constraints.b_is_packed_ahead && family == Family::native))
+      return constraints.b_is_packed_ahead ? Family::reshaped_only_rhs : Family::native;
+    return family;
+  }
+
+  Config forced_config(const Sizes& stored, const Constraints& constraints) const {
+    Config config = *forced_;
+    if (constraints.reads_in_place) config.family = able_family(config.family, constraints);
+    const std::string reason = config.family != able_family(config.family, constraints)
+                                   ? "it cannot read a B that is packed ahead"
+                                   : why_unusable(config, stored);
+    if (!reason.empty()) fail("the ", unusable(*forced_, reason));
+    return config;
+  }
+
+  Config tables_config(const Sizes& sizes, const Constraints& constraints, std::string& fallback) const {
+    const Sizes stored{sizes.m, sizes.n, sizes.k, constraints.b_batch};
+    const Family builtin = builtin_family(*device_, sizes, constraints);
+    const std::optional<Config> answer = ask(mlgo::TreeType::gemm_type, sizes, fallback);
+    if (answer && answer->family == Family::native && constraints.b_is_packed_ahead)
+      note(fallback, "the table's family, native, cannot read a B that is packed ahead");
+    Family family = able_family(answer ? answer->family : builtin, constraints);
+    if (const std::optional<Config> config = ask(mlgo::config_tree_type(family), sizes, fallback)) {
+      const std::string reason = why_unusable(*config, stored);
+      if (reason.empty()) return *config;
+      note(fallback, "the table's " + unusable(*config, reason));
+    }
+    if (family == Family::work_group) family = able_family(builtin, constraints);
+    return builtin_config(*device_, data_type_, family, sizes, constraints);
+  }
+
   static void check(const Sizes& sizes) {
     for (const Index size : {sizes.m, sizes.n, sizes.k, sizes.batch}) {
       if (size < 0 || size > largest_size)
@@ -166,14 +216,6 @@ class Selector {
     if (width <= device_->image_width && height <= device_->image_height) return {};
     return cat("B needs an image of ", width, "x", height, " pixels, but the device's largest is ",
                device_->image_width, "x", device_->image_height);
-  }
-
-  Choice select_forced(const Sizes& sizes, bool packs_b) const {
-    const std::string reason = packs_b && forced_->family == Family::native
-                                   ? "it cannot read a B that is packed ahead"
-                                   : why_unusable(*forced_, sizes);
-    if (!reason.empty()) fail("the ", unusable(*forced_, reason));
-    return Choice(clamp_to(*forced_, sizes));
   }
 
   std::optional<Config> ask(mlgo::TreeType type, const Sizes& sizes, std::string& fallback) const {

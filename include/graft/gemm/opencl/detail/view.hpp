@@ -3,6 +3,7 @@
 // Device matrices without their element type, and the checks on them.
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <graft/core/detail/checked.hpp>
 #include <graft/gemm/detail/checks.hpp>
@@ -87,8 +88,12 @@ inline void check_fits(const char* name, const View& view, Index element_size, c
     fail(name, " spans elements ", lowest, " to ", highest, " of a buffer that holds ", capacity);
 }
 
+/// A kernel's argument of so many INDEX, which is `int` unless a buffer is too large for that.
+template <std::size_t Count>
+using Indices = std::array<Index, Count>;
+
 /// An optional array as a kernel takes it: a buffer, which is null if there is none, and a place in it.
-using ArrayArguments = std::tuple<cl::Buffer, cl_long2>;
+using ArrayArguments = std::tuple<cl::Buffer, Indices<2>>;
 
 /// For an array of `what` with a value for each `line` of C, of which there are `lines`.
 template <class T>
@@ -99,7 +104,7 @@ ArrayArguments array_arguments(const char* line, const char* what, const Span<T>
   if (values.size != lines && values.size != lines * batch)
     fail(name, " has ", values.size, " values but C has ", lines, " ", line, "s");
   check_fits(name.c_str(), view_of(values), sizeof(T), context);
-  return {values.buffer, {{values.offset, values.size == lines ? 0 : lines}}};
+  return {values.buffer, {values.offset, values.size == lines ? 0 : lines}};
 }
 
 inline Index size_in_bytes(std::initializer_list<Index> factors) {

@@ -21,6 +21,8 @@ inline std::vector<opencl::Config> configs_for_processor() {
     add(family, 6, 16);
     add(family, 8, 8);
   }
+  add(Family::reshaped_only_rhs, 8, 32);
+  add(Family::reshaped_only_rhs, 6, 64);
   add(Family::reshaped, 6, 16);
   add(Family::reshaped, 8, 32);
   return configs;
@@ -61,11 +63,33 @@ inline std::vector<opencl::Config> configs_for_gpu() {
   return configs;
 }
 
+/// Tiles, depths of a slab, and work-groups of 64 to 256.
+inline std::vector<opencl::Config> configs_for_local_memory() {
+  constexpr std::uint32_t listed[][5]{{8, 8, 16, 16, 16}, {8, 8, 8, 16, 16},  {8, 8, 16, 16, 8},
+                                      {8, 8, 8, 8, 8},    {8, 4, 16, 16, 16}, {4, 8, 16, 8, 16},
+                                      {4, 4, 16, 16, 16}, {4, 4, 32, 8, 8},   {4, 4, 16, 32, 4},
+                                      {2, 4, 32, 8, 16},  {1, 4, 32, 4, 32}};
+  std::vector<opencl::Config> configs;
+  for (const auto& [m0, n0, k0, v0, h0] : listed)
+    configs.push_back({{}, Family::work_group, m0, n0, k0, v0, h0});
+  return configs;
+}
+
+inline std::vector<opencl::Config> configs_for(const opencl::detail::Capabilities& device) {
+  std::vector<opencl::Config> configs = device.is_cpu ? configs_for_processor() : configs_for_gpu();
+  if (!suits_work_groups(device)) return configs;
+  const std::vector<opencl::Config> more = configs_for_local_memory();
+  configs.insert(configs.end(), more.begin(), more.end());
+  return configs;
+}
+
 /// Without the parameters that its family lacks.
 inline mlgo::Answer leaf_of(const opencl::Config& config) {
   mlgo::Answer leaf = config;
   if (config.family == Family::native) leaf = {{}, config.family, config.m0, config.n0, config.k0};
-  if (config.family != Family::reshaped) {
+  if (config.family == Family::work_group)
+    leaf = {{}, config.family, config.m0, config.n0, config.k0, config.v0, config.h0};
+  if (config.family == Family::reshaped_only_rhs) {
     leaf.v0 = 0;
     leaf.interleave_lhs = false;
   }

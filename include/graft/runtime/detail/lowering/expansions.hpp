@@ -15,8 +15,8 @@ using pattern::rest;
 inline constexpr auto is_plain_f32 =
     pattern::has_type(ElementType::f32) && pattern::has_static_rank && on_known_ranks;
 
-inline Index expected_rows(Node layer) {
-  return std::max<Index>((layer.shape().element_count() / layer.shape()[-1]).constant().value_or(128), 1);
+inline Index expected_rows(Node call, const WeightLayout& layout) {
+  return std::max<Index>((call.shape().element_count() / layout.all_filters()).constant().value_or(128), 1);
 }
 
 /// In the user data of weights that have been packed.
@@ -35,6 +35,24 @@ Packed packed_once(Node weights, const WeightLayout& layout, Method method, cons
   Packed packed = pack();
   weights.set_user_data(PackedAs<Packed>{layout, method, packed});
   return packed;
+}
+
+/// In the user data of weights that the accelerator has been offered.
+struct Offered {
+  Linear layer;
+  std::vector<std::int32_t> reading;
+  std::shared_ptr<const void> loaded;
+};
+
+/// `load()`, unless the accelerator has answered for just such a layer on these weights. `reading` is
+/// whatever else decides their values.
+std::shared_ptr<const void> loaded_once(Node weights, const Linear& layer, std::vector<std::int32_t> reading,
+                                        const auto& load) {
+  const auto* earlier = weights.user_data<Offered>();
+  if (earlier == nullptr || earlier->reading != reading || earlier->layer.layout != layer.layout ||
+      earlier->layer.window != layer.window || earlier->layer.stages != layer.stages)
+    weights.set_user_data(Offered{layer, std::move(reading), load()});
+  return weights.user_data<Offered>()->loaded;
 }
 
 /// The inputs of all steps meet their weights in one product.
@@ -76,13 +94,16 @@ struct SplitRecurrence {
     const Node weights =
         with_last_axes_swapped(rewriter, reshaped(rewriter, w, {directions * gates, w->extents()[2]}));
     const Node product = labeled(rewriter.call<op::MatMul>(root.input(0), weights), root);
+    const Node turned =
+        machine->accelerator ? rewriter.constant(transposed(r->aligned(), {0, 2, 1})) : Node();
+    const Node bias = machine->accelerator ? rewriter.constant(Tensor::list(recurrent.bias)) : Node();
     const RecurrentSteps steps{
         {summary_of(root)}, is_lstm, layer.direction == op::RecurrentDirection::reverse,
         directions,         size,    std::make_shared<const Filters>(std::move(recurrent)),
         cell_clip};
     const Node lengths = root.input(4) ? in_type(rewriter, root.input(4), ElementType::i64) : Node();
     return rewriter.replace(rewriter.call(steps, rewriter.call<op::Add>(product, Tensor::list(input_bias)),
-                                          root.input(5), root.input(6), lengths));
+                                          root.input(5), root.input(6), lengths, turned, bias));
   }
 };
 

@@ -59,7 +59,8 @@ inline std::optional<Stage> stage_of(Node call) {
   if (const auto unit = call.as<op::Gelu>())
     return Stage{unit->approximate == op::GeluApproximation::tanh ? tanh_gelu : gelu};
   if (call.op().scalar == nullptr) return {};
-  return Stage{.operation = scalar, .scalar = {call.op().scalar, Access::live(call).payload}};
+  return Stage{.operation = scalar,
+               .scalar = {call.op().scalar, Access::live(call).payload, call.op().formula}};
 }
 
 /// The same for its second operand.
@@ -101,8 +102,8 @@ struct FuseStages {
     const Node first = root.input(0), second = stage.is_binary() ? root.input(1) : Node();
     const std::optional<Stage> mirror = mirrored(stage);
     const auto takes = [&](Node producer, const Stage& link, Node other) {
-      return can_take(producer, other, root) &&
-             (!machine->accelerator || !producer.is<Linear>() || machine->accelerator->fuses(link));
+      const bool may_be_loaded = machine->accelerator && (producer.is<Linear>() || is_loaded_layer(producer));
+      return can_take(producer, other, root) && (!may_be_loaded || machine->accelerator->fuses(link));
     };
     // The later operand's call can add to the earlier one in place.
     const bool mirrors =
@@ -203,8 +204,8 @@ struct PackWeights {
 
   bool load(Call<Linear> root, Rewriter& rewriter) const {
     const Tensor weights = *root.input(1).as<Constant>();
-    const auto loaded = packed_once(root.input(1), root->layout, Method::loaded, [&] {
-      return packer->load(*root, {weights.bytes().data(), root->layout}, expected_rows(root));
+    const auto loaded = loaded_once(root.input(1), *root, {}, [&] {
+      return packer->load(*root, {weights.bytes().data(), root->layout}, expected_rows(root, root->layout));
     });
     if (!loaded) return false;
     release_pages(weights.bytes(), weights.owner());

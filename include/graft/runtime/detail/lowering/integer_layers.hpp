@@ -48,7 +48,8 @@ struct IntegerLayer {
   /// It gives floats if it has scales, and else the sums. `addend` is one for each filter, or omitted.
   Node build(Rewriter& rewriter, const Machine& machine, Node x, Node zero_point, Node addend = {}) const {
     QuantizedFilters filters;
-    pack_levels(machine, linear, weights, {zero_points.begin(), zero_points.end()}, filters);
+    pack_levels(machine, linear, expected_rows(rewriter.root(), linear.layout), weights,
+                {zero_points.begin(), zero_points.end()}, filters);
     QuantizedLinear op{{summary_of(rewriter.root())},
                        linear.window,
                        linear.layout,

@@ -55,11 +55,36 @@ gemm::PackedB<T> packed_matrices(const Machine& machine, const WeightSource& sou
   return machine.signed_engine.pack_b(matrix.batched(layout.groups, layout.filters * matrix.column_stride));
 }
 
+/// [filters, taps, channels]
+inline std::vector<std::int16_t> steps_of(const WeightSource& source, bool is_signed,
+                                          std::span<const std::int32_t> zero_points) {
+  const WeightLayout& layout = source.layout;
+  std::vector<std::int16_t> steps;
+  steps.reserve(static_cast<std::size_t>(layout.all_filters() * layout.depth()));
+  for (Index line = 0; line < layout.all_filters() * layout.taps; ++line) {
+    const Index filter = line / layout.taps,
+                start = filter * layout.filter_stride + line % layout.taps * layout.tap_stride;
+    for (Index channel = 0; channel < layout.channels; ++channel) {
+      const Index at = start + channel * layout.channel_stride;
+      const int level = is_signed ? source.at<std::int8_t>(at) : source.at<std::uint8_t>(at);
+      steps.push_back(static_cast<std::int16_t>(level - zero_points.begin()[filter]));
+    }
+  }
+  return steps;
+}
+
 /// Adds a layer's weights, which have a zero point for each filter, to `filters`.
-inline void pack_levels(const Machine& machine, const Linear& layer, Constant weights,
+inline void pack_levels(const Machine& machine, const Linear& layer, Index rows, Constant weights,
                         std::vector<std::int32_t> zero_points, QuantizedFilters& filters) {
   const WeightSource source{weights->bytes().data(), layer.layout};
   const bool is_signed = weights.element_type() == ElementType::i8;
+  if (machine.accelerator) {
+    filters.loaded = loaded_once(weights, layer, zero_points, [&] {
+      const std::vector<std::int16_t> steps = steps_of(source, is_signed, zero_points);
+      return machine.accelerator->load({.layer = layer, .expected_rows = rows, .steps = steps});
+    });
+    if (filters.loaded) return release_pages(weights->bytes(), weights->owner());
+  }
   if (is_depthwise(layer.window, layer.layout))
     return (is_signed ? pack_taps<std::int8_t> : pack_taps<std::uint8_t>)(source, zero_points, filters);
   if (is_signed) {
@@ -166,7 +191,7 @@ struct LowerQuantizedLayer {
     std::optional<QuantizedFilters> scaling = scaling_of(root, layer->layout.all_filters());
     if (!scaling) return rewriter.decline("a scale is out of range");
     QuantizedFilters& filters = *scaling;
-    pack_levels(*machine, *layer, weights,
+    pack_levels(*machine, *layer, expected_rows(root, layer->layout), weights,
                 std::vector(filters.bias.size(), static_cast<std::int32_t>(w.zero_points[0])), filters);
     if (const auto* dense = root->operation.as<op::FullyConnected>();
         dense != nullptr && !dense->keep_num_dims) {

@@ -69,12 +69,12 @@ struct LowerSmallWeights {
  private:
   bool load(const StoredMatrix& matrix, int bits, Rewriter& rewriter) const {
     const Linear layer{{"MatMul"}, {}, {1, matrix.filters(), matrix.depth()}};
-    const auto loaded =
-        packed_once(matrix.reals, {.filter_stride = matrix.is_turned ? 1 : 0}, Method::loaded, [&] {
-          return with_weights_of(matrix, [&](const gemm::QuantizedWeights& weights) {
-            return machine->accelerator->load({layer, {}, &weights, expected_rows(rewriter.root())});
-          });
-        });
+    const auto loaded = loaded_once(matrix.reals, layer, {matrix.is_turned ? 1 : 0}, [&] {
+      return with_weights_of(matrix, [&](const gemm::QuantizedWeights& weights) {
+        return machine->accelerator->load(
+            {layer, {}, &weights, expected_rows(rewriter.root(), layer.layout)});
+      });
+    });
     return loaded &&
            replace_by_layer(rewriter, layer, {.method = Method::loaded, .loaded = loaded, .bits = bits});
   }
@@ -87,8 +87,8 @@ struct LowerHalfWeights {
 
   bool rewrite(Node root, Rewriter& rewriter) const {
     const std::optional<HalfMatrix> matrix = HalfMatrix::behind(root.input(1));
-    if (!matrix || machine->accelerator || machine->rounding_engine)
-      return rewriter.decline("its weights are for another kernel");
+    if (matrix && machine->accelerator && load(*matrix, rewriter)) return true;
+    if (!matrix || machine->rounding_engine) return rewriter.decline("its weights are for another kernel");
     const Tensor& weights = *matrix->weights;
     const auto pack = [&]<class T>(T /*type*/) {
       const auto stored =
@@ -101,6 +101,25 @@ struct LowerHalfWeights {
       release_pages(weights.bytes(), weights.owner());
       return packed;
     });
+  }
+
+ private:
+  /// They are widened one layer at a time.
+  bool load(const HalfMatrix& matrix, Rewriter& rewriter) const {
+    const Tensor& weights = *matrix.weights;
+    const Index rows = weights.extents()[0], columns = weights.extents()[1];
+    const Linear layer{{"MatMul"},
+                       {},
+                       matrix.is_turned ? WeightLayout{1, rows, columns, 1, columns, 1, 0}
+                                        : WeightLayout{1, columns, rows, 1, 1, columns, 0}};
+    const auto loaded = loaded_once(matrix.weights, layer, {}, [&] {
+      const std::vector<float> reals = weights.to_vector<float>();
+      release_pages(weights.bytes(), weights.owner());
+      return FilterPacker(*machine).load(layer, {std::as_bytes(std::span(reals)).data(), layer.layout},
+                                         expected_rows(rewriter.root(), layer.layout));
+    });
+    return loaded &&
+           replace_by_layer(rewriter, layer, {.method = Method::loaded, .loaded = loaded, .bits = 16});
   }
 };
 

@@ -60,13 +60,13 @@ class AttentionKernels {
       });
     }
     kernel.define("IS_RAGGED", bool(request_[GroupedAttention::before]))
-        .operand("earlier", GroupedAttention::before, "long");
+        .operand("earlier", GroupedAttention::before, "int2");
     kernel.number("heads", all_[0].heads)
         .number("length", all_[0].length)
         .number("recent_length", recent_[0].length);
     kernel.number("past_rows", request_[4] ? request_[4].extents[2] : 0).declare(R"cl(
 #define START_OF(layout, head, row) (sample * layout.s0 + (head) * layout.s1 + (row) * layout.s2)
-#define EARLIER (IS_RAGGED ? (int)clamp(earlier[sample], 0L, (long)past_rows) : past_rows)
+#define EARLIER (IS_RAGGED ? clamp(saturated(earlier[sample]), 0, past_rows) : past_rows)
 )cl");
     return kernel;
   }
@@ -117,7 +117,7 @@ class AttentionKernels {
     kernel.define("ZEROES_NAN", op.nan_weights == op::NanWeights::zero);
     kernel.operand("queries", 0)
         .operand("mask", 3, mask.is_f32() ? "float" : "uchar")
-        .operand("lengths", 6, "long");
+        .operand("lengths", 6, "int2");
     kernel.result("to").faults().four("query_layout", strides_of(queries_)).four("mask_layout", mask_layout);
     kernel.four("result_layout", strides_of({request_.result(), op.q_num_heads}));
     kernel.number("group", group).number("query_count", queries_.length);
@@ -135,10 +135,10 @@ class AttentionKernels {
   if (first_query >= group * query_count || head >= heads) return;
   int count = length, first_position = past_rows, last_position = INT_MAX;
   if (HAS_LENGTHS) {
-    count = clamp(lengths[sample], 0L, (long)length);
-    if (count != lengths[sample]) REPORT(lengths[sample]);
-    if (IS_RAGGED && (EARLIER != earlier[sample] || EARLIER + recent_length > length))
-      REPORT(earlier[sample] + recent_length);
+    count = clamp(saturated(lengths[sample]), 0, length);
+    if (count != saturated(lengths[sample])) REPORT(lengths[sample]);
+    if (IS_RAGGED && (EARLIER != saturated(earlier[sample]) || EARLIER + recent_length > length))
+      REPORT(widened(add_sat(saturated(earlier[sample]), recent_length)));
     first_position = IS_RAGGED ? EARLIER : count - query_count;
     if (IS_RAGGED) last_position = count - 1;
   }

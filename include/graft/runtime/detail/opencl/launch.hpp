@@ -2,8 +2,7 @@
 
 // One kernel with its arguments, ready to be enqueued on each run.
 
-#include <graft/gemm/opencl/detail/selector.hpp>
-#include <graft/gemm/opencl/device.hpp>
+#include <graft/gemm/opencl/engine.hpp>
 #include <graft/runtime/detail/routine.hpp>
 
 namespace graft::detail::fast::on_opencl {
@@ -14,10 +13,23 @@ using runtime::Place;
 /// A device, and how work is best cut up for it.
 struct Target {
   gemm::opencl::Device device;
-  driver::Selector selector;
+  /// For products of floats, and of levels.
+  driver::Selector selector, byte_selector;
+
+  /// `facts` must last as long as this does.
+  Target(gemm::opencl::Device used, const driver::Capabilities& facts, const gemm::opencl::Options& options)
+      : device(std::move(used)),
+        selector(facts, mlgo::DataType::f32, options.table, options.table_name, options.config),
+        byte_selector(facts, mlgo::DataType::qasymm8, options.table, options.table_name,
+                      without_image(options.config)) {}
+
+  static std::optional<gemm::opencl::Config> without_image(std::optional<gemm::opencl::Config> config) {
+    if (config) config->export_cl_image = false;
+    return config;
+  }
 
   driver::Queue& queue() const { return driver::queue_of(device); }
-  const driver::Capabilities& facts() const { return queue().capabilities(); }
+  const driver::Capabilities& facts() const { return selector.device(); }
   /// The floats that a work-item handles at once.
   Index lanes() const { return !facts().is_cpu ? 4 : facts().lanes >= 16 ? 16 : facts().lanes >= 8 ? 8 : 4; }
   /// The work-items that share a row which must be summed.

@@ -15,9 +15,8 @@ struct Array {
 };
 
 /// The walk has an array for each of the operands, which `expression` calls a, b and c, and then the result.
-inline Launch mapping(const Target& target, const Walk& walk, std::span<const Array> operands,
+inline Launch mapping(KernelText kernel, const Walk& walk, std::span<const Array> operands,
                       const Array& result, std::string_view expression) {
-  KernelText kernel(target, 1);
   std::string starts, loads;
   const auto element = [&](const std::string& name, std::size_t array, Index offset) {
     kernel.strides(name + "_strides", walk, array, offset);
@@ -47,14 +46,15 @@ inline MaybeRoutine copying(const Movement& movement, const Request& request, co
     // A few columns are too short a loop.
     if (target.facts().is_cpu && walk.columns() <= 4 && walk.rows() > 4) walk.swap_rows_and_columns();
     if (!KernelText::can_follow(walk)) return {};
-    launches.push_back(mapping(target, walk, std::array{Array{piece.operand, type, piece.from.offset}},
+    launches.push_back(mapping({target, 1}, walk, std::array{Array{piece.operand, type, piece.from.offset}},
                                {piece.result, type, piece.to.offset}, "a"));
   }
-  return launching("copy", std::move(launches));
+  return launches.empty() ? prepare_view() : launching("copy", std::move(launches));
 }
 
-/// Fills the result, and copies the operand into it.
-inline MaybeRoutine routine_for(const op::Pad& op, const Request& request, const Target& target) {
+/// Fills the result, and copies the operand into it. Without a filler, bytes become `zero`.
+inline MaybeRoutine routine_for(const op::Pad& op, const Request& request, const Target& target,
+                                std::byte zero = {}) {
   const Value &x = request[0], &y = request.result();
   if (op.mode != op::PadMode::constant || !has_usual_width(x) || !request[1].constant || request[3] ||
       (request[2] && request[2].byte_count() != x.width()))
@@ -65,9 +65,10 @@ inline MaybeRoutine routine_for(const op::Pad& op, const Request& request, const
   for (std::size_t axis = 0; axis < x.extents.size(); ++axis)
     inside.offset += pads.at(axis) * inside.strides[axis];
   const std::array filler{Array{2, bits_name(x)}};
-  const Launch filling = request[2]
-                             ? mapping(target, Walk({y.size()}, {{0}, {1}}), filler, {0, bits_name(x)}, "a")
-                             : mapping(target, Walk({y.size()}, {{1}}), {}, {0, bits_name(x)}, "0");
+  const Launch filling =
+      request[2]
+          ? mapping({target, 1}, Walk({y.size()}, {{0}, {1}}), filler, {0, bits_name(x)}, "a")
+          : mapping({target, 1}, Walk({y.size()}, {{1}}), {}, {0, bits_name(x)}, cat(static_cast<int>(zero)));
   return copying({{0, 0, x.extents, dense_layout(x), inside}}, request, target, {filling});
 }
 
@@ -122,14 +123,15 @@ inline MaybeRoutine formula_routine(const Request& request, const Target& target
   std::vector<Array> operands;
   operands.reserve(request.operands.size());
   for (const Value& operand : request.operands) operands.push_back({operands.size(), type_name(operand)});
-  if (type_name(request.result()).empty() ||
-      std::any_of(operands.begin(), operands.end(), [](const Array& array) { return array.type.empty(); }))
+  const auto is_usable = [&](const Value& value) { return can_compute_in(value, target); };
+  if (!is_usable(request.result()) || !std::ranges::all_of(request.operands, is_usable))
     return request.call.is<op::Cast>() ? half_cast(request, target) : std::nullopt;
   const std::string expression = expression_of(request);
   if (expression.empty()) return {};
   const Walk walk = broadcasting_walk(request);
   if (!KernelText::can_follow(walk)) return {};
-  return launching("scalar", {mapping(target, walk, operands, {0, type_name(request.result())}, expression)});
+  return launching("scalar",
+                   {mapping({target, 1}, walk, operands, {0, type_name(request.result())}, expression)});
 }
 
 }  // namespace graft::detail::fast::on_opencl

@@ -2,7 +2,7 @@
 
 // Gathers and resizing, whose elements come from places that a list gives.
 
-#include <graft/runtime/detail/forms/movement.hpp>
+#include <graft/runtime/detail/forms/picking.hpp>
 #include <graft/runtime/detail/forms/resizing.hpp>
 #include <graft/runtime/detail/opencl/kernel_text.hpp>
 
@@ -15,20 +15,14 @@ inline auto bad_index_among(Extents sizes) {
   };
 }
 
-/// Picks slices by indices into the `count` axes from `axis` on.
-inline MaybeRoutine picking(const Request& request, std::size_t axis, std::size_t count,
+inline MaybeRoutine picking(const std::optional<Picking>& form, const Request& request,
                             const Target& target) {
-  const ElementType type = request[1].type.element_type();
-  if (!has_usual_width(request[0]) || (type != ElementType::i64 && type != ElementType::i32) || count > 8)
-    return {};
-  const std::span all(request[0].extents);
-  const Extents sizes(all.begin() + static_cast<Index>(axis), all.begin() + static_cast<Index>(axis + count));
-  const Index outer = product_of(all.first(axis)), slice = product_of(all.subspan(axis + count));
-  const Index picks = request[1].size() / static_cast<Index>(count);
+  if (!form || form->sizes.size() > 8) return {};
+  const auto& [sizes, outer, picks, slice] = *form;
+  const bool is_wide = request[1].width() == 8;
   KernelText kernel(target, 1);
-  kernel.define("AXES", count)
-      .operand("from", 0, bits_name(request[0]))
-      .operand("indices", 1, type_name(request[1]));
+  kernel.define("AXES", sizes.size()).declare(is_wide ? "#define AS_GIVEN\n" : "#define AS_GIVEN widened\n");
+  kernel.operand("from", 0, bits_name(request[0])).operand("indices", 1, is_wide ? "int2" : "int");
   kernel.result("to", 0, bits_name(request[0])).faults().eight("sizes", sizes);
   kernel.number("picks", picks).number("choices", product_of(sizes)).declare(R"cl(
 #define FIND_POSITION(pick) \
@@ -37,9 +31,10 @@ inline MaybeRoutine picking(const Request& request, std::size_t axis, std::size_
     LANES_OF(int, 8) all; \
     all.whole = sizes; \
     const int size = all.lanes[axis]; \
-    const long index = indices[(pick) * AXES + axis]; \
+    const int2 given = AS_GIVEN(indices[(pick) * AXES + axis]); \
+    const int index = saturated(given); \
     const bool is_bad = index < -size || index >= size; \
-    if (is_bad) REPORT(index); \
+    if (is_bad) REPORT(given); \
     position = position * size + (is_bad ? 0 : index < 0 ? index + size : index); \
   }
 )cl");
@@ -58,12 +53,11 @@ inline MaybeRoutine picking(const Request& request, std::size_t axis, std::size_
 }
 
 inline MaybeRoutine routine_for(const op::Gather& op, const Request& request, const Target& target) {
-  return picking(request, normalize_axis(op.axis, request[0].extents.size()), 1, target);
+  return picking(Picking::of(op, request), request, target);
 }
 
 inline MaybeRoutine routine_for(const op::GatherND& op, const Request& request, const Target& target) {
-  if (op.batch_dims != 0) return {};
-  return picking(request, 0, static_cast<std::size_t>(request[1].extents.back()), target);
+  return picking(Picking::of(op, request), request, target);
 }
 
 inline Launch resizing_pass(const Resizing& resizing, std::size_t which, const Target& target) {
@@ -78,7 +72,7 @@ inline Launch resizing_pass(const Resizing& resizing, std::size_t which, const T
       .number("from_start", is_first ? 0 : resizing.offset_after(which - 1));
   (is_last ? kernel.result("to") : kernel.scratch("to"))
       .number("to_start", is_last ? 0 : resizing.offset_after(which));
-  kernel.memory("global const int2* taps", target.upload<cl_int2>(taps));
+  kernel.list("int2", "taps", taps);
   kernel.number("count", std::ssize(taps)).number("size", pass.from);
   return kernel.over(pass.outer * std::ssize(taps), pass.inner, R"cl(
   EACH_ROW {

@@ -103,7 +103,8 @@ inline Launch reducing_integers(op::Reducer kind, const ReducedRun& run, const V
                                 const Target& target) {
   KernelText kernel(target, 1);
   kernel.define("T", type_name(x)).operand("from", 0, "T").result("to", 0, "T").number("count", run.count);
-  kernel.declare(cat("#define FOLD(a, b) ", kind == op::Reducer::sum   ? "(ulong)a + b"
+  kernel.declare(cat("#define FOLD(a, b) ", kind == op::Reducer::sum
+                                                ? x.width() == 8 ? "(ulong)a + b" : "(uint)a + b"
                                             : kind == op::Reducer::max ? "max(a, b)"
                                                                        : "min(a, b)"));
   return kernel.over(run.outer, run.inner, R"cl(
@@ -150,7 +151,7 @@ MaybeRoutine routine_for(const op::Reduce<Kind>& /*op*/, const Request& request,
   const std::optional<ReducedRun> run = ReducedRun::of(request);
   if (!run) return {};
   if (x.is_f32()) return launching("reduction", {reducing_floats(Kind, *run, target)});
-  if (Kind == op::Reducer::mean || type_name(x).empty() || x.width() < 4) return {};
+  if (Kind == op::Reducer::mean || !can_compute_in(x, target) || x.width() < 4) return {};
   return launching("reduction", {reducing_integers(Kind, *run, x, target)});
 }
 
@@ -162,7 +163,7 @@ inline MaybeRoutine routine_for(const op::RotaryEmbedding& op, const Request& re
   kernel.operand("from", 0)
       .operand("cosines", 1)
       .operand("sines", 2)
-      .operand("positions", 3, "long")
+      .operand("positions", 3, "int2")
       .result("to");
   kernel.faults()
       .number("heads", form->heads)
@@ -173,11 +174,12 @@ inline MaybeRoutine routine_for(const op::RotaryEmbedding& op, const Request& re
       .number("by_token", form->row_heads == form->heads ? 1 : 0);
   const Launch launch = kernel.over(request[0].size() / form->head_size, form->head_size - form->pairs, R"cl(
   EACH_ROW {
-    long place = by_token ? row / heads : row / sequence / heads * sequence + row % sequence;
+    int place = by_token ? row / heads : row / sequence / heads * sequence + row % sequence;
     if (HAS_POSITIONS) {
-      place = positions[place];
+      const int2 given = positions[place];
+      place = saturated(given);
       if (place < -choices || place >= choices) {
-        REPORT(place);
+        REPORT(given);
         place = 0;
       }
       if (place < 0) place += choices;

@@ -2,7 +2,7 @@
 
 // Dense layers whose weights stay at 4 or 8 bits, and are widened in registers.
 
-#include <graft/runtime/detail/opencl/stages.hpp>
+#include <graft/runtime/detail/opencl/finishing.hpp>
 
 namespace graft::detail::fast::on_opencl {
 
@@ -120,8 +120,7 @@ class SmallWeights {
   for (int i = 0; i < min(M0, m - first_row); ++i) {
     for (int part = 0, channel = first_column; part < PARTS && channel < n; ++part, channel += W) {
       const int count = n - channel, at = (first_row + i) * n + channel;
-      Floats x = tile[i][part];
-      FINISH;
+      FINISH(tile[i][part]);
     }
   })cl";
 

@@ -81,7 +81,7 @@ inline Adjustment adjustment_of(Node call, bool reals) {
 }
 
 /// Starts from the first operand, takes in each of the others, and adjusts the outcome.
-struct Formula {
+struct Calculation {
   struct Term {
     std::size_t operand;
     Load load;
@@ -114,7 +114,7 @@ inline MaybeRoutine prepare_formula(const Request& request) {
   if (reals && call.is<op::Clip>() && !(request[1] && request[2])) return {};
   const Adjustment adjustment = adjustment_of(call, reals);
   if (!adjustment && !call.is<op::Cast>() && combination_of(call, 1, reals) == nullptr) return {};
-  std::vector<Formula::Term> terms;
+  std::vector<Calculation::Term> terms;
   for (std::size_t i = 0; i < request.operands.size(); ++i) {
     if (!request[i]) continue;
     if (!fits_numbers(request[i]) || is_real(request[i]) != reals ||
@@ -122,7 +122,8 @@ inline MaybeRoutine prepare_formula(const Request& request) {
       return {};
     terms.push_back({i, loader_of(request[i]), combination_of(call, i, reals)});
   }
-  const Formula formula{terms, adjustment, storer_of(request.result(), reals), broadcasting_walk(request)};
+  const Calculation formula{terms, adjustment, storer_of(request.result(), reals),
+                            broadcasting_walk(request)};
   const Index size = request.result().size();
   // Dividing integers may throw, which a caller's `parallel_for` need not expect.
   const Index tasks = reals ? request.machine.tasks_for(times(size, 4), size) : 1;

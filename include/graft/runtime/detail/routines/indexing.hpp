@@ -3,6 +3,7 @@
 // Node types that move elements by indices, which are their second operand.
 
 #include <graft/eval/scatter.hpp>
+#include <graft/runtime/detail/forms/picking.hpp>
 #include <graft/runtime/detail/routines/copies.hpp>
 
 namespace graft::detail::fast {
@@ -27,11 +28,6 @@ inline void read_indices(const std::byte* indices, bool is_wide, std::span<Index
   }
 }
 
-inline bool has_usual_indices(const Request& request) {
-  const ElementType type = request[1].type.element_type();
-  return has_usual_width(request[0]) && (type == ElementType::i64 || type == ElementType::i32);
-}
-
 [[gnu::always_inline]] inline void copy_slice(std::byte* to, const std::byte* from, Index bytes) {
   if (bytes == float_size) {
     std::memcpy(to, from, float_size);
@@ -40,15 +36,12 @@ inline bool has_usual_indices(const Request& request) {
   }
 }
 
-/// Picks slices by indices into the `count` axes from `axis` on.
-inline MaybeRoutine prepare_picking(const Request& request, std::size_t axis, std::size_t count) {
-  if (!has_usual_indices(request)) return {};
+inline MaybeRoutine prepare_picking(const std::optional<Picking>& form, const Request& request) {
+  if (!form) return {};
   const bool is_wide = request[1].width() == 8;
-  const std::span all(request[0].extents);
-  const Extents sizes(all.begin() + static_cast<Index>(axis), all.begin() + static_cast<Index>(axis + count));
-  const Index outer = product_of(all.first(axis)), choices = product_of(sizes);
-  const Index slice = product_of(all.subspan(axis + count)) * request[0].width();
-  const Index picks = request[1].size() / static_cast<Index>(count);
+  const Extents sizes = form->sizes;
+  const Index outer = form->outer, picks = form->picks, choices = product_of(sizes),
+              slice = form->slice * request[0].width();
   const Index tasks = request.machine.tasks_for(times(outer, picks, 1 + slice / 16), outer * picks);
   const auto run = [=](const Frame& frame) {
     const std::span positions(reinterpret_cast<Index*>(frame.scratch), static_cast<std::size_t>(picks));
@@ -74,12 +67,11 @@ inline MaybeRoutine prepare_picking(const Request& request, std::size_t axis, st
 }
 
 inline MaybeRoutine prepare(const op::Gather& op, const Request& request) {
-  return prepare_picking(request, normalize_axis(op.axis, request[0].extents.size()), 1);
+  return prepare_picking(Picking::of(op, request), request);
 }
 
 inline MaybeRoutine prepare(const op::GatherND& op, const Request& request) {
-  if (op.batch_dims != 0) return {};
-  return prepare_picking(request, 0, static_cast<std::size_t>(request[1].extents.back()));
+  return prepare_picking(Picking::of(op, request), request);
 }
 
 /// The element of the data that each index stands for, in a GatherElements or a ScatterElements.

@@ -4,28 +4,13 @@
 
 #include <graft/eval/tflite.hpp>
 #include <graft/ops/reduction.hpp>
+#include <graft/runtime/detail/forms/levels.hpp>
 #include <graft/runtime/detail/routines/blocks.hpp>
+#include <graft/runtime/detail/routines/elementwise.hpp>
 #include <graft/runtime/detail/routines/indexing.hpp>
 #include <graft/runtime/detail/routines/padding.hpp>
-#include <graft/runtime/detail/routines/tables.hpp>
 
 namespace graft::detail::fast {
-
-inline bool keeps_order(const Value& value) {
-  if (!has_one_scale_of_bytes(value)) return false;
-  const float scale = value.type.quantization().scales[0];
-  return scale > 0 && std::isnormal(scale) && std::isfinite(512 * scale);
-}
-
-/// Whether the bytes of its operands mean the same in its result. Indices and sizes are wider.
-inline bool keeps_levels(const op::Quantized& op, const Request& request) {
-  return std::all_of(request.operands.begin(), request.operands.end(), [&](const Value& value) {
-    const ElementType type = value.type.element_type();
-    if (!value.type.is_quantized()) return &value != &request[0] && (!value || holds_sizes(type));
-    return type == op.to && keeps_order(value) &&
-           (op.ignores_scales || value.type.quantization() == op.quantization);
-  });
-}
 
 /// Calls `action.operator()<T>()` with the type of the value's bytes.
 Routine with_byte_type(const Value& value, const auto& action) {
@@ -146,6 +131,19 @@ MaybeRoutine prepare_extreme_bytes(const auto& arg, const Request& request, bool
                  }};
 }
 
+inline MaybeRoutine prepare_table(const Request& request) {
+  const Tensor table = table_of(request);
+  if (!table) return {};
+  const std::byte* const cases = table.bytes().data();
+  Routine routine =
+      takes_two_levels(table)
+          ? mapping<std::byte, std::uint8_t, std::uint8_t>(
+                request, [cases](std::uint8_t a, std::uint8_t b) { return cases[a * 256U + b]; }, table)
+          : mapping<std::byte, std::uint8_t>(request, [cases](std::uint8_t a) { return cases[a]; }, table);
+  routine.kernel = "table 8-bit";
+  return routine;
+}
+
 template <class... Movers>
 MaybeRoutine prepare_among(const AnyOp& operation, const Request& request) {
   MaybeRoutine routine;
@@ -163,16 +161,14 @@ MaybeRoutine prepare_among(const AnyOp& operation, const Request& request) {
 inline MaybeRoutine prepare(const op::Quantized& op, const Request& request) {
   if (const auto* arg = op.operation.as<op::ArgMax>()) return prepare_extreme_bytes(*arg, request, false);
   if (const auto* arg = op.operation.as<op::ArgMin>()) return prepare_extreme_bytes(*arg, request, true);
-  if (!op.quantization || op.quantization.is_per_axis() || !keeps_levels(op, request))
-    return prepare_table(request);
+  if (!keeps_levels(op, request)) return prepare_table(request);
   if (const auto* resize = op.operation.as<op::tflite::Resize>(); resize != nullptr && !resize->nearest) {
     return with_byte_type(request[0], [&]<class T> {
       const ByteResize<T> routine(*resize, request);
       return Routine{"resize 8-bit", routine, routine.scratch_bytes()};
     });
   }
-  const std::byte zero =
-      Tensor::filled(op.to, {}, static_cast<double>(op.quantization.zero_points[0])).bytes()[0];
+  const std::byte zero = zero_of(op);
   if (const auto* pad = op.operation.as<op::Pad>()) return prepare_padding(pad->mode, request, zero);
   if (op.operation.is<op::ov::SpaceToBatch>() && !op.ignores_scales)
     return prepare_batch_blocks(request, true, zero);
@@ -182,15 +178,6 @@ inline MaybeRoutine prepare(const op::Quantized& op, const Request& request) {
                     op::ov::BatchToSpace, op::ChannelsLastDepthToSpace, op::ChannelsLastSpaceToDepth>(
           op.operation, request);
   return moves ? std::move(moves) : prepare_table(request);
-}
-
-inline Levels levels_in(const Value& bytes) {
-  const Quantization& levels = bytes.type.quantization();
-  return {bytes.type.element_type(), levels.scales[0], static_cast<std::int32_t>(levels.zero_points[0])};
-}
-
-inline bool has_usual_levels(const Value& value) {
-  return has_one_scale_of_bytes(value) && std::abs(value.type.quantization().zero_points[0]) < 1 << 16;
 }
 
 /// `convert(frame, range)` on shares of the elements.

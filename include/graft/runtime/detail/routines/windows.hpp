@@ -115,20 +115,6 @@ inline MaybeRoutine prepare(const Pool& op, const Request& request) {
                  [rows](const Frame& frame) { rows.run(frame, {}, [](Range) {}); }, rows.scratch_bytes()};
 }
 
-/// Here the window slides over the result, and the places are the operand's pixels.
-inline Geometry geometry_of(const OverlapAdd& op, const Request& request) {
-  Geometry geometry(op.window, request.result().extents, request[0].extents);
-  if (!Window::of(op.window).pads_to_same() && op.output_shape.empty()) return geometry;
-  const std::size_t rank = op.window.kernel_shape.size();
-  for (std::size_t i = 0; i < rank; ++i) {
-    SlidingAxis& axis = i + 1 == rank ? geometry.x : geometry.y;
-    const auto whole = op.uncropped(i, axis.places).constant();
-    if (!whole) fail("a stride of ", axis.stride, " is too large");
-    axis.pad_evenly(*whole - axis.size, op.window.auto_pad == op::AutoPad::same_upper);
-  }
-  return geometry;
-}
-
 inline MaybeRoutine prepare(const OverlapAdd& op, const Request& request) {
   const Geometry geometry = geometry_of(op, request);
   const SlidingAxis x = geometry.x, y = geometry.y;

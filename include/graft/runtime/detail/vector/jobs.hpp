@@ -70,6 +70,9 @@ inline constexpr std::size_t operation_count = static_cast<std::size_t>(Operatio
 struct ScalarFunction {
   double (*function)(const void* op, double x) = nullptr;
   const void* op = nullptr;
+  std::string (*formula)(const void* op) = nullptr;
+
+  bool operator==(const ScalarFunction&) const = default;
 };
 
 /// One link of an elementwise chain. Its result is clamped.
@@ -82,6 +85,7 @@ struct Stage {
   std::size_t operand = 0;
   ScalarFunction scalar = {};
 
+  bool operator==(const Stage&) const = default;
   bool is_binary() const { return operation < Operation::copy; }
 };
 

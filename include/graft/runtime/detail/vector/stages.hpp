@@ -81,7 +81,7 @@ template <class Isa>
 class StageKernel<Isa, Operation::scalar> {
  public:
   GRAFT_INLINE static void compute(const StageJob job) {
-    const auto [function, op] = job.stage->scalar;
+    const auto [function, op, formula] = job.stage->scalar;
     const auto [low, high] = job.stage->bounds;
     for (Index row = 0; row < job.rows; ++row) {
       for (Index i = row * job.stride, end = i + job.columns; i < end; ++i) {
