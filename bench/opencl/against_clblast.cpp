@@ -17,9 +17,11 @@ namespace {
 
 using namespace graft::gemm;
 
-const opencl::Device& device() {
-  static const opencl::Device first;
-  return first;
+/// That of the first call, by its number in `graft devices`.
+const opencl::Device& device(const char* number = nullptr) {
+  static const opencl::Device chosen(number != nullptr ? opencl::devices().at(std::stoul(number))
+                                                       : opencl::first_usable_device());
+  return chosen;
 }
 
 opencl::Matrix<float> random_matrix(Index rows, Index columns) {
@@ -116,6 +118,7 @@ BENCHMARK(sgemm)
     ->ArgNames({"m", "n", "k"})
     ->Unit(benchmark::kMillisecond)
     ->Iterations(11)
+    ->Args({2048, 2048, 2048})
     ->Args({1024, 1024, 1024})
     ->Args({512, 512, 512})
     ->Args({256, 256, 256})
@@ -135,10 +138,11 @@ BENCHMARK(sgemm)
 
 int main(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);
+  const char* const number = argc == 2 && argv[1][0] != '-' ? argv[--argc] : nullptr;
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
   try {
-    benchmark::AddCustomContext("Device", device().name());
-  } catch (const graft::Error& error) {
+    benchmark::AddCustomContext("Device", device(number).name());
+  } catch (const std::exception& error) {
     std::puts(error.what());
     return 77;  // Meson reports it as skipped
   }

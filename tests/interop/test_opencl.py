@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -82,10 +83,12 @@ def small_weights():
 
 
 def movement():
-    text = """g (float[3,4,5] x, int32[2,2] pairs) => (float[?,?,?] y, float[2,5] picked, float[3,5] total) {
+    text = """g (float[3,4,5] x, int32[2,2] pairs) => (float[?,?,?] y, float[2,5] picked, float[3,5] total,
+        int64[3,1,8] first, int64[3,4] last) {
         a = Slice(x, starts, ends, axes, steps) b = Concat<axis = 2>(a, x) y = Pad(b, pads, filler)
         wide = Cast<to = 7>(pairs) picked = GatherND(x, wide)
-        total = ReduceSum<keepdims = 0>(x, middle) }"""
+        total = ReduceSum<keepdims = 0>(x, middle) first = ArgMax<axis = 1>(b)
+        last = ArgMin<axis = 2, keepdims = 0, select_last_index = 1>(b) }"""
     weights = {
         "starts": longs(4),
         "ends": longs(-9),
@@ -106,7 +109,8 @@ def deep():
 
 def upsampling():
     text = """g (float[2,4,3,5] x) => (float[?,?,?,?] y, float[?,?,?,?] z) {
-        y = ConvTranspose<strides = [2,3], pads = [1,0,0,2], dilations = [2,1], output_padding = [1,0]>(x, w, b)
+        y = ConvTranspose<strides = [2,3], pads = [1,0,0,2], dilations = [2,1],
+                          output_padding = [1,0]>(x, w, b)
         z = ConvTranspose<strides = [2,2], group = 2, auto_pad = "SAME_UPPER">(x, w) }"""
     return text, scaled(w=(4, 5, 3, 4), b=(5,)), {"x": reals(2, 4, 3, 5)}
 
@@ -140,7 +144,8 @@ def levels():
         whole = ConvInteger<pads = [1,1,1,1]>(q, unsigned, zero, zero) less = Sub(whole, offset)
         sums = Cast<to = 1>(less)
         dq, scale, dzero = DynamicQuantizeLinear(x)
-        product = MatMulInteger(dq, matrix, dzero) wide = Cast<to = 1>(product) dynamic = Mul(wide, scale) }"""
+        product = MatMulInteger(dq, matrix, dzero) wide = Cast<to = 1>(product)
+        dynamic = Mul(wide, scale) }"""
     weights = {"fine": np.float32(2**-6), "coarse": np.float32(2**-3), "one": np.float32(1)}
     weights |= {"zero": np.uint8(90), "signed": np.int8(-20), "offset": np.int32(3)}
     weights["scales"] = np.float32(2.0 ** integers(-8, -5, 19))
@@ -208,6 +213,20 @@ def test_no_layer_is_left_on_the_cpu(make, driver, tmp_path):
     outputs, on_cpu = run_on(driver, path, feed, tmp_path)
     assert on_cpu == []
     assert_close(outputs, reference(path, feed), 2e-5)
+
+
+def test_a_gpu_with_local_memory_gets_work_groups_and_splits_deep_sums(tmp_path):
+    text, weights, feed = deep()
+    start, _ = driver_named("oclgrind")
+    arguments = [
+        saved(text, weights, tmp_path),
+        *run_arguments(feed, tmp_path),
+        "--device",
+        "opencl",
+        "--profile",
+    ]
+    printed = subprocess.check_output([*start, os.environ["GRAFT"], "run", *arguments], text=True)
+    assert len(re.findall(r"opencl work-group \S+ in \d parts", printed)) == 2
 
 
 @pytest.mark.parametrize("driver", ["default", "oclgrind"])

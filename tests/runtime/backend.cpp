@@ -15,8 +15,7 @@ class LazyDevice final : public Backend, public runtime::DeviceMemory {
   bool is_full = false, is_lost = false, cannot_build = false;
 
   std::shared_ptr<const void> load(const runtime::Weights& weights) const override {
-    if (weights.reals.empty() || !weights.layer.window.kernel_shape.empty() || !weights.layer.stages.empty())
-      return {};
+    if (weights.reals.empty() || weights.layer.layout.taps > 1 || !weights.layer.stages.empty()) return {};
     ++loads;
     return std::make_shared<std::vector<float>>(weights.reals.begin(), weights.reals.end());
   }
@@ -91,6 +90,19 @@ TEST_CASE("values cross to a device and back only at the borders") {
   device->uploads = device->downloads = 0;
   check_beside_plain(session, g, 19);
   CHECK(std::tuple(device->loads, device->uploads, device->downloads) == std::tuple(3, 2, 2));
+}
+
+TEST_CASE("a back end is asked again about the same weights in another kind of layer") {
+  for (const bool plain_is_first : {false, true}) {
+    Sketch g(f32({1, 1, 1, 6}));
+    const Node weights = g.constant(file_weights({6, 1, 1, 6}));
+    const Node plain = g.call<op::ChannelsLastConv>(g.x, weights);
+    const Node biased = g.call<op::ChannelsLastConv>(g.x, weights, file_weights({6}));
+    g.outputs({plain_is_first ? plain : biased, plain_is_first ? biased : plain});
+    const auto device = std::make_shared<LazyDevice>();
+    check_beside_plain(Session(g, {.accelerator = device}), g, 1);
+    CHECK(device->downloads == 1);
+  }
 }
 
 TEST_CASE("a device's layer runs there after a size that depends on values") {

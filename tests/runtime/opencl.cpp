@@ -56,6 +56,48 @@ class CountingAccelerator final : public Backend, runtime::DeviceMemory {
   OpenClAccelerator real_;
 };
 
+/// The device, taken for a GPU with the least that the embedded profile promises.
+class EmbeddedAccelerator final : public Backend {
+ public:
+  std::optional<runtime::Routine> prepare(const runtime::Request& request) const override {
+    return detail::fast::on_opencl::routine_for(request, target_);
+  }
+  std::shared_ptr<const void> load(const runtime::Weights& weights) const override {
+    return detail::fast::on_opencl::load_weights(weights, target_);
+  }
+  const runtime::DeviceMemory* memory() const override { return real_.memory(); }
+
+ private:
+  gemm::opencl::Device device_;
+  gemm::opencl::detail::Capabilities facts_{
+      .has_long = false, .largest_buffer = 1 << 20, .largest_arguments = 256};
+  detail::fast::on_opencl::Target target_{device_, facts_, {}};
+  OpenClAccelerator real_{device_};
+};
+
+struct Ripple {
+  static constexpr Arity arity{1};
+  static constexpr Traits traits = Traits::elementwise;
+
+  float edge = 0;
+
+  static void attributes(auto& self, auto& visit) { visit("edge", self.edge); }
+  Type infer(Operands x) const { return x[0].type().without_values(); }
+
+  auto scalar(auto x) const {
+    if (x != x || x >= edge) return math::sin(x) / 3;
+    for (int i = 0; i < 2; ++i) x *= x < -2 * edge ? x : -x;
+    return x;
+  }
+};
+
+struct Halved : Ripple {
+  auto scalar(auto x) const {
+    while (!(x < 1)) x /= 2;
+    return x;
+  }
+};
+
 Model gated_layers() {
   Sketch g(f32({open_size(), 32}));
   const Node hidden =
@@ -122,6 +164,44 @@ TEST_CASE("a forced config that packs B serves a product of two values as well")
   const Tensor result = Session(g, {.accelerator = accelerator}).run(inputs, profile)[0];
   CHECK(testing::relative_difference(Session(g).run(inputs)[0], result) < 1e-5);
   CHECK(profile.back().kernel == "opencl native [3,3,4]");
+}
+
+TEST_CASE("a node type's own scalar is generated into the layer before it, unless it has no end") {
+  Sketch g(f32({4, 5}));
+  g.end(g.call(Halved(), g.call(Ripple{0.125F}, g.call<op::MatMul>(g.x, file_weights({5, 19})))));
+  const Join<op::All, TypeList<Ripple, Halved>> ops;
+  const std::vector<Tensor> inputs = testing::seeded_inputs(g);
+  Profile profile;
+  const Tensor result =
+      Session(g, {.accelerator = std::make_shared<OpenClAccelerator>()}, ops).run(inputs, profile)[0];
+  CHECK(testing::relative_difference(Session(g, {}, ops).run(inputs)[0], result) < 1e-5);
+  REQUIRE(profile.size() == 2);
+  CHECK(profile[0].kernel.starts_with("opencl "));
+  CHECK(!profile[1].kernel.starts_with("opencl "));
+}
+
+TEST_CASE("a device needs neither 64-bit integers nor more than 256 bytes of arguments") {
+  const Model model = cached_attention(Cache::private_to_attention, {.is_causal = true});
+  const detail::ScratchFolder folder;
+  setenv("GRAFT_OPENCL_CACHE", folder.path().c_str(), 1);
+  const SessionOptions options{.accelerator = std::make_shared<EmbeddedAccelerator>()};
+  setenv("GRAFT_OPENCL_CACHE", "", 1);
+  const Session session(model, options);
+  State state = session.state();
+  FedBack{model}.check_step(session, state, new_tokens(3, 1));
+  Sketch g(f32({1, 2, 5, 4}));
+  g.end(g.call<op::Conv>(g.x, file_weights({3, 2, 2, 3}), file_weights({3})));
+  const std::vector<Tensor> inputs = testing::seeded_inputs(g);
+  CHECK(testing::relative_difference(Session(g).run(inputs)[0], Session(g, options).run(inputs)[0]) < 1e-5);
+  int spilled = 0;
+  for (const auto& entry : std::filesystem::directory_iterator(folder.path())) {
+    const MappedFile file(entry.path());
+    const std::string_view source = file.text().substr(0, file.text().find('\0'));
+    spilled += source.find("int8* numbers") != std::string_view::npos ? 1 : 0;
+    for (const char* use : {"long ", "long*", "long)"})
+      CHECK(source.find(use, source.find("void run(")) == std::string_view::npos);
+  }
+  CHECK(spilled > 0);
 }
 
 TEST_CASE("several threads run one Session on a device") {

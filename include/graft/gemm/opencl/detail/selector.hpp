@@ -106,7 +106,7 @@ inline Config builtin_config(const Capabilities& device, mlgo::DataType data_typ
             .interleave_lhs = true,
             .interleave_rhs = true};
   Config config{.family = family, .m0 = 6, .n0 = 16, .k0 = 4, .v0 = 1, .h0 = 1};
-  if (device.lanes >= 16 && data_type == mlgo::DataType::f32 && constraints.b_is_packed_ahead) {
+  if (device.lanes >= 16 && data_type != mlgo::DataType::f16 && constraints.b_is_packed_ahead) {
     config.n0 = sizes.n <= 16 ? 16 : sizes.n % 64 == 0 || sizes.n % 64 > 32 || sizes.n > 256 ? 64 : 32;
     config.m0 = config.n0 == 64 ? 6 : 8;
   }

@@ -45,13 +45,13 @@ MaybeRoutine routine_for(const Layer& op, const Request& request, const Target& 
   return std::visit(routine_on, *static_cast<const LoadedWeights*>(op.filters->loaded.get()));
 }
 
-using WithKernels =
-    TypeList<Linear, QuantizedLinear, Pool, QuantizedPool, Elementwise, QuantizedElementwise, OverlapAdd,
-             RecurrentSteps, Requantized, op::Quantized, op::Quantize, op::Dequantize,
-             op::DynamicQuantizeLinear, GroupedAttention, op::Attention, op::MatMul, op::Softmax,
-             op::FlatSoftmax, op::LogSoftmax, op::LayerNormalization, op::RMSNormalization,
-             op::RotaryEmbedding, op::ReduceMean, op::ReduceSum, op::ReduceMax, op::ReduceMin, op::Gather,
-             op::GatherND, op::Pad, op::Resize, op::ov::Interpolate1, op::ov::Interpolate4>;
+using WithKernels = TypeList<Linear, QuantizedLinear, Pool, QuantizedPool, Elementwise, QuantizedElementwise,
+                             OverlapAdd, RecurrentSteps, Requantized, op::Quantized, op::Quantize,
+                             op::Dequantize, op::DynamicQuantizeLinear, GroupedAttention, op::Attention,
+                             op::MatMul, op::Softmax, op::FlatSoftmax, op::LogSoftmax, op::LayerNormalization,
+                             op::RMSNormalization, op::RotaryEmbedding, op::ReduceMean, op::ReduceSum,
+                             op::ReduceMax, op::ReduceMin, op::ArgMax, op::ArgMin, op::Gather, op::GatherND,
+                             op::Pad, op::Resize, op::ov::Interpolate1, op::ov::Interpolate4>;
 
 inline MaybeRoutine routine_for(const Request& request, const Target& target) {
   const auto is_vast = [&](const Value& value) {

@@ -6,7 +6,7 @@
 #include <graft/runtime/detail/forms/levels.hpp>
 #include <graft/runtime/detail/opencl/finishing.hpp>
 #include <graft/runtime/detail/opencl/mapping.hpp>
-#include <graft/runtime/detail/opencl/picking.hpp>
+#include <graft/runtime/detail/opencl/rows.hpp>
 
 namespace graft::detail::fast::on_opencl {
 
@@ -54,6 +54,10 @@ inline MaybeRoutine resizing_levels(const op::tflite::Resize& op, const Request&
 }
 
 inline MaybeRoutine routine_for(const op::Quantized& op, const Request& request, const Target& target) {
+  if (const auto* arg = op.operation.as<op::ArgMax>(); arg != nullptr && keeps_order(request[0]))
+    return routine_for(*arg, request, target);
+  if (const auto* arg = op.operation.as<op::ArgMin>(); arg != nullptr && keeps_order(request[0]))
+    return routine_for(*arg, request, target);
   if (!keeps_levels(op, request)) return looking_up(request, target);
   if (const auto* resize = op.operation.as<op::tflite::Resize>())
     return resizing_levels(*resize, request, target);

@@ -155,6 +155,43 @@ MaybeRoutine routine_for(const op::Reduce<Kind>& /*op*/, const Request& request,
   return launching("reduction", {reducing_integers(Kind, *run, x, target)});
 }
 
+/// ArgMax or ArgMin. Each work-item takes a line.
+inline MaybeRoutine finding_extreme(const auto& op, const char* beats, const Request& request,
+                                    const Target& target) {
+  const Value& x = request[0];
+  if (!can_compute_in(x, target) || request.result().type.element_type() != ElementType::i64) return {};
+  const std::size_t axis = normalize_axis(op.axis, x.extents.size());
+  const Index count = x.extents[axis], inner = row_major_strides(x.extents)[axis];
+  KernelText kernel(target, 1);
+  kernel.define("T", type_name(x))
+      .operand("from", 0, "T")
+      .result("to", 0, "int2")
+      .number("count", count)
+      .number("inner", inner);
+  kernel.declare(cat("#define BEATS ", beats, op.select_last_index ? "=" : ""));
+  return launching("reduction", {kernel.over(1, x.size() / count, R"cl(
+  EACH_ROW EACH_COLUMN {
+    global const T* line = from + column / inner * count * inner + column % inner;
+    T best = *line;
+    int place = 0;
+    for (int i = 1; i < count; ++i) {
+      if (!(line[i * inner] BEATS best)) continue;
+      best = line[i * inner];
+      place = i;
+    }
+    to[column] = widened(place);
+  })cl",
+                                             count)});
+}
+
+inline MaybeRoutine routine_for(const op::ArgMax& op, const Request& request, const Target& target) {
+  return finding_extreme(op, ">", request, target);
+}
+
+inline MaybeRoutine routine_for(const op::ArgMin& op, const Request& request, const Target& target) {
+  return finding_extreme(op, "<", request, target);
+}
+
 inline MaybeRoutine routine_for(const op::RotaryEmbedding& op, const Request& request, const Target& target) {
   const std::optional<Rotating> form = Rotating::of(op, request);
   if (!form) return {};
