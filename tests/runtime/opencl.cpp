@@ -56,7 +56,7 @@ class CountingAccelerator final : public Backend, runtime::DeviceMemory {
   OpenClAccelerator real_;
 };
 
-/// The device, taken for a GPU with the least that the embedded profile promises.
+/// The device, taken for a GPU with less than the embedded profile promises, so that small kernels pass it.
 class EmbeddedAccelerator final : public Backend {
  public:
   std::optional<runtime::Routine> prepare(const runtime::Request& request) const override {
@@ -70,7 +70,7 @@ class EmbeddedAccelerator final : public Backend {
  private:
   gemm::opencl::Device device_;
   gemm::opencl::detail::Capabilities facts_{
-      .has_long = false, .largest_buffer = 1 << 20, .largest_arguments = 256};
+      .has_long = false, .largest_buffer = 1 << 20, .largest_arguments = 192};
   detail::fast::on_opencl::Target target_{device_, facts_, {}};
   OpenClAccelerator real_{device_};
 };
