@@ -242,6 +242,20 @@ def test_special_values_pass_through_each_stage(driver, tmp_path):
     np.testing.assert_allclose(outputs[0], reference(path, {"x": x})[0], rtol=1e-5, atol=1e-6)
 
 
+def test_a_large_element_spoils_no_other(tmp_path):
+    text = """g (float[8] x) => (float[8] s, float[8] t, float[8] g, float[8] p, float sum) {
+        s = Sin(x) t = Tan(x) g = Gelu<approximate = "tanh">(x)
+        p = Pow(x, three) sum = ReduceSum<keepdims = 0>(s) }"""
+    path, x = (
+        saved(text, {"three": np.float32(3)}, tmp_path),
+        np.float32([1e-8, 1e-3, 1e7, -1e4, -20, 1, 2, -1e9]),
+    )
+    outputs, on_cpu = run_on("default", path, {"x": x}, tmp_path)
+    assert on_cpu == []
+    for got, wanted in zip(outputs, reference(path, {"x": x}), strict=True):
+        np.testing.assert_allclose(got, wanted, rtol=1e-5, atol=1e-30)
+
+
 def test_the_logarithm_of_a_near_certainty(tmp_path):
     path = saved("g (float[2,3] x) => (float[2,3] y) { y = LogSoftmax(x) }", {}, tmp_path)
     x = np.float32([[20, 0, 1], [3, 3, -np.inf]])

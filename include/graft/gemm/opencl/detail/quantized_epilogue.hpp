@@ -30,9 +30,9 @@ inline constexpr const char* requantizing_source = R"cl(
     const Unsigned bits = AS(uint, width, values), factor = AS(uint, width, mantissa); \
     const Unsigned high = mul_hi(bits, factor) - (bits >> 31) * factor, low = bits * factor; \
     values = AS(int, width, high * 2 + (((low >> 30) + 1) >> 1)); \
-    const Signed mask = (Signed)(INT_MAX) >> (31 - right); \
-    const Unsigned to_tie = AS(uint, width, (mask >> 1) - (values >> 31)) - AS(uint, width, values & mask); \
-    values = (values >> right) + AS(int, width, to_tie >> 31); \
+    const Unsigned mask = AS(uint, width, (Signed)(INT_MAX) >> (31 - right)), last = AS(uint, width, values); \
+    const Unsigned lift = mask - (mask >> 1) - (last >> 31 & mask); \
+    values = (values >> right) + AS(int, width, ((last & mask) + lift) >> AS(uint, width, right)); \
     values = min(max(values, (Signed)((minimum) - (zero_point))), (Signed)((maximum) - (zero_point))) + (zero_point); \
   }
 )cl";

@@ -71,6 +71,27 @@ DEFINE_ACCESS(int)
 
 #define real(number) ((Floats)(number))
 
+// In PoCL's vector forms of these, one large lane spoils the others.
+#define DEFINE_PERIODIC(name, function) \
+  INLINE Floats name(Floats x) { \
+    FloatLanes each; \
+    each.whole = x; \
+    int are_small = 1; \
+    UNROLL EACH_LANE are_small &= fabs(each.lanes[lane]) < 0x1p22f; \
+    if (are_small) return function(x); \
+    EACH_LANE each.lanes[lane] = function(each.lanes[lane]); \
+    return each.whole; \
+  }
+DEFINE_PERIODIC(sine_of, sin)
+DEFINE_PERIODIC(cosine_of, cos)
+DEFINE_PERIODIC(tangent_of, tan)
+#undef sin
+#undef cos
+#undef tan
+#define sin sine_of
+#define cos cosine_of
+#define tan tangent_of
+
 // Unlike fmax and fmin, these keep a NaN: the first two that of x alone.
 INLINE Floats at_least(Floats x, Floats low) { return x < low ? low : x; }
 INLINE Floats at_most(Floats x, Floats high) { return x > high ? high : x; }

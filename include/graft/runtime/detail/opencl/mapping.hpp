@@ -99,7 +99,7 @@ inline std::string expression_of(const Request& request) {
   if (call.is<op::LessOrEqual>()) return "a <= b";
   if (call.is<op::Greater>()) return "a > b";
   if (call.is<op::GreaterOrEqual>()) return "a >= b";
-  if (request[0].is_f32()) return {};
+  if (request[0].is_f32()) return call.is<op::Pow>() && request[1].is_f32() ? "pow(a, b)" : "";
   if (call.is<op::Min>()) return "min(a, b)";
   if (call.is<op::Max>()) return "max(a, b)";
   const char* sign = call.is<op::Add>() ? "+" : call.is<op::Sub>() ? "-" : call.is<op::Mul>() ? "*" : nullptr;

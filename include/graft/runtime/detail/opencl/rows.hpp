@@ -148,7 +148,8 @@ template <op::Reducer Kind>
            Kind == op::Reducer::min)
 MaybeRoutine routine_for(const op::Reduce<Kind>& /*op*/, const Request& request, const Target& target) {
   const Value& x = request[0];
-  const std::optional<ReducedRun> run = ReducedRun::of(request);
+  const std::optional<ReducedRun> run =
+      !request[1] && request.result().size() == 1 ? ReducedRun{1, x.size(), 1} : ReducedRun::of(request);
   if (!run) return {};
   if (x.is_f32()) return launching("reduction", {reducing_floats(Kind, *run, target)});
   if (Kind == op::Reducer::mean || !can_compute_in(x, target) || x.width() < 4) return {};
