@@ -6,6 +6,7 @@
 // arguments, so that a program compiles only those that it calls, or none if it links the compiled library.
 
 #include <graft/toolkit/compare.hpp>
+#include <graft/toolkit/convert.hpp>
 #include <graft/toolkit/extension.hpp>
 #include <graft/toolkit/files.hpp>
 #include <graft/toolkit/layers.hpp>
@@ -14,6 +15,7 @@
 
 #ifndef GRAFT_COMPILED
 #include <graft/toolkit/detail/catalogue_groups.hpp>
+#include <graft/toolkit/detail/convert.hpp>
 #include <graft/toolkit/detail/default_group.hpp>
 #include <graft/toolkit/detail/layers.hpp>
 #include <graft/toolkit/detail/optimize.hpp>

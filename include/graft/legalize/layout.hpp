@@ -2,6 +2,7 @@
 
 #include <graft/legalize/detail/layout_choice.hpp>
 #include <graft/legalize/device_target.hpp>
+#include <graft/legalize/image_layout.hpp>
 #include <graft/legalize/rules/channels.hpp>
 #include <graft/legalize/rules/normalizations.hpp>
 #include <graft/legalize/rules/pools.hpp>
@@ -58,9 +59,6 @@ struct MinimizeTransposes {
     return count;
   }
 };
-
-/// Where images have their channels.
-enum class ImageLayout : std::uint8_t { channels_first, channels_last };
 
 /// Makes each convolution and pool of an image one of that layout, and leaves the fewest Transposes. Inputs
 /// and outputs keep theirs. The model's target does not stop it, so the model's format may be unable to write

@@ -4,7 +4,11 @@
 #include <graft/legalize/rules/arithmetic.hpp>
 #include <graft/legalize/rules/attention.hpp>
 #include <graft/legalize/rules/channels.hpp>
+#include <graft/legalize/rules/computed_sizes.hpp>
+#include <graft/legalize/rules/control.hpp>
 #include <graft/legalize/rules/convolutions.hpp>
+#include <graft/legalize/rules/indexing.hpp>
+#include <graft/legalize/rules/integers.hpp>
 #include <graft/legalize/rules/logic.hpp>
 #include <graft/legalize/rules/movement.hpp>
 #include <graft/legalize/rules/normalizations.hpp>
@@ -12,9 +16,12 @@
 #include <graft/legalize/rules/products.hpp>
 #include <graft/legalize/rules/ranks.hpp>
 #include <graft/legalize/rules/recurrent.hpp>
+#include <graft/legalize/rules/recurrent_layers.hpp>
 #include <graft/legalize/rules/reductions.hpp>
 #include <graft/legalize/rules/resizing.hpp>
+#include <graft/legalize/rules/sampling.hpp>
 #include <graft/legalize/rules/shapes.hpp>
+#include <graft/legalize/rules/spectra.hpp>
 #include <graft/legalize/rules/transcendental.hpp>
 #include <graft/legalize/rules/types.hpp>
 #include <graft/passes/casts.hpp>
@@ -38,9 +45,11 @@ using SharedRules =
                  Apply<GraphRewrite, passes::detail::family::CellDecompositions>>;
 
 /// What `legalize` uses by default. Many undo each other, so they are not for a sweep. The list may grow.
-using Rules = GraphRewrite<ActivationRules, ArithmeticRules, TranscendentalRules, LogicRules, ShapeRules,
-                           ResizingRules, ProductRules, ReductionRules, NormalizationRules, AttentionRules,
-                           RecurrentRules, ChannelsLastLayers, ChannelsFirstLayers, ConvolutionRules,
-                           PoolRules, SharedRules, RankRules, MovementRules, TypeRules>;
+using Rules =
+    GraphRewrite<ActivationRules, ArithmeticRules, TranscendentalRules, LogicRules, ShapeRules,
+                 ResizeFormRules, ResizingRules, SamplingRules, SpectrumRules, ProductRules, ReductionRules,
+                 NormalizationRules, AttentionRules, RecurrentRules, RecurrentLayerRules, ChannelsLastLayers,
+                 ChannelsFirstLayers, ConvolutionRules, PoolRules, SharedRules, RankRules, ComputedSizeRules,
+                 IndexingRules, MovementRules, ControlRules, TypeRules, IntegerRules>;
 
 }  // namespace graft::legal

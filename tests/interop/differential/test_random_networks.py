@@ -101,8 +101,8 @@ class Network:
         self.values.append(self.pick(*kinds)(*self.pick(*self.values[-2:], self.values[-1])))
 
 
-@pytest.mark.parametrize("seed", range(*map(int, os.environ.get("GRAFT_SEEDS", "0:60").split(":"))))
-def test_a_random_network_runs_as_in_onnx_runtime(seed, tmp_path):
+def random_network(seed, folder):
+    """Its file, its input, and the generator."""
     net = Network(seed)
     for _ in range(16):
         net.grow()
@@ -112,8 +112,14 @@ def test_a_random_network_runs_as_in_onnx_runtime(seed, tmp_path):
         f"float[?,?,?,?] {name}" for name, *_ in [net.values[-1], net.pick(*net.values[1:-1])]
     )
     graph = f"g (float[{shape}] x) => ({outputs}) {{ {' '.join(net.lines)} }}"
-    model = parsed(tmp_path, 17, graph, net.weights)
+    model = parsed(folder, 17, graph, net.weights)
     feed = {"x": net.numbers.standard_normal((2, channels, size, size), np.float32)}
+    return model, feed, net
+
+
+@pytest.mark.parametrize("seed", range(*map(int, os.environ.get("GRAFT_SEEDS", "0:60").split(":"))))
+def test_a_random_network_runs_as_in_onnx_runtime(seed, tmp_path):
+    model, feed, net = random_network(seed, tmp_path)
     assert_close(
         graft_run(model, feed, tmp_path, "--threads", net.pick(1, 2, 3)), reference(model, feed), 2e-4
     )

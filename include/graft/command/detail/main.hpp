@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <cstring>
 #include <graft/command/detail/compare.hpp>
+#include <graft/command/detail/convert.hpp>
 #include <graft/command/detail/devices.hpp>
 #include <graft/command/detail/entry.hpp>
 #include <graft/command/detail/opt.hpp>
@@ -57,9 +58,10 @@ template <class>
 int run_main(int argc, char** argv, Extension extension) {
   os::prepare_streams();
   clean_up_on_interrupt();
-  CLI::App app("Rewrites and runs neural-network graphs", "graft");
+  CLI::App app("Rewrites, converts and runs neural-network graphs", "graft");
   app.set_version_flag("--version", "graft " GRAFT_VERSION_STRING, "Print the version and exit");
   add_opt(app, extension);
+  add_convert(app, extension);
   add_run(app, extension);
   add_compare(app, extension);
   add_show(app, extension);

@@ -51,6 +51,11 @@ inline std::vector<std::string> value_names(const std::vector<std::string>& argu
   return names;
 }
 
+inline Error explained(const CheckError& error) {
+  return {cat(error.place(), ", so nothing was written"),
+          cat(error.cause(), error.compared_any() ? "" : "; --input gives inputs to check with")};
+}
+
 inline OptimizeResult optimized(Model& model, const OptArguments& arguments, Extension extension) try {
   if (!arguments.from.empty() || !arguments.to.empty())
     model = cut(model, value_names(arguments.from, model), value_names(arguments.to, model));
@@ -66,8 +71,7 @@ inline OptimizeResult optimized(Model& model, const OptArguments& arguments, Ext
   result.warnings.insert(result.warnings.begin(), warnings.begin(), warnings.end());
   return result;
 } catch (const CheckError& error) {
-  throw Error(cat(error.place(), ", so nothing was written"),
-              cat(error.cause(), error.compared_any() ? "" : "; --input gives inputs to check with"));
+  throw explained(error);
 }
 
 inline OptResult opt_command(const OptArguments& arguments, Extension extension) {

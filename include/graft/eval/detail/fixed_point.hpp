@@ -6,6 +6,7 @@
 #include <cmath>
 #include <graft/eval/detail/cast.hpp>
 #include <graft/eval/detail/rows.hpp>
+#include <graft/eval/detail/unpack.hpp>
 #include <graft/ir/quantization.hpp>
 
 namespace graft::detail::eval {
@@ -78,7 +79,8 @@ inline Tensor stored_levels(const Tensor& levels, ElementType to, const Quantiza
 
 inline Tensor real_numbers(const Tensor& stored, const Quantization& quantization) {
   const auto scale = [&](double level, std::size_t i) { return level * quantization.scales[i]; };
-  return cast(map_along(levels_of(stored, quantization), quantization, scale), ElementType::f32);
+  return cast(map_along(levels_of(unpacked_integers(stored), quantization), quantization, scale),
+              ElementType::f32);
 }
 
 inline Tensor nearest_levels(const Tensor& reals, const Quantization& quantization) {

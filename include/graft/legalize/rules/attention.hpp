@@ -2,7 +2,7 @@
 
 // Attention and rotary embeddings in terms of products and slices.
 
-#include <graft/legalize/detail/building.hpp>
+#include <graft/legalize/detail/sizes.hpp>
 
 namespace graft::legal {
 namespace detail {
@@ -21,12 +21,41 @@ inline Node with_heads_as(Builder& builder, Node x, Node model) {
   return builder.call<op::Reshape>(builder.call(op::Transpose{{0, 2, 1, 3}}, x), ints(sizes));
 }
 
+/// Which keys a window or the lengths let each query see.
+inline Node visible_by_place(Builder& b, Call<op::Attention> call, Node scores) {
+  const Node keys = places_along(b, scores, 3),
+             lengths = call.input(6) ? reshaped(b, in_type(b, call.input(6), ElementType::i64), {-1, 1, 1, 1})
+                                     : Node();
+  Node positions = places_along(b, scores, 2);
+  if (lengths) positions = b.call<op::Add>(positions, b.call<op::Sub>(lengths, size_of_axis(b, scores, 2)));
+  if (!lengths && call.input(4)) positions = b.call<op::Add>(positions, size_of_axis(b, call.input(4), 2));
+  std::vector<Node> tests;
+  if (lengths) tests.push_back(b.call<op::Less>(keys, lengths));
+  const std::int64_t before = call->left_window_size, after = call->is_causal ? 0 : call->right_window_size;
+  if (before >= 0)
+    tests.push_back(
+        b.call<op::LessOrEqual>(b.call<op::Sub>(positions, std::min<std::int64_t>(before, 1 << 30)), keys));
+  if (after >= 0)
+    tests.push_back(
+        b.call<op::LessOrEqual>(keys, b.call<op::Add>(positions, std::min<std::int64_t>(after, 1 << 30))));
+  return joined<op::And>(b, tests);
+}
+
 /// What causality and the mask add to the scores. Empty if there is neither.
 inline Node attention_bias(Builder& builder, Call<op::Attention> call, Node scores) {
   const Node hidden = builder.scalar(scores.element_type(), -HUGE_VAL);
   Node bias = call.input(3);
   if (bias && bias.element_type() == ElementType::boolean)
     bias = builder.call<op::Where>(bias, builder.scalar(scores.element_type(), 0), hidden);
+  if (bias && equal(scores.shape()[3], bias.shape()[-1]) != Truth::yes) {
+    const Node missing =
+        builder.call<op::Sub>(size_of_axis(builder, scores, 3), size_of_axis(builder, bias, -1));
+    const Node others = builder.constant(ints(Extents(2 * bias.shape().rank() - 1)));
+    bias = builder.call<op::Pad>(bias, one_list(builder, {others, missing}), hidden);
+  }
+  if (has_window(*call) || call.input(6))
+    return builder.call<op::Where>(visible_by_place(builder, call, scores),
+                                   bias ? bias : builder.scalar(scores.element_type(), 0), hidden);
   if (!call->is_causal) return bias;
   const Node past =
       call.input(4) ? Node(builder.call(op::Shape{2, 3}, call.input(4))) : builder.constant(ints({0}));
@@ -53,8 +82,6 @@ struct AttentionAsProducts {
           .where(detail::on_known_ranks);
 
   static bool rewrite(Call<op::Attention> call, Node query, Node key, Node value, Rewriter& rewriter) {
-    if (detail::has_window(*call) || call.input(6))
-      return rewriter.decline("it has a window, or key lengths");
     const Node q = detail::by_head(rewriter, query, call->q_num_heads);
     std::array present{detail::by_head(rewriter, key, call->kv_num_heads),
                        detail::by_head(rewriter, value, call->kv_num_heads)};
@@ -65,8 +92,7 @@ struct AttentionAsProducts {
         Shape{q.shape()[1], present[0].shape()[1], present[1].shape()[1], q.shape()[3]}.extents();
     if (!sizes || element_count(*sizes) == 0)
       return rewriter.decline("the heads have no static number and size");
-    if (call.input(3) && equal(call.input(3).shape()[-1], present[0].shape()[2]) != Truth::yes)
-      return rewriter.decline("the mask may be shorter than the keys");
+    if (call.input(3) && call.input(3).shape().rank() == 0) return rewriter.decline("the mask has no axes");
     const Node keys = detail::with_last_axes_swapped(
         rewriter, detail::with_shared_heads(rewriter, present[0], (*sizes)[0]));
     const double scale = call->scale ? *call->scale : 1 / std::sqrt(static_cast<double>((*sizes)[3]));
@@ -92,9 +118,14 @@ struct AttentionAsProducts {
   static Node without_nan(Call<op::Attention> call, Node weights, Node bias, Builder& builder) {
     if (call->nan_weights == op::NanWeights::zero)
       return builder.call<op::Where>(builder.call<op::IsNaN>(weights), 0, weights);
-    if (call->nan_weights == op::NanWeights::kept || !call.input(3)) return weights;
+    if (call->nan_weights == op::NanWeights::kept ||
+        (!call.input(3) && !call.input(6) && !detail::has_window(*call)))
+      return weights;
+    // Runtimes' ReduceMax starts from the lowest finite number, and so never gives -inf.
+    const Node hidden =
+        detail::in_type(builder, builder.call<op::Equal>(bias, -HUGE_VAL), weights.element_type());
     const Node sees_nothing =
-        builder.call<op::Equal>(builder.call<op::ReduceMax>(bias, detail::ints({-1})), -HUGE_VAL);
+        builder.call<op::Equal>(builder.call<op::ReduceMin>(hidden, detail::ints({-1})), 1);
     return builder.call<op::Where>(sees_nothing, 0, weights);
   }
 };

@@ -183,6 +183,70 @@ struct ConvTransposeAsConv {
   }
 };
 
+/// For any sizes: a Conv gives all the pixels within a stride as channels, which are then spread out and
+/// cropped.
+struct ConvTransposeByPhases {
+  static constexpr auto pattern =
+      call<op::ConvTranspose>(any<"x">, any<"weights">(detail::has_elements && (has_rank(3) || has_rank(4))),
+                              or_absent(any<"bias">))
+          .where(has_attribute(&op::ConvTranspose::group, 1));
+
+  static bool rewrite(Call<op::ConvTranspose> old, Node x, Node weights, Node bias, Rewriter& rewriter) {
+    const auto window = old->output_shape.empty() ? detail::PlainWindow::of(old) : std::nullopt;
+    if (!window) return detail::decline_dynamic_window(rewriter);
+    const std::int64_t stride = window->strides[0], rank = std::ssize(window->kernel),
+                       filters = *weights.shape()[1].constant();
+    if (!window->is_all(window->strides, stride) || !window->is_all(window->dilations, 1) ||
+        std::ranges::min(window->pads) < 0)
+      return rewriter.decline("its strides differ, or it has dilations or negative pads");
+    Extents taps, surplus, lengthening(2 * weights.shape().rank());
+    for (std::size_t i = 0; i < window->rank(); ++i) {
+      const std::int64_t reach =
+          window->kernel[i] + (old->output_padding.empty() ? 0 : old->output_padding[i]);
+      taps.push_back((reach + stride - 1) / stride);
+      surplus.push_back(taps[i] * stride - reach + window->pads[window->rank() + i]);
+      lengthening[lengthening.size() - window->rank() + i] = taps[i] * stride - window->kernel[i];
+    }
+    op::Conv conv;
+    for (std::size_t i = 0; i < 2 * taps.size(); ++i) conv.pads.push_back(taps[i % taps.size()] - 1);
+    const Node by_phase =
+        kernels_by_phase(rewriter, rewriter.call<op::Pad>(weights, detail::ints(lengthening)), taps, stride);
+    if (bias) bias = rewriter.call<op::Tile>(bias, detail::ints({rank == 1 ? stride : stride * stride}));
+    x = detail::labeled(rewriter.call(conv, x, by_phase, bias), old);
+    if (rank == 1) {
+      x = detail::in_order(rewriter,
+                           rewriter.call<op::Reshape>(detail::in_order(rewriter, x, {0, 2, 1}),
+                                                      detail::ints({0, -1, filters})),
+                           {0, 2, 1});
+    } else if (stride > 1) {
+      x = rewriter.call(op::DepthToSpace{stride}, x);
+    }
+    for (std::size_t i = 0; i < taps.size(); ++i) {
+      if (window->pads[i] != 0 || surplus[i] != 0)
+        x = detail::part_of(rewriter, x, static_cast<std::int64_t>(i) + 2, window->pads[i],
+                            surplus[i] == 0 ? INT64_MAX : -surplus[i]);
+    }
+    return rewriter.replace(x);
+  }
+
+ private:
+  /// From [inputs, filters, taps * stride...] to [stride... * filters, inputs, taps backwards...].
+  static Node kernels_by_phase(Builder& builder, Node weights, const Extents& taps, std::int64_t stride) {
+    Extents split{*weights.shape()[0].constant(), *weights.shape()[1].constant()}, sizes{split[1], split[0]};
+    for (const std::int64_t count : taps) {
+      split.insert(split.end(), {count, stride});
+      sizes.push_back(count);
+      sizes[0] *= stride;
+    }
+    const Extents order = taps.size() == 1 ? Extents{3, 1, 0, 2} : Extents{3, 5, 1, 0, 2, 4};
+    weights = detail::reshaped(
+        builder, builder.call(op::Transpose{order}, detail::reshaped(builder, weights, split)), sizes);
+    for (const std::int64_t axis : detail::axes_from(2, weights))
+      weights = detail::part_of(builder, weights, axis, -1, INT64_MIN, -1);
+    return weights;
+  }
+};
+
 /// A layer along one axis is one on an image of one row.
 template <class Op>
 struct AsOneRow {
@@ -220,7 +284,7 @@ using AveragePoolAsOneRow = AsOneRow<op::AveragePool>;
 /// This header's rules. The list may grow.
 using ConvolutionRules =
     GraphRewrite<ConvWithoutBias, ConvWithoutPads, ConvWithoutStrides, ConvInHalves, ConvWithoutGroups,
-                 PointwiseConvAsProduct, ConvTransposeAsConv, ConvAsOneRow, ConvTransposeAsOneRow,
-                 MaxPoolAsOneRow, AveragePoolAsOneRow>;
+                 PointwiseConvAsProduct, ConvTransposeAsConv, ConvTransposeByPhases, ConvAsOneRow,
+                 ConvTransposeAsOneRow, MaxPoolAsOneRow, AveragePoolAsOneRow>;
 
 }  // namespace graft::legal

@@ -194,11 +194,46 @@ struct FlatSoftmaxAsSoftmax : detail::OnReals {
       call<op::Shape>(x));
 };
 
+/// OpenVINO's MVN, then the scale and the bias.
+struct LayerNormAsMvn {
+  static constexpr auto pattern = call<op::LayerNormalization>(
+      any<"x">(detail::is_wide_float && has_static_rank), any<"scale">, or_absent(any<"bias">));
+
+  static bool rewrite(Call<op::LayerNormalization> norm, Node x, Node scale, Node bias, Rewriter& rewriter) {
+    const Node standard =
+        rewriter.call(op::ov::MVN{true, norm->epsilon}, x, detail::ints(detail::axes_from(norm->axis, x)));
+    const Node scaled = rewriter.call<op::Mul>(detail::labeled(standard, norm), scale);
+    return rewriter.replace(bias ? rewriter.call<op::Add>(scaled, bias) : scaled);
+  }
+};
+
+/// The mean and the inverse deviation are computed beside it.
+struct LayerStatisticsApart {
+  static constexpr auto pattern =
+      call<op::LayerNormalizationWithStatistics>(any<"x">(is_float && has_static_rank), rest<>);
+
+  static bool rewrite(Call<op::LayerNormalizationWithStatistics> norm, Node x, Rewriter& rewriter) {
+    const Tensor axes = detail::ints(detail::axes_from(norm->axis, x));
+    const Node wide = detail::in_type(
+        rewriter, x, x.element_type() == ElementType::f64 ? ElementType::f64 : ElementType::f32);
+    const Node mean = rewriter.call<op::ReduceMean>(wide, axes),
+               centered = rewriter.call<op::Sub>(wide, mean);
+    const Node variance = rewriter.call<op::ReduceMean>(rewriter.call<op::Mul>(centered, centered), axes);
+    const Node inverse =
+        rewriter.call<op::Div>(1, rewriter.call<op::Sqrt>(rewriter.call<op::Add>(variance, norm->epsilon)));
+    return rewriter.replace(
+        rewriter.call<op::MakeTuple>(rewriter.call<op::LayerNormalization>(*norm, norm.inputs().to_vector()),
+                                     detail::in_type(rewriter, mean, norm->stash_type),
+                                     detail::in_type(rewriter, inverse, norm->stash_type)));
+  }
+};
+
 /// This header's rules. The list may grow.
 using NormalizationRules =
     GraphRewrite<BatchNormAsAffine, ChannelNormAsLayerNorm, CircleNormAsMvn, MvnAsLayerNorm,
                  LayerNormWithoutBias, LayerNormAsRmsNorm, RmsNormAsMean, L1NormAsReduction,
                  L2NormAsReduction, NormalizeWithAddAsSum, NormalizeWithMaxAsSum, LrnAsSlices,
-                 SoftmaxAlongLastAxis, SoftmaxAsExp, FlatSoftmaxAsSoftmax>;
+                 SoftmaxAlongLastAxis, SoftmaxAsExp, FlatSoftmaxAsSoftmax, LayerNormAsMvn,
+                 LayerStatisticsApart>;
 
 }  // namespace graft::legal

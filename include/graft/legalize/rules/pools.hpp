@@ -3,6 +3,7 @@
 // Pools in terms of plainer ones, of convolutions and of reductions.
 
 #include <graft/legalize/detail/building.hpp>
+#include <graft/legalize/detail/levels.hpp>
 #include <graft/legalize/detail/windows.hpp>
 
 namespace graft::legal {
@@ -16,6 +17,47 @@ struct GlobalPoolAsReduction {
     const Tensor axes = detail::ints(detail::axes_from(2, x));
     return rewriter.replace(pool.is<op::GlobalMaxPool>() ? Node(rewriter.call<op::ReduceMax>(x, axes))
                                                          : rewriter.call<op::ReduceMean>(x, axes));
+  }
+};
+
+/// A Pad comes first. After a Relu it adds zeros, which more kernels can, and which any quantisation has.
+struct MaxPoolWithoutPads {
+  static constexpr auto pattern = call<op::MaxPool>(any<"x">(is_float));
+
+  static bool rewrite(Call<op::MaxPool> old, Node x, Rewriter& rewriter) {
+    const auto window = detail::PlainWindow::of(old);
+    if (!window) return detail::decline_dynamic_window(rewriter);
+    const Extents pads = window->pads_with_overhang();
+    if (detail::PlainWindow::is_all(pads, 0)) return false;
+    const auto levels = x.is<op::DequantizeLinear>() ? detail::LinearLevels::of(x) : std::nullopt;
+    const bool starts_at_zero =
+        levels ? !levels->quantization.is_per_axis() && levels->real_at(levels->lowest()) == 0
+               : x.is<op::Relu>();
+    if (levels && !starts_at_zero) return rewriter.decline("no level is -inf");
+    const op::MaxPool pool{
+        .dilations = window->dilations, .kernel_shape = window->kernel, .strides = window->strides};
+    return rewriter.replace(
+        rewriter.call(pool, detail::padded_image(rewriter, x, pads, starts_at_zero ? 0 : -HUGE_VAL)));
+  }
+};
+
+/// For any size of image: less than a stride more of padding has the window stop as often.
+struct MaxPoolWithoutCeiling {
+  static constexpr auto pattern =
+      call<op::MaxPool>(any<"x">).where(has_attribute(&op::MaxPool::ceil_mode, true) &&
+                                        has_attribute(&op::MaxPool::auto_pad, op::AutoPad::not_set));
+
+  static bool rewrite(Call<op::MaxPool> old, Node x, Rewriter& rewriter) {
+    const detail::Window window = detail::Window::of(*old);
+    op::MaxPool pool = *old;
+    pool.ceil_mode = false;
+    const std::size_t rank = pool.kernel_shape.size();
+    pool.pads.resize(2 * rank);
+    for (std::size_t axis = 0; axis < rank; ++axis) {
+      if ((pool.pads[rank + axis] += window.stride(axis) - 1) >= pool.kernel_shape[axis])
+        return rewriter.decline("a window might hold only padding");
+    }
+    return rewriter.replace(rewriter.call(pool, x));
   }
 };
 
@@ -148,7 +190,8 @@ struct LpPoolAsAveragePool {
 };
 
 /// This header's rules. The list may grow.
-using PoolRules = GraphRewrite<GlobalPoolAsReduction, MaxPoolWithoutStrides, AveragePoolWithoutStrides,
-                               MaxPoolInHalves, MaxPoolAsTwo, AveragePoolAsConv, LpPoolAsAveragePool>;
+using PoolRules = GraphRewrite<GlobalPoolAsReduction, MaxPoolWithoutPads, MaxPoolWithoutStrides,
+                               AveragePoolWithoutStrides, MaxPoolInHalves, MaxPoolAsTwo, AveragePoolAsConv,
+                               LpPoolAsAveragePool, MaxPoolWithoutCeiling>;
 
 }  // namespace graft::legal

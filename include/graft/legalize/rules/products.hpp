@@ -4,6 +4,7 @@
 
 #include <graft/legalize/detail/building.hpp>
 #include <graft/passes/catalogue/einsum_decomposition.hpp>
+#include <graft/passes/detail/recurrent_building.hpp>
 
 namespace graft::legal {
 
@@ -70,8 +71,24 @@ struct EinsumAsProducts {
   static constexpr auto rewrite = passes::EinsumDecomposition::spell_out;
 };
 
+/// A list becomes a row on the left, and a column on the right.
+struct MatMulOfMatrices {
+  static constexpr auto pattern = call<op::MatMul>(any<"a">(has_static_rank), any<"b">(has_static_rank));
+
+  static bool rewrite(Node a, Node b, Rewriter& rewriter) {
+    Extents added;
+    for (const auto& [operand, axis] : {std::pair{&a, -2}, {&b, -1}}) {
+      if (operand->shape().rank() != 1) continue;
+      *operand = detail::with_unit_axis(rewriter, *operand, axis);
+      added.push_back(axis);
+    }
+    return !added.empty() &&
+           rewriter.replace(rewriter.call<op::Squeeze>(rewriter.call<op::MatMul>(a, b), detail::ints(added)));
+  }
+};
+
 /// This header's rules. The list may grow.
-using ProductRules =
-    GraphRewrite<ProductAsMatMul, MatMulAsGemm, MatMulAsDense, MatMulAsConv, EinsumAsProducts>;
+using ProductRules = GraphRewrite<ProductAsMatMul, MatMulAsGemm, MatMulAsDense, MatMulAsConv,
+                                  EinsumAsProducts, MatMulOfMatrices>;
 
 }  // namespace graft::legal

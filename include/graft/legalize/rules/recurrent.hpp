@@ -11,14 +11,16 @@ namespace graft::legal {
 /// OpenVINO has the batch first, one bias, and an LSTM's gates in another order.
 struct SequenceAsLayer {
   static constexpr auto pattern =
-      call<op::ov::LSTMSequence, op::ov::GRUSequence>(rest<>).where(detail::on_known_ranks);
+      call<op::ov::LSTMSequence, op::ov::GRUSequence, op::ov::RNNSequence>(rest<>).where(
+          detail::on_known_ranks);
 
   static bool rewrite(Node root, Rewriter& rewriter) {
     if (const auto lstm = root.as<op::ov::LSTMSequence>())
       return respell(detail::view_of_cell(lstm->cell), lstm->direction, rewriter);
-    const auto gru = root.as<op::ov::GRUSequence>();
-    return gru->cell.linear_before_reset &&
-           respell(detail::view_of_cell(gru->cell), gru->direction, rewriter);
+    if (const auto gru = root.as<op::ov::GRUSequence>())
+      return respell(detail::view_of_cell(gru->cell), gru->direction, rewriter);
+    const auto plain = root.as<op::ov::RNNSequence>();
+    return respell(detail::view_of_cell(plain->cell), plain->direction, rewriter);
   }
 
  private:
@@ -48,13 +50,16 @@ struct SequenceAsLayer {
         in_gate_order(detail::cast(detail::separate_biases(cell, weights[2].as<Constant>()->aligned()),
                                    ElementType::f32),
                       2),
-        x[1 + cell.states()],
+        detail::in_type(rewriter, x[1 + cell.states()], ElementType::i32),
         turned(x[1])};
     if (is_lstm) operands.push_back(turned(x[2]));
-    const detail::RecurrentLayer layer{.direction = direction};
-    const Node results = detail::labeled(is_lstm ? Node(rewriter.call(op::LSTM{layer}, operands))
-                                                 : rewriter.call(op::GRU{layer, true}, operands),
-                                         root);
+    const detail::RecurrentLayer layer{cell.settings.hidden_size, direction};
+    const Node results =
+        detail::labeled(is_lstm ? Node(rewriter.call(op::LSTM{layer}, operands))
+                        : cell.kind == detail::CellKind::gru
+                            ? Node(rewriter.call(op::GRU{layer, cell.linear_before_reset}, operands))
+                            : rewriter.call(op::RNN{layer}, operands),
+                        root);
     return detail::replace_members(rewriter, [&](Call<op::TupleGetItem> item) {
       return detail::in_order(rewriter, rewriter.call(*item, results),
                               item->index == 0 ? Extents{2, 1, 0, 3} : Extents{1, 0, 2});

@@ -2,7 +2,7 @@
 
 // Reductions in terms of fewer kinds.
 
-#include <graft/legalize/detail/building.hpp>
+#include <graft/legalize/detail/sizes.hpp>
 #include <graft/passes/catalogue/normalization_decompositions.hpp>
 
 namespace graft::legal {
@@ -187,6 +187,27 @@ using CumSumByDoubling = CumulateByDoubling<op::CumSum, op::Add, 0>;
 /// CumProd as Mul.
 using CumProdByDoubling = CumulateByDoubling<op::CumProd, op::Mul, 1>;
 
+/// Likewise, with the logarithm of a sum of two exponentials for each pair.
+struct LogCumSumExpByDoubling {
+  static constexpr auto pattern = call<op::LogCumSumExp>(any<"x">(has_static_rank && detail::is_wide_float));
+
+  static bool rewrite(Call<op::LogCumSumExp> call, Node x, Rewriter& rewriter) {
+    const std::int64_t axis = call->axis, size = x.shape()[axis].constant().value_or(0);
+    if (size == 0) return rewriter.decline("the axis has no static size, or is empty");
+    for (std::int64_t distance = 1; distance < size; distance *= 2) {
+      const Node own = detail::part_of(rewriter, x, axis, distance, size),
+                 earlier = detail::part_of(rewriter, x, axis, 0, size - distance);
+      // Two infinities that are alike have no difference.
+      const Node gap = rewriter.call<op::Where>(rewriter.call<op::Equal>(own, earlier), 0,
+                                                rewriter.call<op::Abs>(rewriter.call<op::Sub>(own, earlier)));
+      const Node more = rewriter.call<op::Log1p>(rewriter.call<op::Exp>(rewriter.call<op::Neg>(gap)));
+      x = rewriter.call(op::Concat{axis}, detail::part_of(rewriter, x, axis, 0, distance),
+                        rewriter.call<op::Add>(rewriter.call<op::Max>(own, earlier), more));
+    }
+    return rewriter.replace(x);
+  }
+};
+
 /// The place of the least negative.
 struct ArgMaxAsArgMin : detail::OnReals {
   static constexpr auto pattern = call<op::ArgMax>(x);
@@ -196,23 +217,29 @@ struct ArgMaxAsArgMin : detail::OnReals {
 };
 
 /// OpenVINO's, sorted by value, and with no more than the axis has.
-struct SelectionAsTopK : detail::OnAnything {
-  static constexpr auto count = computed(
-      [](Call<op::ov::TopK> old) { return Shape{old.type().members()[0].shape()[old->axis]}.extents(); });
-  static constexpr auto best = bind<"best">(call<op::TopK>(x, count).with(
-      [](Call<op::ov::TopK> old) { return op::TopK{old->axis, old->largest}; }));
-  static constexpr auto pattern =
-      call<op::ov::TopK>(x, any<>).where(has_attribute(&op::ov::TopK::sort, op::ov::TopKOrder::value));
-  static constexpr auto replacement =
-      together(element(best, 0), call<op::Cast>(element(best, 1)).with([](Call<op::ov::TopK> old) {
-        return op::Cast{old->index_type};
-      }));
+struct SelectionAsTopK {
+  static constexpr auto pattern = call<op::ov::TopK>(any<"x">(has_static_rank), any<"k">)
+                                      .where(has_attribute(&op::ov::TopK::sort, op::ov::TopKOrder::value));
+
+  static bool rewrite(Call<op::ov::TopK> old, Node x, Node k, Rewriter& rewriter) {
+    // OpenVINO gives the whole axis for a k beyond it.
+    const auto known = old.type().members()[0].shape()[old->axis].constant();
+    const Node count =
+        known ? Node(rewriter.constant(detail::ints({*known})))
+              : rewriter.call<op::Min>(
+                    detail::reshaped(rewriter, detail::in_type(rewriter, k, ElementType::i64), {1}),
+                    detail::size_of_axis(rewriter, x, old->axis));
+    const Node best = rewriter.call(op::TopK{old->axis, old->largest}, x, count);
+    return rewriter.replace(rewriter.call<op::MakeTuple>(
+        rewriter.element(best, 0), detail::in_type(rewriter, rewriter.element(best, 1), old->index_type)));
+  }
 };
 
 /// This header's rules. The list may grow.
 using ReductionRules =
     GraphRewrite<MeanAsSumOfAxes, SumAsMeanOfAxes, MinimumAsMaximum, SumSquareAsSum, LogSumAsSum,
                  LogSumExpAsSum, ArgMinAsArgMax, HardmaxAsOneHot, SumAsMatMul, MaximumByHalves, SumByHalves,
-                 ProductByHalves, CumSumByDoubling, CumProdByDoubling, ArgMaxAsArgMin, SelectionAsTopK>;
+                 ProductByHalves, CumSumByDoubling, CumProdByDoubling, LogCumSumExpByDoubling, ArgMaxAsArgMin,
+                 SelectionAsTopK>;
 
 }  // namespace graft::legal

@@ -113,20 +113,18 @@ struct TriluAsWhere {
 /// Each index is compared with each place, counted from both ends.
 struct OneHotAsEqual {
   static constexpr auto pattern =
-      call<op::OneHot>(any<"indices">(has_static_rank), any<>, any<"values">(has_rank(1)));
+      call<op::OneHot>(any<"indices">(has_static_rank), any<"count">, any<"values">(has_rank(1)));
 
-  static bool rewrite(Call<op::OneHot> hot, Node indices, Node values, Rewriter& rewriter) {
-    const auto depth = hot.shape()[hot->axis].constant();
-    if (!depth || *depth > 1 << 24) return rewriter.decline("the depth is not known");
+  static bool rewrite(Call<op::OneHot> hot, Node indices, Node count, Node values, Rewriter& rewriter) {
+    const Node depth = detail::reshaped(rewriter, detail::in_type(rewriter, count, ElementType::i64), {});
     Extents sizes(detail::axes_from(hot->axis, hot).size(), 1);
-    sizes[0] = *depth;
-    const Node places =
-        rewriter.constant(Tensor::of(sizes, detail::first_axes(static_cast<std::size_t>(*depth))));
+    sizes[0] = -1;
+    const Node places = detail::reshaped(rewriter, rewriter.call<op::Range>(0, depth, 1), sizes);
     const Node index =
         detail::with_unit_axis(rewriter, detail::in_type(rewriter, indices, ElementType::i64), hot->axis);
     const Node from_start = rewriter.call<op::Equal>(index, places);
     const Node is_on = rewriter.call<op::Or>(
-        from_start, rewriter.call<op::Equal>(index, rewriter.call<op::Sub>(places, *depth)));
+        from_start, rewriter.call<op::Equal>(index, rewriter.call<op::Sub>(places, depth)));
     const Node on = detail::part_of(rewriter, values, 0, 1, 2);
     return rewriter.replace(rewriter.call<op::Where>(is_on, on, detail::part_of(rewriter, values, 0, 0, 1)));
   }

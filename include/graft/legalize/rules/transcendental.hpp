@@ -3,6 +3,7 @@
 // Trigonometric, hyperbolic and exponential functions, in forms that keep their digits.
 
 #include <graft/legalize/detail/building.hpp>
+#include <numbers>
 
 namespace graft::legal {
 
@@ -75,8 +76,28 @@ struct Log1pAsLog : detail::OnReals {
       call<op::Log>(rounded) * call<op::Where>(call<op::Greater>(x, 1), 1, x / (rounded - 1)));
 };
 
+/// For TFLite, which has GELU but no Erf. Near zero, where that cancels, it is the start of its series.
+struct ErfAsGelu {
+  static constexpr auto pattern = call<op::Erf>(any<"x">(has_type(ElementType::f32)));
+
+  static bool rewrite(Node x, Rewriter& rewriter) {
+    const Node size = rewriter.call<op::Abs>(x), square = rewriter.call<op::Mul>(x, x);
+    Node series = rewriter.scalar(ElementType::f32, -std::numbers::inv_sqrtpi / 660);
+    for (const double divisor : {108.0, -21.0, 5.0, -1.5, 0.5})
+      series =
+          rewriter.call<op::Add>(rewriter.call<op::Mul>(series, square), std::numbers::inv_sqrtpi / divisor);
+    const Node scaled = rewriter.call<op::Mul>(rewriter.call<op::Min>(size, 6), std::numbers::sqrt2);
+    const Node far = rewriter.call<op::Sub>(
+        rewriter.call<op::Div>(rewriter.call<op::Mul>(rewriter.call<op::Gelu>(scaled), 2), scaled), 1);
+    return rewriter.replace(rewriter.call<op::Where>(rewriter.call<op::Greater>(size, 0.5),
+                                                     rewriter.call<op::Mul>(far, rewriter.call<op::Sign>(x)),
+                                                     rewriter.call<op::Mul>(series, x)));
+  }
+};
+
 /// This header's rules. The list may grow.
-using TranscendentalRules = GraphRewrite<TanAsSinCos, AsinAsAtan, AcosAsAtan, CoshAsExp, SinhAsTanh,
-                                         AtanhAsLog1p, AsinhAsLog1p, AcoshAsLog, Expm1AsTanh, Log1pAsLog>;
+using TranscendentalRules =
+    GraphRewrite<TanAsSinCos, AsinAsAtan, AcosAsAtan, CoshAsExp, SinhAsTanh, AtanhAsLog1p, AsinhAsLog1p,
+                 AcoshAsLog, Expm1AsTanh, Log1pAsLog, ErfAsGelu>;
 
 }  // namespace graft::legal

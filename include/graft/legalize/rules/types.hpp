@@ -19,6 +19,13 @@ inline Node along_axis(Builder& builder, Node list, Node data, std::int64_t axis
   return reshaped(builder, reals, sizes);
 }
 
+/// Those of a MatMulInteger's left or right factor, laid out to broadcast against it.
+inline Node zero_points_of_factor(Builder& builder, Operands x, std::size_t side, ElementType type) {
+  const Node zero = in_type(builder, x[2 + side], type);
+  return side == 0 && zero.shape().has_rank(1) && x[0].shape().rank() > 1 ? reshaped(builder, zero, {-1, 1})
+                                                                          : zero;
+}
+
 inline constexpr auto holds_small_integers = predicate("integers of 8 or 16 bits", [](Node node) {
   return is_integral(node.element_type()) && is_computable(node.element_type()) &&
          bit_width(node.element_type()) <= 16;
@@ -26,6 +33,19 @@ inline constexpr auto holds_small_integers = predicate("integers of 8 or 16 bits
 
 inline bool is_half(Node node) {
   return node && (node.element_type() == ElementType::f16 || node.element_type() == ElementType::bf16);
+}
+
+/// Runs the root on operands of the types that `widened(Node)` gives, and casts its results back.
+bool replace_in_wider_types(Rewriter& rewriter, const auto& widened) {
+  const Node root = rewriter.root();
+  std::vector<Node> operands = root.inputs().to_vector();
+  for (Node& x : operands) x = x ? in_type(rewriter, x, widened(x)) : x;
+  if (operands == root.inputs().to_vector()) return false;
+  const Node wide = labeled(rewriter.call_like(root, operands), root);
+  if (!root.type().is_tuple()) return rewriter.replace(in_type(rewriter, wide, root.element_type()));
+  return replace_members(rewriter, [&](Call<op::TupleGetItem> item) {
+    return in_type(rewriter, rewriter.call(*item, wide), item.element_type());
+  });
 }
 
 }  // namespace detail
@@ -73,8 +93,9 @@ struct QLinearAsDequantized {
   static bool rewrite(Node layer, Operands x, Rewriter& rewriter) {
     for (const std::size_t scale : {1U, 4U, 6U}) {
       for (const Node each : {x[scale], x[scale + 1]}) {
-        if (!each.is<Constant>() || each.shape().rank() > 1 || (scale != 4 && !detail::is_one_element(each)))
-          return rewriter.decline("the scales and zero points are not the usual constants");
+        if (!(each.shape().has_rank(0) || each.shape().has_rank(1)) ||
+            (scale != 4 && !detail::is_one_element(each)))
+          return rewriter.decline("the scales and zero points are not of the usual shapes");
       }
       if (x[scale].element_type() != ElementType::f32 || !is_integral(x[scale + 1].element_type()) ||
           bit_width(x[scale + 1].element_type()) != 8)
@@ -84,10 +105,12 @@ struct QLinearAsDequantized {
     const Node input = rewriter.call<op::DequantizeLinear>(x[0], x[1], x[2]);
     const Node weights = rewriter.call(op::DequantizeLinear{convolution ? 0 : -1}, x[3], x[4], x[5]);
     Node bias;
-    if (x[8]) {
+    if (x[8] && x[1].is<Constant>() && x[4].is<Constant>()) {
       std::vector<float> steps = x[4].as<Constant>()->to_vector<float>();
       for (float& step : steps) step *= x[1].as<Constant>()->at<float>(0);
       bias = rewriter.call(op::DequantizeLinear{0}, x[8], Tensor::list(steps));
+    } else if (x[8]) {
+      bias = rewriter.call(op::DequantizeLinear{0}, x[8], rewriter.call<op::Mul>(x[1], x[4]));
     }
     const Node reals = convolution ? Node(rewriter.call<op::Conv>(*convolution, input, weights, bias))
                                    : Node(rewriter.call<op::MatMul>(input, weights));
@@ -103,11 +126,9 @@ struct IntegerMatMulAsMatMul {
     std::array factors{x[0], x[1]};
     for (std::size_t i = 0; i < factors.size(); ++i) {
       factors[i] = detail::in_type(rewriter, factors[i], ElementType::i32);
-      if (!x[2 + i]) continue;
-      Node zero = detail::in_type(rewriter, x[2 + i], ElementType::i32);
-      if (i == 0 && zero.shape().has_rank(1) && x[0].shape().rank() > 1)
-        zero = detail::reshaped(rewriter, zero, {-1, 1});
-      factors[i] = rewriter.call<op::Sub>(factors[i], zero);
+      if (x[2 + i])
+        factors[i] = rewriter.call<op::Sub>(factors[i],
+                                            detail::zero_points_of_factor(rewriter, x, i, ElementType::i32));
     }
     return rewriter.replace(rewriter.call<op::MatMul>(factors[0], factors[1]));
   }
@@ -137,25 +158,32 @@ struct QuantizedAsReals {
 
 /// Any call on f16 or bf16 runs in f32, between Casts.
 struct HalvesAsFloats {
-  static constexpr auto pattern = any<"call">(predicate("a call on f16 or bf16", [](Node call) {
-    return detail::is_half(call.input(0)) &&
-           !detail::is_call_of<op::Cast, op::CastLike, op::Clip, op::Opaque, op::Dequantize, op::Return>(
+  static constexpr auto pattern = any<>(predicate("a call on f16 or bf16", [](Node call) {
+    return std::any_of(call.inputs().begin(), call.inputs().end(), detail::is_half) &&
+           !detail::is_call_of<op::Cast, op::CastLike, op::Opaque, op::Dequantize, op::Return, op::MakeTuple>(
                call) &&
-           !call.type().is_tuple();
+           !call.input(0).is<Body>() && !(call.is<op::Clip>() && !(call.input(1) && call.input(2)));
   }));
 
-  static bool rewrite(Node call, Rewriter& rewriter) {
-    std::vector<Node> operands = call.inputs().to_vector();
-    for (Node& operand : operands)
-      operand = detail::is_half(operand) ? detail::in_type(rewriter, operand, ElementType::f32) : operand;
-    return rewriter.replace(detail::in_type(
-        rewriter, detail::labeled(rewriter.call_like(call, operands), call), call.element_type()));
+  static bool rewrite(Rewriter& rewriter) {
+    return detail::replace_in_wider_types(
+        rewriter, [](Node x) { return detail::is_half(x) ? ElementType::f32 : x.element_type(); });
+  }
+};
+
+/// The exponent of a float takes its type.
+struct PowInOneType {
+  static constexpr auto pattern = call<op::Pow>(any<"x">(detail::is_wide_float), any<"exponent">);
+
+  static bool rewrite(Node x, Node exponent, Rewriter& rewriter) {
+    return exponent.element_type() != x.element_type() &&
+           rewriter.replace(rewriter.call<op::Pow>(x, detail::in_type(rewriter, exponent, x.element_type())));
   }
 };
 
 /// The range of the operand and zero gives the scale and the zero point.
 struct DynamicQuantizeAsQuantize {
-  static constexpr auto x = any<"x">(has_type(ElementType::f32) && detail::has_elements);
+  static constexpr auto x = any<"x">(has_type(ElementType::f32) && has_static_rank);
   static constexpr auto low = bind<"low">(
       call<op::Min>(call<op::ReduceMin>(x).with([](Node /*old*/) { return op::ReduceMin{false}; }), 0));
   static constexpr auto width = bind<"width">(
@@ -199,6 +227,6 @@ struct IntegerConvAsConv {
 /// This header's rules. The list may grow.
 using TypeRules = GraphRewrite<DequantizeAsMul, QuantizeAsRound, QLinearAsDequantized, IntegerMatMulAsMatMul,
                                QuantizedAsReals, HalvesAsFloats, DynamicQuantizeAsQuantize, FakeQuantAsRound,
-                               IntegerConvAsConv>;
+                               IntegerConvAsConv, PowInOneType>;
 
 }  // namespace graft::legal

@@ -6,11 +6,11 @@
 #include <graft/ir/manager.hpp>
 #include <graft/legalize/detail/sequences/expansion.hpp>
 #include <graft/legalize/expand_operators.hpp>
+#include <graft/legalize/quantized_forms.hpp>
 #include <graft/passes/pipelines.hpp>
 #include <graft/runtime/detail/grouped_attention.hpp>
 #include <graft/runtime/detail/guarded.hpp>
 #include <graft/runtime/detail/integer_forms.hpp>
-#include <graft/runtime/detail/quantized_forms.hpp>
 #include <graft/runtime/detail/quantized_nodes.hpp>
 #include <graft/runtime/detail/stored_matrix.hpp>
 
@@ -95,7 +95,7 @@ Model simplified(const Model& source, const Evaluators& evaluators) {
   use_stand_ins(model);
   renew_old_operators(model);
   note_sliding_caches(model);
-  GraphRewrite<KeepGroupedAttention, legal::ExpandOperators, QuantizedForms, IntegerForms> expansion;
+  GraphRewrite<KeepGroupedAttention, legal::ExpandOperators, legal::QuantizedForms, IntegerForms> expansion;
   const PassConfig not_interpreted = PassConfig().veto([](Node root) { return root.is_interpreted(); });
   expansion.run(model, not_interpreted);
   GraphRewrite<legal::QuantizedAsReals>().run(model, PassConfig().veto([](Node root) {

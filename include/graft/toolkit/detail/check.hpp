@@ -6,6 +6,19 @@
 
 namespace graft::detail::toolkit {
 
+/// The copy's weights are mapped, so they outlive the scratch files.
+template <class = void>
+Model written_and_read_back(const Model& model, Extension extension) try {
+  const std::string& format = model.format().format();
+  if (format.empty()) return clone(model);
+  const ScratchFolder folder;
+  const std::filesystem::path path = folder.path() / cat("model.", format == "openvino" ? "xml" : format);
+  graft::save(model, path, extension);
+  return graft::load(path, extension);
+} catch (const Error& error) {
+  throw error.within("the check's copy of the output");
+}
+
 /// Compares an original with the file that the plan's result would be saved as.
 template <class = void>
 class Check {
@@ -15,7 +28,7 @@ class Check {
 
   /// Throws a CheckError if they differ, naming the first pass at fault, and if nothing could be compared.
   ModelComparison run(Model original, const Model& model) const {
-    const std::vector<Model> after = entry_graphs(written_and_read_back(model), extension_);
+    const std::vector<Model> after = entry_graphs(written_and_read_back(model, extension_), extension_);
     std::vector<Model> before = entry_graphs(std::move(original), extension_);
     ModelComparison result = agreement(before, after);
     // Raising converts operators that have no evaluator, so only the raised model may be fit to judge the
@@ -34,18 +47,6 @@ class Check {
   }
 
  private:
-  /// The copy's weights are mapped, so they outlive the scratch files.
-  Model written_and_read_back(const Model& model) const try {
-    const std::string& format = model.format().format();
-    if (format.empty()) return clone(model);
-    const ScratchFolder folder;
-    const std::filesystem::path path = folder.path() / cat("model.", format == "openvino" ? "xml" : format);
-    graft::save(model, path, extension_);
-    return graft::load(path, extension_);
-  } catch (const Error& error) {
-    throw error.within("the check's copy of the output");
-  }
-
   ModelComparison agreement(const std::vector<Model>& before, const std::vector<Model>& after) const {
     testing::CompareOptions options{.given = options_.check_inputs, .progress = options_.progress};
     FileComparison result = compare_files(before, after, options, extension_);

@@ -3,6 +3,7 @@
 #include <graft/gemm/multiply.hpp>
 #include <graft/ir/clone.hpp>
 #include <graft/ir/detail/old_operators.hpp>
+#include <graft/ir/detail/running_form.hpp>
 #include <graft/testing/equivalence.hpp>
 #include <graft/toolkit/compare.hpp>
 #include <graft/toolkit/detail/formats.hpp>
@@ -23,6 +24,17 @@ inline std::vector<Model> entry_graphs(Model model, Extension extension) {
   return graphs;
 }
 
+/// Says in node types what TFLite's reader left opaque, unless that takes state.
+inline bool adopt_running_form(Model& model) {
+  const auto* form = model.user_data().get<ir::RunningForm>();
+  if (form == nullptr) return false;
+  Model running = clone(model);
+  running.set_target({});
+  if (form->adopt(running) != 0) return false;
+  model = std::move(running);
+  return true;
+}
+
 /// Copies in which operators that have definitions are expanded. Empty if neither has any, or that fails.
 template <class = void>
 std::vector<Model> expanded_pair(const Model& first, const Model& second, bool are_unrelated) try {
@@ -32,6 +44,7 @@ std::vector<Model> expanded_pair(const Model& first, const Model& second, bool a
   bool has_changed = false;
   for (const Model* model : {&first, &second}) {
     Model& copy = copies.emplace_back(clone(*model));
+    has_changed = (are_unrelated && adopt_running_form(copy)) || has_changed;
     const bool is_renewed = renews && renew_old_operators(copy);
     has_changed = expand_for_evaluation(copy) || is_renewed || has_changed;
   }

@@ -58,8 +58,9 @@ class Renewer {
     } catch (const Error&) {
       return {};
     }
-    // What no step changed was declined for a reason that still holds.
-    return draft.is_changed ? decoded(draft, newest_opset) : Node();
+    // What no step changed was declined for a reason that still holds, unless only its default has a new
+    // name.
+    return draft.is_changed || draft.op_type == "GridSample" ? decoded(draft, newest_opset) : Node();
   }
 
   Node constant() {

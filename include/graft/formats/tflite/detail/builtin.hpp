@@ -46,7 +46,7 @@ struct Encoder {
 };
 
 struct Translation {
-  /// Throws if no node type means exactly the same.
+  /// Throws if no node type means exactly the same. Null for a builtin that is only written.
   Draft (*decode)(const FileOperator&);
   std::array<Encoder, 3> encoders = {};
 };
@@ -104,6 +104,7 @@ inline int version_for(const Builtin& builtin, const Type& operand, const Type& 
     return std::max(versions[0], versions[1]);
   }
   if (builtin.name == "DEQUANTIZE" && type == ElementType::f16) return 3;
+  if (builtin.name == "DEQUANTIZE" && type == ElementType::i4 && operand.is_quantized()) return 6;
   if (builtin.name == "DENSIFY" || builtin.name == "RESHAPE" || builtin.name == "SHAPE")
     return is_computable(type) ? 1 : 0;
   return builtin.version_for(type, operand.is_quantized());

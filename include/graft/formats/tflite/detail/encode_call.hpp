@@ -1,5 +1,6 @@
 #pragma once
 
+#include <graft/formats/tflite/detail/bodies.hpp>
 #include <graft/formats/tflite/detail/builtins.hpp>
 #include <graft/formats/tflite/detail/custom_rows.hpp>
 #include <graft/formats/tflite/detail/encode_movements.hpp>
@@ -55,6 +56,7 @@ inline Encoding encode_call(Node call, Format format, CustomRows custom_rows) {
               .inputs = NewCall{call, format}.operands(),
               .custom_options = flex_map(real_attributes(call))};
   }
+  if (has_bodies(call)) return encode_control(call);
   Encoding encoding = choose_builtin({call, format});
   if (format == Format::tflite && *operator_code_named(encoding.name) < 0)
     fail("only Circle has ", encoding.name);

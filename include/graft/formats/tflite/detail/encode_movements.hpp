@@ -65,6 +65,8 @@ inline Encoding split(X x) {
   if (std::all_of(sizes.begin(), sizes.end(), is_like_first) && x[0].element_type() != ElementType::i64)
     return {"SPLIT", {axis, x[0]}, {{"num_splits", op.num_outputs}}};
   const auto listed = sizes_with_remainder(sizes);
+  if (!listed && x[1] && x[1].element_type() == ElementType::i32)
+    return {"SPLIT_V", {x[0], as_int32_list(x[1]), axis}, {{"num_splits", op.num_outputs}}};
   need(listed.has_value(), "at most one part of a dynamic size");
   return {"SPLIT_V", {x[0], int32_list(*listed), axis}, {{"num_splits", op.num_outputs}}};
 }
@@ -218,7 +220,9 @@ inline Encoding expand(X x) {
 
 inline Encoding broadcast(X x) {
   need(x.op<op::ov::Broadcast>().mode == op::ov::BroadcastMode::numpy, "NumPy's broadcasting");
-  return expand(x);
+  return x[1].element_type() == ElementType::i64 && !x.node.shape().is_static()
+             ? Encoding{"BROADCAST_TO", {x[0], x[1]}}
+             : expand(x);
 }
 
 inline Encoding shape_of(X x) {
@@ -253,8 +257,19 @@ inline Encoding top_k(X x) {
   need(x.is_last_axis(op.axis) && op.largest && op.sort != op::ov::TopKOrder::index &&
            op.index_type == ElementType::i32,
        "the largest of the last axis, with i32 indices");
-  const Bits count = constant_size(x.node.type().members().at(0).shape()[-1]);
-  return {"TOPK_V2", {x[0], int32_scalar(count)}};
+  const Dim count = x.node.type().members().at(0).shape()[-1];
+  if (!count.is_constant() && x[1].element_type() == ElementType::i32) return {"TOPK_V2", x.operands()};
+  return {"TOPK_V2", {x[0], int32_scalar(constant_size(count))}};
+}
+
+/// The kernel sums into zeros, and takes no index that counts from the end.
+inline Encoding scatter_nd(X x) {
+  const auto zeros = x[0].as<Constant>();
+  need(x.op<op::ScatterND>().reduction == op::ScatterReduction::add && zeros &&
+           std::ranges::all_of(zeros->bytes(), [](std::byte each) { return each == std::byte{}; }),
+       "to add into zeros");
+  need(x[1].element_type() == ElementType::i32 && x[1].shape().rank() > 1, "a list of i32 indices");
+  return {"SCATTER_ND", {indices(x[1], {}), x[2], int32_list(zeros->extents())}};
 }
 
 inline Encoding concatenation(X x) {

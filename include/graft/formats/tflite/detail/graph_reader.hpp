@@ -175,7 +175,7 @@ class GraphReader {
     require(!operation.is_partial(), "with fields from a newer schema");
     if (name == "CUSTOM") return add_custom(index, code.bytes("custom_code"), attempt);
     const Builtin* builtin = find_builtin(name);
-    if (builtin == nullptr) return {};
+    if (builtin == nullptr || builtin->translation.decode == nullptr) return {};
     const FileOperator x(operation, builtin->options_tag, file_graph_.tensors());
     const Node call = add_operator(index, builtin->translation.decode(x), builtin->scales, x, attempt);
     require_kernel(*builtin, call);
@@ -224,7 +224,8 @@ class GraphReader {
     const Node call = add_call(draft, scales, x, inputs, attempt);
     attempt.inferred = call.type();
     for (std::size_t place = 0; place < inputs.size(); ++place) {
-      if (x.has_input(place)) require_plain_input(x.input(place), place, inputs[place]);
+      if (x.has_input(place))
+        require_plain_input(x.input(place), place, inputs[place], call.is<op::Dequantize>());
     }
     require(gives_declared_elements(call, x), "with a result of type ", x.output(0).type.element_type());
     source_.nodes[call.id()].operator_index = index;
@@ -232,7 +233,8 @@ class GraphReader {
   }
 
   /// `operand` is no node if the call does without the input.
-  static void require_plain_input(const FileTensor& input, std::size_t place, Node operand) {
+  static void require_plain_input(const FileTensor& input, std::size_t place, Node operand,
+                                  bool dequantizes) {
     const bool is_stored = !input.producer && !input.is_input;
     const bool is_sparse = is_stored && input.table->has("sparsity");
     // The operator is written with all its inputs, and nothing would keep a computed one that the node lacks.
@@ -240,7 +242,9 @@ class GraphReader {
     const Table* levels = input.table->child("quantization");
     require(levels == nullptr || !levels->has("details") || is_computable(operand.element_type()),
             "with blockwise or custom quantisation");
-    require(is_computable(operand.element_type()), "with elements of type ", operand.element_type());
+    require(is_computable(operand.element_type()) ||
+                (dequantizes && operand.element_type() == ElementType::i4 && operand.type().is_quantized()),
+            "with elements of type ", operand.element_type());
     // Kernels need a version of their own for weights that are sparse or compressed.
     require(input.constant || input.producer || input.data.view.empty(),
             is_sparse ? "with sparse weights" : "with weights that are not plain");

@@ -7,8 +7,11 @@ namespace graft::tflite::detail {
 /// Puts a graph in place of the source's subgraph, in a file that starts as a copy of the source's.
 class GraphWriter {
  public:
-  GraphWriter(FuncGraph graph, const FileSource& source, CustomRows custom_rows, File& file)
+  /// The graphs that it calls are added to `bodies`. One of those may hand an input on as an output.
+  GraphWriter(FuncGraph graph, const FileSource& source, CustomRows custom_rows, File& file, Bodies& bodies,
+              bool is_body = false)
       : graph_(graph),
+        is_body_(is_body),
         source_(source),
         file_(file),
         number_(source.subgraph),
@@ -17,7 +20,7 @@ class GraphWriter {
         buffers_(taken(file.model, "buffers")),
         codes_(taken(file.model, "operator_codes")),
         slots_(source, before_, buffers_),
-        operators_(source, before_, file.format, custom_rows, codes_, slots_) {
+        operators_(source, before_, file.format, custom_rows, codes_, slots_, bodies) {
     if (buffers_.empty()) buffers_.emplace_back(schema::buffer);
   }
 
@@ -81,6 +84,8 @@ class GraphWriter {
     const Result value = Result::of(output);
     const Bits wanted = outputs_[place];
     if (wanted != no_tensor && slots_.slot_of(value) == wanted) return wanted;
+    if (is_body_ && graph_.parameters().size() == outputs_.size() && output == graph_.parameters()[place])
+      return slots_.slot_of(value);
     if (output.type().is_tuple()) fail("output ", place, " is a tuple");
     const Bits tensor = slots_.is_free(wanted) ? wanted : slots_.add(name.empty() ? "output" : name);
     if (const auto constant = value.node.as<Constant>()) {
@@ -163,6 +168,7 @@ class GraphWriter {
   }
 
   FuncGraph graph_;
+  bool is_body_;
   const FileSource& source_;
   File& file_;
   std::size_t number_;

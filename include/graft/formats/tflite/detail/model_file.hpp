@@ -94,12 +94,38 @@ inline FileSource empty_source(Format format) {
   return source;
 }
 
+/// In the user data of a model that is to get a signature if it has none.
+struct WantsSignature {};
+
+/// For the first subgraph, under the names of its tensors.
+inline void add_signature(Table& model) {
+  Table signature(schema::signature);
+  signature.set_bytes("signature_key", "serving_default");
+  const Table& subgraph = model.tables("subgraphs")[0];
+  for (const char* list : {"inputs", "outputs"}) {
+    signature.put(list);
+    for (const Bits index : subgraph.scalars(list)) {
+      Table& entry = signature.add(list);
+      entry.set_bytes("name", std::string(subgraph.tables("tensors").begin()[index].bytes("name")));
+      entry.set("tensor_index", index);
+    }
+  }
+  model.put("signature_defs").tables.push_back(std::move(signature));
+}
+
 inline File model_file(const Model& model, Format format, CustomRows custom_rows) {
   const FileSource empty = empty_source(format);
   const auto* read = model.user_data().get<FileSource>();
   const FileSource& source = read != nullptr ? *read : empty;
   File file = converted(source.file, format);
-  const std::optional<Lineage> changes = GraphWriter(model.graph(), source, custom_rows, file).write();
+  Bodies bodies(file.model.tables("subgraphs").size());
+  const std::optional<Lineage> changes =
+      GraphWriter(model.graph(), source, custom_rows, file, bodies).write();
+  while (const std::optional<Model> body = bodies.take()) {
+    file.model.add("subgraphs");
+    const FileSource blank{file, {}, file.model.tables("subgraphs").size() - 1};
+    GraphWriter(body->graph(), blank, custom_rows, file, bodies, true).write();
+  }
   if (changes || format != source.file.format)
     drop_unused(file.model, "operator_codes", in_all_subgraphs(file.model, "operators"), "opcode_index", 0);
   if (changes) {
@@ -111,6 +137,10 @@ inline File model_file(const Model& model, Format format, CustomRows custom_rows
     if (const Bits number = builtin_code(code, Format::circle);
         number < 0 && format != source.file.format && format == Format::tflite)
       fail("only Circle has ", operator_name(number));
+  }
+  if (model.user_data().has<WantsSignature>() && file.model.tables("signature_defs").empty()) {
+    add_signature(file.model);
+    file.is_changed = true;
   }
   place_weights(file.model);
   return file;

@@ -25,13 +25,14 @@ class OperatorWriter {
  public:
   /// `codes` are the model's, and receive new ones.
   OperatorWriter(const FileSource& source, const Table& subgraph, Format format, CustomRows custom_rows,
-                 std::vector<Table>& codes, TensorSlots& tensor_slots)
+                 std::vector<Table>& codes, TensorSlots& tensor_slots, Bodies& bodies)
       : source_(source),
         subgraph_(subgraph),
         format_(format),
         custom_rows_(custom_rows),
         codes_(codes),
-        slots_(tensor_slots) {}
+        slots_(tensor_slots),
+        bodies_(bodies) {}
 
   void write(Node call) {
     const Node activation = fused_activation_of(call);
@@ -48,6 +49,8 @@ class OperatorWriter {
     }
     if (is_as_read) {
       rewire(operation, call, *read);
+    } else if (has_bodies(call)) {
+      operation = encoded_control(call, outputs);
     } else {
       operation = encoded(encode_call(call, format_, custom_rows_), outputs.at(0));
     }
@@ -192,6 +195,22 @@ class OperatorWriter {
     }
   }
 
+  static constexpr Bits if_tag = 92, while_tag = 93;
+
+  /// A WHILE gets further outputs, which nothing reads.
+  Table encoded_control(Node call, std::vector<Bits>& outputs) {
+    Encoding encoding = encode_control(call);
+    encoding.options = bodies_.add(call);
+    for (std::size_t i = 0, carried = outputs.size(); call.is<op::Loop>() && i < encoding.inputs.size();
+         ++i) {
+      if (i > 0 && i <= carried) continue;
+      const Bits unread = slots_.keep(slots_.add("while"));
+      slots_.describe(unread, encoding.inputs[i].value.type(), {});
+      outputs.insert(i == 0 ? outputs.begin() : outputs.end(), unread);
+    }
+    return encoded(encoding, no_tensor);
+  }
+
   Table encoded(const Encoding& encoding, Bits served) {
     Table operation(schema());
     std::vector<Bits> inputs;
@@ -205,7 +224,9 @@ class OperatorWriter {
       return operation;
     }
     operation.set("opcode_index", code_index(*operator_code_named(encoding.name), encoding.version));
-    const Bits tag = find_builtin(encoding.name)->options_tag;
+    const Bits tag = encoding.name == "IF"      ? if_tag
+                     : encoding.name == "WHILE" ? while_tag
+                                                : find_builtin(encoding.name)->options_tag;
     if (tag == 0) return operation;
     Table& options = operation.choose("builtin_options", tag);
     for (const EncodedOption& option : encoding.options) options.set(option.name, option.value);
@@ -249,6 +270,7 @@ class OperatorWriter {
   CustomRows custom_rows_;
   std::vector<Table>& codes_;
   TensorSlots& slots_;
+  Bodies& bodies_;
   std::vector<WrittenOperator> written_;
 };
 

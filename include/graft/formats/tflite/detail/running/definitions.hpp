@@ -33,6 +33,7 @@ inline constexpr Definition definitions[] = {
     {"REAL", 0, complex_part<0>},
     {"RFFT2D", 105, spectrum},
     {"RNN", 7, rnn},
+    {"SCATTER_ND", 97, scattered_sums},
     {"SLICE", 48, computed_slice},
     {"SPACE_TO_BATCH_ND", 25, computed_blocks<op::ov::SpaceToBatch>},
     {"SVDF", 6, svdf},

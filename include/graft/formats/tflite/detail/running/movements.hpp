@@ -97,6 +97,13 @@ inline Effects coordinates(Builder& b, X x) {
   return {{b.call(op::Transpose{{1, 0}}, b.call<op::NonZero>(unquantized(x, 0)))}};
 }
 
+inline Effects scattered_sums(Builder& b, X x) {
+  const Node updates = unquantized(x, 1);
+  const Node zeros =
+      b.call<op::Expand>(Tensor::filled(updates.element_type(), {}, 0), index_operand(b, x, 2));
+  return {{b.call(op::ScatterND{op::ScatterReduction::add}, zeros, index_operand(b, x, 0), updates)}};
+}
+
 inline Effects zeros_like(Builder& b, X x) {
   const Node model = unquantized(x, 0);
   return {{b.call<op::Expand>(Tensor::filled(model.element_type(), {}, 0), b.call<op::Shape>(model))}};
