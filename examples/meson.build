@@ -38,6 +38,7 @@ if has_protozero
     test('example-load-and-run',
       executable('load_and_run', 'load_and_run.cpp', dependencies: graft_compiled_dep, override_options: quick),
       args: small_model)
+    executable('to_tflite', 'to_tflite.cpp', dependencies: graft_compiled_dep, override_options: quick)
   endif
 endif
 test('example-recipes',

@@ -1,6 +1,10 @@
 """Converts a model, and runs each format in its own runtime."""
 
+import functools
+import multiprocessing
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 
 import numpy as np
 import onnx
@@ -65,6 +69,22 @@ def run(path, feed):
     if path.suffix == ".circle":
         return dict(enumerate(graft_run(path, feed, path.parent)))
     return {".onnx": in_onnx_runtime, ".tflite": in_litert, ".xml": in_openvino}[path.suffix](path, feed)
+
+
+@functools.cache
+def other_process():
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+
+
+def run_apart(runtime, path, feed):
+    """The outputs in order, or None if the runtime fails. OpenVINO may crash, so this is another process."""
+    try:
+        return list(other_process().submit(runtime, path, feed).result().values())
+    except BrokenProcessPool:
+        other_process.cache_clear()
+    except (RuntimeError, AssertionError):
+        pass
+    return None
 
 
 def same_result(got, wanted):

@@ -1,5 +1,9 @@
 """`graft convert`, with each file judged by its own runtime."""
 
+import os
+import subprocess
+from pathlib import Path
+
 import numpy as np
 import onnx
 import pytest
@@ -130,6 +134,11 @@ EDGES = {
         "y, places = TopK(x, i)",
         [reals(6), np.array([4])],
     ),
+    "a place that is written twice": (
+        "float[4,2] x, int64[4,1] i) => (float[4,2] y",
+        "u = Neg(x) y = ScatterND(x, i, u)",
+        [reals(4, 2), np.array([[2], [0], [-2], [2]])],
+    ),
     "computed sizes": (
         "float[1,2,h,w] x, int64[2] i) => (float[1,2,?,?] y",
         """y = Resize<axes = [2,3], coordinate_transformation_mode = "asymmetric",
@@ -146,6 +155,18 @@ def test_an_edge_keeps_its_meaning(name, extension, tmp_path):
     there_and_back(
         parsed(tmp_path, 18, f"g ({ports}) {{ {body} }}"), extension, dict(zip("xi", values, strict=False))
     )
+
+
+def test_suppression_and_a_scan_go_to_openvino_and_back(tmp_path):
+    graph = """g (float[1,6,4] boxes, float[1,1,6] scores, float[t,4] x)
+        => (int64[?,3] y, float[4] z, float[t,4] all) {
+        y = NonMaxSuppression(boxes, scores, most, overlap)
+        z, all = Scan(start, x) <num_scan_inputs = 1,
+            body = b (float[4] s, float[4] v) => (float[4] n, float[4] o) {
+            n = Add(s, v) o = Tanh(n) }> }"""
+    weights = {"most": np.array([4]), "overlap": np.float32([0.2]), "start": reals(4)}
+    feed = {"boxes": reals(1, 6, 4), "scores": np.abs(reals(1, 1, 6)), "x": reals(5, 4)}
+    there_and_back(parsed(tmp_path, 17, graph, weights), "xml", feed)
 
 
 def test_tflite_halves_all_64_bits(tmp_path):
@@ -230,6 +251,17 @@ def test_every_obstacle_is_named_and_nothing_is_written(tmp_path):
     result = graft("convert", parsed(tmp_path, 17, graph), "-o", output)
     assert_refused(result, 1, "cannot say 2 nodes", "'first'", "no definition", "'second'", "f64")
     assert output.read_bytes() == b"older"
+
+
+def test_a_program_does_as_the_command(network, tmp_path):
+    program = Path(os.environ["GRAFT"]).parents[1] / "to_tflite"
+    subprocess.run([program, network, tmp_path / "own.tflite"], check=True)
+    assert (tmp_path / "own.tflite").read_bytes() == converted(network, "tflite", "--weights", "int8")[
+        0
+    ].read_bytes()
+    wide = parsed(tmp_path, 17, "g (double[2] x) => (double[2] y) { [a] s = Sin(x) [b] y = Cos(s) }")
+    result = subprocess.run([program, wide, tmp_path / "no.tflite"], capture_output=True, text=True)
+    assert [line.split(":")[0] for line in result.stderr.splitlines()] == ["Sin 'a'", "Cos 'b'"]
 
 
 def test_options_that_cannot_apply_are_refused(network, tmp_path):

@@ -14,6 +14,7 @@ from test_conformance import FAULTY
 
 # Their rules are for other operands or formats than the tests have, or the writer needs them for an output.
 STAYING = {"Add", "Cast", "Concat", "Identity", "Mul", "Not", "Reshape", "Sqrt"}
+STAYING |= {"Erf", "Loop", "NonMaxSuppression", "Range", "TopK", "Where"}
 
 # Integers, booleans, f16, f32 and f64.
 USUAL = {*range(1, 8), *range(9, 14)}

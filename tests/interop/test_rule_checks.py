@@ -6,7 +6,8 @@ from rule_driver import drive
 SHARDS = 4
 
 # These need a body, a spelling, or sizes and constants that their patterns do not state. Each has graphs of
-# its own in test_default_passes.py, test_decoder_fusions.py, catalogue/, tests/legalize or ONNX's tests.
+# its own in test_default_passes.py, test_decoder_fusions.py, test_convert*.py, catalogue/, tests/legalize or
+# ONNX's tests.
 UNREACHED = """
     BatchToSpaceFusion BinarizeWeights CancelTransposes ConvToBinaryConv ConvertGather7ToGather1
     ConvertNMS1ToNMS5 ConvertNMS3ToNMS5 ConvertNMS4ToNMS5 ConvertNMSToNMSIEInternal
@@ -17,6 +18,8 @@ UNREACHED = """
     FuseRepeatedHeads FuseRoPE
     FuseRotaryEmbedding Gelu7Downgrade InlineKnownIf Proposal1Scales Proposal4Scales QLinearAsDequantized
     RepeatingAsConcat ResolveCustomOps ShuffleChannelsFusion SlicesAsSplit SpaceToBatchFusion
+    ExpandOperands IntegersAsWider IteratorAsLoop LoopAsWhile PowInOneType ScanAsLoop SizeQuotientInI32
+    SuppressionAsOnnx SuppressionAsOpenvino UnrollScan
 """
 
 

@@ -87,31 +87,55 @@ using std::abs, std::acos, std::acosh, std::asin, std::asinh, std::atan, std::at
     std::cosh, std::erf, std::erfc, std::exp, std::expm1, std::floor, std::log, std::log1p, std::nearbyint,
     std::round, std::sin, std::sinh, std::sqrt, std::tan, std::tanh, std::trunc;
 
-/// Each is written as C and OpenCL C spell it.
+/// The magnitude.
 inline Formula abs(Formula x) { return detail::Trace::call("fabs", x); }
+/// The arc cosine.
 inline Formula acos(Formula x) { return detail::Trace::call("acos", x); }
+/// The inverse of cosh.
 inline Formula acosh(Formula x) { return detail::Trace::call("acosh", x); }
+/// The arc sine.
 inline Formula asin(Formula x) { return detail::Trace::call("asin", x); }
+/// The inverse of sinh.
 inline Formula asinh(Formula x) { return detail::Trace::call("asinh", x); }
+/// The arc tangent.
 inline Formula atan(Formula x) { return detail::Trace::call("atan", x); }
+/// The inverse of tanh.
 inline Formula atanh(Formula x) { return detail::Trace::call("atanh", x); }
+/// Rounds up.
 inline Formula ceil(Formula x) { return detail::Trace::call("ceil", x); }
+/// The cosine.
 inline Formula cos(Formula x) { return detail::Trace::call("cos", x); }
+/// The hyperbolic cosine.
 inline Formula cosh(Formula x) { return detail::Trace::call("cosh", x); }
+/// The error function.
 inline Formula erf(Formula x) { return detail::Trace::call("erf", x); }
+/// 1 - erf(x)
 inline Formula erfc(Formula x) { return detail::Trace::call("erfc", x); }
+/// e to the power of x.
 inline Formula exp(Formula x) { return detail::Trace::call("exp", x); }
+/// exp(x) - 1
 inline Formula expm1(Formula x) { return detail::Trace::call("expm1", x); }
+/// Rounds down.
 inline Formula floor(Formula x) { return detail::Trace::call("floor", x); }
+/// The natural logarithm.
 inline Formula log(Formula x) { return detail::Trace::call("log", x); }
+/// log(1 + x)
 inline Formula log1p(Formula x) { return detail::Trace::call("log1p", x); }
+/// Rounds halves to even.
 inline Formula nearbyint(Formula x) { return detail::Trace::call("rint", x); }
+/// Rounds halves away from zero.
 inline Formula round(Formula x) { return detail::Trace::call("round", x); }
+/// The sine.
 inline Formula sin(Formula x) { return detail::Trace::call("sin", x); }
+/// The hyperbolic sine.
 inline Formula sinh(Formula x) { return detail::Trace::call("sinh", x); }
+/// The square root.
 inline Formula sqrt(Formula x) { return detail::Trace::call("sqrt", x); }
+/// The tangent.
 inline Formula tan(Formula x) { return detail::Trace::call("tan", x); }
+/// The hyperbolic tangent.
 inline Formula tanh(Formula x) { return detail::Trace::call("tanh", x); }
+/// Rounds toward zero.
 inline Formula trunc(Formula x) { return detail::Trace::call("trunc", x); }
 
 }  // namespace math

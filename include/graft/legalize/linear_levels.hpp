@@ -70,10 +70,10 @@ struct EliminateCoveredBounds {
 
 /// What is rounded after a Relu or a Clip need not be rounded to the same levels before it.
 struct RoundOnceAroundBounds {
-  static constexpr auto reals = bind<"reals">(
+  static constexpr auto rounded = bind<"reals">(
       call<op::DequantizeLinear>(bind<"first">(call<op::QuantizeLinear>(any<"x">, rest<>)), rest<>));
   static constexpr auto pattern = call<op::QuantizeLinear>(
-      bind<"clip">(call<op::Relu, op::Clip>(reals.where(used_once), rest<>).where(used_once)), rest<>);
+      bind<"clip">(call<op::Relu, op::Clip>(rounded.where(used_once), rest<>).where(used_once)), rest<>);
 
   static bool rewrite(Node root, Node clip, Node reals, Node first, Node x, Rewriter& rewriter) {
     const auto levels = detail::LinearLevels::of(root);

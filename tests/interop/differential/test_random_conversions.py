@@ -3,13 +3,12 @@
 GRAFT_SEEDS=FIRST:END runs other seeds.
 """
 
-import contextlib
 import os
 
 import numpy as np
 import onnx
 import pytest
-from conversion import converted, in_openvino, run
+from conversion import converted, in_openvino, run, run_apart
 from judge import assert_close, assert_refused, graft, reference
 from test_random_graphs import random_graph
 from test_random_networks import random_network
@@ -27,7 +26,7 @@ def test_a_random_network_goes_there_and_back(seed, extension, tmp_path):
         assert_close(run(path, feed).values(), expected, 1e-4)
 
 
-def agrees(g, source, outputs_for):
+def agrees(g, source, path, runtime=run):
     tolerance = 2e-2 if g.dtype == np.float16 else 2e-4
 
     def is_close(got, wanted):
@@ -35,11 +34,11 @@ def agrees(g, source, outputs_for):
         is_alike = (got.shape, got.dtype) == (wanted.shape, wanted.dtype)
         return is_alike and np.allclose(got, wanted, 1e-6, tolerance * scale, equal_nan=True)
 
-    with contextlib.suppress(RuntimeError):
-        return all(
-            all(map(is_close, outputs_for(feed).values(), reference(source, feed))) for feed in g.feeds()
-        )
-    return False
+    for feed in g.feeds():
+        outputs = run_apart(runtime, path, feed)
+        if outputs is None or not all(map(is_close, outputs, reference(source, feed))):
+            return False
+    return True
 
 
 @pytest.mark.parametrize("extension", ["tflite", "xml"])
@@ -54,8 +53,8 @@ def test_a_random_graph_keeps_its_results_or_is_refused(seed, extension, tmp_pat
         assert not output.exists()
         return
     back, _ = converted(output, "onnx")
-    assert agrees(g, source, lambda feed: run(back, feed))
-    if not agrees(g, source, lambda feed: run(output, feed)):
+    assert agrees(g, source, back)
+    if not agrees(g, source, output):
         assert extension == "xml"
-        assert not agrees(g, source, lambda feed: in_openvino(source, feed))
+        assert not agrees(g, source, source, in_openvino)
         pytest.skip("OpenVINO gets the ONNX file wrong too")

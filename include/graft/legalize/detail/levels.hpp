@@ -4,6 +4,7 @@
 
 #include <graft/eval/detail/unpack.hpp>
 #include <graft/legalize/detail/building.hpp>
+#include <graft/passes/casts.hpp>
 
 namespace graft::legal::detail {
 

@@ -16,7 +16,7 @@ struct ScanParts {
       : scan(call),
         states(call.inputs().after(1).to_vector()),
         sequences(states.end() - call->num_scan_inputs, states.end()) {
-    states.resize(states.size() - sequences.size());
+    states.erase(states.end() - call->num_scan_inputs, states.end());
   }
 
   static std::int64_t entry(const Extents& list, std::size_t index) {

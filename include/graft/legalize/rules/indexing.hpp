@@ -3,6 +3,7 @@
 // Calls that pick or write by indices, or find them.
 
 #include <graft/legalize/detail/sizes.hpp>
+#include <graft/passes/casts.hpp>
 
 namespace graft::legal {
 namespace detail {
@@ -45,7 +46,7 @@ struct AsRows {
 };
 
 inline constexpr auto index_tuples = any<"indices">(predicate("tuples of a static length", [](Node indices) {
-  return indices.shape().dims().size() > 0 && indices.shape()[-1].constant().value_or(0) > 0;
+  return !indices.shape().dims().empty() && indices.shape()[-1].constant().value_or(0) > 0;
 }));
 
 }  // namespace detail
@@ -88,35 +89,51 @@ struct ScatterElementsAsScatterNd {
   }
 };
 
-/// The updates are summed into zeros, which is all that TFLite can do. Without a reduction no place may
-/// repeat.
+/// Summing into zeros is all that TFLite can do. To replace rows, that finds where a Gather is to take each
+/// from.
 struct ScatterIntoZeros {
-  static constexpr auto pattern =
-      call<op::ScatterND>(any<"x">(detail::has_elements && (is_float || is_integer)), detail::index_tuples,
-                          any<"updates">(has_static_rank));
+  static constexpr auto pattern = call<op::ScatterND>(any<"x">(detail::has_elements), detail::index_tuples,
+                                                      any<"updates">(has_static_rank));
 
   static bool rewrite(Call<op::ScatterND> scatter, Node x, Node indices, Node updates, Rewriter& rewriter) {
-    const bool adds = scatter->reduction == op::ScatterReduction::add;
+    const bool adds =
+        scatter->reduction == op::ScatterReduction::add && x.element_type() != ElementType::boolean;
     if (!adds && scatter->reduction != op::ScatterReduction::none)
       return rewriter.decline("it neither adds nor replaces");
-    const std::int64_t count = *indices.shape()[-1].constant();
+    const detail::AsRows view(rewriter, x, indices, 0);
     Extents sizes = *x.shape().extents();
+    const auto covered = static_cast<std::size_t>(*indices.shape()[-1].constant());
+    const std::int64_t count = detail::size_between(sizes, 0, covered);
+    if (count > INT32_MAX / 2) return rewriter.decline("it has too many rows");
+    sizes.erase(sizes.begin() + 1, sizes.begin() + static_cast<std::ptrdiff_t>(covered));
+    sizes[0] = -1;
+    const Node fresh = detail::reshaped(rewriter, updates, sizes);
     const Node places =
-        rewriter.call(op::Cast{ElementType::i32},
-                      detail::from_start(rewriter, indices, detail::sizes_of_axes(rewriter, x, 0, count)));
-    const auto sums_of = [&](Node terms, const Extents& extents) {
-      return rewriter.call(op::ScatterND{op::ScatterReduction::add},
-                           Tensor::filled(terms.element_type(), extents, 0), places, terms);
-    };
-    const Node sums = sums_of(updates, sizes);
-    if (adds) return rewriter.replace(rewriter.call<op::Add>(x, sums));
-    const Node ones = rewriter.call<op::Expand>(
-        Tensor::scalar(1),
-        detail::sizes_of_axes(rewriter, indices, 0, std::ssize(indices.shape().dims()) - 1));
-    const Node hits = sums_of(ones, {sizes.begin(), sizes.begin() + count});
-    std::fill(sizes.begin() + count, sizes.end(), 1);
-    return rewriter.replace(rewriter.call<op::Where>(
-        rewriter.call<op::Greater>(detail::reshaped(rewriter, hits, sizes), 0), sums, x));
+        detail::in_type(rewriter, detail::reshaped(rewriter, view.places, {-1}), ElementType::i32);
+    sizes[0] = count;
+    const Node rows = adds ? Node(rewriter.call<op::Add>(view.rows, sums(rewriter, places, fresh, sizes)))
+                           : rewriter.call<op::Gather>(rewriter.call(op::Concat{0}, view.rows, fresh),
+                                                       sources(rewriter, places, count));
+    return rewriter.replace(detail::reshaped(rewriter, rows, *x.shape().extents()));
+  }
+
+ private:
+  static Node sums(Builder& b, Node places, Node terms, const Extents& sizes) {
+    return b.call(op::ScatterND{op::ScatterReduction::add}, Tensor::filled(terms.element_type(), sizes, 0),
+                  detail::with_unit_axis(b, places, 1), terms);
+  }
+
+  /// Among the old rows and then the updates. The last update of a place counts, which a stable sort shows.
+  static Node sources(Builder& b, Node places, std::int64_t count) {
+    const Node best = b.call(op::TopK{}, places, detail::all_sizes(b, places)), sorted = b.element(best, 0);
+    const Node next = detail::part_of(
+        b, b.call(op::Concat{0}, sorted, Tensor::filled(ElementType::i32, {1}, -1)), 0, 1, INT64_MAX);
+    const Node distance = b.call<op::Sub>(
+        b.call<op::Add>(detail::in_type(b, b.element(best, 1), ElementType::i32), count), sorted);
+    const Node own = b.constant(
+        detail::cast(detail::ints(detail::first_axes(static_cast<std::size_t>(count))), ElementType::i32));
+    return b.call<op::Add>(
+        own, sums(b, sorted, b.call<op::Where>(b.call<op::Equal>(sorted, next), 0, distance), {count}));
   }
 };
 

@@ -54,7 +54,8 @@ struct MaxPoolWithoutCeiling {
     const std::size_t rank = pool.kernel_shape.size();
     pool.pads.resize(2 * rank);
     for (std::size_t axis = 0; axis < rank; ++axis) {
-      if ((pool.pads[rank + axis] += window.stride(axis) - 1) >= pool.kernel_shape[axis])
+      pool.pads[rank + axis] += window.stride(axis) - 1;
+      if (pool.pads[rank + axis] >= pool.kernel_shape[axis])
         return rewriter.decline("a window might hold only padding");
     }
     return rewriter.replace(rewriter.call(pool, x));

@@ -116,7 +116,7 @@ struct LayerAsSequence {
 template <class Layer>
 struct LayerAsLoop {
   static constexpr std::string_view name = "LayerAsLoop";
-  static constexpr auto pattern = call<Layer>(any<>(is_float), rest<>);
+  static constexpr auto pattern = call<Layer>(any<>(detail::is_wide_float), rest<>);
 
   static bool rewrite(Call<Layer> layer, Rewriter& rewriter) {
     const auto parts = detail::RecurrentParts::of(layer, rewriter);
@@ -205,7 +205,9 @@ struct LayerAsLoop {
                                                                      weights.gate(b, weights.recurrent, 2)),
                                                   weights.gate(b, weights.bias, 2));
       const Node fresh = b.call<op::Tanh>(b.call<op::Add>(weights.gate(b, inputs, 2), recalled));
-      return {b.call<op::Add>(fresh, b.call<op::Mul>(gate(0), b.call<op::Sub>(hidden, fresh)))};
+      // 1 - gate(0), which keeps its digits where the gate is nearly 1.
+      const Node renewed = b.call<op::Sigmoid>(b.call<op::Neg>(weights.gate(b, sums, 0)));
+      return {b.call<op::Add>(b.call<op::Mul>(renewed, fresh), b.call<op::Mul>(gate(0), hidden))};
     } else {
       return {b.call<op::Tanh>(sums)};
     }

@@ -10,15 +10,30 @@
 namespace graft::legal {
 namespace detail {
 
+/// Whether it resizes the whole image as lists say, and without antialiasing.
+inline bool is_plain_stretch(Call<op::Resize> resize) {
+  const auto is_list = [](Node x) { return !x || x.shape().has_rank(1); };
+  return !resize->antialias && resize.shape().has_rank() && is_list(resize.input(2)) &&
+         is_list(resize.input(3)) &&
+         resize->coordinate_transformation_mode != op::CoordinateMode::tf_crop_and_resize &&
+         resize->keep_aspect_ratio_policy == op::AspectRatioPolicy::stretch;
+}
+
 inline constexpr auto resizes_plainly =
-    predicate("a Resize of the whole image without antialiasing", [](Call<op::Resize> resize) {
-      return !resize->antialias && !resize->exclude_outside && resize.shape().has_rank() &&
-             resize->coordinate_transformation_mode != op::CoordinateMode::tf_crop_and_resize &&
-             resize->keep_aspect_ratio_policy == op::AspectRatioPolicy::stretch;
-    });
+    predicate("a Resize of the whole image without antialiasing",
+              [](Call<op::Resize> resize) { return is_plain_stretch(resize) && !resize->exclude_outside; });
 
 inline bool has_scales(Node resize) {
   return resize.input(2) && !resize.input(2).shape().element_count().is(0);
+}
+
+/// In ONNX such scales change nothing, while elsewhere they move the pixels.
+inline bool may_scale_to_same_sizes(Node resize, Node scales) {
+  if (equal(resize.shape(), resize.input(0).shape()) == Truth::no) return false;
+  if (!scales.is<Constant>()) return true;
+  const std::vector<float> factors = scales.as<Constant>()->to_vector<float>();
+  return std::ranges::max(factors) > 1 &&
+         std::ranges::all_of(factors, [](float factor) { return factor >= 1 && factor < 2; });
 }
 
 /// The places in a Resize's list of scales or sizes whose axes may change, and those axes.
@@ -54,6 +69,8 @@ struct ResizeAsTflite {
   static bool rewrite(Call<op::Resize> old, Node x, Rewriter& rewriter) {
     const detail::ChangingAxes changing(old);
     const std::int64_t first = changing.lie_within(2, 3) ? 2 : 1;
+    if (detail::has_scales(old) && detail::may_scale_to_same_sizes(old, old.input(2)))
+      return rewriter.decline("its scales may change no size");
     if (old->mode == op::ResizeMode::cubic || !changing.lie_within(first, first + 1) ||
         (detail::has_scales(old) && !old.input(2).is<Constant>()))
       return rewriter.decline("it is cubic, has computed scales, or changes more than the height and width");
@@ -126,6 +143,8 @@ struct ResizeAsInterpolate {
     detail::ChangingAxes changing(old);
     if (changing.axes.empty()) return rewriter.replace(x);
     const bool by_scales = detail::has_scales(old);
+    if (by_scales && detail::may_scale_to_same_sizes(old, old.input(2)))
+      return rewriter.decline("its scales may change no size");
     const op::CoordinateMode mode = old->coordinate_transformation_mode;
     if (by_scales && mode == op::CoordinateMode::align_corners && !has_whole_sizes(old, changing))
       return rewriter.decline("its corners may lie between pixels");
@@ -182,13 +201,17 @@ struct PlainInterpolateAsResize {
         enlarges || (!factors.empty() && std::ranges::all_of(factors, [](float factor) {
           return factor * 64 == std::floor(factor * 64);
         }));
-    if (old->mode == linear || old->mode == area ||
+    if (old->coordinate_transformation_mode == op::CoordinateMode::tf_crop_and_resize ||
+        old->mode == linear || old->mode == area ||
         (by_scales && !multiplies_exactly && !(scales.is<Constant>() && old.shape().is_static())) ||
         (old->nearest_mode == op::NearestMode::simple && old->mode == nearest && !enlarges) ||
         std::ranges::any_of(old->pads_begin, std::identity()) ||
         std::ranges::any_of(old->pads_end, std::identity()) ||
         (by_scales && !enlarges && old->coordinate_transformation_mode == op::CoordinateMode::align_corners))
       return rewriter.decline("Resize is not sure to do the same");
+    if (x.shape().rank() == 0 ||
+        (by_scales && (factors.empty() || detail::may_scale_to_same_sizes(old, scales))))
+      return false;
     const op::Resize resize{.mode = old->mode == nearest ? op::ResizeMode::nearest
                                     : old->mode == cubic ? op::ResizeMode::cubic
                                                          : op::ResizeMode::linear,
@@ -219,7 +242,7 @@ struct ResizeOfAllAxes {
     const Node neutral = by_scales
                              ? rewriter.constant(Tensor::filled(ElementType::f32, {std::ssize(sources)}, 1))
                              : detail::all_sizes(rewriter, x);
-    const Node given = by_scales ? old.input(2) : detail::in_type(rewriter, old.input(3), ElementType::i64);
+    const Node given = detail::in_type(rewriter, old.input(by_scales ? 2 : 3), neutral.element_type());
     const Node list =
         rewriter.call<op::Gather>(rewriter.call(op::Concat{0}, neutral, given), detail::ints(sources));
     op::Resize resize = *old;

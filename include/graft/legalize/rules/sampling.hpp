@@ -11,25 +11,30 @@ struct ResizeByPlaces {
   static constexpr auto pattern = call<op::Resize>(any<"x">(has_static_rank), rest<>);
 
   static bool rewrite(Call<op::Resize> old, Node x, Rewriter& rewriter) {
-    if (old->antialias || old->coordinate_transformation_mode == op::CoordinateMode::tf_crop_and_resize ||
-        old->keep_aspect_ratio_policy != op::AspectRatioPolicy::stretch || !old.shape().has_rank())
+    if (!detail::is_plain_stretch(old))
       return rewriter.decline("it antialiases, crops, or keeps the aspect ratio");
     if (old->mode != op::ResizeMode::nearest && x.element_type() != ElementType::f32)
       return rewriter.decline("it blends ", x.element_type());
     const detail::ChangingAxes changing(old);
     const bool by_scales = detail::has_scales(old);
+    std::vector<Axis> axes;
+    std::vector<Node> stays;
     for (std::size_t i = 0; i < changing.axes.size(); ++i) {
-      const std::int64_t axis = changing.axes[i];
       const Node given = detail::in_type(
           rewriter,
           rewriter.call<op::Gather>(old.input(by_scales ? 2 : 3), Tensor::scalar(changing.entries[i])),
           ElementType::f32);
-      Axis along{
-          detail::in_type(rewriter, detail::size_of_axis(rewriter, old.input(0), axis), ElementType::f32),
-          given, given};
-      if (by_scales) along.to = rewriter.call<op::Floor>(rewriter.call<op::Mul>(along.from, given));
-      if (!by_scales) along.scale = rewriter.call<op::Div>(given, along.from);
-      x = resampled(rewriter, *old, x, axis, along);
+      const Node from =
+          detail::in_type(rewriter, detail::size_of_axis(rewriter, x, changing.axes[i]), ElementType::f32);
+      axes.push_back(by_scales
+                         ? Axis{from, rewriter.call<op::Floor>(rewriter.call<op::Mul>(from, given)), given}
+                         : Axis{from, given, rewriter.call<op::Div>(given, from)});
+      stays.push_back(rewriter.call<op::Equal>(from, axes.back().to));
+    }
+    for (std::size_t i = 0; i < axes.size(); ++i) {
+      if (by_scales && detail::may_scale_to_same_sizes(old, old.input(2)))
+        axes[i].scale = rewriter.call<op::Where>(detail::joined<op::And>(rewriter, stays), 1, axes[i].scale);
+      x = resampled(rewriter, *old, x, changing.axes[i], axes[i]);
     }
     return rewriter.replace(x);
   }

@@ -87,7 +87,8 @@ struct StftAsConv {
       }
     });
     Node filters = rewriter.constant(detail::cast(waves, signal.element_type()));
-    if (window) filters = rewriter.call<op::Mul>(filters, window);
+    if (window)
+      filters = rewriter.call<op::Mul>(filters, detail::in_type(rewriter, window, signal.element_type()));
     const Node samples = detail::with_unit_axis(
         rewriter, signal.shape().rank() == 3 ? detail::without_unit_axis(rewriter, signal, 2) : signal, 1);
     const Node spectra = rewriter.call(op::Conv{.strides = {step->at<std::int64_t>(0)}}, samples, filters);

@@ -99,9 +99,11 @@ inline Effects coordinates(Builder& b, X x) {
 
 inline Effects scattered_sums(Builder& b, X x) {
   const Node updates = unquantized(x, 1);
-  const Node zeros =
-      b.call<op::Expand>(Tensor::filled(updates.element_type(), {}, 0), index_operand(b, x, 2));
-  return {{b.call(op::ScatterND{op::ScatterReduction::add}, zeros, index_operand(b, x, 0), updates)}};
+  const auto integers_at = [&](std::size_t place) {
+    return b.call(op::Cast{ElementType::i64}, unquantized(x, place));
+  };
+  const Node zeros = b.call<op::Expand>(Tensor::filled(updates.element_type(), {}, 0), integers_at(2));
+  return {{b.call(op::ScatterND{op::ScatterReduction::add}, zeros, integers_at(0), updates)}};
 }
 
 inline Effects zeros_like(Builder& b, X x) {
