@@ -4,6 +4,7 @@ A converter's time is that of its whole process. The files take turns on one thr
 counts.
 """
 
+import math
 import os
 import shutil
 import statistics
@@ -64,7 +65,7 @@ def print_beside_openvino(models: list[Path], folder: Path) -> None:
 
 
 def beside_onnx2tf(model: Path, onnx2tf: Path, folder: Path) -> tuple[list[int], list[float]]:
-    """The Transposes of each, and three ratios."""
+    """The Transposes of each, and three ratios. That of the runs is NaN if the peer's file fails."""
     feed = feed_for(model)
     options = ["--image-inputs", "channels-last"] if any(x.ndim == 4 for x in feed.values()) else []
     own, peer = folder / "own.tflite", folder / "peer/copy_float32.tflite"
@@ -82,11 +83,13 @@ def beside_onnx2tf(model: Path, onnx2tf: Path, folder: Path) -> tuple[list[int],
         name: np.ascontiguousarray(x.transpose(0, 2, 3, 1)) if x.ndim == 4 else x for name, x in feed.items()
     }
     counts = [tflite_operators(path) for path in (own, peer)]
-    ratios = [
-        counts[0].total() / counts[1].total(),
-        ratio_of_times(in_litert(own, feed), in_litert(peer, feed)),
-    ]
-    return [each["TRANSPOSE"] for each in counts], [*ratios, peer_seconds / own_seconds]
+    own_run = in_litert(own, feed)
+    try:
+        speed = ratio_of_times(own_run, in_litert(peer, feed))
+    except RuntimeError:
+        speed = math.nan
+    ratios = [counts[0].total() / counts[1].total(), speed, peer_seconds / own_seconds]
+    return [each["TRANSPOSE"] for each in counts], ratios
 
 
 def print_beside_onnx2tf(models: list[Path], onnx2tf: Path, folder: Path) -> None:
@@ -106,6 +109,11 @@ def print_beside_onnx2tf(models: list[Path], onnx2tf: Path, folder: Path) -> Non
             print_row(model.stem, " ".join(str(error).split())[-120:], "", "", "", "")
             continue
         rows.append(ratios)
-        print_row(model.stem, *transposes, *(f"{ratio:.2f}" for ratio in ratios))
-    means = (f"{statistics.geometric_mean(column):.2f}" for column in zip(*rows, strict=True))
+        print_row(
+            model.stem, *transposes, *("its file fails" if math.isnan(x) else f"{x:.2f}" for x in ratios)
+        )
+    means = (
+        f"{statistics.geometric_mean(filter(math.isfinite, column)):.2f}"
+        for column in zip(*rows, strict=True)
+    )
     print_row("Geometric mean", "", "", *means)

@@ -8,6 +8,7 @@ import numpy as np
 import onnx
 import pytest
 from ai_edge_litert.interpreter import Interpreter
+from catalogue.harness import CORE, CPU_SETTINGS
 from conversion import converted, run, tflite_operators
 from judge import assert_close, assert_refused, graft, graft_json, operators, parsed, reference
 from test_tflite_recurrent import lstm
@@ -193,9 +194,13 @@ def test_a_recurrent_layer_of_any_length(kind, gates, extension, tmp_path):
     graph = f"""g (float[t,n,4] x) => (float[t,2,n,5] y, float[2,n,5] h) {{
         y, h = {kind}<hidden_size = 5, direction = "bidirectional">(x, w, r, b) }}"""
     weights = {"w": reals(2, gates * 5, 4), "r": reals(2, gates * 5, 5) / 2, "b": reals(2, gates * 10)}
-    there_and_back(
-        parsed(tmp_path, 17, graph, weights), extension, {"x": reals(6, 2, 4)}, {"x": reals(1, 3, 4)}
-    )
+    path = parsed(tmp_path, 17, graph, weights)
+    other = there_and_back(path, extension, {"x": reals(6, 2, 4)}, {"x": reals(1, 3, 4)})
+    if extension == "xml":
+        kernels = CORE.compile_model(other, "CPU", CPU_SETTINGS).get_runtime_model().get_ops()
+        assert {each.rt_info["layerType"].astype(str) for each in kernels} & {"RNNSeq", "TensorIterator"} == {
+            "RNNSeq"
+        }
 
 
 @pytest.mark.parametrize("opset", [11, 13, 17])

@@ -40,11 +40,14 @@ template <class = void>
 std::vector<Model> expanded_pair(const Model& first, const Model& second, bool are_unrelated) try {
   // Renewing takes the steps that raising an opset does, so it cannot vouch for them.
   const bool renews = are_unrelated || first.format().version() == second.format().version();
+  // Two files' Opaques are compared as the files have them, options and all.
+  const bool adopts =
+      are_unrelated && first.user_data().has<ir::RunningForm>() != second.user_data().has<ir::RunningForm>();
   std::vector<Model> copies;
   bool has_changed = false;
   for (const Model* model : {&first, &second}) {
     Model& copy = copies.emplace_back(clone(*model));
-    has_changed = (are_unrelated && adopt_running_form(copy)) || has_changed;
+    has_changed = (adopts && adopt_running_form(copy)) || has_changed;
     const bool is_renewed = renews && renew_old_operators(copy);
     has_changed = expand_for_evaluation(copy) || is_renewed || has_changed;
   }

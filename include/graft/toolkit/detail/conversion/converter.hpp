@@ -34,7 +34,10 @@ class Converter {
       if (format_.format() != "onnx") report_ += GraphRewrite<legal::QLinearAsDequantized>().run(model);
       simplify(model);
       report_ += GraphRewrite<legal::RegroupingAsGather>().run(model);
-      if (format_.format() == "openvino") spell_out_masked_attention(model);
+      if (format_.format() == "openvino") {
+        spell_out_masked_attention(model);
+        prefer_sequences(model);
+      }
       if (is_tflite()) prefer_dense_layers(model);
     }
     if (!is_foreign_ && format_.format() == "onnx") expand_what_the_opset_lacks(model);
@@ -57,7 +60,9 @@ class Converter {
     model.set_target(format_);
     if (is_tflite()) report_ += TfliteLevels(model).run();
     if (format_.format() == "openvino")
-      report_ += GraphRewrite<legal::LevelsAsFakeQuantize, legal::WeightsAsScaledLevels>().run(model);
+      report_ +=
+          GraphRewrite<legal::LevelsAsFakeQuantize, legal::WeightsAsScaledLevels, WholeLengthsFromInput>()
+              .run(model);
     make_legal(model);
     if (is_tflite()) model.user_data().set(tflite::detail::WantsSignature());
   }
@@ -131,6 +136,14 @@ class Converter {
   void spell_out_masked_attention(Model& model) const {
     report_ += GraphRewrite<legal::AttentionAsProducts>().run(
         model, PassConfig().veto([](Node attention) { return !attention.input(3); }));
+  }
+
+  /// A Loop would do, and may be fewer steps away, but is much slower.
+  void prefer_sequences(Model& model) const {
+    report_ += GraphRewrite<legal::LayerAsSequence<op::LSTM, op::ov::LSTMCell>,
+                            legal::LayerAsSequence<op::GRU, op::ov::GRUCell>,
+                            legal::LayerAsSequence<op::RNN, op::ov::RNNCell>>()
+                   .run(model);
   }
 
   void count_indices_from_start(Model& model) const {

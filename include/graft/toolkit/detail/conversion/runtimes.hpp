@@ -2,6 +2,7 @@
 
 // What a format can say, less what its own runtime fails on or gets wrong.
 
+#include <graft/legalize/detail/building.hpp>
 #include <graft/legalize/device_target.hpp>
 #include <graft/passes/casts.hpp>
 #include <graft/passes/detail/sliding_layer.hpp>
@@ -32,6 +33,28 @@ inline DeviceTarget as_openvino_has(const DeviceTarget& format) {
         return !passes::detail::has_sign(call.element_type());
       }));
 }
+
+/// OpenVINO has a kernel for a sequence only if it sees that each row takes all steps, which it does in this
+/// form.
+struct WholeLengthsFromInput {
+  static constexpr auto pattern =
+      pattern::call<op::ov::LSTMSequence, op::ov::GRUSequence, op::ov::RNNSequence>(pattern::rest<"x">);
+
+  static bool rewrite(Node sequence, Operands x, Rewriter& rewriter) {
+    const std::size_t place = x.size() - 4;
+    const Node lengths = x[place];
+    const auto known = legal::detail::is_call_of<op::Expand, op::ov::Broadcast>(lengths)
+                           ? known_values(lengths.input(0))
+                           : std::nullopt;
+    if (!known || known->size() != 1 || known->front().is_constant() ||
+        equal(known->front(), x[0].shape()[1]) != Truth::yes)
+      return false;
+    const Node steps = rewriter.call<op::Gather>(rewriter.call<op::Shape>(x[0]), Tensor::list(Extents{1}));
+    const Node whole = rewriter.call<op::Expand>(steps, lengths.input(1));
+    return rewriter.replace(
+        rewriter.call_like(sequence, legal::detail::operands_with(sequence, place, whole)));
+  }
+};
 
 /// A model that stays in its format keeps what it has.
 inline DeviceTarget as_its_runtime_has_it(const Target& format, bool is_foreign) {
