@@ -89,9 +89,13 @@ INLINE void add_run(Run sums[M0][PARTS], int k, A_MEMORY a, Walk a_walk, B_MEMOR
   // The last steps go one by one, so padding is never summed and nothing is read beyond an operand in place.
   for (int p = 0; p < k % K0; ++p) {
     UNROLL for (int i = 0; i < M0; ++i) column[i] = LOAD_VALUES(1, A_ROW(i) + a_at + OFFSET(A, i, p));
+#if !B_ALONG_K && B_CHUNK == LANES  // an image's three channels are all such steps
+    UNROLL for (int part = 0; part < PARTS; ++part) row[part].whole = LOAD_CHUNK_OF_B(b_at + OFFSET(B, part * LANES, p));
+#else
     UNROLL for (int j = 0; j < N0; ++j) {
       row[j / LANES].lanes[j % LANES] = LOAD_ONE_OF_B(b_at + OFFSET(B, j, p));
     }
+#endif
     add_outer_product(sums, column, row, epilogue);
   }
 }
