@@ -14,6 +14,7 @@ import onnx
 import onnx.utils
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter
+from catalogue.harness import CORE
 from conversion import run
 from files import Feed, convert, feed_for, print_header, print_row
 
@@ -54,6 +55,8 @@ def tflite_layers(source: Path, feed: Feed, folder: Path) -> Iterator[Case]:
     for operator in list(graph.operators):
         if graph.tensors[operator.outputs[0]].type not in (schema.TensorType.INT8, schema.TensorType.UINT8):
             continue
+        if any(graph.tensors[index].isVariable for index in operator.inputs if index >= 0):
+            continue
         inputs = [index for index in operator.inputs if index in computed]
         graph.operators, graph.inputs, graph.outputs = (
             [operator],
@@ -77,6 +80,15 @@ def difference(got: Any, wanted: Any) -> float:
     return float(np.abs(got.astype(float) - wanted).max() / scale)
 
 
+def first_state(path: Path, feed: Feed) -> Feed:
+    """Zeros for the inputs that were a TFLite model's variables. In ONNX those have defaults."""
+    if path.suffix == ".tflite":
+        details = Interpreter(str(path)).get_input_details()[len(feed) :]
+        return {port["name"]: np.zeros(port["shape"], port["dtype"]) for port in details}
+    ports = CORE.read_model(path).inputs[len(feed) :] if path.suffix == ".xml" else []
+    return {port.any_name: np.zeros(port.shape, port.element_type.to_dtype()) for port in ports}
+
+
 def differences(source: Path, feed: Feed, folder: Path) -> dict[str, list[float]]:
     """For each other format: there, and back."""
     own = source.suffix[1:]
@@ -85,7 +97,8 @@ def differences(source: Path, feed: Feed, folder: Path) -> dict[str, list[float]
     for extension in [each for each in FORMATS if each != own and (own, each) != ("tflite", "circle")]:
         there = convert(source, folder / f"there.{extension}")
         files = [there, convert(there, folder / f"back.{own}")]
-        found[extension] = [max(map(difference, run(path, feed).values(), expected)) for path in files]
+        results = [run(path, feed | first_state(path, feed)).values() for path in files]
+        found[extension] = [max(map(difference, outputs, expected)) for outputs in results]
     return found
 
 
