@@ -85,6 +85,7 @@ struct Ripple {
   Type infer(Operands x) const { return x[0].type().without_values(); }
 
   auto scalar(auto x) const {
+    // NOLINTNEXTLINE(misc-redundant-expression): NaN differs from itself
     if (x != x || x >= edge) return math::sin(x) / 3;
     for (int i = 0; i < 2; ++i) x *= x < -2 * edge ? x : -x;
     return x;

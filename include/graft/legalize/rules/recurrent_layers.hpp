@@ -128,6 +128,7 @@ struct LayerAsLoop {
         by_result[i].push_back(detail::with_unit_axis(rewriter, results[i], i == 0 ? 1 : 0));
     }
     std::vector<Node> results;
+    results.reserve(by_result.size());
     for (const std::vector<Node>& both : by_result)
       results.push_back(both.size() == 1 ? both[0]
                                          : rewriter.call(op::Concat{results.empty() ? 1 : 0}, both));
