@@ -229,8 +229,9 @@ struct Gelu {
   T scalar(T x) const {
     const T root_two = T(std::numbers::sqrt2), scale = root_two * T(std::numbers::inv_sqrtpi);
     if (approximate == GeluApproximation::none) return x / 2 * (1 + math::erf(x * (root_two / 2)));
-    // This is (1 + tanh(u)) / 2, in a form that reaches zero.
-    return x / (1 + math::exp(-2 * scale * (x + T(0.044715) * x * x * x)));
+    // A device's tanh may never quite reach -1, and x would magnify what is left.
+    if (x < T(-10)) return x * 0;
+    return x / 2 * (1 + math::tanh(scale * (x + T(0.044715) * x * x * x)));
   }
 };
 
