@@ -52,7 +52,7 @@ struct ReshapeWithoutCopies {
 
   static bool rewrite(Node root, Node x, Node given, Rewriter& rewriter) {
     const std::int64_t count = *given.shape()[0].constant(),
-                       shared = std::min(count, std::ssize(x.shape().dims()));
+                       shared = std::min<std::int64_t>(count, std::ssize(x.shape().dims()));
     const std::vector<Dim> entries =
         known_values(given).value_or(std::vector<Dim>(static_cast<std::size_t>(count)));
     bool may_copy = false;

@@ -5,6 +5,7 @@
 #include <graft/ir/manager.hpp>
 #include <graft/legalize/linear_levels.hpp>
 #include <graft/legalize/quantized_layers.hpp>
+#include <graft/passes/cleanup.hpp>
 
 namespace graft::detail::toolkit {
 

@@ -3,6 +3,7 @@
 // Storing weights smaller. Integers are symmetric and rounded to the nearest, with a scale for each filter or
 // block.
 
+#include <graft/ir/manager.hpp>
 #include <graft/legalize/detail/levels.hpp>
 #include <graft/passes/detail/compressed_weights.hpp>
 #include <graft/toolkit/convert.hpp>
