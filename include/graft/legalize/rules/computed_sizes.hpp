@@ -182,14 +182,15 @@ struct ComputedStridedSliceAsSlice {
                        : rewriter.call<op::Where>(detail::cast(detail::ints(bits), ElementType::boolean),
                                                   chosen, other);
     };
-    const Node far = rewriter.constant(detail::ints(beyond));
+    const Node past_the_end = rewriter.constant(detail::ints(beyond));
     const Node starts =
         where(old->begin_mask & ~old->shrink_axis_mask, rewriter.constant(detail::ints(first)),
               detail::in_type(rewriter, begins, ElementType::i64));
-    const Node next = rewriter.call<op::Where>(rewriter.call<op::Equal>(starts, -1), far,
+    const Node next = rewriter.call<op::Where>(rewriter.call<op::Equal>(starts, -1), past_the_end,
                                                rewriter.call<op::Add>(starts, 1));
-    const Node stops = where(old->shrink_axis_mask, next,
-                             where(old->end_mask, far, detail::in_type(rewriter, ends, ElementType::i64)));
+    const Node stops =
+        where(old->shrink_axis_mask, next,
+              where(old->end_mask, past_the_end, detail::in_type(rewriter, ends, ElementType::i64)));
     Extents dropped = detail::first_axes(count);
     const Node part =
         rewriter.call<op::Slice>(x, starts, stops, detail::ints(dropped), detail::ints(strides));

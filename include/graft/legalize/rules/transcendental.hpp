@@ -87,10 +87,10 @@ struct ErfAsGelu {
       series =
           rewriter.call<op::Add>(rewriter.call<op::Mul>(series, square), std::numbers::inv_sqrtpi / divisor);
     const Node scaled = rewriter.call<op::Mul>(rewriter.call<op::Min>(size, 6), std::numbers::sqrt2);
-    const Node far = rewriter.call<op::Sub>(
+    const Node tail = rewriter.call<op::Sub>(
         rewriter.call<op::Div>(rewriter.call<op::Mul>(rewriter.call<op::Gelu>(scaled), 2), scaled), 1);
     return rewriter.replace(rewriter.call<op::Where>(rewriter.call<op::Greater>(size, 0.5),
-                                                     rewriter.call<op::Mul>(far, rewriter.call<op::Sign>(x)),
+                                                     rewriter.call<op::Mul>(tail, rewriter.call<op::Sign>(x)),
                                                      rewriter.call<op::Mul>(series, x)));
   }
 };
