@@ -9,6 +9,7 @@
 #include <graft/toolkit/convert.hpp>
 #include <graft/toolkit/extension.hpp>
 #include <graft/toolkit/files.hpp>
+#include <graft/toolkit/inputs.hpp>
 #include <graft/toolkit/layers.hpp>
 #include <graft/toolkit/optimize.hpp>
 #include <graft/toolkit/surgery.hpp>

@@ -44,8 +44,8 @@ if opencl_loader_dep.found() and cpp.has_header('CL/opencl.hpp', dependencies: o
   compiled_flags += '-DGRAFT_WITH_OPENCL'
 endif
 
-compiled_library = static_library('graft-compiled', 'catalogue.cpp', 'conversion.cpp', 'toolkit.cpp', 'command.cpp',
-  cpp_args: compiled_flags,
+compiled_library = static_library('graft-compiled', 'catalogue.cpp', 'conversion.cpp', 'toolkit.cpp', 'run_options.cpp',
+  'command.cpp', cpp_args: compiled_flags,
   dependencies: [with_compiled_dep, linked, libraries['CLI11'], libraries['nlohmann_json'],
                  libraries['fmt'].partial_dependency(compile_args: true, includes: true)],
   link_whole: engine_parts, pic: true, install: not meson.is_subproject())

@@ -5,6 +5,8 @@ namespace graft {
 
 template std::string_view format_of<>(const std::filesystem::path&);
 template Model load<>(const std::filesystem::path&, Extension);
+template Model load<>(std::span<const std::byte>, std::shared_ptr<const void>, Extension);
+template std::vector<std::byte> to_bytes<>(const Model&, Extension);
 template void save<>(const Model&, const std::filesystem::path&, Extension);
 template OperatorCounts count_saved_operators<>(const Model&, Extension);
 template const Evaluators& evaluators_of<>(Extension);

@@ -1,13 +1,34 @@
 #pragma once
 
 #include <cstddef>
+#include <cstring>
 #include <filesystem>
+#include <graft/core/detail/aligned_bytes.hpp>
 #include <graft/core/detail/system/files.hpp>
 #include <memory>
 #include <span>
 #include <string_view>
 
 namespace graft {
+
+/// While one lives, the files that its thread opens are copied into memory instead of staying mapped. A model
+/// that is read meanwhile takes that much memory, and its files may then be changed in place.
+class CopyFilesToMemory {
+ public:
+  CopyFilesToMemory() { ++count(); }
+  CopyFilesToMemory(const CopyFilesToMemory&) = delete;
+  CopyFilesToMemory& operator=(const CopyFilesToMemory&) = delete;
+  ~CopyFilesToMemory() { --count(); }
+
+ private:
+  friend class MappedFile;
+
+  /// One for all shared libraries.
+  [[gnu::visibility("default")]] static int& count() {
+    thread_local int living = 0;
+    return living;
+  }
+};
 
 /// A file's bytes, mapped read-only for as long as a copy of this object, or of `owner()`, lives.
 /// The file may be renamed over or deleted meanwhile, but must not be changed in place.
@@ -25,6 +46,10 @@ class MappedFile {
     if (size_ == 0) return;
     mapping_ = file.map(size_);
     if (!mapping_) throw detail::file_error(path, "map");
+    if (CopyFilesToMemory::count() == 0) return;
+    detail::AlignedBytes copy = detail::allocate_aligned(size_, 64);
+    std::memcpy(copy.get(), mapping_.get(), size_);
+    mapping_ = std::move(copy);
   }
 
   std::span<const std::byte> bytes() const { return {static_cast<const std::byte*>(mapping_.get()), size_}; }

@@ -32,6 +32,9 @@ struct ModelComparison {
   std::vector<std::vector<InputShape>> sizes = {};
   /// The node of each model at which they first part. Empty if no run told.
   std::array<std::string, 2> parting = {};
+
+  /// Whether something was compared and nothing differed, which is when `graft compare` succeeds.
+  bool agree() const { return compared_any && verdict != testing::Verdict::different; }
 };
 
 /// Whether two models of any formats give the same results, with no pass applied, for each signature in turn.

@@ -18,6 +18,16 @@ std::string_view format_of(const std::filesystem::path& path);
 template <class = void>
 Model load(const std::filesystem::path& path, Extension extension = {});
 
+/// The same from the bytes of an ONNX, TFLite or Circle file, which `owner` keeps alive. The model cannot
+/// have weights in other files.
+template <class = void>
+Model load(std::span<const std::byte> bytes, std::shared_ptr<const void> owner, Extension extension = {});
+
+/// The bytes of a file of the model's own format. Throws an Error for OpenVINO IR, which
+/// takes two files, and for an ONNX model over 2 GB.
+template <class = void>
+std::vector<std::byte> to_bytes(const Model& model, Extension extension = {});
+
 /// Writes a model in the format of the path, whole or not at all. Throws an Error placed at the path.
 template <class = void>
 void save(const Model& model, const std::filesystem::path& path, Extension extension = {});

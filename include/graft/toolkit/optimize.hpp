@@ -75,6 +75,13 @@ struct KnownPass {
   bool is_default = false;
   /// Whether it is a rule, and so can be explained.
   bool has_pattern = false;
+
+  /// The line that `graft passes` prints: its own description, or else one made from its synopsis.
+  std::string description() const {
+    const bool has_only_synopsis = info.description.empty() && !info.synopsis.before.empty();
+    return has_only_synopsis ? detail::cat(info.synopsis.before, " becomes ", info.synopsis.after)
+                             : detail::cat(info.description);
+  }
 };
 
 /// What `OptimizeOptions::passes` may name.

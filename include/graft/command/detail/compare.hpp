@@ -30,7 +30,7 @@ inline CompareResult compare_command(const CompareArguments& arguments, Extensio
   ComparisonOptions options{.tolerance = arguments.tolerance,
                             .progress = std::bind_front(&ProgressLine::show, &line)};
   in_file(arguments.first, [&] {
-    options.input_shapes = by_name(requested_shapes(arguments.inputs, first), first);
+    options.input_shapes = requested_shapes(arguments.inputs, first);
     options.inputs = given_inputs(arguments.inputs, first, result.warnings);
   });
   result.comparison = graft::compare(first, second, options, extension);

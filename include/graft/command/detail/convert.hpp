@@ -31,7 +31,7 @@ inline Conversion converted(const Model& model, const ConvertArguments& argument
     options.weights = arguments.weights == "f16"    ? WeightType::f16
                       : arguments.weights == "int8" ? WeightType::int8
                                                     : WeightType::int4;
-  options.input_shapes = by_name(requested_shapes(arguments.inputs, model), model);
+  options.input_shapes = requested_shapes(arguments.inputs, model);
   options.check = options.check || !arguments.inputs.values.empty();
   options.check_inputs = given_inputs(arguments.inputs, model, warnings);
   options.progress = std::bind_front(&ProgressLine::show, &line);

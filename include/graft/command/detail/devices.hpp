@@ -2,18 +2,19 @@
 
 // `graft devices`
 
-#include <graft/command/detail/opencl.hpp>
+#include <graft/command/detail/parsing.hpp>
 #include <graft/command/detail/printing.hpp>
+#include <graft/toolkit/running.hpp>
 
 namespace graft::detail::cli {
 
 struct DeviceList {
-  std::vector<DeviceEntry> entries;
+  std::vector<DeviceInfo> entries;
 };
 
 inline void print(const DeviceList& list, bool as_json) {
   Json object;
-  for (const DeviceEntry& entry : list.entries) {
+  for (const DeviceInfo& entry : list.entries) {
     object["devices"].push_back({{"device", entry.id},
                                  {"name", entry.name},
                                  {"kind", entry.kind},
@@ -29,12 +30,8 @@ inline void print(const DeviceList& list, bool as_json) {
 }
 
 inline void add_devices(CLI::App& app) {
-  add_command<std::nullptr_t>(app, "devices", "List what --device can name", [](std::nullptr_t) {
-    const std::string set(gemm::Engine<float>().device());
-    DeviceList list{opencl_entries()};
-    list.entries.insert(list.entries.begin(), {"cpu", "graft's own kernels for " + set, "cpu", set});
-    return list;
-  });
+  add_command<std::nullptr_t>(app, "devices", "List what --device can name",
+                              [](std::nullptr_t) { return DeviceList{list_devices()}; });
 }
 
 }  // namespace graft::detail::cli

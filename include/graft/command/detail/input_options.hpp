@@ -3,14 +3,10 @@
 // What `--input`, `--input-shape` and `--dim` say of a model's inputs. Lists are in the order of its
 // parameters.
 
-#include <algorithm>
 #include <charconv>
 #include <graft/command/detail/parsing.hpp>
 #include <graft/formats/npz.hpp>
-#include <graft/ir/input_names.hpp>
-#include <graft/ir/model.hpp>
-#include <map>
-#include <set>
+#include <graft/toolkit/inputs.hpp>
 
 namespace graft::detail::cli {
 
@@ -21,39 +17,6 @@ struct InputArguments {
   std::vector<std::string> shapes;
   /// Each is NAME=SIZE.
   std::vector<std::string> dimensions;
-};
-
-/// A model's inputs, by any of their names.
-class InputIndex {
- public:
-  explicit InputIndex(const Model& model) : inputs_(model.graph().parameters()) {
-    for (std::size_t i = 0; i < inputs_.size(); ++i) places_.emplace(inputs_[i].name(), i);
-    for (std::size_t i = 0; i < inputs_.size(); ++i) {
-      for (const std::string& name : input_names(inputs_[i])) places_.emplace(name, i);
-    }
-  }
-
-  const std::vector<Parameter>& inputs() const { return inputs_; }
-
-  std::optional<std::size_t> find(const std::string& name) const {
-    const auto found = places_.find(name);
-    return found != places_.end() ? std::optional(found->second) : std::nullopt;
-  }
-
-  std::size_t at(const std::string& name) const {
-    if (const auto place = find(name)) return *place;
-    throw Error("there is no input '" + name + "'; " + choices());
-  }
-
-  std::string choices() const {
-    std::vector<std::string_view> names(inputs_.size());
-    std::transform(inputs_.begin(), inputs_.end(), names.begin(), [](Node input) { return input.name(); });
-    return "the inputs are: " + join(names);
-  }
-
- private:
-  std::vector<Parameter> inputs_;
-  std::map<std::string, std::size_t> places_;
 };
 
 class GivenInputs {
@@ -128,26 +91,6 @@ inline std::optional<NamedSizes> parsed_sizes(const std::string& text) {
   return parsed;
 }
 
-inline void set_dimension(const NamedSizes& dimension, const InputIndex& index, std::vector<Shape>& shapes) {
-  std::set<std::string> names;
-  for (std::size_t i = 0; i < shapes.size(); ++i) {
-    const std::vector<Dim>& declared = index.inputs()[i].shape().dims();
-    for (std::size_t axis = 0; axis < declared.size(); ++axis) {
-      if (declared[axis].symbol_name().empty()) continue;
-      names.emplace(declared[axis].symbol_name());
-      if (declared[axis].symbol_name() != dimension.name) continue;
-      std::vector<Dim> dims = shapes[i].has_rank() ? shapes[i].dims() : declared;
-      if (axis >= dims.size() || (dims[axis].is_constant() && dims[axis] != dimension.sizes[0]))
-        throw UsageError("dimension '" + dimension.name + "' is given two sizes");
-      dims[axis] = dimension.sizes[0];
-      shapes[i] = std::move(dims);
-    }
-  }
-  if (names.contains(dimension.name)) return;
-  throw Error("no input has a dimension '" + dimension.name + "'; " +
-              (names.empty() ? "none is named" : "the named ones are: " + join(names)));
-}
-
 /// No tensor for an input that is not given.
 inline std::vector<Tensor> given_inputs(const InputArguments& arguments, const Model& model,
                                         std::vector<std::string>& warnings) {
@@ -156,32 +99,29 @@ inline std::vector<Tensor> given_inputs(const InputArguments& arguments, const M
   return std::move(given).tensors();
 }
 
-/// Unranked for an input that nothing is asked of.
-inline std::vector<Shape> requested_shapes(const InputArguments& arguments, const Model& model) {
-  const InputIndex index(model);
-  std::vector<Shape> shapes(index.inputs().size(), Shape::unranked());
+inline std::vector<InputShape> requested_shapes(const InputArguments& arguments, const Model& model) {
+  std::vector<InputShape> shapes;
   for (const std::string& text : arguments.shapes) {
     const auto shape = parsed_sizes(text);
     if (!shape) throw UsageError("--input-shape: '" + text + "' is not NAME=1,3,224,224");
-    shapes[index.at(shape->name)] = shape->sizes;
+    shapes.push_back({shape->name, shape->sizes});
   }
+  std::vector<NamedDimension> dimensions;
   for (const std::string& text : arguments.dimensions) {
     const auto dimension = parsed_sizes(text);
     if (!dimension || dimension->sizes.size() != 1)
       throw UsageError("--dim: '" + text + "' is not NAME=SIZE");
-    set_dimension(*dimension, index, shapes);
+    dimensions.push_back({dimension->name, *dimension->sizes[0].constant()});
   }
-  return shapes;
+  return resolve_shapes(model, shapes, dimensions);
 }
 
-/// Those of the shapes that were asked for.
-inline std::vector<InputShape> by_name(const std::vector<Shape>& shapes, const Model& model) {
-  const std::vector<Parameter> inputs = model.graph().parameters();
-  std::vector<InputShape> named;
-  for (std::size_t i = 0; i < shapes.size(); ++i) {
-    if (shapes[i].has_rank()) named.push_back({std::string(inputs[i].name()), shapes[i]});
-  }
-  return named;
+/// Unranked for an input that nothing is asked of.
+inline std::vector<Shape> by_position(const std::vector<InputShape>& shapes, const Model& model) {
+  const InputIndex index(model);
+  std::vector<Shape> listed(index.inputs().size(), Shape::unranked());
+  for (const auto& [name, shape] : shapes) listed[index.at(name)] = shape;
+  return listed;
 }
 
 inline void add_shape_options(CLI::App& command, InputArguments& inputs) {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <graft/command/detail/problems.hpp>
-#include <graft/gemm/instruction_set.hpp>
 #include <graft/mlgo/vocabulary.hpp>
 #include <string>
 
@@ -17,15 +16,6 @@ Keyword keyword(const std::string& option, const std::string& text, const std::s
 inline mlgo::DataType data_type_named(const std::string& text) {
   return keyword<mlgo::DataType>("--dtype", text,
                                  "f32, f16, qasymm8, bf16, f32-f16, f32-bf16, f32-q8 or f32-q4");
-}
-
-inline gemm::InstructionSet instruction_set_named(const std::string& text) {
-  std::string names;
-  for (const gemm::InstructionSet set : gemm::instruction_sets) {
-    if (to_string(set) == text) return set;
-    names.append(names.empty() ? "" : ", ").append(to_string(set));
-  }
-  throw UsageError("there is no instruction set '" + text + "'; --isa takes " + names);
 }
 
 }  // namespace graft::detail::cli

@@ -108,8 +108,9 @@ inline ProblemsByType problems_of_model(const std::string& path, const InputArgu
   if (is_for_cpu) options.gemm.observer = std::bind_front(&ProductLog::add, &log);
   if (!is_for_cpu) options.accelerator = std::make_shared<LoggingBackend>(log);
   in_file(path, [&] {
-    const std::vector<Shape> shapes = requested_shapes(inputs, model);
-    make_room_for(model, by_name(shapes, model));
+    const std::vector<InputShape> requested = requested_shapes(inputs, model);
+    const std::vector<Shape> shapes = by_position(requested, model);
+    make_room_for(model, requested);
     std::vector<std::string> warnings;
     const std::vector<Tensor> given = given_inputs(inputs, model, warnings);
     for (const std::string& warning : warnings) print_problem("warning", warning);

@@ -63,7 +63,7 @@ inline OptimizeResult optimized(Model& model, const OptArguments& arguments, Ext
   ProgressLine line;
   OptimizeOptions options = arguments.options;
   options.to_circle = extension_of(arguments.output) == ".circle";
-  options.input_shapes = by_name(requested_shapes(arguments.inputs, model), model);
+  options.input_shapes = requested_shapes(arguments.inputs, model);
   options.check = options.check || !arguments.inputs.values.empty();
   options.check_inputs = given_inputs(arguments.inputs, model, warnings);
   options.progress = std::bind_front(&ProgressLine::show, &line);

@@ -10,22 +10,15 @@ namespace graft::detail::cli {
 
 struct PassList : KnownPasses {};
 
-inline std::string description_of(const PassInfo& pass) {
-  const bool has_only_synopsis = pass.description.empty() && !pass.synopsis.before.empty();
-  return has_only_synopsis ? cat(pass.synopsis.before, " becomes ", pass.synopsis.after)
-                           : cat(pass.description);
-}
-
 inline void print(const PassList& list, bool as_json) {
   if (!as_json) {
-    for (const KnownPass& pass : list.passes)
-      fmt::print("{:<31} {}\n", pass.info.name, description_of(pass.info));
+    for (const KnownPass& pass : list.passes) fmt::print("{:<31} {}\n", pass.info.name, pass.description());
     return;
   }
   Json object;
   for (const KnownPass& pass : list.passes) {
     const std::string name(pass.info.name);
-    object["passes"][name] = description_of(pass.info);
+    object["passes"][name] = pass.description();
     if (pass.is_default) object["default"].push_back(name);
     if (const Synopsis& row = pass.info.synopsis; !row.before.empty()) {
       object["catalogue"][name] = {{"before", row.before},

@@ -3,16 +3,10 @@
 // How the command fails.
 
 #include <filesystem>
-#include <graft/core/error.hpp>
-#include <stdexcept>
+#include <graft/toolkit/usage_error.hpp>
 #include <string>
 
 namespace graft::detail::cli {
-
-/// Ends the command with status 2. Any other exception ends it with 1.
-struct UsageError : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
 
 /// Throws a UsageError if `output` is the same file as `input`.
 inline void require_distinct(const std::string& input, const std::string& output) {
@@ -29,6 +23,8 @@ inline std::string extension_of(const std::string& path) {
 decltype(auto) in_file(const std::string& path, const auto& action) {
   try {
     return action();
+  } catch (const UsageError&) {
+    throw;
   } catch (const Error& error) {
     throw error.within(path);
   }

@@ -5,16 +5,12 @@
 #include <algorithm>
 #include <chrono>
 #include <graft/command/detail/input_options.hpp>
-#include <graft/command/detail/keyword.hpp>
 #include <graft/command/detail/opencl.hpp>
 #include <graft/command/detail/run_report.hpp>
 #include <graft/formats/npy.hpp>
-#include <graft/mlgo/read.hpp>
-#include <graft/runtime/session.hpp>
 #include <graft/testing/difference.hpp>
 #include <graft/testing/seeded_inputs.hpp>
-#include <graft/toolkit/files.hpp>
-#include <graft/toolkit/surgery.hpp>
+#include <graft/toolkit/running.hpp>
 
 namespace graft::detail::cli {
 
@@ -24,14 +20,12 @@ struct RunArguments {
   std::string output_folder;
   /// Each is NAME=FILE.npy.
   std::vector<std::string> named_outputs;
-  int threads = 1;
   int repeat = 1;
   bool keeps_state = false;
   bool profile = false;
+  RunOptions options;
   std::string table;
-  std::string device = "cpu";
   std::string precision = "f32";
-  std::string instruction_set;
   std::string trace;
 };
 
@@ -39,24 +33,6 @@ using Clock = std::chrono::steady_clock;
 
 inline double milliseconds_since(Clock::time_point start) {
   return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
-}
-
-inline SessionOptions options_from(const RunArguments& arguments, Extension extension) {
-  SessionOptions options{.evaluators = &evaluators_of(extension)};
-  options.gemm.threads.count = arguments.threads;
-  if (!arguments.table.empty()) options.gemm.table = mlgo::read(std::filesystem::path(arguments.table));
-  if (!arguments.instruction_set.empty())
-    options.gemm.instruction_set = instruction_set_named(arguments.instruction_set);
-  if (arguments.precision == "bf16") options.precision = Precision::bf16;
-  return options;
-}
-
-inline gemm::Index bytes_of_constants(const Model& model) {
-  gemm::Index bytes = 0;
-  for_each_node(model.graph(), [&](Node node) {
-    if (const auto constant = node.as<Constant>()) bytes += std::ssize(constant->bytes());
-  });
-  return bytes;
 }
 
 /// The fastest of `repeat` runs, which is the least disturbed.
@@ -141,17 +117,18 @@ inline std::vector<std::pair<std::size_t, std::string>> files_of_outputs(const R
 inline RunResult run_command(const RunArguments& arguments, Extension extension) {
   for (const std::string& input : {arguments.model, arguments.table})
     require_distinct(input, arguments.trace);
-  SessionOptions options = options_from(arguments, extension);
+  RunOptions asked = arguments.options;
+  asked.table = arguments.table;
+  if (arguments.precision == "bf16") asked.precision = Precision::bf16;
   RunResult result;
   const Clock::time_point opened = Clock::now();
   Model model = load(arguments.model, extension);
-  if (arguments.device != "cpu")
-    options.accelerator = opencl_accelerator(arguments.device, bytes_of_constants(model),
-                                             std::exchange(options.gemm.table, {}));
+  const SessionOptions options = session_options(model, asked, extension);
   testing::InputOptions wanted;
   in_file(arguments.model, [&] {
-    wanted.shapes = requested_shapes(arguments.inputs, model);
-    make_room_for(model, by_name(wanted.shapes, model));
+    const std::vector<InputShape> shapes = requested_shapes(arguments.inputs, model);
+    wanted.shapes = by_position(shapes, model);
+    make_room_for(model, shapes);
   });
   const Session session = in_file(arguments.model, [&] { return Session(model, options); });
   result.load_ms = milliseconds_since(opened);
@@ -197,18 +174,20 @@ inline void add_run(CLI::App& app, Extension extension) {
   add_path(command, "--output-dir", arguments.output_folder, "Write the outputs here, as 0.npy, 1.npy, ...")
       ->type_name("DIR");
   add_each(command, "--output", arguments.named_outputs, "NAME=FILE.npy", "Write the output of that name");
-  add_number(command, "--threads", arguments.threads, "Threads for each layer; 1 by default", 1, 1024);
+  add_number(command, "--threads", arguments.options.threads, "Threads for each layer; 1 by default", 1,
+             1024);
   add_number(command, "--repeat", arguments.repeat, "How many runs to take the median of; 1 by default", 1,
              1'000'000);
   command.add_flag("--keep-state", arguments.keeps_state,
                    "Let the file's variables keep their values between repeats");
   command.add_flag("--profile", arguments.profile, "List each node's time, kernel and GFLOP/s");
   add_path(command, "--trace", arguments.trace, "Write the nodes' times here, as a Chrome trace");
-  add_device_option(command, arguments.device);
+  add_device_option(command, arguments.options.device);
   add_choice(command, "--precision", arguments.precision, "What products multiply in; f32 by default", "f32",
              "bf16");
   command
-      .add_option("--isa", arguments.instruction_set, "Force an instruction set, such as portable or avx2")
+      .add_option("--isa", arguments.options.instruction_set,
+                  "Force an instruction set, such as portable or avx2")
       ->type_name("NAME");
   add_path(command, "--mlgo", arguments.table, "Pick kernels by this table");
 }

@@ -29,7 +29,7 @@ inline ShowResult show_command(const ShowArguments& arguments, Extension extensi
   ShowResult result{.model = load(arguments.model, extension), .is_dot = arguments.dot};
   Model& model = result.model;
   in_file(arguments.model, [&] {
-    const std::vector<InputShape> shapes = by_name(requested_shapes(arguments.inputs, model), model);
+    const std::vector<InputShape> shapes = requested_shapes(arguments.inputs, model);
     if (!shapes.empty()) optimize(model, {.passes = {"none"}, .input_shapes = shapes}, extension);
     result.operators = count_saved_operators(model, extension);
     result.layers = summarize_layers(model);

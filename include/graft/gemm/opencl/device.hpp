@@ -55,6 +55,18 @@ inline cl::Device first_usable_device(Index bytes = 0) {
   detail::fail("there is no OpenCL device: install a GPU's driver, or PoCL to use the CPU");
 }
 
+/// The device at that position in `devices()`, or without a number the first that is usable for that many
+/// bytes. It throws an Error if there is no such device, or if it is unusable.
+inline cl::Device choose_device(std::optional<std::size_t> number, Index bytes = 0) {
+  const std::vector<cl::Device> all = devices();
+  if (!number || all.empty()) return first_usable_device(bytes);
+  if (*number >= all.size())
+    detail::fail("there is no device opencl:", *number, "; the last is opencl:", all.size() - 1);
+  const std::string problem = why_unusable(all[*number]);
+  if (!problem.empty()) detail::fail("cannot use opencl:", *number, ": ", problem);
+  return all[*number];
+}
+
 class Device;
 
 namespace detail {

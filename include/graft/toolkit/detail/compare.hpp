@@ -9,6 +9,7 @@
 #include <graft/toolkit/detail/formats.hpp>
 #include <graft/toolkit/detail/pass_group.hpp>
 #include <graft/toolkit/detail/surgery.hpp>
+#include <graft/toolkit/usage_error.hpp>
 
 namespace graft {
 namespace detail::toolkit {
@@ -163,6 +164,7 @@ std::vector<Model> graphs_to_compare(const Model& source, const std::vector<Inpu
 template <class>
 ModelComparison compare(const Model& first, const Model& second, const ComparisonOptions& options,
                         Extension extension) {
+  if (options.tolerance && !(*options.tolerance >= 0)) throw UsageError("the tolerance must be zero or more");
   const auto firsts =
       detail::toolkit::graphs_to_compare(first, options.input_shapes, extension, "the first model");
   const auto seconds = detail::toolkit::graphs_to_compare(

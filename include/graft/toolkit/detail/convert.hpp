@@ -5,6 +5,7 @@
 #include <graft/toolkit/detail/conversion/converter.hpp>
 #include <graft/toolkit/detail/conversion/detach.hpp>
 #include <graft/toolkit/detail/conversion/image_inputs.hpp>
+#include <graft/toolkit/usage_error.hpp>
 
 namespace graft {
 namespace detail::toolkit {
@@ -60,7 +61,9 @@ class ConversionJob {
       : source_(clone(source)), format_(format), options_(options), extension_(extension) {}
 
   Conversion run() {
-    if (options_.opset && format_ != "onnx") fail("only an ONNX model has an opset");
+    if (options_.opset && format_ != "onnx") throw UsageError("only an ONNX model has an opset");
+    if (options_.opset && (*options_.opset < 7 || *options_.opset > onnx::newest_opset))
+      throw UsageError(cat("the opset must be from 7 to ", onnx::newest_opset, ", not ", *options_.opset));
     onnx::inline_functions(source_);
     result_.report = reshape_inputs(source_, options_.input_shapes);
     if (options_.image_inputs) lay_out_image_inputs(source_, *options_.image_inputs);
@@ -119,14 +122,13 @@ class ConversionJob {
 
   ModelComparison checked(Model model) {
     const Model written = written_and_read_back(model, extension_);
-    const std::optional<Model> first = without_rounding(with_state_as_written()),
+    const Model source = with_state_as_written();
+    const std::optional<Model> first = without_rounding(source),
                                second = first ? without_rounding(written) : std::nullopt;
     // Bounds and biases have been rounded to the format's own numbers.
-    ModelComparison check =
-        second ? compared(*first, *second, 1e-3) : compared(with_state_as_written(), written, {});
+    ModelComparison check = second ? compared(*first, *second, 1e-3) : compared(source, written, {});
     if (second) check.message += ", with no rounding between quantised layers";
-    if (check.verdict == testing::Verdict::different || !check.compared_any)
-      throw CheckError(check.verdict == testing::Verdict::different, check.message);
+    if (!check.agree()) throw CheckError(check.verdict == testing::Verdict::different, check.message);
     result_.model = std::move(model);
     return check;
   }

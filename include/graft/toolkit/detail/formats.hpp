@@ -106,6 +106,28 @@ Model load(const std::filesystem::path& path, Extension extension) {
 }
 
 template <class>
+Model load(std::span<const std::byte> bytes, std::shared_ptr<const void> owner, Extension extension) {
+  const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  const std::string_view kind = detail::kind_of_file(text);
+  const auto& tables = detail::toolkit::FormatTables::of(extension);
+  if (kind == detail::openvino_kind)
+    detail::fail("OpenVINO IR takes two files, so give the path of its .xml");
+  if (kind == detail::tflite_kind)
+    return tflite::detail::read_model(tflite::detail::Bytes{text, std::move(owner)}, tables.for_tflite());
+  return onnx::detail::read_model({text, std::move(owner)}, {}, tables.for_onnx());
+}
+
+template <class>
+std::vector<std::byte> to_bytes(const Model& model, Extension extension) {
+  const auto& tables = detail::toolkit::FormatTables::of(extension);
+  if (detail::toolkit::is_onnx(model)) return onnx::detail::write_bytes(model, tables.for_onnx());
+  if (detail::toolkit::has_subgraphs(model))
+    return tflite::detail::model_bytes(model, tflite::detail::own_format(model), tables.for_tflite());
+  detail::fail(model.format().format() == "openvino" ? "OpenVINO IR takes two files, so save it to a path"
+                                                     : "the model has no file format");
+}
+
+template <class>
 void save(const Model& model, const std::filesystem::path& path, Extension extension) {
   const std::string_view format = format_of(path);
   const auto& tables = detail::toolkit::FormatTables::of(extension);
