@@ -19,11 +19,15 @@ def main() -> None:
     parser.add_argument("graft", type=Path)
     parser.add_argument("models", nargs="*", type=Path)
     parser.add_argument("--onnx2tf", type=Path, help="its command; it needs an environment of its own")
+    parser.add_argument(
+        "--circle-reader", type=Path, help="a command that lists a Circle file; see circle.py"
+    )
     parser.add_argument("--node-tests", action="store_true", help="also convert ONNX's node tests")
     arguments = parser.parse_args()
     os.environ["GRAFT"] = str(arguments.graft.resolve())
 
     from accuracy import print_accuracy
+    from circle import print_circle_listings
     from node_counts import print_node_counts
     from peers import print_beside_onnx2tf, print_beside_openvino
 
@@ -32,6 +36,8 @@ def main() -> None:
         folder = Path(name)
         if arguments.models:
             print_accuracy(arguments.models, folder)
+        if sources and arguments.circle_reader:
+            print_circle_listings(sources, arguments.circle_reader.resolve(), folder)
         if sources:
             print_beside_openvino(sources, folder)
         if sources and arguments.onnx2tf:

@@ -65,7 +65,7 @@ def print_beside_openvino(models: list[Path], folder: Path) -> None:
 
 
 def beside_onnx2tf(model: Path, onnx2tf: Path, folder: Path) -> tuple[list[int], list[float]]:
-    """The Transposes of each, and three ratios. That of the runs is NaN if the peer's file fails."""
+    """The Transposes of each, three ratios and graft's seconds. The runs' ratio is NaN if the peer's fails."""
     feed = feed_for(model)
     options = ["--image-inputs", "channels-last"] if any(x.ndim == 4 for x in feed.values()) else []
     own, peer = folder / "own.tflite", folder / "peer/copy_float32.tflite"
@@ -88,7 +88,7 @@ def beside_onnx2tf(model: Path, onnx2tf: Path, folder: Path) -> tuple[list[int],
         speed = ratio_of_times(own_run, in_litert(peer, feed))
     except RuntimeError:
         speed = math.nan
-    ratios = [counts[0].total() / counts[1].total(), speed, peer_seconds / own_seconds]
+    ratios = [counts[0].total() / counts[1].total(), speed, peer_seconds / own_seconds, own_seconds]
     return [each["TRANSPOSE"] for each in counts], ratios
 
 
@@ -100,13 +100,14 @@ def print_beside_onnx2tf(models: list[Path], onnx2tf: Path, folder: Path) -> Non
         "Operators, over its",
         "Time in LiteRT, over its",
         "Times as fast to convert",
+        "graft's seconds",
     )
     rows = []
     for model in models:
         try:
             transposes, ratios = beside_onnx2tf(model, onnx2tf, folder)
         except (subprocess.CalledProcessError, RuntimeError, ValueError) as error:
-            print_row(model.stem, " ".join(str(error).split())[-120:], "", "", "", "")
+            print_row(model.stem, " ".join(str(error).split())[-120:], *[""] * 5)
             continue
         rows.append(ratios)
         print_row(
