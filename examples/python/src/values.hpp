@@ -1,0 +1,96 @@
+#pragma once
+
+// Names, words and records between Python and C++.
+
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/variant.h>
+#include <nanobind/stl/vector.h>
+
+#include <graft/toolkit/usage_error.hpp>
+
+namespace binding {
+
+namespace nb = nanobind;
+using namespace nb::literals;
+
+template <class Object = nb::object>
+Object owned(PyObject* result) {
+  if (result == nullptr) throw nb::python_error();
+  return nb::steal<Object>(result);
+}
+
+/// A model's names need not be UTF-8, so they cross as file names do.
+inline nb::str text_of(std::string_view bytes) {
+  return owned<nb::str>(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "surrogateescape"));
+}
+
+inline std::string name_of(nb::handle text) {
+  if (!nb::isinstance<nb::str>(text))
+    throw nb::type_error(("a name must be a str, not " + std::string(nb::repr(text).c_str())).c_str());
+  const auto bytes = owned<nb::bytes>(PyUnicode_AsEncodedString(text.ptr(), "utf-8", "surrogateescape"));
+  return {bytes.c_str(), bytes.size()};
+}
+
+inline std::vector<nb::str> texts_of(const std::vector<std::string>& lines) {
+  std::vector<nb::str> texts(lines.size());
+  std::transform(lines.begin(), lines.end(), texts.begin(), text_of);
+  return texts;
+}
+
+inline std::vector<std::string> names_of(const std::vector<nb::str>& texts) {
+  std::vector<std::string> names(texts.size());
+  std::transform(texts.begin(), texts.end(), names.begin(), name_of);
+  return names;
+}
+
+/// A getter for a member that may hold a model's names.
+template <class Record>
+auto text_in(std::string Record::* member) {
+  return [member](const Record& record) { return text_of(record.*member); };
+}
+
+/// The value that an argument's word stands for.
+template <class Value>
+Value chosen(const std::string& argument, const std::string& word,
+             std::initializer_list<std::pair<const char*, Value>> choices) {
+  std::string words;
+  for (const auto& [name, value] : choices) {
+    if (word == name) return value;
+    words.append(words.empty() ? "" : ", ").append(name);
+  }
+  throw graft::UsageError(argument + " must be one of " + words + ", not '" + word + "'");
+}
+
+/// A class whose `repr` shows its properties.
+template <class Record>
+nb::class_<Record> record(nb::module_& module, const char* name, const char* doc) {
+  return nb::class_<Record>(module, name, doc).def("__repr__", [name](nb::handle_t<Record> self) {
+    nb::list parts;
+    const nb::object members = self.type().attr("__dict__");
+    for (const nb::handle key : members) {
+      if (nb::hasattr(members[key], "fget")) parts.append(nb::str("{}={!r}").format(key, self.attr(key)));
+    }
+    return nb::str("{}({})").format(name, nb::str(", ").attr("join")(parts));
+  });
+}
+
+/// `action` must touch no Python object.
+auto without_gil(const auto& action) {
+  const nb::gil_scoped_release released;
+  return action();
+}
+
+inline nb::bytes bytes_of(const std::vector<std::byte>& bytes) {
+  return nb::bytes(bytes.data(), bytes.size());
+}
+
+inline void warn_of(const std::vector<std::string>& warnings) {
+  for (const std::string& warning : warnings) nb::module_::import_("warnings").attr("warn")(text_of(warning));
+}
+
+}  // namespace binding
