@@ -166,4 +166,4 @@ def test_the_manual_lists_exactly_the_passes():
         for name, description in listed["passes"].items()
         if name in listed["default"] or name not in listed["catalogue"]
     ]
-    assert_table("passes.md", "Passes", ["Pass", "Does", "By default"], rows)
+    assert_table("passes.md", "Table of passes", ["Pass", "Does", "By default"], rows)

@@ -99,4 +99,4 @@ def test_no_answer_is_wrong_and_enough_are_given(tmp_path):
         for row in [nodes[0].op_type if len(nodes) == 1 else "several", "total"] * (text != "out of scope"):
             counts[row][text] += 1
     rows = [[name, count["passed"], count["refused"]] for name, count in sorted(counts.items())]
-    assert_table("conformance.md", "Tests by operator", ["Operator", "Passed", "Refused"], rows)
+    assert_table("conformance.md", "ONNX's tests by operator", ["Operator", "Passed", "Refused"], rows)

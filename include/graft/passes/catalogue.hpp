@@ -1,6 +1,6 @@
 #pragma once
 
-// The transformations of nGraph's catalogue, under their names there. docs/catalogue.md has the table.
+// The transformations of nGraph's catalogue, under their names there. docs/tables/catalogue.md lists them.
 
 #include <graft/passes/detail/catalogue_families.hpp>
 

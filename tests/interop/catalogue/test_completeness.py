@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from harness import DECLINING, FIRING, UNJUDGED, synopses
 from judge import graft_json
-from manual import assert_table
+from manual import DOCS, assert_table
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[2]
@@ -46,5 +46,6 @@ def test_no_lossy_pass_is_on_by_default(catalogue):
 def test_the_manual_has_the_table(catalogue):
     columns = ["before", "after", "formats", "exactness"]
     rows = [[name, *(row[column] for column in columns)] for name, row in sorted(catalogue.items())]
-    prose = assert_table("catalogue.md", "Passes", ["Pass", *map(str.title, columns)], rows)
+    assert_table("catalogue.md", "Table of nGraph's passes", ["Pass", *map(str.title, columns)], rows)
+    prose = (DOCS / "catalogue.md").read_text()
     assert [name for name in UNJUDGED if name not in prose] == []
