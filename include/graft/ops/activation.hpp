@@ -31,38 +31,38 @@ T clipped(T value, T low, T high) {
 
 namespace graft::op {
 
-/// max(x, 0)
+/// `(x) -> y`: max(x, 0)
 struct Relu : detail::ops::Unary {};
-/// 1 / (1 + exp(-x))
+/// `(x) -> y`: 1 / (1 + exp(-x))
 struct Sigmoid : detail::ops::Unary {
   auto scalar(auto x) const { return 1 / (1 + math::exp(-x)); }
 };
-/// The hyperbolic tangent.
+/// `(x) -> y`: The hyperbolic tangent.
 struct Tanh : detail::ops::Unary {
   auto scalar(auto x) const { return math::tanh(x); }
 };
-/// x * clip(x / 6 + 1 / 2, 0, 1)
+/// `(x) -> y`: x * clip(x / 6 + 1 / 2, 0, 1)
 struct HardSwish : detail::ops::Unary {
   template <class T>
   T scalar(T x) const {
     return x * detail::ops::clipped<T>(x / 6 + T{0.5}, 0, 1);
   }
 };
-/// log(exp(x) + 1)
+/// `(x) -> y`: log(exp(x) + 1)
 struct Softplus : detail::ops::Unary {
   /// In this form exp cannot overflow.
   auto scalar(auto x) const { return (x > 0 ? x : 0) + math::log1p(math::exp(-math::abs(x))); }
 };
-/// x / (1 + abs(x))
+/// `(x) -> y`: x / (1 + abs(x))
 struct Softsign : detail::ops::Unary {
   auto scalar(WideReal auto x) const { return x / (1 + math::abs(x)); }
 };
-/// x * tanh(softplus(x))
+/// `(x) -> y`: x * tanh(softplus(x))
 struct Mish : detail::ops::Unary {
   auto scalar(WideReal auto x) const { return x * math::tanh(Softplus().scalar(x)); }
 };
 
-/// x * sigmoid(alpha * x)
+/// `(x) -> y`: x * sigmoid(alpha * x)
 struct Swish {
   static constexpr Arity arity{1};
   static constexpr Traits traits = Traits::elementwise;
@@ -75,7 +75,7 @@ struct Swish {
   auto scalar(auto x) const { return x / (1 + math::exp(-alpha * x)); }
 };
 
-/// Negative elements become alpha * (exp(x) - 1).
+/// `(x) -> y`: Negative elements become alpha * (exp(x) - 1).
 struct Elu {
   static constexpr Arity arity{1};
   static constexpr Traits traits = Traits::elementwise;
@@ -88,7 +88,7 @@ struct Elu {
   auto scalar(WideReal auto x) const { return x < 0 ? alpha * math::expm1(x) : x; }
 };
 
-/// gamma * elu(x)
+/// `(x) -> y`: gamma * x, but negative elements become gamma * alpha * (exp(x) - 1).
 struct Selu {
   static constexpr Arity arity{1};
   static constexpr Traits traits = Traits::elementwise;
@@ -105,7 +105,7 @@ struct Selu {
   auto scalar(WideReal auto x) const { return gamma * (x < 0 ? alpha * math::expm1(x) : x); }
 };
 
-/// Negative elements become alpha * (exp(x / alpha) - 1).
+/// `(x) -> y`: Negative elements become alpha * (exp(x / alpha) - 1).
 struct Celu {
   static constexpr Arity arity{1};
   static constexpr Traits traits = Traits::elementwise;
@@ -118,7 +118,7 @@ struct Celu {
   auto scalar(WideReal auto x) const { return x < 0 ? alpha * math::expm1(x / alpha) : x; }
 };
 
-/// Elements up to `alpha` become 0.
+/// `(x) -> y`: Elements up to `alpha` become 0.
 struct ThresholdedRelu {
   static constexpr Arity arity{1};
   static constexpr Traits traits = Traits::elementwise;
@@ -131,7 +131,7 @@ struct ThresholdedRelu {
   auto scalar(WideReal auto x) const { return x > alpha ? x : 0; }
 };
 
-/// Elements within `lambd` of 0 become 0, and the others move towards it by `bias`.
+/// `(x) -> y`: Elements within `lambd` of 0 become 0, and the others move towards it by `bias`.
 struct Shrink {
   static constexpr Arity arity{1};
   static constexpr Traits traits = Traits::elementwise;
@@ -148,7 +148,7 @@ struct Shrink {
   auto scalar(WideReal auto x) const { return x < -lambd ? x + bias : x > lambd ? x - bias : 0; }
 };
 
-/// Negative elements are multiplied by `alpha`.
+/// `(x) -> y`: Negative elements are multiplied by `alpha`.
 struct LeakyRelu {
   static constexpr Arity arity{1};
   static constexpr Traits traits = Traits::elementwise;
@@ -164,7 +164,7 @@ struct LeakyRelu {
   }
 };
 
-/// (x, slope): negative elements are multiplied by the slope.
+/// `(x, slope) -> y`: Negative elements are multiplied by the slope.
 struct PRelu {
   static constexpr Arity arity{2};
   static constexpr Traits traits = Traits::elementwise;
@@ -176,7 +176,7 @@ struct PRelu {
   }
 };
 
-/// clip(alpha * x + beta, 0, 1)
+/// `(x) -> y`: clip(alpha * x + beta, 0, 1)
 struct HardSigmoid {
   static constexpr Arity arity{1};
   static constexpr Traits traits = Traits::elementwise;
@@ -196,8 +196,8 @@ struct HardSigmoid {
   }
 };
 
-/// (x, min?, max?), with scalar bounds. Where they cross, `max` wins. An omitted one is the last finite
-/// number on its side, so unlike a Relu it lets no infinity through.
+/// `(x, [min], [max]) -> y`: Limits each element to two scalar bounds. Where they cross, `max` wins. An
+/// omitted one is the last finite number on its side, so unlike a Relu it lets no infinity through.
 struct Clip {
   static constexpr Arity arity{1, 3};
   static constexpr Traits traits = Traits::elementwise;
@@ -214,7 +214,7 @@ enum class GeluApproximation : std::uint8_t { none, tanh };
 
 constexpr std::array<std::string_view, 2> enum_names(GeluApproximation) { return {"none", "tanh"}; }
 
-/// x * (1 + erf(x / sqrt(2))) / 2
+/// `(x) -> y`: x * (1 + erf(x / sqrt(2))) / 2
 struct Gelu {
   static constexpr Arity arity{1};
   static constexpr Traits traits = Traits::elementwise;

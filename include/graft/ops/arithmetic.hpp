@@ -1,7 +1,7 @@
 #pragma once
 
 // The four operations that patterns spell with operators. Like every node type named after an ONNX operator,
-// each means what that operator does in opset 26.
+// each means what that operator does in opset 29.
 
 #include <graft/core/type_list.hpp>
 #include <graft/ops/detail/values.hpp>
@@ -36,7 +36,7 @@ inline Type infer_arithmetic(Operands x, Dim (*combine)(const Dim&, const Dim&))
 
 namespace op {
 
-/// a + b
+/// `(a, b) -> y`: a + b
 struct Add {
   static constexpr Arity arity{2};
   static constexpr Traits traits = Traits::elementwise | Traits::commutative | Traits::associative;
@@ -46,7 +46,7 @@ struct Add {
   }
 };
 
-/// a - b
+/// `(a, b) -> y`: a - b
 struct Sub {
   static constexpr Arity arity{2};
   static constexpr Traits traits = Traits::elementwise;
@@ -56,7 +56,7 @@ struct Sub {
   }
 };
 
-/// a * b
+/// `(a, b) -> y`: a * b
 struct Mul {
   static constexpr Arity arity{2};
   static constexpr Traits traits = Traits::elementwise | Traits::commutative | Traits::associative;
@@ -66,7 +66,7 @@ struct Mul {
   }
 };
 
-/// Integers divide towards zero.
+/// `(a, b) -> y`: a / b. Integers divide towards zero.
 struct Div {
   static constexpr Arity arity{2};
   static constexpr Traits traits = Traits::elementwise;
@@ -76,7 +76,7 @@ struct Div {
   }
 };
 
-/// -x
+/// `(x) -> y`: -x
 struct Neg : detail::ops::Unary {
   Type infer(Operands x) const {
     return detail::ops::map_values(Unary::infer(x), x[0], [](const Dim& value) { return 0 - value; });

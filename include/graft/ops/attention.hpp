@@ -1,7 +1,7 @@
 #pragma once
 
-// Both node types take [batch, heads, sequence, head size], or [batch, sequence, heads * head size] with the
-// number of heads as an attribute.
+// Attention and RotaryEmbedding take [batch, heads, sequence, head size], or [batch, sequence, heads * head
+// size] with the number of heads as an attribute.
 
 #include <array>
 #include <graft/ops/detail/cost.hpp>
@@ -25,16 +25,21 @@ constexpr std::array<std::string_view, 3> enum_names(NanWeights) {
   return {"zero_if_masked", "kept", "zero"};
 }
 
-/// (query, key, value, mask?, past key?, past value?, key lengths?) gives the tuple (output, present key,
-/// present value, scores): softmax(query * key' * scale + mask) * value, with the past put before the keys
-/// and values. A boolean mask says which keys take part. Several query heads may share a key and value head.
+/// `(query, key, value, [mask], [past_key], [past_value], [key_lengths]) -> (output, present_key,
+/// present_value, scores)`: softmax(query * transposed key * scale + mask) * value, with the past put before
+/// the keys and values. Several query heads may share a key and value head.
 ///
-/// The queries' positions follow the past. With key lengths instead, they are the last of each sample's keys.
+/// A boolean mask says which keys take part, and a mask that is too short hides the remaining keys. A query
+/// that may see no key gives zeros. The queries' positions follow the past. With key lengths instead, the
+/// queries are the last of each sample's keys.
 struct Attention {
   static constexpr Arity arity{3, 7};
 
+  /// Whether a query sees only the keys up to its own position.
   bool is_causal = false;
+  /// The number of query heads, for operands of rank 3.
   std::optional<std::int64_t> q_num_heads = {};
+  /// The number of key and value heads, for operands of rank 3.
   std::optional<std::int64_t> kv_num_heads = {};
   /// By default 1 / sqrt(head size).
   std::optional<float> scale = {};
@@ -42,10 +47,13 @@ struct Attention {
   float softcap = 0;
   /// Whether the scores are given as they are (0), capped (1), masked too (2), or after the softmax (3).
   std::int64_t qk_matmul_output_mode = 0;
+  /// The element type that the file asks the softmax to be computed in.
   std::optional<ElementType> softmax_precision = {};
   /// How many keys before and after its own position a query may see: all for -1.
   std::int64_t left_window_size = -1;
+  /// See `left_window_size`.
   std::int64_t right_window_size = -1;
+  /// What becomes of a query whose softmax is NaN.
   NanWeights nan_weights = NanWeights::zero_if_masked;
 
   static void attributes(auto& self, auto& visit) {
@@ -69,14 +77,16 @@ struct Attention {
   }
 };
 
-/// (x, cosines, sines, positions?): rotates pairs among the first `rotary_embedding_dim` elements of each
-/// head, or among all for 0. The tables are [batch, sequence, pairs], or with positions [position, pairs].
+/// `(x, cosines, sines, [positions]) -> y`: Rotates pairs among the first `rotary_embedding_dim` elements of
+/// each head. The tables are [batch, sequence, pairs], or with positions [position, pairs].
 struct RotaryEmbedding {
   static constexpr Arity arity{3, 4};
 
   /// Whether a pair is two neighbours, rather than one element from each half.
   bool interleaved = false;
+  /// The number of heads, for an operand of rank 3.
   std::optional<std::int64_t> num_heads = {};
+  /// How many elements of each head are rotated, or 0 for all.
   std::int64_t rotary_embedding_dim = 0;
 
   static void attributes(auto& self, auto& visit) {

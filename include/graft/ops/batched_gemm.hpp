@@ -5,11 +5,12 @@
 
 namespace graft::op {
 
-/// A Gemm whose first factor may have any rank, as from opset 29: each of its rows is multiplied by the one
-/// matrix. `trans_a` swaps its last two axes, if it has two.
+/// `(a, b, [c]) -> y`: A Gemm whose first factor may have any rank, as from opset 29: each of its rows is
+/// multiplied by the one matrix. `trans_a` swaps its last two axes, if it has two.
 struct BatchedGemm {
   static constexpr Arity arity{2, 3};
 
+  /// Its attributes.
   Gemm gemm = {};
 
   static void attributes(auto& self, auto& visit) { Gemm::attributes(self.gemm, visit); }

@@ -24,14 +24,14 @@ struct BitwiseConnective {
 
 namespace op {
 
-/// a & b
+/// `(a, b) -> y`: a & b
 struct BitwiseAnd : detail::ops::BitwiseConnective {};
-/// a | b
+/// `(a, b) -> y`: a | b
 struct BitwiseOr : detail::ops::BitwiseConnective {};
-/// a ^ b
+/// `(a, b) -> y`: a ^ b
 struct BitwiseXor : detail::ops::BitwiseConnective {};
 
-/// ~x
+/// `(x) -> y`: ~x
 struct BitwiseNot : detail::ops::Unary {
   Type infer(Operands x) const { return detail::ops::infer_bitwise(x); }
 };
@@ -41,7 +41,8 @@ enum class ShiftDirection : std::uint8_t { left, right };
 
 constexpr std::array<std::string_view, 2> enum_names(ShiftDirection) { return {"LEFT", "RIGHT"}; }
 
-/// (x, distance). A shift to the right keeps the sign, and a negative distance shifts every bit out.
+/// `(x, distance) -> y`: Shifts the bits of each element. A shift to the right keeps the sign, and a negative
+/// distance shifts every bit out.
 struct BitShift {
   static constexpr Arity arity{2};
   static constexpr Traits traits = Traits::elementwise;

@@ -88,15 +88,21 @@ inline Type infer_fully_connected(Operands x, bool keep_num_dims) {
 
 namespace op {
 
-/// (x, weights, bias?): the weights are [filters, height, width, channels / group].
+/// `(x, weights, [bias]) -> y`: A Conv whose weights are [filters, height, width, channels / group].
 struct ChannelsLastConv {
   static constexpr Arity arity{2, 3};
 
+  /// How the padding is chosen. With `not_set`, `pads` gives it.
   AutoPad auto_pad = AutoPad::not_set;
+  /// The distance between the kernel's elements on each spatial axis. Empty means ones.
   std::vector<std::int64_t> dilations = {};
+  /// Channels and filters form this many groups, and a filter reads only its own.
   std::int64_t group = 1;
+  /// The kernel's size on each spatial axis. Empty means that of the weights.
   std::vector<std::int64_t> kernel_shape = {};
+  /// The padding before each spatial axis, then after each. Empty means zeros.
   std::vector<std::int64_t> pads = {};
+  /// The step on each spatial axis. Empty means ones.
   std::vector<std::int64_t> strides = {};
 
   static void attributes(auto& self, auto& visit) { Conv::attributes(self, visit); }
@@ -108,14 +114,20 @@ struct ChannelsLastConv {
   Cost cost(Operands x, const Type& result) const { return detail::ops::convolution_cost(result, x[1], -1); }
 };
 
-/// (x, weights, bias?): the weights are [1, height, width, filters], and each channel has filters of its own.
+/// `(x, weights, [bias]) -> y`: A convolution in which each channel has filters of its own. The weights are
+/// [1, height, width, filters].
 struct ChannelsLastDepthwiseConv {
   static constexpr Arity arity{2, 3};
 
+  /// How the padding is chosen. With `not_set`, `pads` gives it.
   AutoPad auto_pad = AutoPad::not_set;
+  /// The distance between the kernel's elements on each spatial axis. Empty means ones.
   std::vector<std::int64_t> dilations = {};
+  /// The kernel's size on each spatial axis. Empty means that of the weights.
   std::vector<std::int64_t> kernel_shape = {};
+  /// The padding before each spatial axis, then after each. Empty means zeros.
   std::vector<std::int64_t> pads = {};
+  /// The step on each spatial axis. Empty means ones.
   std::vector<std::int64_t> strides = {};
 
   static void attributes(auto& self, auto& visit) { detail::ops::Window::list_attributes(self, visit); }
@@ -129,17 +141,23 @@ struct ChannelsLastDepthwiseConv {
   Cost cost(Operands x, const Type& result) const { return detail::ops::convolution_cost(result, x[1], -1); }
 };
 
-/// (x, weights, bias?): the weights are [filters, height, width, channels]. All else is as in ConvTranspose.
+/// `(x, weights, [bias]) -> y`: A ConvTranspose whose weights are [filters, height, width, channels].
 struct ChannelsLastConvTranspose {
   static constexpr Arity arity{2, 3};
 
+  /// How the padding is chosen. With `not_set`, `pads` gives it.
   AutoPad auto_pad = AutoPad::not_set;
+  /// The distance between the kernel's elements on each spatial axis. Empty means ones.
   std::vector<std::int64_t> dilations = {};
+  /// The kernel's size on each spatial axis. Empty means that of the weights.
   std::vector<std::int64_t> kernel_shape = {};
+  /// Added to the end of each spatial axis of the result. Empty means zeros.
   std::vector<std::int64_t> output_padding = {};
   /// Height and width.
   std::vector<std::int64_t> output_shape = {};
+  /// What is cropped from the start of each spatial axis, then from each end. Empty means zeros.
   std::vector<std::int64_t> pads = {};
+  /// The step on each spatial axis. Empty means ones.
   std::vector<std::int64_t> strides = {};
 
   static void attributes(auto& self, auto& visit) {
@@ -164,10 +182,15 @@ struct ChannelsLastPool {
       std::is_same_v<ChannelsFirst, MaxPool> ? "ChannelsLastMaxPool" : "ChannelsLastAveragePool";
   static constexpr Arity arity{1};
 
+  /// How the padding is chosen. With `not_set`, `pads` gives it.
   AutoPad auto_pad = AutoPad::not_set;
+  /// The distance between the window's elements on each spatial axis. Empty means ones.
   std::vector<std::int64_t> dilations = {};
+  /// The window's size on each spatial axis.
   std::vector<std::int64_t> kernel_shape = {1, 1};
+  /// The padding before each spatial axis, then after each. Empty means zeros.
   std::vector<std::int64_t> pads = {};
+  /// The step on each spatial axis. Empty means ones.
   std::vector<std::int64_t> strides = {};
 
   static void attributes(auto& self, auto& visit) { detail::ops::Window::list_attributes(self, visit); }
@@ -180,16 +203,17 @@ struct ChannelsLastPool {
   }
 };
 
-/// The largest element in each window.
+/// `(x) -> y`: The largest element in each window.
 using ChannelsLastMaxPool = ChannelsLastPool<MaxPool>;
-/// The mean of each window.
+/// `(x) -> y`: The mean of each window.
 using ChannelsLastAveragePool = ChannelsLastPool<AveragePool>;
 
-/// (x, weights, bias?): x, cut into rows, times the transpose of weights [units, depth]. The result is
-/// [rows, units], or with `keep_num_dims` has x's shape but for the last size.
+/// `(x, weights, [bias]) -> y`: x, cut into rows, times the transpose of weights [units, depth]. The result
+/// is [rows, units].
 struct FullyConnected {
   static constexpr Arity arity{2, 3};
 
+  /// Whether the result instead has x's shape but for the last size.
   bool keep_num_dims = false;
 
   static void attributes(auto& self, auto& visit) { visit("keep_num_dims", self.keep_num_dims); }

@@ -12,6 +12,7 @@ struct ChannelsLastBlocks {
       std::is_same_v<ChannelsFirst, DepthToSpace> ? "ChannelsLastDepthToSpace" : "ChannelsLastSpaceToDepth";
   static constexpr Arity arity{1};
 
+  /// The side of a block.
   std::int64_t blocksize = 1;
 
   static void attributes(auto& self, auto& visit) { visit("blocksize", self.blocksize); }
@@ -19,9 +20,9 @@ struct ChannelsLastBlocks {
   Type infer(Operands x) const { return detail::ops::infer_channels_last(ChannelsFirst{blocksize}, x); }
 };
 
-/// [N, H, W, b * b * C] to [N, H * b, W * b, C]
+/// `(x) -> y`: Rearranges [N, H, W, b * b * C] to [N, H * b, W * b, C], where b is `blocksize`.
 using ChannelsLastDepthToSpace = ChannelsLastBlocks<DepthToSpace>;
-/// The inverse of ChannelsLastDepthToSpace.
+/// `(x) -> y`: The inverse of ChannelsLastDepthToSpace.
 using ChannelsLastSpaceToDepth = ChannelsLastBlocks<SpaceToDepth>;
 
 }  // namespace graft::op

@@ -6,11 +6,12 @@
 
 namespace graft::op::circle {
 
-/// (x, scale, bias): normalises each channel of each [batch, height, width, channels] image. The scale and
-/// the bias have one element, or one for each channel.
+/// `(x, scale, bias) -> y`: Normalises each channel of each [batch, height, width, channels] image. The scale
+/// and the bias have one element, or one for each channel.
 struct InstanceNorm {
   static constexpr Arity arity{3};
 
+  /// Added to the variance, under the root.
   float epsilon = 1e-5F;
 
   static void attributes(auto& self, auto& visit) { visit("epsilon", self.epsilon); }
@@ -26,8 +27,8 @@ struct InstanceNorm {
   }
 };
 
-/// (x, sin, cos): x * cos + r * sin, where r is the negated second half of x's last axis, then its first
-/// half.
+/// `(x, sin, cos) -> y`: x * cos + r * sin, where r is the negated second half of x's last axis, then its
+/// first half.
 struct RoPE {
   static constexpr Arity arity{3};
 

@@ -75,7 +75,7 @@ inline Type infer_loop(Operands x) {
 
 namespace op {
 
-/// (condition, then Body, else Body) gives the tuple of the chosen body's outputs.
+/// `(condition, then_body, else_body) -> (outputs...)`: Runs one of two Body nodes, and gives its outputs.
 struct If {
   static constexpr Arity arity{3};
   static constexpr Traits traits = Traits::unrepeatable;
@@ -83,9 +83,10 @@ struct If {
   Type infer(Operands x) const { return detail::ops::infer_if(x); }
 };
 
-/// (Body, trip count?, condition?, carried...). The body takes (iteration, condition, carried...) and gives
-/// (condition, carried..., scanned...). The result is the tuple of the last carried values, and then each
-/// scanned value's iterations stacked along a new first axis.
+/// `(body, [trip_count], [condition], [carried...]) -> (carried..., scanned...)`: Runs a Body node
+/// repeatedly. The body takes (iteration, condition, carried...) and gives (condition, carried...,
+/// scanned...). The results are the last carried values, and then each scanned value's iterations stacked
+/// along a new first axis.
 struct Loop {
   static constexpr Arity arity{1, Arity::unlimited};
   static constexpr Traits traits = Traits::unrepeatable;

@@ -32,7 +32,7 @@ inline Type infer_cast(Node operand, ElementType to) {
 
 namespace op {
 
-/// The operand itself.
+/// `(x) -> y`: The operand itself.
 struct Identity : detail::ops::Unary {
   Type infer(Operands x) const {
     return x[0].is<Constant>() ? detail::ops::infer_cast(x[0], x[0].element_type()) : x[0].type();
@@ -44,13 +44,15 @@ enum class RoundMode : std::uint8_t { up, down, nearest };
 
 constexpr std::array<std::string_view, 3> enum_names(RoundMode) { return {"up", "down", "nearest"}; }
 
-/// `round_mode` and `saturate` matter only for 8-bit floats.
+/// `(x) -> y`: Converts each element to the type `to`.
 struct Cast {
   static constexpr Arity arity{1};
   static constexpr Traits traits = Traits::elementwise;
 
   ElementType to = ElementType::unknown;
+  /// Matters only for f8e8m0.
   RoundMode round_mode = RoundMode::up;
+  /// Matters only for 8-bit floats.
   bool saturate = true;
 
   static void attributes(auto& self, auto& visit) {
@@ -62,11 +64,13 @@ struct Cast {
   Type infer(Operands x) const { return detail::ops::infer_cast(x[0], to); }
 };
 
-/// (x, like): a Cast to the element type of the second operand, whose shape and values do not matter.
+/// `(x, like) -> y`: A Cast to the element type of the second operand, whose shape and values do not matter.
 struct CastLike {
   static constexpr Arity arity{2};
 
+  /// Matters only for f8e8m0.
   RoundMode round_mode = RoundMode::up;
+  /// Matters only for 8-bit floats.
   bool saturate = true;
 
   static void attributes(auto& self, auto& visit) {
@@ -77,7 +81,8 @@ struct CastLike {
   Type infer(Operands x) const { return detail::ops::infer_cast(x[0], x[1].element_type()); }
 };
 
-/// (x, ratio?, training mode?) gives the tuple (output, mask). Outside training the output is x.
+/// `(x, [ratio], [training_mode]) -> (y, mask)`: Drops elements at random in training. Outside training y is
+/// x.
 struct Dropout {
   static constexpr Arity arity{1, 3};
   static constexpr Traits traits = Traits::unrepeatable;

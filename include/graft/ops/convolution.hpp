@@ -78,15 +78,22 @@ inline Type infer_conv_transpose(const Window& window, std::int64_t group,
 
 namespace op {
 
-/// (x, weights, bias?): x is [batch, channels, ...] and the weights are [filters, channels / group, ...].
+/// `(x, weights, [bias]) -> y`: A convolution over any number of spatial axes. x is [batch, channels, ...],
+/// the weights are [filters, channels / group, ...], and the bias has one element for each filter.
 struct Conv {
   static constexpr Arity arity{2, 3};
 
+  /// How the padding is chosen. With `not_set`, `pads` gives it.
   AutoPad auto_pad = AutoPad::not_set;
+  /// The distance between the kernel's elements on each spatial axis. Empty means ones.
   std::vector<std::int64_t> dilations = {};
+  /// Channels and filters form this many groups, and a filter reads only its own.
   std::int64_t group = 1;
+  /// The kernel's size on each spatial axis. Empty means that of the weights.
   std::vector<std::int64_t> kernel_shape = {};
+  /// The padding before each spatial axis, then after each. Empty means zeros.
   std::vector<std::int64_t> pads = {};
+  /// The step on each spatial axis. Empty means ones.
   std::vector<std::int64_t> strides = {};
 
   static void attributes(auto& self, auto& visit) {
@@ -98,17 +105,26 @@ struct Conv {
   Cost cost(Operands x, const Type& result) const { return detail::ops::convolution_cost(result, x[1], 1); }
 };
 
-/// (x, weights, bias?): the weights are [channels, filters / group, ...], and pads crop the result.
+/// `(x, weights, [bias]) -> y`: A transposed convolution of x [batch, channels, ...]. The weights are
+/// [channels, filters / group, ...], and the pads crop the result.
 struct ConvTranspose {
   static constexpr Arity arity{2, 3};
 
+  /// How the padding is chosen. With `not_set`, `pads` gives it.
   AutoPad auto_pad = AutoPad::not_set;
+  /// The distance between the kernel's elements on each spatial axis. Empty means ones.
   std::vector<std::int64_t> dilations = {};
+  /// Channels and filters form this many groups, and a filter reads only its own.
   std::int64_t group = 1;
+  /// The kernel's size on each spatial axis. Empty means that of the weights.
   std::vector<std::int64_t> kernel_shape = {};
+  /// Added to the end of each spatial axis of the result. Empty means zeros.
   std::vector<std::int64_t> output_padding = {};
+  /// The result's spatial sizes, from which the pads then follow. It may be empty.
   std::vector<std::int64_t> output_shape = {};
+  /// What is cropped from the start of each spatial axis, then from each end. Empty means zeros.
   std::vector<std::int64_t> pads = {};
+  /// The step on each spatial axis. Empty means ones.
   std::vector<std::int64_t> strides = {};
 
   static void attributes(auto& self, auto& visit) {

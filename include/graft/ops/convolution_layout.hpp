@@ -37,7 +37,7 @@ template <>
 inline constexpr ConvolutionLayout convolution_layout<op::ChannelsLastConvTranspose>{
     .channel_axis = -1, .filter_axis = 0, .kernel_axis = 1, .is_transposed = true};
 
-/// A node type that takes (x, weights, bias?), and has the fields of a window and a `convolution_layout`.
+/// A node type that takes `(x, weights, [bias])`, and has the fields of a window and a `convolution_layout`.
 template <class Op>
 concept ConvolutionType = NodeType<Op> && convolution_layout<Op>.channel_axis != 0;
 

@@ -9,11 +9,14 @@ namespace graft::op {
 /// from the end. `exclusive` leaves the element itself out.
 template <Reducer Kind>
   requires(Kind == Reducer::sum || Kind == Reducer::product)
+/// Each element becomes the sum or the product of those up to it along an axis.
 struct Cumulate {
   static constexpr std::string_view name = Kind == Reducer::sum ? "CumSum" : "CumProd";
   static constexpr Arity arity{2};
 
+  /// Whether the element itself is left out.
   bool exclusive = false;
+  /// Whether it runs from the end of the axis.
   bool reverse = false;
 
   static void attributes(auto& self, auto& visit) {
@@ -29,9 +32,9 @@ struct Cumulate {
   bool move_axes(AxisMove& change) const { return change.move_listed(1); }
 };
 
-/// The running sum.
+/// `(x, axis) -> y`: The running sum.
 using CumSum = Cumulate<Reducer::sum>;
-/// The running product.
+/// `(x, axis) -> y`: The running product.
 using CumProd = Cumulate<Reducer::product>;
 
 /// This header's node types. The list may grow.

@@ -19,9 +19,9 @@ inline void require_suppression_operands(Operands x) {
 
 namespace op {
 
-/// (boxes [N,B,4], scores [N,C,B], most for a class?, overlap threshold?, score threshold?) gives rows of
-/// (batch, class, box), best first within a class. A box goes if its intersection over union with a better
-/// one is above the overlap threshold.
+/// `(boxes, scores, [most_per_class], [overlap_threshold], [score_threshold]) -> selected`: Selects among
+/// boxes [N,B,4] by their scores [N,C,B], and gives rows of (batch, class, box), best first within a class. A
+/// box is dropped if its intersection over union with a better one is above the overlap threshold.
 struct NonMaxSuppression {
   static constexpr Arity arity{2, 5};
 

@@ -9,7 +9,7 @@
 
 namespace graft::op {
 
-/// Gives the tuple (u8 values, scale, zero point), for the range that spans 0 and all of its operand.
+/// `(x) -> (y, scale, zero_point)`: Quantises to u8, over the range that spans 0 and all of x.
 struct DynamicQuantizeLinear {
   static constexpr Arity arity{1};
 
@@ -20,8 +20,8 @@ struct DynamicQuantizeLinear {
   bool move_axes(AxisMove& /*change*/) const { return true; }
 };
 
-/// (a, b, zero point of a?, zero point of b?): the MatMul of the differences, in i32. A list of zero points
-/// goes with the rows of a, or the columns of b.
+/// `(a, b, [a_zero_point], [b_zero_point]) -> y`: The MatMul of a and b less their zero points, in i32. A
+/// list of zero points goes with the rows of a, or the columns of b.
 struct MatMulInteger {
   static constexpr Arity arity{2, 4};
 
@@ -32,8 +32,8 @@ struct MatMulInteger {
   Cost cost(Operands x, const Type& result) const { return detail::ops::product_cost(x[1], result); }
 };
 
-/// (x, weights, zero point of x?, zero point of the weights?): the Conv of the differences, in i32. The
-/// weights may have a zero point for each filter.
+/// `(x, weights, [x_zero_point], [weights_zero_point]) -> y`: The Conv of x and the weights less their zero
+/// points, in i32. The weights may have a zero point for each filter.
 struct ConvInteger : Conv {
   static constexpr Arity arity{2, 4};
 

@@ -21,10 +21,12 @@ inline Shape einsum_shape(const std::string& equation, Operands x) {
 
 namespace op {
 
-/// NumPy's einsum: the product of the operands, summed over the labels that the result lacks.
+/// `(factors...) -> y`: NumPy's einsum: the product of the operands, summed over the labels that the result
+/// lacks.
 struct Einsum {
   static constexpr Arity arity{1, Arity::unlimited};
 
+  /// Such as "ij,jk->ik".
   std::string equation = {};
 
   static void attributes(auto& self, auto& visit) { visit("equation", self.equation); }

@@ -9,16 +9,16 @@
 
 namespace graft::op {
 
-/// exp(x) - 1
+/// `(x) -> y`: exp(x) - 1
 struct Expm1 : detail::ops::Unary {
   auto scalar(WideReal auto x) const { return math::expm1(x); }
 };
-/// log(1 + x)
+/// `(x) -> y`: log(1 + x)
 struct Log1p : detail::ops::Unary {
   auto scalar(WideReal auto x) const { return math::log1p(x); }
 };
 
-/// log(cumulative sum of exp(x)) along an axis.
+/// `(x) -> y`: log(cumulative sum of exp(x)) along an axis.
 struct LogCumSumExp {
   static constexpr Arity arity{1};
 

@@ -9,8 +9,8 @@
 
 namespace graft::op {
 
-/// A LayerNormalization that gives the tuple (output, mean, 1 / standard deviation). The last two are of
-/// `stash_type`, with a size of 1 on each normalised axis.
+/// `(x, scale, [bias]) -> (y, mean, inverse_deviation)`: A LayerNormalization that also gives the mean and 1
+/// / standard deviation. These are of `stash_type`, with a size of 1 on each normalised axis.
 struct LayerNormalizationWithStatistics : LayerNormalization {
   Type infer(Operands x) const {
     const Type output = LayerNormalization::infer(x);
@@ -26,8 +26,9 @@ struct LayerNormalizationWithStatistics : LayerNormalization {
   }
 };
 
-/// A MaxPool that gives the tuple (output, indices). An index counts through the whole input, and with
-/// `storage_order` through each plane with its first axis fastest. The first of equals wins.
+/// `(x) -> (y, indices)`: A MaxPool that also gives where each largest element lies. An index counts through
+/// the whole input, and with `storage_order` through each plane with its first axis fastest. The first of
+/// equals wins.
 struct MaxPoolWithIndices : MaxPool {
   Type infer(Operands x) const {
     const Type output = MaxPool::infer(x);
@@ -35,8 +36,8 @@ struct MaxPoolWithIndices : MaxPool {
   }
 };
 
-/// A BatchNormalization by the batch's own statistics. It gives the tuple (output, running mean, running
-/// variance), and if it `Saves` also the batch's mean and 1 / standard deviation.
+/// A BatchNormalization by the batch's own statistics, which also updates the running ones. If it `Saves`, it
+/// gives the batch's mean and 1 / standard deviation too.
 template <bool Saves>
 struct BasicTrainingBatchNormalization : BatchNormalization {
   static constexpr std::string_view name =
@@ -49,8 +50,10 @@ struct BasicTrainingBatchNormalization : BatchNormalization {
   }
 };
 
-/// From opset 14, where an attribute asks for training. It must be true.
+/// `(x, scale, bias, mean, variance) -> (y, running_mean, running_variance)`: ONNX's BatchNormalization in
+/// training from opset 14, where an attribute asks for training.
 struct TrainingBatchNormalization : BasicTrainingBatchNormalization<false> {
+  /// It must be true.
   bool training_mode = true;
 
   static void attributes(auto& self, auto& visit) {
@@ -64,13 +67,15 @@ struct TrainingBatchNormalization : BasicTrainingBatchNormalization<false> {
   }
 };
 
-/// Before opset 14, where the further results ask for training.
+/// `(x, scale, bias, mean, variance) -> (y, running_mean, running_variance, batch_mean, inverse_deviation)`:
+/// ONNX's BatchNormalization in training before opset 14, where the further results ask for training.
 using TrainingBatchNormalization7 = BasicTrainingBatchNormalization<true>;
 
-/// The Dropout before opset 10. It gives the tuple (x, a mask of ones in x's element type).
+/// `(x) -> (y, mask)`: ONNX's Dropout before opset 10. y is x, and the mask is all ones, in x's element type.
 struct Dropout7 {
   static constexpr Arity arity{1};
 
+  /// Matters only in training.
   float ratio = 0.5F;
 
   static void attributes(auto& self, auto& visit) { visit("ratio", self.ratio); }

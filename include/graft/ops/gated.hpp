@@ -18,10 +18,11 @@ inline Type infer_gated(Operands x) {
 
 namespace op {
 
-/// The activation is Swish.
+/// `(gate, value) -> y`: Swish(gate) * value
 struct SwiGLU {
   static constexpr Arity arity{2};
 
+  /// That of the Swish.
   float alpha = 1;
 
   static void attributes(auto& self, auto& visit) { visit("alpha", self.alpha); }
@@ -29,7 +30,7 @@ struct SwiGLU {
   Type infer(Operands x) const { return detail::ops::infer_gated(x); }
 };
 
-/// The activation is Gelu.
+/// `(gate, value) -> y`: Gelu(gate) * value
 struct GeGLU {
   static constexpr Arity arity{2};
 

@@ -68,7 +68,7 @@ inline Type infer_one_hot(Operands x, std::int64_t axis) {
 
 namespace op {
 
-/// (shape): a tensor with the one element of `value` everywhere.
+/// `(shape) -> y`: A tensor with the one element of `value` everywhere.
 struct ConstantOfShape {
   static constexpr Arity arity{1};
 
@@ -84,18 +84,19 @@ struct ConstantOfShape {
   }
 };
 
-/// (start, limit, delta): the list start, start + delta, ... that stops short of the limit.
+/// `(start, limit, delta) -> y`: The list start, start + delta, ... that stops short of the limit.
 struct Range {
   static constexpr Arity arity{3};
 
   Type infer(Operands x) const { return detail::ops::infer_range(x); }
 };
 
-/// (indices, depth, [off, on]): a new axis of that depth, which is on at each index and off elsewhere. A
-/// negative index counts from the end.
+/// `(indices, depth, values) -> y`: Adds an axis of that depth, which holds `values[1]` at each index and
+/// `values[0]` elsewhere. A negative index counts from the end.
 struct OneHot {
   static constexpr Arity arity{3};
 
+  /// Where the new axis goes in the result.
   std::int64_t axis = -1;
 
   static void attributes(auto& self, auto& visit) { visit("axis", self.axis); }
@@ -103,7 +104,8 @@ struct OneHot {
   Type infer(Operands x) const { return detail::ops::infer_one_hot(x, axis); }
 };
 
-/// A matrix of the operand's shape, and by default of its element type, with 1 on the k-th diagonal.
+/// `(x) -> y`: A matrix of the operand's shape, and by default of its element type, with 1 on the k-th
+/// diagonal.
 struct EyeLike {
   static constexpr Arity arity{1};
 

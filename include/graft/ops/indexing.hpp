@@ -52,7 +52,7 @@ inline Shape gather_nd_shape(const Shape& data, const Shape& indices, std::int64
 
 namespace op {
 
-/// Picks whole slices along `axis`, whose place the axes of the indices take.
+/// `(data, indices) -> y`: Picks whole slices along `axis`, whose place the axes of the indices take.
 struct Gather {
   static constexpr Arity arity{2};
 
@@ -64,7 +64,7 @@ struct Gather {
   bool move_axes(AxisMove& change) { return change.operands()[1].shape().has_rank(1) && change.move(axis); }
 };
 
-/// Picks one element along `axis` for each index.
+/// `(data, indices) -> y`: Picks one element along `axis` for each index.
 struct GatherElements {
   static constexpr Arity arity{2};
 
@@ -80,7 +80,8 @@ struct GatherElements {
   }
 };
 
-/// Each row of the indices picks a slice, on the axes that follow the first `batch_dims`.
+/// `(data, indices) -> y`: Each row of the indices picks a slice, on the axes that follow the first
+/// `batch_dims`.
 struct GatherND {
   static constexpr Arity arity{2};
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// ONNX's quantisation: (x, scale, zero point?). The last two are scalars, or lists along `axis`, or with a
+// ONNX's quantisation. The scale and the zero point are scalars, or lists along `axis`, or with a
 // `block_size` have one entry for that many elements along `axis`. The quantised side is a plain integer
 // type.
 
@@ -9,11 +9,14 @@
 
 namespace graft::op {
 
-/// round(x / scale) + zero point, saturated. The result has the zero point's type, or `output_dtype`, or u8.
+/// `(x, scale, [zero_point]) -> y`: round(x / scale) + zero point, saturated. The result has the zero point's
+/// type, or `output_dtype`, or u8.
 struct QuantizeLinear {
   static constexpr Arity arity{2, 3};
 
+  /// The axis along which the scales vary, if there are several.
   std::int64_t axis = 1;
+  /// How many elements along `axis` share a scale, or 0 if there are no blocks.
   std::int64_t block_size = 0;
   ElementType output_dtype = ElementType::unknown;
   /// The type in which it divides, if not the scale's.
@@ -38,11 +41,14 @@ struct QuantizeLinear {
   }
 };
 
-/// (x - zero point) * scale. The result has the type `output_dtype`, or else the scale's.
+/// `(x, scale, [zero_point]) -> y`: (x - zero point) * scale. The result has the type `output_dtype`, or else
+/// the scale's.
 struct DequantizeLinear {
   static constexpr Arity arity{2, 3};
 
+  /// The axis along which the scales vary, if there are several.
   std::int64_t axis = 1;
+  /// How many elements along `axis` share a scale, or 0 if there are no blocks.
   std::int64_t block_size = 0;
   ElementType output_dtype = ElementType::unknown;
 

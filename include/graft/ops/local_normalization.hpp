@@ -8,13 +8,15 @@
 
 namespace graft::op {
 
-/// (x, scale, bias): normalises each group of channels of each sample. The scale and bias are for each
+/// `(x, scale, bias) -> y`: Normalises each group of channels of each sample. The scale and bias are for each
 /// channel.
 struct GroupNormalization {
   static constexpr Arity arity{3};
 
   std::int64_t num_groups = 1;
+  /// Added to the variance, under the root.
   float epsilon = 1e-5F;
+  /// The element type that the file asks the statistics to be computed in.
   ElementType stash_type = ElementType::f32;
 
   static void attributes(auto& self, auto& visit) {
@@ -31,11 +33,12 @@ struct GroupNormalization {
   }
 };
 
-/// Divides by the 1-norm or the 2-norm along `axis`. Where that is 0, so is the result.
+/// `(x) -> y`: Divides by the 1-norm or the 2-norm along `axis`. Where that is 0, so is the result.
 struct LpNormalization {
   static constexpr Arity arity{1};
 
   std::int64_t axis = -1;
+  /// 1 or 2.
   std::int64_t p = 2;
 
   static void attributes(auto& self, auto& visit) {
@@ -50,7 +53,8 @@ struct LpNormalization {
   bool move_axes(AxisMove& change) { return change.move(axis); }
 };
 
-/// x / (bias + alpha / size * s) ^ beta, where s sums the squares of the `size` channels around each.
+/// `(x) -> y`: x / (bias + alpha / size * s) ^ beta, where s sums the squares of the `size` channels around
+/// each.
 struct LRN {
   static constexpr Arity arity{1};
 

@@ -62,25 +62,25 @@ inline Type infer_where(Operands x) {
 
 namespace op {
 
-/// a == b
+/// `(a, b) -> y`: a == b
 struct Equal : detail::ops::Relation<detail::ops::is_equal, Traits::commutative> {};
-/// a < b
+/// `(a, b) -> y`: a < b
 struct Less : detail::ops::Relation<detail::ops::is_less> {};
-/// a <= b
+/// `(a, b) -> y`: a <= b
 struct LessOrEqual : detail::ops::Relation<detail::ops::is_at_most> {};
-/// a > b
+/// `(a, b) -> y`: a > b
 struct Greater : detail::ops::Relation<detail::ops::is_greater> {};
-/// a >= b
+/// `(a, b) -> y`: a >= b
 struct GreaterOrEqual : detail::ops::Relation<detail::ops::is_at_least> {};
 
-/// a && b
+/// `(a, b) -> y`: a && b
 struct And : detail::ops::Connective<detail::ops::both> {};
-/// a || b
+/// `(a, b) -> y`: a || b
 struct Or : detail::ops::Connective<detail::ops::either> {};
-/// a != b, for booleans.
+/// `(a, b) -> y`: a != b, for booleans.
 struct Xor : detail::ops::Connective<detail::ops::just_one> {};
 
-/// !x
+/// `(x) -> y`: !x
 struct Not : detail::ops::Unary {
   Type infer(Operands x) const {
     detail::ops::require_boolean(x[0], "the operand");
@@ -88,12 +88,12 @@ struct Not : detail::ops::Unary {
   }
 };
 
-/// Whether each element is NaN.
+/// `(x) -> y`: Whether each element is NaN.
 struct IsNaN : detail::ops::Unary {
   Type infer(Operands x) const { return {ElementType::boolean, x[0].shape()}; }
 };
 
-/// Whether each element is an infinity of a sign that is detected.
+/// `(x) -> y`: Whether each element is an infinity of a sign that is detected.
 struct IsInf {
   static constexpr Arity arity{1};
   static constexpr Traits traits = Traits::elementwise;
@@ -109,7 +109,8 @@ struct IsInf {
   Type infer(Operands x) const { return {ElementType::boolean, x[0].shape()}; }
 };
 
-/// (condition, if true, if false)
+/// `(condition, if_true, if_false) -> y`: Takes each element from one of two operands, as the condition
+/// decides.
 struct Where {
   static constexpr Arity arity{3};
   static constexpr Traits traits = Traits::elementwise;

@@ -37,7 +37,7 @@ inline Dim floored_quotient(const Dim& a, const Dim& b) { return (a - floored_re
 
 namespace op {
 
-/// The magnitude.
+/// `(x) -> y`: The magnitude.
 struct Abs : detail::ops::Unary {
   Type infer(Operands x) const {
     return detail::ops::map_values(Unary::infer(x), x[0],
@@ -45,56 +45,56 @@ struct Abs : detail::ops::Unary {
   }
 };
 
-/// The square root.
+/// `(x) -> y`: The square root.
 struct Sqrt : detail::ops::Unary {
   auto scalar(auto x) const { return math::sqrt(x); }
 };
-/// 1 / sqrt(x)
+/// `(x) -> y`: 1 / sqrt(x)
 struct Rsqrt : detail::ops::Unary {
   auto scalar(WideReal auto x) const { return 1 / math::sqrt(x); }
 };
-/// 1 / x
+/// `(x) -> y`: 1 / x
 struct Reciprocal : detail::ops::Unary {
   auto scalar(auto x) const { return 1 / x; }
 };
-/// e to the power x.
+/// `(x) -> y`: e to the power x.
 struct Exp : detail::ops::Unary {
   auto scalar(auto x) const { return math::exp(x); }
 };
-/// The natural logarithm.
+/// `(x) -> y`: The natural logarithm.
 struct Log : detail::ops::Unary {
   auto scalar(auto x) const { return math::log(x); }
 };
-/// The error function.
+/// `(x) -> y`: The error function.
 struct Erf : detail::ops::Unary {
   auto scalar(auto x) const { return math::erf(x); }
 };
-/// The sine of an angle in radians.
+/// `(x) -> y`: The sine of an angle in radians.
 struct Sin : detail::ops::Unary {
   auto scalar(auto x) const { return math::sin(x); }
 };
-/// The cosine of an angle in radians.
+/// `(x) -> y`: The cosine of an angle in radians.
 struct Cos : detail::ops::Unary {
   auto scalar(auto x) const { return math::cos(x); }
 };
-/// Rounds down.
+/// `(x) -> y`: Rounds down.
 struct Floor : detail::ops::Unary {
   auto scalar(auto x) const { return math::floor(x); }
 };
-/// Rounds up.
+/// `(x) -> y`: Rounds up.
 struct Ceil : detail::ops::Unary {
   auto scalar(auto x) const { return math::ceil(x); }
 };
-/// Halves go to the even neighbour.
+/// `(x) -> y`: Rounds to the nearest integer. Halves go to the even neighbour.
 struct Round : detail::ops::Unary {
   auto scalar(WideReal auto x) const { return math::nearbyint(x); }
 };
-/// -1, 0 or 1
+/// `(x) -> y`: -1, 0 or 1, for a negative, zero or positive element.
 struct Sign : detail::ops::Unary {
   auto scalar(WideReal auto x) const { return x > 0 ? 1 : x < 0 ? -1 : x; }
 };
 
-/// (a - b) squared
+/// `(a, b) -> y`: (a - b) squared
 struct SquaredDifference {
   static constexpr Arity arity{2};
   static constexpr Traits traits = Traits::elementwise | Traits::commutative;
@@ -102,7 +102,7 @@ struct SquaredDifference {
   Type infer(Operands x) const { return broadcast_type(common_element_type(x), x); }
 };
 
-/// The quotient rounded down, for floats and integers alike.
+/// `(a, b) -> y`: The quotient rounded down, for floats and integers alike.
 struct FloorDiv {
   static constexpr Arity arity{2};
   static constexpr Traits traits = Traits::elementwise;
@@ -110,7 +110,8 @@ struct FloorDiv {
   Type infer(Operands x) const { return detail::ops::infer_arithmetic(x, detail::ops::floored_quotient); }
 };
 
-/// The exponent may have another element type than the base, whose type the result takes.
+/// `(base, exponent) -> y`: The base to the power of the exponent, which may have another element type. The
+/// result has the base's.
 struct Pow {
   static constexpr Arity arity{2};
   static constexpr Traits traits = Traits::elementwise;
@@ -118,11 +119,12 @@ struct Pow {
   Type infer(Operands x) const { return broadcast_type(x[0].element_type(), x); }
 };
 
-/// The remainder has the sign of the divisor, or with `fmod` that of the dividend.
+/// `(dividend, divisor) -> y`: The remainder of a division.
 struct Mod {
   static constexpr Arity arity{2};
   static constexpr Traits traits = Traits::elementwise;
 
+  /// Whether the remainder has the sign of the dividend, rather than that of the divisor.
   bool fmod = false;
 
   static void attributes(auto& self, auto& visit) { visit("fmod", self.fmod); }
@@ -133,17 +135,17 @@ struct Mod {
   }
 };
 
-/// The smallest of any number of operands, element by element.
+/// `(terms...) -> y`: The smallest of any number of operands, element by element.
 struct Min : detail::ops::Extremum {
   Type infer(Operands x) const { return infer_with(x, graft::min); }
 };
 
-/// The largest, likewise.
+/// `(terms...) -> y`: The largest of any number of operands, element by element.
 struct Max : detail::ops::Extremum {
   Type infer(Operands x) const { return infer_with(x, graft::max); }
 };
 
-/// The sum of any number of operands.
+/// `(terms...) -> y`: The sum of any number of operands.
 struct Sum {
   static constexpr Arity arity{1, Arity::unlimited};
   static constexpr Traits traits = Traits::elementwise | Traits::commutative | Traits::associative;
@@ -151,7 +153,7 @@ struct Sum {
   Type infer(Operands x) const { return broadcast_type(common_element_type(x), x); }
 };
 
-/// The mean of any number of operands.
+/// `(terms...) -> y`: The mean of any number of operands.
 struct Mean {
   static constexpr Arity arity{1, Arity::unlimited};
   static constexpr Traits traits = Traits::elementwise | Traits::commutative;

@@ -40,7 +40,8 @@ inline Shape matmul_shape(Operands x, bool transpose_a = false, bool transpose_b
 
 namespace op {
 
-/// NumPy's matmul: leading axes broadcast, and a list is a row on the left or a column on the right.
+/// `(a, b) -> y`: NumPy's matmul: leading axes broadcast, and a list is a row on the left or a column on the
+/// right.
 struct MatMul {
   static constexpr Arity arity{2};
 
@@ -48,8 +49,8 @@ struct MatMul {
   Cost cost(Operands x, const Type& result) const { return detail::ops::product_cost(x[1], result); }
 };
 
-/// A MatMul that first swaps the last two axes of an operand, unless that is a list. Where neither flag would
-/// be set, readers and rules make a MatMul.
+/// `(a, b) -> y`: A MatMul that first swaps the last two axes of an operand, unless that is a list. Where
+/// neither flag would be set, readers and rules make a MatMul.
 struct TransposedMatMul {
   static constexpr Arity arity{2};
 
@@ -67,7 +68,8 @@ struct TransposedMatMul {
   Cost cost(Operands x, const Type& result) const { return detail::ops::product_cost(x[1], result); }
 };
 
-/// (a, b, c?): alpha * a * b + beta * c, for matrices a and b, each transposed if asked.
+/// `(a, b, [c]) -> y`: alpha * a * b + beta * c, for matrices a and b, each transposed if asked. Opset 29's
+/// Gemm on another or an unknown rank is read as a `BatchedGemm`.
 struct Gemm {
   static constexpr Arity arity{2, 3};
 

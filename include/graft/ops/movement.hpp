@@ -11,10 +11,11 @@
 
 namespace graft::op {
 
-/// Axis i of the result is axis `perm[i]` of the operand. Without `perm` the axes are reversed.
+/// `(x) -> y`: Puts the axes in another order.
 struct Transpose {
   static constexpr Arity arity{1};
 
+  /// Axis i of the result is axis `perm[i]` of x. Empty reverses the axes.
   std::vector<std::int64_t> perm = {};
 
   static void attributes(auto& self, auto& visit) { visit("perm", self.perm); }
@@ -22,7 +23,7 @@ struct Transpose {
   Type infer(Operands x) const { return detail::ops::infer_transpose(x[0], perm); }
 };
 
-/// Joins its operands along `axis`.
+/// `(parts...) -> y`: Joins its operands along `axis`.
 struct Concat {
   static constexpr Arity arity{1, Arity::unlimited};
 
@@ -37,7 +38,8 @@ struct Concat {
   }
 };
 
-/// (x, sizes?) gives a tuple of `num_outputs` parts. Without sizes they are equal, but for a shorter last.
+/// `(x, [sizes]) -> (parts...)`: Cuts x into `num_outputs` parts along `axis`. Without sizes the parts are
+/// equal, but for a shorter last one.
 struct Split {
   static constexpr Arity arity{1, 2};
 
@@ -53,7 +55,8 @@ struct Split {
   bool move_axes(AxisMove& change) { return change.move(axis); }
 };
 
-/// (x, starts, ends, axes?, steps?)
+/// `(x, starts, ends, [axes], [steps]) -> y`: Takes the elements from a start up to an end on each listed
+/// axis, or else on the first axes. A negative bound counts from the end, and the steps are 1 by default.
 struct Slice {
   static constexpr Arity arity{3, 5};
 
@@ -64,14 +67,14 @@ struct Slice {
   }
 };
 
-/// (x, shape): x broadcast against that shape.
+/// `(x, shape) -> y`: x broadcast against that shape.
 struct Expand {
   static constexpr Arity arity{2};
 
   Type infer(Operands x) const { return detail::ops::infer_expand(x); }
 };
 
-/// (x, repeats)
+/// `(x, repeats) -> y`: Repeats x along each axis as often as that axis's entry asks.
 struct Tile {
   static constexpr Arity arity{2};
 
@@ -86,7 +89,8 @@ constexpr std::array<std::string_view, 5> enum_names(PadMode) {
   return {"constant", "reflect", "edge", "wrap", "symmetric"};
 }
 
-/// (x, pads, fill value?, axes?). The pads list every axis's start, then every end. A negative pad crops.
+/// `(x, pads, [fill_value], [axes]) -> y`: Adds elements at the ends of axes. The pads list every axis's
+/// start, then every end. A negative pad crops.
 struct Pad {
   static constexpr Arity arity{2, 4};
 
@@ -102,10 +106,11 @@ struct Pad {
   }
 };
 
-/// (x, k?): zeroes what lies below the k-th diagonal of each matrix, or above it unless `upper` is set.
+/// `(x, [k]) -> y`: Keeps a triangle of each matrix, from its k-th diagonal on, and zeroes the rest.
 struct Trilu {
   static constexpr Arity arity{1, 2};
 
+  /// Whether the triangle above the diagonal is kept, rather than that below.
   bool upper = true;
 
   static void attributes(auto& self, auto& visit) { visit("upper", self.upper); }

@@ -37,20 +37,24 @@ struct BasicSoftmax {
   bool move_axes(AxisMove& change) { return !Flat && change.move(axis); }
 };
 
-/// exp(x) / sum(exp(x)) along one axis.
+/// `(x) -> y`: exp(x) / sum(exp(x)) along one axis.
 using Softmax = BasicSoftmax<false, false>;
-/// The logarithm of Softmax.
+/// `(x) -> y`: The logarithm of Softmax.
 using LogSoftmax = BasicSoftmax<true, false>;
-/// ONNX's Softmax before opset 13.
+/// `(x) -> y`: ONNX's Softmax before opset 13.
 using FlatSoftmax = BasicSoftmax<false, true>;
-/// ONNX's LogSoftmax before opset 13.
+/// `(x) -> y`: ONNX's LogSoftmax before opset 13.
 using FlatLogSoftmax = BasicSoftmax<true, true>;
 
-/// (x, scale, bias, mean, variance), outside training. Channels are on axis 1.
+/// `(x, scale, bias, mean, variance) -> y`: (x - mean) / sqrt(variance + epsilon) * scale + bias, with
+/// channels on axis 1. A file's node that trains is read as a `TrainingBatchNormalization` or a
+/// `TrainingBatchNormalization7`.
 struct BatchNormalization {
   static constexpr Arity arity{5};
 
+  /// Added to the variance, under the root.
   float epsilon = 1e-5F;
+  /// In training, the share of the old value in each running statistic.
   float momentum = 0.9F;
 
   static void attributes(auto& self, auto& visit) {
@@ -64,12 +68,15 @@ struct BatchNormalization {
   }
 };
 
-/// (x, scale, bias?): normalises over `axis` and all later axes together.
+/// `(x, scale, [bias]) -> y`: Normalises over `axis` and all later axes together. A file's node with more
+/// results is read as a `LayerNormalizationWithStatistics`.
 struct LayerNormalization {
   static constexpr Arity arity{2, 3};
 
   std::int64_t axis = -1;
+  /// Added to the variance, under the root.
   float epsilon = 1e-5F;
+  /// The element type that the file asks the statistics to be computed in.
   ElementType stash_type = ElementType::f32;
 
   static void attributes(auto& self, auto& visit) {
@@ -87,13 +94,14 @@ struct LayerNormalization {
   }
 };
 
-/// (x, scale): x / sqrt(mean(x * x) + epsilon) * scale, over `axis` and all later axes together. The result
-/// has the scale's element type.
+/// `(x, scale) -> y`: x / sqrt(mean(x * x) + epsilon) * scale, over `axis` and all later axes together. The
+/// result has the scale's element type.
 struct RMSNormalization {
   static constexpr Arity arity{2};
 
   std::int64_t axis = -1;
   float epsilon = 1e-5F;
+  /// The element type that the file asks the statistics to be computed in.
   ElementType stash_type = ElementType::f32;
 
   static void attributes(auto& self, auto& visit) {
@@ -109,10 +117,11 @@ struct RMSNormalization {
   }
 };
 
-/// (x, scale, bias): normalises each channel of each sample. Channels are on axis 1.
+/// `(x, scale, bias) -> y`: Normalises each channel of each sample. Channels are on axis 1.
 struct InstanceNormalization {
   static constexpr Arity arity{3};
 
+  /// Added to the variance, under the root.
   float epsilon = 1e-5F;
 
   static void attributes(auto& self, auto& visit) { visit("epsilon", self.epsilon); }

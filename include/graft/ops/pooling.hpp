@@ -41,16 +41,24 @@ struct GlobalPool {
 
 namespace op {
 
-/// The largest element in each window. Padding never wins.
+/// `(x) -> y`: The largest element in each window of x [batch, channels, ...]. Padding never wins. A file's
+/// node that also gives indices is read as a `MaxPoolWithIndices`.
 struct MaxPool {
   static constexpr Arity arity{1};
 
+  /// How the padding is chosen. With `not_set`, `pads` gives it.
   AutoPad auto_pad = AutoPad::not_set;
+  /// Whether the number of windows on an axis is rounded up rather than down.
   bool ceil_mode = false;
+  /// The distance between the window's elements on each spatial axis. Empty means ones.
   std::vector<std::int64_t> dilations = {};
+  /// The window's size on each spatial axis.
   std::vector<std::int64_t> kernel_shape = {};
+  /// The padding before each spatial axis, then after each. Empty means zeros.
   std::vector<std::int64_t> pads = {};
+  /// Matters only to a `MaxPoolWithIndices`.
   bool storage_order = false;
+  /// The step on each spatial axis. Empty means ones.
   std::vector<std::int64_t> strides = {};
 
   static void attributes(auto& self, auto& visit) {
@@ -67,16 +75,23 @@ struct MaxPool {
   }
 };
 
-/// The mean of each window. With `count_include_pad`, padding counts as zeros.
+/// `(x) -> y`: The mean of each window of x [batch, channels, ...].
 struct AveragePool {
   static constexpr Arity arity{1};
 
+  /// How the padding is chosen. With `not_set`, `pads` gives it.
   AutoPad auto_pad = AutoPad::not_set;
+  /// Whether the number of windows on an axis is rounded up rather than down.
   bool ceil_mode = false;
+  /// Whether padding counts, as zeros.
   bool count_include_pad = false;
+  /// The distance between the window's elements on each spatial axis. Empty means ones.
   std::vector<std::int64_t> dilations = {};
+  /// The window's size on each spatial axis.
   std::vector<std::int64_t> kernel_shape = {};
+  /// The padding before each spatial axis, then after each. Empty means zeros.
   std::vector<std::int64_t> pads = {};
+  /// The step on each spatial axis. Empty means ones.
   std::vector<std::int64_t> strides = {};
 
   static void attributes(auto& self, auto& visit) {
@@ -93,16 +108,23 @@ struct AveragePool {
   }
 };
 
-/// The p-norm of each window.
+/// `(x) -> y`: The p-norm of each window of x [batch, channels, ...].
 struct LpPool {
   static constexpr Arity arity{1};
 
+  /// How the padding is chosen. With `not_set`, `pads` gives it.
   AutoPad auto_pad = AutoPad::not_set;
+  /// Whether the number of windows on an axis is rounded up rather than down.
   bool ceil_mode = false;
+  /// The distance between the window's elements on each spatial axis. Empty means ones.
   std::vector<std::int64_t> dilations = {};
+  /// The window's size on each spatial axis.
   std::vector<std::int64_t> kernel_shape = {};
+  /// The norm's exponent.
   std::int64_t p = 2;
+  /// The padding before each spatial axis, then after each. Empty means zeros.
   std::vector<std::int64_t> pads = {};
+  /// The step on each spatial axis. Empty means ones.
   std::vector<std::int64_t> strides = {};
 
   static void attributes(auto& self, auto& visit) {
@@ -119,9 +141,9 @@ struct LpPool {
   }
 };
 
-/// The mean over all spatial axes, which keep a size of 1.
+/// `(x) -> y`: The mean over all spatial axes, which keep a size of 1.
 struct GlobalAveragePool : detail::ops::GlobalPool {};
-/// The largest element, likewise.
+/// `(x) -> y`: The largest element over all spatial axes, which keep a size of 1.
 struct GlobalMaxPool : detail::ops::GlobalPool {};
 
 /// This header's node types. The list may grow.

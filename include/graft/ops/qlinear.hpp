@@ -10,8 +10,9 @@
 
 namespace graft::op {
 
-/// (x, scale, zero point, weights, scale, zero point, scale, zero point, bias?): a Conv. The weights may have
-/// a scale and a zero point for each filter. The bias counts in steps of the product of the factors' scales.
+/// `(x, x_scale, x_zero_point, weights, weights_scale, weights_zero_point, y_scale, y_zero_point, [bias]) ->
+/// y`: A Conv. The weights may have a scale and a zero point for each filter. The bias counts in steps of the
+/// product of the factors' scales.
 struct QLinearConv : Conv {
   static constexpr Arity arity{8, 9};
 
@@ -23,8 +24,8 @@ struct QLinearConv : Conv {
   Cost cost(Operands x, const Type& result) const { return detail::ops::convolution_cost(result, x[3], 1); }
 };
 
-/// (a, scale, zero point, b, scale, zero point, scale, zero point): a MatMul. A list of scales or zero points
-/// goes with the rows of a, or the columns of b.
+/// `(a, a_scale, a_zero_point, b, b_scale, b_zero_point, y_scale, y_zero_point) -> y`: A MatMul. A list of
+/// scales or zero points goes with the rows of a, or the columns of b.
 struct QLinearMatMul {
   static constexpr Arity arity{8};
 

@@ -39,8 +39,8 @@ inline Type infer_on_reals(const AnyOp& operation, Operands x) {
 
 namespace op {
 
-/// Reals, or the reals that a quantised operand stands for, as the nearest integers of type `to`. Halves
-/// round away from zero, and what is out of range saturates.
+/// `(x) -> y`: Reals, or the reals that a quantised operand stands for, as the nearest integers of type `to`.
+/// Halves round away from zero, and what is out of range saturates.
 struct Quantize {
   static constexpr Arity arity{1};
 
@@ -52,15 +52,15 @@ struct Quantize {
   Type infer(Operands x) const { return detail::ops::stored_as(x[0].type(), to, quantization); }
 };
 
-/// The f32 numbers that a quantised or f16 operand stands for.
+/// `(x) -> y`: The f32 numbers that a quantised or f16 operand stands for.
 struct Dequantize {
   static constexpr Arity arity{1};
 
   Type infer(Operands x) const { return {ElementType::f32, x[0].shape()}; }
 };
 
-/// Another node type's operation on the reals that quantised operands stand for. Other operands pass as they
-/// are. The result is stored as by Quantize, unless `quantization` is empty.
+/// `(operands...) -> y`: Another node type's operation on the reals that quantised operands stand for. Other
+/// operands pass as they are. The result is stored as by Quantize, unless `quantization` is empty.
 struct Quantized {
   static constexpr Arity arity{1, Arity::unlimited};
 
@@ -94,8 +94,8 @@ struct Quantized {
   }
 };
 
-/// Rounds reals to one of 2^`num_bits` even levels from about `min` to `max`, one of which is exactly zero.
-/// With `narrow_range` there is one level fewer.
+/// `(x) -> y`: Rounds reals to one of 2^`num_bits` even levels from about `min` to `max`, one of which is
+/// exactly zero. With `narrow_range` there is one level fewer.
 struct FakeQuant {
   static constexpr Arity arity{1};
   static constexpr Traits traits = Traits::elementwise;
@@ -132,7 +132,8 @@ struct FakeQuant {
   }
 };
 
-/// A sparse constant made whole: zeros, but for `values` at the row-major `positions`. Both are lists.
+/// `() -> y`: A sparse constant made whole: zeros, but for `values` at the row-major `positions`. Both are
+/// lists.
 struct Densify {
   static constexpr Arity arity{0};
 

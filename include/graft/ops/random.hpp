@@ -15,6 +15,7 @@ struct ShapedDraw {
 
   std::vector<std::int64_t> shape = {};
   ElementType dtype = ElementType::f32;
+  /// Makes the numbers repeatable.
   std::optional<float> seed = {};
 
   static void attributes(auto& self, auto& visit) {
@@ -34,7 +35,9 @@ struct AlikeDraw {
   static constexpr Arity arity{1};
   static constexpr Traits traits = Traits::unrepeatable;
 
+  /// By default that of the operand.
   std::optional<ElementType> dtype = {};
+  /// Makes the numbers repeatable.
   std::optional<float> seed = {};
 
   static void attributes(auto& self, auto& visit) {
@@ -73,15 +76,15 @@ struct UniformDraw : Draw {
 
 namespace op {
 
-/// A tensor of `shape`, from the normal distribution with `mean` and a deviation of `scale`.
+/// `() -> y`: A tensor of `shape`, from the normal distribution with `mean` and a deviation of `scale`.
 struct RandomNormal : detail::ops::NormalDraw<detail::ops::ShapedDraw> {};
-/// The same, in its operand's shape.
+/// `(x) -> y`: A tensor of x's shape, from the normal distribution with `mean` and a deviation of `scale`.
 struct RandomNormalLike : detail::ops::NormalDraw<detail::ops::AlikeDraw> {};
-/// A tensor of `shape`, from the uniform distribution between `low` and `high`.
+/// `() -> y`: A tensor of `shape`, from the uniform distribution between `low` and `high`.
 struct RandomUniform : detail::ops::UniformDraw<detail::ops::ShapedDraw> {};
-/// The same, in its operand's shape.
+/// `(x) -> y`: A tensor of x's shape, from the uniform distribution between `low` and `high`.
 struct RandomUniformLike : detail::ops::UniformDraw<detail::ops::AlikeDraw> {};
-/// 1 with the probability that each element gives, and otherwise 0.
+/// `(probabilities) -> y`: 1 with the probability that each element gives, and otherwise 0.
 struct Bernoulli : detail::ops::AlikeDraw {};
 
 /// This header's node types. The list may grow.

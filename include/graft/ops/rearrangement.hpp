@@ -32,10 +32,11 @@ enum class DepthToSpaceMode : std::uint8_t { dcr, crd };
 
 constexpr std::array<std::string_view, 2> enum_names(DepthToSpaceMode) { return {"DCR", "CRD"}; }
 
-/// [N, C * b * b, H, W] to [N, C, H * b, W * b]
+/// `(x) -> y`: Rearranges [N, C * b * b, H, W] to [N, C, H * b, W * b], where b is `blocksize`.
 struct DepthToSpace {
   static constexpr Arity arity{1};
 
+  /// The side of a block.
   std::int64_t blocksize = 1;
   DepthToSpaceMode mode = DepthToSpaceMode::dcr;
 
@@ -47,10 +48,11 @@ struct DepthToSpace {
   Type infer(Operands x) const { return detail::ops::infer_block_move(x[0], blocksize, true); }
 };
 
-/// The inverse of a DepthToSpace in the same mode.
+/// `(x) -> y`: The inverse of a DepthToSpace in the same mode.
 struct SpaceToDepth {
   static constexpr Arity arity{1};
 
+  /// The side of a block.
   std::int64_t blocksize = 1;
   DepthToSpaceMode mode = DepthToSpaceMode::dcr;
 
@@ -62,7 +64,8 @@ struct SpaceToDepth {
   Type infer(Operands x) const { return detail::ops::infer_block_move(x[0], blocksize, false); }
 };
 
-/// (x, lengths): for each index i of the batch axis, reverses the first `lengths[i]` steps of the time axis.
+/// `(x, lengths) -> y`: For each index i of the batch axis, reverses the first `lengths[i]` steps of the time
+/// axis.
 struct ReverseSequence {
   static constexpr Arity arity{2};
 

@@ -2,7 +2,7 @@
 
 // ONNX's recurrent layers. With T steps, a batch of N, D directions and G gates of size H, they take
 //
-//     x [T,N,I], w [D,G*H,I], r [D,G*H,H], bias? [D,2*G*H], lengths? [N], hidden state? [D,N,H]
+//     x [T,N,I], w [D,G*H,I], r [D,G*H,H], bias [D,2*G*H], lengths [N], hidden_state [D,N,H]
 //
 // and give the tuple of every step's hidden state [T,D,N,H] and the last states. With `layout` set, N is the
 // first axis of x, the states and the results. Steps past a row's length give 0, as does a row of no steps.
@@ -30,15 +30,18 @@ constexpr std::int64_t direction_count(op::RecurrentDirection direction) {
 
 /// The attributes that RNN, GRU and LSTM share.
 struct RecurrentLayer {
+  /// H. By default it is taken from r.
   std::optional<std::int64_t> hidden_size = {};
   op::RecurrentDirection direction = op::RecurrentDirection::forward;
   /// Those of the forward direction come first. Empty for the usual ones.
   std::vector<std::string> activations = {};
   /// One for each activation that has such a parameter.
   std::vector<float> activation_alpha = {};
+  /// One for each activation that has a second parameter.
   std::vector<float> activation_beta = {};
   /// Each gate's input is kept within plus and minus this.
   std::optional<float> clip = {};
+  /// Whether the batch is the first axis of x, the states and the results.
   bool layout = false;
 
   static void attributes(auto& self, auto& visit) {
@@ -79,7 +82,8 @@ inline Type infer_recurrent_layer(CellKind kind, const RecurrentLayer& layer, Op
 
 namespace op {
 
-/// One gate, which is the new state.
+/// `(x, w, r, [bias], [lengths], [hidden_state]) -> (steps, last_hidden_state)`: A recurrent layer with one
+/// gate, which is the new state.
 struct RNN : detail::ops::RecurrentLayer {
   static constexpr Arity arity{3, 6};
 
@@ -88,7 +92,8 @@ struct RNN : detail::ops::RecurrentLayer {
   }
 };
 
-/// The gates are update, reset and hidden.
+/// `(x, w, r, [bias], [lengths], [hidden_state]) -> (steps, last_hidden_state)`: A layer of gated recurrent
+/// units. The gates are update, reset and hidden, in that order.
 struct GRU : detail::ops::RecurrentLayer {
   static constexpr Arity arity{3, 6};
 
@@ -105,7 +110,9 @@ struct GRU : detail::ops::RecurrentLayer {
   }
 };
 
-/// The gates are input, output, forget and cell. It also takes a cell state? and peepholes? [D,3*H].
+/// `(x, w, r, [bias], [lengths], [hidden_state], [cell_state], [peepholes]) -> (steps, last_hidden_state,
+/// last_cell_state)`: A layer of long short-term memory. The gates are input, output, forget and cell, in
+/// that order. The cell state is shaped like the hidden state, and the peepholes are [D,3*H].
 struct LSTM : detail::ops::RecurrentLayer {
   static constexpr Arity arity{3, 8};
 

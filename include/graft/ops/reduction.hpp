@@ -50,8 +50,8 @@ namespace op {
 /// How a reduction combines elements.
 enum class Reducer : std::uint8_t { mean, sum, max, min, product, l2, l1, sum_square, log_sum, log_sum_exp };
 
-/// (x, axes?). Without axes it reduces all of them, or with `noop_with_empty_axes` none.
-/// The minimum of booleans is "all", and their maximum is "any".
+/// Combines the elements along the listed axes, or along all axes if none are listed. The minimum of booleans
+/// is "all", and their maximum is "any".
 template <Reducer Kind>
 struct Reduce {
   static constexpr std::string_view name = std::array{"ReduceMean",     "ReduceSum",       "ReduceMax",
@@ -60,7 +60,9 @@ struct Reduce {
                                                       "ReduceLogSumExp"}[static_cast<std::size_t>(Kind)];
   static constexpr Arity arity{1, 2};
 
+  /// Whether a reduced axis stays, with a size of 1.
   bool keepdims = true;
+  /// Whether it reduces no axis, rather than all, if none are listed.
   bool noop_with_empty_axes = false;
 
   static void attributes(auto& self, auto& visit) {
@@ -77,28 +79,28 @@ struct Reduce {
   }
 };
 
-/// The mean.
+/// `(x, [axes]) -> y`: The mean.
 using ReduceMean = Reduce<Reducer::mean>;
-/// The sum.
+/// `(x, [axes]) -> y`: The sum.
 using ReduceSum = Reduce<Reducer::sum>;
-/// The largest element.
+/// `(x, [axes]) -> y`: The largest element.
 using ReduceMax = Reduce<Reducer::max>;
-/// The smallest element.
+/// `(x, [axes]) -> y`: The smallest element.
 using ReduceMin = Reduce<Reducer::min>;
-/// The product.
+/// `(x, [axes]) -> y`: The product.
 using ReduceProd = Reduce<Reducer::product>;
-/// sqrt(sum(x * x))
+/// `(x, [axes]) -> y`: sqrt(sum(x * x))
 using ReduceL2 = Reduce<Reducer::l2>;
-/// sum(abs(x))
+/// `(x, [axes]) -> y`: sum(abs(x))
 using ReduceL1 = Reduce<Reducer::l1>;
-/// sum(x * x)
+/// `(x, [axes]) -> y`: sum(x * x)
 using ReduceSumSquare = Reduce<Reducer::sum_square>;
-/// log(sum(x))
+/// `(x, [axes]) -> y`: log(sum(x))
 using ReduceLogSum = Reduce<Reducer::log_sum>;
-/// log(sum(exp(x)))
+/// `(x, [axes]) -> y`: log(sum(exp(x)))
 using ReduceLogSumExp = Reduce<Reducer::log_sum_exp>;
 
-/// The index of the largest or smallest element along `axis`.
+/// Searches along `axis`, and gives i64 indices.
 template <Reducer Kind>
   requires(Kind == Reducer::max || Kind == Reducer::min)
 struct ArgReduce {
@@ -106,7 +108,9 @@ struct ArgReduce {
   static constexpr Arity arity{1};
 
   std::int64_t axis = 0;
+  /// Whether a reduced axis stays, with a size of 1.
   bool keepdims = true;
+  /// Whether the last of equal elements wins, rather than the first.
   bool select_last_index = false;
 
   static void attributes(auto& self, auto& visit) {
@@ -121,9 +125,9 @@ struct ArgReduce {
   bool move_axes(AxisMove& change) { return (keepdims || change.can_drop({axis})) && change.move(axis); }
 };
 
-/// The index of the largest element.
+/// `(x) -> indices`: The index of the largest element.
 using ArgMax = ArgReduce<Reducer::max>;
-/// The index of the smallest element.
+/// `(x) -> indices`: The index of the smallest element.
 using ArgMin = ArgReduce<Reducer::min>;
 
 /// This header's node types. The list may grow.

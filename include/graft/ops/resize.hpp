@@ -19,7 +19,8 @@ constexpr std::array<std::string_view, 3> enum_names(AspectRatioPolicy) {
   return {"stretch", "not_larger", "not_smaller"};
 }
 
-/// (x, region?, scales?, sizes?), with either scales or sizes. An empty tensor counts as omitted.
+/// `(x, [region], [scales], [sizes]) -> y`: Resamples x by either scales or sizes. An empty tensor counts as
+/// omitted. Only `tf_crop_and_resize` reads the region.
 struct Resize {
   static constexpr Arity arity{1, 4};
 
@@ -28,9 +29,13 @@ struct Resize {
   NearestMode nearest_mode = NearestMode::round_prefer_floor;
   /// Those that the operands speak of. None mean all.
   std::vector<std::int64_t> axes = {};
+  /// Whether the filter is widened when shrinking.
   bool antialias = false;
+  /// The coefficient of the cubic filter.
   float cubic_coeff_a = -0.75F;
+  /// Whether places outside x get no weight, with the others scaled up to a sum of 1.
   bool exclude_outside = false;
+  /// What `tf_crop_and_resize` gives outside x.
   float extrapolation_value = 0;
   AspectRatioPolicy keep_aspect_ratio_policy = AspectRatioPolicy::stretch;
 
@@ -59,7 +64,7 @@ struct Resize {
   }
 };
 
-/// (x, scales): what ONNX had before opset 11, with asymmetric coordinates and `simple` rounding.
+/// The resizing that ONNX had before opset 11, with asymmetric coordinates and `simple` rounding.
 template <bool MayShrink>
 struct EarlyResize {
   static constexpr std::string_view name = MayShrink ? "Resize10" : "Upsample";
@@ -79,9 +84,9 @@ struct EarlyResize {
   bool move_axes(AxisMove& change) const { return change.reorder_entries(1); }
 };
 
-/// Up to opset 9, where no scale is below 1.
+/// `(x, scales) -> y`: ONNX's Upsample, up to opset 9, where no scale is below 1.
 using Upsample = EarlyResize<false>;
-/// The Resize of opset 10.
+/// `(x, scales) -> y`: ONNX's Resize of opset 10.
 using Resize10 = EarlyResize<true>;
 
 /// This header's node types. The list may grow.

@@ -5,17 +5,22 @@
 namespace graft {
 namespace op {
 
-/// (Body, states..., sequences...). The body takes the states and one element of each sequence, and gives the
-/// next states and one element of each further result. The result is the tuple of the last states and those
-/// results. An empty list of axes or directions stands for zeros, and a direction of 1 is backwards.
+/// `(body, [states...], sequences...) -> (states..., scanned...)`: Runs a Body node for each element of the
+/// sequences. The body takes the states and one element of each sequence, and gives the next states and one
+/// element of each scanned result. An empty list of axes or directions stands for zeros.
 struct Scan {
   static constexpr Arity arity{2, Arity::unlimited};
   static constexpr Traits traits = Traits::unrepeatable;
 
+  /// How many of the operands are sequences.
   std::int64_t num_scan_inputs = 1;
+  /// The axis along which each sequence is read.
   std::vector<std::int64_t> scan_input_axes = {};
+  /// For each sequence, 1 to read it backwards.
   std::vector<std::int64_t> scan_input_directions = {};
+  /// The axis along which each scanned result is stacked.
   std::vector<std::int64_t> scan_output_axes = {};
+  /// For each scanned result, 1 to stack it backwards.
   std::vector<std::int64_t> scan_output_directions = {};
 
   static void attributes(auto& self, auto& visit) {

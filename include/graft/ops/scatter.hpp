@@ -29,7 +29,7 @@ constexpr std::array<std::string_view, 6> enum_names(ScatterReduction) {
   return {"none", "add", "mul", "max", "min", "mean"};
 }
 
-/// Writes where GatherElements reads.
+/// `(data, indices, updates) -> y`: Writes where GatherElements reads.
 struct ScatterElements {
   static constexpr Arity arity{3};
 
@@ -46,7 +46,7 @@ struct ScatterElements {
   }
 };
 
-/// Writes where GatherND reads.
+/// `(data, indices, updates) -> y`: Writes where GatherND reads.
 struct ScatterND {
   static constexpr Arity arity{3};
 

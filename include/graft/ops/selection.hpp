@@ -26,7 +26,7 @@ inline Type infer_top_k(Operands x, std::int64_t axis) {
 
 namespace op {
 
-/// The coordinates of the elements that are not zero, as i64[rank, count].
+/// `(x) -> indices`: The coordinates of the elements that are not zero, as i64[rank, count].
 struct NonZero {
   static constexpr Arity arity{1};
 
@@ -37,13 +37,14 @@ struct NonZero {
   }
 };
 
-/// (x, k) gives the tuple of the k largest or smallest values along `axis`, and their i64 indices. The lower
-/// index wins a tie. Unless `sorted` is set, their order is not promised.
+/// `(x, k) -> (values, indices)`: The k largest or smallest values along `axis`, and their i64 indices. The
+/// lower index wins a tie.
 struct TopK {
   static constexpr Arity arity{2};
 
   std::int64_t axis = -1;
   bool largest = true;
+  /// Unless it is set, the order of the results is not promised.
   bool sorted = true;
 
   static void attributes(auto& self, auto& visit) {
@@ -56,10 +57,11 @@ struct TopK {
   bool move_axes(AxisMove& change) { return change.move(axis); }
 };
 
-/// (x, condition): the slices along `axis` for which the list holds true, or without an axis the elements.
+/// `(x, condition) -> y`: The slices along `axis` for which the condition, a list, holds true.
 struct Compress {
   static constexpr Arity arity{2};
 
+  /// Without it, the condition picks among the elements of the flattened x.
   std::optional<std::int64_t> axis = {};
 
   static void attributes(auto& self, auto& visit) { visit("axis", self.axis); }
@@ -74,7 +76,7 @@ struct Compress {
   }
 };
 
-/// 1 at the first of the largest elements along `axis`, and 0 elsewhere.
+/// `(x) -> y`: 1 at the first of the largest elements along `axis`, and 0 elsewhere.
 struct Hardmax {
   static constexpr Arity arity{1};
 

@@ -73,7 +73,7 @@ inline Shape unsqueezed(const Shape& shape, Node axes_operand) {
 
 namespace op {
 
-/// The operand's sizes from axis `start` up to `end`, as a list.
+/// `(x) -> sizes`: The operand's sizes from axis `start` up to `end`, as a list.
 struct Shape {
   static constexpr Arity arity{1};
 
@@ -93,7 +93,7 @@ struct Shape {
   }
 };
 
-/// The number of elements, as a scalar.
+/// `(x) -> count`: The number of elements, as a scalar.
 struct Size {
   static constexpr Arity arity{1};
 
@@ -102,10 +102,11 @@ struct Size {
   }
 };
 
-/// (x, shape): -1 takes what is left, and unless `allowzero` is set, 0 keeps that axis's size.
+/// `(x, shape) -> y`: The same elements in another shape, in which -1 takes what is left.
 struct Reshape {
   static constexpr Arity arity{2};
 
+  /// Whether a 0 in the shape means a size of 0, rather than that axis's old size.
   bool allowzero = false;
 
   static void attributes(auto& self, auto& visit) { visit("allowzero", self.allowzero); }
@@ -119,7 +120,7 @@ struct Reshape {
   }
 };
 
-/// A matrix whose rows span the axes from `axis` on.
+/// `(x) -> y`: A matrix whose rows span the axes from `axis` on.
 struct Flatten {
   static constexpr Arity arity{1};
 
@@ -132,7 +133,7 @@ struct Flatten {
   }
 };
 
-/// (x, axes?): drops those axes, or else all of size 1.
+/// `(x, [axes]) -> y`: Drops those axes, or else all of size 1.
 struct Squeeze {
   static constexpr Arity arity{1, 2};
 
@@ -141,7 +142,7 @@ struct Squeeze {
   }
 };
 
-/// (x, axes): adds axes of size 1, which are counted in the result.
+/// `(x, axes) -> y`: Adds axes of size 1, which are counted in the result.
 struct Unsqueeze {
   static constexpr Arity arity{2};
 

@@ -33,8 +33,9 @@ inline Cost spectrum_cost(const Type& result, const Dim& length) {
 
 namespace op {
 
-/// (x, length?, axis?): transforms along one axis, by default the last but one, which is cut or padded with
-/// zeros to the length. A `onesided` spectrum of reals lacks its mirrored half, and its `inverse` is real.
+/// `(x, [length], [axis]) -> y`: Transforms along one axis, by default the last but one, which is cut or
+/// padded with zeros to the length. A `onesided` spectrum of reals lacks its mirrored half, and its `inverse`
+/// is real.
 struct DFT {
   static constexpr Arity arity{1, 3};
 
@@ -74,11 +75,12 @@ struct DFT {
   }
 };
 
-/// (signal, step, window?, frame length?): transforms each whole frame of [batch, samples, 1 or 2], or of
-/// real [batch, samples], and gives [batch, frames, bins, 2].
+/// `(signal, step, [window], [frame_length]) -> y`: Transforms each whole frame of [batch, samples, 1 or 2],
+/// or of real [batch, samples], and gives [batch, frames, bins, 2].
 struct STFT {
   static constexpr Arity arity{2, 4};
 
+  /// Whether the mirrored half of each spectrum is left out.
   bool onesided = true;
 
   static void attributes(auto& self, auto& visit) { visit("onesided", self.onesided); }

@@ -5,8 +5,8 @@
 namespace graft {
 namespace op {
 
-/// (x, begin, end, strides?): NumPy's basic indexing. Entry i of the lists and bit i of each mask make up the
-/// i-th index. Axes that no entry reaches stay whole.
+/// `(x, begin, end, [strides]) -> y`: NumPy's basic indexing. Entry i of the lists and bit i of each mask
+/// make up the i-th index. Axes that no entry reaches stay whole.
 struct StridedSlice {
   static constexpr Arity arity{3, 4};
 

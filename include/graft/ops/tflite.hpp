@@ -39,7 +39,7 @@ inline Type infer_unpack(Node operand, std::int64_t axis, std::int64_t count) {
 
 namespace op::tflite {
 
-/// Stacks operands of one shape along a new axis.
+/// `(parts...) -> y`: Stacks operands of one shape along a new axis.
 struct Pack {
   static constexpr Arity arity{1, Arity::unlimited};
 
@@ -50,7 +50,7 @@ struct Pack {
   Type infer(Operands x) const { return detail::ops::infer_pack(x, axis); }
 };
 
-/// The inverse of Pack: a tuple of the `num` slices along `axis`.
+/// `(x) -> (slices...)`: The inverse of Pack: the `num` slices along `axis`.
 struct Unpack {
   static constexpr Arity arity{1};
 
@@ -65,11 +65,11 @@ struct Unpack {
   Type infer(Operands x) const { return detail::ops::infer_unpack(x[0], axis, num); }
 };
 
-/// a != b
+/// `(a, b) -> y`: a != b
 struct NotEqual : detail::ops::Relation<detail::ops::just_one, Traits::commutative> {};
 
-/// (x, size): scales [batch, height, width, channels] images to a new height and width, bilinearly or by
-/// taking the `nearest` pixel.
+/// `(x, size) -> y`: Scales [batch, height, width, channels] images to a new height and width, bilinearly or
+/// by taking the `nearest` pixel.
 struct Resize {
   static constexpr Arity arity{2};
 

@@ -8,39 +8,39 @@
 
 namespace graft::op {
 
-/// The tangent of an angle in radians.
+/// `(x) -> y`: The tangent of an angle in radians.
 struct Tan : detail::ops::Unary {
   auto scalar(WideReal auto x) const { return math::tan(x); }
 };
-/// The inverse sine.
+/// `(x) -> y`: The inverse sine.
 struct Asin : detail::ops::Unary {
   auto scalar(WideReal auto x) const { return math::asin(x); }
 };
-/// The inverse cosine.
+/// `(x) -> y`: The inverse cosine.
 struct Acos : detail::ops::Unary {
   auto scalar(WideReal auto x) const { return math::acos(x); }
 };
-/// The inverse tangent.
+/// `(x) -> y`: The inverse tangent.
 struct Atan : detail::ops::Unary {
   auto scalar(WideReal auto x) const { return math::atan(x); }
 };
-/// The hyperbolic sine.
+/// `(x) -> y`: The hyperbolic sine.
 struct Sinh : detail::ops::Unary {
   auto scalar(WideReal auto x) const { return math::sinh(x); }
 };
-/// The hyperbolic cosine.
+/// `(x) -> y`: The hyperbolic cosine.
 struct Cosh : detail::ops::Unary {
   auto scalar(WideReal auto x) const { return math::cosh(x); }
 };
-/// The inverse hyperbolic sine.
+/// `(x) -> y`: The inverse hyperbolic sine.
 struct Asinh : detail::ops::Unary {
   auto scalar(WideReal auto x) const { return math::asinh(x); }
 };
-/// The inverse hyperbolic cosine.
+/// `(x) -> y`: The inverse hyperbolic cosine.
 struct Acosh : detail::ops::Unary {
   auto scalar(WideReal auto x) const { return math::acosh(x); }
 };
-/// The inverse hyperbolic tangent.
+/// `(x) -> y`: The inverse hyperbolic tangent.
 struct Atanh : detail::ops::Unary {
   auto scalar(WideReal auto x) const { return math::atanh(x); }
 };

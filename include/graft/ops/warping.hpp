@@ -21,8 +21,8 @@ constexpr std::array<std::string_view, 3> enum_names(GridPadding) {
   return {"zeros", "border", "reflection"};
 }
 
-/// (x, grid): the grid is [batch, sizes of the result..., coordinates]. Its coordinates run from -1 to 1
-/// across the image, and the first is along the last axis.
+/// `(x, grid) -> y`: Reads x at the places that a grid [batch, sizes of the result..., coordinates] lists.
+/// The coordinates run from -1 to 1 across the image, and the first is along the last axis.
 struct GridSample {
   static constexpr Arity arity{2};
 
@@ -70,17 +70,20 @@ constexpr std::array<std::string_view, 2> enum_names(RoiCoordinates) {
   return {"half_pixel", "output_half_pixel"};
 }
 
-/// (x, regions, their samples in the batch): cuts each region (x1, y1, x2, y2) into bins, and pools bilinear
+/// `(x, regions, batch_indices) -> y`: Cuts each region (x1, y1, x2, y2) into bins, and pools bilinear
 /// samples of each.
 struct RoiAlign {
   static constexpr Arity arity{3};
 
   RoiCoordinates coordinate_transformation_mode = RoiCoordinates::half_pixel;
   RoiMode mode = RoiMode::avg;
+  /// The number of bins down a region.
   std::int64_t output_height = 1;
+  /// The number of bins across a region.
   std::int64_t output_width = 1;
   /// The samples along each side of a bin, or 0 for about one a pixel.
   std::int64_t sampling_ratio = 0;
+  /// Multiplies the regions' coordinates to give those of x.
   float spatial_scale = 1;
 
   static void attributes(auto& self, auto& visit) {

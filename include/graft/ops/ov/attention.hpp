@@ -4,12 +4,13 @@
 
 namespace graft::op::ov {
 
-/// (query, key, value, mask?, scale?), the first three each [..., length, size]: the output of an
-/// `op::Attention` whose leading axes broadcast, the mask's too, and whose scale may be computed. The mask is
-/// ignored if it is a scalar, or with `causal`.
+/// `(query, key, value, [mask], [scale]) -> output`: An `op::Attention` whose leading axes broadcast, the
+/// mask's too, and whose scale may be computed. The first three operands are each [..., length, size]. The
+/// mask is ignored if it is a scalar, or with `causal`.
 struct ScaledDotProductAttention {
   static constexpr Arity arity{3, 5};
 
+  /// Whether a query sees only the keys up to its own position.
   bool causal = false;
 
   static void attributes(auto& self, auto& visit) { visit("causal", self.causal); }

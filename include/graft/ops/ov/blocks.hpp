@@ -46,8 +46,8 @@ struct BatchBlocks {
 
 namespace op::ov {
 
-/// (x, block sizes, pads before, pads after), each list with an entry for every axis. Pads with zeros, and
-/// then moves the offset in each block in front of the batch.
+/// `(x, block_sizes, pads_before, pads_after) -> y`: Pads with zeros, and then moves the offset in each block
+/// in front of the batch. Each list has an entry for every axis.
 struct SpaceToBatch {
   static constexpr Arity arity{4};
 
@@ -59,7 +59,8 @@ struct SpaceToBatch {
   }
 };
 
-/// (x, block sizes, crops before, crops after): the inverse of SpaceToBatch. The batch cannot be cropped.
+/// `(x, block_sizes, crops_before, crops_after) -> y`: The inverse of SpaceToBatch. The batch cannot be
+/// cropped.
 struct BatchToSpace {
   static constexpr Arity arity{4};
 
@@ -84,6 +85,7 @@ struct DepthBlocks {
   static constexpr std::string_view name = ToSpace ? "DepthToSpace" : "SpaceToDepth";
   static constexpr Arity arity{1};
 
+  /// The side of a block.
   std::int64_t block_size = 1;
   BlockOrder mode = BlockOrder::blocks_first;
 
@@ -101,12 +103,12 @@ struct DepthBlocks {
   }
 };
 
-/// Spreads channels over blocks of the spatial axes.
+/// `(x) -> y`: Spreads channels over blocks of the spatial axes.
 using DepthToSpace = DepthBlocks<true>;
-/// Gathers blocks of the spatial axes into channels.
+/// `(x) -> y`: Gathers blocks of the spatial axes into channels.
 using SpaceToDepth = DepthBlocks<false>;
 
-/// Views `axis` as a matrix of `group` rows, and transposes that.
+/// `(x) -> y`: Views `axis` as a matrix of `group` rows, and transposes that.
 struct ShuffleChannels {
   static constexpr Arity arity{1};
 

@@ -56,24 +56,28 @@ inline Dim most_selected_rows(Operands x) {
 
 namespace op::ov {
 
-/// Versions 1, 3 and 4: the first result of NonMaxSuppression5, without a sigma. Their definitions fill it up
-/// to a fixed number of rows, but OpenVINO gives the selected rows alone, and so does this.
+/// `(boxes, scores, [most_per_class], [overlap_threshold], [score_threshold]) -> selected`: Versions 1, 3 and
+/// 4: the first result of NonMaxSuppression5, without a sigma. Their definitions fill it up to a fixed number
+/// of rows, but OpenVINO gives the selected rows alone, and so does this.
 struct NonMaxSuppression1 : detail::ops::SuppressionSettings {
   static constexpr Arity arity{2, 5};
 
   Type infer(Operands x) const { return detail::ops::infer_suppression(*this, x, {}).members()[0]; }
 };
 
-/// Versions 5 and 9. (boxes [N,B,4], scores [N,C,B], most for a class?, overlap threshold?, score threshold?,
-/// sigma?) gives the tuple of rows (batch, class, box), rows (batch, class, score), and their number. With a
-/// sigma above 0 an overlap lowers a box's score instead, by a factor of exp(-overlap^2 / (2 * sigma)).
+/// `(boxes, scores, [most_per_class], [overlap_threshold], [score_threshold], [sigma]) -> (selected,
+/// selected_scores, count)`: Versions 5 and 9. Selects among boxes [N,B,4] by their scores [N,C,B], and gives
+/// rows of (batch, class, box), rows of (batch, class, score), and their number. With a sigma above 0 an
+/// overlap lowers a box's score instead, by a factor of exp(-overlap^2 / (2 * sigma)).
 struct NonMaxSuppression5 : detail::ops::SuppressionSettings {
   static constexpr Arity arity{2, 6};
 
   Type infer(Operands x) const { return detail::ops::infer_suppression(*this, x, {}); }
 };
 
-/// NonMaxSuppression5 with its rows filled up with -1, to the most that it could select.
+/// `(boxes, scores, most_per_class, overlap_threshold, score_threshold, [sigma]) -> (selected,
+/// selected_scores, count)`: NonMaxSuppression5 with its rows filled up with -1, to the most that it could
+/// select.
 struct NonMaxSuppressionIEInternal : detail::ops::SuppressionSettings {
   static constexpr Arity arity{5, 6};
 
@@ -82,29 +86,41 @@ struct NonMaxSuppressionIEInternal : detail::ops::SuppressionSettings {
   }
 };
 
-/// (scores [N,2*A,H,W], deltas [N,4*A,H,W], image height, width and one or two scales) moves A anchor boxes
-/// at each position by their deltas, and gives the best `post_nms_topn` of each image as rows of (batch, x0,
-/// y0, x1, y1). Unused rows are 0, but for a batch of -1 in the first.
+/// `(scores, deltas, image_info) -> boxes`: Moves A anchor boxes at each position by their deltas
+/// [N,4*A,H,W], and gives the best `post_nms_topn` of each image, by their scores [N,2*A,H,W], as rows of
+/// (batch, x0, y0, x1, y1). `image_info` holds the image's height and width, and one or two scales. Unused
+/// rows are 0, but for a batch of -1 in the first.
 struct Proposal {
   static constexpr Arity arity{3};
 
+  /// The side of the square from which anchors are made.
   std::int64_t base_size = 1;
+  /// How many of the best boxes enter the suppression.
   std::int64_t pre_nms_topn = 1;
+  /// How many rows each image gets.
   std::int64_t post_nms_topn = 1;
+  /// A box is dropped if its overlap with a better one is above this.
   float nms_thresh = 0;
+  /// The image's pixels from one position to the next.
   std::int64_t feat_stride = 1;
+  /// A box with a side below this, times the image's scale, gets a score of 0.
   std::int64_t min_size = 1;
   /// There is an anchor for each ratio and scale.
   std::vector<float> ratio = {};
   std::vector<float> scale = {};
+  /// Whether boxes are cut to the image before the suppression.
   bool clip_before_nms = true;
+  /// Whether they are cut to it afterwards.
   bool clip_after_nms = false;
+  /// Whether the coordinates are divided by the image's sizes.
   bool normalize = false;
+  /// Divides the deltas of widths and heights.
   float box_size_scale = 1;
+  /// Divides the deltas of centres.
   float box_coordinate_scale = 1;
   /// Empty for Caffe's conventions, or "tensorflow".
   std::string framework = {};
-  /// Version 4, which gives the tuple of the rows and their scores.
+  /// Whether it is version 4, which gives a tuple of the rows and their scores.
   bool with_scores = false;
 
   static void attributes(auto& self, auto& visit) {

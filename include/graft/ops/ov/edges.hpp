@@ -58,7 +58,8 @@ Type infer_with_list(const Op& op, Operands x, std::size_t index, std::optional<
 
 namespace op::ov {
 
-/// A Slice for which the largest integer is an end like any other: backwards, it takes nothing.
+/// `(x, starts, ends, [axes], [steps]) -> y`: An `op::Slice` for which the largest integer is an end like any
+/// other: backwards, it takes nothing.
 struct Slice {
   static constexpr Arity arity{3, 5};
 
@@ -67,10 +68,12 @@ struct Slice {
   }
 };
 
-/// A StridedSlice whose begin, if it lies before the axis, is the first element: backwards too.
+/// `(x, begin, end, [strides]) -> y`: An `op::StridedSlice` whose begin, if it lies before the axis, is the
+/// first element: backwards too.
 struct StridedSlice {
   static constexpr Arity arity{3, 4};
 
+  /// Its attributes.
   op::StridedSlice masks = {};
 
   static void attributes(auto& self, auto& visit) { op::StridedSlice::attributes(self.masks, visit); }
@@ -80,7 +83,7 @@ struct StridedSlice {
   }
 };
 
-/// (x, indices): a BatchGather that gives zeros for an index outside the axis.
+/// `(x, indices) -> y`: A BatchGather that gives zeros for an index outside the axis.
 struct GatherOrZero {
   static constexpr Arity arity{2};
 
@@ -98,7 +101,8 @@ struct GatherOrZero {
   Type infer(Operands x) const { return BatchGather{axis, batch_dims}.infer(x); }
 };
 
-/// (x, pads before, pads after): a Pad that crops last, so what negative pads cut off may still be mirrored.
+/// `(x, pads_before, pads_after) -> y`: An `op::Pad` that crops last, so what negative pads cut off may still
+/// be mirrored.
 struct Pad {
   static constexpr Arity arity{3};
 

@@ -1,6 +1,7 @@
 #pragma once
 
-// OpenVINO's resizing. Both versions first pad the input with zeros; a missing entry of the pads is 0.
+// OpenVINO's resizing. Interpolate1 and Interpolate4 first pad the input with zeros; a missing entry of the
+// pads is 0.
 
 #include <graft/ops/detail/cost.hpp>
 #include <graft/ops/sampling.hpp>
@@ -41,7 +42,8 @@ enum class ShapeCalculationMode : std::uint8_t { sizes, scales };
 
 constexpr std::array<std::string_view, 2> enum_names(ShapeCalculationMode) { return {"sizes", "scales"}; }
 
-/// (x, sizes?, scales?, axes?). Of sizes and scales it reads the one that `shape_calculation_mode` names.
+/// `(x, [sizes], [scales], [axes]) -> y`: Resamples x along the axes. Of sizes and scales it reads the one
+/// that `shape_calculation_mode` names.
 struct Interpolate4 {
   static constexpr Arity arity{1, 4};
 
@@ -49,9 +51,13 @@ struct Interpolate4 {
   ShapeCalculationMode shape_calculation_mode = ShapeCalculationMode::sizes;
   CoordinateMode coordinate_transformation_mode = CoordinateMode::half_pixel;
   NearestMode nearest_mode = NearestMode::round_prefer_floor;
+  /// Whether the filter is widened when shrinking.
   bool antialias = false;
+  /// The zeros that are put before each axis first.
   std::vector<std::int64_t> pads_begin = {};
+  /// Those that are put after it.
   std::vector<std::int64_t> pads_end = {};
+  /// The coefficient of the cubic filter.
   float cube_coeff = -0.75F;
 
   static void attributes(auto& self, auto& visit) {
@@ -87,15 +93,19 @@ struct Interpolate4 {
   }
 };
 
-/// (x, sizes), with the sizes of `axes`. It means what `as_version_4` gives.
+/// `(x, sizes) -> y`: Resamples x to these sizes along `axes`. It means the Interpolate4 that `as_version_4`
+/// gives.
 struct Interpolate1 {
   static constexpr Arity arity{2};
 
   std::vector<std::int64_t> axes = {};
   InterpolateMode mode = InterpolateMode::nearest;
   bool align_corners = true;
+  /// Whether the filter is widened when shrinking.
   bool antialias = false;
+  /// The zeros that are put before each axis first.
   std::vector<std::int64_t> pads_begin = {};
+  /// Those that are put after it.
   std::vector<std::int64_t> pads_end = {};
 
   static void attributes(auto& self, auto& visit) {

@@ -95,7 +95,7 @@ inline void require_index_type(ElementType type) {
 
 namespace op::ov {
 
-/// A Shape whose element type can be chosen.
+/// `(x) -> sizes`: A Shape whose element type can be chosen.
 struct ShapeOf {
   static constexpr Arity arity{1};
 
@@ -111,8 +111,8 @@ struct ShapeOf {
   }
 };
 
-/// (x, shape, axes?): x repeated to fill exactly that shape. Only the explicit mode reads the ascending
-/// `axes`.
+/// `(x, shape, [axes]) -> y`: x repeated to fill exactly that shape. Only the explicit mode reads the axes,
+/// which must ascend.
 struct Broadcast {
   static constexpr Arity arity{2, 3};
 
@@ -128,7 +128,7 @@ struct Broadcast {
   Type infer(Operands x) const { return detail::ops::infer_broadcast(x, mode, axis); }
 };
 
-/// (x, indices): a Gather for each index into the first `batch_dims` axes, which both operands have. A
+/// `(x, indices) -> y`: A Gather for each index into the first `batch_dims` axes, which both operands have. A
 /// negative `batch_dims` counts from the indices' rank.
 struct BatchGather {
   static constexpr Arity arity{2};
@@ -147,7 +147,7 @@ struct BatchGather {
   }
 };
 
-/// (x, indices, updates): x with the slices that a Gather would pick replaced. No index is negative.
+/// `(x, indices, updates) -> y`: x with the slices that a Gather would pick replaced. No index is negative.
 struct ScatterUpdate {
   static constexpr Arity arity{3};
 
@@ -164,8 +164,8 @@ struct ScatterUpdate {
   }
 };
 
-/// (x, k) gives the tuple (values, indices), with fewer than k if the axis is shorter. Of equal elements the
-/// first is taken; only `stable` makes that a promise in a file.
+/// `(x, k) -> (values, indices)`: The k largest or smallest values along `axis`, or fewer if the axis is
+/// shorter. Of equal elements the first is taken.
 struct TopK {
   static constexpr Arity arity{2};
 
@@ -173,6 +173,7 @@ struct TopK {
   bool largest = true;
   TopKOrder sort = TopKOrder::value;
   ElementType index_type = ElementType::i32;
+  /// Only with this does a file promise that the first of equal elements is taken.
   bool stable = false;
 
   static void attributes(auto& self, auto& visit) {

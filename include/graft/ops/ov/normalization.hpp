@@ -25,7 +25,7 @@ enum class MVNEpsMode : std::uint8_t { inside_sqrt, outside_sqrt };
 
 constexpr std::array<std::string_view, 2> enum_names(MVNEpsMode) { return {"INSIDE_SQRT", "OUTSIDE_SQRT"}; }
 
-/// (x, axes), version 6: x less its mean over the axes, and with `normalize_variance` divided by its
+/// `(x, axes) -> y`: Version 6: x less its mean over the axes, and with `normalize_variance` divided by its
 /// deviation.
 struct MVN {
   static constexpr Arity arity{2};
@@ -43,7 +43,7 @@ struct MVN {
   Type infer(Operands x) const { return detail::ops::infer_over_axes(x); }
 };
 
-/// The MVN of opset 2, whose `eps` lies inside the root and whose axes are attributes.
+/// `(x) -> y`: The MVN of opset 2, whose `eps` lies inside the root and whose axes are attributes.
 struct MVN2 {
   static constexpr Arity arity{1};
 
@@ -79,7 +79,8 @@ enum class NormalizeEpsMode : std::uint8_t { add, max };
 
 constexpr std::array<std::string_view, 2> enum_names(NormalizeEpsMode) { return {"add", "max"}; }
 
-/// (x, axes): x divided by its Euclidean norm over the axes. With no axes, whatever is not zero becomes one.
+/// `(x, axes) -> y`: x divided by its Euclidean norm over the axes. With no axes, whatever is not zero
+/// becomes one.
 struct NormalizeL2 {
   static constexpr Arity arity{2};
 
@@ -94,7 +95,7 @@ struct NormalizeL2 {
   Type infer(Operands x) const { return detail::ops::infer_over_axes(x); }
 };
 
-/// (x, beta): x * sigmoid(beta * x), for a scalar beta. With a constant one it is `op::Swish`.
+/// `(x, beta) -> y`: x * sigmoid(beta * x), for a scalar beta. With a constant one it is `op::Swish`.
 struct Swish {
   static constexpr Arity arity{2};
   static constexpr Traits traits = Traits::elementwise;

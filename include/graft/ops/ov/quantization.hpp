@@ -8,9 +8,9 @@
 
 namespace graft::op::ov {
 
-/// (x, input low, input high, output low, output high): x goes to the nearest of `levels` even steps across
-/// the input range, ties to even, and that range is mapped to the output range. At or below both input limits
-/// it gives the output's low, and above both its high. The limits broadcast into x.
+/// `(x, input_low, input_high, output_low, output_high) -> y`: x goes to the nearest of `levels` even steps
+/// across the input range, ties to even, and that range is mapped to the output range. At or below both input
+/// limits it gives the output's low, and above both its high. The limits broadcast into x.
 struct FakeQuantize {
   static constexpr Arity arity{5};
   static constexpr Traits traits = Traits::elementwise;
@@ -26,17 +26,23 @@ struct FakeQuantize {
   }
 };
 
-/// (x, weights): a convolution of signs over two spatial axes. An input above 0 counts as 1, and any other as
-/// -1. The weights are u1 [filters, channels, height, width], with a set bit for 1 and a clear one for -1.
+/// `(x, weights) -> y`: A convolution of signs over two spatial axes. An input above 0 counts as 1, and any
+/// other as -1. The weights are u1 [filters, channels, height, width], with a set bit for 1 and a clear one
+/// for -1.
 struct BinaryConvolution {
   static constexpr Arity arity{2};
 
+  /// How the padding is chosen. With `not_set`, `pads` gives it.
   AutoPad auto_pad = AutoPad::not_set;
+  /// The distance between the kernel's elements on each spatial axis. Empty means ones.
   std::vector<std::int64_t> dilations = {};
+  /// The kernel's size on each spatial axis. Empty means that of the weights.
   std::vector<std::int64_t> kernel_shape = {};
   /// What padding counts as: -1, 0 or 1.
   float pad_value = 0;
+  /// The padding before each spatial axis, then after each. Empty means zeros.
   std::vector<std::int64_t> pads = {};
+  /// The step on each spatial axis. Empty means ones.
   std::vector<std::int64_t> strides = {};
 
   static void attributes(auto& self, auto& visit) {
@@ -63,7 +69,7 @@ struct BinaryConvolution {
   Cost cost(Operands x, const Type& result) const { return detail::ops::convolution_cost(result, x[1], 1); }
 };
 
-/// The nearest integer. A tie goes away from zero, where Round takes the even one.
+/// `(x) -> y`: The nearest integer. A tie goes away from zero, where Round takes the even one.
 struct RoundAwayFromZero : detail::ops::Unary {
   auto scalar(WideReal auto x) const { return math::round(x); }
 };

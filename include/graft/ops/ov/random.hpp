@@ -13,7 +13,7 @@ enum class RandomAlignment : std::uint8_t { tensorflow, pytorch };
 
 constexpr std::array<std::string_view, 2> enum_names(RandomAlignment) { return {"tensorflow", "pytorch"}; }
 
-/// (shape, low, high): numbers from `low` up to `high`. It is seeded unless both seeds are 0.
+/// `(shape, low, high) -> y`: Random numbers from `low` up to `high`. It is seeded unless both seeds are 0.
 struct RandomUniform {
   static constexpr Arity arity{3};
   static constexpr Traits traits = Traits::unrepeatable;

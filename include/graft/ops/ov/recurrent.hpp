@@ -15,10 +15,13 @@ namespace detail::ops {
 
 /// The attributes that the three cells share.
 struct CellSettings {
+  /// H.
   std::int64_t hidden_size = 1;
   /// "sigmoid", "tanh" or "relu".
   std::vector<std::string> activations = {};
+  /// One for each activation that has such a parameter.
   std::vector<float> activations_alpha = {};
+  /// One for each activation that has a second parameter.
   std::vector<float> activations_beta = {};
   /// Unless it is 0, each gate's input is kept within plus and minus this.
   float clip = 0;
@@ -104,12 +107,13 @@ inline Type infer_sequence(const CellView& cell, op::RecurrentDirection directio
 
 namespace op::ov {
 
-/// One gate, which is the new state.
+/// `(x, hidden_state, w, r, bias) -> new_hidden_state`: One step of an RNN. Its one gate is the new state.
 struct RNNCell : detail::ops::BasicCell<detail::ops::CellKind::rnn> {
   Type infer(Operands x) const { return detail::ops::infer_cell(detail::ops::view_of_cell(*this), x); }
 };
 
-/// The gates are update, reset and hidden.
+/// `(x, hidden_state, w, r, bias) -> new_hidden_state`: One step of a GRU. The gates are update, reset and
+/// hidden, in that order.
 struct GRUCell : detail::ops::BasicCell<detail::ops::CellKind::gru> {
   /// Whether the reset gate acts after the recurrent weights. The bias then has a fourth part, which is
   /// theirs.
@@ -123,7 +127,9 @@ struct GRUCell : detail::ops::BasicCell<detail::ops::CellKind::gru> {
   Type infer(Operands x) const { return detail::ops::infer_cell(detail::ops::view_of_cell(*this), x); }
 };
 
-/// The gates are forget, input, cell and output. It gives the tuple (hidden state, cell state).
+/// `(x, hidden_state, cell_state, w, r, bias) -> (new_hidden_state, new_cell_state)`: One step of an LSTM.
+/// The gates are forget, input, cell and output, in that order. A file's LSTMCell-1 with peepholes, coupled
+/// gates or another order of gates is read as `Opaque`, since OpenVINO's runtime ignores all three.
 struct LSTMCell : detail::ops::BasicCell<detail::ops::CellKind::lstm> {
   Type infer(Operands x) const { return detail::ops::infer_cell(detail::ops::view_of_cell(*this), x); }
 };
@@ -132,9 +138,9 @@ struct LSTMCell : detail::ops::BasicCell<detail::ops::CellKind::lstm> {
 template <class Cell>
 concept RecurrentCell = NodeType<Cell> && std::derived_from<Cell, detail::ops::BasicCell<Cell::kind>>;
 
-/// (x [N,T,I], states [N,D,H]..., lengths [N], w, r, bias), whose weights have D directions as a first axis.
-/// It gives the tuple of every step's hidden state [N,D,T,H] and the last states. Steps past a row's length
-/// give 0, as does a row of no steps.
+/// A cell repeated for T steps in D directions. x is [N,T,I], the states are [N,D,H], the lengths are [N],
+/// and the weights have the directions as a first axis. It gives every step's hidden state [N,D,T,H] and the
+/// last states. Steps past a row's length give 0, as does a row of no steps.
 template <RecurrentCell Cell>
 struct Sequence {
   static constexpr std::string_view name = Cell::kind == detail::ops::CellKind::lstm  ? "LSTMSequence"
@@ -142,6 +148,7 @@ struct Sequence {
                                                                                       : "RNNSequence";
   static constexpr Arity arity{Cell::arity.min + 1};
 
+  /// The attributes of each step.
   Cell cell = {};
   RecurrentDirection direction = RecurrentDirection::forward;
 
@@ -156,11 +163,12 @@ struct Sequence {
   Cost cost(Operands x, const Type& /*result*/) const { return detail::ops::recurrence_cost(x); }
 };
 
-/// An RNNCell for each step.
+/// `(x, hidden_state, lengths, w, r, bias) -> (steps, last_hidden_state)`: An RNNCell for each step.
 using RNNSequence = Sequence<RNNCell>;
-/// A GRUCell for each step.
+/// `(x, hidden_state, lengths, w, r, bias) -> (steps, last_hidden_state)`: A GRUCell for each step.
 using GRUSequence = Sequence<GRUCell>;
-/// An LSTMCell for each step.
+/// `(x, hidden_state, cell_state, lengths, w, r, bias) -> (steps, last_hidden_state, last_cell_state)`: An
+/// LSTMCell for each step.
 using LSTMSequence = Sequence<LSTMCell>;
 
 /// This header's node types. The list may grow.

@@ -6,8 +6,8 @@
 namespace graft {
 namespace op::ov {
 
-/// (Body, x...), with one operand for each parameter of the body. It runs the body once for each slice of its
-/// sliced operands, and gives the tuple of its `outputs`. It is unrepeatable because a body may be.
+/// `(body, [inputs...]) -> (outputs...)`: Runs a Body node once for each slice of its sliced inputs. There is
+/// one input for each parameter of the body. It is unrepeatable because a body may be.
 struct TensorIterator {
   static constexpr Arity arity{1, Arity::unlimited};
   static constexpr Traits traits = Traits::unrepeatable;
@@ -38,7 +38,9 @@ struct TensorIterator {
     std::optional<Slicing> slicing = {};
   };
 
+  /// One for each parameter of the body.
   std::vector<Input> inputs = {};
+  /// One for each result.
   std::vector<Output> outputs = {};
 
   /// As text, which cannot be set.
