@@ -1,6 +1,7 @@
 // What a sweep with every rule of the catalogue costs when none fires, beside a bare walk over the same
 // nodes. It is also the one file that instantiates the whole catalogue, which is too slow to build by
-// default.
+// default. A rule is tried only at a root that has the operand types that it needs, but those for Transpose
+// and Reshape read shapes, which the bare walk does not.
 
 #include <benchmark/benchmark.h>
 

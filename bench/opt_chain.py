@@ -4,6 +4,8 @@ usage: opt_chain.py GRAFT SMALL.onnx LARGE.onnx
 
 A file that does not exist is made first, with 100,000 or 1,000,000 nodes: blocks of GELU and LayerNorm,
 spelled out in 14 nodes at opset 17. ONNX Runtime gets the small one, and only its load and save are timed.
+graft's times are the best of seven, and depend on how fast the host hands out fresh pages. Its peak memory
+includes the mapped file. Needs onnx, onnxruntime and GNU time.
 """
 
 import subprocess

@@ -1,7 +1,8 @@
 """Judges `graft convert` by each format's own runtime, and beside its peers. Prints Markdown tables.
 
 An ONNX model goes to TFLite, Circle and OpenVINO IR, and back; a MODEL.npz beside it has its inputs. A TFLite
-model goes to ONNX and IR, on seeded inputs.
+model goes to ONNX and IR, on seeded inputs. Circle files are run by graft. A difference is a share of the
+largest output. Needs the packages of tests/requirements.txt.
 """
 
 import argparse

@@ -1,7 +1,7 @@
 """graft's files beside those of onnx2tf and of `ov.convert_model`.
 
 A converter's time is that of its whole process. The files take turns on one thread, and the best run of each
-counts.
+counts. Beside onnx2tf, which puts the channels of image inputs last, graft is asked to do the same.
 """
 
 import math

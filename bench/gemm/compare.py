@@ -1,6 +1,18 @@
 """Times graft's GEMM beside other libraries, and prints Markdown tables of the speeds.
 
 The arguments are the modules that Meson builds. ONNX Runtime joins in if Python can import it.
+`meson compile -C .build compare-gemm` runs this on the peers that are installed, and bench/gemm/run installs
+MKL and oneDNN first.
+
+- The libraries take turns on the same operands in one process, with warm caches, and each keeps its best
+  time: the better of gemm and gemv, and of oneDNN's gemm and matmul. The first and last rows of each result
+  are checked first.
+- Each library picks its own kernels, and graft uses its own threads. Eigen is built with `-O3 -march=native`.
+- ONNX Runtime always packs a constant B ahead. The time of a 1x1 product is taken off its times, and it is
+  left out where too little would remain.
+- The 8-bit products are u8 times s8 over their whole range, with a zero point for A. Requantised ones have a
+  scale for each column. On AVX2 oneDNN multiplies with VPMADDUBSW, which saturates on such data. graft's sums
+  are exact there too, which takes four instructions for oneDNN's three.
 """
 
 import argparse

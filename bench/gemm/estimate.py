@@ -1,6 +1,8 @@
 """Estimates with llvm-mca how near each inner loop comes to its multiply bound, and counts spills.
 
 The bound is what llvm-mca gives for the loop's multiplications alone. Exits with 1 if a loop spills.
+The loops are those of each main tile on packed operands, at -O2, and every load is taken to hit the cache.
+Needs g++-aarch64-linux-gnu, clang-19 and llvm-19.
 """
 
 import re

@@ -1,6 +1,8 @@
 """Times f32 products with small weights: beside ONNX Runtime's MatMulNBits, and beside a read of memory.
 
-The arguments are the modules of graft and of the peak loops, which Meson builds.
+The arguments are the modules of graft and of the peak loops, which Meson builds. graft's and ONNX Runtime's
+results are checked against each other first. The read of memory takes turns with a product of one row and as
+many bytes of weights; where other machines share the memory, the product's share of its speed can pass 100%.
 """
 
 import argparse

@@ -2,6 +2,17 @@
 
 Prints a Markdown table, and exits with 1 if a time grows more than 13 times or a peak more than 12. Needs GNU
 time.
+
+The first word of a graph's name, after its format if that is not ONNX, says what repeats:
+
+    chain   a link that takes the last one's result: arithmetic, layout changes, casts, layers or bodies
+    fan     a user of one value, such as a Gather for each of its rows
+    wide    an operand or a result of one node: Concat, Sum or Split
+    many    an input, an output, a value that stays alive, or an equal or nearly equal constant
+
+Tensors are small, so the figures show the work on the graph and not the arithmetic. Time is the user plus
+system time of the whole process, and memory includes the mapped file. The two sizes take turns. Both include
+the start of the process, which lowers the ratios of the cheapest graphs.
 """
 
 import argparse

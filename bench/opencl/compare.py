@@ -1,7 +1,8 @@
 """Times an OpenCL device: GEMM beside CLBlast, and models beside graft's CPU path. Prints Markdown tables.
 
 A MODEL.npz beside a model has its inputs, which are otherwise seeded. The two paths take turns, and the best
-round of each counts.
+round of each counts. A decoder's caches are fed back as inputs, so they are copied both ways.
+`--device opencl:N` picks another device.
 """
 
 import argparse

@@ -1,6 +1,7 @@
 // Ten rules applied to a fixpoint, by graft and by each peer in turn within every iteration. Only rewriting
 // is timed. The reported time is graft's, and each `x_peer` counter is the peer's best time over graft's
-// best.
+// best. Five rules remove or shorten arithmetic; five fuse GELU, HardSwish, Swish, Softplus and a
+// normalisation.
 
 #include <benchmark/benchmark.h>
 

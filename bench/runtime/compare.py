@@ -5,6 +5,12 @@ beside a model has its inputs, and `MODEL.onnx:N` stretches or cuts their last a
 needs none. With `--precision bf16` the only peer is OpenVINO at its default precision, and the difference is
 from the format's own runtime in f32. Each measurement is a fresh process, and the runtimes take turns. Peak
 memory comes from /proc.
+
+A latency is the median of one process's runs, and the best round counts. Opening and memory are for one
+thread, with the file in the page cache. graft's memory is its whole process, with the pages of the mapped
+file that it holds; a peer's is what it adds to Python after the import. The difference is that of the first
+output from the format's own runtime, over its largest value. In f32 the script fails above 1e-4, unless
+`--may-differ` names the model. Needs the packages of tests/requirements.txt.
 """
 
 import argparse

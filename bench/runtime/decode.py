@@ -1,7 +1,15 @@
 """Times a language model beside ONNX Runtime and llama.cpp: a prompt of 256 tokens, and 32 more.
 
 The runtimes take turns, and the best round of each counts. llama.cpp is the package llama-cpp-python, built
-from source so that it is for this processor.
+from source so that it is for this processor. graft's time outside its kernels goes to the state and to
+reshaping the plan.
+
+With MODEL as HuggingFaceTB/SmolLM2-135M-Instruct, the files come from:
+
+    python -m onnxruntime_genai.models.builder -m MODEL -o smol4 -p int4 -e cpu --extra_options hf_token=false
+    optimum-cli export onnx -m MODEL --task text-generation-with-past smol
+
+The GGUF file comes from llama.cpp's converter, and then `llama-quantize --pure` to Q4_0.
 """
 
 import argparse

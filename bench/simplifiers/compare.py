@@ -2,6 +2,10 @@
 
 usage: compare.py GRAFT FOLDER [--runs N] [--only NAME ...] [--peers PEER ...]
 
+A result counts only if it has standard operators alone, passes ONNX's full checker, and matches the original
+in ONNX Runtime. graft and `cp` are timed as whole processes, and the peers as peers.py says. graft's peak
+memory includes the mapped file, and is printed beside twice the file's size plus 30 MB.
+
 Needs onnx, onnxruntime, onnxslim, onnxsim and onnxscript, and GNU time. Prints Markdown tables.
 """
 

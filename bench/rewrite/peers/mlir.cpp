@@ -1,5 +1,7 @@
 // The same ten rules as C++ patterns for MLIR's greedy driver. The dialect has no folders or verifiers, and
-// the driver is set to do nothing but apply the patterns, so MLIR does no work that graft does not.
+// the driver is set to do nothing but apply the patterns, so MLIR does no work that graft does not. It is
+// linked statically, and credited with the faster of its two traversal orders. It needs Debian's
+// libmlir-19-dev and llvm-19-dev.
 
 #include <mlir/IR/Builders.h>
 #include <mlir/IR/BuiltinOps.h>
