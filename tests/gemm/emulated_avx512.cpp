@@ -11,7 +11,6 @@
 #include <simde/x86/avx512/mul.h>
 #include <simde/x86/avx512/set1.h>
 #include <simde/x86/avx512/storeu.h>
-#include <simde/x86/avx512/xor.h>
 
 #include <cstring>
 #include <graft/core/half.hpp>
@@ -72,7 +71,6 @@ static simde__m512 add_pair_products(simde__m512 sums, const simde__m512i& left,
 #define _mm512_loadu_si512 simde_mm512_loadu_si512
 #define _mm512_set1_epi32 simde_mm512_set1_epi32
 #define _mm512_storeu_si512 simde_mm512_storeu_si512
-#define _mm512_xor_si512 simde_mm512_xor_si512
 #define _mm512_add_ps simde_mm512_add_ps
 #define _mm512_fmadd_ps simde_mm512_fmadd_ps
 #define _mm512_loadu_ps simde_mm512_loadu_ps
