@@ -10,7 +10,8 @@
 
 namespace graft {
 
-/// The answer to a question about symbolic values. A guard needs `yes`; only `no` is an error.
+/// The answer to a question about symbolic sizes. A rule should fire only on `yes`, and inference should fail
+/// only on `no`.
 enum class Truth : std::uint8_t { no, yes, unknown };
 
 /// An integer that is a constant, a symbolic expression such as `2*batch+1`, or unknown. It is a size in a
@@ -33,8 +34,11 @@ class Dim {
     return {atom, {{{atom}, 1}}};
   }
 
+  /// Whether it is a number.
   constexpr bool is_constant() const { return is_constant_; }
+  /// Whether it is neither a number nor an expression.
   constexpr bool is_unknown() const { return !is_constant_ && !expression_; }
+  /// The number, if it is one.
   constexpr std::optional<std::int64_t> constant() const {
     return is_constant_ ? std::optional(value_) : std::nullopt;
   }
@@ -44,7 +48,8 @@ class Dim {
   /// Dim.
   std::string_view symbol_name() const { return expression_ ? expression_->symbol : std::string_view(); }
 
-  /// Spelled alike, which two unknowns are. To ask whether two sizes are equal, use `equal`.
+  /// Whether the two are written alike, which two unknown sizes are. To ask whether sizes are equal, use
+  /// `equal`.
   friend bool operator==(const Dim& a, const Dim& b) {
     if (a.expression_ != b.expression_)
       return a.expression_ && b.expression_ && a.expression_->text == b.expression_->text;
@@ -122,13 +127,13 @@ class Dim {
   bool is_constant_ = false;
 };
 
-/// "3", "2*batch+1" or "?"
+/// The size as text: `3`, `2*batch+1` or `?`.
 inline std::string to_string(const Dim& dim) {
   if (dim.expression_) return dim.expression_->text;
   return dim.is_constant_ ? detail::text_of(dim.value_) : "?";
 }
 
-/// Whether a <= b.
+/// Whether `a <= b`.
 inline Truth at_most(const Dim& a, const Dim& b) {
   if (a.is_constant_ && b.is_constant_) return a.value_ <= b.value_ ? Truth::yes : Truth::no;
   if (b.is(INT64_MAX)) return Truth::yes;
@@ -160,7 +165,7 @@ inline Dim min(const Dim& a, const Dim& b) {
   return at_most(b, a) == Truth::yes ? b : Dim::opaque("min", a, b);
 }
 
-/// The larger one, likewise.
+/// The larger one: an expression if the order cannot be told, and unknown if either may then be negative.
 inline Dim max(const Dim& a, const Dim& b) {
   if (at_most(a, b) == Truth::yes) return b;
   return at_most(b, a) == Truth::yes ? a : Dim::opaque("max", a, b);

@@ -10,7 +10,7 @@
 namespace graft {
 
 /// What graft throws for bad input or misuse. `what()` is one line of UTF-8: the place, then the cause.
-/// A control character or a stray byte in either is written as \xNN.
+/// A control character or a stray byte in either is written as `\xNN`.
 class Error : public std::runtime_error {
  public:
   explicit Error(const std::string& cause) : std::runtime_error(detail::printable(cause)) {}
@@ -23,7 +23,7 @@ class Error : public std::runtime_error {
   /// What is wrong, without the place.
   std::string_view cause() const { return what() + cause_offset_; }
 
-  /// The same fault, seen from an enclosing place.
+  /// The same error with `outer` put before its place, such as the file that holds the node.
   [[nodiscard]] Error within(const std::string& outer) const {
     return {place().empty() ? outer : outer + ": " + std::string(place()), std::string(cause())};
   }

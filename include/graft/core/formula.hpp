@@ -46,7 +46,8 @@ struct Trace {
 
 }  // namespace detail
 
-/// A number that is not known yet. It has the four operations, comparisons, and the functions in `math`. A
+/// A symbolic number, which records what is done to it. Calling a node type's `scalar` on one turns that
+/// function into code for a device. It has the four operations, comparisons, and the functions in `math`. A
 /// comparison gives a bool, so `if` and `?:` work: the function is called again for the other answer.
 class Formula {
  public:
@@ -80,7 +81,7 @@ class Formula {
 template <class T>
 concept WideReal = std::same_as<T, double> || std::same_as<T, Formula>;
 
-/// The functions of <cmath> that also take a Formula.
+/// The functions of `<cmath>` that also take a Formula.
 namespace math {
 
 using std::abs, std::acos, std::acosh, std::asin, std::asinh, std::atan, std::atanh, std::ceil, std::cos,

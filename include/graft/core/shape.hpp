@@ -32,16 +32,17 @@ class Shape {
   /// Whether the rank is known, and is `rank`.
   bool has_rank(std::size_t rank) const { return has_rank_ && dims_.size() == rank; }
 
-  /// Throws if the rank is unknown.
+  /// The number of axes. Throws if that is unknown.
   std::size_t rank() const {
     if (!has_rank_) detail::fail("the rank is unknown");
     return dims_.size();
   }
 
-  /// Empty if the rank is unknown.
+  /// The size of each axis. Empty if the rank is unknown.
   const std::vector<Dim>& dims() const { return dims_; }
 
-  /// A negative axis counts from the end. Unknown where the shape has no such axis, or no rank.
+  /// The size of an axis; a negative one counts from the end. Unknown if there is no such axis, or no known
+  /// rank.
   Dim operator[](std::int64_t axis) const {
     const auto index =
         static_cast<std::size_t>(axis < 0 ? axis + static_cast<std::int64_t>(dims_.size()) : axis);
@@ -71,7 +72,8 @@ class Shape {
     return count;
   }
 
-  /// Spelled alike. To ask whether two tensors have one shape, use `equal`.
+  /// Whether the two are written alike, unknown sizes included. To ask whether two tensors have the same
+  /// shape, use `equal`.
   friend bool operator==(const Shape&, const Shape&) = default;
 
  private:

@@ -62,10 +62,18 @@ class ElementView {
   std::span<const std::byte> bytes_;
 };
 
-/// An immutable row-major array. Copies share their bytes, which may lie in a mapped file.
-/// A default Tensor is no tensor at all, such as an omitted operand, and converts to false.
+/// An immutable row-major array. Copies share their bytes, which may lie in a mapped file. A default Tensor
+/// is no tensor at all, such as an omitted operand, and converts to false.
 ///
-/// Types under 8 bits are packed from the low bits up. A string is its length in 32 bits, then its bytes.
+/// To change a tensor, make a new one from its values:
+///
+///     std::vector<float> values = weights.to_vector<float>();
+///     for (float& value : values) value *= 2;
+///     const Tensor doubled = Tensor::of<float>(weights.extents(), values);
+///
+/// `at` and `to_vector` convert the elements and work on any address. `span` does neither, and so copies
+/// nothing. Types under 8 bits are packed from the low bits up. A string is its length in 32 bits, then its
+/// bytes.
 class Tensor {
  public:
   Tensor() = default;
@@ -115,7 +123,7 @@ class Tensor {
     });
   }
 
-  /// A tensor of rank 1.
+  /// A tensor of rank 1, such as a list of axes: `Tensor::list<std::int64_t>({0, 2})`.
   template <class T>
   static Tensor list(const std::vector<T>& values) {
     return of<T>({static_cast<std::int64_t>(values.size())}, values);
@@ -140,27 +148,30 @@ class Tensor {
     });
   }
 
+  /// False for a default Tensor.
   explicit operator bool() const { return type_ != ElementType::unknown; }
   ElementType element_type() const { return type_; }
+  /// The size of each axis, outermost first.
   const Extents& extents() const { return extents_; }
   std::size_t rank() const { return extents_.size(); }
   /// The number of elements.
   std::size_t size() const { return size_; }
+  /// The elements as they are stored. They may lie at any address.
   std::span<const std::byte> bytes() const { return bytes_; }
   /// What keeps `bytes()` alive.
   const std::shared_ptr<const void>& owner() const { return owner_; }
-  /// "f32[2,3]"
+  /// The element type and sizes, such as "f32[2,3]".
   std::string describe() const { return detail::cat(type_, "[", detail::join(extents_, ","), "]"); }
 
-  /// The elements, wherever they lie. T must be the element type.
+  /// The elements, without a copy and at any alignment. Throws unless T is the element type.
   template <class T>
   ElementView<T> view() const {
     if (element_type_of<T> != type_) detail::fail("a tensor of ", type_, " was read as ", element_type_of<T>);
     return ElementView<T>(bytes_);
   }
 
-  /// The elements as an array, for a tensor that is aligned: any made by `generate` or `aligned`. Like `view`
-  /// and `bytes`, it is good while this tensor or a copy of it lives.
+  /// The elements as an array, without a copy. Throws unless T is the element type and the tensor
+  /// `is_aligned()`. Like `view` and `bytes`, it is valid while this tensor or a copy of it lives.
   template <class T>
   std::span<const T> span() const {
     const std::size_t count = view<T>().size();
@@ -168,6 +179,8 @@ class Tensor {
     return {reinterpret_cast<const T*>(bytes_.data()), count};
   }
 
+  /// Whether the bytes lie at an address that suits the element type. That is so for a tensor made by
+  /// `generate` or `of`, but weights in a mapped file may lie anywhere.
   bool is_aligned() const {
     const auto width = static_cast<std::size_t>(bit_width(type_) / 8);
     return width <= 1 || size_ == 0 || reinterpret_cast<std::uintptr_t>(bytes_.data()) % width == 0;
@@ -181,7 +194,7 @@ class Tensor {
     });
   }
 
-  /// One element, converted to T. Floats saturate on the way to an integer.
+  /// The element at a row-major index, converted to T. Floats saturate on the way to an integer.
   template <class T = double>
   T at(std::size_t index) const {
     if (index >= size_) detail::fail("a tensor of ", describe(), " has no element ", index);

@@ -115,11 +115,12 @@ std::vector<Tensor> as_call(Node call, const auto& compute) {
 /// The evaluators of a set of node types, found by a node's type.
 class Evaluators {
  public:
-  /// For a TypeList of node types. Those of your own that have no `evaluate` are left out.
+  /// The evaluators of a TypeList of node types. Types of your own that have no `evaluate` are left out.
   template <class Ops>
   static const Evaluators& of();
 
-  /// False for tuples, If, Loop, Scan and TensorIterator too, which only an Interpreter runs.
+  /// Whether the call's node type has an evaluator. False for tuples, If, Loop, Scan and TensorIterator,
+  /// which only an Interpreter runs.
   bool has(Node call) const { return find(call) != nullptr; }
 
   /// Whether it has an evaluator, and that takes the call's element types and mode.

@@ -12,7 +12,12 @@
 
 namespace graft {
 
-/// A view of a call's operands as aligned tensors.
+/// A call's operands as aligned tensors, which an evaluator takes. An evaluator is a free function in its
+/// node type's namespace:
+///
+///     Tensor evaluate(const Scale& scale, Inputs x);
+///
+/// For a node type with several results it returns a `std::vector<Tensor>`.
 class Inputs {
  public:
   Inputs() = default;
@@ -79,14 +84,14 @@ class TensorsAsOperands {
 
 }  // namespace detail::eval
 
-/// What the node type's `infer` says of these tensors. So it throws if they do not fit.
+/// The type that the node type's `infer` gives for these tensors. It throws if they do not fit.
 template <NodeType Op>
 Type result_type(const Op& op, Inputs x) {
   detail::eval::check_arity(short_name<Op>, Op::arity, x);
   return op.infer(detail::eval::TensorsAsOperands(x).operands());
 }
 
-/// The extents of that type.
+/// The sizes of `result_type(op, x)`.
 template <NodeType Op>
 Extents result_extents(const Op& op, Inputs x) {
   return detail::eval::extents_of(result_type(op, x));

@@ -31,12 +31,19 @@ enum class Fallback : std::uint8_t {
 };
 
 /// The kernel that a product gets. It gains only trailing fields with defaults.
+///
+/// An operand that is packed ahead, or whose rows are not contiguous, cannot be read in place. For B that
+/// turns `native` into `reshaped_only_rhs`, and for A it turns that into `reshaped`. `amx`, `sve` and `sme`
+/// always pack a B of bytes or bf16, and `sme` always packs A. In f32, the last few columns may run as dot
+/// products along k. So do one or two rows times a transposed B, and the Choice is then that of the
+/// transposed product.
 struct Choice {
   InstructionSet instruction_set = InstructionSet::portable;
   Family family = Family::native;
   Tile tile{};
-  /// The family and the tile fall back separately.
+  /// Why the table's family was not used, if it was not.
   Fallback family_fallback = Fallback::none;
+  /// Why the table's tile was not used, if it was not.
   Fallback tile_fallback = Fallback::none;
   /// The tile that the table named in vain, if it named one.
   Tile refused_tile{};

@@ -27,6 +27,11 @@ namespace graft::gemm {
 /// Multiplies matrices of T, which is float, Half, BFloat16, std::uint8_t or std::int8_t. It picks its
 /// instruction set and finds its trees once, when it is made, and is immutable after that, so several threads
 /// may use one at once. Misuse throws an Error.
+///
+/// Sums and the epilogue are in f32 for all floating-point types, and each result is rounded once. For bytes,
+/// T is C's type, and A and B may each be signed or unsigned. Each thread keeps its buffers for packing, so a
+/// repeated product allocates nothing. A source file compiles the built-in kernels only of the element types
+/// for which it makes a default Engine.
 template <class T>
 class Engine {
   using Stored = detail::KernelType<T>;
@@ -39,14 +44,20 @@ class Engine {
   /// Uses the built-in tables and their kernels, or those in `options`.
   explicit Engine(Options options = {}) : Engine(catalogue_in(options.kernels), std::move(options), {}) {}
 
-  /// Instantiates only the tiles that `table` names, and uses the best instruction set that it has tiles for.
+  /// Compiles only the tiles that `table` names, with their smaller edge tiles, and uses the best instruction
+  /// set that it has tiles for. The portable 4x8 tile is added for other processors, unless the table has
+  /// portable tiles. A table with no tile for this architecture gets the built-in kernels.
+  ///
+  /// A leaf's m0 and n0 are the tile. It does not compile unless n0 is a whole number of vectors, the tile
+  /// has at most 32 vectors, and for `neon-i8mm` and `neon-bf16` m0 is even. `amx`, `sve` and `sme` have only
+  /// their own tile. `export_cl_image` must be 0, and the other parameters are ignored.
   template <FixedString Source, mlgo::Mode Mode>
   explicit Engine(mlgo::CompiledTable<Source, Mode> table, Options options = {})
       : Engine(catalogue_for<decltype(table)>(), std::move(options), table.view()) {}
 
-  /// The one whose kernels it runs, or the base of your own.
+  /// The instruction set whose kernels it runs. For a set of your own, this is its base.
   InstructionSet instruction_set() const { return selector_.facts().place; }
-  /// Its name, or that of your own, under which tables have its trees.
+  /// The name of its instruction set, which may be your own. Tables list their trees under this name.
   std::string_view device() const { return selector_.facts().name; }
 
   /// The compiled tiles, which a loaded table may name in any family.
@@ -108,7 +119,9 @@ class Engine {
     return pack_b(detail::as_unaligned<std::remove_const_t<U>>(b));
   }
 
-  /// The same for weights of 4 or 8 bits.
+  /// Packs weights of 4 or 8 bits for f32 products. They stay that small, with f32 scales, and work on every
+  /// instruction set. For a few rows of A they are unpacked in registers, which a table calls `native`. For
+  /// more, a block at a time is widened for the f32 tiles, unless `quantizes_a` is set.
   PackedB<float> pack_b(const QuantizedWeights& b) const
     requires std::same_as<T, float>
   {
@@ -118,7 +131,8 @@ class Engine {
                           b.bits == 4 ? mlgo::DataType::f32_q4 : mlgo::DataType::f32_q8, b.quantizes_a);
   }
 
-  /// C = A * B, then the epilogue. C must not overlap an input. Returns the kernel that it used.
+  /// C = A * B, then the epilogue. `a` and `b` are each a Matrix or a packed operand. Any size may be 0, and
+  /// C must not overlap an input. Returns the kernel that it used.
   Choice multiply(const A& a, const B& b, const Matrix<T>& c, const EpilogueOf<T>& epilogue = {}) const {
     const Sizes sizes = check(a, b, c, epilogue);
     if constexpr (Quantized<T>) {

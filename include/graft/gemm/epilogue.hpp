@@ -24,7 +24,7 @@ struct BasicEpilogue {
   Span<T> column_bias{};
   /// Empty, or a value for each row of C, or such a set for each product of the batch.
   Span<T> row_bias{};
-  /// A NaN stays a NaN.
+  /// This and `maximum` bound C, for a fused activation. A NaN stays a NaN.
   float minimum = -std::numeric_limits<float>::infinity();
   float maximum = std::numeric_limits<float>::infinity();
 };
@@ -32,11 +32,15 @@ struct BasicEpilogue {
 /// `sum = (A - a_zero_point) * (B - b_zero_point) + column_bias + row_bias`, in 32 bits, and then
 /// `C = clamp(sum * multiplier + c_zero_point, minimum, maximum)`.
 /// `Span` is where its arrays lie. It gains only trailing fields with defaults.
+///
+/// A sum is exact on every instruction set if it fits in 32 bits, which without a bias holds for any k up to
+/// 33025. Each zero point must lie within the range of its matrix's type.
 template <template <class> class Span>
 struct BasicRequantization {
   std::int32_t a_zero_point = 0;
   std::int32_t b_zero_point = 0;
   std::int32_t c_zero_point = 0;
+  /// Scales the sums, unless there is a multiplier for each column or row.
   Multiplier multiplier{};
   /// Each span is empty, or has a value for each column or row of C, or such a set for each product of the
   /// batch. One of these two may replace `multiplier`.
@@ -44,7 +48,7 @@ struct BasicRequantization {
   Span<Multiplier> row_multipliers{};
   Span<std::int32_t> column_bias{};
   Span<std::int32_t> row_bias{};
-  /// C's type bounds it as well.
+  /// This and `maximum` bound C, for a fused activation. C's type bounds it as well.
   std::int32_t minimum = std::numeric_limits<std::int32_t>::min();
   std::int32_t maximum = std::numeric_limits<std::int32_t>::max();
 };

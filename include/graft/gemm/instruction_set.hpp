@@ -27,11 +27,50 @@
 namespace graft::gemm {
 
 /// The built-in instruction sets, the more preferred later. The list may grow.
+///
+/// To add one, put its file in `gemm/isa/`, and its name here and in InstructionSet. Besides the members that
+/// `kernels_of` describes, a built-in set needs:
+///
+/// - `compiles_here`: false on another architecture, where its kernels need only be declared.
+/// - `Floats` and `Integers`: the vector operations for packing, epilogues and the Session's kernels, either
+///   its own or its base's.
+/// - `Dots`: its dot product of bytes for small weights, or `void` to leave that to an earlier set.
+///
+/// Its kernels may either sum Blocks, or be vector operations from which graft generates any tile that a
+/// table names. `gemm/detail/traits.hpp` lists those operations.
 using InstructionSets =
     TypeList<isa::Portable, isa::Neon, isa::NeonFp16, isa::NeonDot, isa::NeonI8mm, isa::NeonBf16, isa::Sve,
              isa::Sme, isa::Avx2, isa::AvxVnni, isa::Avx512, isa::Avx512Vnni, isa::Avx512Bf16, isa::Amx>;
 
-/// A place in that list.
+/// A built-in instruction set. An Engine uses the last one that the processor supports and that has kernels
+/// for its element type. L is the number of 32-bit lanes in the processor's vectors, of which at most 16 are
+/// used.
+///
+/// | Set | Types | Columns in a vector | Built-in tiles | Multiplies with |
+/// | --- | --- | --- | --- | --- |
+/// | `portable` | f32 | 4 | 4x8, 1x16 | generic vectors |
+/// | `portable` | f16, bf16, 8-bit | 4 | 4x8 | generic vectors |
+/// | `neon` | f32, f16, bf16 | 4 | 5x16, 1x32 | FMLA in f32 |
+/// | `neon` | 8-bit | 8 | 4x16, 1x32 | SMLAL |
+/// | `neon-fp16` | f16 | 8 | 5x32, 1x64 | FMLA in f16, only with `Options::sum_in_f16` |
+/// | `neon-dot` | 8-bit | 16 | 5x16, 1x32 | SDOT |
+/// | `neon-i8mm` | 8-bit | 16 | 4x16 | SMMLA |
+/// | `neon-bf16` | bf16 | 4 | 8x12, 2x32 | BFMMLA |
+/// | `sve` | f32, 8-bit | L | 6x4L | FMLA, SDOT; a default only if L is more than 4 |
+/// | `sme` | f32, bf16, 8-bit | L | 2Lx2L | FMOPA, BFMOPA, SMOPA |
+/// | `avx2` | f32 | 8 | 6x16, 4x24, 2x32, 1x64 | FMA; the set also needs F16C |
+/// | `avx2` | f16, bf16 | 8 | 6x16, 1x64 | FMA in f32 |
+/// | `avx2` | 8-bit | 8 | 6x16, 1x64 | VPMADDWD, which cannot saturate |
+/// | `avx-vnni` | 8-bit | 16 | 6x16, 1x64 | VPDPBUSD |
+/// | `avx512` | f32 | 16 | 6x64, 8x48, 12x32, 12x16, 1x128 | FMA |
+/// | `avx512` | f16, bf16 | 16 | 6x64, 1x128 | FMA in f32 |
+/// | `avx512-vnni` | 8-bit | 16 | 6x64, 12x32, 12x16, 1x128 | VPDPBUSD |
+/// | `avx512-bf16` | bf16 | 16 | 6x64, 12x32, 12x16 | VDPBF16PS |
+/// | `amx` | bf16, 8-bit | 16 | 32x32 | TDPBF16PS, TDPBUSD |
+///
+/// The bf16 instructions of x86 and Arm take numbers below 2^-126 for zero, and Arm's round their sums to
+/// odd. On Linux, checking for `amx` asks the operating system for its registers, which makes the process's
+/// signal frames 8 KB larger.
 enum class InstructionSet : std::uint8_t {
   portable,
   neon,

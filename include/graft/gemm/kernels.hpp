@@ -50,14 +50,34 @@ Kernels compile_kernels() {
 
 }  // namespace detail
 
-/// The kernels of your own instruction sets. `Sets` is a TypeList, the more preferred later.
+/// Compiles the kernels of your own instruction sets, for `Options::kernels`. `Sets` is a TypeList, with the
+/// more preferred sets later. Each set is a struct with all of these members:
+///
+/// - `static constexpr std::string_view name`: one word of at most 32 characters, for tables and profiles.
+/// - `static bool is_available()`: whether this processor can run it. If not, the built-in kernels are used.
+/// - `using Base`: a set in `gemm::isa` that every such processor has. It does the packing and the epilogues,
+///   multiplies few rows by small weights, and runs a Session's other kernels.
+/// - `using Kernels`: a TypeList of micro-kernels. An element type that has none gets the built-in ones.
+///
+/// A micro-kernel is a struct with these members:
+///
+/// - `using Element`: `float`, `Half`, `BFloat16`, or `std::uint8_t` for bytes of either sign. Sums are f32,
+///   or for bytes 32-bit integers.
+/// - `static constexpr Layout layout`: how the operands are packed.
+/// - `static constexpr std::array tiles`: the tile sizes as Registers, the default first.
+/// - `template <int Rows, int Vectors> static void multiply(const Block<Element>&)`: computes one tile. It is
+///   compiled for each of `tiles`, and for each smaller size.
+/// - `static Index lanes()`, only if `layout.lanes` is `at_run_time`: the columns in a vector on this
+///   processor.
+/// - `static void set_up()` and `release()`, both optional: each thread calls them before and after its share
+///   of a product.
 template <class Sets>
 Kernels kernels_of() {
   return detail::compile_kernels<Sets, void>();
 }
 
-/// The same with a compiled table, which picks among them. The tiles that it names for built-in sets are
-/// compiled too, as for an Engine that is made from it.
+/// Compiles your own instruction sets together with a table that picks among their tiles. The tiles that the
+/// table names for built-in sets are compiled too, so `kernels_of(table)` alone gives a Session those.
 template <class Sets = TypeList<>, FixedString Source, mlgo::Mode Mode>
 Kernels kernels_of(mlgo::CompiledTable<Source, Mode> table) {
   Kernels kernels = detail::compile_kernels<Sets, decltype(table)>();

@@ -31,6 +31,7 @@ struct Matrix {
   T* data = nullptr;
   Index rows = 0;
   Index columns = 0;
+  /// The distance from one row to the next, in elements, like the other strides.
   Index row_stride = columns;
   Index column_stride = 1;
   /// An input with a batch of 1 is shared by all the products.

@@ -7,12 +7,16 @@
 namespace graft::gemm {
 
 /// A factor in the fixed-point form that requantises a sum: `mantissa / 2^31 / 2^shift`.
+///
+/// Applying it rounds twice, as Arm Compute Library's reference does: ties upwards after the mantissa, and
+/// ties away from zero after the shift.
 class Multiplier {
  public:
   /// One.
   constexpr Multiplier() = default;
 
-  /// The nearest to `a_scale * b_scale / c_scale`, which must be at least 0 and less than 2^29.
+  /// The nearest to `factor`, which is usually `a_scale * b_scale / c_scale`. It must be at least 0 and less
+  /// than 2^29.
   explicit Multiplier(double factor) {
     if (!(factor >= 0 && factor < 0x1p29))
       graft::detail::fail("a multiplier must be at least 0 and less than 2^29, not ", factor);

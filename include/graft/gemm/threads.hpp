@@ -22,6 +22,9 @@ class Task {
 
 /// How products are spread over threads. The count does not change a result by one bit. It gains only
 /// trailing fields with defaults.
+///
+/// A product is split by batch, rows or columns. An Engine's own threads help one caller at a time, and other
+/// callers meanwhile work alone.
 struct Threads {
   /// How many threads work on one product. Small products use fewer.
   int count = 1;

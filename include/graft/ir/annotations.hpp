@@ -6,8 +6,9 @@
 
 namespace graft {
 
-/// How a file wrote a node. Writers honour it, and version conversions change it.
-/// The views must outlive the model, as string literals do. All empty for a node made in code.
+/// The format, operator name and version under which a file had a node. Writers keep to it, and version
+/// conversions change it. The views must outlive the model, as string literals do. All are empty for a node
+/// made in code.
 struct Spelling {
   std::string_view format = {};
   std::string_view op = {};
@@ -34,7 +35,7 @@ struct Metadata {
 struct DebugInfo {
   /// Such as "model.py:12".
   std::string location = {};
-  /// Oldest first, such as "copied from #7" and "FuseGelu replaced #9".
+  /// Oldest first, such as `copied from #7` and `FuseGelu replaced #9`.
   std::vector<std::string> trace = {};
 };
 

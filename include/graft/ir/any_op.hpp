@@ -42,11 +42,12 @@ class AnyOp {
   }
 
   explicit operator bool() const { return info_ != nullptr; }
-  /// It must hold a value.
+  /// Describes the node type that it holds. It must hold one.
   const OpInfo& info() const { return *info_; }
   /// What `Builder::call_erased` takes.
   const void* erased() const { return value_.get(); }
 
+  /// Whether it holds an Op.
   template <class Op>
   bool is() const {
     return info_ != nullptr && info_->id == type_id<Op>;
@@ -63,7 +64,7 @@ class AnyOp {
                                                             : std::vector<Attribute>();
   }
 
-  /// Throws if the operands provably do not fit.
+  /// The result's type for these operands. Throws if they provably do not fit.
   Type infer(Operands operands) const {
     if (!info_->arity.allows(operands.size())) detail::ir::fail_arity(*info_, operands.size());
     for (std::size_t i = 0; i < info_->arity.min; ++i) {

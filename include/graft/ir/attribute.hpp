@@ -106,7 +106,8 @@ std::vector<Attribute> attributes_of(const Op& op) {
   return std::move(collector.attributes);
 }
 
-/// False if the node type has no such attribute, or the attribute cannot hold the value.
+/// Sets an attribute by name. Returns false if the node type has no such attribute, or it cannot hold the
+/// value.
 template <class Op>
 [[nodiscard]] bool set_attribute(Op& op, std::string_view name, const AttributeValue& value) {
   detail::ir::AttributeSetter setter{name, value};

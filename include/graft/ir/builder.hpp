@@ -30,11 +30,14 @@ struct Output {
 ///     b.outputs({b.call<op::Relu>(b.call<op::Mul>(x, 0.5))});
 class Builder {
  public:
+  /// Adds to that graph, such as `model.graph()`.
   explicit Builder(FuncGraph graph) : graph_(&detail::ir::Access::live(graph)) {}
 
+  /// The graph that new nodes go into.
   FuncGraph graph() const { return detail::ir::Access::handle(*graph_); }
 
-  /// A builder for the same graph whose nodes get the scope "this one's/name".
+  /// A builder for the same graph, whose nodes get this builder's scope followed by `name`, such as
+  /// "encoder/layer0".
   [[nodiscard]] Builder scoped(std::string_view name) const {
     Builder inner = *this;
     inner.scope_ = detail::cat(scope_, scope_.empty() ? "" : "/", name);
@@ -56,7 +59,7 @@ class Builder {
     return add<Constant>(draft(NodeKind::constant, detail::ir::constant_info, {}), &value, Type::of(value));
   }
 
-  /// A constant whose integers stand for real numbers; a plain one if `quantization` is empty.
+  /// A constant of a quantised type, or an ordinary one if `quantization` is empty.
   [[gnu::noinline]] Constant constant(const Tensor& value, const Quantization& quantization) {
     if (!quantization || !value) return constant(value);
     const Type type = Type::of(value).quantized(quantization);
@@ -70,14 +73,15 @@ class Builder {
     return constant(tensor);
   }
 
-  /// A call with default attributes. An operand is a node, `Node()` to omit it, a tensor, or a number, which
-  /// gets the element type of the first operand that is not one.
+  /// A call with default attributes: `b.call<op::Mul>(x, 0.5)`. An operand is a node, `Node()` to omit it, a
+  /// Tensor, or a number. A number becomes a scalar with the element type of the first operand that is not a
+  /// number.
   template <NodeType Op, detail::ir::BuilderOperand... Inputs>
   Call<Op> call(const Inputs&... operands) {
     return call(Op{}, operands...);
   }
 
-  /// A call with the attributes of `op`.
+  /// A call with the attributes of `op`: `b.call(op::Softmax{.axis = 1}, x)`.
   template <NodeType Op, detail::ir::BuilderOperand... Inputs>
   Call<Op> call(const Op& op, const Inputs&... operands) {
     static_assert(Op::arity.allows(sizeof...(Inputs)),
@@ -88,14 +92,15 @@ class Builder {
     return call(op, std::span<const Node>(nodes));
   }
 
-  /// The same, with a list of operands.
+  /// A call with the attributes of `op`, on a list of operands such as a `std::vector<Node>`.
   template <NodeType Op>
   Call<Op> call(const Op& op, std::span<const Node> operands) {
     return detail::ir::Access::handle<Call<Op>>(
         detail::ir::Access::raw(call_erased(op_info<Op>, &op, operands)));
   }
 
-  /// A call like `model`, which may be in any model, on other operands.
+  /// A call with the node type and attributes of the call `model`, on other operands. That call may belong to
+  /// any Model.
   Node call_like(Node model, std::span<const Node> operands) {
     if (model.kind() != NodeKind::call) detail::fail(model, " is not a call");
     return call_erased(model.op(), detail::ir::Access::live(model).payload, operands);
@@ -121,7 +126,11 @@ class Builder {
     return add<Node>(node, op, declared != nullptr ? *declared : info.infer(op, Operands(node.inputs())));
   }
 
-  /// One result of a call that has several.
+  /// One result of a call that has several, counted from 0. Such a call's own value is a tuple, and this adds
+  /// the `op::TupleGetItem` that picks a member:
+  ///
+  ///     const Node halves = b.call(op::Split{.axis = 1, .num_outputs = 2}, x);
+  ///     const Node first = b.element(halves, 0);
   Node element(Node tuple, std::size_t index) {
     return call(op::TupleGetItem{static_cast<std::int64_t>(index)}, tuple);
   }
@@ -145,7 +154,8 @@ class Builder {
     return node;
   }
 
-  /// Ends the graph. Later changes to its outputs are edits of `graph().return_node()`.
+  /// Sets the graph's outputs, once: `b.outputs({{y, "logits"}})`. To change them later, edit the operands of
+  /// `graph().return_node()` with the FuncGraphManager.
   void outputs(const std::vector<Output>& results) {
     if (graph_->return_node != nullptr)
       detail::fail("graph ", detail::quote(graph_->name), " has its outputs already");

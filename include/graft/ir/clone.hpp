@@ -124,7 +124,7 @@ inline Model without_nodes(const Model& model) {
 
 }  // namespace detail::ir
 
-/// An independent model with the same graph, annotations, target and source record. Weights are shared.
+/// An independent model with the same graph, annotations, target and user data. The weights are shared.
 [[nodiscard]] inline Model clone(const Model& model) {
   Model copy = detail::ir::without_nodes(model);
   Builder builder(copy.graph());

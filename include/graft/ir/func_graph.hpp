@@ -23,16 +23,19 @@ class FuncGraph {
     return live().parent != nullptr ? std::optional(FuncGraph(*data_->parent)) : std::nullopt;
   }
 
+  /// The graph's inputs, in order.
   std::vector<Parameter> parameters() const { return handles<Parameter>(live().parameters); }
 
-  /// Empty until the outputs have been set.
+  /// The `op::Return`, whose operands are the outputs. Empty until the outputs have been set.
   Node return_node() const { return detail::ir::Access::handle(live().return_node); }
+  /// The nodes that compute the graph's outputs, in order.
   Operands outputs() const { return return_node() ? return_node().inputs() : Operands(); }
-  /// One for each output. They belong to the graph, and stay whatever comes to compute the output.
+  /// A name for each output. The names belong to the graph, so they stay when an output's node is replaced.
   const std::vector<std::string>& output_names() const { return live().output_names; }
 
   /// Every node of this graph, used or not, with operands before their users. Bodies' nodes are not included.
   std::vector<Node> nodes() const { return handles<Node>(detail::ir::sorted_nodes(live())); }
+  /// The size of `nodes()`, without making the list.
   std::size_t node_count() const { return live().nodes.size() - data_->dropped_count; }
 
   /// The values of enclosing graphs that are used here or in a body within, each once.
@@ -44,7 +47,8 @@ class FuncGraph {
     return handles<Node>(uses);
   }
 
-  /// Where a reader keeps what only a round trip needs. It follows the graph through `clone`.
+  /// Values attached to the graph, such as what a reader needs to write it again. They follow it through
+  /// `clone`.
   UserData& user_data() const { return live().user_data; }
 
  private:

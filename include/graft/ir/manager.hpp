@@ -9,6 +9,11 @@ namespace graft {
 /// any types downstream that change with them. A node that loses its last use is dropped, and handles to it
 /// go stale. A stale handle, a cycle, a bad index, an edge into the wrong graph, or operands that no longer
 /// fit throw an Error and change nothing.
+///
+/// Inferring a call's type again reads all of its operands, so append many operands to one call in a single
+/// transaction. Inside a body, operands that no longer fit give an unknown type instead of an Error, because
+/// a branch need fit only when it is taken. Nothing recurses over a graph's depth, and the search for a cycle
+/// visits only those ancestors of the new operand that lie deeper in the graph than its user.
 class FuncGraphManager {
  public:
   /// The manager of the model that `graph` belongs to. Uses are always kept up to date, so this is free.
@@ -16,7 +21,7 @@ class FuncGraphManager {
     return FuncGraphManager(*detail::ir::Access::live(graph).store);
   }
 
-  /// For several edits that must fit only together.
+  /// Starts a group of edits that take effect together, for changes whose types fit only once all are made.
   [[nodiscard]] Transaction transact() const { return Transaction(*store_); }
 
   /// Points every use of `old`, in any graph, at `replacement`. If nothing uses `replacement` yet, the uses
@@ -36,7 +41,7 @@ class FuncGraphManager {
     edit(&Transaction::set_type, parameter, type);
   }
 
-  /// A copy, so it is safe to edit while going through it.
+  /// The node's uses, as a copy, so it is safe to edit while going through them.
   std::vector<Use> users(Node node) const { return node.users(); }
 
   /// Drops the nodes that no output depends on, such as those built and never used. Parameters stay.
@@ -52,7 +57,7 @@ class FuncGraphManager {
     return before - node_count();
   }
 
-  /// Of all the model's graphs.
+  /// The number of nodes in all the model's graphs.
   std::size_t node_count() const {
     std::size_t count = 0;
     for (const auto& graph : store_->graphs) count += graph->nodes.size() - graph->dropped_count;

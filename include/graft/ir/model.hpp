@@ -15,17 +15,22 @@ struct FileFormat {
 
 /// Owns a graph and everything nested in it. Handles stay valid when a Model is moved. To copy one, `clone`
 /// it. Any number of threads may read a model, but one that edits it must be alone.
+///
+/// A dropped node's tensor is freed at once, but the node's own hundred or so bytes only with the model.
+/// After very many edits, `clone` gives a compact copy.
 class Model {
  public:
   /// An empty graph with an unrestricted target.
   Model() = default;
 
+  /// The outermost graph, whose parameters and outputs are the model's.
   FuncGraph graph() const { return detail::ir::Access::handle(*store().graphs.front()); }
 
-  /// The nodes that rules may make.
+  /// The calls that rules may make. It is the same as `format()` until `set_target` is given a device's.
   const Target& target() const { return store().target; }
 
-  /// A device's target leaves `format()` alone, while that of a file format becomes it too.
+  /// Restricts what rules may make. A file format's target, such as `onnx::target(17)`, also becomes
+  /// `format()`, while a device's leaves that alone.
   void set_target(Target target) {
     if (target.is_format()) user_data().set(detail::ir::FileFormat{target});
     store().target = std::move(target);
@@ -44,8 +49,8 @@ class Model {
     user_data().set(detail::ir::FileFormat{std::move(format)});
   }
 
-  /// Where a reader keeps its source record: what only a round trip needs. It follows the model through
-  /// `clone`.
+  /// Values attached to the model. A reader keeps here what it needs only to write the file again. They
+  /// follow the model through `clone`.
   UserData& user_data() { return store().user_data; }
   const UserData& user_data() const { return store().user_data; }
 

@@ -32,25 +32,31 @@ using HandleFor = std::conditional_t<NodeType<T>, Call<T>, T>;
 
 }  // namespace detail::ir
 
-/// A handle to one value in a graph: a call, a parameter, a constant or a body. It is valid while its Model
-/// lives. Using one whose node has been dropped, or an empty one, throws. Edges change only through the
-/// FuncGraphManager or a Rewriter; everything else is set here.
+/// A handle to one value in a graph: a call, a parameter, a constant or a body. It is cheap to copy, and
+/// valid while its Model lives. Using an empty handle, or one whose node has been dropped from the graph,
+/// throws.
+///
+/// Operands change only through the FuncGraphManager or a Rewriter. Names and annotations are set here.
 class Node {
  public:
   /// No node, such as an omitted operand.
   Node() = default;
 
+  /// False for an empty handle.
   explicit operator bool() const { return data_ != nullptr; }
   /// Neither empty nor dropped.
   bool is_alive() const { return data_ != nullptr && !data_->dropped; }
   friend bool operator==(const Node&, const Node&) = default;
 
+  /// Whether it is a call, a parameter, a constant or a body.
   NodeKind kind() const { return live().kind; }
-  /// The node type, or the like for a constant, a parameter or a body.
+  /// Describes the node type at run time: `node.op().name` is "Conv". The other kinds of node have one too.
   const OpInfo& op() const { return *live().op; }
+  /// The graph that the node belongs to, which may be a body.
   FuncGraph graph() const;
 
-  /// T is a node type, Constant, Parameter or Body. False for an empty handle.
+  /// Whether the node is a T, which is a node type, Constant, Parameter or Body: `node.is<op::Relu>()`. False
+  /// for an empty handle.
   template <class T>
   bool is() const {
     return data_ != nullptr && live().op_id == type_id<T>;
@@ -66,24 +72,30 @@ class Node {
   template <class Visitor>
   decltype(auto) accept(Visitor&& visitor) const;
 
-  /// Of a call, with their types erased.
+  /// A call's attributes as names and values, for code that does not know its node type. Where you do know
+  /// it, read the fields: `node.as<op::Conv>()->strides`.
   std::vector<Attribute> attributes() const {
     return op().attributes != nullptr ? op().attributes(data_->payload) : std::vector<Attribute>();
   }
 
-  /// What the node type says that this call takes. Zeros if it says nothing.
+  /// An estimate of the call's work, from its node type's `cost`. All zeros if the type has no such member.
   Cost cost() const;
 
   /// A call's operands. Other nodes have none.
   Operands inputs() const;
-  /// Empty for an operand that is omitted, or past the last.
+  /// One operand, counted from 0. Empty if it is omitted, or past the last.
   Node input(std::size_t index) const;
-  /// One for each operand slot that holds this node, in any graph, oldest first. A graph output is a use.
+  /// Each place where the node is an operand, in any graph, oldest first. `x * x` uses x twice, and a graph
+  /// output counts as a use by the `op::Return`.
   std::vector<Use> users() const;
+  /// The size of `users()`, without making the list.
   std::size_t use_count() const { return live().use_count; }
 
+  /// What inference knows about the value. For a call with several results it is a tuple.
   const Type& type() const { return live().type; }
+  /// The shape of `type()`. Its sizes may be symbolic or unknown, and so may its rank.
   const Shape& shape() const { return type().shape(); }
+  /// The element type of `type()`, which may be `unknown`.
   ElementType element_type() const { return type().element_type(); }
 
   /// Unique in the model, and the same on every run. Even a dropped node has one.
@@ -112,7 +124,7 @@ class Node {
   /// The full name and the id.
   std::string unique_name() const { return detail::cat(full_name(), "_", id()); }
 
-  /// How its file wrote it.
+  /// The operator name and version under which the node's file had it. Empty for a node made in code.
   Spelling spelling() const { return store().spellings[data_->spelling]; }
 
   void set_spelling(const Spelling& spelling) const {
@@ -124,10 +136,11 @@ class Node {
     data_->spelling = static_cast<std::uint16_t>(index);
   }
 
+  /// The documentation and properties that the node's file attached to it.
   const Metadata& metadata() const { return extras().metadata; }
   void set_metadata(Metadata metadata) const { live().ensure_extras().metadata = std::move(metadata); }
 
-  /// Null if there is none.
+  /// Where the node came from, and the rewrites that led to it. Null unless it has been set.
   const DebugInfo* debug_info() const { return extras().debug_info ? &*extras().debug_info : nullptr; }
   void set_debug_info(DebugInfo info) const { live().ensure_extras().debug_info = std::move(info); }
 
@@ -137,7 +150,8 @@ class Node {
     live().ensure_extras().kernel_info = std::move(info);
   }
 
-  /// Null if there is none. A replacement inherits the user data of the nodes it replaces.
+  /// The value of type T that `set_user_data` attached under this key, or null. A replacement inherits the
+  /// user data of the nodes that it replaces.
   template <class T>
   const T* user_data(std::string_view key = {}) const {
     return extras().user_data.get<T>(key);
@@ -146,6 +160,7 @@ class Node {
   bool has_user_data(std::string_view key = {}) const {
     return user_data<T>(key) != nullptr;
   }
+  /// Attaches a value of your own. A node holds one value for each type and key.
   template <class T>
   void set_user_data(T value, std::string_view key = {}) const {
     live().ensure_extras().user_data.set(std::move(value), key);
@@ -157,20 +172,20 @@ class Node {
   /// Replaces all of this node's user data with `other`'s.
   void clone_user_data(Node other) const { live().ensure_extras().user_data = other.extras().user_data; }
 
-  /// Asks a Session to run this node as it is, on the plain evaluator.
+  /// Whether a Session must run this node unchanged on its evaluator, and not on a fast kernel.
   bool interpret() const { return live().interpret; }
   void set_interpret(bool on) const { live().interpret = on; }
-  /// The same, giving as the reason a built-in element type that the kernels lack.
+  /// Has the effect of `interpret`, and records as the reason that the kernels lack a built-in element type.
   bool interpret_internal_type() const { return live().interpret_internal_type; }
   void set_interpret_internal_type(bool on) const { live().interpret_internal_type = on; }
-  /// The same, giving as the reason a special type.
+  /// Has the effect of `interpret`, and records as the reason that the value has a special type.
   bool interpret_special_type() const { return live().interpret_special_type; }
   void set_interpret_special_type(bool on) const { live().interpret_special_type = on; }
   /// Whether any of the three flags is set.
   bool is_interpreted() const { return interpret() || interpret_internal_type() || interpret_special_type(); }
 
-  /// The node that stands in for this one under interpretation. The link is not a use, and reads as empty
-  /// once that node is dropped.
+  /// Another node, which a Session evaluates in place of this one if `is_interpreted()`. The link does not
+  /// count as a use, and is empty once that node has been dropped.
   Node interpreted_node() const {
     const Node other = handle<Node>(extras().interpreted_node);
     return other.is_alive() ? other : Node();
@@ -209,7 +224,9 @@ class Node {
   detail::ir::NodeData* data_ = nullptr;
 };
 
-/// A call of the node type Op, whose attributes `->` reaches. `Call<>` is a call of any type.
+/// A handle to a call of the node type Op. `->` reaches the attributes, which are Op's fields, as in
+/// `conv->strides`, and `*call` is the whole Op, which you can copy and change for a new call. `Call<>` is a
+/// call of any type.
 template <class Op>
 class Call : public Node {
  public:
@@ -220,7 +237,7 @@ class Call : public Node {
 template <>
 class Call<void> : public Node {};
 
-/// A tensor that never changes, which `->` reaches.
+/// A handle to a constant. `->` reaches its Tensor, as in `weights->to_vector<float>()`.
 class Constant : public Node {
  public:
   const Tensor& operator*() const { return *static_cast<const Tensor*>(live().payload); }
@@ -237,10 +254,11 @@ class Parameter : public Node {
 /// A nested graph as a value, to be an operand of If or Loop. Its type is the tuple of the graph's outputs.
 class Body : public Node {
  public:
+  /// The nested graph.
   FuncGraph operator*() const;
 };
 
-/// An operand slot: `user.input(index)`.
+/// One use of a node: it is `user.input(index)`.
 struct Use {
   Node user;
   std::size_t index = 0;
@@ -265,7 +283,7 @@ struct Access {
 
 }  // namespace detail::ir
 
-/// A view of a call's operands, good until they are edited.
+/// A view of a call's operands, which is valid until they are edited.
 class Operands {
  public:
   class Iterator {
@@ -295,6 +313,7 @@ class Operands {
   /// All but the first `count`.
   Operands after(std::size_t count) const { return Operands(edges_.subspan(std::min(count, size()))); }
 
+  /// A copy, which stays valid through edits, and which `Builder::call` accepts.
   std::vector<Node> to_vector() const {
     std::vector<Node> nodes(size());
     for (std::size_t i = 0; i < size(); ++i) nodes[i] = (*this)[i];

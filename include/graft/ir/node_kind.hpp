@@ -4,7 +4,7 @@
 
 namespace graft {
 
-/// The forms that a node takes in A-normal form.
+/// What a node is: an operator's call, an input of its graph, a tensor, or a nested graph.
 enum class NodeKind : std::uint8_t { call, parameter, constant, body };
 
 }  // namespace graft

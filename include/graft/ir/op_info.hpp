@@ -19,7 +19,7 @@ struct Routine;
 class AxisMove;
 class Operands;
 
-/// How many operands a node type takes. Those past `min` may be omitted.
+/// How many operands a node type takes: `{count}`, or `{fewest, most}`. Those past the fewest may be omitted.
 struct Arity {
   static constexpr std::size_t unlimited = SIZE_MAX;
 
@@ -50,7 +50,7 @@ constexpr Traits operator|(Traits a, Traits b) {
 /// Whether `set` holds all of `wanted`.
 constexpr bool has(Traits set, Traits wanted) { return (set | wanted) == set; }
 
-/// Estimates of what a call takes, where that is more than its operands and result suggest.
+/// Estimates of a call's work, where that is more than the sizes of its operands and result suggest.
 struct Cost {
   double multiply_adds = 0;
   /// Comparisons, copies and the like.
@@ -69,12 +69,26 @@ struct Cost {
 ///       Type infer(Operands x) const { return x[0].type().without_values(); }
 ///     };
 ///
-/// `infer` throws an Error if the operands provably do not fit. These members are optional:
+/// `attributes` lists the fields, if there are any; AttributeValue gives the types that they may have.
+/// `infer` returns the result's type, which is a `Type::tuple` for several results, and throws an Error if
+/// the operands provably do not fit. A node type is identified by a hash of its qualified name, so give it a
+/// namespace of your own. Its evaluator is a free function there: see Inputs. These members are optional:
 ///
-///     auto scalar(auto x) const;                        // what it makes of each element of one operand
-///     Cost cost(Operands x, const Type& result) const;  // for folding's limits, and for summaries
-///     bool move_axes(AxisMove& move);                   // adapts it to another order of axes
-///     std::optional<runtime::Routine> prepare(const runtime::Request&) const;  // a Session's fast kernel
+///     auto scalar(auto x) const;
+///     Cost cost(Operands x, const Type& result) const;
+///     bool move_axes(AxisMove& change);
+///     std::optional<runtime::Routine> prepare(const runtime::Request&) const;
+///
+/// - `scalar` computes one element of the result from that of the only operand, which is floating-point. The
+///   type then needs no `evaluate`, and a Session fuses it into the layer before it. If it is a template, it
+///   is also called on a Formula to make OpenCL code, so write `math::exp(x)` for `std::exp(x)`. A
+///   `double scalar(double x) const` may call anything, and runs on the CPU.
+/// - `cost` estimates the work, for the limits of constant folding and for `graft show`.
+/// - `move_axes` adapts the attributes to operands whose axes are in another order, which lets passes move
+///   Transposes through the call. For one axis, write `return change.move(axis);`. An elementwise type needs
+///   none.
+/// - `prepare` gives a Session a fast kernel for the sizes in the request. If it returns nothing, or an
+///   operand is empty, the call runs on its evaluator.
 template <class Op>
 concept NodeType = std::copyable<Op> && requires {
   { Op::arity } -> std::convertible_to<Arity>;
@@ -102,10 +116,13 @@ struct OpInfo {
   void (*destroy)(void* op) = nullptr;
   Type (*infer)(const void* op, const Operands& operands) = nullptr;
   std::vector<Attribute> (*attributes)(const void* op) = nullptr;
-  /// Each of these is null unless the node type has that member.
+  /// Null unless the node type has `scalar`.
   double (*scalar)(const void* op, double x) = nullptr;
+  /// Null unless the node type has `cost`.
   Cost (*cost)(const void* op, const Operands& operands, const Type& result) = nullptr;
+  /// Null unless the node type has `move_axes`.
   bool (*move_axes)(void* op, AxisMove& move) = nullptr;
+  /// Null unless the node type has `prepare`.
   void (*prepare)(const void* op, const runtime::Request& request,
                   std::optional<runtime::Routine>& routine) = nullptr;
   /// `formula_of` the node type, if it has a `scalar`.

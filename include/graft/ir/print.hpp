@@ -96,8 +96,8 @@ inline std::string to_string(FuncGraph graph) { return detail::ir::Printer().pri
 /// The listing of the model's graph.
 inline std::string to_string(const Model& model) { return to_string(model.graph()); }
 
-/// A node as an expression, "Mul(x, Relu(y))", with `depth` levels of operands. At 0 a call is its name
-/// alone.
+/// A node as an expression, such as "Mul(x, Relu(y))", down to operands that are `depth` calls away. At 0 a
+/// call is its name alone.
 inline std::string debug_string(Node node, int depth = 1) {
   if (!node) return "_";
   if (const auto constant = node.as<Constant>()) return detail::ir::summary_of(*constant);

@@ -20,7 +20,7 @@ struct Quantization {
   friend bool operator==(const Quantization&, const Quantization&) = default;
 };
 
-/// "<0.5,-128>", "<16 scales on axis 0>", or empty.
+/// The scale and zero point as text: `<0.5,-128>`, `<16 scales on axis 0>`, or empty.
 inline std::string to_string(const Quantization& quantization) {
   if (!quantization) return {};
   if (quantization.is_per_axis())

@@ -27,14 +27,16 @@ class Type {
 
   /// The element type and static shape of a tensor.
   static Type of(const Tensor& tensor) { return {tensor.element_type(), Shape(tensor.extents())}; }
+  /// The type of a call with several results.
   static Type tuple(std::vector<Type> members) {
     return Type(Data{{}, true, Shape::unranked(), std::move(members), {}});
   }
 
+  /// `unknown` for a tuple, or if inference could not tell.
   ElementType element_type() const { return data_ ? data_->element_type : ElementType::unknown; }
   const Shape& shape() const { return data().shape; }
   bool is_tuple() const { return data_ && data_->is_tuple; }
-  /// Empty unless this is a tuple.
+  /// The types of a tuple's members. Empty unless this is a tuple.
   const std::vector<Type>& members() const { return data().members; }
 
   /// The elements of a small integer or boolean tensor, in row-major order, as far as they are known in terms
@@ -48,7 +50,8 @@ class Type {
     return Type(Data{element_type(), false, shape(), {}, std::move(values), data().quantization});
   }
 
-  /// The type of another tensor with this element type and shape.
+  /// This type without its `values`. An `infer` returns this for a result that has an operand's element type
+  /// and shape, but other elements.
   [[nodiscard]] Type without_values() const {
     return data_ && !data_->values.empty() ? with_values({}) : *this;
   }
@@ -62,7 +65,8 @@ class Type {
     return is_quantized() ? *data_->quantization : none;
   }
 
-  /// This element type and shape under `quantization`; plain if that is empty. Throws if it does not fit.
+  /// This element type and shape with `quantization`, or unquantised if that is empty. Throws if it does not
+  /// fit.
   [[nodiscard, gnu::noinline]] Type quantized(Quantization quantization) const {
     if (!quantization) return {element_type(), shape()};
     const auto count = std::ssize(quantization.scales);
@@ -78,7 +82,8 @@ class Type {
   /// The type of the Tensor that holds such a value: without quantisation.
   [[nodiscard]] Type stored() const { return is_quantized() ? Type(element_type(), shape()) : *this; }
 
-  /// Spelled alike. Use `compatible` to ask whether one value could have both types.
+  /// Whether the two are written alike, which two unknown types are. Use `compatible` to ask whether one
+  /// value could have both types.
   friend bool operator==(const Type& a, const Type& b) {
     return a.data_ == b.data_ || alike(a.data(), b.data());
   }
@@ -112,7 +117,7 @@ class Type {
   detail::Shared<Data> data_;
 };
 
-/// "f32[batch,3]", "i8<0.5,-128>[4]" or "(f32[2], i64[2])"
+/// The type as text: `f32[batch,3]`, `i8<0.5,-128>[4]` or `(f32[2], i64[2])`.
 inline std::string to_string(const Type& type) {
   if (type.is_tuple()) return detail::cat("(", detail::join(type.members()), ")");
   return type == Type() ? "?" : detail::cat(type.element_type(), type.quantization(), type.shape());

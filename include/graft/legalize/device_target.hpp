@@ -54,7 +54,8 @@ inline Node operation_inside(Call<op::Quantized> call, Model& scratch) {
 ///                           .limit<op::Conv>(kernel_at_most(3)).max_rank(4);
 class DeviceTarget {
  public:
-  /// Has every call of these node types. An `op::Quantized` needs its operation in the list too.
+  /// A target that has every call of the node types in the TypeList Ops. `name` appears in messages. For a
+  /// TFLite layer on quantised values, list both `op::Quantized` and the layer's own operator.
   template <class Ops>
   static DeviceTarget of(std::string name) {
     DeviceTarget device;
@@ -63,13 +64,14 @@ class DeviceTarget {
     return device;
   }
 
-  /// Has what a file format can write at its version, and the unknown operators that came with the file.
+  /// A target that has whatever a file format can write at its version, such as `model.format()`, and the
+  /// unknown operators that came with the file.
   DeviceTarget(const Target& format)
       : name_(format.version() > 0 ? graft::detail::cat(format.format(), " ", format.version())
                                    : format.format()),
         format_(format) {}
 
-  /// The same, but calls of these node types must satisfy a Predicate; or with no types named, all calls.
+  /// A copy in which calls of these node types must satisfy a Predicate. With no types named, all calls must.
   template <class... Ops, class Test, class Describe>
   [[nodiscard]] DeviceTarget limit(const pattern::Predicate<Test, Describe>& wanted) const {
     using Handle = typename graft::detail::patterns::CallHandle<graft::detail::Pack<Ops...>>::Type;
@@ -82,7 +84,7 @@ class DeviceTarget {
     return device;
   }
 
-  /// The same, but each operand and result must have a known rank of at most this.
+  /// A copy in which each operand and result must have a known rank of at most `rank`.
   [[nodiscard]] DeviceTarget max_rank(std::size_t rank) const {
     const auto fits = [=](const Type& type) {
       return type.shape().has_rank() && type.shape().rank() <= rank;
@@ -92,8 +94,8 @@ class DeviceTarget {
         [=] { return graft::detail::cat("ranks of at most ", rank); }});
   }
 
-  /// The same, but each operand and result must have one of these element types. Constant indices and sizes
-  /// need not, nor the plain constants of an `op::Quantized`, such as a Clip's bounds.
+  /// A copy in which each operand and result must have one of these element types. Constant indices and sizes
+  /// are exempt, and so are the unquantised constants of an `op::Quantized`, such as a Clip's bounds.
   [[nodiscard]] DeviceTarget element_types(const std::vector<ElementType>& types) const {
     const auto test = [=](Node call) {
       const auto counts = [&](Node x) {
@@ -110,7 +112,7 @@ class DeviceTarget {
 
   const std::string& name() const { return name_; }
 
-  /// Why the device cannot run the node, or nothing if it can: "acme needs strides of at most 1".
+  /// Why the device cannot run the node, such as "acme needs strides of at most 1". Empty if it can.
   std::string objection(Node node) const {
     if (!legal::detail::is_operation(node)) return {};
     if (format_)
@@ -125,6 +127,7 @@ class DeviceTarget {
     return lists(types_, inner) ? broken_limit(inner, false) : name_ + " has no " + operator_name(inner);
   }
 
+  /// Whether the device can run the node.
   bool has(Node node) const { return objection(node).empty(); }
 
   /// For `Model::set_target`, after which rules make only what the device runs.
@@ -180,7 +183,8 @@ constexpr auto attribute_at_most(const char* name, std::int64_t most) {
   return Predicate{test, [=] { return detail::cat(name, " of at most ", most); }};
 }
 
-/// The window of a convolution or pool has at most this many taps along each axis.
+/// The window of a convolution or pool spans at most this many elements along each axis, not counting
+/// dilation. Throws for a call that has no window.
 constexpr auto kernel_at_most(std::int64_t most) {
   const auto test = [=](Node call) {
     const passes::detail::SlidingLayer layer(call);

@@ -76,7 +76,8 @@ inline bool replace_by_definition(const Definition& definition, Call<op::Opaque>
 
 }  // namespace detail
 
-/// ONNX Runtime's own operators and a few others are read as `op::Opaque`. This says them in node types.
+/// ONNX Runtime's own operators and a few others are read as `op::Opaque`. This rule replaces them by calls
+/// of built-in node types.
 struct ExpandOperators {
   static constexpr std::string_view description =
       "ONNX Runtime's own operators, and some rare ones, become common standard ones";

@@ -60,9 +60,11 @@ struct MinimizeTransposes {
   }
 };
 
-/// Makes each convolution and pool of an image one of that layout, and leaves the fewest Transposes. Inputs
-/// and outputs keep theirs. The model's target does not stop it, so the model's format may be unable to write
-/// the result.
+/// Gives each convolution and pool of an image this layout. The calls between them take whichever layout
+/// leaves the fewest Transposes, and of those the smallest, which is found as a minimum cut. A call can
+/// change layout if its node type is elementwise or has `move_axes`. Inputs, outputs and TFLite's quantised
+/// layers keep theirs. The model's target does not stop the pass, so the model's format may be unable to
+/// write the result.
 template <ImageLayout To>
 struct ToLayout {
   static constexpr std::string_view name =

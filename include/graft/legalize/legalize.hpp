@@ -21,7 +21,7 @@ struct IllegalCall {
 struct Legalization {
   /// The rules that fired, at any step.
   Report report;
-  /// In the order of the graph.
+  /// The calls that the target still lacks, in the order of the graph.
   std::vector<IllegalCall> left;
 
   explicit operator bool() const { return left.empty(); }
@@ -74,12 +74,14 @@ inline Legalization legalize_with(RouteFinder& finder, Model& model, const Devic
 
 }  // namespace legal::detail
 
-/// Replaces each call that the target lacks by calls that it has, in the fewest steps of the Rules, of which
-/// there may be twelve. Of equally short routes, the first rule's wins. A call without a route stays as it
-/// was.
+/// Replaces each call that the target lacks by calls that it has. It takes the shortest chain of the Rules
+/// that gets there, which may pass through other calls that the target lacks, and has at most twelve steps.
+/// Of equally short chains, the one whose rule is listed first wins. A call without such a chain stays as it
+/// was. `config` disables or vetoes single rules.
 ///
-/// New calls on constants are computed, with the evaluators of Ops. Routes that the model's format can write
-/// are preferred, and the model's format and target do not change.
+/// New calls on constants are computed with the evaluators of Ops, so pass your op set if your rules make
+/// node types of your own. Chains whose result the model's format can write are preferred. The model's format
+/// and target do not change.
 template <class Rules = legal::Rules, class Ops = op::All>
 [[nodiscard]] Legalization legalize(Model& model, const DeviceTarget& target, const PassConfig& config = {},
                                     Rules rules = {}) {

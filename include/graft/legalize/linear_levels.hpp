@@ -42,7 +42,7 @@ struct MoveStoredWeights {
   }
 };
 
-/// Levels that are dequantised and quantised alike are what they were.
+/// Removes a DequantizeLinear and a following QuantizeLinear that have the same scales and zero points.
 struct EliminateRequantization {
   static constexpr auto pattern =
       call<op::QuantizeLinear>(bind<"reals">(call<op::DequantizeLinear>(any<"x">, rest<>)), rest<>);
@@ -53,7 +53,7 @@ struct EliminateRequantization {
   }
 };
 
-/// A Relu or a Clip does nothing before a QuantizeLinear whose levels lie within its bounds.
+/// Removes a Relu or a Clip before a QuantizeLinear whose range lies within its bounds.
 struct EliminateCoveredBounds {
   static constexpr auto pattern =
       call<op::QuantizeLinear>(bind<"clip">(call<op::Relu, op::Clip>(any<"x">, rest<>)), rest<>);
@@ -68,7 +68,7 @@ struct EliminateCoveredBounds {
   }
 };
 
-/// What is rounded after a Relu or a Clip need not be rounded to the same levels before it.
+/// Where a value is quantised in the same way before and after a Relu or a Clip, removes the first rounding.
 struct RoundOnceAroundBounds {
   static constexpr auto rounded = bind<"reals">(
       call<op::DequantizeLinear>(bind<"first">(call<op::QuantizeLinear>(any<"x">, rest<>)), rest<>));
@@ -83,8 +83,9 @@ struct RoundOnceAroundBounds {
   }
 };
 
-/// Keeps the bounds of the levels and drops the rounding, which changes the results. Two models that then
-/// agree closely have the same weights and scales, while with rounding one tie sends them apart.
+/// Replaces a QuantizeLinear and its DequantizeLinear by a clamp to their range, which drops the rounding and
+/// so changes the results. It is for comparing quantised models: two that then agree closely have the same
+/// weights and scales, while with rounding a single tie can make them differ.
 struct LevelsAsBounds {
   static constexpr auto pattern =
       call<op::DequantizeLinear>(bind<"stored">(call<op::QuantizeLinear>(any<"x">, rest<>)), rest<>);
@@ -97,7 +98,7 @@ struct LevelsAsBounds {
   }
 };
 
-/// A DequantizeLinear goes before a call that only moves levels.
+/// Moves a DequantizeLinear before a call that only rearranges the quantised integers.
 struct DequantizeEarlier {
   static constexpr auto pattern = call<op::DequantizeLinear>(
       any<"moved">(predicate("a call that keeps levels", detail::keeps_levels)), rest<>);
@@ -111,7 +112,7 @@ struct DequantizeEarlier {
   }
 };
 
-/// A QuantizeLinear goes after such a call.
+/// Moves a QuantizeLinear after a call that only rearranges the quantised integers.
 struct QuantizeLater {
   static constexpr auto pattern =
       any<>(predicate("a call that keeps the levels of a QuantizeLinear", [](Node call) {
@@ -127,7 +128,8 @@ struct QuantizeLater {
   }
 };
 
-/// OpenVINO's way to round to bytes and back. A tie may go to the other level.
+/// Replaces a QuantizeLinear and its DequantizeLinear by OpenVINO's FakeQuantize. A tie may round the other
+/// way.
 struct LevelsAsFakeQuantize {
   static constexpr auto pattern =
       call<op::DequantizeLinear>(bind<"stored">(call<op::QuantizeLinear>(any<"x">, rest<>)), rest<>);
@@ -151,7 +153,8 @@ struct LevelsAsFakeQuantize {
   }
 };
 
-/// OpenVINO's way to store weights: (Cast(levels) - zero points) * scales, with an axis for the blocks.
+/// Writes quantised weights as OpenVINO does: `(Cast(integers) - zero points) * scales`, with an axis for the
+/// blocks.
 struct WeightsAsScaledLevels {
   static constexpr auto pattern =
       call<op::DequantizeLinear>(constant<"levels">, constant<"scales">, or_absent(constant<"zeros">));

@@ -36,8 +36,8 @@ inline bool runs_whole(Node call, const DeviceTarget& device) {
 
 }  // namespace legal::detail
 
-/// Calls of one graph that can run at one go: no path leads out of them and back in. It stays good when other
-/// parts are replaced.
+/// Calls of one graph that can run in one go, because no path leads out of them and back in. A part stays
+/// valid when other parts are replaced.
 class GraphPart {
  public:
   explicit GraphPart(std::vector<Node> calls)
@@ -63,8 +63,8 @@ class GraphPart {
     return found;
   }
 
-  /// A model of its own with these inputs and outputs, in the format of `whole`, which it is a part of.
-  /// Weights are shared.
+  /// The part as a model of its own, in the format of `whole`, the model that it belongs to. Weights are
+  /// shared, and a value that crosses the border has the same name on both sides.
   [[nodiscard]] Model extract(const Model& whole) const {
     Model part;
     part.set_format(whole.format());
@@ -86,8 +86,9 @@ class GraphPart {
     return part;
   }
 
-  /// Puts one call on its inputs in its place, and gives that. The call gives its output, or a tuple of
-  /// several. An `op::Opaque` is given that type; any other node type must infer it.
+  /// Replaces the part by one call of `op` on its inputs, and returns that call. Its result is the part's
+  /// output, or a tuple if there are several. An `op::Opaque` is given that type; any other node type must
+  /// infer it.
   template <NodeType Op>
   Node replace_by(Op op) const {
     const std::vector<Node> old = outputs();
@@ -147,6 +148,8 @@ class GraphPart {
 /// The calls of the model's graph that the target has, in the fewest parts that need no cycle, in an order in
 /// which they can run. A part need not be connected. A call with bodies counts if the target has all that is
 /// in them.
+///
+/// A value that is computed from weights alone goes into the part of its first user.
 [[nodiscard]] inline std::vector<GraphPart> partition(const Model& model, const DeviceTarget& target) {
   using namespace legal::detail;
   struct Place {

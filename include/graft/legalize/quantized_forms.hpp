@@ -8,7 +8,8 @@
 
 namespace graft::legal {
 
-/// TFLite's layers on floats whose weights alone are quantised become plain ones behind a DequantizeLinear.
+/// Replaces a TFLite layer whose weights alone are quantised by a float layer and a DequantizeLinear of the
+/// weights.
 struct HybridAsDequantized {
   static constexpr auto pattern =
       call<op::Quantized>(any<>(has_type(ElementType::f32)), constant<"weights">, rest<>);
@@ -29,7 +30,8 @@ struct HybridAsDequantized {
   }
 };
 
-/// OpenVINO's 256 levels, if zero is one of them. Rounding may put a value on the next level.
+/// Replaces a FakeQuantize to 256 values, of which zero is one, by a QuantizeLinear and a DequantizeLinear. A
+/// value may round to the neighbouring integer.
 struct FakeQuantizeAsLevels {
   static constexpr auto pattern =
       call<op::ov::FakeQuantize>(any<"x">(has_type(ElementType::f32)), rest<"limits">)
@@ -69,7 +71,8 @@ struct FakeQuantizeAsLevels {
   };
 };
 
-/// OpenVINO's weights that are rounded when the model is loaded, to at most 256 levels of which zero is one.
+/// Replaces a FakeQuantize of weights by a DequantizeLinear of stored integers. It must round to at most 256
+/// values, of which zero is one.
 struct FakeQuantizedWeightsAsLevels {
   static constexpr auto pattern =
       call<op::ov::FakeQuantize>(constant<"weights">(has_type(ElementType::f32)), constant<>, constant<>,
@@ -106,8 +109,8 @@ struct FakeQuantizedWeightsAsLevels {
   }
 };
 
-/// OpenVINO's weights: (Cast(levels) - zero points) * scales, and then perhaps Reshapes that join blocks or
-/// groups.
+/// Replaces OpenVINO's quantised weights by a DequantizeLinear. They are
+/// `(Cast(integers) - zero points) * scales`, perhaps followed by Reshapes that join blocks or groups.
 struct ScaledLevelsAsDequantized {
   static constexpr auto widened = call<op::Cast>(constant<"levels">);
   static constexpr auto pattern =
@@ -181,8 +184,8 @@ struct ScaledLevelsAsDequantized {
   }
 };
 
-/// OpenVINO's bytes: a FakeQuantize to whole numbers, which by now is a pair with a scale of 1, and then a
-/// Cast.
+/// Replaces OpenVINO's way to make bytes by a QuantizeLinear. That way is a FakeQuantize to whole numbers,
+/// which FakeQuantizeAsLevels has rewritten by now, and then a Cast.
 struct CastLevelsAsQuantized {
   static constexpr auto pattern = call<op::Cast>(bind<"whole">(
       call<op::DequantizeLinear>(bind<"stored">(call<op::QuantizeLinear>(any<"x">, rest<>)), rest<>)));
@@ -199,7 +202,7 @@ struct CastLevelsAsQuantized {
   }
 };
 
-/// Such bytes as reals again: (Cast(levels) - zero point) * scale.
+/// Replaces `(Cast(bytes) - zero point) * scale` of computed bytes by a DequantizeLinear.
 struct ScaledBytesAsDequantized {
   static constexpr auto widened = call<op::Cast>(any<"x">(predicate("computed bytes", [](Node x) {
     return (x.is<op::QuantizeLinear>() || x.is<Parameter>()) && is_integral(x.element_type()) &&
@@ -226,7 +229,8 @@ struct ScaledBytesAsDequantized {
   }
 };
 
-/// All of these.
+/// The rules that turn the other formats' ways to quantise into ONNX's, which a Session and a conversion work
+/// with. They are for sweeps, and are not among `legal::Rules`.
 using QuantizedForms =
     GraphRewrite<HybridAsDequantized, FakeQuantizeAsLevels, FakeQuantizedWeightsAsLevels,
                  ScaledLevelsAsDequantized, CastLevelsAsQuantized, ScaledBytesAsDequantized>;

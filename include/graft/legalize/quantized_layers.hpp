@@ -58,7 +58,7 @@ struct LevelsInTypes {
   }
 };
 
-/// A call that only moves levels goes before a Dequantize.
+/// Moves a call that only rearranges elements before a Dequantize, so that it works on the integers.
 struct MoveQuantized {
   static constexpr auto pattern =
       any<>(predicate("a call that keeps the levels of a Dequantize", [](Node call) {

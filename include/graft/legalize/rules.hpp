@@ -30,7 +30,7 @@
 
 namespace graft::legal {
 
-/// The default and catalogue passes that say a call in simpler ones, and keep its results.
+/// The default and catalogue passes that replace a call by simpler ones, and keep its results.
 using SharedRules =
     GraphRewrite<passes::NoOps, passes::CastLikeAsCast, passes::TransposeAsReshape, passes::ConvertGELU,
                  passes::SoftPlusDecomposition, passes::ConvertMinimum, passes::ConvertNegative,
@@ -44,7 +44,13 @@ using SharedRules =
                  Apply<GraphRewrite, passes::detail::family::BidirectionalDecompositions>,
                  Apply<GraphRewrite, passes::detail::family::CellDecompositions>>;
 
-/// What `legalize` uses by default. Many undo each other, so they are not for a sweep. The list may grow.
+/// The rules that `legalize` uses by default. Many undo each other, so do not run them all as a sweep. The
+/// list may grow.
+///
+/// Most rules that cut up a window or an axis need its size to be static, and padding without a Pad needs all
+/// sizes to be, the batch's too. A rule may cover only some forms of its node type: none takes a Resize that
+/// crops, or blocked quantisation. Those for Where, TopK, Shape, Range, loops and non-maximum suppression
+/// lead only to other forms of the same operator.
 using Rules =
     GraphRewrite<ActivationRules, ArithmeticRules, TranscendentalRules, LogicRules, ShapeRules,
                  ResizeFormRules, ResizingRules, SamplingRules, SpectrumRules, ProductRules, ReductionRules,

@@ -17,7 +17,8 @@ inline Tensor shuffled_places(std::int64_t groups, std::int64_t size) {
 
 }  // namespace detail
 
-/// For an axis of an image.
+/// Replaces a shuffle of one axis of an image, written as a Reshape, a Transpose and a Reshape, by a Gather.
+/// That is slower, but runs in any layout, so use this before the layout is chosen.
 struct RegroupingAsGather {
   static constexpr auto pattern = call<op::Reshape>(
       bind<"moved">(
@@ -43,7 +44,7 @@ struct RegroupingAsGather {
   }
 };
 
-/// The reverse.
+/// Undoes RegroupingAsGather, once the layout has been chosen.
 struct GatherAsRegrouping {
   static constexpr auto pattern = call<op::Gather>(any<"x">(has_rank(4)), constant<"places">(has_rank(1)));
 

@@ -22,7 +22,9 @@ struct CompiledTable {
   }
 };
 
-/// `constexpr auto table = mlgo::compile<R"(<header> ...)">;`. A bad table does not compile.
+/// A table that the compiler reads: `constexpr auto table = mlgo::compile<R"(<header> ...)">;`. A bad table
+/// fails a static assertion, whose message holds the place and the cause, as in
+/// `BadTable<AtLine<9>, AtColumn<1>, "tree 0 has no node 7">`.
 template <FixedString Source, Mode ReadMode = Mode::forgiving>
 inline constexpr CompiledTable<Source, ReadMode> compile{};
 

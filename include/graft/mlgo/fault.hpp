@@ -11,20 +11,35 @@ namespace graft::mlgo {
 
 /// The rule that a refused table breaks. The list may grow.
 enum class Fault : std::uint8_t {
+  /// A field is not what is expected there.
   syntax,
+  /// The table has more than 100 trees.
   too_many_trees,
+  /// Two trees have the same id.
   duplicate_tree_id,
+  /// Two trees have the same device, data type and tree type.
   duplicate_key,
+  /// There are nodes for a tree that the list of trees lacks.
   undeclared_tree,
+  /// A listed tree has no section of nodes.
   missing_tree,
+  /// A branch tests something that is not a Feature.
   unknown_feature,
+  /// A leaf's type is not that of its tree.
   leaf_type_mismatch,
+  /// Two nodes of a tree have the same id.
   duplicate_node_id,
+  /// A tree has more than 100000 nodes.
   too_many_nodes,
+  /// A tree has no nodes.
   empty_tree,
+  /// A tree has no node 0.
   missing_root,
+  /// A branch leads to an id that no node has.
   missing_node,
+  /// A node is reached twice.
   not_a_tree,
+  /// A node is never reached.
   unreachable_node,
 };
 

@@ -29,7 +29,7 @@ class TableView {
   /// In the order of the table's rows.
   constexpr std::span<const Tree> trees() const { return trees_; }
 
-  /// The tree with exactly this key.
+  /// The tree with exactly this type, device and data type. Device names are case sensitive.
   constexpr std::optional<Tree> find(TreeType type, std::string_view device, DataType data_type) const {
     for (const Tree& tree : trees_) {
       if (tree.type == type && tree.data_type == data_type && tree.device == device) return tree;
@@ -37,7 +37,8 @@ class TableView {
     return std::nullopt;
   }
 
-  /// The answer of the tree with this key, if there is one.
+  /// What that tree answers for these sizes. Nothing if there is no such tree, or the leaf lies deeper than
+  /// `max_query_depth`.
   constexpr std::optional<Answer> query(TreeType type, std::string_view device, DataType data_type,
                                         const Sizes& sizes) const {
     const std::optional<Tree> tree = find(type, device, data_type);

@@ -8,9 +8,10 @@ namespace graft::mlgo {
 
 /// How much a reader accepts.
 enum class Mode : std::uint8_t {
-  /// Also a UTF-8 byte order mark, any line ends, whole-number thresholds, and keywords in any case.
+  /// Also accepts a UTF-8 byte order mark, any line ends, thresholds without a decimal point, keywords in any
+  /// case, and the data types and family that Arm Compute Library lacks.
   forgiving,
-  /// Only what Arm Compute Library does.
+  /// Accepts only what Arm Compute Library does.
   strict,
 };
 

@@ -20,8 +20,8 @@ struct Sizes {
   std::uint32_t batch = 1;
 };
 
-/// What a leaf says. A `gemm_type` leaf sets only the family; the others also set the parameters that their
-/// family has.
+/// The value of a leaf. A `gemm_type` leaf sets only the family; the others also set the parameters that
+/// their family has. `gemm::opencl::Config` describes those.
 struct Answer {
   TreeType type = TreeType::gemm_type;
   Family family = Family::native;

@@ -27,7 +27,7 @@ enum class Behavior : std::uint8_t { static_shapes, dynamic_shapes };
 /// Which operands a kernel packs: neither, B, or both. The last shares them through an OpenCL device's local
 /// memory instead.
 enum class Family : std::uint8_t { native, reshaped_only_rhs, reshaped, work_group };
-/// Whether the strict mode knows it.
+/// Whether Arm Compute Library, and so the strict mode, knows the family.
 constexpr bool is_strict(Family family) { return family != Family::work_group; }
 
 /// The question that a tree answers: which family, or which parameters within one family.
@@ -38,10 +38,17 @@ enum class TreeType : std::uint8_t {
   config_reshaped,
   config_work_group
 };
-/// Whether the strict mode knows it.
+/// Whether Arm Compute Library, and so the strict mode, knows the tree type.
 constexpr bool is_strict(TreeType type) { return type != TreeType::config_work_group; }
 
-/// What a branch looks at: a size, a ratio of sizes, or m * n * b / 20.
+/// What a branch tests, where A is m by k, B is k by n, and b is the batch count:
+///
+/// - `m`, `n`, `k` and `b` are those sizes.
+/// - `r_mn`, `r_mk` and `r_nk` are `m / n`, `m / k` and `n / k`.
+/// - `r_mnk` is `m / (n / k)`.
+/// - `workload` is `m * n * b / 20`.
+///
+/// Every step rounds to binary32, and a threshold is rounded once from all its digits.
 enum class Feature : std::uint8_t { m, n, k, b, r_mn, r_mk, r_nk, r_mnk, workload };
 
 /// How a branch compares its feature with its threshold. `equal` means closer than 0.0001.

@@ -49,7 +49,9 @@ inline std::string node_line(const Tree& tree, const Node& node) {
 
 }  // namespace detail
 
-/// The table as text, which reads back equal: in strict mode too, if that knows its words.
+/// The table as text, which reads back equal. It does so in strict mode too, unless it uses a data type or
+/// family that Arm Compute Library lacks. Each tree's list of variables, which readers ignore, becomes
+/// `[m,n,k,b]`.
 inline std::string to_string(const TableView& table) {
   using graft::detail::cat;
   std::string text = cat("<header>\ngemm-version, [", graft::detail::join(table.header().version, ","),

@@ -14,8 +14,11 @@ namespace pattern {
 /// The base of every pattern expression.
 template <class Self>
 struct Expression {
-  /// This pattern, only where `test` holds. It is a Predicate, or any function of the matched node, which it
-  /// gets as a typed handle. It may also take the match so far. A failed test makes the search go on.
+  /// Matches this pattern only where `test` holds. The test is a Predicate, or any function that takes the
+  /// matched node as a typed handle, and optionally the Match so far. It runs once this part has matched, and
+  /// operands are matched from left to right. If it fails, the other ways of matching are tried.
+  ///
+  ///     call<op::Conv>(x, w).where([](Call<op::Conv> conv) { return conv->group == 1; })
   template <class Test>
   [[nodiscard]] constexpr auto where(Test test) const {
     return detail::patterns::WherePattern<Self, Test>{{}, static_cast<const Self&>(*this), test};

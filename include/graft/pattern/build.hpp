@@ -239,7 +239,7 @@ struct Assembler {
 
 namespace pattern {
 
-/// Makes the nodes that `replacement` spells, with each name standing for what `match` captured.
+/// Makes the nodes that `replacement` describes, with each name standing for what `match` captured.
 template <Pattern Replacement, Pattern P>
 Node build(const Replacement& replacement, const Match<P>& match, Builder& builder) {
   static_assert(!std::is_same_v<Replacement, detail::patterns::NumberPattern>,

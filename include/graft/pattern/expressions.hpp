@@ -49,11 +49,12 @@ constexpr bool rest_is_last() {
 
 namespace pattern {
 
-/// Any value. A name captures it, and a name that is used twice must be the same value both times.
+/// Matches any value. `any<"x">` captures it as a Node, and a name that is used twice must be the same value
+/// both times. `any<"x">(test)` is short for `any<"x">.where(test)`.
 template <FixedString Name = "">
 inline constexpr detail::patterns::BindPattern<Name, detail::patterns::AnyPattern> any{};
 
-/// Any constant. It is captured as a Constant.
+/// Matches any constant. `constant<"w">` captures it as a Constant, and takes a test as `any` does.
 template <FixedString Name = "">
 inline constexpr detail::patterns::BindPattern<Name, detail::patterns::ConstantPattern> constant{};
 
@@ -68,12 +69,14 @@ inline constexpr detail::patterns::AbsentPattern absent{};
 template <FixedString Name = "">
 inline constexpr detail::patterns::RestPattern<Name> rest{};
 
-/// A constant whose elements are all `value`, and which does not widen the result by broadcasting. A bare
-/// number in a pattern means this. Values such as 3 or 0.5 must match exactly, and values such as 1/6 to
-/// within rounding.
+/// Matches a constant whose elements are all `value`. A bare number in a pattern means this.
+///
+/// A multiple of 1/256, such as 3 or 0.5, must match exactly, so 1.000001 is not 1. Any other value, such as
+/// 1/6, matches to within 2.5e-6 of itself in f32, 1e-15 in f64, and rounding in f16 and bf16. A constant
+/// that is not a scalar matches only where it provably does not widen the result by broadcasting.
 constexpr auto number(double value) { return detail::patterns::NumberPattern{{}, value}; }
 
-/// The same, to within a relative tolerance.
+/// Matches a constant whose elements are all within a relative tolerance of `value`.
 constexpr auto number(double value, double tolerance) {
   return detail::patterns::NumberPattern{{}, value, tolerance};
 }
@@ -84,15 +87,21 @@ constexpr auto integers(Values... values) {
   return detail::patterns::IntegersPattern<sizeof...(Values)>{{}, {static_cast<std::int64_t>(values)...}};
 }
 
-/// Captures what `inner` matches, typed by it: a call of one node type gives a `Call<Op>`.
+/// Gives a name to what `inner` matches. The capture has the type of that pattern, so a call of one node type
+/// gives a `Call<Op>`. In a replacement, a named part is built once, however often it appears.
 template <FixedString Name, class Inner>
 constexpr auto bind(const Inner& inner) {
   return detail::patterns::BindPattern<Name, detail::patterns::AsPattern<Inner>>{
       {}, detail::patterns::as_pattern(inner)};
 }
 
-/// A call of one of the node types, whatever its attributes. Operands past those listed must be omitted.
-/// If the node type is commutative, both orders are tried.
+/// Matches a call of one of the node types, whatever its attributes. Operands past those listed must be
+/// omitted; end the list with `rest<>` to allow any. If the node type is commutative, both orders are tried.
+///
+/// In a replacement it makes a call with default attributes. To set them, add `.with<"a">(f)`, where `f`
+/// returns a value of the node type. `f` takes the named captures, or without names the match or its root:
+///
+///     call<op::Concat>(a, b).with([](Node) { return op::Concat{.axis = 1}; })
 template <class... Ops, class... Inputs>
 constexpr auto call(const Inputs&... operands) {
   static_assert(sizeof...(Ops) > 0 && (NodeType<Ops> && ...),
@@ -133,8 +142,12 @@ constexpr auto attribute(Field Op::* field) {
   return computed<Name...>([field](Call<Op> call) { return (*call).*field; });
 }
 
-/// Several roots in one graph, none of which depends on another. Each after the first must share a capture
-/// with one before it. In a replacement it gives a value for each root, or for each result of one root.
+/// Matches several roots, which are different nodes of one graph, none of which depends on another. Each
+/// after the first must share a capture with an earlier one, since it is looked for among that value's users,
+/// of which at most 256 are tried. A callback gets the roots from `match.root(i)`, and replaces each with
+/// `rewriter.replace(old, replacement)`.
+///
+/// In a replacement it gives a value for each root, or for each result of a root that has several.
 template <Pattern First, Pattern... Others>
 constexpr auto together(const First& first, const Others&... others) {
   return detail::patterns::TogetherPattern<First, Others...>{
@@ -165,13 +178,14 @@ constexpr auto or_absent(const Inner& inner) {
   return either(absent, inner);
 }
 
-/// One result of a call that has several.
+/// One result of a call that has several, counted from 0: `element(call<op::Split>(x, rest<>), 1)`.
 template <Pattern Inner>
 constexpr auto element(const Inner& tuple, std::size_t index) {
   return detail::patterns::ElementPattern<Inner>{{}, tuple, index};
 }
 
-/// The terms joined by an associative and commutative node type, in any order and any grouping.
+/// Matches two to six terms that are joined by an associative and commutative node type, in any order and any
+/// grouping: `chain<op::Max>(a, b, c)`.
 template <class Op, class... Terms>
 constexpr auto chain(const Terms&... terms) {
   static_assert(has(traits_of<Op>, Traits::associative | Traits::commutative),

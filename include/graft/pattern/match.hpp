@@ -56,7 +56,7 @@ struct Search;
 
 namespace pattern {
 
-/// What the pattern P found.
+/// What the pattern P found: its root and its captures. A callback may take it as `const auto& match`.
 template <Pattern P>
 class Match {
   using Table = detail::patterns::CaptureTable<typename P::Captures>;
@@ -69,7 +69,7 @@ class Match {
   /// The node that the whole pattern matched.
   typename P::Handle root() const { return detail::ir::Access::handle<typename P::Handle>(roots_[0]); }
 
-  /// What the part of a `together` at that place matched.
+  /// The root of the part of a `together` pattern that has this index.
   Node root(std::size_t index) const { return detail::ir::Access::handle(roots_.at(index)); }
 
   /// A capture, as a Node, Constant, `Call<Op>` or Operands. It is empty if it lies in an alternative that

@@ -5,7 +5,8 @@
 
 namespace graft::pattern {
 
-/// The first way that `pattern` matches with `node` as its root.
+/// Tries a pattern outside any rule, with `node` as its root. Gives the first way in which it matches, if
+/// any.
 template <Pattern P>
 [[nodiscard]] std::optional<Match<P>> match(const P& pattern, Node node) {
   detail::patterns::Search<P> search;

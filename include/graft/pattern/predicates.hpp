@@ -9,7 +9,8 @@
 namespace graft {
 namespace pattern {
 
-/// A test of a node that can say what it wants, for `explain`. Combine them with `&&`, `||` and `!`.
+/// A test of a node, with a description of what it wants for `explain`. `predicate` makes one. Combine them
+/// with `&&`, `||` and `!`. The built-in ones need proof, so they are false where a type or size is unknown.
 template <class Test, class Describe>
 struct Predicate {
   Test test;
@@ -144,35 +145,37 @@ constexpr auto has_rank(std::size_t rank) {
                    [=] { return detail::cat("rank ", rank); }};
 }
 
-/// A negative axis counts from the end.
+/// The size on this axis is a number. A negative axis counts from the end.
 constexpr auto has_static_dim(std::int64_t axis) {
   return Predicate{[=](Node node) { return node.shape()[axis].is_constant(); },
                    [=] { return detail::cat("a static axis ", axis); }};
 }
 
-/// This size on the axis, which is counted likewise.
+/// The axis has this size. A negative axis counts from the end.
 constexpr auto has_dim(std::int64_t axis, std::int64_t size) {
   return Predicate{[=](Node node) { return node.shape()[axis].is(size); },
                    [=] { return detail::cat("size ", size, " on axis ", axis); }};
 }
 
-/// Counts operand slots in all graphs, so `x * x` uses x twice, and a graph output is a use.
+/// The value is used exactly this often, in all graphs. `x * x` uses x twice, and a graph output is a use.
 constexpr auto has_uses(std::size_t count) {
   return Predicate{[=](Node node) { return node.use_count() == count; },
                    [=] { return detail::cat(count, count == 1 ? " use" : " uses"); }};
 }
 
-/// Nothing outside the match needs the value, so a rewrite makes it go away. Rewrites are right without this.
+/// The value has one use, so replacing its user removes it too. A rule is correct without this test, which
+/// only keeps it from leaving the old value beside the new.
 inline constexpr auto used_once = has_uses(1);
 
-/// `has_attribute(&op::Gemm::trans_a, false)`
+/// The call's attribute has this value: `has_attribute(&op::Gemm::trans_a, false)`.
 template <class Op, class Field, class Value>
 constexpr auto has_attribute(Field Op::* field, Value value) {
   const detail::patterns::AttributeEquals<Op, Field, Value> test{field, value};
   return Predicate{test, [=] { return test.describe(); }};
 }
 
-/// `has_attribute(&op::Conv::strides, {1, 1})`. An attribute that is left at its default is an empty list.
+/// The call's list attribute has these entries: `has_attribute(&op::Conv::strides, {2, 2})`. A list that the
+/// model leaves at its default is empty, and so does not equal `{1, 1}`.
 template <class Op, std::size_t Size>
 constexpr auto has_attribute(Extents Op::* field, const std::int64_t (&entries)[Size]) {
   return has_attribute(field, detail::patterns::FixedList<Size>{std::to_array(entries)});

@@ -45,7 +45,7 @@ class QuantizedCall : public Node {
   }
   const Op* operator->() const { return &**this; }
 
-  /// The operator's own, as they are before any DequantizeLinear or FakeQuantize.
+  /// The operator's own operands, taken from before any DequantizeLinear or FakeQuantize.
   std::vector<Node> operands() const {
     std::vector<Node> found;
     for (std::size_t i = 0; place_of(i) < inner().inputs().size(); ++i) {
@@ -56,7 +56,7 @@ class QuantizedCall : public Node {
     return found;
   }
 
-  /// A call in the same spelling and with the same scales, of other attributes and operands.
+  /// Makes a call with other attributes and operands, in the same format's form and with the same scales.
   Node with(Builder& builder, const Op& operation, std::span<const Node> operands) const {
     std::vector<Node> all = inner().inputs().to_vector();
     for (std::size_t i = 0; i < operands.size() || place_of(i) < all.size(); ++i) {
@@ -100,8 +100,10 @@ class QuantizedCall : public Node {
 
 namespace pattern {
 
-/// An Op on quantised values, in any format's spelling. It is captured as a QuantizedCall, and `like` makes
-/// another.
+/// Matches an Op on quantised values in any of the forms that QuantizedCall lists, and is captured as one:
+/// `quantized<op::Conv>(x, w, rest<>)`. The operands are the operator's own, from before any DequantizeLinear
+/// or FakeQuantize. `rest` cannot take a name here, so capture a bias with `or_absent(any<"bias">)`. In a
+/// replacement, `like` makes a new call of the same form and with the same scales.
 template <NodeType Op, class... Inputs>
 constexpr auto quantized(const Inputs&... operands) {
   static_assert(

@@ -8,7 +8,8 @@
 
 namespace graft {
 
-/// A node at which a rule nearly fires.
+/// A node at which a rule nearly fires. Either the pattern matched and the rewrite was refused, or the graph
+/// differs from the pattern in one or two places and agrees with more than half of it.
 struct NearMiss {
   std::string pass;
   /// The node that would have been the root.

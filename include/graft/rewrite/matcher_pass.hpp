@@ -32,6 +32,7 @@ class MatcherPass {
   MatcherPass() = default;
   explicit MatcherPass(R rule) : rule_(std::move(rule)) {}
 
+  /// A rule from a pattern and a callback, which may be a lambda with captures.
   template <pattern::Pattern P, class Callback>
   MatcherPass(std::string name, const P& pattern, Callback callback, PassProperties properties = {})
       : rule_{pattern, std::move(callback)}, name_(std::move(name)), properties_(properties) {}
@@ -52,12 +53,13 @@ class MatcherPass {
     return detail::rewrites::sweep(*this, detail::rewrites::Direction::forward, model, config);
   }
 
-  /// What the last `apply` registered, in order.
+  /// The nodes that the last `apply` passed to `Rewriter::register_new_node`, in order.
   const std::vector<Node>& new_nodes() const { return new_nodes_; }
   void clear_new_nodes() { new_nodes_.clear(); }
 
   /// The rule's pattern.
   const auto& matcher() const { return rule_.pattern; }
+  /// The rule itself, whose fields are its options.
   R& rule() { return rule_; }
 
   const std::string& name() const { return name_; }

@@ -12,7 +12,7 @@ namespace graft {
 /// as a GraphRewrite, names its members. Of two settings for one pass, the later holds.
 class PassConfig {
  public:
-  /// Is shown the root of a match, and returns true to leave it alone.
+  /// Is called with the root of a match before the rule's callback, and returns true to leave it alone.
   using Veto = std::function<bool(Node)>;
   /// Is called after each rewrite by a rule, and after a whole-model pass that made changes. Throwing stops
   /// the run, with the graph valid.
@@ -34,8 +34,9 @@ class PassConfig {
     return *this;
   }
 
-  /// The same by name.
+  /// Switches a pass on by name. A name that no pass has does nothing.
   PassConfig& enable(std::string name) { return add_switch(std::move(name), true); }
+  /// Switches a pass off by name. A name that no pass has does nothing.
   PassConfig& disable(std::string name) { return add_switch(std::move(name), false); }
 
   /// Only passes that are enabled after this call will run.
@@ -60,7 +61,7 @@ class PassConfig {
     return *this;
   }
 
-  /// Replaces any earlier observer.
+  /// Sets the function that is told of each change, in place of any earlier one.
   PassConfig& observe(Observer observer) {
     observer_ = std::move(observer);
     return *this;
@@ -74,19 +75,20 @@ class PassConfig {
     return bare;
   }
 
+  /// Whether the pass runs under this configuration.
   bool is_enabled(const PassInfo& pass) const {
     const bool* setting = latest(switches_, pass);
     return setting != nullptr ? *setting : !only_enabled_ && !pass.properties.off_by_default;
   }
 
-  /// Null if the pass has none.
+  /// The veto that applies to the pass, or null.
   const Veto* veto_for(const PassInfo& pass) const {
     const Veto* own = latest(vetoes_, pass);
     const Veto* chosen = own != nullptr ? own : &fallback_veto_;
     return *chosen ? chosen : nullptr;
   }
 
-  /// Null if there is none.
+  /// The observer, or null.
   const Observer* observer() const { return observer_ ? &observer_ : nullptr; }
 
  private:

@@ -17,11 +17,12 @@ struct PassProperties {
   bool off_by_default = false;
 };
 
-/// How a pass's result compares with what it replaces.
+/// How the values that a pass produces compare with those that it replaces.
 enum class Exactness : std::uint8_t {
   /// The same values, a zero's sign aside.
   exact,
-  /// The same real function, with another floating-point error.
+  /// The same real function, with another floating-point error. After a FakeQuantize, a tie may round to the
+  /// neighbouring value.
   rounding,
   /// Other results on some inputs, on purpose. Such a pass is off by default.
   lossy,
@@ -37,17 +38,19 @@ constexpr std::string_view to_string(Exactness exactness) {
   return names[static_cast<std::size_t>(exactness)];
 }
 
-/// A pass's row in a reference table, declared as `static constexpr Synopsis synopsis{...}`.
+/// A pass's entry in the table of passes, declared as `static constexpr Synopsis synopsis{...}`.
 struct Synopsis {
+  /// What the pass looks for, as a formula.
   std::string_view before = {};
+  /// What it makes of that.
   std::string_view after = {};
   Exactness exactness = Exactness::rounding;
   /// The formats that can hold both sides: "all", or some of "ONNX, TFLite, Circle, OpenVINO".
   std::string_view formats = "all";
 };
 
-/// What a pass says about itself, in its optional `name`, `description`, `properties` and `synopsis`. That of
-/// a MatcherPass views the object's name, and is good until that changes or goes.
+/// A pass's optional `name`, `description`, `properties` and `synopsis`, as values. The PassInfo of a
+/// MatcherPass refers to that object's name, and is valid until the name changes or the object is destroyed.
 struct PassInfo {
   TypeId id{};
   std::string_view name;
@@ -75,7 +78,25 @@ inline constexpr PassInfo pass_info = [] {
   return info;
 }();
 
-/// A struct with a `pattern`, and either a `replacement` or `bool rewrite(match, Rewriter&)`.
+/// A struct with a `static constexpr auto pattern`, and either a `static constexpr auto replacement` or a
+/// callback. The callback returns whether it rewrote the match, and has one of these forms:
+///
+///     bool rewrite(Call<op::Conv> root, Node x, Constant w, Rewriter&);  // the root and the captures
+///     bool rewrite(Node x, Constant w, Rewriter&);                       // the captures alone
+///     bool rewrite(const auto& match, Rewriter&);                        // the whole Match
+///     bool rewrite(Rewriter&);
+///
+/// Captures come in the order in which the pattern first names them, or in that of `takes`. The callback may
+/// be static, and rules can share one with `static constexpr auto rewrite = function;`. A rule is never tried
+/// on a node that nothing uses. These members are optional:
+///
+///     static constexpr auto takes = names<"w", "x">;          // the captures that the callback takes
+///     static constexpr std::string_view name = "...";         // by default, the struct's name
+///     static constexpr std::string_view description = "...";
+///     static constexpr PassProperties properties{.off_by_default = true};
+///     using Inverse = Other;                                  // the two cannot share a Fixpoint
+///
+/// A rule's ordinary fields are its options, which `configure` sets.
 template <class T>
 concept Rule = pattern::Pattern<std::remove_cvref_t<decltype(T::pattern)>>;
 
@@ -96,7 +117,10 @@ struct Leaves<Step> {
 
 }  // namespace detail::rewrites
 
-/// The single passes in the steps, at any depth and in order, as a type list.
+/// The single passes in the steps, at any depth and in order, as a type list. Each step also has its own as
+/// `Step::Passes`. `Join`, `Without`, `Apply` and Boost.Hana's algorithms make new steps from such lists:
+///
+///     using Fewer = Apply<GraphRewrite, Without<Tidy::Passes, MergeLeakyRelus>>;
 template <class... Steps>
 using PassesOf = Join<typename detail::rewrites::Leaves<Steps>::List...>;
 
@@ -110,7 +134,9 @@ void for_each_pass(Step& step, Visit&& visit) {
   }
 }
 
-/// Calls `change(Pass&)` for each Pass in a step, which is how to set a pass's options.
+/// Sets a pass's options, by calling `change(Pass&)` for each Pass in a step, at any depth:
+///
+///     configure<MyPass>(pipeline, [](MyPass& pass) { pass.limit = 8; });
 template <class Pass, class Step, class Change>
 void configure(Step& step, Change&& change) {
   static_assert(list_contains<PassesOf<Step>, Pass>, "graft: the step does not hold this pass");

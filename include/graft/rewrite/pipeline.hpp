@@ -58,6 +58,7 @@ template <class... Steps>
 struct Pipeline : detail::rewrites::Group<Steps...> {
   using detail::rewrites::Group<Steps...>::Group;
 
+  /// Runs the steps on the model, and reports what each pass did.
   Report run(Model& model, const PassConfig& config = {}) {
     Report report;
     this->for_each_member([&](auto& step) { report += detail::rewrites::run_step(step, model, config); });
@@ -76,8 +77,10 @@ struct Fixpoint : detail::rewrites::Group<Steps...> {
 
   using detail::rewrites::Group<Steps...>::Group;
 
+  /// How often the steps may run before it gives up.
   std::size_t max_rounds = 32;
 
+  /// Runs the rounds on the model, and reports what each pass did.
   Report run(Model& model, const PassConfig& config = {}) {
     Report total;
     Report last_rounds;

@@ -7,7 +7,7 @@
 
 namespace graft {
 
-/// What a run did.
+/// What a run of passes did: how often each one fired, and whether the run converged.
 class Report {
  public:
   /// What one pass did.
@@ -37,6 +37,7 @@ class Report {
     return sum;
   }
 
+  /// Whether any pass made a change.
   bool changed() const { return total() != 0; }
   /// Whether the run ended because nothing more changed, and not at a limit.
   bool converged() const { return still_firing().empty(); }

@@ -12,12 +12,23 @@ namespace detail::rewrites {
 class Attempt;
 }
 
-/// What a rule's callback builds with. Nothing takes effect until the callback returns true; if it returns
-/// false or throws, the graph is as it was.
+/// What a rule's callback edits the graph with. It is a Builder, so `call`, `constant`, `scalar` and
+/// `element` make new nodes, and `replace` puts them in place:
 ///
-/// The rewrite is then refused if a replacement provably has another type or shape, or the model's target
-/// lacks a new node. Otherwise the replacement takes over the old node's users, names and annotations.
-/// Matched nodes that have other users stay, and the rest are dropped.
+///     static bool rewrite(Node x, Constant weights, Rewriter& rewriter) {
+///       if (weights->rank() != 1) return rewriter.decline("the weights are not a vector");
+///       return rewriter.replace(rewriter.call<op::Mul>(x, weights));
+///     }
+///
+/// Nothing takes effect until the callback returns true. If it returns false or throws, the graph is as it
+/// was, and after a false the pattern's other ways of matching are tried. The rewrite is also refused if a
+/// replacement provably has another type or shape, or if the model's Target lacks a new node. The Report then
+/// gives any later version of the format that would allow it.
+///
+/// Otherwise the replacement takes over the old node's users, and a new node also its name and label. It
+/// inherits the scope, metadata, user data, debug info and interpret flags, first from the old node and then
+/// from the other nodes that go. Matched nodes that have other users stay, and the rest are dropped. Types
+/// downstream are inferred again if the replacement's type is more precise.
 class Rewriter : public Builder {
  public:
   /// The node that the whole pattern matched. New nodes go into its graph.
@@ -29,6 +40,7 @@ class Rewriter : public Builder {
   /// Replaces the root. It returns true, so that a callback can end with `return rewriter.replace(node)`.
   bool replace(Node replacement) { return replace(root(), replacement); }
 
+  /// Exists only to give a clear compile error where a pattern is passed instead of a node.
   template <pattern::Pattern P>
   bool replace(const P& /*pattern*/) {
     static_assert(
@@ -37,29 +49,37 @@ class Rewriter : public Builder {
     return false;
   }
 
-  /// Replaces any node. For one with several results, pass a MakeTuple.
+  /// Replaces any node, not only the root. Call it once for each node, such as each root of a `together`
+  /// pattern; all replacements take effect together. It returns true.
+  ///
+  /// To replace a call that has several results, pass a tuple with a value for each:
+  ///
+  ///     return rewriter.replace(split, rewriter.call<op::MakeTuple>(first, second));
   bool replace(Node old, Node replacement) {
     replacements_.push_back({&detail::ir::Access::live(old), &detail::ir::Access::live(replacement)});
     return true;
   }
 
-  /// Returns false, with a reason for `explain`: `return rewriter.decline("the scale varies over the
-  /// image")`.
+  /// Returns false, and records the reason for `explain`. The parts are joined into one text, and may be
+  /// strings, numbers, nodes, shapes or types: `return rewriter.decline("the rank is ", rank);`
   template <class... Parts>
   bool decline(const Parts&... reason) {
     if (reason_ != nullptr) *reason_ = detail::cat(reason...);
     return false;
   }
 
-  /// Has the running GraphRewrite visit `node` next. Register producers before their users.
+  /// Makes the running GraphRewrite try its rules on `node` next; otherwise a sweep skips new nodes. Register
+  /// operands before their users. It returns `node`. Rules that keep registering each other's input are
+  /// stopped after 100 visits for each node, and reported.
   template <std::derived_from<Node> Handle>
   Handle register_new_node(Handle node) {
     registered_.push_back(node);
     return node;
   }
 
-  /// A rule cannot change a graph's interface.
+  /// Deleted, because a rule cannot add an input to a graph.
   void parameter(auto&&...) = delete;
+  /// Deleted, because a rule cannot change which outputs a graph has.
   void outputs(auto&&...) = delete;
 
   Rewriter(const Rewriter&) = delete;

@@ -24,19 +24,22 @@ struct CompareOptions {
   /// The largest `relative_difference` allowed. By default 1e-4, or if the original computes in f16 1e-2, and
   /// in bf16 5e-2.
   std::optional<double> tolerance = {};
+  /// Chooses the random inputs.
   std::uint64_t seed = 0;
-  /// As in InputOptions: for inputs that cannot be made up.
+  /// Inputs to use instead of random ones, in the order of the parameters. Empty and missing ones are made
+  /// up.
   std::vector<Tensor> given = {};
-  /// As in InputOptions: sizes for the others.
+  /// Sizes for the inputs that are made up, as in `InputOptions::shapes`.
   std::vector<Shape> shapes = {};
   /// For two models that are not one before and after a rewrite. Inputs and outputs are paired by name if
   /// they all can be, and a size that only the second model fixes is used for both.
   bool are_unrelated = false;
-  /// Whether to run models that differ once more, to find where they first part.
+  /// Whether to run models that differ once more, to find the first nodes at which their values differ.
   bool finds_parting = false;
   /// Does the large f32 matrix products in place of the evaluators' own loops, unless it is null.
   ProductRoutine multiply = nullptr;
-  /// Is told after each call how many runs have begun, and what share of this one's calls is done.
+  /// Is called after each node with the number of runs that have begun, and the share of this run that is
+  /// done.
   std::function<void(std::size_t run, double share)> progress = {};
 };
 
@@ -52,8 +55,10 @@ struct Comparison {
   /// The extents of the first model's inputs at each size that was compared. A difference showed at the last.
   /// Without one, they are those of the output that was compared least.
   std::vector<std::vector<Extents>> sizes = {};
-  /// With `finds_parting`, the node of each model at which they first part. Empty if no run told.
+  /// With `finds_parting`, the node of the first model at which the values first differ. Empty if none was
+  /// found.
   std::string parting_before = {};
+  /// The corresponding node of the second model.
   std::string parting_after = {};
 };
 

@@ -10,7 +10,9 @@
 namespace graft {
 namespace testing {
 
-/// Which graphs `self_check` builds.
+/// Which graphs `self_check` builds. If a check is incomplete, give it the inputs that the rule needs:
+///
+///     self_check<MyRule>(standard_evaluators(), {.shapes = {{1, 8, 16, 16}}});
 struct SelfCheckOptions {
   /// How many graphs the rule should rewrite. Up to twenty times as many are built to find them.
   std::size_t samples = 400;
@@ -26,11 +28,13 @@ struct SelfCheckOptions {
                                {1, 2, 7, 8},
                                {Dim::symbol("n"), 32},
                                {Dim::symbol("n"), 4, 6, Dim::symbol("w")}};
-  /// Integers catch a rule that holds only for real numbers and does not ask for `is_float`.
+  /// The element types to choose from; one that is listed twice is chosen twice as often. The integer type
+  /// catches a rule that holds only for real numbers but does not ask for `is_float`.
   std::vector<ElementType> element_types = {ElementType::f32, ElementType::f32, ElementType::i32};
-  /// Its seed also chooses the graphs.
+  /// How results are compared, such as the `tolerance`. Its `seed` also chooses the graphs.
   CompareOptions compare = {};
-  /// With fewer graphs rewritten and compared than this, or than `samples`, the check is incomplete.
+  /// The check is incomplete if fewer graphs than this were rewritten and compared. If `samples` is smaller,
+  /// that is the limit.
   std::size_t min_samples = 25;
 };
 
@@ -41,7 +45,7 @@ struct SelfCheck {
   Verdict verdict = Verdict::incomplete;
   /// How many graphs the rule rewrote with the same results.
   std::size_t passed = 0;
-  /// For `different`, it shows the graph before and after.
+  /// What was found. For `different`, it shows the graph before and after.
   std::string message;
 
   explicit operator bool() const { return verdict == Verdict::same; }
@@ -166,8 +170,14 @@ inline SelfCheck check_samples(const std::string& name, const Outline& outline, 
 
 }  // namespace detail
 
-/// Builds graphs that fit a rule's own pattern and its tests, over shapes, element types, attributes,
-/// alternatives and operand orders, applies the rule, and compares results before and after.
+/// Tests a rule's maths. It builds random graphs that fit the rule's pattern and predicates, applies the
+/// rule, and compares the results before and after. The graphs vary in shapes, dynamic sizes, element types,
+/// alternatives, operand orders, and attributes such as strides, pads and scales. A pattern ignores
+/// attributes and a replacement has the defaults, so a forgotten attribute shows.
+///
+/// `evaluators` is `standard_evaluators()` from `<graft/eval.hpp>`, or `Evaluators::of<Ops>()` if you have
+/// node types of your own. The check knows only the pattern. If the callback walks the graph itself, or the
+/// pattern has a body, it seldom finds a graph to fire on: use `run_checked` on a real model then.
 template <Rule R>
 [[nodiscard]] SelfCheck self_check(MatcherPass<R> pass, const Evaluators& evaluators,
                                    const SelfCheckOptions& options = {}) {
@@ -176,7 +186,7 @@ template <Rule R>
       detail::application_of(detail::activate(pass.rule(), pass.info())), evaluators, options);
 }
 
-/// The same for a rule type: `self_check<MyRule>(standard_evaluators())`.
+/// Tests a rule that is given as a type: `self_check<MyRule>(standard_evaluators())`.
 template <Rule R>
 [[nodiscard]] SelfCheck self_check(const Evaluators& evaluators, const SelfCheckOptions& options = {}) {
   return self_check(MatcherPass<R>(), evaluators, options);

@@ -1,6 +1,6 @@
 #pragma once
 
-// The parts of a type that describes an instruction set. docs/kernels.md has their meanings.
+// The parts of a type that describes an instruction set. The comment of `kernels_of` has their meanings.
 
 #include <concepts>
 #include <graft/core/type_list.hpp>

@@ -27,11 +27,15 @@ inline std::vector<cl::Device> devices() {
 }
 
 /// What MLGO tables call a device: "g78" for a Mali-G78, and otherwise its name in lower case with hyphens.
+///
+/// For a Mali, an Engine next tries Arm Compute Library's other names: "g71" for a G71MP20, "midgard" for a T
+/// series, and "5th Gen".
 inline std::string table_name_of(const cl::Device& device) {
   return detail::table_name_of(detail::info<std::string>(device, CL_DEVICE_NAME));
 }
 
-/// Why graft's kernels cannot run on a device, or it cannot hold that many bytes. Empty if they can.
+/// Why graft cannot use a device, which needs a compiler for OpenCL C 1.2 and that many bytes of memory.
+/// Empty if it can.
 inline std::string why_unusable(const cl::Device& device, Index bytes = 0) {
   const auto text = [&](cl_device_info name) { return detail::info<std::string>(device, name); };
   if (detail::info<cl_bool>(device, CL_DEVICE_COMPILER_AVAILABLE) == CL_FALSE) return "it has no compiler";
@@ -75,6 +79,14 @@ inline Queue& queue_of(const Device& device);
 
 /// A command queue, with a cache of the programs built for it. Copies share both, and several threads may use
 /// them at once.
+///
+/// They also share the scratch memory for packing, which grows to suit the largest product. A program is
+/// built at its first use, and is cached on the disk too. It depends on the types, the clamped config and
+/// which strides are 1, but not otherwise on the sizes.
+///
+/// Unless you have set `CL_HPP_TARGET_OPENCL_VERSION` and `CL_HPP_MINIMUM_OPENCL_VERSION`, graft includes the
+/// C++ bindings with both at 120, and leaves neither defined. If you include an OpenCL header earlier, set
+/// them yourself.
 class Device {
  public:
   /// On the first usable device.

@@ -25,8 +25,8 @@ struct Options {
   std::optional<Config> config{};
   /// f16 products sum in f32, as they do by default, even if `sum_in_f16` is set.
   bool sum_in_f32 = false;
-  /// Where the device has `cl_khr_fp16`, f16 products sum runs of up to 32 steps in f16. That may be faster,
-  /// but a run that passes 65504 becomes infinite.
+  /// Where the device has `cl_khr_fp16`, f16 products sum runs of up to 32 steps in f16, except in the
+  /// `work_group` family. That may be faster, but a run that passes 65504 becomes infinite.
   bool sum_in_f16 = false;
 };
 
@@ -40,13 +40,21 @@ concept OperandOf = std::same_as<U, T> || (Quantized<U> && Quantized<T>);
 
 /// Multiplies matrices of T, which is float, Half, std::uint8_t or std::int8_t. It is cheap to make, since
 /// programs are the device's, and several threads may use one at once. Misuse throws an Error.
+///
+/// Each operand is checked against its buffer's size and context before anything is enqueued. A failed OpenCL
+/// call throws an Error, with or without `CL_HPP_ENABLE_EXCEPTIONS`, and a failed build a BuildError. f16 is
+/// only a storage type unless `Options::sum_in_f16` is set. Bytes are requantised bit for bit as on a CPU,
+/// and both kinds use a table's `qasymm8` trees. The kernels keep to the embedded profile: they have at most
+/// 256 bytes of arguments, and no 64-bit integers unless a buffer has 2 GB or more.
 template <class T>
 class Engine {
   static_assert(std::same_as<T, float> || std::same_as<T, Half> || Quantized<T>,
                 "there are no kernels for T");
 
  public:
-  /// Without a table in `options`, it makes a built-in choice that suits the kind of device.
+  /// Without a table in `options`, it makes a built-in choice that suits the kind of device. A GPU with local
+  /// memory of its own gets `work_group` with 4x4 or 8x8 tiles, and another, such as a Mali, a 4x4x4 tile.
+  /// Neither has been measured on a GPU.
   explicit Engine(const Device& device = {}, Options options = {})
       : device_(device),
         sums_in_half_(std::same_as<T, Half> && queue().capabilities().has_fp16 && options.sum_in_f16 &&
@@ -69,7 +77,9 @@ class Engine {
     return selector_.why_unusable(config, sizes);
   }
 
-  /// Enqueues the packing of a constant B, for the kernel that suits an A of about `expected_rows`.
+  /// Enqueues the packing of a constant B. That fixes the kernel, as one that suits an A of about
+  /// `expected_rows`, but it serves any number of rows. Finish the queue before using the result on another
+  /// queue.
   template <detail::OperandOf<T> B = T>
   PackedB<B> pack_b(const Matrix<B>& b, Index expected_rows) const {
     const detail::View source = checked("B", b);
@@ -80,8 +90,8 @@ class Engine {
     return {{.rows = b.rows, .columns = b.columns, .batch = b.batch}, std::move(choice), std::move(input)};
   }
 
-  /// Enqueues C = A * B, then the epilogue, and does not wait. `b` is a Matrix or a PackedB. C must not
-  /// overlap an input. Returns the kernel that it used.
+  /// Enqueues C = A * B, then the epilogue, and does not wait. `b` is a Matrix or a PackedB. Each size may be
+  /// from 0 to 2^30, and C must not overlap an input. Returns the kernel that it used.
   template <detail::OperandOf<T> A = T, detail::OperandOf<T> B = T, template <class> class Operand = Matrix>
   Choice multiply(const Matrix<A>& a, const Operand<B>& b, const Matrix<T>& c,
                   const EpilogueOf<T>& epilogue = {}) const {

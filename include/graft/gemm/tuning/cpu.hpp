@@ -26,8 +26,8 @@ Candidates cpu_candidates(const Options& options = {}) {
   return variants.candidates(gemm::detail::started(options.threads));
 }
 
-/// The same for f32 times small weights, whose `type` is one from `f32_f16` on. They are `native` in their
-/// own kernel, and `reshaped-only-rhs` when they are expanded for an f32 tile.
+/// The ways to multiply f32 by small weights, whose `type` is `f32_f16`, `f32_bf16`, `f32_q8` or `f32_q4`.
+/// Their own kernel counts as `native`, and widening them for an f32 tile as `reshaped-only-rhs`.
 template <class T = float>
 Candidates weight_candidates(mlgo::DataType type, const Options& options = {}) {
   if (type < mlgo::DataType::f32_f16) detail::fail(type, " is no format of weights");

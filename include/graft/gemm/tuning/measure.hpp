@@ -12,7 +12,8 @@ namespace graft::gemm::tuning {
 
 /// How variants are timed. It gains only trailing fields with defaults.
 struct MeasureOptions {
-  /// The fewest timings of each variant that is in the running. The best one counts.
+  /// The fewest timings of each variant, except one that is far behind the best of its family. The best
+  /// timing counts.
   int rounds = 5;
   /// A quick problem gets more rounds, until it has had this long.
   double seconds_for_each = 0.006;

@@ -24,7 +24,8 @@ Candidates opencl_candidates(const opencl::Device& device, const std::vector<ope
   return candidates;
 }
 
-/// The same, with configs that suit the kind of device. The list may change.
+/// Configs that suit the kind of device. A GPU with local memory of its own, but never a Mali, also gets the
+/// `work_group` family with 64 to 256 work-items. The list may change.
 template <class T>
 Candidates opencl_candidates(const opencl::Device& device) {
   return opencl_candidates<T>(device, detail::configs_for(opencl::detail::queue_of(device).capabilities()));

@@ -124,7 +124,11 @@ inline std::vector<Problem> problems_in(std::string_view text, const std::string
 }  // namespace detail
 
 /// The distinct problems in a file with one on each line: m, n, k, and optionally the batch and the packed
-/// operand. A heading may name and order the columns. An Error names the file and the line.
+/// operand. With a heading line, the columns may be in any order, and other columns are ignored. An Error
+/// names the file and the line.
+///
+/// Commas, semicolons, tabs or spaces separate the fields, and `128x768x64` works too. `#` starts a comment,
+/// and a row named `Total` is skipped. Sizes have no thousands separators.
 inline std::vector<Problem> read_problems(const std::filesystem::path& path) {
   return detail::problems_in(mlgo::detail::contents_of(path), path.string());
 }

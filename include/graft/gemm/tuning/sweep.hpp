@@ -22,7 +22,8 @@ inline std::vector<Problem> sweep(std::size_t count, const std::vector<Problem>&
   return problems;
 }
 
-/// Up to `count` problems, each with sizes near those of one of `problems` and equal to those of none.
+/// Up to `count` problems by which to judge a table. Each has sizes between two thirds and one and a half
+/// times those of one of `problems`, and equals none of them.
 inline std::vector<Problem> neighbors(const std::vector<Problem>& problems, std::size_t count) {
   constexpr int attempts = 20;
   for (const Problem& problem : problems) detail::check_problem(problem);

@@ -182,7 +182,7 @@ struct GeGluAsGelu : detail::OnReals {
       call<op::Gelu>(x).with([](Call<op::GeGLU> unit) { return op::Gelu{unit->approximate}; }) * y;
 };
 
-/// This header's rules. The list may grow.
+/// The rules that replace activations by each other, or by arithmetic. The list may grow.
 using ActivationRules =
     GraphRewrite<ReluAsMax, MaxAsRelu, ClipWithBothBounds, ClipAsMinMax, ClipAsWhere, LeakyReluAsPRelu,
                  PReluAsRelus, SigmoidAsExp, SigmoidAsTanh, TanhAsSigmoid, HardSigmoidAsClip,

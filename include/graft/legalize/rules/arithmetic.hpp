@@ -203,7 +203,7 @@ struct SqrtAsRsqrt : detail::OnReals {
   static constexpr auto replacement = call<op::Reciprocal>(call<op::Rsqrt>(x));
 };
 
-/// This header's rules. The list may grow.
+/// The rules that replace elementwise arithmetic by simpler arithmetic. The list may grow.
 using ArithmeticRules =
     GraphRewrite<SumAsAdds, MinInPairs, MaxInPairs, MeanAsSum, MaxAsMin, MaxAsWhere, MinAsWhere, AbsAsRelus,
                  AbsAsMax, NegAsSub, SubAsNeg, DivAsReciprocal, ReciprocalAsDiv, ReciprocalAsPow,

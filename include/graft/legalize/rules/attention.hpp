@@ -251,7 +251,7 @@ struct RopeAsSplit : detail::OnReals {
       }) * any<"sin">;
 };
 
-/// This header's rules. The list may grow.
+/// The rules that replace attention and rotary embeddings by products and slices. The list may grow.
 using AttentionRules =
     GraphRewrite<AttentionAsProducts, ScaledAttentionAsAttention, RotaryAsSlices, RopeAsSplit>;
 

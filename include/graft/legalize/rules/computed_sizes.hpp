@@ -268,7 +268,7 @@ struct ExpandOperands {
   }
 };
 
-/// This header's rules. The list may grow.
+/// The rules that replace calls whose sizes, axes or bounds are known only at run time. The list may grow.
 using ComputedSizeRules =
     GraphRewrite<SizesInType<ElementType::i32>, SizesInType<ElementType::i64>, SizeQuotientInI32,
                  ReshapeWithoutCopies, ExpandAsBroadcast, RangeOfScalars, ShapeAsSlice, SliceAsStridedSlice,

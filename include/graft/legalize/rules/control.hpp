@@ -229,7 +229,7 @@ struct LoopAsWhile {
   }
 };
 
-/// This header's rules. The list may grow.
+/// The rules that replace loops by simpler loops, or by their unrolled steps. The list may grow.
 using ControlRules = GraphRewrite<UnrollScan, ScanAsLoop, IteratorAsLoop, LoopAsWhile>;
 
 }  // namespace graft::legal

@@ -281,7 +281,8 @@ using MaxPoolAsOneRow = AsOneRow<op::MaxPool>;
 /// For an AveragePool.
 using AveragePoolAsOneRow = AsOneRow<op::AveragePool>;
 
-/// This header's rules. The list may grow.
+/// The rules that replace convolutions by ones without strides, pads, groups or a bias, by smaller ones, or
+/// by products. The list may grow.
 using ConvolutionRules =
     GraphRewrite<ConvWithoutBias, ConvWithoutPads, ConvWithoutStrides, ConvInHalves, ConvWithoutGroups,
                  PointwiseConvAsProduct, ConvTransposeAsConv, ConvTransposeByPhases, ConvAsOneRow,

@@ -263,7 +263,7 @@ struct SuppressionAsOnnx {
   }
 };
 
-/// This header's rules. The list may grow.
+/// The rules that replace calls that pick or write by indices, or that find indices. The list may grow.
 using IndexingRules =
     GraphRewrite<GatherElementsAsGather, GatherNdAsGather, ScatterElementsAsScatterNd, ScatterIntoZeros,
                  TriluByPlaces, FirstExtremeAlone<op::ArgMax>, FirstExtremeAlone<op::ArgMin>,

@@ -155,7 +155,7 @@ struct IntegerConvInFloats {
   }
 };
 
-/// This header's rules. The list may grow.
+/// The rules that replace calls on integers of a width that the target has no kernel for. The list may grow.
 using IntegerRules = GraphRewrite<IntegersAsWider, IntegerClipAsMinMax, ShiftByPowers, LongDivByPowerOfTwo,
                                   IntegerMatMulInFloats, IntegerConvInFloats>;
 

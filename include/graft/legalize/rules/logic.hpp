@@ -121,7 +121,7 @@ struct BitwiseAndAsOr : detail::OnIntegers {
       call<op::BitwiseNot>(call<op::BitwiseOr>(call<op::BitwiseNot>(x), call<op::BitwiseNot>(y)));
 };
 
-/// This header's rules. The list may grow.
+/// The rules that replace comparisons, and operations on truth values and on bits. The list may grow.
 using LogicRules =
     GraphRewrite<LessAsGreater, GreaterAsLess, AtLeastAsAtMost, AtMostAsAtLeast, AtMostAsOr, AtMostAsNot,
                  NotEqualAsNot, OrAsAnd, AndAsOr, XorAsAnd, IsNanAsEqual, IsInfAsEqual, BitwiseOrAsAnd,

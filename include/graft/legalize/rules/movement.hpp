@@ -266,7 +266,7 @@ struct ScatterUpdateAsScatterND {
   }
 };
 
-/// This header's rules. The list may grow.
+/// The rules that replace calls that move, repeat or leave out elements by each other. The list may grow.
 using MovementRules = GraphRewrite<SplitAsSlices, StridedSliceAsSlice, SliceWithoutSteps, GatherAsSlices,
                                    TileAsConcat, PadAsConcat, ShuffleAsGather, PickingAsGather,
                                    GatherOrZeroAsGather, ScatterUpdateAsScatterND>;

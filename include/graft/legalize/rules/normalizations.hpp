@@ -228,7 +228,7 @@ struct LayerStatisticsApart {
   }
 };
 
-/// This header's rules. The list may grow.
+/// The rules that replace normalisations by each other, or by reductions. The list may grow.
 using NormalizationRules =
     GraphRewrite<BatchNormAsAffine, ChannelNormAsLayerNorm, CircleNormAsMvn, MvnAsLayerNorm,
                  LayerNormWithoutBias, LayerNormAsRmsNorm, RmsNormAsMean, L1NormAsReduction,

@@ -190,7 +190,7 @@ struct LpPoolAsAveragePool {
   }
 };
 
-/// This header's rules. The list may grow.
+/// The rules that replace pools by simpler pools, convolutions or reductions. The list may grow.
 using PoolRules = GraphRewrite<GlobalPoolAsReduction, MaxPoolWithoutPads, MaxPoolWithoutStrides,
                                AveragePoolWithoutStrides, MaxPoolInHalves, MaxPoolAsTwo, AveragePoolAsConv,
                                LpPoolAsAveragePool, MaxPoolWithoutCeiling>;

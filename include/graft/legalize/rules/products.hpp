@@ -87,7 +87,7 @@ struct MatMulOfMatrices {
   }
 };
 
-/// This header's rules. The list may grow.
+/// The rules that replace dense layers and other matrix products by each other. The list may grow.
 using ProductRules = GraphRewrite<ProductAsMatMul, MatMulAsGemm, MatMulAsDense, MatMulAsConv,
                                   EinsumAsProducts, MatMulOfMatrices>;
 

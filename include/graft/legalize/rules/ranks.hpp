@@ -64,7 +64,7 @@ struct RepeatingAsConcat {
   }
 };
 
-/// This header's rules. The list may grow.
+/// The rules that replace calls that move elements by ones on at most four axes. The list may grow.
 using RankRules = GraphRewrite<TransposeInBlocks, RepeatingAsConcat>;
 
 }  // namespace graft::legal

@@ -144,7 +144,7 @@ using UnrollGru = Unroll<op::GRU, op::ov::GRUCell>;
 /// LSTM as LSTMCells.
 using UnrollLstm = Unroll<op::LSTM, op::ov::LSTMCell>;
 
-/// This header's rules. The list may grow.
+/// The rules that replace recurrent layers by each other, or by their cells. The list may grow.
 using RecurrentRules = GraphRewrite<SequenceAsLayer, UnrollRnn, UnrollGru, UnrollLstm>;
 
 }  // namespace graft::legal

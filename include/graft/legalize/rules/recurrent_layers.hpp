@@ -215,7 +215,7 @@ struct LayerAsLoop {
   }
 };
 
-/// This header's rules. The list may grow.
+/// The rules that replace ONNX's recurrent layers by OpenVINO's, or by loops. The list may grow.
 using RecurrentLayerRules =
     GraphRewrite<LayerAsSequence<op::LSTM, op::ov::LSTMCell>, LayerAsSequence<op::GRU, op::ov::GRUCell>,
                  LayerAsSequence<op::RNN, op::ov::RNNCell>, LayerAsLoop<op::LSTM>, LayerAsLoop<op::GRU>,

@@ -235,7 +235,7 @@ struct SelectionAsTopK {
   }
 };
 
-/// This header's rules. The list may grow.
+/// The rules that replace reductions by other kinds of reduction. The list may grow.
 using ReductionRules =
     GraphRewrite<MeanAsSumOfAxes, SumAsMeanOfAxes, MinimumAsMaximum, SumSquareAsSum, LogSumAsSum,
                  LogSumExpAsSum, ArgMinAsArgMax, HardmaxAsOneHot, SumAsMatMul, MaximumByHalves, SumByHalves,

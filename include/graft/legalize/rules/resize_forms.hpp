@@ -252,7 +252,8 @@ struct ResizeOfAllAxes {
   }
 };
 
-/// This header's rules. The list may grow.
+/// The rules that replace ONNX's Resize by that of other formats or older opsets, and the reverse. The list
+/// may grow.
 using ResizeFormRules =
     GraphRewrite<ResizeAsTflite, ResizeAsInterpolate, PlainInterpolateAsResize, ResizeOfAllAxes>;
 

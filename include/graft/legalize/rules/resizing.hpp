@@ -141,7 +141,8 @@ struct ResizeAsGathers {
   }
 };
 
-/// This header's rules. The list may grow.
+/// The rules that replace the resizing of other formats and opsets by Resize, and that by weighted Gathers.
+/// The list may grow.
 using ResizingRules =
     GraphRewrite<TfliteResizeAsResize, EarlyResizeAsResize, InterpolateAsResize, ResizeAsGathers>;
 

@@ -184,7 +184,7 @@ struct GridSampleAsGathers {
   }
 };
 
-/// This header's rules. The list may grow.
+/// The rules that replace sampling at places that are known only at run time by Gathers. The list may grow.
 using SamplingRules = GraphRewrite<ResizeByPlaces, GridSampleAsGathers>;
 
 }  // namespace graft::legal

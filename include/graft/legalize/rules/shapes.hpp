@@ -188,7 +188,8 @@ struct DropoutAsOnes : detail::OnReals {
       call<op::Expand>(computed([](Node /*dropout*/) { return Tensor::scalar(true); }), call<op::Shape>(x)));
 };
 
-/// This header's rules. The list may grow.
+/// The rules that replace calls that read or change a shape, or that make a tensor of a given shape. The list
+/// may grow.
 using ShapeRules =
     GraphRewrite<UnitAxesAsReshape, SizeAsShape, ShapeOfAsShape, ConstantOfShapeAsExpand, BroadcastAsExpand,
                  ExpandAsMul, EyeLikeAsTrilu, TriluAsWhere, OneHotAsEqual, PackAsConcat, UnpackAsSplit,

@@ -97,7 +97,8 @@ struct StftAsConv {
   }
 };
 
-/// This header's rules. The list may grow.
+/// The rules that replace Fourier transforms by products with a table of cosines and sines. The list may
+/// grow.
 using SpectrumRules = GraphRewrite<DftAsMatMul, StftAsConv>;
 
 }  // namespace graft::legal

@@ -95,7 +95,8 @@ struct ErfAsGelu {
   }
 };
 
-/// This header's rules. The list may grow.
+/// The rules that replace trigonometric, hyperbolic and exponential functions by each other. The list may
+/// grow.
 using TranscendentalRules =
     GraphRewrite<TanAsSinCos, AsinAsAtan, AcosAsAtan, CoshAsExp, SinhAsTanh, AtanhAsLog1p, AsinhAsLog1p,
                  AcoshAsLog, Expm1AsTanh, Log1pAsLog, ErfAsGelu>;

@@ -224,7 +224,7 @@ struct IntegerConvAsConv {
   }
 };
 
-/// This header's rules. The list may grow.
+/// The rules that replace calls on quantised values and 16-bit floats by calls on f32. The list may grow.
 using TypeRules = GraphRewrite<DequantizeAsMul, QuantizeAsRound, QLinearAsDequantized, IntegerMatMulAsMatMul,
                                QuantizedAsReals, HalvesAsFloats, DynamicQuantizeAsQuantize, FakeQuantAsRound,
                                IntegerConvAsConv, PowInOneType>;
