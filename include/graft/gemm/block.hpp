@@ -58,8 +58,11 @@ struct Block {
   Index a_row_stride = 0;
   /// A group of a vector is `lanes * group` elements, column after column.
   const Weight* b = nullptr;
+  /// The distance in `b` from one vector of columns to the next.
   Index b_vector_stride = 0;
+  /// The distance in `b` from one group of steps to the next.
   Index b_group_stride = 0;
+  /// The tile's sums, row by row.
   Sum* sums = nullptr;
   Index sums_row_stride = 0;
   /// Whether to add to `sums`, and not overwrite them.

@@ -36,6 +36,7 @@ struct Matrix {
   Index column_stride = 1;
   /// An input with a batch of 1 is shared by all the products.
   Index batch = 1;
+  /// The distance from one matrix of the batch to the next.
   Index batch_stride = 0;
 
   constexpr T& operator()(Index row, Index column, Index item = 0) const {

@@ -10,8 +10,11 @@ namespace graft {
 /// conversions change it. The views must outlive the model, as string literals do. All are empty for a node
 /// made in code.
 struct Spelling {
+  /// The format's name, such as "onnx".
   std::string_view format = {};
+  /// The operator's name in that format.
   std::string_view op = {};
+  /// The operator's version in that format.
   int version = 0;
 
   friend bool operator==(const Spelling&, const Spelling&) = default;

@@ -21,6 +21,7 @@ class Operands;
 
 /// How many operands a node type takes: `{count}`, or `{fewest, most}`. Those past the fewest may be omitted.
 struct Arity {
+  /// The `max` of a node type that takes any number of operands.
   static constexpr std::size_t unlimited = SIZE_MAX;
 
   std::size_t min = 0;
@@ -107,6 +108,7 @@ inline constexpr Traits traits_of = [] {
 /// A node type with its C++ type erased, which is how a graph holds it. `op` points to a value of that type.
 struct OpInfo {
   TypeId id{};
+  /// The node type's `short_name`, such as "Conv".
   std::string_view name;
   Arity arity;
   Traits traits = Traits::none;

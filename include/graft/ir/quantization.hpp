@@ -12,9 +12,11 @@ namespace graft {
 struct Quantization {
   std::vector<float> scales = {};
   std::vector<std::int64_t> zero_points = {};
+  /// The axis along which the scales vary, if there are several.
   std::int64_t axis = 0;
 
   explicit operator bool() const { return !scales.empty(); }
+  /// Whether there are several scales.
   bool is_per_axis() const { return scales.size() > 1; }
 
   friend bool operator==(const Quantization&, const Quantization&) = default;

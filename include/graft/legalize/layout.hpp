@@ -30,6 +30,7 @@ struct RunInOrder {
 /// Chooses the calls that run in `order`, or in its inverse, so that the fewest Transposes are left, and of
 /// those the smallest.
 struct MinimizeTransposes {
+  /// Axis i of a call that runs in this order is the old axis `order[i]`.
   Extents order = {0, 2, 3, 1};
 
   std::size_t run(Model& model) const {

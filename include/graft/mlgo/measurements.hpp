@@ -32,17 +32,20 @@ inline constexpr double cannot_run = std::numeric_limits<double>::infinity();
 /// What each variant costs on one shape. Costs are above zero, in any unit.
 struct Sample {
   Sizes sizes{};
+  /// One for each of `Measurements::variants`, in order. `cannot_run` marks a variant that does not apply.
   std::vector<double> costs{};
   PackedAhead packed = PackedAhead::neither;
 };
 
 /// The samples of one device and data type.
 struct Measurements {
+  /// The device's name in the table, such as "avx2" or "g78".
   std::string device{};
   DataType data_type = DataType::f32;
   /// Each is a leaf of its family's config tree.
   std::vector<Answer> variants{};
   std::vector<Sample> samples{};
+  /// The number of cores to record in the table.
   std::uint32_t cores = 1;
 };
 

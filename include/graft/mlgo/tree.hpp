@@ -68,6 +68,7 @@ inline constexpr int max_query_depth = 1001;
 struct Tree {
   std::uint32_t id = 0;
   std::string_view device{};
+  /// As the file gives it. Queries ignore it.
   std::uint32_t cores = 0;
   DataType data_type = DataType::f32;
   Priority priority = Priority::best_performance;

@@ -21,12 +21,16 @@ template <NodeType Op>
 class QuantizedCall : public Node {
  public:
   using Operation = Op;
+  /// For the matcher: the node types that such a call may have.
   using Roots = detail::Pack<op::Quantized, op::QLinearConv, op::QLinearMatMul, op::QuantizeLinear, Op>;
   static constexpr Traits traits = traits_of<Op>;
+  /// For the matcher: how many calls may lie between an operand and this node.
   static constexpr int height = 3;
 
+  /// What messages call it, such as "quantised Conv".
   static std::string title() { return detail::cat("quantised ", short_name<Op>); }
 
+  /// Whether the node has one of the forms above.
   static bool fits(Node node) {
     if (const auto wrapper = node.as<op::Quantized>()) return wrapper->operation.is<Op>();
     if (node.is<op::QLinearConv>()) return std::is_same_v<Op, op::Conv>;

@@ -22,6 +22,7 @@ struct Candidates {
   std::vector<mlgo::Answer> variants{};
   /// Makes a problem's operands, and gives a Run for each variant: an empty one where it does not apply.
   std::function<std::vector<Run>(const Problem&)> prepare{};
+  /// The number of cores to record in the table.
   std::uint32_t cores = 1;
   /// If not, a problem's packed A is taken as a plain one.
   bool can_pack_a = true;
