@@ -7,8 +7,13 @@
 namespace graft::chef {
 
 // clang-format off
-/// The chefs that recipes have by default. The list may grow. Extend it with `Join<Chefs, TypeList<...>>`;
-/// of two chefs for the same op, the later one is used.
+/// The operators of the recipe language. Each entry, or chef, is a Builtin or a Custom, and cooks one
+/// operator. The list may grow. To add operators, join another list to it; of two chefs for one operator, the
+/// later is used:
+///
+///     using Conv3D = Builtin<"Conv3D", "CONV_3D", "Conv3DOptions", "conv3d_options">;
+///     using Clamp = Custom<"Clamp", "clamp_options", Real<"limit", 6.0F>, Integer<"axis", -1>>;
+///     const auto bytes = cook<Join<Chefs, TypeList<Conv3D, Clamp>>>(recipe);
 using Chefs = TypeList<
     Builtin<"Abs", "ABS", "AbsOptions", "abs_options">,
     Builtin<"Add", "ADD", "AddOptions", "add_options">,

@@ -31,7 +31,8 @@ extern template std::vector<std::byte> cook_with<>(std::span<const Row>, std::st
 
 }  // namespace detail
 
-/// The bytes of the model file that a recipe describes. Throws an Error placed at the first mistake.
+/// The bytes of the model file that a recipe describes. `List` has the operators that the recipe may use.
+/// Throws an Error with the line and column of the first mistake.
 template <class List = Chefs>
 std::vector<std::byte> cook(std::string_view recipe, const CookOptions& options = {}) {
   return detail::cook_with(Apply<detail::Rows, List>::all, recipe, options);

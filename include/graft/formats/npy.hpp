@@ -182,8 +182,9 @@ inline std::string preamble(const Tensor& tensor) {
 
 }  // namespace detail
 
-/// Reads an array of numbers or booleans, in either order and of either endianness. Where it can, the tensor
-/// is a view of the mapped file. Throws an Error placed at the path.
+/// Reads a `.npy` file of version 1 to 3, in C or Fortran order and of either endianness. Its elements may be
+/// booleans, integers, floats of 16 to 64 bits, or complex numbers. Where it can, the tensor is a view of the
+/// mapped file. Throws an Error that names the file.
 inline Tensor read(const std::filesystem::path& path) {
   const MappedFile file(path);
   try {

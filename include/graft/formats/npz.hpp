@@ -16,7 +16,8 @@
 
 namespace graft::npz {
 
-/// Named arrays, each read only when asked for. Failures are an Error placed at the path.
+/// A `.npz` file, compressed or not, whose named arrays are each read only when asked for. The program must
+/// link minizip. A failure is an Error that names the file.
 class Archive {
  public:
   explicit Archive(const std::filesystem::path& path) : path_(path.string()) {

@@ -40,6 +40,7 @@ inline bool is_over_root_two(Node part, Node whole) {
 
 }  // namespace detail
 
+/// In ONNX it needs opset 20. It leaves f64 alone, since the fused operator holds its constants in f32.
 struct FuseGelu {
   static constexpr std::string_view description = "x * (1 + erf(x / sqrt(2))) / 2 becomes Gelu";
   static constexpr auto x = any<"x">;
@@ -49,6 +50,7 @@ struct FuseGelu {
   static constexpr auto replacement = call<op::Gelu>(x);
 };
 
+/// Like FuseGelu, it needs opset 20 in ONNX, and leaves f64 alone.
 struct FuseTanhGelu {
   static constexpr std::string_view description = "The tanh approximation of GELU becomes Gelu";
   static constexpr double scale = std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
@@ -159,6 +161,7 @@ struct FuseHardSigmoid {
   static constexpr auto replacement = call<op::HardSigmoid>(x).with(detail::as_hsigmoid);
 };
 
+/// In ONNX it needs opset 14. It leaves f64 alone, since the fused operator holds its constants in f32.
 struct FuseHardSwish {
   static constexpr std::string_view description =
       "x * clip(x + 3, 0, 6) / 6, or x * HardSigmoid(x), becomes HardSwish";

@@ -61,6 +61,7 @@ struct MergeFactors {
   }
 };
 
+/// It leaves alone weights that another layer shares.
 struct MergeParallelLayers {
   static constexpr std::string_view description =
       "The sum of two like convolutions or dense layers of one input becomes one layer";

@@ -45,8 +45,14 @@ inline constexpr auto attention_by_head = [] {
 
 }  // namespace detail
 
-/// PyTorch guards the weights: those that are NaN become zeros. A file's Attention does that only for a row
-/// that is masked throughout, so the guard moves to its result.
+/// In ONNX it needs opset 23. It leaves alone types other than f32 and f16, a mask that may enlarge the
+/// scores, a softmax whose result is also used elsewhere, a MatMul of a DequantizeLinear, and scores that are
+/// reshaped or get a second addend before the softmax, as with Bloom's ALiBi.
+///
+/// A mask that may broadcast along the queries or the keys is expanded. The lowest float in a mask is raised
+/// by one step, since ONNX Runtime would give zeros for a row of those. PyTorch turns NaN in the softmax's
+/// result into 0, which a file's Attention does only for a row that is wholly masked, so that guard moves to
+/// the Attention's result.
 struct FuseAttention {
   static constexpr std::string_view description = "softmax(q k' * scale + mask) v becomes Attention";
   static constexpr auto along_keys =
@@ -120,6 +126,8 @@ struct FuseRepeatedHeads {
   }
 };
 
+/// It leaves alone an Attention that is causal or has a window, queries that may come with no new keys, and
+/// joined keys or values that are not an output of the model, or whose elements another call reads.
 struct FuseCache {
   static constexpr std::string_view description = "Attention joins new keys and values to their past itself";
   static constexpr auto keys = bind<"keys">(call<op::Concat>(any<>, any<>));

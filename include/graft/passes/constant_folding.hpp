@@ -147,7 +147,12 @@ inline bool fold(const Evaluators& evaluators, std::size_t max_growth, Rewriter&
 
 }  // namespace detail
 
-/// Constant folding over an op set, whose evaluators must be declared where it is used.
+/// Replaces a call on constants by its result, and a size that is known by a constant. It folds the node
+/// types in `Ops`, whose evaluators must be declared where it is used.
+///
+/// It leaves alone a result past `max_growth`, a call that would take very long or that fails, an input with
+/// a default value, an unknown operator, a result that overflows f16, and a cast of a float that its integer
+/// type cannot hold.
 template <class Ops>
 struct BasicConstantFolding {
   static constexpr std::string_view name = "ConstantFolding";
@@ -157,9 +162,11 @@ struct BasicConstantFolding {
   /// The most bytes that one fold may add to the model, after counting the constants that it makes unused.
   /// All folds together may add 512 times as much, and at least 512 MiB.
   std::size_t max_growth = std::size_t{1} << 20;
-  /// Leave quantised weights quantised, and leave a Cast that its file marks as not to be folded.
+  /// Keeps compressed weights compressed, by not folding a FakeQuantize, a Cast of weights of up to 8 bits
+  /// that feeds a Sub, Mul or FakeQuantize, a Cast of several numbers that is marked `decompression`, or one
+  /// that is marked `DISABLED_CONSTANT_FOLDING`.
   bool keep_compressed_weights = true;
-  /// If it is not null, these take the place of the op set's.
+  /// The evaluators to use in place of those of `Ops`, if it is not null.
   const Evaluators* evaluators = nullptr;
 
   bool rewrite(const auto& /*match*/, Rewriter& rewriter) const {

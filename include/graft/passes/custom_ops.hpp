@@ -6,7 +6,8 @@
 
 namespace graft::passes {
 
-/// Only the runtime knows what a custom operator does, so naming this pass says that they are TensorFlow's.
+/// Only a runtime knows what its custom operators do, so run this pass only if they are TensorFlow's. A
+/// custom Erf needs no pass, since it is read as Erf.
 struct ResolveCustomOps {
   static constexpr std::string_view description =
       "TFLite's custom AddV2 and BroadcastTo of f32 become builtins";

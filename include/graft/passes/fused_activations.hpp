@@ -10,6 +10,7 @@
 
 namespace graft::passes {
 
+/// It does not fuse Tanh, or anything after a concatenation.
 struct FuseActivation {
   static constexpr std::string_view description =
       "Makes a Relu or Relu6 an option of the TFLite or Circle operator before it";

@@ -64,7 +64,9 @@ inline std::vector<Node> sliced_filters(Node layer, const ConvolutionLayout& lay
 
 }  // namespace detail
 
-/// Not every back end has uneven pads. Where channels are cut, ConstantFolding then slices the weights.
+/// It is not a default pass, since not every back end has uneven pads. In TFLite and Circle the slice must be
+/// one that SAME or VALID padding gives, and in TFLite the input must also have the size that such a
+/// convolution of the result would have. Where channels are cut, ConstantFolding then slices the weights.
 struct FoldSliceIntoConvTranspose {
   static constexpr std::string_view description =
       "A transposed convolution computes only what a slice keeps of it";

@@ -40,7 +40,8 @@ struct UnflattenGemm {
   }
 };
 
-/// There it may meet another. A reshape to a matrix stays, since that lets product and bias be one Gemm.
+/// After the MatMul, the reshape may merge with another. A reshape to a matrix stays, since it lets the
+/// product and its bias become one Gemm.
 struct SinkReshape {
   static constexpr std::string_view description =
       "Moves a reshape of the leading axes past a MatMul and its bias";

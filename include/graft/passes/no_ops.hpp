@@ -54,7 +54,8 @@ struct EliminateIdentity {
   static constexpr auto replacement = x;
 };
 
-/// Adding zero turns -0 into +0, so it stays where something downstream could tell the two apart.
+/// Adding zero turns -0 into +0, so `x + 0` stays if its result may reach a divisor, a loop or an unknown
+/// operator, which could tell the two apart.
 struct EliminateNeutralArithmetic {
   static constexpr std::string_view description = "Removes x + 0, x - 0, x * 1, x / 1 and x to the power 1";
   static constexpr auto x = any<"x">;

@@ -6,7 +6,9 @@
 
 namespace graft::passes {
 
-/// The new node has a scale of ones. FoldScale and FoldBias then move the learned ones into it.
+/// Both means must be over the same last axes, whose sizes must be fixed. In ONNX it needs opset 17, and it
+/// leaves f64 alone. The new node has a scale of ones; FoldScale and FoldBias then move the learned scale and
+/// bias into it.
 struct FuseLayerNorm {
   static constexpr std::string_view description =
       "(x - mean) / sqrt(variance + epsilon) becomes LayerNormalization";
@@ -67,8 +69,9 @@ struct FoldCastsIntoRMSNorm {
   }
 };
 
-/// Keras spells it x * factor + (bias - mean * factor). In the other spelling the scale and the bias come
-/// afterwards, and are left to FoldScale and FoldBias.
+/// It matches Keras's form, `x * factor + (bias - mean * factor)`, and the form in which the scale and the
+/// bias come afterwards, which it leaves to FoldScale and FoldBias. At rank 3 it needs a scale or a bias for
+/// each channel, since the graph is otherwise more likely a layer normalisation.
 struct FuseInstanceNorm {
   static constexpr std::string_view description =
       "Normalising each channel of each sample becomes InstanceNormalization";

@@ -54,9 +54,9 @@ using ConstantFolding = BasicConstantFolding<op::All>;
 using AttentionFusions = GraphRewrite<FuseRotaryEmbedding, FusePartialRotation, FuseAttention,
                                       FuseRepeatedHeads, FuseCache, FuseHeadSplitting>;
 
-/// Every default pass, folding the node types in Ops. Fusions come before weight folding, which could
-/// otherwise take a constant out of their patterns. The list may grow. On an ONNX model, input axes of
-/// one name count as equal only if the graph lines them up.
+/// The pipeline of all default passes, with constant folding for the node types in `Ops`. The list may grow.
+/// Fusions come before weight folding, which could otherwise take a constant out of their patterns. On an
+/// ONNX model, input axes of one name count as equal only if the graph itself needs them to match.
 template <class Ops>
 using BasicSimplify = detail::WaryPipeline<
     LiftConstants, EliminateDeadNodes,
@@ -70,7 +70,8 @@ using BasicSimplify = detail::WaryPipeline<
 /// What `graft opt` runs.
 using Simplify = BasicSimplify<op::All>;
 
-/// The default passes that tell a runtime no size that it could not infer before.
+/// The default passes that reveal no size which a runtime could not infer before. `simplify` falls back on
+/// them.
 using SizeBlindPasses = Pipeline<LiftConstants, EliminateDeadNodes, ActivationFusions, NormalizationFusions,
                                  WeightFolding, EliminateDuplicates>;
 
@@ -113,8 +114,11 @@ inline bool may_expose_a_misfit(const Model& model) {
 
 namespace graft::passes {
 
-/// Runs BasicSimplify. A model of a file format that has bodies is first tried on a copy. If that leaves a
-/// call in a body which cannot fit its operands, only the SizeBlindPasses run, so that the file still loads.
+/// Runs the default passes, and reports how often each one changed the model.
+///
+/// A body may hold a call that does not fit its operands, which runtimes accept only as long as they cannot
+/// infer its sizes. So a model that has a file format and bodies is first simplified as a copy. If such a
+/// call is left there, only the SizeBlindPasses run, without a warning, so that the file still loads.
 template <class Ops = op::All>
 Report simplify(Model& model, const PassConfig& config = {}, const BasicConstantFolding<Ops>& folding = {}) {
   const detail::OpenFolding open{folding.max_growth, folding.keep_compressed_weights,

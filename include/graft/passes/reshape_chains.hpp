@@ -31,6 +31,7 @@ inline bool keeps_remainder(Node reshape, const Extents& target) {
 
 }  // namespace detail
 
+/// It has the same limits as FoldReshapeTarget.
 struct MergeReshapes {
   static constexpr std::string_view description = "Two of Reshape, Flatten, Squeeze and Unsqueeze become one";
   static constexpr auto pattern = detail::reshaping(detail::reshaping(any<"x">));
@@ -49,7 +50,14 @@ struct MergeReshapes {
   }
 };
 
-/// The sizes stay dynamic: the constant says 0 for one that keeps its axis, and -1 for one that does not.
+/// The sizes stay dynamic: the constant has 0 for a size that keeps its axis, and -1 for one that does not.
+/// So it leaves alone a target in which two dynamic sizes change their axis, and one whose new -1 would stand
+/// beside a size that may be 0.
+///
+/// Since a 0 in a target copies a size, a computed entry is taken for the size itself only if a 0 there would
+/// change nothing or would fail. An input's axis counts as at least 1 if the graph would otherwise fail at a
+/// Reshape that has it beside a -1. Under `allowzero`, ONNX forbids a 0 beside a -1, but ONNX Runtime makes
+/// up a size for the -1. That size is preserved only if it is the same constant as for any other input.
 struct FoldReshapeTarget {
   static constexpr std::string_view description = "A Reshape's computed target becomes a constant";
   static constexpr auto is_computed =

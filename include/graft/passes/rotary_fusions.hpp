@@ -91,6 +91,8 @@ inline bool is_half_of_last_axis(Node part, Node x, std::int64_t which) {
 
 }  // namespace detail
 
+/// The two halves of each table of sines and cosines must be provably equal, and the interleaved form is not
+/// matched. The tables are expanded to the batch.
 struct FuseRotaryEmbedding {
   static constexpr std::string_view description =
       "x * cos + (-second half, first half) * sin becomes RotaryEmbedding";
@@ -136,6 +138,7 @@ struct FusePartialRotation {
   }
 };
 
+/// It leaves alone tables that vary by position.
 struct FuseRoPE {
   static constexpr std::string_view description = "x * cos + rotate_half(x) * sin becomes Circle's RoPE";
   static constexpr auto turned = bind<"turned">(call<op::Concat>(call<op::Neg>(any<>), any<>));

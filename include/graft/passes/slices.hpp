@@ -163,6 +163,7 @@ struct SlicesAsSplit {
   }
 };
 
+/// A Concat of more than 128 parts is not merged into the next.
 struct MergeConcats {
   static constexpr std::string_view description =
       "Flattens nested Concats, drops empty parts, and undoes a split that is joined again";

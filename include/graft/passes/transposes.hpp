@@ -33,6 +33,8 @@ struct TransposeAsReshape {
   }
 };
 
+/// To bound the work, a call with more than 128 operands or users is considered only from the Transpose that
+/// its oldest users lead to.
 struct CancelTransposes {
   static constexpr std::string_view description =
       "Runs elementwise calls in another layout where that leaves fewer Transposes";
@@ -68,6 +70,7 @@ struct SinkTranspose {
   }
 };
 
+/// A MatMul of a DequantizeLinear stays, since runtimes fuse those two.
 struct FoldTransposeIntoGemm {
   static constexpr std::string_view description =
       "A product with a transposed matrix becomes Gemm with that flag";

@@ -60,6 +60,8 @@ inline std::optional<Channels> per_column(Node layer, Node x, Constant operand) 
 
 }  // namespace detail
 
+/// It leaves alone a layer that has another user, even one in a body, and weights that would overflow, or in
+/// f16 underflow.
 struct FoldBatchNorm {
   static constexpr std::string_view description =
       "Moves BatchNormalization into the Conv, ConvTranspose or Gemm before it";
@@ -86,6 +88,8 @@ struct FoldBatchNorm {
   }
 };
 
+/// The factor must be one number for each channel. Like FoldBatchNorm, it leaves alone a layer that has
+/// another user, and weights that would overflow, or in f16 underflow.
 struct FoldScale {
   static constexpr std::string_view description =
       "Moves a constant factor into the convolution, dense layer or normalisation before it";
@@ -94,6 +98,9 @@ struct FoldScale {
   static constexpr auto rewrite = detail::fold_arithmetic<>;
 };
 
+/// The addend must be one number for each channel, and the layer must have no other user. An addend of 4096
+/// or more stays (128 in 16 bits, and 2^26 in f64), since adding a large number and taking it away again is a
+/// way to round.
 struct FoldBias {
   static constexpr std::string_view description =
       "Moves a constant addend into the convolution, dense layer or normalisation before it";
@@ -123,7 +130,8 @@ struct FoldInputScale {
   }
 };
 
-/// The new bias is the layer applied to the addend, which ConstantFolding then computes.
+/// The new bias is the layer applied to the addend, which ConstantFolding then computes. A large addend
+/// stays, as in FoldBias.
 struct FoldInputBias {
   static constexpr std::string_view description = "Moves a constant addend into the FullyConnected after it";
   static constexpr auto shifted =
@@ -143,6 +151,8 @@ struct FoldInputBias {
   }
 };
 
+/// A large addend stays, as in FoldBias. So does a MatMul of a DequantizeLinear, since runtimes fuse those
+/// two.
 struct FuseMatMulAdd {
   static constexpr std::string_view description = "A MatMul of two matrices plus a constant becomes Gemm";
   static constexpr auto a = any<"a">(has_rank(2));

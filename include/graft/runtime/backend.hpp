@@ -8,15 +8,17 @@ namespace runtime {
 
 // The node types that lowering makes. Their images have the channels last. They may gain fields.
 
-/// A convolution or a dense layer, and then some stages.
+/// A convolution or a dense layer, with the elementwise stages that were fused after it. A Session makes this
+/// node type and the next three for its back ends. Their images have the channels last, and they may gain
+/// fields.
 using Linear = detail::fast::Linear;
-/// The same on 8-bit levels, which it sums in 32 bits.
+/// A Linear on 8-bit integers, which it sums in 32 bits.
 using QuantizedLinear = detail::fast::QuantizedLinear;
 /// The maximum or the average in a window.
 using Pool = detail::fast::Pool;
-/// A chain of stages on f32.
+/// A chain of fused elementwise operators on f32.
 using Elementwise = detail::fast::Elementwise;
-/// One link of a chain.
+/// One elementwise operator in an Elementwise, or after a Linear.
 using Stage = detail::fast::Stage;
 /// What a stage computes. The list may grow.
 using Operation = detail::fast::Operation;
@@ -24,15 +26,15 @@ using Operation = detail::fast::Operation;
 /// A layer's constant weights, in one of three forms. It does not outlive `load`, and gains only trailing
 /// fields with defaults.
 struct Weights {
-  /// It may gain stages that the back end `fuses`.
+  /// The layer that they belong to. It may still gain stages that the back end `fuses`.
   const Linear& layer;
-  /// As [groups, filters, taps, channels].
+  /// Float weights, as `[groups, filters, taps, channels]`. The taps are the positions in a filter's window.
   std::span<const float> reals = {};
-  /// Those of a dense layer, with a column for each filter.
+  /// The quantised weights of a dense layer on floats, with a column for each filter.
   const gemm::QuantizedWeights* quantized = nullptr;
   /// About how many pixels or tokens a run brings.
   gemm::Index expected_rows = 1;
-  /// Those of a QuantizedLinear less their zero points, in the order of `reals`.
+  /// The weights of a QuantizedLinear minus their zero points, in the order of `reals`.
   std::span<const std::int16_t> steps = {};
 };
 
@@ -44,8 +46,8 @@ class Backend {
  public:
   virtual ~Backend() = default;
 
-  /// A routine for the call at these sizes, or nothing to leave it to the next back end. Its results are not
-  /// all empty.
+  /// A routine for the call at these sizes, or nothing to leave the call to the next back end. It is never
+  /// asked for a call whose results are all empty.
   virtual std::optional<runtime::Routine> prepare(const runtime::Request& request) const = 0;
 
   /// Null if its routines work on the host's addresses. Otherwise they work on a Frame's places.
@@ -55,7 +57,8 @@ class Backend {
   /// layer's `filters->loaded`, and `prepare` must then take that call at any size.
   virtual std::shared_ptr<const void> load(const runtime::Weights& /*weights*/) const { return nullptr; }
 
-  /// Whether layers may take in such a stage. A convolution has that of its bias in any case.
+  /// Whether the Session may fuse such a stage into this back end's layers. A convolution has a stage for its
+  /// bias in any case.
   virtual bool fuses(const runtime::Stage& /*stage*/) const { return false; }
 };
 

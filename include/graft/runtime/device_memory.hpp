@@ -7,7 +7,7 @@
 
 namespace graft::runtime {
 
-/// Some bytes into what `DeviceMemory::allocate` gave.
+/// An address on a device: an offset in bytes into a block from `DeviceMemory::allocate`.
 struct Place {
   void* memory = nullptr;
   gemm::Index offset = 0;
@@ -21,11 +21,11 @@ class DeviceMemory {
  public:
   virtual ~DeviceMemory() = default;
 
-  /// At least that many bytes, which may be none.
+  /// A block of at least that many bytes, which may be 0.
   virtual std::shared_ptr<void> allocate(gemm::Index bytes) const = 0;
-  /// `from` stays as it is until the next `wait`.
+  /// Copies to the device. The caller leaves `from` unchanged until the next `wait`.
   virtual void upload(std::span<const std::byte> from, Place to) const = 0;
-  /// `to` is not read until the next `wait`.
+  /// Copies from the device. The caller does not read `to` until the next `wait`.
   virtual void download(Place from, std::span<std::byte> to) const = 0;
   /// Returns when all earlier copies and routines are done.
   virtual void wait() const = 0;

@@ -69,7 +69,8 @@ struct Request {
   const detail::fast::Machine& machine;
   std::vector<Value> operands;
   std::vector<Value> results = {};
-  /// It is outside any plan, so preparing must cost less than it saves once.
+  /// Whether the routine will run just once, because its sizes depend on values. Preparing it should then be
+  /// cheap.
   bool is_for_one_run = false;
 
   /// An operand. Those past the last count as omitted.
@@ -79,9 +80,11 @@ struct Request {
   }
   const Value& result() const { return results.front(); }
 
-  /// How many tasks to make of `parts` that take about `cycles` in all.
+  /// Into how many tasks for threads to split work that has `parts` independent parts, and takes about
+  /// `cycles` processor cycles in all.
   gemm::Index tasks_for(double cycles, gemm::Index parts) const { return machine.tasks_for(cycles, parts); }
-  /// The Session's, which outlives the routine. It works on the calling thread alone.
+  /// The Session's engine for matrix products, which outlives the routine. It works on the calling thread
+  /// alone.
   const gemm::Engine<float>& engine() const { return machine.engine; }
 };
 
@@ -145,27 +148,32 @@ struct Frame {
   }
 };
 
-/// It gains only trailing fields with defaults.
+/// One call, made ready for operands of known sizes. Running it must not allocate. A node type of your own
+/// supplies one from a member `std::optional<Routine> prepare(const Request&) const`. This struct gains only
+/// trailing fields with defaults.
 struct Routine {
   /// What a profile calls it.
   std::string kernel = {};
-  /// Empty if the result is just the first operand under another shape. Several threads may call it at once.
+  /// Computes the results. Leave it empty if the result is just the first operand under another shape.
+  /// Several threads may call it at once.
   std::function<void(const Frame&)> run = {};
+  /// How much temporary memory `run` needs at `Frame::scratch`.
   gemm::Index scratch_bytes = 0;
-  /// This and the next are for the profile.
+  /// For the profile's `flops`.
   double flops = 0;
+  /// For the profile's `fallback`.
   std::string fallback = {};
-  /// An operand whose place the first result may take.
+  /// The index of an operand whose memory the first result may reuse.
   std::optional<std::size_t> may_overwrite = {};
-  /// Whether the first operand may be at any address.
+  /// Whether the first operand may be misaligned, so that it can be read straight from a mapped file.
   bool reads_bytes = false;
   /// Results after this many are unused, and need no place.
   std::size_t most_results = SIZE_MAX;
-  /// Those that it runs. A profile lists their steps in its place.
+  /// The bodies that it runs. A profile lists their calls in its place.
   std::vector<detail::fast::BodySchedule> bodies = {};
   /// The caches that it can extend where they lie.
   std::span<const detail::fast::Growth> grows = {};
-  /// For one that may write to `Frame::fault_place`: the cause, given the culprit.
+  /// For a routine that may write to `Frame::fault_place`: makes the error's text from the bad value.
   std::function<std::string(std::int64_t)> describe_fault = {};
   /// The Session sets this.
   bool is_on_device = false;

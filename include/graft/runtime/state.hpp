@@ -7,14 +7,19 @@ namespace graft {
 
 class Session;
 
-/// Says that an output of one run is an input of the next.
+/// Names an output of one run, and the input of the next run that it feeds.
 struct StateLink {
   std::string output;
   std::string input;
 };
 
 /// What one sequence carries from run to run of a Session: caches, recurrent states and the file's variables.
-/// `Session::state` makes one. A copy is a sequence of its own. One thread at a time may use it.
+/// `Session::state` makes one. A copy is a sequence of its own. Only one thread at a time may use a State.
+///
+/// A linked input starts from its default value, or as zeros. Its sizes come from its type, from the linked
+/// output's type, and from axes of the same name in the other inputs. A sliding cache starts with the length
+/// of its window. Any other dynamic axis starts at 0 if the model can lengthen it, and of two such axes the
+/// first is taken to be the batch. If that does not settle the shape, the first run must be given the value.
 class State {
  public:
   /// A copy of what the input of that name gets next, or no tensor before the first run.

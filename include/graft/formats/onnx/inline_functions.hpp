@@ -4,10 +4,11 @@
 
 namespace graft::onnx {
 
-/// Puts the nodes of each model-local function in place of its calls, with their attributes bound, and gives
-/// the number of calls. The definitions go once nothing calls them. A call stays if it passes a graph or is
-/// sharded, if the function's imports would change its meaning, or if its nodes do not fit the operands.
-/// Throws if a function calls itself; the model must then be discarded.
+/// Replaces each call of a local function by the function's nodes, with its attributes and their defaults
+/// filled in, and returns the number of calls replaced. A function is removed once nothing calls it. A call
+/// stays if it passes a graph as an attribute or is sharded, if the model's imports would change what the
+/// function means, or if the function does not fit its operands. Throws an Error if a function calls itself;
+/// the model must then be discarded.
 inline std::size_t inline_functions(Model& model) try {
   const auto* source = model.user_data().get<detail::ModelSource>();
   return source != nullptr && !source->functions.empty() ? detail::FunctionInliner(model, *source).run() : 0;

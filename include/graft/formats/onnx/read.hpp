@@ -106,8 +106,36 @@ inline Model read_file(const std::filesystem::path& path, const OperatorTable& t
 
 }  // namespace detail
 
-/// Reads a model, whose weights stay in the mapped file. An operator that no node type of `Ops` holds exactly
-/// becomes an `op::Opaque`. Throws an Error placed at the path.
+/// Reads a model, whose weights stay in the mapped file. `Ops` lists the node types that operators may
+/// become. Throws an Error that names the file, the node and the cause.
+///
+/// What the parts of a file become:
+///
+/// - An attribute that later became an input, such as `axes`, is a constant operand. It is written as an
+///   attribute again at the old opset.
+/// - Softmax before opset 13 is `op::Softmax` if its axis is provably the last, and otherwise
+///   `op::FlatSoftmax`. LogSoftmax is read likewise.
+/// - Upsample is `op::Upsample`, and the Resize of opset 10 is `op::Resize10`.
+/// - An unknown operator, a form that its node type cannot hold exactly, and any standard operator outside
+///   opsets 7 to 29 are an `op::Opaque`. Its `reason` says what stood in the way, and it keeps its `version`
+///   and `file_attributes`. Its graph attributes are Body operands after its inputs.
+/// - An initializer is a Constant, or an `op::Opaque` if it is sparse or of an unknown element type. From IR
+///   version 4, one that is also an input is a Parameter with a default.
+/// - A Constant node is a Constant with `Spelling{"onnx", "Constant"}`. Without that it is written as an
+///   initializer.
+/// - A node's name is `Node::label`, and its doc string and properties are in `Node::metadata`.
+/// - Nodes that are out of order are sorted. A cycle or an undefined value is an error.
+///
+/// Types are inferred. Of the types that the file declares, only these are used:
+///
+/// - The model's inputs are taken in full. A named size is a symbol. A negative or missing size is unknown,
+///   and so is one whose name is a placeholder, such as `*`, `?`, `-1`, `None`, `unk`, `dynamic` or `N/A`.
+/// - An Opaque's results get their element type, but no rank. `claimed_type` gives the whole declaration.
+/// - The parameters of a Loop's or a Scan's body get the rank of their operands. A carried value keeps its
+///   rank only if inference shows that every iteration does.
+///
+/// Sequence, map and optional types are carried along unread. The model's Target accepts a call from the
+/// first opset whose definition allows its attributes, operands and element types.
 template <class Ops = op::All>
 Model read(const std::filesystem::path& path) {
   return detail::read_file(path, detail::table_of<Ops>());

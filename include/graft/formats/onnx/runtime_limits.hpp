@@ -93,7 +93,8 @@ inline RuntimeLimits limits_of(const Model& model, const OperatorTable& table) t
 
 }  // namespace detail
 
-/// Looks at the operators that `write` would emit, those of bodies and functions included.
+/// The highest opset at which ONNX Runtime is known to load the model, and the operators that set that limit.
+/// It looks at all operators that `write` would emit, those of bodies and functions included.
 template <class Ops = op::All>
 RuntimeLimits runtime_limits(const Model& model) {
   return detail::limits_of(model, detail::table_of<Ops>());

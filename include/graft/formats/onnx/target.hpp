@@ -6,8 +6,9 @@
 
 namespace graft::onnx {
 
-/// The nodes that are one operator of `opset`. Set it on a model that was built in code, which is then
-/// written at that opset. One that was read has a target already, which `raise_opset` changes.
+/// The Target that accepts just the calls which are one operator of `opset`. Set it on a model that was built
+/// in code, which is then written at that opset. A model that was read has a target already, which
+/// `raise_opset` changes.
 template <class Ops = op::All>
 Target target(int opset) {
   return detail::target_for(detail::table_of<Ops>(), opset);

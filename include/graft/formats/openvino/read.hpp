@@ -63,8 +63,39 @@ inline Model read_file(const std::filesystem::path& path, const RowTable& table)
 
 }  // namespace detail
 
-/// Reads NAME.xml. Its weights stay in NAME.bin, which is mapped. A layer that no node type of `Ops` holds
-/// exactly becomes an `op::Opaque`. Throws an Error placed at the path.
+/// Reads `NAME.xml`. Its weights stay in `NAME.bin`, which is mapped. A layer that no node type of `Ops`
+/// holds exactly becomes an `op::Opaque`, whose bodies are Body operands after its inputs. Throws an Error
+/// that names the file, the layer and the cause.
+///
+/// Most layers differ from their node types only in name. These differ in more:
+///
+/// - A constant axis or order of Gather, Split, Transpose or a scatter becomes an attribute. So does a
+///   constant coefficient of HardSigmoid, Swish, Selu or attention, compressed or not.
+/// - GroupConvolution and its transpose become Conv and ConvTranspose with `group`. Their weights get ONNX's
+///   layout, as a view of a constant or through a Reshape that `write` takes out.
+/// - Clamp becomes a Clip with constant bounds, and Pad gets one list of pads.
+/// - Divide becomes FloorDiv for integers with `m_pythondiv`, and otherwise Div.
+/// - An attention mask that may have one column gets an Expand over the keys, which `write` takes out.
+///   Attention that is not of rank 4, may broadcast or has a computed scale is
+///   `ov::ScaledDotProductAttention`.
+/// - Bitwise layers on booleans become And, Or, Xor and Not, and are written back as they were.
+///   ReduceLogicalAnd and ReduceLogicalOr become ReduceMin and ReduceMax.
+/// - A PReLU's slope for each channel gets the shape `[C,1,...]`.
+/// - A value that an If or a Loop hands to its body unchanged is used there directly.
+/// - Compressed weights are a Constant and a Cast that is marked `decompression`.
+/// - Assign, ReadValue and layers without outputs become extra outputs after the Results, so that no pass
+///   drops them. In a Session, a variable whose first value is computed takes that value whenever it is
+///   empty.
+///
+/// A layer's name is `Node::label`, and its type and version are a Spelling, such as `Spelling{"openvino",
+/// "Gather", 7}`. `Node::name` is one of its tensor names, and `input_names` lists all those of an input. Its
+/// `rt_info` is in `Node::metadata`, as XML where an entry has more than a `value`. Whatever else graft does
+/// not know is kept as user data, which a rewrite hands on to a layer of the same type.
+///
+/// Types are inferred. Operands that do not fit are an error in the main graph, and make the layer Opaque in
+/// a body. A body's parameter gets a type that covers both its operand and its back edge. An Opaque layer has
+/// the shapes of its ports only if every earlier port and edge agrees with inference; otherwise its results
+/// have no rank.
 template <class Ops = op::All>
 Model read(const std::filesystem::path& path) {
   return detail::read_file(path, detail::table_of<Ops>());

@@ -7,7 +7,8 @@
 
 namespace graft::openvino {
 
-/// The nodes that are one layer of an opset up to `opset`. Set it on a model that was not read from IR.
+/// The Target that accepts just the calls which are one layer, constants aside, of an opset up to `opset`.
+/// Set it on a model that was not read from OpenVINO IR.
 template <class Ops = op::All>
 Target target(int opset = newest_opset) {
   return detail::target_for(detail::table_of<Ops>(), opset);

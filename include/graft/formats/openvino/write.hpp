@@ -86,9 +86,23 @@ inline OperatorCounts operators_in(const Model& model, const RowTable& table) {
 
 }  // namespace detail
 
-/// Writes NAME.xml and NAME.bin in the IR version that the model was read in, or else 11. Both change
-/// at one instant, or neither does. They may be the files that the model was read from. Throws an Error
-/// placed at the path, also if NAME.bin holds the weights of another model.
+/// Writes `NAME.xml` and `NAME.bin` in the IR version that the model was read in, or else in version 11. Both
+/// files change at one instant, or neither does, and they may be the ones that the model was read from.
+///
+/// A layer keeps the version that it was read with if that still means the same, and otherwise gets the
+/// oldest that does:
+///
+/// - Indices that may be negative need Gather-8, ScatterElementsUpdate-12 or ScatterNDUpdate-15.
+/// - Pads that may be negative need Pad-12, and a negative axis of an unknown rank needs SoftMax-8.
+/// - Dilations need MaxPool-8 or AvgPool-16, and a last window that `ceil_mode` drops needs version 14.
+///
+/// Repeated layer names get a number, and equal constants share their bytes. If two inputs or outputs have
+/// become one value, a Convert to the same type keeps them apart. ConvolutionIE and DeconvolutionIE, which no
+/// runtime loads, are written as a convolution and an Add.
+///
+/// Throws an Error that names the file if `NAME.bin` holds another model's weights, or if no layers express a
+/// node, as for another format's Opaque, a quantised tensor or an input with a default value. It also refuses
+/// a model whose file had an unknown attribute on an edge, a size or a port map, since that would be lost.
 template <class Ops = op::All>
 void write(const Model& model, const std::filesystem::path& path) {
   detail::write_file(model, detail::table_of<Ops>(), path);

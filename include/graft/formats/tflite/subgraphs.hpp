@@ -55,7 +55,12 @@ inline std::vector<std::size_t> body_subgraphs(const Model& model) {
 
 /// The same file, with the changes made so far, as a model whose graph is another of its subgraphs. Writing
 /// that model writes them all. The body of a WHILE or an IF may be given other shapes than it declares, so
-/// its inputs have none.
+/// its inputs have unknown shapes. This simplifies each signature:
+///
+///     for (const std::size_t number : tflite::entry_subgraphs(model)) {
+///       model = tflite::open_subgraph(model, number);
+///       passes::simplify(model);
+///     }
 template <class Ops = op::All>
 Model open_subgraph(const Model& model, std::size_t number) {
   return detail::model_at(model, number, detail::custom_rows<Ops>);

@@ -35,8 +35,10 @@ inline Target make_target(Format format, CustomRows custom_rows) {
 
 }  // namespace detail
 
-/// The nodes that are one operator of the format, on types and ranks that LiteRT has kernels for. A reader
-/// gives its model this; set Circle's on a TFLite model to let rules make Circle's own operators.
+/// The Target that accepts just the calls which are one operator of the format, and which LiteRT has a kernel
+/// for. That rules out some element types and ranks, padding other than SAME and VALID, a Clip to bounds that
+/// no RELU has, and a Softmax on an inner axis. `read` gives its model this target. Set Circle's on a TFLite
+/// model to let rules make Circle's own operators.
 template <class Ops = op::All>
 Target target(Format format) {
   return detail::make_target(format, detail::custom_rows<Ops>);

@@ -75,9 +75,29 @@ inline OperatorCounts operators_in(const Model& model, CustomRows custom_rows) {
 
 }  // namespace detail
 
-/// Writes a model whole or not at all; `path` may be the file that it was read from. The extension .tflite or
-/// .circle gives the format, and with any other the model's own does. Files of external buffers go with it.
-/// Throws an Error placed at the path.
+/// Writes a model whole or not at all; `path` may be the file that it was read from. The extension `.tflite`
+/// or `.circle` gives the format, and with any other the model keeps its own. The files of external buffers
+/// are copied along. Throws an Error that names the file, also for a node that `target` does not accept.
+///
+/// - Inputs and outputs keep their tensors. An output that has become an input or another output is copied by
+///   a RESHAPE.
+/// - A new node gets the operator version that its element types and options need. Index constants become
+///   i32, and a convolution without a bias gets zeros.
+/// - An activation with `mark_fused` becomes an option of the operator before it if `can_be_fused` holds.
+/// - LiteRT 2.4 can overwrite a tensor that is still needed, when arithmetic works in place on a reshape of
+///   it. Where a changed graph would lead to that, the arithmetic gets a copy, as a CONCATENATION of one
+///   input.
+/// - Past 1.875 GiB, weights are placed after the FlatBuffer, and `buffer_location` says so.
+///
+/// Metadata is copied, except for these entries:
+///
+/// - `min_runtime_version` rises to the release that the operators need.
+/// - `ONE_op_table`, `model_control_dependencies` and each `debug_metadata_index` follow the operators. A new
+///   operator has the sources of those that it replaces. A damaged table is dropped.
+/// - `OfflineMemoryAllocation` and `ONE_execution_plan_table` are dropped if the graph or its shapes changed.
+///
+/// A change is refused if the model has `CIRCLE_TRAINING`, `COMPRESSION_METADATA`, or
+/// `OfflineMemoryAllocation` beside a custom operator such as Vela's `ethos-u`.
 template <class Ops = op::All>
 void write(const Model& model, const std::filesystem::path& path) {
   detail::write_model(model, path, detail::custom_rows<Ops>);

@@ -118,7 +118,8 @@ struct SwishFusionWithoutBeta {
 
 /// Every grouping of the Gelu formula.
 using GeluFusion = GraphRewrite<GeluFusionWithErfOne, GeluFusionWithErfTwo, GeluFusionWithErfThree>;
-/// Every spelling of Swish.
+/// The rules for each way of writing Swish. They do not fire on ONNX after opset 24, where ONNX Runtime
+/// cannot load Swish.
 using SwishFusion = GraphRewrite<SwishFusionWithSigmoid, SwishFusionWithSigmoidWithBeta, SwishFusionWithBeta,
                                  SwishFusionWithoutBeta>;
 
