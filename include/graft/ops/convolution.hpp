@@ -79,7 +79,8 @@ inline Type infer_conv_transpose(const Window& window, std::int64_t group,
 namespace op {
 
 /// `(x, weights, [bias]) -> y`: A convolution over any number of spatial axes. x is [batch, channels, ...],
-/// the weights are [filters, channels / group, ...], and the bias has one element for each filter.
+/// the weights are [filters, channels / group, ...], and the bias has one element for each filter. TFLite has
+/// `ChannelsLastConv` instead.
 struct Conv {
   static constexpr Arity arity{2, 3};
 

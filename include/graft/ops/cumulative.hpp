@@ -5,11 +5,9 @@
 
 namespace graft::op {
 
-/// (x, axis): each element becomes the sum or product of those up to it, from the start or with `reverse`
-/// from the end. `exclusive` leaves the element itself out.
+/// Each element becomes the sum or the product of those up to it along an axis.
 template <Reducer Kind>
   requires(Kind == Reducer::sum || Kind == Reducer::product)
-/// Each element becomes the sum or the product of those up to it along an axis.
 struct Cumulate {
   static constexpr std::string_view name = Kind == Reducer::sum ? "CumSum" : "CumProd";
   static constexpr Arity arity{2};

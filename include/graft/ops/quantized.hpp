@@ -60,7 +60,8 @@ struct Dequantize {
 };
 
 /// `(operands...) -> y`: Another node type's operation on the reals that quantised operands stand for. Other
-/// operands pass as they are. The result is stored as by Quantize, unless `quantization` is empty.
+/// operands pass as they are. The result is stored as by Quantize, unless `quantization` is empty. TFLite and
+/// Circle write it as the operation's own operator, on quantised tensors.
 struct Quantized {
   static constexpr Arity arity{1, Arity::unlimited};
 
