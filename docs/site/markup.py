@@ -57,7 +57,7 @@ class Markup:
         return self.link(text, self.targets.names[path]) if path else text
 
     def highlighted(self, code: str, scope: str) -> str:
-        declared = re.findall(r"\b(?:class|struct|concept|using|enum)(?:\.\.\.)? (\w+)", code)
+        declared = re.findall(r"\b(?:class|struct|concept|using|enum(?! class))(?:\.\.\.)? (\w+)", code)
 
         def linked(found: re.Match[str]) -> str:
             name = re.sub(r"<.*?>", "", found[0])

@@ -45,6 +45,12 @@ plugins:
           paths: [../examples/python]
           options:
             allow_inspection: false
+            extensions: [../docs/site/stub_overloads.py]
+            overloads_only: true
+            filters: ["!^_"]
+            merge_init_into_class: true
+            show_submodules: true
+            line_length: 100
             show_if_no_docstring: true
             show_source: false
             show_root_toc_entry: false

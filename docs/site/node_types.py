@@ -66,7 +66,8 @@ def operand_rows(operands: Operands) -> Iterator[list[str]]:
 def results_text(operands: Operands) -> str:
     names = ", ".join(f"`{name}`" for name in operands.results.strip("()").split(", "))
     if operands.results.startswith("("):
-        return f"The result is a tuple of {names}, for [`op::TupleGetItem`](../nodes/TupleGetItem.md)."
+        getter = "[`op::TupleGetItem`](../nodes/TupleGetItem.md)"
+        return f"The result is a tuple of {names}. To use one of them, take it with {getter}."
     return f"The result is the tensor {names}."
 
 
@@ -93,7 +94,8 @@ class NodePages:
     def page(self, node: NodeType) -> Iterator[str]:
         declared, markup = node.declared, Markup(node.page, self.targets)
         up = "../" * node.page.count("/")
-        yield front_matter(node.name, boost=1.5, hide_contents=True)
+        # A search matches prefixes, so without this Conv would come after ConvInteger.
+        yield front_matter(node.name, boost=round(1 + 100 / len(node.name) ** 2, 2), hide_contents=True)
         yield f"# `{title_of(declared.path)}`"
         if node.operands:
             yield markup.block(str(node.operands), "")

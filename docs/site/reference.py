@@ -121,7 +121,10 @@ class Reference:
                 rows[each.name if each.kind == "enumvalue" else " ".join(each.signature[:-1].split())].append(
                     each
                 )
-        if rows:
+        if first.kind == "enum" and not any(each.comment for each in members):
+            values = (self.row(markup, code, named)[0] for code, named in rows.items())
+            yield f"<p>Its values are {', '.join(values)}.</p>"
+        elif rows:
             heads = ["Value" if first.kind == "enum" else "Field", "Meaning"]
             yield table(heads, (self.row(markup, code, named) for code, named in rows.items()))
         for others in by_path([each for each in members if each.kind not in LISTED]).values():

@@ -30,10 +30,11 @@ constexpr std::int64_t direction_count(op::RecurrentDirection direction) {
 
 /// The attributes that RNN, GRU and LSTM share.
 struct RecurrentLayer {
-  /// H. By default it is taken from r.
+  /// The size H of the hidden state. By default it is taken from the shape of r.
   std::optional<std::int64_t> hidden_size = {};
   op::RecurrentDirection direction = op::RecurrentDirection::forward;
-  /// Those of the forward direction come first. Empty for the usual ones.
+  /// Those of the forward direction come first. Empty for the usual ones: tanh for an RNN, sigmoid and tanh
+  /// for a GRU, and sigmoid, tanh and tanh for an LSTM.
   std::vector<std::string> activations = {};
   /// One for each activation that has such a parameter.
   std::vector<float> activation_alpha = {};

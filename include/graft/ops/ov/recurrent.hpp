@@ -15,9 +15,9 @@ namespace detail::ops {
 
 /// The attributes that the three cells share.
 struct CellSettings {
-  /// H.
+  /// The size H of the hidden state.
   std::int64_t hidden_size = 1;
-  /// "sigmoid", "tanh" or "relu".
+  /// Each is "sigmoid", "tanh" or "relu". A new cell has the usual ones of an RNN, a GRU or an LSTM.
   std::vector<std::string> activations = {};
   /// One for each activation that has such a parameter.
   std::vector<float> activations_alpha = {};

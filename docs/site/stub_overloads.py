@@ -1,0 +1,18 @@
+"""A stub gives an overloaded function no implementation, so without this extension Griffe leaves it out."""
+
+import copy
+from typing import Any
+
+import griffe
+
+
+class StubOverloads(griffe.Extension):  # type: ignore[misc]
+    def on_members(self, *, obj: Any, **_: Any) -> None:
+        for name, forms in obj.overloads.items():
+            if forms and name not in obj.members:
+                whole = copy.copy(forms[0])
+                whole.overloads = forms
+                whole.docstring = griffe.Docstring(
+                    "\n\n".join(each.docstring.value for each in forms if each.docstring)
+                )
+                obj.set_member(name, whole)
