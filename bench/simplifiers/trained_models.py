@@ -2,7 +2,8 @@
 
 usage: trained_models.py FOLDER [NAME ...]
 
-Needs torch, transformers and huggingface_hub. Those not published as ONNX are exported by TorchScript.
+Needs torch, transformers and huggingface_hub. Those not published as ONNX are exported by TorchScript, which
+cannot trace the attention masks of transformers 4.57: use 4.49.
 """
 
 import shutil

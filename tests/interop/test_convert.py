@@ -254,7 +254,7 @@ def test_every_obstacle_is_named_and_nothing_is_written(tmp_path):
     output = tmp_path / "kept.tflite"
     output.write_bytes(b"older")
     result = graft("convert", parsed(tmp_path, 17, graph), "-o", output)
-    assert_refused(result, 1, "cannot say 2 nodes", "'first'", "no definition", "'second'", "f64")
+    assert_refused(result, 1, "cannot express 2 nodes", "'first'", "no definition", "'second'", "f64")
     assert output.read_bytes() == b"older"
 
 

@@ -28,7 +28,7 @@ def test_node_tests_in_litert(shard, tmp_path):
             continue
         result = graft("convert", test / "model.onnx", "-o", tmp_path / "model.tflite")
         if result.returncode:
-            assert result.returncode == 1 and "cannot say" in result.stderr, result.stderr
+            assert result.returncode == 1 and "cannot express" in result.stderr, result.stderr
             continue
         outputs = run(tmp_path / "model.tflite", feed_of(test, graph)).values()
         matched += 1

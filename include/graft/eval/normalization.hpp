@@ -23,11 +23,14 @@ Tensor map_rows(const Tensor& source, std::int64_t length, const Function& funct
 
 template <class T>
 void softmax_row(const T* in, T* out, std::int64_t length, bool logarithmic) {
-  const T largest = *std::max_element(in, in + length);
+  const std::int64_t top = std::max_element(in, in + length) - in;
+  const T largest = in[top];
   for (std::int64_t i = 0; i < length; ++i) out[i] = std::exp(in[i] - largest);
+  // Its 1 would swallow the others where the logarithm is nearly 0.
+  if (logarithmic) out[top] -= 1;
   double total = 0;
   for (std::int64_t i = 0; i < length; ++i) total += out[i];
-  const auto scale = static_cast<T>(logarithmic ? std::log(total) : total);
+  const auto scale = static_cast<T>(logarithmic ? std::log1p(total) : total);
   for (std::int64_t i = 0; i < length; ++i) out[i] = logarithmic ? in[i] - largest - scale : out[i] / scale;
 }
 

@@ -23,7 +23,7 @@ inline bool shorten_chain(std::span<const Node> chain, Rewriter& rewriter) {
 
 struct MergeLayoutChain {
   static constexpr std::string_view description =
-      "Says a chain of reshapes, Transposes and slices in fewer calls";
+      "Replaces a chain of reshapes, Transposes and slices by a shorter one";
   static constexpr auto pattern =
       call<op::Transpose, op::Reshape, op::Squeeze, op::Unsqueeze, op::Flatten, op::Gather>(
           any<>(predicate("a call that only moves elements", detail::is_layout_call)), rest<>);

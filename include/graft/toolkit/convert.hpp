@@ -44,14 +44,14 @@ struct Conversion {
   std::optional<WeightSavings> weights = {};
 };
 
-/// A call that a format cannot say.
+/// A call that a format cannot express.
 struct Obstacle {
   /// "Erf 'gelu/erf'"
   std::string call;
   std::string reason;
 };
 
-/// The model has calls that the format cannot say. The message lists them all.
+/// The model has calls that the format cannot express. The message lists them all.
 class ConversionError : public Error {
  public:
   ConversionError(const std::string& cause, std::vector<Obstacle> obstacles)

@@ -49,7 +49,7 @@ def test_a_random_graph_keeps_its_results_or_is_refused(seed, extension, tmp_pat
     onnx.save(g.model(), source)
     result = graft("convert", source, "-o", output)
     if result.returncode:
-        assert_refused(result, 1, "cannot say")
+        assert_refused(result, 1, "cannot express")
         assert not output.exists()
         return
     back, _ = converted(output, "onnx")

@@ -35,7 +35,7 @@ inline void check_usage(const OptArguments& arguments, Extension extension) {
   if (to != from && (from != ".tflite" || to != ".circle")) {
     throw UsageError(cat(arguments.output,
                          ": opt does not change a model's format, so the output must end in ", from,
-                         from == ".tflite" ? " or .circle" : ""));
+                         from == ".tflite" ? " or .circle" : "", "; 'graft convert' changes it"));
   }
   if (arguments.options.opset && !is_onnx) throw UsageError("--opset is for ONNX models");
 }
@@ -100,11 +100,13 @@ inline Json json_of(const OptResult& result) {
 }
 
 inline void print_before_and_after(OperatorCounts before, OperatorCounts after) {
-  constexpr std::string_view row = "{:<28}{:>9}{:>9}\n";
+  constexpr std::string_view row = "{:<{}}{:>9}{:>9}\n";
   for (const auto& [name, count] : after) before.try_emplace(name);
-  fmt::print(row, "operator", "before", "after");
-  for (const auto& [name, count] : before) fmt::print(row, printable(name), count, after[name]);
-  fmt::print(row, "total", total(before), total(after));
+  std::size_t width = 28;
+  for (const auto& [name, count] : before) width = std::max(width, printable(name).size());
+  fmt::print(row, "operator", width, "before", "after");
+  for (const auto& [name, count] : before) fmt::print(row, printable(name), width, count, after[name]);
+  fmt::print(row, "total", width, total(before), total(after));
 }
 
 inline void print(const OptResult& result, bool as_json) {

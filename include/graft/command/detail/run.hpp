@@ -114,6 +114,16 @@ inline std::vector<std::pair<std::size_t, std::string>> files_of_outputs(const R
   return files;
 }
 
+/// Whether some input is left to be made up at a size that the model leaves open.
+inline bool guesses_sizes(const Model& model, const testing::InputOptions& wanted) {
+  const std::vector<Parameter> inputs = model.graph().parameters();
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const Shape& shape = wanted.shapes[i].has_rank() ? wanted.shapes[i] : inputs[i].shape();
+    if (!wanted.given[i] && !inputs[i].default_value() && !shape.extents()) return true;
+  }
+  return false;
+}
+
 inline RunResult run_command(const RunArguments& arguments, Extension extension) {
   for (const std::string& input : {arguments.model, arguments.table})
     require_distinct(input, arguments.trace);
@@ -141,11 +151,17 @@ inline RunResult run_command(const RunArguments& arguments, Extension extension)
     wanted.given = given_inputs(arguments.inputs, model, result.warnings);
     const std::vector<Tensor> inputs = testing::seeded_inputs(model, wanted);
     State variables = session.state({});
-    for (int i = 0; i < arguments.repeat; ++i) {
-      outputs.clear();
-      const Clock::time_point start = Clock::now();
-      outputs = arguments.keeps_state ? session.run(inputs, variables) : session.run(inputs);
-      times.push_back(milliseconds_since(start));
+    try {
+      for (int i = 0; i < arguments.repeat; ++i) {
+        outputs.clear();
+        const Clock::time_point start = Clock::now();
+        outputs = arguments.keeps_state ? session.run(inputs, variables) : session.run(inputs);
+        times.push_back(milliseconds_since(start));
+      }
+    } catch (const Error& error) {
+      if (!guesses_sizes(model, wanted)) throw;
+      throw Error(
+          cat(error.what(), "; some input sizes were guessed, and --dim or --input-shape gives them"));
     }
     if (options.precision != Precision::f32)
       add_distance_from_f32(model, options, inputs, session.run(inputs), result);

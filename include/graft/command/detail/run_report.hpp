@@ -67,12 +67,17 @@ inline void print(const RunResult& result, bool as_json) {
   print_warnings(result.warnings);
   if (as_json) return print_json(json_of(result));
   if (result.profile) {
-    constexpr std::string_view row = "{:>9}  {:>7}  {:<27} {:<39} {}\n";
-    fmt::print(row, "ms", "GFLOP/s", "operator", "kernel", "node");
+    constexpr std::string_view row = "{:>9}  {:>7}  {:<{}} {:<{}} {}\n";
+    std::size_t op_width = 27, kernel_width = 39;
+    for (const LayerTime& layer : *result.profile) {
+      op_width = std::max(op_width, printable(layer.op).size());
+      kernel_width = std::max(kernel_width, layer.kernel.size());
+    }
+    fmt::print(row, "ms", "GFLOP/s", "operator", op_width, "kernel", kernel_width, "node");
     for (const LayerTime& layer : *result.profile) {
       fmt::print(row, fmt::format("{:.3f}", layer.milliseconds),
-                 layer.gflops > 0 ? fmt::format("{:.1f}", layer.gflops) : "", printable(layer.op),
-                 layer.kernel, printable(layer.name));
+                 layer.gflops > 0 ? fmt::format("{:.1f}", layer.gflops) : "", printable(layer.op), op_width,
+                 layer.kernel, kernel_width, printable(layer.name));
     }
     fmt::print("\n");
   }

@@ -180,7 +180,7 @@ inline void add_mlgo(CLI::App& app) {
   query.add_option("--dtype", asking.data_type, "Such as f32, f16 or qasymm8")->type_name("T")->required();
   query
       .add_option("--type", asking.tree_type,
-                  "gemm-type, or gemm-config- and native, reshaped-only-rhs or reshaped")
+                  "gemm-type, or gemm-config- and native, reshaped-only-rhs, reshaped or work-group")
       ->type_name("TYPE")
       ->required();
   query.add_option("--shape", asking.shape, "The product's sizes; the batch may be left out")

@@ -29,7 +29,7 @@ inline Target target_named(std::string_view format, int opset, Extension extensi
   if (format == "onnx") return onnx::detail::target_for(tables.for_onnx(), opset);
   if (format == "openvino")
     return openvino::detail::target_for(tables.for_openvino(), openvino::newest_opset, true);
-  if (format != "tflite" && format != "circle")
+  if (!is_tflite_or_circle(format))
     fail("there is no format ", quote(format), ", only onnx, tflite, circle and openvino");
   return tflite::detail::make_target(format == "circle" ? tflite::Format::circle : tflite::Format::tflite,
                                      tables.for_tflite());
@@ -78,7 +78,7 @@ class ConversionJob {
  private:
   Model converted(WeightType weights) {
     result_.warnings.clear();
-    const bool is_tflite = format_ == "tflite" || format_ == "circle";
+    const bool is_tflite = is_tflite_or_circle(format_);
     const bool is_foreign = is_tflite ? !has_subgraphs(source_) : source_.format().format() != format_;
     Detacher detacher(result_.warnings, format_ == "onnx");
     Model model = is_foreign ? detacher.detach(source_) : clone(source_);

@@ -48,10 +48,9 @@ class FormatTables {
 
 inline bool is_onnx(const Model& model) { return model.format().format() == "onnx"; }
 
-/// Whether it is TFLite or Circle.
-inline bool has_subgraphs(const Model& model) {
-  return model.format().format() == "tflite" || model.format().format() == "circle";
-}
+inline bool is_tflite_or_circle(std::string_view format) { return format == "tflite" || format == "circle"; }
+
+inline bool has_subgraphs(const Model& model) { return is_tflite_or_circle(model.format().format()); }
 
 /// Which of its file's subgraphs the model's graph is.
 inline std::size_t subgraph_of(const Model& model) {

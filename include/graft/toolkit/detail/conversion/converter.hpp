@@ -13,6 +13,7 @@
 #include <graft/toolkit/detail/conversion/runtimes.hpp>
 #include <graft/toolkit/detail/conversion/tflite_levels.hpp>
 #include <graft/toolkit/detail/conversion/weights.hpp>
+#include <graft/toolkit/detail/formats.hpp>
 
 namespace graft::detail::toolkit {
 
@@ -68,7 +69,7 @@ class Converter {
   }
 
  private:
-  bool is_tflite() const { return format_.format() == "tflite" || format_.format() == "circle"; }
+  bool is_tflite() const { return is_tflite_or_circle(format_.format()); }
 
   Target with_levels() const {
     if (format_.format() == "onnx") return format_;
@@ -103,8 +104,8 @@ class Converter {
     const bool lowers = format_.version() < model.format().version();
     const auto may_not_stay = [=](Node node) {
       const auto opaque = node.as<op::Opaque>();
-      return opaque && (lowers || (!opaque->domain.empty() && opaque->domain != "ai.onnx" &&
-                                   opaque->domain != "ai.onnx.ml"));
+      return opaque &&
+             (lowers || (!onnx::detail::is_standard(opaque->domain) && opaque->domain != "ai.onnx.ml"));
     };
     const auto obstacles = [&] {
       std::vector<IllegalCall> calls;

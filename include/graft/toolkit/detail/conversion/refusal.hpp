@@ -35,7 +35,7 @@ inline bool is_untyped(Node x) {
     if (const auto opaque = call.as<op::Opaque>()) {
       reason = opaque->reason.empty() ? "graft has no definition of it"
                                       : "graft has no definition of it " + opaque->reason;
-    } else if (format.format() == "tflite" || format.format() == "circle") {
+    } else if (is_tflite_or_circle(format.format())) {
       reason.replace(0, reason.find(';'), tflite_objection(call, format.format(), extension));
     }
     obstacles.push_back({ir::as_in_file(call), reason});
@@ -46,7 +46,7 @@ inline bool is_untyped(Node x) {
       group->first += ", " + obstacles.back().call;
     }
   }
-  std::string message = cat(DeviceTarget(format).name(), " cannot say ", obstacles.size(),
+  std::string message = cat(DeviceTarget(format).name(), " cannot express ", obstacles.size(),
                             obstacles.size() == 1 ? " node" : " nodes");
   for (const auto& [calls, reason] : groups) message += cat(". ", calls, ": ", reason);
   throw ConversionError(message, std::move(obstacles));

@@ -7,6 +7,7 @@
 #include <graft/legalize/detail/levels.hpp>
 #include <graft/passes/detail/compressed_weights.hpp>
 #include <graft/toolkit/convert.hpp>
+#include <graft/toolkit/detail/formats.hpp>
 
 namespace graft::detail::toolkit {
 
@@ -70,7 +71,7 @@ class WeightShrinker {
     return is_turned ? Axes{0, 1} : Axes{1, 0};
   }
 
-  bool is_tflite() const { return format_ == "tflite" || format_ == "circle"; }
+  bool is_tflite() const { return is_tflite_or_circle(format_); }
 
   Node in_halves(Builder& builder, const Tensor& weights) const {
     const Tensor halves = eval::cast(weights, ElementType::f16);
