@@ -51,6 +51,9 @@ plugins:
             merge_init_into_class: true
             show_submodules: true
             line_length: 100
+            docstring_section_style: list
+            # One entry may explain several parameters.
+            docstring_options: {warn_unknown_params: false, warn_missing_types: false}
             show_if_no_docstring: true
             show_source: false
             show_root_toc_entry: false

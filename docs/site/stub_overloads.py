@@ -12,7 +12,7 @@ class StubOverloads(griffe.Extension):  # type: ignore[misc]
             if forms and name not in obj.members:
                 whole = copy.copy(forms[0])
                 whole.overloads = forms
-                whole.docstring = griffe.Docstring(
-                    "\n\n".join(each.docstring.value for each in forms if each.docstring)
-                )
+                if docstrings := [each.docstring for each in forms if each.docstring]:
+                    whole.docstring = copy.copy(docstrings[0])
+                    whole.docstring.value = "\n\n".join(each.value for each in docstrings)
                 obj.set_member(name, whole)
