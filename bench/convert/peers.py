@@ -65,7 +65,7 @@ def print_beside_openvino(models: list[Path], folder: Path) -> None:
 
 
 def beside_onnx2tf(model: Path, onnx2tf: Path, folder: Path) -> tuple[list[int], list[float]]:
-    """The Transposes of each, three ratios and graft's seconds. The runs' ratio is NaN if the peer's fails."""
+    """Each one's Transposes, three ratios and graft's seconds. The runs' is NaN if the peer's file fails."""
     feed = feed_for(model)
     options = ["--image-inputs", "channels-last"] if any(x.ndim == 4 for x in feed.values()) else []
     own, peer = folder / "own.tflite", folder / "peer/copy_float32.tflite"

@@ -46,9 +46,8 @@ folders = run_command(python, '-c', 'import nanobind, numpy; print(*nanobind.__p
   check: true).stdout().splitlines()
 binding_headers = declare_dependency(dependencies: python.dependency().as_system(), compile_args: [
   '-isystem' + folders[0] / 'include', '-isystem' + folders[0] / 'ext/robin_map/include', '-isystem' + folders[1]])
-nanobind = static_library('nanobind', configure_file(input: folders[0] / 'src/nb_combined.cpp', output: 'nanobind.cpp', copy: true),
-  cpp_args: ['-fno-strict-aliasing', '-w', '-I' + folders[0] / 'src'], dependencies: binding_headers,
-  gnu_symbol_visibility: 'hidden', pic: true)
+nanobind = static_library('nanobind', folders[0] / 'src/nb_combined.cpp', cpp_args: ['-fno-strict-aliasing', '-w'],
+  dependencies: binding_headers, gnu_symbol_visibility: 'hidden', pic: true)
 
 python.extension_module('__init__', 'src/module.cpp', subdir: 'graft', install: true,
   dependencies: [headers, graft_compiled, linked, binding_headers], link_with: nanobind,

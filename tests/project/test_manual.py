@@ -17,7 +17,7 @@ def unindented(code):
 
 
 def built_examples():
-    for build_file in (ROOT / "examples").rglob("meson.build"):
+    for build_file in set((ROOT / "examples").rglob("meson.build")) - {ROOT / "examples/python/meson.build"}:
         for name in re.findall(r"'([\w/]+\.cpp)'", build_file.read_text()):
             yield build_file.parent / name
         yield from build_file.parent.glob("*.hpp")

@@ -10,9 +10,8 @@ from judge import operators
 from node_tests import node_tests
 from test_conformance import FAULTY, FEWEST_PASSES, NOISY, RANDOM, is_in_scope
 
-
-# Each expands an operator into steps that round more than the test of the whole operator allows. They get the
-# command's tolerances. ONNX Runtime too gives 0 for their logarithms of nearly 1.
+# Each expands an operator into steps that round more than the test of the whole operator allows. They
+# get the command's tolerances. ONNX Runtime too gives 0 for their logarithms of nearly 1.
 EXPANDED = {
     f"test_logsoftmax_small_log_probability_float{bits}_axis_{axis}_expanded{version}": {"atol": 1e-7}
     for bits in (32, 64)

@@ -118,4 +118,4 @@ def test_the_manuals_python_runs_and_has_the_right_types(tmp_path):
     (tmp_path / "add.recipe").write_text(RECIPE)
     (tmp_path / "manual.py").write_text(EXAMPLES)
     assert "Conv" in run(sys.executable, "manual.py", cwd=tmp_path)
-    run(sys.executable, "-m", "mypy", "--strict", "manual.py", cwd=tmp_path)
+    run(sys.executable, "-m", "mypy", "--strict", "manual.py", PROJECT / "graft/__init__.pyi", cwd=tmp_path)

@@ -10,7 +10,8 @@ import numpy
 import numpy.typing
 import onnx
 
-# Generated from the module: `GRAFT_WRITE_DOCS=1 tests/run python` writes it.
+# `GRAFT_WRITE_DOCS=1 tests/run python` writes this file from the module.
+
 __version__: str
 
 def _command(arguments: Sequence[bytes]) -> int: ...
@@ -171,7 +172,9 @@ def load(model: Model | str | os.PathLike[str] | bytes | onnx.ModelProto, *, map
     as `onnx.save` does, may crash the process for as long as the model or a Session of it lives.
     """
 
-def save(model: Model | str | os.PathLike[str] | bytes | onnx.ModelProto, path: str | os.PathLike) -> None:
+def save(
+    model: Model | str | os.PathLike[str] | bytes | onnx.ModelProto, path: str | os.PathLike[str]
+) -> None:
     """
     Writes a model in its own format, whole or not at all. `convert` changes the format.
     """
@@ -179,7 +182,7 @@ def save(model: Model | str | os.PathLike[str] | bytes | onnx.ModelProto, path: 
 @overload
 def optimize(
     model: Model | str | os.PathLike[str],
-    output: str | os.PathLike | None = None,
+    output: str | os.PathLike[str] | None = None,
     *,
     passes: Sequence[str] | None = None,
     disable: Sequence[str] = (),
@@ -216,7 +219,7 @@ def optimize(
 @overload
 def optimize(
     model: bytes | bytearray | memoryview,
-    output: str | os.PathLike | None = None,
+    output: str | os.PathLike[str] | None = None,
     *,
     passes: Sequence[str] | None = None,
     disable: Sequence[str] = (),
@@ -236,7 +239,7 @@ def optimize(
 @overload
 def optimize(
     model: onnx.ModelProto,
-    output: str | os.PathLike | None = None,
+    output: str | os.PathLike[str] | None = None,
     *,
     passes: Sequence[str] | None = None,
     disable: Sequence[str] = (),
@@ -255,7 +258,7 @@ def optimize(
 
 def convert(
     model: Model | str | os.PathLike[str] | bytes | onnx.ModelProto,
-    to: str | os.PathLike,
+    to: str | os.PathLike[str],
     *,
     opset: int | None = None,
     weights: str | None = None,
@@ -298,7 +301,7 @@ def compare(
     Args:
         inputs: Arrays for the first model's inputs. The others get seeded data.
         input_shapes, dims: The sizes of that data.
-        tolerance: The difference allowed, as a share of an output's largest element; 1e-4 for f32 by default.
+        tolerance: The difference allowed, as a share of an output's largest element. For f32 it is 1e-4.
     """
 
 def cut(
@@ -406,11 +409,11 @@ class Session:
         device: str = "cpu",
         precision: str = "f32",
         isa: str | None = None,
-        mlgo: str | os.PathLike | None = None,
+        mlgo: str | os.PathLike[str] | None = None,
         winograd: bool = True,
     ) -> None:
         """
-        Simplifies a copy of the model, and packs its weights. The Error for a model that cannot run lists why.
+        Simplifies a copy of the model, and packs its weights. If it cannot run, the Error lists why.
 
         Args:
             threads: For each layer on the CPU.
@@ -437,8 +440,9 @@ class Session:
         """
         Gives a list of the outputs, for arrays by name or in order. Other threads run meanwhile.
 
-        An input must have the model's dtype, and is not copied if it is C-contiguous. The outputs are the caller's
-        to keep and to change. With a `state`, its inputs may be left out, and its outputs are None in the list.
+        An input must have the model's dtype, and is not copied if it is C-contiguous. The outputs are
+        the caller's to keep and to change. The inputs that a `state` feeds may be left out, and the outputs
+        that go to it are None in the list.
         """
 
     def profile(
@@ -452,13 +456,16 @@ class Session:
         """
         Starts a sequence of runs, in which outputs feed inputs.
 
-        `links` maps each such output's name to its input's. By default an output named like `present.0.key` feeds
-        the input named like `past_key_values.0.key`. The file's variables keep their values too.
+        `links` maps each such output's name to its input's. By default an output named like
+        `present.0.key` feeds the input named like `past_key_values.0.key`. The file's variables keep their
+        values too.
         """
 
 def cook(recipe: str, *, format: str = "tflite", seed: int = 0) -> bytes:
     """
-    Gives the bytes of the "tflite" or "circle" file that a recipe's text describes. `seed` is for its random fillers.
+    Gives the bytes of the "tflite" or "circle" file that a recipe's text describes.
+
+    `seed` is for its random fillers.
     """
 
 def uncook(model: Model | str | os.PathLike[str] | bytes | onnx.ModelProto) -> str:

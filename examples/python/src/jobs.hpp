@@ -8,7 +8,6 @@
 
 namespace binding {
 
-using Path = std::optional<std::filesystem::path>;
 using Names = std::vector<std::string>;
 using Shapes = std::optional<std::map<std::string, graft::Extents>>;
 using Dims = std::optional<std::map<std::string, std::int64_t>>;
@@ -35,9 +34,9 @@ class Given {
   std::vector<graft::InputShape> shapes_;
 };
 
-inline Model delivered(graft::Model graph, Report report, const Path& output) {
+inline Model delivered(graft::Model graph, Report report, const std::optional<Path>& output) {
   warn_of(report.warnings);
-  if (output) without_gil([&] { graft::save(graph, *output); });
+  if (output) without_gil([&, file = path_of(*output)] { graft::save(graph, file); });
   return {Model::of(std::move(graph)).graph, std::move(report)};
 }
 
@@ -52,11 +51,11 @@ inline nb::typed<nb::object, Model> given_back(const ModelOrPath& source, const 
 
 template <class Kind>
 void bind_optimize(nb::module_& module, const char* doc) {
-  const auto optimize = [](const Kind& source, const Path& output, const std::optional<Names>& passes,
-                           const Names& disable, std::optional<int> opset, const Shapes& input_shapes,
-                           const Dims& dims, bool check, const std::optional<Feed>& inputs,
-                           std::optional<std::size_t> max_growth, bool write_shapes,
-                           const std::optional<std::string>& explain) {
+  const auto optimize = [](const Kind& source, const std::optional<Path>& output,
+                           const std::optional<Names>& passes, const Names& disable, std::optional<int> opset,
+                           const Shapes& input_shapes, const Dims& dims, bool check,
+                           const std::optional<Feed>& inputs, std::optional<std::size_t> max_growth,
+                           bool write_shapes, const std::optional<std::string>& explain) {
     const Model model = opened(source);
     const Given given(model, inputs, input_shapes, dims);
     const graft::OptimizeOptions options{
@@ -64,7 +63,7 @@ void bind_optimize(nb::module_& module, const char* doc) {
         .disabled = disable,
         .input_shapes = given.shapes(),
         .opset = opset,
-        .to_circle = output && graft::format_of(*output) == "circle",
+        .to_circle = output && graft::format_of(path_of(*output)) == "circle",
         .max_growth = max_growth,
         .writes_shapes = write_shapes,
         .check = check || inputs,
@@ -84,14 +83,15 @@ void bind_optimize(nb::module_& module, const char* doc) {
              "write_shapes"_a = false, "explain"_a = nb::none(), doc);
 }
 
-inline Model convert(const Source& source, const std::filesystem::path& to, std::optional<int> opset,
+inline Model convert(const Source& source, const Path& to, std::optional<int> opset,
                      const std::optional<std::string>& weights,
                      const std::optional<std::string>& image_inputs, const Shapes& input_shapes,
                      const Dims& dims, bool check, const std::optional<Feed>& inputs) {
   using enum graft::WeightType;
   using enum graft::legal::ImageLayout;
-  const bool is_path = to.has_extension() || to.has_parent_path();
-  const std::string format = is_path ? std::string(graft::format_of(to)) : to.string();
+  const std::filesystem::path file = path_of(to);
+  const bool saves = file.has_extension() || file.has_parent_path();
+  const std::string format = saves ? std::string(graft::format_of(file)) : file.string();
   const Model model = opened(source);
   const Given given(model, inputs, input_shapes, dims);
   graft::ConvertOptions options{.opset = opset,
@@ -109,7 +109,7 @@ inline Model convert(const Source& source, const std::filesystem::path& to, std:
   graft::Conversion done = working_on(
       source, model, [&](const graft::Model& graph) { return graft::convert(graph, format, options); });
   return delivered(std::move(done.model), {done.report, done.warnings, done.check, {}, done.weights},
-                   is_path ? Path(to) : Path());
+                   saves ? std::optional(to) : std::nullopt);
 }
 
 inline graft::ModelComparison compare(const Source& first, const Source& second,

@@ -36,9 +36,7 @@ inline bool is_bytes(PyObject* object) {
   return PyBytes_Check(object) || PyByteArray_Check(object) || PyMemoryView_Check(object);
 }
 
-inline bool is_model_or_path(PyObject* object) {
-  return nb::isinstance<Model>(object) || PyUnicode_Check(object) || nb::hasattr(object, "__fspath__");
-}
+inline bool is_model_or_path(PyObject* object) { return nb::isinstance<Model>(object) || is_path(object); }
 
 inline bool is_source(PyObject* object) {
   return is_model_or_path(object) || is_bytes(object) || is_proto(object);
@@ -61,12 +59,6 @@ struct Source : nb::object {
                     is_source)
 };
 
-inline std::filesystem::path path_of(nb::handle path) {
-  PyObject* encoded = nullptr;
-  PyUnicode_FSConverter(path.ptr(), static_cast<void*>(&encoded));
-  return owned<nb::bytes>(encoded).c_str();
-}
-
 inline std::vector<std::byte> copy_of(nb::handle buffer) {
   const nb::bytes bytes(buffer);
   const auto* start = static_cast<const std::byte*>(bytes.data());
@@ -76,7 +68,7 @@ inline std::vector<std::byte> copy_of(nb::handle buffer) {
 /// Files are copied by default, since `onnx.save` and `open` write in place.
 inline Model opened(nb::handle source, bool mapped = false) {
   if (nb::isinstance<Model>(source)) return nb::cast<Model>(source);
-  if (is_model_or_path(source.ptr())) {
+  if (is_path(source.ptr())) {
     const std::filesystem::path path = path_of(source);
     return without_gil([&] {
       std::optional<graft::CopyFilesToMemory> copying;
@@ -91,11 +83,10 @@ inline Model opened(nb::handle source, bool mapped = false) {
 
 /// `action(model)` without the GIL. If the source is a path, an Error is placed there, as the command has it.
 auto working_on(nb::handle source, const Model& model, const auto& action) {
-  const bool is_path = is_model_or_path(source.ptr()) && !nb::isinstance<Model>(source);
   try {
     return without_gil([&, graph = model.graph] { return action(*graph); });
   } catch (graft::Error& error) {
-    if (is_path) error = error.within(path_of(source).string());
+    if (is_path(source.ptr())) error = error.within(path_of(source).string());
     throw;
   }
 }
@@ -191,8 +182,8 @@ stay in the file, which saves their memory. The file may then be replaced or del
 as `onnx.save` does, may crash the process for as long as the model or a Session of it lives.)");
   module.def(
       "save",
-      [](const Source& source, const std::filesystem::path& path) {
-        without_gil([&, graph = opened(source).graph] { graft::save(*graph, path); });
+      [](const Source& source, const Path& path) {
+        without_gil([graph = opened(source).graph, file = path_of(path)] { graft::save(*graph, file); });
       },
       "model"_a, "path"_a,
       "Writes a model in its own format, whole or not at all. `convert` changes the format.");

@@ -50,11 +50,11 @@ struct Session {
 
 inline void open_session(Session* self, const Source& source, int threads, const std::string& device,
                          const std::string& precision, const std::optional<std::string>& isa,
-                         const std::optional<std::filesystem::path>& mlgo, bool winograd) {
+                         const std::optional<Path>& mlgo, bool winograd) {
   using enum graft::Precision;
   const graft::RunOptions asked{
       device, threads, chosen<graft::Precision>("precision", precision, {{"f32", f32}, {"bf16", bf16}}),
-      isa.value_or(""), mlgo.value_or("")};
+      isa.value_or(""), mlgo ? path_of(*mlgo) : ""};
   const Model model = opened(source);
   graft::SessionOptions options = without_gil([&] { return graft::session_options(*model.graph, asked); });
   options.winograd = winograd;

@@ -3,7 +3,6 @@
 // Names, words and records between Python and C++.
 
 #include <nanobind/nanobind.h>
-#include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
@@ -11,6 +10,7 @@
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
+#include <filesystem>
 #include <graft/toolkit/usage_error.hpp>
 
 namespace binding {
@@ -46,6 +46,18 @@ inline std::vector<std::string> names_of(const std::vector<nb::str>& texts) {
   std::vector<std::string> names(texts.size());
   std::transform(texts.begin(), texts.end(), names.begin(), name_of);
   return names;
+}
+
+inline bool is_path(PyObject* object) { return PyUnicode_Check(object) || nb::hasattr(object, "__fspath__"); }
+
+struct Path : nb::object {
+  NB_OBJECT_DEFAULT(Path, object, "str | os.PathLike[str]", is_path)
+};
+
+inline std::filesystem::path path_of(nb::handle path) {
+  PyObject* encoded = nullptr;
+  PyUnicode_FSConverter(path.ptr(), static_cast<void*>(&encoded));
+  return owned<nb::bytes>(encoded).c_str();
 }
 
 /// A getter for a member that may hold a model's names.
