@@ -44,7 +44,7 @@ endif
 
 folders = run_command(python, '-c', 'import nanobind, numpy; print(*nanobind.__path__, numpy.get_include(), sep="\\n")',
   check: true).stdout().splitlines()
-binding_headers = declare_dependency(dependencies: python.dependency().as_system(), compile_args: [
+binding_headers = declare_dependency(dependencies: python.dependency().as_system(), compile_args: ['-DNDEBUG',
   '-isystem' + folders[0] / 'include', '-isystem' + folders[0] / 'ext/robin_map/include', '-isystem' + folders[1]])
 nanobind = static_library('nanobind', folders[0] / 'src/nb_combined.cpp', cpp_args: ['-fno-strict-aliasing', '-w'],
   dependencies: binding_headers, gnu_symbol_visibility: 'hidden', pic: true)

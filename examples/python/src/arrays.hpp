@@ -84,11 +84,12 @@ inline std::optional<Array> array_of(graft::Tensor tensor) {
   if (!tensor) return {};
   nb::object dtype = dtype_of(tensor.element_type());
   if (!dtype) throw graft::Error("NumPy has no type for a tensor of " + tensor.describe());
-  const std::vector<npy_intp> sizes(tensor.extents().begin(), tensor.extents().end());
+  std::array<npy_intp, NPY_MAXDIMS> sizes;
+  std::copy(tensor.extents().begin(), tensor.extents().end(), sizes.begin());
   const std::span bytes = tensor.bytes();
   const bool is_taken = tensor.owner().use_count() == 1 && tensor.is_aligned() && !bytes.empty();
   auto array = owned<Array>(PyArray_NewFromDescr(
-      &PyArray_Type, reinterpret_cast<PyArray_Descr*>(dtype.release().ptr()), static_cast<int>(sizes.size()),
+      &PyArray_Type, reinterpret_cast<PyArray_Descr*>(dtype.release().ptr()), static_cast<int>(tensor.rank()),
       sizes.data(), nullptr, is_taken ? const_cast<std::byte*>(bytes.data()) : nullptr,
       is_taken ? NPY_ARRAY_CARRAY : 0, nullptr));
   auto* const made = reinterpret_cast<PyArrayObject*>(array.ptr());
@@ -96,8 +97,10 @@ inline std::optional<Array> array_of(graft::Tensor tensor) {
     std::copy(bytes.begin(), bytes.end(), static_cast<std::byte*>(PyArray_DATA(made)));
     return array;
   }
-  nb::capsule owner(new graft::Tensor(std::move(tensor)),
-                    [](void* kept) noexcept { delete static_cast<graft::Tensor*>(kept); });
+  const auto release = [](PyObject* capsule) {
+    delete static_cast<graft::Tensor*>(PyCapsule_GetPointer(capsule, nullptr));
+  };
+  nb::object owner = owned(PyCapsule_New(new graft::Tensor(std::move(tensor)), nullptr, release));
   if (PyArray_SetBaseObject(made, owner.release().ptr()) < 0) throw nb::python_error();
   return array;
 }
@@ -114,10 +117,26 @@ struct Feed : nb::object {
                     is_feed)
 };
 
+/// An InputIndex for Python's strings, which know their hashes and need no encoding.
+class NameIndex : public graft::InputIndex {
+ public:
+  explicit NameIndex(const graft::Model& model) : InputIndex(model) {
+    for (const graft::Parameter input : inputs()) places_[text_of(input.name())] = at(input.name());
+  }
+
+  std::size_t place_of(nb::handle name) const {
+    PyObject* const place = PyDict_GetItem(places_.ptr(), name.ptr());
+    return place != nullptr ? PyLong_AsSize_t(place) : at(name_of(name));
+  }
+
+ private:
+  nb::dict places_;
+};
+
 /// A model's inputs, as views of arrays that this keeps alive.
 class Inputs {
  public:
-  Inputs(const Feed& feed, const graft::InputIndex& index) : index_(index), tensors_(index.inputs().size()) {
+  Inputs(const Feed& feed, const NameIndex& index) : index_(index), tensors_(index.inputs().size()) {
     import_numpy();
     arrays_.reserve(tensors_.size());
     if (nb::isinstance<nb::list>(feed) || nb::isinstance<nb::tuple>(feed)) {
@@ -126,15 +145,20 @@ class Inputs {
         throw graft::Error(std::to_string(values.size()) + " arrays are too many; " + index.choices());
       for (std::size_t i = 0; i < values.size(); ++i) give(i, values[i]);
     } else {
-      nb::dict values;
-      values.update(feed);
-      for (const auto [name, value] : values) give(index.at(name_of(name)), value);
+      const auto values = PyDict_CheckExact(feed.ptr()) ? nb::borrow<nb::dict>(feed) : dict_of(feed);
+      for (const auto [name, value] : values) give(index.place_of(name), value);
     }
   }
 
   const std::vector<graft::Tensor>& tensors() const { return tensors_; }
 
  private:
+  static nb::dict dict_of(nb::handle mapping) {
+    nb::dict copy;
+    copy.update(mapping);
+    return copy;
+  }
+
   void give(std::size_t place, nb::handle value) try {
     if (value.is_none()) return;
     if (tensors_[place]) throw graft::Error("it is given twice");
@@ -143,8 +167,12 @@ class Inputs {
         index_.inputs()[place].element_type() == graft::ElementType::unknown)
       throw graft::Error("graft takes no sequences, only arrays");
     // NumPy copies only what is not an aligned row-major array in this machine's byte order.
-    arrays_.push_back(owned(PyArray_CheckFromAny(value.ptr(), nullptr, 0, 0,
-                                                 NPY_ARRAY_CARRAY_RO | NPY_ARRAY_NOTSWAPPED, nullptr)));
+    const bool fits =
+        PyArray_CheckExact(value.ptr()) && PyArray_ISCARRAY_RO(reinterpret_cast<PyArrayObject*>(value.ptr()));
+    arrays_.push_back(fits
+                          ? nb::borrow(value)
+                          : owned(PyArray_CheckFromAny(value.ptr(), nullptr, 0, 0,
+                                                       NPY_ARRAY_CARRAY_RO | NPY_ARRAY_NOTSWAPPED, nullptr)));
     auto* const array = reinterpret_cast<PyArrayObject*>(arrays_.back().ptr());
     const std::span sizes(PyArray_DIMS(array), static_cast<std::size_t>(PyArray_NDIM(array)));
     const std::span bytes(static_cast<const std::byte*>(PyArray_DATA(array)),
@@ -155,7 +183,7 @@ class Inputs {
     throw error.within("input '" + std::string(index_.inputs()[place].name()) + "'");
   }
 
-  const graft::InputIndex& index_;
+  const NameIndex& index_;
   std::vector<graft::Tensor> tensors_;
   std::vector<nb::object> arrays_;
 };

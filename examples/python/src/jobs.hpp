@@ -29,7 +29,7 @@ class Given {
   const std::vector<graft::InputShape>& shapes() const { return shapes_; }
 
  private:
-  graft::InputIndex index_;
+  NameIndex index_;
   Inputs inputs_;
   std::vector<graft::InputShape> shapes_;
 };

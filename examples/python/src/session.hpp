@@ -37,7 +37,7 @@ struct Layer : graft::ProfileEntry {
 
 struct Session {
   graft::Session session;
-  graft::InputIndex index{session.model()};
+  NameIndex index{session.model()};
 
   std::size_t variables() const { return session.model().graph().outputs().size() - session.output_count(); }
 

@@ -26,7 +26,8 @@ Object owned(PyObject* result) {
 
 /// A model's names need not be UTF-8, so they cross as file names do.
 inline nb::str text_of(std::string_view bytes) {
-  return owned<nb::str>(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "surrogateescape"));
+  return owned<nb::str>(
+      PyUnicode_DecodeUTF8(bytes.data(), static_cast<Py_ssize_t>(bytes.size()), "surrogateescape"));
 }
 
 inline std::string name_of(nb::handle text) {
