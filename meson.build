@@ -5,10 +5,12 @@ project('graft', 'cpp',
 
 cpp = meson.get_compiler('cpp')
 
-# Of Boost, only Hana's headers are used. Engines and Sessions start threads, which older C libraries need a flag for.
+# Of Boost, only Hana's headers are used. Recent versions of Meson find no Boost where it has only headers.
+boost_dep = dependency('boost', include_type: 'system', required: not cpp.has_header('boost/hana.hpp'))
+# Engines and Sessions start threads, which older C libraries need a flag for.
 graft_dep = declare_dependency(
   include_directories: include_directories('include'),
-  dependencies: [dependency('boost', include_type: 'system'), dependency('threads')])
+  dependencies: [boost_dep, dependency('threads')])
 meson.override_dependency('graft', graft_dep)
 install_subdir('include/graft', install_dir: get_option('includedir'))
 

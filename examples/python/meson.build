@@ -19,7 +19,7 @@ if import('fs').is_absolute(opencl_loader) and cpp.has_header('CL/opencl.hpp')
 endif
 
 headers = declare_dependency(compile_args: '-DGRAFT_COMPILED', include_directories: '../../include',
-  dependencies: dependency('boost', include_type: 'system'))
+  dependencies: dependency('boost', include_type: 'system', required: not cpp.has_header('boost/hana.hpp')))
 cpp.has_header('flatbuffers/verifier.h', required: true)
 cpp.has_header('protozero/pbf_reader.hpp', required: true)
 

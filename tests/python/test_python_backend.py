@@ -4,10 +4,12 @@ import unittest
 import warnings
 
 import graft.backend
+import numpy as np
 import onnx
 import onnx.backend.test
 from judge import operators
 from node_tests import node_tests
+from samples import proto
 from test_conformance import FAULTY, FEWEST_PASSES, NOISY, RANDOM, is_in_scope
 
 # Each expands an operator into steps that round more than the test of the whole operator allows. They
@@ -34,3 +36,8 @@ def test_the_runner_passes_what_the_command_does():
             wrong.add(name)
     assert {name for name in wrong - FAULTY - NOISY if not RANDOM & set(operators(graphs[name]))} == set()
     assert sum(is_in_scope(graphs[name]) for name in passed - FAULTY - NOISY) == FEWEST_PASSES
+
+
+def test_one_array_goes_in_and_results_have_names():
+    model = proto("g (float[2] x) => (float[2] y) { y = Neg(x) }")
+    assert graft.backend.run_model(model, np.ones(2, np.float32))["y"].tolist() == [-1, -1]

@@ -1,6 +1,7 @@
 """Loading, simplifying, converting and comparing give what the command does."""
 
 import copy
+import pickle
 
 import conversion
 import graft
@@ -79,9 +80,9 @@ def test_a_failed_check_changes_and_writes_nothing(tmp_path):
 
 def test_a_copy_is_not_changed_with_its_original():
     model = graft.load(layers())
-    copies = [copy.copy(model), copy.deepcopy(model)]
+    copies = [copy.copy(model), copy.deepcopy(model), pickle.loads(pickle.dumps(model))]
     graft.optimize(model)
-    assert ["Identity" in each.operators for each in [model, *copies]] == [False, True, True]
+    assert ["Identity" in each.operators for each in [model, *copies]] == [False, True, True, True]
 
 
 @pytest.mark.parametrize("extension", [".tflite", ".xml"])
@@ -103,6 +104,11 @@ def test_converting_in_memory(path):
     assert model.report.weights.bytes_after == summary["weights"]["bytes_after"]
     assert graft.load(expected).format == "circle"
     assert [(each.name, each.dtype, each.shape[1:]) for each in model.inputs] == [("x", "float32", [8, 8, 3])]
+
+
+def test_saving_in_another_format_points_to_convert(path):
+    with pytest.raises(graft.Error, match="Conv.*'convert' changes that"):
+        graft.save(path, path.with_suffix(".tflite"))
 
 
 def test_comparing(path):

@@ -2,6 +2,7 @@
 
 import copy
 import gc
+import subprocess
 import sys
 import threading
 import tracemalloc
@@ -173,3 +174,37 @@ def test_a_run_releases_the_gil():
         sys.setswitchinterval(interval)
         thread.join()
     assert has_counted
+
+
+def in_new_process(code, folder):
+    saved(layers(), folder)
+    start = "import graft, numpy, os, threading; feed = [numpy.ones((1, 3, 8, 8), 'f')]\n"
+    return subprocess.run(
+        [sys.executable, "-c", start + code], cwd=folder, capture_output=True, text=True, timeout=120
+    )
+
+
+def test_a_daemon_thread_may_be_running_at_exit(tmp_path):
+    code = """session, started = graft.Session('model.onnx'), threading.Event()
+threading.Thread(target=lambda: any(session.run(feed) and started.set() for _ in iter(int, 1)), daemon=True).start()
+started.wait()"""
+    result = in_new_process(code, tmp_path)
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+def test_a_fork_runs_on_the_cpu_and_refuses_opencl(tmp_path):
+    if len(graft.devices()) == 1:
+        pytest.skip("needs an OpenCL driver")
+    code = """session = graft.Session('model.onnx', threads=2)
+graft.devices()
+if os.fork() == 0:
+    print(session.run(feed)[0].shape, flush=True)
+    try:
+        graft.Session('model.onnx', device='opencl')
+    except graft.Error as error:
+        print(error, flush=True)
+    os._exit(0)
+os.wait()"""
+    assert in_new_process(code, tmp_path).stdout.startswith(
+        "(1, 10)\ncannot use opencl: this process is a fork"
+    )

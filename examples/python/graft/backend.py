@@ -1,11 +1,12 @@
 """graft behind `onnx.backend`'s interface, as ONNX's test runner takes it. It needs the onnx package."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import graft
+import numpy as np
 import onnx
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from onnx.backend import base
 
 
@@ -14,13 +15,18 @@ class Prepared(base.BackendRep):
 
     def __init__(self, session: graft.Session) -> None:
         self.session = session
+        self.outputs: Callable[..., tuple[Any, ...]] = base.namedtupledict(
+            "Outputs", [value.name for value in session.outputs]
+        )
 
-    def run(self, inputs: Mapping[str, ArrayLike] | Sequence[ArrayLike], **kwargs: Any) -> tuple[Any, ...]:
-        """A sequence has an array for each input that has no initializer."""
+    def run(
+        self, inputs: Mapping[str, ArrayLike] | Sequence[ArrayLike] | NDArray[Any], **kwargs: Any
+    ) -> tuple[Any, ...]:
+        """A sequence has an array for each input without an initializer. The result also takes names."""
         if not isinstance(inputs, Mapping):
             names = [value.name for value in self.session.inputs if not value.has_default]
-            inputs = dict(zip(names, inputs, strict=True))
-        return tuple(self.session.run(inputs))
+            inputs = dict(zip(names, [inputs] if isinstance(inputs, np.ndarray) else inputs, strict=True))
+        return self.outputs(*self.session.run(inputs))
 
 
 class Backend(base.Backend):

@@ -139,11 +139,11 @@ inline auto passes() {
 }
 
 inline void bind_jobs(nb::module_& module) {
-  bind_optimize<ModelOrPath>(
-      module, R"(Simplifies a model as `graft opt` does, and saves it too if `output` is a path.
+  // First, since type checkers without stubs for protobuf take a ModelProto for anything.
+  bind_optimize<Proto>(module,
+                       R"(Simplifies a model as `graft opt` does, and saves it too if `output` is a path.
 
-A Model is changed in place and returned, and a path gives a new Model. Its `report` says what was done.
-After an error the model is as it was, and nothing is written.
+An `onnx.ModelProto` gives a new one, and is itself left as it is. After an error nothing is written.
 
 Args:
     passes: Run just these passes or pipelines, in order. `graft.passes()` lists them.
@@ -157,7 +157,10 @@ Args:
     write_shapes: Save the type of each value in an ONNX file.
     explain: A rule whose near misses are wanted in the report.)");
   bind_optimize<Bytes>(module, "The bytes of a file give the bytes of the simplified one.");
-  bind_optimize<Proto>(module, "An `onnx.ModelProto` gives a new one, and is itself left as it is.");
+  bind_optimize<ModelOrPath>(module,
+                             R"(A Model is changed in place and returned, and a path gives a new Model.
+
+Its `report` says what was done. After an error it is as it was.)");
 
   module.def("convert", convert, "model"_a, "to"_a, nb::kw_only(), "opset"_a = nb::none(),
              "weights"_a = nb::none(), "image_inputs"_a = nb::none(), "input_shapes"_a = nb::none(),
@@ -172,7 +175,8 @@ Args:
     opset: That of an ONNX result.
     weights: Store the weights of layers as "f16", "int8" or "int4".
     image_inputs: Make inputs that are images "channels-first" or "channels-last".
-    input_shapes, dims, check, inputs: As for `optimize`.)");
+    input_shapes, dims, check, inputs: As for `optimize`. With `image_inputs`, give shapes in the old
+        layout and arrays in the new one.)");
   module.def("compare", compare, "first"_a, "second"_a, nb::kw_only(), "inputs"_a = nb::none(),
              "input_shapes"_a = nb::none(), "dims"_a = nb::none(), "tolerance"_a = nb::none(),
              R"(Says whether two models of any formats give the same results, as `graft compare` does.

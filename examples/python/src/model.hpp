@@ -166,6 +166,8 @@ inline void bind_model(nb::module_& module) {
           "What `optimize` or `convert` last did to it.")
       .def("to_bytes", to_bytes, "The contents of its file. OpenVINO IR takes two files, so `save` that.")
       .def("to_onnx", to_onnx, "An ONNX model as an `onnx.ModelProto`.")
+      .def("__getstate__", to_bytes)
+      .def("__setstate__", [](Model& self, const Bytes& bytes) { new (&self) Model(opened(bytes)); })
       .def("__copy__", [](const Model& self) { return self; })
       .def("__deepcopy__", [](const Model& self, nb::handle /*memo*/) { return self; })
       .def("__str__", [](const Model& self) { return text_of(to_string(*self.graph)); })
@@ -186,7 +188,9 @@ as `onnx.save` does, may crash the process for as long as the model or a Session
         without_gil([graph = opened(source).graph, file = path_of(path)] { graft::save(*graph, file); });
       },
       "model"_a, "path"_a,
-      "Writes a model in its own format, whole or not at all. `convert` changes the format.");
+      R"(Writes a model as it is, whole or not at all, in the format that the path's extension names.
+
+Another format than its own seldom has all its operators. `convert` rewrites a model for one.)");
 }
 
 }  // namespace binding

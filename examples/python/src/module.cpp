@@ -33,7 +33,7 @@ NB_MODULE(graft, module) {
       bind_error<graft::Error>(module, "Error", PyExc_RuntimeError,
                                "Bad input or misuse. The message is one line: the place, then the cause.");
   bind_error<graft::UsageError>(module, "UsageError", nb::make_tuple(error, nb::handle(PyExc_ValueError)),
-                                "Arguments contradict each other, or name something that graft lacks.");
+                                "Arguments contradict each other, or one has a value that is never valid.");
   bind_error<graft::CheckError>(module, "CheckError", error,
                                 "A check found a difference, or could compare nothing.");
   bind_error<graft::ConversionError>(

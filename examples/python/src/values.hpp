@@ -12,6 +12,7 @@
 
 #include <filesystem>
 #include <graft/toolkit/usage_error.hpp>
+#include <thread>
 
 namespace binding {
 
@@ -92,9 +93,28 @@ nb::class_<Record> record(nb::module_& module, const char* name, const char* doc
   });
 }
 
+/// Python ends a daemon thread that asks for the GIL at exit by unwinding it, which C++ frames do not
+/// survive. Such a thread sleeps instead, as it does from Python 3.14 on.
+class ReleasedGil {
+ public:
+  ReleasedGil() = default;
+  ReleasedGil(const ReleasedGil&) = delete;
+  ReleasedGil& operator=(const ReleasedGil&) = delete;
+  ~ReleasedGil() {
+    try {
+      PyEval_RestoreThread(thread_);
+    } catch (...) {
+      while (true) std::this_thread::sleep_for(std::chrono::hours(1));
+    }
+  }
+
+ private:
+  PyThreadState* thread_ = PyEval_SaveThread();
+};
+
 /// `action` must touch no Python object.
 auto without_gil(const auto& action) {
-  const nb::gil_scoped_release released;
+  const ReleasedGil released;
   return action();
 }
 

@@ -20,6 +20,7 @@ class Dim {
  public:
   /// Unknown.
   constexpr Dim() = default;
+  /// A known size.
   constexpr Dim(std::int64_t value) : value_(value), is_constant_(true) {}
 
   /// A named size. It is at least zero, and equal to every other of that name.

@@ -71,9 +71,9 @@ class ElementView {
 ///     for (float& value : values) value *= 2;
 ///     const Tensor doubled = Tensor::of<float>(weights.extents(), values);
 ///
-/// `at` and `to_vector` convert the elements and work on any address. `span` does neither, and so copies
-/// nothing. Types under 8 bits are packed from the low bits up. A string is its length in 32 bits, then its
-/// bytes.
+/// `at` and `to_vector` convert the elements and work on any address. `span` copies nothing, but needs
+/// the exact type and aligned data. Types under 8 bits are packed from the low bits up. A string is its
+/// length in 32 bits, then its bytes.
 class Tensor {
  public:
   Tensor() = default;

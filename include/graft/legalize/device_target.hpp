@@ -167,8 +167,8 @@ class DeviceTarget {
 
 namespace pattern {
 
-/// An integer attribute, or each entry of a list, is at most `most`. Throws if the node type has no such
-/// attribute.
+/// An integer attribute, or each entry of a list, is at most `most`. The name is the one that printing
+/// the call shows, such as "transA" for the field `trans_a`. Throws if the node type has no such attribute.
 constexpr auto attribute_at_most(const char* name, std::int64_t most) {
   const auto test = [=](Node call) {
     for (const auto& [key, value] : call.attributes()) {

@@ -4,8 +4,8 @@
 
 namespace graft {
 
-/// The options contradict each other, or name something that graft lacks. The command ends with status 2 for
-/// this, and with 1 for any other error.
+/// The options contradict each other, or one has a value that is never valid. The command ends with status 2
+/// for this, and with 1 for any other error.
 class UsageError : public Error {
  public:
   using Error::Error;

@@ -128,11 +128,17 @@ std::vector<std::byte> to_bytes(const Model& model, Extension extension) {
 
 template <class>
 void save(const Model& model, const std::filesystem::path& path, Extension extension) {
-  const std::string_view format = format_of(path);
+  const std::string_view format = format_of(path), own = model.format().format();
   const auto& tables = detail::toolkit::FormatTables::of(extension);
-  if (format == "onnx") return onnx::detail::write_file(model, tables.for_onnx(), path);
-  if (format == "openvino") return openvino::detail::write_file(model, tables.for_openvino(), path);
-  tflite::detail::write_model(model, path, tables.for_tflite());
+  try {
+    if (format == "onnx") return onnx::detail::write_file(model, tables.for_onnx(), path);
+    if (format == "openvino") return openvino::detail::write_file(model, tables.for_openvino(), path);
+    tflite::detail::write_model(model, path, tables.for_tflite());
+  } catch (const Error& error) {
+    if (own.empty() || own == format || (format == "circle" && own == "tflite")) throw;
+    throw Error(std::string(error.place()),
+                detail::cat(error.cause(), "; the model's format is ", own, ", and 'convert' changes that"));
+  }
 }
 
 template <class>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <graft/core/detail/system/process.hpp>
 #include <graft/mlgo/read.hpp>
 #include <graft/toolkit/files.hpp>
 #include <graft/toolkit/run_options.hpp>
@@ -13,7 +14,16 @@ namespace detail::toolkit {
 
 #ifdef GRAFT_WITH_OPENCL
 
+/// A driver's threads are not in the child of a fork, which would wait for them for ever.
+inline bool has_forked_since_opencl() {
+  static const int first_user = os::process_id();
+  return first_user != os::process_id();
+}
+
+inline constexpr std::string_view fork_problem = "this process is a fork of one that had used OpenCL";
+
 inline void add_opencl_devices(std::vector<DeviceInfo>& list) {
+  const bool has_forked = has_forked_since_opencl();
   std::size_t number = 0;
   for (const cl::Device& device : gemm::opencl::devices()) {
     const cl_device_type type = device.getInfo<CL_DEVICE_TYPE>();
@@ -22,12 +32,13 @@ inline void add_opencl_devices(std::vector<DeviceInfo>& list) {
                                                                 : "other";
     list.push_back({cat("opencl:", number++), device.getInfo<CL_DEVICE_NAME>(), kind,
                     gemm::opencl::table_name_of(device), device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>(),
-                    gemm::opencl::why_unusable(device)});
+                    has_forked ? std::string(fork_problem) : gemm::opencl::why_unusable(device)});
   }
 }
 
 template <class = void>
 void move_to_opencl(SessionOptions& options, std::string_view id, const Model& model) {
+  if (has_forked_since_opencl()) fail("cannot use ", id, ": ", fork_problem);
   gemm::Index bytes = 0;
   for_each_node(model.graph(), [&](Node node) {
     if (const auto constant = node.as<Constant>()) bytes += std::ssize(constant->bytes());
