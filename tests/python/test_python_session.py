@@ -186,7 +186,10 @@ def in_new_process(code, folder):
 
 def test_a_daemon_thread_may_be_running_at_exit(tmp_path):
     code = """session, started = graft.Session('model.onnx'), threading.Event()
-threading.Thread(target=lambda: any(session.run(feed) and started.set() for _ in iter(int, 1)), daemon=True).start()
+def work():
+    while session.run(feed):
+        started.set()
+threading.Thread(target=work, daemon=True).start()
 started.wait()"""
     result = in_new_process(code, tmp_path)
     assert (result.returncode, result.stderr) == (0, "")
