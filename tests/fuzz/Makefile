@@ -2,9 +2,13 @@
 here := $(dir $(lastword $(MAKEFILE_LIST)))
 VPATH = $(here):$(here)../../examples/package/compiled
 CXX = clang++-19
-# -O0 runs three times slower than -O1, and -O2 is hardly faster.
-CXXFLAGS = -std=c++20 -O1 -Wall -Wextra -Wpedantic -MD -MP -I$(here)../../include -D_GLIBCXX_ASSERTIONS \
-  -DGRAFT_EXTERN_EVALUATORS -DGRAFT_EXTERN_PASSES -DGRAFT_EXTERN_CHEFS -Dmmap=map_to_heap -Dmunmap=unmap_from_heap
+# -O0 runs three times slower than -O1, and -O2 is hardly faster. The largest parts still get -O0, for the time
+# that they take to compile. They are linked last, so that they use the others' copies of inline functions.
+level = -O1
+large = runtime.o conversion.o catalogue.o toolkit.o kernels.o
+$(large): level = -O0
+CXXFLAGS = -std=c++20 $(level) -Wall -Wextra -Wpedantic -MD -MP -I$(here)../../include -D_GLIBCXX_ASSERTIONS \
+  -DGRAFT_COMPILED -Dmmap=map_to_heap -Dmunmap=unmap_from_heap
 checks = -gline-tables-only -fsanitize=address,undefined,fuzzer -fno-sanitize=vptr,function \
   -fsanitize-address-use-after-return=never \
   -fsanitize-ignorelist=$(here)unwatched.txt -fsanitize-coverage-ignorelist=$(here)unwatched.txt
@@ -12,13 +16,14 @@ checks = -gline-tables-only -fsanitize=address,undefined,fuzzer -fno-sanitize=vp
 tracing = -fno-sanitize-coverage=trace-cmp,stack-depth,indirect-calls
 npy.o mlgo.o: tracing =
 mutate_%.o: checks =
+kernels.o: checks =
 
-pipeline = models.o passes.o evaluators.o
-onnx: $(pipeline) mutate_onnx.o
-tflite: $(pipeline) chefs.o mutate_tflite.o
-openvino: $(pipeline) mutate_text.o
-recipe: $(pipeline) chefs.o tflite.o mutate_text.o
-openvino: libraries = -lpugixml
+pipeline = models.o conversions.o sessions.o passes.o evaluators.o $(large)
+onnx: mutate_onnx.o $(pipeline)
+tflite: chefs.o mutate_tflite.o $(pipeline)
+openvino: mutate_text.o $(pipeline)
+recipe: chefs.o tflite.o mutate_text.o $(pipeline)
+onnx tflite openvino recipe: libraries = -lpugixml
 
 onnx tflite openvino recipe mlgo npy: %: %.o harness.o
 	$(CXX) $(checks) $^ $(libraries) -o $@ -Wl,--defsym=LLVMFuzzerTestOneInput=fuzz_$@ \

@@ -1,5 +1,6 @@
 #include "models.hpp"
 
+#include <graft/ir/clone.hpp>
 #include <graft/ir/dot.hpp>
 #include <graft/ir/print.hpp>
 #include <graft/ir/verify.hpp>
@@ -15,7 +16,10 @@ void fuzz::exercise(graft::Model& model, const RoundTrip& format) {
   };
   must_accept("printing", [&] { return to_string(model) + to_dot(model.graph()); });
   write_and_read_back();
+  const graft::Model original = clone(model);
   bool has_changed = false;
   accepts([&] { has_changed = graft::passes::simplify(model).changed(); });
   if (has_changed) write_and_read_back();
+  exercise_conversions(original);
+  exercise_session(original, model);
 }
