@@ -1,3 +1,4 @@
+#include <graft/formats/tflite/detail/check_indices.hpp>
 #include <graft/formats/tflite/detail/read_file.hpp>
 #include <graft/formats/tflite/detail/write_file.hpp>
 
@@ -83,6 +84,7 @@ void change_field(std::string& bytes, fuzz::Dice& dice) {
     const auto [table, field] = dice.any_of(dice.any_of(all).second);
     change_value(*table, *field, dice);
     if (!dice.one_in(8)) fit_data(file.model);
+    wire::check_indices(file.model);  // the writer relies on them
     const std::vector<std::byte> changed = wire::to_bytes(file);
     bytes.assign(reinterpret_cast<const char*>(changed.data()), changed.size());
   });

@@ -10,7 +10,7 @@ namespace graft::legal {
 namespace detail {
 
 inline Tensor shuffled_places(std::int64_t groups, std::int64_t size) {
-  Extents places = first_axes(static_cast<std::size_t>(size));
+  Extents places = first_places(size);
   for (std::int64_t& place : places) place = place % groups * (size / groups) + place / groups;
   return ints(places);
 }
@@ -39,6 +39,8 @@ struct RegroupingAsGather {
     if (!std::ranges::is_sorted(order) || !sizes || element_count(*sizes) == 0 ||
         !x.shape()[axis].is(sizes->at(0) * sizes->at(1)))
       return rewriter.decline("it shuffles no single axis");
+    if (detail::is_too_large_to_make(ElementType::i64, *sizes))
+      return rewriter.decline(detail::size_objection(ElementType::i64, *sizes));
     return rewriter.replace(rewriter.call(
         op::Gather{axis}, x, detail::shuffled_places(sizes->at(0), sizes->at(0) * sizes->at(1))));
   }

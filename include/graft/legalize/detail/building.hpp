@@ -4,6 +4,7 @@
 
 #include <graft/legalize/detail/lifted_target.hpp>
 #include <graft/ops.hpp>
+#include <graft/ops/detail/made_constants.hpp>
 #include <graft/passes/detail/queries.hpp>
 #include <graft/passes/detail/static_moves.hpp>
 #include <graft/passes/detail/transposing.hpp>

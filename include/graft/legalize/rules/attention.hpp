@@ -68,9 +68,10 @@ inline Node attention_bias(Builder& builder, Call<op::Attention> call, Node scor
 /// Each head of the keys or values, once for each query head that shares it.
 inline Node with_shared_heads(Builder& builder, Node x, std::int64_t heads) {
   const std::int64_t sharing = heads / *x.shape()[1].constant();
-  Extents sources = first_axes(static_cast<std::size_t>(heads));
+  if (sharing == 1) return x;
+  Extents sources = first_places(heads);
   for (std::int64_t& head : sources) head /= sharing;
-  return sharing == 1 ? x : builder.call(op::Gather{1}, x, ints(sources));
+  return builder.call(op::Gather{1}, x, ints(sources));
 }
 
 }  // namespace detail

@@ -53,6 +53,7 @@ struct ReshapeWithoutCopies {
   static bool rewrite(Node root, Node x, Node given, Rewriter& rewriter) {
     const std::int64_t count = *given.shape()[0].constant(),
                        shared = std::min<std::int64_t>(count, std::ssize(x.shape().dims()));
+    if (count > std::int64_t{detail::max_rank}) return rewriter.decline("no tensor has ", count, " axes");
     const std::vector<Dim> entries =
         known_values(given).value_or(std::vector<Dim>(static_cast<std::size_t>(count)));
     bool may_copy = false;
@@ -84,6 +85,7 @@ struct ExpandAsBroadcast {
 
   static bool rewrite(Node x, Node given, Rewriter& rewriter) {
     const std::int64_t count = *given.shape()[0].constant(), rank = std::ssize(x.shape().dims());
+    if (count > std::int64_t{detail::max_rank}) return rewriter.decline("no tensor has ", count, " axes");
     const auto after_ones = [&](Node sizes, std::int64_t missing) {
       return detail::one_list(rewriter,
                               {rewriter.constant(detail::ints(
@@ -130,7 +132,7 @@ struct SliceAsStridedSlice {
   static bool rewrite(Node x, Node starts, Node ends, Constant axes, Constant steps, Rewriter& rewriter) {
     const std::size_t rank = x.shape().rank(),
                       count = static_cast<std::size_t>(*starts.shape()[0].constant());
-    if (count == 0 || rank > 31) return false;
+    if (count == 0 || count > rank || rank > 31) return false;
     Extents sources(rank), strides(rank, 1);
     std::int64_t whole = (std::int64_t{1} << rank) - 1;
     for (std::size_t i = 0; i < count; ++i) {
@@ -164,8 +166,8 @@ struct ComputedStridedSliceAsSlice {
   static bool rewrite(Call<op::StridedSlice> old, Node x, Node begins, Node ends, Constant steps,
                       Rewriter& rewriter) {
     const auto count = static_cast<std::size_t>(*begins.shape()[0].constant());
-    const Extents strides = steps ? steps->to_vector<std::int64_t>() : Extents(count, 1);
     if (count == 0 || count > 62) return false;
+    const Extents strides = steps ? steps->to_vector<std::int64_t>() : Extents(count, 1);
     Extents first(count), beyond(count, INT32_MAX);
     for (std::size_t i = 0; i < count; ++i) {
       if (strides[i] > 0) continue;
@@ -207,6 +209,7 @@ struct PadByIndices {
 
   static bool rewrite(Call<op::Pad> pad, Node x, Node pads, Node fill, Constant axes, Rewriter& rewriter) {
     const std::int64_t count = *pads.shape()[0].constant() / 2;
+    if (count > std::ssize(x.shape().dims())) return rewriter.decline("it has more pads than axes");
     const std::vector<Dim> known =
         known_values(pads).value_or(std::vector<Dim>(static_cast<std::size_t>(2 * count)));
     const Node all = detail::in_type(rewriter, pads, ElementType::i64);

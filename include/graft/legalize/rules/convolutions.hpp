@@ -67,6 +67,10 @@ struct ConvWithoutStrides {
     const auto window = detail::PlainWindow::of(conv);
     if (!window) return detail::decline_dynamic_window(rewriter);
     if (detail::PlainWindow::is_all(window->strides, 1)) return false;
+    double parts = 1;
+    for (std::size_t axis = 0; axis < window->rank(); ++axis)
+      parts *= static_cast<double>(std::min(window->kernel[axis], window->strides[axis]));
+    if (parts > 0x1p16) return rewriter.decline("it would take ", parts, " convolutions");
     std::vector<std::vector<detail::Taps>> phases(window->rank());
     for (std::size_t axis = 0; axis < phases.size(); ++axis) {
       const std::int64_t size = window->kernel[axis], stride = window->strides[axis];
@@ -96,6 +100,7 @@ struct ConvWithoutGroups {
           .where(!has_attribute(&op::Conv::group, 1));
 
   static bool rewrite(Call<op::Conv> conv, Rewriter& rewriter) {
+    if (conv->group > 1 << 16) return rewriter.decline("it has ", conv->group, " groups");
     std::vector<std::vector<Node>> operands(static_cast<std::size_t>(conv->group));
     for (std::size_t i = 0; conv.input(i); ++i) {
       const std::int64_t axis = i == 0 ? 1 : 0,

@@ -105,6 +105,10 @@ struct ScatterIntoZeros {
     const auto covered = static_cast<std::size_t>(*indices.shape()[-1].constant());
     const std::int64_t count = detail::size_between(sizes, 0, covered);
     if (count > INT32_MAX / 2) return rewriter.decline("it has too many rows");
+    const ElementType made_type = adds ? x.element_type() : ElementType::i64;
+    const Extents made_sizes = adds ? sizes : Extents{count};
+    if (detail::is_too_large_to_make(made_type, made_sizes))
+      return rewriter.decline(detail::size_objection(made_type, made_sizes));
     sizes.erase(sizes.begin() + 1, sizes.begin() + static_cast<std::ptrdiff_t>(covered));
     sizes[0] = -1;
     const Node fresh = detail::reshaped(rewriter, updates, sizes);

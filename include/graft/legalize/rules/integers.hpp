@@ -10,6 +10,8 @@ namespace detail {
 
 /// Of bytes, in a sum of f32.
 inline constexpr std::int64_t most_exact_products = 256;
+/// Each part of a longer sum takes several calls.
+inline constexpr std::int64_t most_parts_of_sum = 1 << 12;
 
 }  // namespace detail
 
@@ -106,6 +108,8 @@ struct IntegerMatMulInFloats {
     const std::int64_t depth = x[0].shape()[-1].constant().value_or(0);
     if (depth == 0 || x[1].shape().rank() < 2)
       return rewriter.decline("the depth is not static, or the right operand is a list");
+    if (depth / part > detail::most_parts_of_sum)
+      return rewriter.decline("a depth of ", depth, " would take too many parts");
     std::vector<Node> sums;
     for (std::int64_t start = 0; start < depth; start += part) {
       const Node product = rewriter.call<op::MatMul>(reals_of(rewriter, x, 0, start, start + part),
@@ -139,6 +143,8 @@ struct IntegerConvInFloats {
     const std::int64_t part = detail::most_exact_products / detail::size_between(sizes, 2);
     if (part == 0 || (part < sizes[1] && conv->group != 1))
       return rewriter.decline("its kernel is too large, or its groups too deep");
+    if (sizes[1] / part > detail::most_parts_of_sum)
+      return rewriter.decline(sizes[1], " channels would take too many parts");
     const auto reals_of = [&](Node all, Node zero_points, std::int64_t start) -> Node {
       const Node reals = detail::in_type(
           rewriter, part < sizes[1] ? detail::part_of(rewriter, all, 1, start, start + part) : all,

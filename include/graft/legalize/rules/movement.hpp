@@ -9,9 +9,14 @@
 namespace graft::legal {
 namespace detail {
 
+inline bool is_small_enough_to_index(Node call) {
+  const auto sizes = call.shape().extents();
+  return sizes && !is_too_large_to_make(ElementType::i64, *sizes);
+}
+
 /// Where each channel comes from.
 inline Tensor shuffled_channels(std::int64_t groups, std::int64_t members) {
-  Extents sources = first_axes(static_cast<std::size_t>(groups * members));
+  Extents sources = first_places(groups * members);
   for (std::int64_t& channel : sources) channel = channel % groups * members + channel / groups;
   return ints(sources);
 }
@@ -169,9 +174,12 @@ struct PadAsConcat {
     for (std::size_t i = 0, count = amounts.size() / 2; i < count; ++i) {
       const std::size_t axis = axes ? normalize_axis(axes->at<std::int64_t>(i), x.shape().rank()) : i;
       const std::int64_t before = amounts[i], after = amounts[count + i];
-      if (before + after == 0) continue;
+      if (before == 0 && after == 0) continue;
       Extents sizes = *x.shape().extents();
       if (pad->mode != op::PadMode::constant) {
+        const Extents places{(Dim(sizes[axis]) + before + after).constant().value_or(INT64_MAX)};
+        if (detail::is_too_large_to_make(ElementType::i64, places))
+          return rewriter.decline(detail::size_objection(ElementType::i64, places));
         x = rewriter.call(op::Gather{static_cast<std::int64_t>(axis)}, x,
                           detail::ints(detail::padded_indices(sizes[axis], before, after, pad->mode)));
         continue;
@@ -179,6 +187,8 @@ struct PadAsConcat {
       std::vector parts{x};
       for (const bool is_first : {true, false}) {
         sizes[axis] = is_first ? before : after;
+        if (detail::is_too_large_to_make(x.element_type(), sizes))
+          return rewriter.decline(detail::size_objection(x.element_type(), sizes));
         if (sizes[axis] != 0)
           parts.insert(is_first ? parts.begin() : parts.end(),
                        rewriter.constant(detail::expanded(value.aligned(), sizes)));
@@ -218,7 +228,8 @@ struct PickingAsGather : detail::OnAnything {
            op::ov::Interpolate1, op::ov::Interpolate4, op::Transpose, op::Tile>(x(detail::has_elements),
                                                                                 rest<"settings">)
           .where(detail::has_constant_settings && detail::has_elements &&
-                 predicate("a mode that computes nothing", detail::only_picks));
+                 predicate("a mode that computes nothing", detail::only_picks) &&
+                 predicate("a result whose indices fit 256 MiB", detail::is_small_enough_to_index));
   static constexpr auto replacement =
       call<op::Gather>(call<op::Reshape>(x, integers(-1)),
                        call<op::Cast>(like(places, rest<"settings">)).with([](Node /*call*/) {

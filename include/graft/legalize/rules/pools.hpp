@@ -144,6 +144,10 @@ struct AveragePoolAsConv {
   static bool rewrite(Call<op::AveragePool> pool, Node x, Rewriter& rewriter) {
     const auto window = detail::PlainWindow::of(pool);
     if (!window) return detail::decline_dynamic_window(rewriter);
+    Extents weights = window->kernel;
+    weights.insert(weights.begin(), {*x.shape()[1].constant(), 1});
+    if (detail::is_too_large_to_make(x.element_type(), weights))
+      return rewriter.decline(detail::size_objection(x.element_type(), weights));
     const auto means = [&](Node image) {
       Extents sizes = window->kernel;
       sizes.insert(sizes.begin(), {*image.shape()[1].constant(), 1});
@@ -161,7 +165,10 @@ struct AveragePoolAsConv {
     plane[0] = plane[1] = 1;
     if (!Shape(plane).is_static())
       return rewriter.decline("the windows differ, and the image has no static size");
-    const Node ones = rewriter.constant(Tensor::filled(x.element_type(), *Shape(plane).extents(), 1));
+    const Extents pixels = *Shape(plane).extents();
+    if (detail::is_too_large_to_make(x.element_type(), pixels))
+      return rewriter.decline(detail::size_objection(x.element_type(), pixels));
+    const Node ones = rewriter.constant(Tensor::filled(x.element_type(), pixels, 1));
     const Node wanted = rewriter.call(*pool, ones);
     const Node factors = rewriter.call<op::Div>(wanted, means(ones));
     return rewriter.replace(rewriter.call<op::Mul>(means(x), factors));

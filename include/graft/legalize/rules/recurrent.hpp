@@ -86,12 +86,13 @@ struct Unroll {
       cell.linear_before_reset = layer->linear_before_reset;
     if (!is_usual || steps > most_steps || layer->direction == op::RecurrentDirection::bidirectional)
       return rewriter.decline("it is no usual layer of one direction and at most ", most_steps, " steps");
+    const Extents state{*x.shape()[1].constant(), size};
+    if (!layer.input(5) && detail::is_too_large_to_make(x.element_type(), state))
+      return rewriter.decline(detail::size_objection(x.element_type(), state));
     std::vector<Node> states(detail::state_count(Cell::kind));
     for (std::size_t i = 0; i < states.size(); ++i) {
-      states[i] =
-          layer.input(5 + i)
-              ? detail::without_unit_axis(rewriter, layer.input(5 + i), 0)
-              : rewriter.constant(Tensor::filled(x.element_type(), {*x.shape()[1].constant(), size}, 0));
+      states[i] = layer.input(5 + i) ? detail::without_unit_axis(rewriter, layer.input(5 + i), 0)
+                                     : rewriter.constant(detail::filled_constant(x.element_type(), state, 0));
     }
     const std::array weights{in_gate_order(rewriter, w, size), in_gate_order(rewriter, r, size),
                              bias_of(layer, cell, rewriter)};
@@ -123,8 +124,9 @@ struct Unroll {
   static Node bias_of(Node layer, const Cell& cell, Builder& builder) {
     const std::int64_t size = cell.hidden_size, width = size * detail::gate_count(Cell::kind);
     const Node both =
-        layer.input(3) ? layer.input(3)
-                       : builder.constant(Tensor::filled(layer.input(0).element_type(), {1, 2 * width}, 0));
+        layer.input(3)
+            ? layer.input(3)
+            : builder.constant(detail::filled_constant(layer.input(0).element_type(), {1, 2 * width}, 0));
     const std::vector<Node> halves = detail::equal_parts(builder, both, 1, 2, width);
     Node bias = builder.call<op::Add>(halves[0], halves[1]);
     if (detail::view_of_cell(cell).linear_before_reset) {

@@ -34,7 +34,7 @@ struct RecurrentParts {
     const auto steps_first = [&](Node value) {
       return layer->layout ? moved_to_order(b, value, {1, 0, 2}) : value;
     };
-    const Node both = x[3] ? x[3] : b.constant(Tensor::filled(type, {directions, 2 * width}, 0));
+    const Node both = x[3] ? x[3] : b.constant(filled_constant(type, {directions, 2 * width}, 0));
     RecurrentParts parts{directions,
                          size,
                          gate_count(kind),

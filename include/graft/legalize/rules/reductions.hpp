@@ -118,9 +118,12 @@ struct SumAsMatMul {
     for (const std::int64_t axis : axes) std::erase(order, axis);
     order.insert(order.end(), axes.begin(), axes.end());
     const std::int64_t count = *(x.shape().element_count() / sum.shape().element_count()).constant();
+    const Extents column{count, 1};
+    if (detail::is_too_large_to_make(x.element_type(), column))
+      return rewriter.decline(detail::size_objection(x.element_type(), column));
     Node rows = detail::moved_to_order(rewriter, x, order);
     if (axes.size() > 1) rows = detail::reshaped(rewriter, rows, {-1, count});
-    const Node sums = rewriter.call<op::MatMul>(rows, Tensor::filled(x.element_type(), {count, 1}, 1));
+    const Node sums = rewriter.call<op::MatMul>(rows, Tensor::filled(x.element_type(), column, 1));
     return rewriter.replace(detail::moved_to_extents(rewriter, sums, *sum.shape().extents()));
   }
 };
@@ -168,6 +171,7 @@ struct CumulateByDoubling {
     const std::size_t rank = x.shape().rank(), axis = normalize_axis(along->at<std::int64_t>(0), rank);
     const std::int64_t size = x.shape().dims()[axis].constant().value_or(0);
     if (size == 0) return rewriter.decline("the axis has no static size, or is empty");
+    if (size > INT64_MAX / 2) return rewriter.decline("the axis is too long to double");
     const auto shifted = [&](Node value, std::int64_t distance) {
       Extents pads(2 * rank);
       pads[call->reverse ? rank + axis : axis] = distance;
@@ -194,6 +198,7 @@ struct LogCumSumExpByDoubling {
   static bool rewrite(Call<op::LogCumSumExp> call, Node x, Rewriter& rewriter) {
     const std::int64_t axis = call->axis, size = x.shape()[axis].constant().value_or(0);
     if (size == 0) return rewriter.decline("the axis has no static size, or is empty");
+    if (size > INT64_MAX / 2) return rewriter.decline("the axis is too long to double");
     for (std::int64_t distance = 1; distance < size; distance *= 2) {
       const Node own = detail::part_of(rewriter, x, axis, distance, size),
                  earlier = detail::part_of(rewriter, x, axis, 0, size - distance);

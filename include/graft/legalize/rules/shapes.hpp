@@ -81,7 +81,7 @@ struct ExpandAsMul : detail::OnReals {
     for (std::int64_t axis = -1; axis >= -std::ssize(sizes); --axis) {
       if (expand.input(0).shape()[axis] == expand.shape()[axis]) sizes.end()[axis] = 1;
     }
-    return Tensor::filled(expand.element_type(), sizes, 1);
+    return detail::filled_constant(expand.element_type(), sizes, 1);
   });
   static constexpr auto pattern = call<op::Expand>(x, any<>).where(has_static_shape);
   static constexpr auto replacement = x * ones;
@@ -105,6 +105,8 @@ struct TriluAsWhere {
   static bool rewrite(Call<op::Trilu> trilu, Node x, Rewriter& rewriter) {
     const auto sizes = Shape{x.shape()[-2], x.shape()[-1]}.extents();
     if (!sizes) return rewriter.decline("the matrices have no static size");
+    if (detail::is_too_large_to_make(ElementType::boolean, *sizes))
+      return rewriter.decline(detail::size_objection(ElementType::boolean, *sizes));
     const Node kept = rewriter.call(*trilu, Tensor::filled(ElementType::boolean, *sizes, 1), trilu.input(1));
     return rewriter.replace(rewriter.call<op::Where>(kept, x, 0));
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <graft/ops/conversion.hpp>
+#include <graft/ops/detail/made_constants.hpp>
 #include <graft/ops/indexing.hpp>
 #include <graft/ops/ov/recurrent.hpp>
 #include <graft/ops/ov/tensor_iterator.hpp>
@@ -142,6 +143,7 @@ class SequenceRoller {
 
   Node lengths() {
     const std::int64_t batch = *cell_.input(0).shape()[0].constant();
+    check_size_to_make(ElementType::i64, {batch});
     if (const auto steps = steps_.shape()[time_axis_].constant(); steps && *steps <= INT32_MAX)
       return rewriter_.constant(Tensor::filled(ElementType::i32, {batch}, static_cast<double>(*steps)));
     const Extents time_axis_for_each_row(static_cast<std::size_t>(batch), time_axis_);

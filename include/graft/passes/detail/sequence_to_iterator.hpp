@@ -2,6 +2,7 @@
 
 #include <graft/ops/arithmetic.hpp>
 #include <graft/ops/conversion.hpp>
+#include <graft/ops/detail/made_constants.hpp>
 #include <graft/ops/logic.hpp>
 #include <graft/ops/ov/recurrent.hpp>
 #include <graft/ops/ov/tensor_iterator.hpp>
@@ -117,7 +118,7 @@ class SequenceUnroller {
     const Node is_last = inner.call<op::Equal>(time, lengths);
     const Extents state{*x_[1].shape()[0].constant(), *x_[1].shape()[2].constant()};
     for (std::size_t i = 0; i < states_; ++i) {
-      const Node kept = take(inner, outer_.constant(Tensor::filled(x_[0].element_type(), state, 0)));
+      const Node kept = take(inner, outer_.constant(filled_constant(x_[0].element_type(), state, 0)));
       iterator_.outputs[1 + i].index = carry(kept, inner.call<op::Where>(is_last, next[i], kept));
     }
     return inner.call<op::Where>(inner.call<op::Greater>(time, lengths), 0, next[0]);

@@ -44,6 +44,7 @@ class GraphWriter {
     write_parameters(port_map);
     for (const GraphPlan::Step& step : plan_.steps()) write_step(step);
     const std::vector<Socket> results = write_layers(plan_.ending(), {});
+    if (results.empty() && graph_.outputs().empty()) fail("OpenVINO IR needs at least one output");
     for (std::size_t i = 0; i < results.size(); ++i) write_result(i, results[i], outputs_go_by_layer);
     for (const Node node : graph_.nodes()) name_tensor(node);
     list_.finish();

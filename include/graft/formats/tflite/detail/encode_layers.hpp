@@ -192,7 +192,7 @@ inline Encoding reciprocal(X x) { return {"DIV", {Tensor::scalar(1.0F), x[0]}}; 
 inline Encoding arctangent(X x) {
   const auto sizes = x[0].shape().extents();
   need(sizes.has_value(), "a static shape");
-  return {"ATAN2", {x[0], Tensor::filled(x[0].element_type(), *sizes, 1)}};
+  return {"ATAN2", {x[0], filled_constant(x[0].element_type(), *sizes, 1)}};
 }
 
 inline Encoding instance_norm(X x) {

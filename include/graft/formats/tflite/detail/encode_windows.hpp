@@ -3,10 +3,12 @@
 // From node types to builtins: convolutions and pools. Each throws if no one operator will do.
 
 #include <graft/formats/tflite/detail/encoding.hpp>
+#include <graft/ops/detail/made_constants.hpp>
 
 namespace graft::tflite::detail::encode {
 
 using X = const NewCall&;
+using graft::detail::ops::filled_constant;
 using graft::detail::ops::Window;
 
 inline constexpr Bits same_padding = 0;
@@ -51,12 +53,12 @@ inline EncodedInput given_bias(X x) {
 
 inline EncodedInput zero_bias(X x) {
   const Extents extents{constant_size(x.node.shape()[3])};
-  if (!x[0].type().is_quantized()) return Tensor::filled(x.node.element_type(), extents, 0);
+  if (!x[0].type().is_quantized()) return filled_constant(x.node.element_type(), extents, 0);
   Quantization quantization{x[1].type().quantization().scales};
   for (float& scale : quantization.scales) scale *= x[0].type().quantization().scales[0];
   quantization.zero_points.resize(quantization.scales.size());
   const ElementType type = x[0].element_type() == ElementType::i16 ? ElementType::i64 : ElementType::i32;
-  return {Tensor::filled(type, extents, 0), quantization};
+  return {filled_constant(type, extents, 0), quantization};
 }
 
 inline Encoding convolution(std::string_view name, X x, const Window& window) {

@@ -17,7 +17,7 @@ inline std::int64_t packed_bits(UnknownCall& call) {
 }
 
 inline Tensor blocks_of_columns(std::int64_t columns, std::int64_t block_size) {
-  Extents blocks = first_axes(static_cast<std::size_t>(columns));
+  Extents blocks = first_places(columns);
   for (std::int64_t& block : blocks) block /= block_size;
   return ints(blocks);
 }

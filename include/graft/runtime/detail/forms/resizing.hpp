@@ -44,9 +44,10 @@ struct Resizing {
   Index offset_after(std::size_t pass) const { return pass % 2 == 0 ? 0 : room; }
 };
 
-/// The last axis goes first, while there are few of its short slices.
-inline Resizing resizing_along(const Request& request, const op::Resize& op, double tie_margin,
-                               std::vector<ResampledAxis> axes) {
+/// The last axis goes first, while there are few of its short slices. Nothing if an axis gets so long that
+/// its taps would burden a plan.
+inline std::optional<Resizing> resizing_along(const Request& request, const op::Resize& op, double tie_margin,
+                                              std::vector<ResampledAxis> axes) {
   Extents extents = request[0].extents;
   Resizing resizing;
   if (extents == request.result().extents) return resizing;
@@ -54,6 +55,7 @@ inline Resizing resizing_along(const Request& request, const op::Resize& op, dou
             [](const ResampledAxis& a, const ResampledAxis& b) { return a.axis > b.axis; });
   for (const ResampledAxis& axis : axes) {
     if (axis.scale == 1 && axis.to == axis.from) continue;
+    if (axis.to > 1 << 22) return {};
     if (!resizing.passes.empty())
       resizing.room = std::max(resizing.room, in_whole_lines(resizing.passes.back().result_size()));
     resizing.passes.emplace_back(op, tie_margin, axis, extents);

@@ -22,7 +22,7 @@ class Padding {
     for (std::size_t i = 0; i < padded.size(); ++i) {
       const Index before = pads.at(i), after = pads.at(padded.size() + i);
       if (before == 0 && after == 0) continue;
-      axes_[padded[i]].runs = runs_of(padded_indices(sizes[padded[i]], before, after, mode));
+      axes_[padded[i]].runs = runs_of(sizes[padded[i]], before, after, mode);
       used = std::max(used, padded[i] + 1);
     }
     axes_.resize(used);
@@ -48,13 +48,19 @@ class Padding {
     std::vector<Run> runs = {};
   };
 
-  static std::vector<Run> runs_of(const Extents& indices) {
+  /// As in `padded_indices`, but what is kept of the axis takes one step, however long it is.
+  static std::vector<Run> runs_of(Index size, Index before, Index after, op::PadMode mode) {
+    const Index first = std::max<Index>(-before, 0), kept = size - first + std::min<Index>(after, 0);
+    const Index end = size + after - first;
     std::vector<Run> runs;
     Index expected = -2;
-    for (const Index index : indices) {
+    for (Index position = -before - first; position < end;) {
+      const Index place = padded_index(position, kept, mode), index = place < 0 ? place : first + place;
+      const Index count = position == 0 && kept > 0 ? kept : 1;
       if (index != expected) runs.push_back({index, 0});
-      ++runs.back().count;
-      expected = index < 0 ? index : index + 1;
+      runs.back().count += count;
+      expected = index < 0 ? index : index + count;
+      position += count;
     }
     return runs;
   }
@@ -85,6 +91,11 @@ class Padding {
 inline MaybeRoutine prepare_padding(op::PadMode mode, const Request& request, std::byte zero) {
   if (!has_usual_width(request[0]) || !request[1].constant || (request[3] && !request[3].constant) ||
       (request[2] && request[2].byte_count() != request[0].width()))
+    return {};
+  // Preparing takes a step for each place in the padding.
+  const Extents pads = integers(request[1].constant.aligned());
+  if (std::any_of(pads.begin(), pads.end(),
+                  [](Index pad) { return pad > 1 << 20 || pad < -(Index{1} << 60); }))
     return {};
   const Padding padding(mode, request, zero);
   return padding.changes_nothing() ? prepare_view() : Routine{"copy", padding};

@@ -2,6 +2,7 @@
 
 // Convolution in small groups, pooling and the sums of a transposed convolution.
 
+#include <graft/ops/detail/made_constants.hpp>
 #include <graft/runtime/detail/routines/patches.hpp>
 
 namespace graft::detail::fast {
@@ -23,7 +24,7 @@ class WindowRows {
         kernel_(kernel_for(layout, machine.kernels, kind)),
         averages_(kind == WindowKind::average),
         counts_padding_(counts_padding),
-        padding_(static_cast<std::size_t>(channels_), kind == WindowKind::maximum ? -infinity : 0),
+        padding_(padding_for(channels_, kind)),
         tasks_(machine.tasks_for(
             times(geometry.pixels, channels_ * layout.filters, x_.kernel * y_.kernel) / 6, rows_)) {}
 
@@ -46,6 +47,12 @@ class WindowRows {
     if (layout.filters > 1) return kernels.group_window;
     return (layout.groups < kernels.lanes ? kernels.narrow_windows
                                           : kernels.windows)[static_cast<std::size_t>(kind)];
+  }
+
+  static std::vector<float> padding_for(Index channels, WindowKind kind) {
+    check_size_to_make(ElementType::f32, {channels});
+    return std::vector<float>(static_cast<std::size_t>(channels),
+                              kind == WindowKind::maximum ? -infinity : 0);
   }
 
   Index task_size() const { return in_whole_lines(x_.kernel * y_.kernel * window_pixels); }

@@ -3,6 +3,7 @@
 // A conversion is the default passes, `legalize` for the format's target, and the layout pass. Until its last
 // steps, each format is taken to have QuantizeLinear and DequantizeLinear, so that levels stay as they are.
 
+#include <graft/ir/detail/edits.hpp>
 #include <graft/ir/detail/old_operators.hpp>
 #include <graft/legalize/expand_operators.hpp>
 #include <graft/legalize/layout.hpp>
@@ -20,6 +21,18 @@ namespace graft::detail::toolkit {
 inline Report adopt_linear_levels(Model& model) {
   Report report = GraphRewrite(legal::FakeQuantizeAsLevels{.keeps_ties = false}).run(model);
   return report += Fixpoint<legal::QuantizedForms>().run(model);
+}
+
+/// Folding may show that the operands of a call never did fit, and no reader would take such a model. A body
+/// may have such calls, since it may never run.
+inline void check_operands_fit(const Model& model) {
+  for (const Node node : model.graph().nodes()) {
+    try {
+      ir::infer_again(ir::Access::live(node));
+    } catch (const Error& error) {
+      throw error.within(ir::as_in_file(node));
+    }
+  }
 }
 
 class Converter {
@@ -65,6 +78,7 @@ class Converter {
           GraphRewrite<legal::LevelsAsFakeQuantize, legal::WeightsAsScaledLevels, WholeLengthsFromInput>()
               .run(model);
     make_legal(model);
+    check_operands_fit(model);
     if (is_tflite()) model.user_data().set(tflite::detail::WantsSignature());
   }
 

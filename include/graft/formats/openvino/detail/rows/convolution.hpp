@@ -20,10 +20,11 @@ inline Node merged_weights(Decoding& in, std::int64_t& group) {
   auto extents = weights.shape().extents();
   if (!extents) return in.decline("with weights of no fixed shape");
   require_rank_at_least(weights, 4, "the weights");
-  element_count(*extents);
+  const auto filters = checked_multiply(extents->at(0), extents->at(1));
+  if (!filters) fail("no tensor can have shape ", weights.shape());
   group = extents->front();
   extents->erase(extents->begin());
-  extents->front() *= group;
+  extents->front() = *filters;
   return in.reshaped(weights, *extents);
 }
 
@@ -125,7 +126,8 @@ inline bool encode_backprop(Encoding& out) {
   layer->set("output_padding", conv.output_padding.empty() ? Extents(dims.size() - 2) : conv.output_padding);
   if (crops_evenly) {
     const auto sizes = Shape(std::vector(dims.begin() + 2, dims.end())).extents();
-    if (!sizes) return false;
+    const auto is_too_long = [](std::int64_t size) { return size > largest_window_setting; };
+    if (!sizes || std::any_of(sizes->begin(), sizes->end(), is_too_long)) return false;
     layer->inputs.emplace_back(Tensor::list(*sizes));
   }
   return add_bias(out, "DeconvolutionIE");

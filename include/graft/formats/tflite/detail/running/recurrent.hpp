@@ -5,6 +5,7 @@
 #include <functional>
 #include <graft/formats/tflite/detail/running/building.hpp>
 #include <graft/ops/detail/clipped_lstm.hpp>
+#include <graft/ops/detail/made_constants.hpp>
 
 namespace graft::tflite::detail::running {
 
@@ -208,7 +209,8 @@ class LongShortTermMemory {
     layer.cell_clip = cell_limit_;
     layer.hidden_size = cells_;
     if (direction_.goes_backwards) layer.direction = op::RecurrentDirection::reverse;
-    const Node both_biases = b.call(op::Concat{0}, bias, Tensor::filled(ElementType::f32, {4 * cells_}, 0));
+    const Node both_biases =
+        b.call(op::Concat{0}, bias, graft::detail::ops::filled_constant(ElementType::f32, {4 * cells_}, 0));
     const std::vector<Node> operands{turned(direction_.input), alone(w), alone(r),
                                      alone(both_biases),       Node(),   alone(states[0]),
                                      alone(states[1])};

@@ -11,6 +11,7 @@
 #include <graft/formats/tflite/detail/running/subgraph.hpp>
 #include <graft/ir/clone.hpp>
 #include <graft/ir/manager.hpp>
+#include <graft/ops/detail/made_constants.hpp>
 #include <set>
 
 namespace graft::tflite::detail::running {
@@ -144,8 +145,8 @@ class Replay {
     // LiteRT minds the zero point of i8 alone.
     const bool has_zero_point = type.is_quantized() && type.element_type() == ElementType::i8;
     const auto zero = static_cast<double>(has_zero_point ? type.quantization().zero_points[0] : 0);
-    declare(key, tensor,
-            main_.constant(Tensor::filled(type.element_type(), sizes, zero), type.quantization()));
+    const Tensor zeros = graft::detail::ops::filled_constant(type.element_type(), sizes, zero);
+    declare(key, tensor, main_.constant(zeros, type.quantization()));
     return variables_.value(key);
   }
 
