@@ -22,7 +22,9 @@ class Error(RuntimeError):
     """
 
 class UsageError(Error, ValueError):
-    """Arguments contradict each other, or name something that graft lacks."""
+    """
+    Arguments contradict each other, or one has a value that is never valid.
+    """
 
 class CheckError(Error):
     """A check found a difference, or could compare nothing."""
@@ -158,6 +160,8 @@ class Model:
     def to_onnx(self) -> onnx.ModelProto:
         """An ONNX model as an `onnx.ModelProto`."""
 
+    def __getstate__(self) -> bytes: ...
+    def __setstate__(self, arg: bytes | bytearray | memoryview, /) -> None: ...
     def __copy__(self) -> Model: ...
     def __deepcopy__(self, arg: object, /) -> Model: ...
     def __str__(self) -> str: ...
@@ -176,12 +180,14 @@ def save(
     model: Model | str | os.PathLike[str] | bytes | onnx.ModelProto, path: str | os.PathLike[str]
 ) -> None:
     """
-    Writes a model in its own format, whole or not at all. `convert` changes the format.
+    Writes a model as it is, whole or not at all, in the format that the path's extension names.
+
+    Another format than its own seldom has all its operators. `convert` rewrites a model for one.
     """
 
 @overload
 def optimize(
-    model: Model | str | os.PathLike[str],
+    model: onnx.ModelProto,
     output: str | os.PathLike[str] | None = None,
     *,
     passes: Sequence[str] | None = None,
@@ -196,12 +202,11 @@ def optimize(
     max_growth: int | None = None,
     write_shapes: bool = False,
     explain: str | None = None,
-) -> Model:
+) -> onnx.ModelProto:
     """
     Simplifies a model as `graft opt` does, and saves it too if `output` is a path.
 
-    A Model is changed in place and returned, and a path gives a new Model. Its `report` says what was done.
-    After an error the model is as it was, and nothing is written.
+    An `onnx.ModelProto` gives a new one, and is itself left as it is. After an error nothing is written.
 
     Args:
         passes: Run just these passes or pipelines, in order. `graft.passes()` lists them.
@@ -238,7 +243,7 @@ def optimize(
 
 @overload
 def optimize(
-    model: onnx.ModelProto,
+    model: Model | str | os.PathLike[str],
     output: str | os.PathLike[str] | None = None,
     *,
     passes: Sequence[str] | None = None,
@@ -253,8 +258,12 @@ def optimize(
     max_growth: int | None = None,
     write_shapes: bool = False,
     explain: str | None = None,
-) -> onnx.ModelProto:
-    """An `onnx.ModelProto` gives a new one, and is itself left as it is."""
+) -> Model:
+    """
+    A Model is changed in place and returned, and a path gives a new Model.
+
+    Its `report` says what was done. After an error it is as it was.
+    """
 
 def convert(
     model: Model | str | os.PathLike[str] | bytes | onnx.ModelProto,
@@ -281,7 +290,8 @@ def convert(
         opset: That of an ONNX result.
         weights: Store the weights of layers as "f16", "int8" or "int4".
         image_inputs: Make inputs that are images "channels-first" or "channels-last".
-        input_shapes, dims, check, inputs: As for `optimize`.
+        input_shapes, dims, check, inputs: As for `optimize`. With `image_inputs`, give shapes in the old
+            layout and arrays in the new one.
     """
 
 def compare(
