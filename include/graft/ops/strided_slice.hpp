@@ -83,7 +83,7 @@ inline bool mask_has(std::int64_t mask, std::size_t entry) { return entry < 64 &
 
 inline StridedAxis shrunk_axis(const Dim& size, const Dim& index) {
   const Dim start = is_nonnegative(index) ? index : at_most(index, -1) == Truth::yes ? size + index : Dim();
-  if (at_most(0, start) == Truth::no || at_most(start + 1, size) == Truth::no)
+  if (at_most(0, start) == Truth::no || at_most(start, size - 1) == Truth::no)
     fail("index ", index, " is out of range for an axis of size ", size);
   return {start, 1, 1, true};
 }

@@ -72,11 +72,15 @@ class Rows {
   std::int64_t count_;
 };
 
-/// The product of the extents from axis `first` up to `last`, or up to the end.
+/// The product of the extents from axis `first` up to `last`, or up to the end. Throws if it overflows.
 [[gnu::noinline]] inline std::int64_t size_between(const Extents& extents, std::size_t first,
                                                    std::optional<std::size_t> last = {}) {
   std::int64_t size = 1;
-  for (std::size_t axis = first; axis < last.value_or(extents.size()); ++axis) size *= extents[axis];
+  for (std::size_t axis = first; axis < last.value_or(extents.size()); ++axis) {
+    const auto product = checked_multiply(size, extents[axis]);
+    if (!product) fail("no tensor can have shape [", join(extents, ","), "]");
+    size = *product;
+  }
   return size;
 }
 

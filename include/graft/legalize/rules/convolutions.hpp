@@ -181,6 +181,8 @@ struct ConvTransposeAsConv {
     if (stride == 1) return x;
     Extents sizes = *x.shape().extents();
     const std::int64_t inner = detail::size_between(sizes, axis + 1);
+    if (!graft::detail::checked_multiply(detail::size_between(sizes, 0), stride))
+      graft::detail::fail("the spread image would be too large");
     const Node rows = detail::reshaped(builder, x, {detail::size_between(sizes, 0, axis + 1), inner});
     sizes[axis] *= stride;
     return detail::reshaped(

@@ -46,6 +46,16 @@ inline constexpr const char* plain_kernel_name = "plain";
 /// What a function that prepares routines gives for operands that it has no kernel for: nothing.
 using MaybeRoutine = std::optional<Routine>;
 
+/// A routine with a table entry for each place along a longer axis leaves the call to its evaluator, so that
+/// a plan stays small whatever sizes a file declares.
+inline constexpr Index longest_table = Index{1} << 22;
+
+/// For a result whose channels are last.
+inline bool image_fits_tables(const Request& request) {
+  const Extents& sizes = request.result().extents;
+  return std::max(sizes[1], sizes[2]) <= longest_table;
+}
+
 inline Routine prepare_view() { return {"view"}; }
 
 /// A number of floats that keeps the next task's scratch on cache lines of its own.

@@ -44,8 +44,7 @@ struct Resizing {
   Index offset_after(std::size_t pass) const { return pass % 2 == 0 ? 0 : room; }
 };
 
-/// The last axis goes first, while there are few of its short slices. Nothing if an axis gets so long that
-/// its taps would burden a plan.
+/// The last axis goes first, while there are few of its short slices.
 inline std::optional<Resizing> resizing_along(const Request& request, const op::Resize& op, double tie_margin,
                                               std::vector<ResampledAxis> axes) {
   Extents extents = request[0].extents;
@@ -55,7 +54,7 @@ inline std::optional<Resizing> resizing_along(const Request& request, const op::
             [](const ResampledAxis& a, const ResampledAxis& b) { return a.axis > b.axis; });
   for (const ResampledAxis& axis : axes) {
     if (axis.scale == 1 && axis.to == axis.from) continue;
-    if (axis.to > 1 << 22) return {};
+    if (axis.to > longest_table) return {};
     if (!resizing.passes.empty())
       resizing.room = std::max(resizing.room, in_whole_lines(resizing.passes.back().result_size()));
     resizing.passes.emplace_back(op, tie_margin, axis, extents);

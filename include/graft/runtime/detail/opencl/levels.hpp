@@ -27,6 +27,7 @@ inline MaybeRoutine looking_up(const Request& request, const Target& target) {
 
 inline MaybeRoutine resizing_levels(const op::tflite::Resize& op, const Request& request,
                                     const Target& target) {
+  if (!image_fits_tables(request)) return {};
   const Extents &from = request[0].extents, &to = request.result().extents;
   const std::string_view type = type_name(request[0]);
   std::vector<cl_int4> taps;

@@ -49,7 +49,7 @@ inline MaybeRoutine prepare(const op::ov::BatchToSpace& /*op*/, const Request& r
 }
 
 inline MaybeRoutine prepare(const op::tflite::Resize& op, const Request& request) {
-  if (!op.nearest || !has_usual_width(request[0])) return {};
+  if (!op.nearest || !has_usual_width(request[0]) || !image_fits_tables(request)) return {};
   const Extents &from = request[0].extents, &to = request.result().extents;
   const Index pixel = from[3] * request[0].width(), all_rows = to[0] * to[1];
   const Index tasks = request.tasks_for(times(request.result().size(), 1) / 4, all_rows);

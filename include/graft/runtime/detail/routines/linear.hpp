@@ -118,7 +118,7 @@ class SlidingConvolution {
       : geometry_(geometry),
         kernel_(request.machine.kernels.slide),
         finishing_(op, request),
-        zeros_(static_cast<std::size_t>(geometry.channels)),
+        zeros_(channel_floats(geometry.channels, 0)),
         lines_(geometry.pixels / geometry.x.places),
         tasks_(request.machine.tasks_for(times(request.result().size(), op.layout.taps) / 12, lines_)) {}
 
@@ -157,7 +157,7 @@ template <class Convolution>
 Routine running(const Convolution& convolution, const Linear& op) {
   if (op.filters) return with_packed_weights(convolution, *op.filters);
   const Index start = bytes_in_whole_lines(convolution.scratch_bytes()), count = op.layout.all_filters();
-  const Filters no_bias{.bias = std::vector<float>(static_cast<std::size_t>(count))};
+  const Filters no_bias{.bias = channel_floats(count, 0)};
   const auto run = [=, layout = op.layout](const Frame& frame) {
     float* taps = frame.scratch_floats(start / float_size);
     arrange({frame.operand<std::byte>(1), layout}, taps, 1, count);

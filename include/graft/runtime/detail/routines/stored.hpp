@@ -163,6 +163,7 @@ inline MaybeRoutine prepare(const op::Quantized& op, const Request& request) {
   if (const auto* arg = op.operation.as<op::ArgMin>()) return prepare_extreme_bytes(*arg, request, true);
   if (!keeps_levels(op, request)) return prepare_table(request);
   if (const auto* resize = op.operation.as<op::tflite::Resize>(); resize != nullptr && !resize->nearest) {
+    if (!image_fits_tables(request)) return {};
     return with_byte_type(request[0], [&]<class T> {
       const ByteResize<T> routine(*resize, request);
       return Routine{"resize 8-bit", routine, routine.scratch_bytes()};

@@ -7,6 +7,13 @@
 
 namespace graft::detail::fast {
 
+/// No weights need stand behind that many channels, so their number is checked.
+inline std::vector<float> channel_floats(Index channels, float value) {
+  check_size_to_make(ElementType::f32, {channels});
+  std::vector<float> values(static_cast<std::size_t>(channels), value);
+  return values;
+}
+
 /// Makes the rows of a result over one or two spatial axes with a window kernel.
 class WindowRows {
  public:
@@ -24,7 +31,7 @@ class WindowRows {
         kernel_(kernel_for(layout, machine.kernels, kind)),
         averages_(kind == WindowKind::average),
         counts_padding_(counts_padding),
-        padding_(padding_for(channels_, kind)),
+        padding_(channel_floats(channels_, kind == WindowKind::maximum ? -infinity : 0)),
         tasks_(machine.tasks_for(
             times(geometry.pixels, channels_ * layout.filters, x_.kernel * y_.kernel) / 6, rows_)) {}
 
@@ -47,12 +54,6 @@ class WindowRows {
     if (layout.filters > 1) return kernels.group_window;
     return (layout.groups < kernels.lanes ? kernels.narrow_windows
                                           : kernels.windows)[static_cast<std::size_t>(kind)];
-  }
-
-  static std::vector<float> padding_for(Index channels, WindowKind kind) {
-    check_size_to_make(ElementType::f32, {channels});
-    return std::vector<float>(static_cast<std::size_t>(channels),
-                              kind == WindowKind::maximum ? -infinity : 0);
   }
 
   Index task_size() const { return in_whole_lines(x_.kernel * y_.kernel * window_pixels); }
