@@ -6,7 +6,9 @@
 
 namespace {
 
-void use_table(const graft::mlgo::Table& table) {
+/// Only the forgiving mode knows some words, such as `bf16`, so a table is read back in the mode that it
+/// needed.
+void use_table(const graft::mlgo::Table& table, graft::mlgo::Mode mode) {
   using namespace graft::mlgo;
   for (const Tree& tree : table.trees()) {
     for (const Sizes& sizes :
@@ -15,9 +17,8 @@ void use_table(const graft::mlgo::Table& table) {
   }
   to_dot(table);
   to_header(table, "table");
-  fuzz::must_accept("reading back", [&] {
-    fuzz::require(parse(to_string(table), Mode::strict) == table, "the table changed");
-  });
+  fuzz::must_accept("reading back",
+                    [&] { fuzz::require(parse(to_string(table), mode) == table, "the table changed"); });
 }
 
 }  // namespace
@@ -26,7 +27,9 @@ extern "C" int fuzz_mlgo(const std::uint8_t* data, std::size_t size) {
   using graft::mlgo::Mode;
   const std::string_view text = fuzz::text_of(data, size);
   const bool is_strict = fuzz::accepts([&] { graft::mlgo::parse(text, Mode::strict); });
-  const bool is_valid = fuzz::accepts([&] { use_table(graft::mlgo::parse(text, Mode::forgiving)); });
+  const bool is_valid = fuzz::accepts([&] {
+    use_table(graft::mlgo::parse(text, Mode::forgiving), is_strict ? Mode::strict : Mode::forgiving);
+  });
   // Strict mode lets a word hold a carriage return, which otherwise ends the line.
   fuzz::require(is_valid || !is_strict || text.find('\r') != std::string_view::npos,
                 "only strict mode accepts the table");
