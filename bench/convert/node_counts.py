@@ -23,7 +23,7 @@ def outcome_of(test: Path, output: Path) -> str:
     try:
         convert(test / "model.onnx", output)
     except RuntimeError as error:
-        return OUTCOMES[1] if "cannot say" in str(error) else OUTCOMES[2]
+        return OUTCOMES[1] if "cannot express" in str(error) else OUTCOMES[2]
     if matches(test, output, run):
         return OUTCOMES[0]
     return OUTCOMES[
